@@ -1,0 +1,3 @@
+//! grouping
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! hooks
+
+fn main() {}

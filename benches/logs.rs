@@ -1,0 +1,3 @@
+//! logs
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! refs
+
+fn main() {}

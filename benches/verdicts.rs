@@ -1,0 +1,3 @@
+//! verdicts
+
+fn main() {}

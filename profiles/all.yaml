@@ -1,0 +1,2 @@
+# The whole library, where skills compete for a request.
+skills: ['*']

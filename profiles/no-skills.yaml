@@ -1,0 +1,2 @@
+# The model on its own.
+skills: []

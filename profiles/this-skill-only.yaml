@@ -1,0 +1,2 @@
+# Nothing but the skill under test.
+skills: [$skill]

@@ -1,0 +1,64 @@
+//! Agents: each does one request in a fresh config dir. None of them scores.
+
+mod external;
+mod routing;
+mod stage;
+
+use async_trait::async_trait;
+
+use crate::record::{Answer, Failure};
+
+pub use stage::Stage;
+
+#[async_trait(?Send)]
+pub trait Agent {
+    /// Does one request. Dropping the future ends everything that it started.
+    async fn perform(&self, task: &Task<'_>) -> Result<Answer, Failure>;
+
+    /// Answers one prompt with no tools and no skills, for judging and drafting.
+    async fn complete(&self, prompt: &Prompt<'_>) -> Result<Answer, Failure>;
+}
+
+pub struct Task<'a> {
+    pub stage: &'a Stage,
+    pub request: &'a str,
+    /// Sent in turn when the agent stops to ask: see `asks`.
+    pub replies: &'a [String],
+    /// The ids of staged skills whose bodies the agent has from the start.
+    pub preload: &'a [String],
+    /// End the trial as soon as the skill with this id loads.
+    pub stop_at: Option<&'a str>,
+    pub max_turns: u32,
+    /// Differs between the tries of a case, for a model that samples in this process.
+    pub seed: u64,
+}
+
+pub struct Prompt<'a> {
+    pub system: &'a str,
+    pub user: &'a str,
+    pub seed: u64,
+}
+
+/// Whether an agent that stopped with this message is waiting for an answer. A question may be
+/// followed by a short list of options.
+pub fn asks(message: &str) -> bool {
+    const REQUESTS: &[&str] = &[
+        "please provide",
+        "please tell",
+        "please confirm",
+        "please share",
+        "please specify",
+        "tell me ",
+        "let me know wh",
+        "알려주세요",
+        "알려 주세요",
+        "말씀해",
+    ];
+    let asking = |line: &str| {
+        let line = line.to_lowercase();
+        line.trim_end_matches(['*', '_', ')', '"', ' ']).ends_with(['?', '？'])
+            || line.contains("? ")
+            || REQUESTS.iter().any(|words| line.contains(words))
+    };
+    message.lines().rev().filter(|line| !line.trim().is_empty()).take(8).any(asking)
+}

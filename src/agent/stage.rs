@@ -1,0 +1,78 @@
+//! A trial's own temp folders: a config dir with just the profile's skills, and a work dir.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use tempfile::TempDir;
+
+use crate::library::{AgentFile, Bundle, SKILL_FILE, Skill};
+use crate::text;
+
+/// Removed when dropped.
+pub struct Stage {
+    root: TempDir,
+    /// Holds `skills/<folder>/` and `agents/<name>.md`.
+    pub config: PathBuf,
+    pub work: PathBuf,
+    pub skills: Vec<Rc<Bundle>>,
+    pub agents: Rc<[AgentFile]>,
+}
+
+impl Stage {
+    pub fn new(skills: Vec<Rc<Bundle>>, agents: Rc<[AgentFile]>, keep: bool) -> io::Result<Self> {
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        // Resolved, so that the paths which tools report begin with ours.
+        let root =
+            builder.prefix("skillsift-").disable_cleanup(keep).tempdir_in(std::env::temp_dir().canonicalize()?)?;
+        let stage = Self { config: root.path().join("config"), work: root.path().join("work"), root, skills, agents };
+        std::fs::create_dir(&stage.config)?;
+        std::fs::create_dir(&stage.work)?;
+        for bundle in &stage.skills {
+            let dir = stage.skill_dir(&bundle.skill);
+            std::fs::create_dir_all(&dir)?;
+            std::fs::write(dir.join(SKILL_FILE), &bundle.skill.source)?;
+            bundle.files.copy_to(&dir)?;
+        }
+        for agent in stage.agents.iter() {
+            let dir = stage.config.join("agents");
+            std::fs::create_dir_all(&dir)?;
+            let name = agent.name.replace(|c: char| !c.is_alphanumeric() && c != '_', "-");
+            std::fs::write(dir.join(format!("{name}.md")), &agent.source)?;
+        }
+        Ok(stage)
+    }
+
+    /// The folder above the two dirs, where an agent may keep a scratch home.
+    pub fn root(&self) -> &Path {
+        self.root.path()
+    }
+
+    pub fn skill_dir(&self, skill: &Skill) -> PathBuf {
+        self.config.join("skills").join(skill.folder())
+    }
+
+    /// The staged skill that an agent means by `name`: its id, folder or frontmatter name, perhaps
+    /// after a `/` or a plugin's prefix.
+    pub fn skill(&self, name: &str) -> Option<&Skill> {
+        let name = text::nfc(name.trim().trim_start_matches('/'));
+        let bare = name.rsplit(':').next().unwrap_or(&name);
+        let mut skills = self.skills.iter().map(|bundle| &bundle.skill);
+        let exact = skills.clone().find(|skill| skill.id == name || skill.folder() == name);
+        exact.or_else(|| skills.find(|skill| skill.name() == Some(bare) || skill.id.rsplit(':').next() == Some(bare)))
+    }
+
+    /// What loading `skill` gives the model: where its files are, then its body.
+    pub fn body(&self, skill: &Skill, arguments: &str) -> String {
+        let dir = self.skill_dir(skill).display().to_string();
+        let body = skill.document.body.replace("${CLAUDE_SKILL_DIR}", &dir);
+        let body = match arguments {
+            _ if body.contains("$ARGUMENTS") => body.replace("$ARGUMENTS", arguments),
+            "" => body,
+            _ => format!("{body}\nARGUMENTS: {arguments}"),
+        };
+        format!("Base directory for this skill: {dir}\n\n{}", body.trim())
+    }
+}

@@ -1,0 +1,147 @@
+//! A skill's cases: the requests that should and should not load it, and what a good answer holds.
+
+mod check;
+pub mod import;
+mod native;
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use crate::record::Kind;
+use crate::text::folder::{Listing, stays_inside};
+use crate::text::{self, Limit, Problem};
+
+pub use check::{Check, Pattern, Test};
+pub use native::parse;
+
+#[derive(Clone, Debug, Default)]
+pub struct Suite {
+    pub should_trigger: Vec<Case>,
+    pub should_not_trigger: Vec<Case>,
+    /// Other skills that both sides need.
+    pub requires: Vec<String>,
+    /// The files that the cases came from.
+    pub sources: Vec<PathBuf>,
+    /// What could not be carried over, and other things worth a warning.
+    pub notes: Vec<Problem>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Case {
+    pub request: String,
+    pub checks: Vec<Check>,
+    /// Assertions that are shown and not scored, because any skill would win them.
+    pub unscored: Vec<String>,
+    /// Texts to write into the work dir, by path.
+    pub files: BTreeMap<String, String>,
+    /// Files to copy into the work dir first.
+    pub fixture: Listing,
+    pub setup: Option<String>,
+    /// Sent in turn when the agent stops to ask.
+    pub replies: Vec<String>,
+}
+
+/// The skill whose cases are wanted.
+#[derive(Clone, Copy)]
+pub struct Owner<'a> {
+    pub id: &'a str,
+    /// Its frontmatter name.
+    pub alias: Option<&'a str>,
+    pub dir: &'a Path,
+}
+
+/// The case files in an `evals` folder, by the name of their skill.
+pub struct Index {
+    dir: PathBuf,
+    files: BTreeMap<String, Vec<PathBuf>>,
+}
+
+impl Index {
+    pub fn of(dir: &Path) -> Self {
+        let mut files = BTreeMap::<_, Vec<_>>::new();
+        for file in std::fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path()) {
+            if file
+                .extension()
+                .is_some_and(|ending| ending.eq_ignore_ascii_case("yaml") || ending.eq_ignore_ascii_case("yml"))
+            {
+                files.entry(text::nfc(&file.file_stem().unwrap_or_default().to_string_lossy())).or_default().push(file);
+            }
+        }
+        files.values_mut().for_each(|twins| twins.sort());
+        Self { dir: dir.to_owned(), files }
+    }
+
+    /// The skill's file in our format: the one that exists, else where it would go.
+    pub fn file_for(&self, owner: Owner) -> PathBuf {
+        self.own_files(owner)
+            .first()
+            .cloned()
+            .unwrap_or_else(|| self.dir.join(format!("{}.yaml", owner.id.replace(':', "-"))))
+    }
+
+    /// Files that belong to none of `owners`, which usually means a misspelt or renamed skill.
+    pub fn orphans<'a>(&self, owners: impl IntoIterator<Item = Owner<'a>>) -> Vec<&Path> {
+        let owned: HashSet<&PathBuf> = owners.into_iter().flat_map(|owner| self.own_files(owner)).collect();
+        self.files.values().flatten().filter(|file| !owned.contains(file)).map(PathBuf::as_path).collect()
+    }
+
+    /// All of a skill's cases: ours, then those in other tools' formats. It may be empty.
+    pub fn load(&self, owner: Owner) -> Result<Suite, Problem> {
+        let mut suite = Suite::default();
+        let inside = Self::of(&owner.dir.join("evals"));
+        let mut seen = HashSet::new();
+        for file in self
+            .own_files(owner)
+            .iter()
+            .chain(inside.own_files(owner))
+            .chain(inside.files.get("cases").into_iter().flatten())
+        {
+            if seen.insert(file.canonicalize().unwrap_or_else(|_| file.clone())) {
+                suite.absorb(parse(file, &text::read(file, Limit::CASES)?)?);
+            }
+        }
+        suite.absorb(import::load(owner, &self.dir)?);
+        Ok(suite)
+    }
+
+    fn own_files(&self, owner: Owner) -> &[PathBuf] {
+        let dashed = owner.id.replace(':', "-");
+        [owner.id, &dashed]
+            .into_iter()
+            .chain(owner.alias)
+            .find_map(|name| self.files.get(name))
+            .map_or(&[], Vec::as_slice)
+    }
+}
+
+impl Suite {
+    pub fn is_empty(&self) -> bool {
+        self.should_trigger.is_empty() && self.should_not_trigger.is_empty()
+    }
+
+    pub fn cases(&self, kind: Kind) -> &[Case] {
+        match kind {
+            Kind::ShouldTrigger => &self.should_trigger,
+            Kind::ShouldNotTrigger => &self.should_not_trigger,
+        }
+    }
+
+    pub fn absorb(&mut self, other: Self) {
+        self.should_trigger.extend(other.should_trigger);
+        self.should_not_trigger.extend(other.should_not_trigger);
+        self.requires.extend(other.requires);
+        self.sources.extend(other.sources);
+        self.notes.extend(other.notes);
+    }
+}
+
+/// Resolves a path that a case file gives, which must exist and stay under `base`, links included.
+/// The error is the message, for the caller to place.
+pub fn resolve_inside(base: &Path, written: &str) -> Result<PathBuf, String> {
+    let leaves = || format!("`{written}` leaves the folder {}", text::shown(base));
+    if !stays_inside(Path::new(written)) {
+        return Err(leaves());
+    }
+    let real = base.join(written).canonicalize().map_err(|error| format!("`{written}` cannot be read: {error}"))?;
+    if base.canonicalize().is_ok_and(|base| real.starts_with(base)) { Ok(real) } else { Err(leaves()) }
+}

@@ -1,0 +1,63 @@
+//! Flags that mean the same in every command.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::out;
+use crate::cases::Index;
+use crate::config::Settings;
+use crate::library::Library;
+
+#[derive(clap::Args, Default)]
+pub struct SkillsFlag {
+    /// A skill, or a tree of skills (repeatable) [default: the workspace's, else your own]
+    #[arg(long = "skills", id = "skills-dir", value_name = "DIR")]
+    pub dirs: Vec<PathBuf>,
+}
+
+impl SkillsFlag {
+    /// Reads the library, saying on stderr what was found where and what is broken.
+    pub fn library(&self, settings: &Settings) -> Result<Library> {
+        let library = Library::find(settings, &self.dirs)?;
+        library.found().iter().for_each(|line| out::note(format!("Found {line}.")));
+        library.broken.iter().for_each(|broken| out::warn(&broken.problem));
+        Ok(library)
+    }
+}
+
+#[derive(clap::Args, Default)]
+pub struct EvalsFlag {
+    /// The folder of case files [default: evals]
+    #[arg(long, value_name = "DIR")]
+    pub evals: Option<PathBuf>,
+}
+
+impl EvalsFlag {
+    pub fn dir(&self, settings: &Settings) -> Result<PathBuf> {
+        if let Some(missing) = self.evals.as_ref().filter(|dir| !dir.is_dir()) {
+            anyhow::bail!(
+                crate::text::Problem::new(missing, "no such folder of cases")
+                    .fix("give --evals the folder that holds <skill>.yaml")
+            );
+        }
+        settings.dir("evals", self.evals.as_ref())
+    }
+
+    pub fn index(&self, settings: &Settings) -> Result<Index> {
+        Ok(Index::of(&self.dir(settings)?))
+    }
+}
+
+#[derive(clap::Args, Default)]
+pub struct ResultsFlag {
+    /// The folder that holds the runs [default: results]
+    #[arg(long, value_name = "DIR")]
+    pub results: Option<PathBuf>,
+}
+
+impl ResultsFlag {
+    pub fn dir(&self, settings: &Settings) -> Result<PathBuf> {
+        settings.dir("results", self.results.as_ref())
+    }
+}

@@ -1,0 +1,162 @@
+//! The command line: a file per command, arguments in, text or JSON out.
+
+mod add;
+mod approve;
+mod common;
+mod compare;
+mod completions;
+mod draft;
+mod grade;
+mod hook;
+mod init;
+mod lint;
+mod mine;
+mod out;
+mod paid;
+mod pending;
+mod profile;
+mod propose;
+mod proposing;
+mod refs;
+mod reject;
+mod report;
+mod run;
+mod split;
+mod tidy;
+mod tune;
+mod undo;
+mod usage;
+mod verify;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+
+use crate::config::Settings;
+use crate::record::Failure;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Exit {
+    Done = 0,
+    /// Findings, or a gate such as `--fail-on`.
+    Findings = 1,
+    /// A bad call or input, or nothing to check.
+    BadInput = 2,
+    /// The budget, a limit or Ctrl-C ended the work, or errors left a skill unmeasured.
+    CutShort = 3,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  skillsift init
+  skillsift run --model anthropic/claude-opus-5-5 --budget 5
+
+Exit codes: 0 done, 1 findings, 2 bad call or input, 3 cut short.";
+
+/// Which of my skills does this model still need, and which am I missing?
+#[derive(Parser)]
+#[command(name = "skillsift", version, max_term_width = 80, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print one JSON object instead of text
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+/// Declares each command once: its help line, its variant and its module.
+macro_rules! commands {
+    ($($(#[$help:meta])* $variant:ident => $module:ident,)*) => {
+        #[derive(clap::Subcommand)]
+        enum Command {
+            $($(#[$help])* $variant(Box<$module::Args>),)*
+        }
+
+        impl Command {
+            fn run(self, settings: &Settings) -> Result<Exit> {
+                match self {
+                    $(Self::$variant(args) => $module::run(*args, settings),)*
+                }
+            }
+        }
+    };
+}
+
+commands! {
+    /// Find your skills, agents and logs, and set up a workspace
+    Init => init,
+    /// Measure each skill on a model: keep or remove
+    Run => run,
+    /// Show which verdicts changed between two runs
+    Compare => compare,
+    /// Write a run, or the whole library, as one page
+    Report => report,
+    /// Rank skills by their use in session logs
+    Usage => usage,
+    /// Find repeated requests that no skill covers
+    Mine => mine,
+    /// Put a lesson in memory, a skill or a guard rule
+    Add => add,
+    /// Have a model write the cases that skills lack
+    Draft => draft,
+    /// Look for a description that triggers better
+    Tune => tune,
+    /// Move a skill's long procedure to an agent
+    Split => split,
+    /// Have a model score how well a skill is written
+    Grade => grade,
+    /// Weigh what loads on every turn, and check the rules
+    Lint => lint,
+    /// Check everything, and stay silent if all is well
+    Verify => verify,
+    /// Review what is new, unused or stale
+    Tidy => tidy,
+    /// Show, save or switch to a set of skills
+    Profile => profile,
+    /// Queue text from stdin as a change to a file
+    Propose => propose,
+    /// List the proposals that wait for you, or show one
+    Pending => pending,
+    /// Apply proposals
+    Approve => approve,
+    /// Drop proposals for good
+    Reject => reject,
+    /// Take back an applied proposal
+    Undo => undo,
+    /// Search and check the reference graph
+    Refs => refs,
+    /// Guard an agent's tool calls and stops
+    Hook => hook,
+    /// Print a completion script for your shell
+    Completions => completions,
+}
+
+/// Runs the command in this process's arguments.
+pub fn main() -> ExitCode {
+    if let Some(code) = crate::sandbox::serve().or_else(hook::intercept) {
+        return code;
+    }
+    let cli = Cli::try_parse().unwrap_or_else(|error| {
+        if error.use_stderr() && std::env::args_os().any(|argument| argument == "--json") {
+            out::json_error(error.to_string().trim_start_matches("error: ").trim_end());
+        }
+        error.exit()
+    });
+    let json = cli.json;
+    let done = Settings::load(Path::new(".")).and_then(|settings| cli.command.run(&Settings { json, ..settings }));
+    let exit = done.and_then(|exit| out::finish().map(|()| exit)).unwrap_or_else(|error| {
+        let message = format!("{error:#}");
+        out::error(&message);
+        if json {
+            out::json_error(&message);
+        }
+        if matches!(error.downcast_ref(), Some(Failure::Budget | Failure::Error(_))) {
+            Exit::CutShort
+        } else {
+            Exit::BadInput
+        }
+    });
+    ExitCode::from(exit as u8)
+}

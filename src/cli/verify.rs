@@ -1,0 +1,11 @@
+//! `skillsift verify`.
+
+use super::Exit;
+use crate::config::Settings;
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_args: Args, _settings: &Settings) -> anyhow::Result<Exit> {
+    anyhow::bail!("`verify` is not built yet")
+}

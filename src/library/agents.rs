@@ -1,0 +1,78 @@
+//! Agent files: subagents that a skill can hand work to.
+
+use std::path::{Path, PathBuf};
+
+use super::{Root, plugins};
+use crate::config::Settings;
+use crate::text::frontmatter::Document;
+use crate::text::{self, Limit, Problem};
+
+#[derive(Clone, Debug)]
+pub struct AgentFile {
+    /// The frontmatter name, else the file's.
+    pub name: String,
+    pub file: PathBuf,
+    /// The `agents` folder that it was found under.
+    pub root: PathBuf,
+    pub plugin: Option<String>,
+    /// On one line; empty if it has none.
+    pub description: String,
+    pub source: String,
+    pub document: Document,
+}
+
+impl AgentFile {
+    pub fn read(file: &Path, root: &Root) -> Result<Self, Problem> {
+        let source = text::read(file, Limit::MARKDOWN)?;
+        let document = Document::parse(file, &source)?;
+        let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+        let name = text::nfc(document.text("name").unwrap_or(&stem));
+        let description = text::one_line(document.text("description").unwrap_or_default());
+        Ok(Self {
+            name,
+            file: file.to_owned(),
+            root: root.dir.clone(),
+            plugin: root.plugin.clone(),
+            description,
+            source,
+            document,
+        })
+    }
+}
+
+/// The workspace's agents folder if it holds any, else the user's own and installed plugins'.
+pub fn agent_dirs(settings: &Settings) -> Vec<Root> {
+    let ours = settings.workspace.join(".claude/agents");
+    if markdown_files(&ours).next().is_some() {
+        return vec![Root { dir: ours, plugin: None }];
+    }
+    let own = settings.homes.claude.iter().map(|home| Root { dir: home.join("agents"), plugin: None });
+    own.chain(
+        plugins::installed(settings)
+            .into_iter()
+            .map(|(name, dir)| Root { dir: dir.join("agents"), plugin: Some(name) }),
+    )
+    .collect()
+}
+
+/// The agents under `roots`, and the files that could not be read.
+pub fn agents(roots: &[Root]) -> (Vec<AgentFile>, Vec<Problem>) {
+    let (mut agents, mut problems) = (Vec::new(), Vec::new());
+    for root in roots {
+        for file in markdown_files(&root.dir) {
+            match AgentFile::read(&file, root) {
+                Ok(agent) => agents.push(agent),
+                Err(problem) => problems.push(problem),
+            }
+        }
+    }
+    agents.sort_by(|a, b| a.file.cmp(&b.file));
+    (agents, problems)
+}
+
+fn markdown_files(dir: &Path) -> impl Iterator<Item = PathBuf> {
+    let entries = walkdir::WalkDir::new(dir).follow_links(true).max_depth(10).into_iter().flatten();
+    let is_agent =
+        |path: &PathBuf| path.extension().is_some_and(|ending| ending == "md") && !path.ends_with("README.md");
+    entries.map(|entry| entry.path().to_owned()).filter(is_agent)
+}

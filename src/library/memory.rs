@@ -1,0 +1,103 @@
+//! Memory docs: the files that an agent loads whole on every turn, with what they import.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use pulldown_cmark::{Event, Parser, Tag, TagEnd, TextMergeStream};
+
+use crate::config::Settings;
+use crate::text::{self, Limit, Problem};
+
+const MAX_HOPS: usize = 4;
+
+#[derive(Clone, Debug)]
+pub struct MemoryDoc {
+    pub file: PathBuf,
+    pub source: String,
+    /// Each file that it pulls in by `@path`, at any remove, with its text.
+    pub imports: Vec<(PathBuf, String)>,
+    /// Imported paths that do not exist (yet). Most are mentions, such as `@someone`.
+    pub missing_imports: Vec<PathBuf>,
+}
+
+impl MemoryDoc {
+    /// `home` is what `~` stands for in an import.
+    pub fn read(file: &Path, home: Option<&Path>) -> Result<Self, Problem> {
+        let source = text::read(file, Limit::MARKDOWN)?;
+        let mut seen: HashSet<PathBuf> = file.canonicalize().into_iter().collect();
+        let mut wanted = imported(file, &source, home);
+        let mut doc = Self { file: file.to_owned(), source, imports: Vec::new(), missing_imports: Vec::new() };
+        for _ in 0..MAX_HOPS {
+            for path in std::mem::take(&mut wanted) {
+                if !path.is_file() {
+                    doc.missing_imports.push(path);
+                } else if path.canonicalize().is_ok_and(|real| seen.insert(real)) {
+                    let source = text::read(&path, Limit::MARKDOWN)?;
+                    wanted.extend(imported(&path, &source, home));
+                    doc.imports.push((path, source));
+                }
+            }
+        }
+        Ok(doc)
+    }
+
+    pub fn chars_per_turn(&self) -> usize {
+        text::chars(&self.source) + self.imports.iter().map(|(_, source)| text::chars(source)).sum::<usize>()
+    }
+}
+
+/// The workspace's memory docs, else the user's, and the files that could not be read.
+pub fn memory_docs(settings: &Settings) -> (Vec<MemoryDoc>, Vec<Problem>) {
+    const HERMES: [&str; 2] = ["memories/MEMORY.md", "memories/USER.md"];
+    let homes = &settings.homes;
+    let ours = ["CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md", "GEMINI.md", HERMES[0], HERMES[1]];
+    let mut files: Vec<_> =
+        ours.iter().map(|name| settings.workspace.join(name)).filter(|file| file.exists()).collect();
+    if files.is_empty() {
+        let own = [
+            (&homes.claude, "CLAUDE.md"),
+            (&homes.codex, "AGENTS.md"),
+            (&homes.gemini, "GEMINI.md"),
+            (&homes.hermes, HERMES[0]),
+            (&homes.hermes, HERMES[1]),
+        ];
+        files = own
+            .iter()
+            .filter_map(|(home, name)| Some(home.as_ref()?.join(name)))
+            .filter(|file| file.exists())
+            .collect();
+    }
+    // One doc is often a link to another, so that two agents share it.
+    let mut seen = HashSet::new();
+    files.retain(|file| seen.insert(file.canonicalize().unwrap_or_else(|_| file.clone())));
+    let (mut docs, mut problems) = (Vec::new(), Vec::new());
+    for file in files {
+        match MemoryDoc::read(&file, homes.user.as_deref()) {
+            Ok(doc) => docs.push(doc),
+            Err(problem) => problems.push(problem),
+        }
+    }
+    (docs, problems)
+}
+
+/// The paths that `source` names with `@`, outside code.
+fn imported(file: &Path, source: &str, home: Option<&Path>) -> Vec<PathBuf> {
+    let (mut paths, mut in_code) = (Vec::new(), false);
+    for event in TextMergeStream::new(Parser::new(source)) {
+        match event {
+            Event::Start(Tag::CodeBlock(_)) => in_code = true,
+            Event::End(TagEnd::CodeBlock) => in_code = false,
+            Event::Text(text) if !in_code => {
+                let names = text.split_whitespace().filter_map(|word| word.trim_start_matches('(').strip_prefix('@'));
+                let names =
+                    names.map(|name| name.trim_end_matches(['.', ',', ';', ':', ')'])).filter(|name| !name.is_empty());
+                paths.extend(names.map(|name| match (name.strip_prefix("~/"), home) {
+                    (Some(rest), Some(home)) => home.join(rest),
+                    _ => file.with_file_name("").join(name),
+                }));
+            }
+            _ => {}
+        }
+    }
+    paths
+}

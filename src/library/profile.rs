@@ -1,0 +1,135 @@
+//! A profile: which skills an agent is given.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use globset::{Glob, GlobMatcher};
+
+use super::Skill;
+use crate::text::yaml::{self, Node};
+use crate::text::{self, Limit, Problem};
+
+const BUILT_IN: [(&str, &str); 4] = [
+    ("no-skills", include_str!("../../profiles/no-skills.yaml")),
+    ("this-skill-only", include_str!("../../profiles/this-skill-only.yaml")),
+    ("all", include_str!("../../profiles/all.yaml")),
+    ("all-but-this", include_str!("../../profiles/all-but-this.yaml")),
+];
+
+#[derive(Clone, Debug)]
+pub struct Profile {
+    pub name: String,
+    /// The whole file, for what `profile save` adds: `model`, `run` and `evidence`.
+    pub fields: Node,
+    skills: Vec<Pattern>,
+    except: Vec<Pattern>,
+    preload: Vec<Pattern>,
+}
+
+#[derive(Clone, Debug)]
+enum Pattern {
+    UnderTest,
+    Name(String),
+    Glob(GlobMatcher),
+}
+
+impl Profile {
+    /// The workspace's `profiles/<name>.yaml`, else the built-in profile of that name.
+    pub fn load(workspace: &Path, name: &str) -> Result<Self> {
+        let (files, name) = (Self::files(workspace), text::nfc(name));
+        if let Some(file) = files.iter().find(|file| stem(file) == name) {
+            return Ok(Self::read(file)?);
+        }
+        if let Some((_, source)) = BUILT_IN.iter().find(|(known, _)| *known == name) {
+            return Ok(Self::parse(Path::new(&format!("profiles/{name}.yaml")), source)?);
+        }
+        let mut known: Vec<String> =
+            BUILT_IN.iter().map(|(name, _)| (*name).to_owned()).chain(files.iter().map(|file| stem(file))).collect();
+        known.sort();
+        known.dedup();
+        bail!(
+            "no profile is named `{name}`{}\n fix: write profiles/{name}.yaml, or use one of: {}",
+            text::did_you_mean(&name, known.iter().map(String::as_str)),
+            known.join(", ")
+        )
+    }
+
+    /// The workspace's profile files, sorted.
+    pub fn files(workspace: &Path) -> Vec<PathBuf> {
+        let entries = std::fs::read_dir(workspace.join("profiles")).into_iter().flatten().flatten();
+        let mut files: Vec<_> = entries
+            .map(|entry| entry.path())
+            .filter(|file| file.extension().is_some_and(|ending| ending == "yaml" || ending == "yml"))
+            .collect();
+        files.sort();
+        files
+    }
+
+    pub fn is_built_in(name: &str) -> bool {
+        BUILT_IN.iter().any(|(known, _)| *known == name)
+    }
+
+    pub fn read(file: &Path) -> Result<Self, Problem> {
+        Self::parse(file, &text::read(file, Limit::SETTINGS)?)
+    }
+
+    fn parse(file: &Path, source: &str) -> Result<Self, Problem> {
+        let fields = yaml::tree(file, source)?;
+        fields.expect_keys(file, "key", &["skills", "except", "preload", "model", "run", "evidence"])?;
+        if fields.get("skills").is_none() {
+            return Err(fields
+                .problem(file, "a profile needs `skills`")
+                .fix("list names or globs, or write `skills: []`"));
+        }
+        let pattern = |node: &Node| {
+            Ok(match node.expect_text(file, "a skill's name")?.trim() {
+                "$skill" => Pattern::UnderTest,
+                name if !name.contains(['*', '?', '[', '{', '\\']) => Pattern::Name(name.to_owned()),
+                glob => Pattern::Glob(
+                    Glob::new(glob)
+                        .map_err(|error| {
+                            node.problem(file, error.to_string()).fix("use a name, or a glob such as 'golang-*'")
+                        })?
+                        .compile_matcher(),
+                ),
+            })
+        };
+        let list =
+            |key| fields.get(key).into_iter().flat_map(Node::items).map(pattern).collect::<Result<Vec<_>, Problem>>();
+        let (skills, except, preload) = (list("skills")?, list("except")?, list("preload")?);
+        Ok(Self { name: stem(file), fields, skills, except, preload })
+    }
+
+    /// Whether the profile has `skill`, while the skill with the id `under_test` is being tested.
+    pub fn includes(&self, skill: &Skill, under_test: Option<&str>) -> bool {
+        (matches(&self.skills, skill, under_test) || matches(&self.preload, skill, under_test))
+            && !matches(&self.except, skill, under_test)
+    }
+
+    /// Whether the agent starts with the body of `skill` already loaded.
+    pub fn preloads(&self, skill: &Skill, under_test: Option<&str>) -> bool {
+        matches(&self.preload, skill, under_test) && self.includes(skill, under_test)
+    }
+
+    /// The plain names in it that none of `skills` has.
+    pub fn unknown_names<'a>(&'a self, skills: &[Skill]) -> Vec<&'a str> {
+        let names = self
+            .skills
+            .iter()
+            .chain(&self.preload)
+            .filter_map(|pattern| if let Pattern::Name(name) = pattern { Some(name.as_str()) } else { None });
+        names.filter(|name| Skill::named(skills, name).is_none()).collect()
+    }
+}
+
+fn matches(patterns: &[Pattern], skill: &Skill, under_test: Option<&str>) -> bool {
+    patterns.iter().any(|pattern| match pattern {
+        Pattern::UnderTest => under_test == Some(&skill.id),
+        Pattern::Name(name) => *name == skill.id || skill.name() == Some(name),
+        Pattern::Glob(glob) => glob.is_match(&skill.id),
+    })
+}
+
+fn stem(file: &Path) -> String {
+    text::nfc(&file.file_stem().unwrap_or_default().to_string_lossy())
+}

@@ -1,0 +1,67 @@
+//! Finds the skill folders in a tree.
+
+use std::collections::HashSet;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use super::SKILL_FILE;
+use crate::text::Problem;
+
+const MAX_DEPTH: usize = 10;
+
+/// Folders that hold tools' own files, or copies of skills that no agent offers.
+const SKIPPED: &[&str] = &[
+    ".git",
+    ".hub",
+    ".archive",
+    ".system",
+    ".venv",
+    "venv",
+    "node_modules",
+    "site-packages",
+    "__pycache__",
+    ".tox",
+    "skill-snapshot",
+];
+
+/// Each skill folder under `root`, with the problem if it cannot be one. `visited` holds real
+/// paths, so that a link loop ends and a folder linked from two places is found once.
+pub fn skill_dirs(root: &Path, visited: &mut HashSet<PathBuf>) -> Vec<(PathBuf, Option<Problem>)> {
+    let mut found = Vec::new();
+    let mut pending = vec![(root.to_owned(), 0)];
+    while let Some((dir, depth)) = pending.pop() {
+        if !dir.canonicalize().is_ok_and(|real| visited.insert(real)) {
+            continue;
+        }
+        let mut entries: Vec<_> = match std::fs::read_dir(&dir) {
+            Ok(entries) => entries.flatten().collect(),
+            Err(error) => {
+                if error.kind() != ErrorKind::NotADirectory {
+                    found.push((dir.clone(), Some(Problem::io(&dir, &error))));
+                }
+                continue;
+            }
+        };
+        entries.sort_by_cached_key(std::fs::DirEntry::file_name);
+        if entries.iter().any(|entry| entry.file_name() == SKILL_FILE) {
+            found.push((dir, None));
+        } else if let Some(entry) = entries.iter().find(|entry| entry.file_name().eq_ignore_ascii_case(SKILL_FILE)) {
+            let problem = Problem::new(entry.path(), "agents load a skill only from a file named exactly SKILL.md")
+                .fix("rename the file");
+            found.push((dir, Some(problem)));
+        } else if depth < MAX_DEPTH {
+            let below = entries.iter().rev().filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_file()));
+            pending.extend(
+                below.map(std::fs::DirEntry::path).filter(|path| !is_skipped(path)).map(|path| (path, depth + 1)),
+            );
+        }
+    }
+    found
+}
+
+fn is_skipped(dir: &Path) -> bool {
+    let name = dir.file_name().unwrap_or_default().to_string_lossy();
+    // skill-creator keeps its results, with copies of the skill, in a sibling `<skill>-workspace`.
+    let is_results = |skill| dir.with_file_name(skill).join(SKILL_FILE).exists() && !dir.join(SKILL_FILE).exists();
+    SKIPPED.contains(&&*name) || name.strip_suffix("-workspace").is_some_and(is_results)
+}

@@ -1,0 +1,119 @@
+//! One skill: its SKILL.md, and the files that go with it into a trial.
+
+use std::path::{Path, PathBuf};
+
+use super::{Root, SKILL_FILE};
+use crate::text::folder::Listing;
+use crate::text::frontmatter::Document;
+use crate::text::{self, Limit, Problem};
+
+/// Top-level names that hold a skill's cases. A trial that could read them could read the answers.
+const EVAL_FILES: &[&str] = &[
+    "evals",
+    "evaluations",
+    "evals.json",
+    "eval.yaml",
+    "trigger_tests.yaml",
+    "eval_queries.json",
+    "train_queries.json",
+    "validation_queries.json",
+    "eval_set.json",
+];
+
+#[derive(Clone, Debug)]
+pub struct Skill {
+    /// The folder's name in NFC, after `plugin:` for an installed plugin's.
+    pub id: String,
+    pub dir: PathBuf,
+    /// Its SKILL.md.
+    pub file: PathBuf,
+    /// The folder that it was found under, which may be `dir` itself.
+    pub root: PathBuf,
+    pub plugin: Option<String>,
+    /// As an agent lists it: on one line, with `when_to_use`, or else the body's first line.
+    pub description: String,
+    /// The decoded text of SKILL.md.
+    pub source: String,
+    pub document: Document,
+}
+
+/// A skill with its other files listed and hashed, ready to be copied into trials.
+#[derive(Clone, Debug)]
+pub struct Bundle {
+    pub skill: Skill,
+    /// Everything but SKILL.md and the cases.
+    pub files: Listing,
+    pub hash: String,
+}
+
+impl Skill {
+    pub fn read(dir: &Path, root: &Root) -> Result<Self, Problem> {
+        Self::parse(dir, root, text::read(&dir.join(SKILL_FILE), Limit::MARKDOWN)?)
+    }
+
+    /// The skill that `dir` would be if its SKILL.md held `source`.
+    pub fn parse(dir: &Path, root: &Root, source: String) -> Result<Self, Problem> {
+        let file = dir.join(SKILL_FILE);
+        let document = Document::parse(&file, &source)?;
+        if let Some(unclosed) = document.sloppy.as_ref().filter(|_| document.header_line.is_none()) {
+            return Err(unclosed.clone());
+        }
+        let first_line =
+            || document.body.lines().map(|line| line.trim_start_matches('#').trim()).find(|line| !line.is_empty());
+        let Some(summary) = document.text("description").or_else(first_line) else {
+            return Err(Problem::new(&file, "the skill has no description and no body")
+                .line(1)
+                .fix("add `description:` between two `---` lines, then the instructions"));
+        };
+        let when = document.text("when_to_use").map_or_else(String::new, |when| format!(" - {when}"));
+        let description = text::nfc(&text::one_line(&format!("{summary}{when}")));
+        let (id, plugin) = (id_of(dir, root.plugin.as_deref()), root.plugin.clone());
+        Ok(Self { id, dir: dir.to_owned(), file, root: root.dir.clone(), plugin, description, source, document })
+    }
+
+    /// The one of `skills` with this id, or else this frontmatter name.
+    pub fn named<'a>(skills: &'a [Self], name: &str) -> Option<&'a Self> {
+        let name = text::nfc(name.trim().trim_end_matches('/'));
+        skills.iter().find(|skill| skill.id == name).or_else(|| skills.iter().find(|skill| skill.name() == Some(&name)))
+    }
+
+    /// The frontmatter name, an alias of the id.
+    pub fn name(&self) -> Option<&str> {
+        self.document.text("name")
+    }
+
+    /// Whether an agent offers it to the model at the start of a session.
+    pub fn is_listed(&self) -> bool {
+        self.document.flag("disable-model-invocation") != Some(true) && self.document.list("paths").is_empty()
+    }
+
+    pub fn chars_per_turn(&self) -> usize {
+        if self.is_listed() { text::chars(&self.description) } else { 0 }
+    }
+
+    /// The folders between its root and its own: empty in a flat library.
+    pub fn category(&self) -> &Path {
+        self.dir.strip_prefix(&self.root).ok().and_then(Path::parent).unwrap_or(Path::new(""))
+    }
+
+    /// Its folder's name in a trial's config dir: the id, made safe for any file system.
+    pub fn folder(&self) -> String {
+        self.id.replace(':', "-")
+    }
+
+    pub fn bundle(&self) -> Result<Bundle, Problem> {
+        let left_out =
+            |place: &Path| place == Path::new(SKILL_FILE) || EVAL_FILES.iter().any(|name| place == Path::new(name));
+        let files = Listing::of(&self.dir, &self.root, &left_out)?;
+        let hash = text::digest([self.id.as_str(), &self.source, &files.digest()?].join("\0"));
+        Ok(Bundle { skill: self.clone(), files, hash })
+    }
+}
+
+pub fn id_of(dir: &Path, plugin: Option<&str>) -> String {
+    // A path such as `..` has no name until it is resolved.
+    let name =
+        dir.file_name().map(ToOwned::to_owned).or_else(|| Some(dir.canonicalize().ok()?.file_name()?.to_owned()));
+    let name = text::nfc(&name.unwrap_or_default().to_string_lossy());
+    plugin.map_or_else(|| name.clone(), |plugin| format!("{plugin}:{name}"))
+}

@@ -1,0 +1,5 @@
+//! The `skillsift` binary.
+
+fn main() -> std::process::ExitCode {
+    skillsift::main()
+}

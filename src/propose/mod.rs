@@ -1,0 +1,11 @@
+//! A module per kind of proposal. Each returns the steps to take and never writes.
+
+pub mod cases;
+pub mod hooks;
+pub mod init;
+pub mod lesson;
+pub mod profile;
+pub mod skeleton;
+pub mod split;
+pub mod tidy;
+pub mod tune;

@@ -1,0 +1,134 @@
+//! A run's verdicts, as `summary.json` and `run --json` give them.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::Spent;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Summary {
+    /// The run's folder.
+    pub run: String,
+    pub model: String,
+    pub agent: String,
+    pub judge: String,
+    pub baseline: String,
+    pub profile: String,
+    pub started: jiff::Timestamp,
+    pub skills: Vec<SkillVerdict>,
+    pub spent: Spent,
+    /// Why the run was cut short, if it was.
+    pub stopped: Option<String>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct SkillVerdict {
+    pub skill: String,
+    pub verdict: Verdict,
+    pub reason: Reason,
+    pub firm: bool,
+    pub baseline_score: Option<f64>,
+    pub profile_score: Option<f64>,
+    pub lift: Option<f64>,
+    pub lift_low: Option<f64>,
+    pub lift_high: Option<f64>,
+    pub trigger_rate: Option<f64>,
+    pub misfires: usize,
+    pub misfire_trials: usize,
+    pub chars_per_turn: usize,
+    pub rounds: usize,
+    pub trials: usize,
+    pub errors: usize,
+    /// `trigger_rate` as counts.
+    pub triggers: usize,
+    pub trigger_trials: usize,
+    pub preloaded_score: Option<f64>,
+    /// Trials that ran out of turns or tokens.
+    pub cut: usize,
+    /// Why the verdict is not firm.
+    pub doubts: Vec<Doubt>,
+    /// What was invalid, what the trials lacked, or the last error.
+    pub detail: Option<String>,
+    /// Other skills that loaded on this one's requests when it did not, and how often.
+    pub taken_by: BTreeMap<String, usize>,
+    /// Changes whenever the skill's cases do.
+    pub cases_hash: Option<String>,
+}
+
+/// Declares an enum that is stored and shown by the same names.
+macro_rules! named {
+    ($(#[$doc:meta])* $name:ident { $($(#[$attribute:meta])* $variant:ident = $text:literal,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+        pub enum $name {
+            $($(#[$attribute])* #[serde(rename = $text)] $variant,)*
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(match self { $(Self::$variant => $text,)* })
+            }
+        }
+    };
+}
+
+named! {
+    /// The last three are for a skill set against another version of itself.
+    Verdict {
+        Keep = "keep",
+        Remove = "remove",
+        #[default]
+        Unmeasured = "unmeasured",
+        Better = "better",
+        Same = "same",
+        Worse = "worse",
+    }
+}
+
+named! {
+    Reason {
+        Invalid = "invalid",
+        #[default]
+        NoCases = "no-cases",
+        Misfires = "misfires",
+        Errors = "errors",
+        Budget = "budget",
+        NoChecks = "no-checks",
+        Improves = "improves",
+        CannotRun = "cannot-run",
+        Harmful = "harmful",
+        UnderTriggers = "under-triggers",
+        NotNeeded = "not-needed",
+        NeverPasses = "never-passes",
+        NoGain = "no-gain",
+        StopsMisfiring = "stops-misfiring",
+    }
+}
+
+named! {
+    Doubt {
+        /// The rounds ran out before the evidence was clear.
+        #[default]
+        Cap = "cap",
+        /// The budget, `--max-trials` or Ctrl-C ended the trials first.
+        CutShort = "cut-short",
+        OneCheck = "one-check",
+        NoMustNot = "no-must-not",
+        FewCases = "few-cases",
+        FewMisfires = "few-misfires",
+        /// It would flip if errored or cut trials were scored 0 or 1.
+        Errors = "errors",
+    }
+}
+
+impl SkillVerdict {
+    /// The verdict, with `?` if it is not firm.
+    pub fn marked(&self) -> String {
+        let unsure = !self.firm && self.verdict != Verdict::Unmeasured;
+        format!("{}{}", self.verdict, if unsure { "?" } else { "" })
+    }
+}

@@ -1,0 +1,57 @@
+//! Says in words what a verdict means for the person, and what to do next.
+
+use crate::record::{Doubt, Reason, SkillVerdict, Verdict};
+
+/// Said once with every set of verdicts.
+pub const SCOPE: &str = "A verdict speaks for these cases and this model only.";
+
+/// One next step, for a skill that is not kept.
+pub fn next_step(row: &SkillVerdict) -> Option<String> {
+    let skill = shlex::try_quote(&row.skill).unwrap_or_default();
+    let detail = row.detail.as_deref().and_then(|detail| detail.lines().next()).unwrap_or("no detail");
+    Some(match (row.verdict, row.reason) {
+        (Verdict::Keep | Verdict::Better, _) => return None,
+        (Verdict::Same, _) => "the change made no measurable difference; prefer the shorter version".to_owned(),
+        (Verdict::Worse, Reason::Misfires) => {
+            "the new description loads where it must not; narrow it or keep the old one".to_owned()
+        }
+        (Verdict::Worse, _) => "the answers got worse; keep the old version".to_owned(),
+        (_, Reason::Invalid) => format!("fix it and run again: {detail}"),
+        (_, Reason::NoCases) => format!("write cases, or try `skillsift draft cases {skill}`"),
+        (_, Reason::NoChecks) => {
+            "add `expect:` to its should-trigger cases; without checks only triggering is measured".to_owned()
+        }
+        (_, Reason::Errors) => format!("run again, which repeats only what failed. Last error: {detail}"),
+        (_, Reason::Budget) => "run again with a higher limit; finished trials are reused".to_owned(),
+        (_, Reason::CannotRun) => {
+            format!("its trials lacked {detail}; supply that (--allow-network, `requires:`, `replies:`, or install it)")
+        }
+        (_, Reason::NeverPasses) => {
+            "its checks fail on both sides; read the answers in report.html and fix the cases".to_owned()
+        }
+        (_, Reason::Misfires) => {
+            format!("it loads where it must not; narrow the description with `skillsift tune {skill}`")
+        }
+        (_, Reason::UnderTriggers) => {
+            format!("the body helps but is seldom loaded; fix the description with `skillsift tune {skill}`")
+        }
+        (_, Reason::Harmful) => "answers are worse with it; archive it, or rewrite the body".to_owned(),
+        (_, Reason::NotNeeded) => "the model passes without it; archive it, or add harder cases".to_owned(),
+        (_, Reason::NoGain | Reason::Improves | Reason::StopsMisfiring) => {
+            "it showed no clear gain; archive it, or add cases for what it alone knows".to_owned()
+        }
+    })
+}
+
+/// Why a verdict is not firm.
+pub fn doubt(doubt: Doubt) -> &'static str {
+    match doubt {
+        Doubt::Cap => "the rounds ran out before the lift was clear",
+        Doubt::CutShort => "the run was cut short",
+        Doubt::OneCheck => "it rests on one check alone",
+        Doubt::NoMustNot => "no must-not request was tried",
+        Doubt::FewCases => "it has fewer than two should-trigger cases with checks",
+        Doubt::FewMisfires => "it misfired too seldom to be sure",
+        Doubt::Errors => "errored or cut trials could flip it",
+    }
+}

@@ -1,0 +1,6 @@
+//! Shows results as tables, Markdown and HTML. It computes no verdict.
+
+pub mod advice;
+pub mod grid;
+pub mod html;
+pub mod markdown;

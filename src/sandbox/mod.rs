@@ -1,0 +1,5 @@
+//! sandbox
+
+pub fn serve() -> Option<std::process::ExitCode> {
+    None
+}

@@ -1,0 +1,89 @@
+//! Reads a text file in whatever encoding an editor saved it.
+
+use std::io::Read;
+use std::path::Path;
+
+use encoding_rs::{EUC_KR, Encoding, UTF_8, UTF_16BE, UTF_16LE};
+
+use super::Problem;
+
+/// The most that one kind of file may hold.
+#[derive(Clone, Copy)]
+pub struct Limit {
+    pub what: &'static str,
+    pub mebibytes: u64,
+}
+
+impl Limit {
+    pub const MARKDOWN: Self = Self { what: "a Markdown file", mebibytes: 1 };
+    pub const CASES: Self = Self { what: "a case file", mebibytes: 5 };
+    pub const SETTINGS: Self = Self { what: "a settings file", mebibytes: 5 };
+    pub const FOLDER: Self = Self { what: "a skill or fixture folder", mebibytes: 200 };
+
+    pub fn check(self, path: &Path, bytes: u64) -> Result<(), Problem> {
+        if bytes <= self.mebibytes << 20 {
+            return Ok(());
+        }
+        let message = format!("over the limit of {} MiB for {}", self.mebibytes, self.what);
+        Err(Problem::new(path, message).fix("split it, or move the bulk elsewhere"))
+    }
+}
+
+/// The file's text, without a BOM and with `\n` line ends.
+pub fn read(path: &Path, limit: Limit) -> Result<String, Problem> {
+    decode(path, &read_bytes(path, limit)?)
+}
+
+pub fn read_bytes(path: &Path, limit: Limit) -> Result<Vec<u8>, Problem> {
+    let failed = |error| Problem::io(path, &error);
+    // Opening a FIFO would wait for ever, so look first.
+    let metadata = std::fs::metadata(path).map_err(failed)?;
+    if !metadata.is_file() {
+        return Err(Problem::new(path, "not a regular file").fix("replace it with a text file"));
+    }
+    limit.check(path, metadata.len())?;
+    let mut bytes = Vec::with_capacity(metadata.len() as usize);
+    let file = std::fs::File::open(path).map_err(failed)?;
+    file.take((limit.mebibytes << 20) + 1).read_to_end(&mut bytes).map_err(failed)?;
+    limit.check(path, bytes.len() as u64)?;
+    Ok(bytes)
+}
+
+/// Decodes UTF-8, UTF-16 or CP949. `path` is only for the message.
+pub fn decode(path: &Path, bytes: &[u8]) -> Result<String, Problem> {
+    let (encoding, bom) = Encoding::for_bom(bytes).unwrap_or_else(|| (guess(bytes), 0));
+    let bytes = &bytes[bom..];
+    let text = encoding.decode_without_bom_handling_and_without_replacement(bytes);
+    let Some(text) = text.filter(|text| !text.contains('\0')) else {
+        let valid = Encoding::utf8_valid_up_to(bytes);
+        let end = memchr::memchr(0, &bytes[..valid]).unwrap_or(valid);
+        return Err(Problem::new(path, "the encoding is not UTF-8, UTF-16 or CP949")
+            .line(memchr::memchr_iter(b'\n', &bytes[..end]).count() + 1)
+            .fix("save the file as UTF-8"));
+    };
+    let text = text.trim_start_matches('\u{feff}');
+    Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.to_owned() })
+}
+
+fn guess(bytes: &[u8]) -> &'static Encoding {
+    let zeros = |first| bytes.iter().take(512).skip(first).step_by(2).filter(|byte| **byte == 0).count();
+    match (zeros(0), zeros(1)) {
+        (even, odd) if odd > 4 * even + 1 => UTF_16LE,
+        (even, odd) if even > 4 * odd + 1 => UTF_16BE,
+        _ if std::str::from_utf8(bytes).is_err() && looks_korean(bytes) => EUC_KR,
+        _ => UTF_8,
+    }
+}
+
+/// Western text often decodes as CP949 too, but into rare syllables and hanja. Korean is mostly
+/// pairs from the block of common syllables.
+fn looks_korean(bytes: &[u8]) -> bool {
+    let (mut common, mut pairs) = (0, 0);
+    let mut rest = bytes.iter();
+    while let Some(lead) = rest.find(|byte| !byte.is_ascii()) {
+        pairs += 1;
+        let trail = rest.next().copied().unwrap_or(0);
+        common += usize::from((0xB0..=0xC8).contains(lead) && trail >= 0xA1);
+    }
+    common >= 2 && 2 * common > pairs
+}

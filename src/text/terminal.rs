@@ -1,0 +1,32 @@
+//! Makes other people's text safe to print, and fits text to the screen.
+
+/// The columns that output fits.
+pub const WIDTH: usize = 80;
+
+/// `text` with what could drive a terminal, or reorder what it shows, made visible instead.
+pub fn safe(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for c in text.chars() {
+        if is_unsafe(c) { safe.extend(c.escape_default()) } else { safe.push(c) }
+    }
+    safe
+}
+
+pub fn is_unsafe(c: char) -> bool {
+    (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Wraps prose at spaces, keeping each line's indent. Long words, such as paths, stay whole.
+pub fn wrap(text: &str) -> String {
+    let wrap_line = |line: &str| {
+        let indent = " ".repeat(line.len() - line.trim_start_matches(' ').len());
+        let options = textwrap::Options::new(WIDTH).subsequent_indent(&indent).break_words(false);
+        // A place stays on its arrow's line, where editors and terminals look for it.
+        if line.starts_with(" --> ") {
+            line.to_owned()
+        } else {
+            textwrap::fill(line, options.word_splitter(textwrap::WordSplitter::NoHyphenation))
+        }
+    };
+    text.split('\n').map(wrap_line).collect::<Vec<_>>().join("\n")
+}

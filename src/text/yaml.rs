@@ -1,0 +1,286 @@
+//! YAML, within limits: as a tree that keeps places and scalars as written, or as a serde type.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use saphyr_parser::{Event, Parser, ScalarStyle, Span};
+use serde::{Serialize, de::DeserializeOwned};
+
+use super::{Problem, did_you_mean, nfc};
+
+const MAX_DEPTH: usize = 64;
+const MAX_NODES: usize = 100_000;
+/// Few nodes can still be huge, if they are aliases of one long text.
+const MAX_BYTES: usize = 32 << 20;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Node {
+    pub value: Value,
+    /// Counted from 1.
+    pub line: usize,
+    pub column: usize,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Value {
+    /// Nothing was written.
+    #[default]
+    Empty,
+    /// As written: `007` and `no` are not retyped. `plain` means unquoted.
+    Scalar {
+        text: String,
+        plain: bool,
+    },
+    List(Vec<Node>),
+    Map(Vec<(Node, Node)>),
+}
+
+impl Node {
+    pub fn is_empty(&self) -> bool {
+        self.value == Value::Empty
+    }
+
+    pub fn text(&self) -> Option<&str> {
+        if let Value::Scalar { text, .. } = &self.value { Some(text) } else { None }
+    }
+
+    pub fn flag(&self) -> Option<bool> {
+        flag(self.text()?)
+    }
+
+    /// The items of a list. A lone value counts as a list of one, and nothing as an empty list.
+    pub fn items(&self) -> &[Node] {
+        match &self.value {
+            Value::Empty => &[],
+            Value::List(items) => items,
+            _ => std::slice::from_ref(self),
+        }
+    }
+
+    /// The keys and values of a map; none for anything else.
+    pub fn entries(&self) -> &[(Node, Node)] {
+        if let Value::Map(entries) = &self.value { entries } else { &[] }
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Node> {
+        self.entries().iter().find(|(name, _)| name.text() == Some(key)).map(|(_, value)| value)
+    }
+
+    pub fn problem(&self, path: &Path, message: impl Into<String>) -> Problem {
+        Problem::new(path, message).at(self.line, self.column)
+    }
+
+    /// The text of a scalar, or a problem that calls it `what`.
+    pub fn expect_text(&self, path: &Path, what: &str) -> Result<&str, Problem> {
+        self.text().ok_or_else(|| match self.value {
+            Value::Empty => {
+                self.problem(path, format!("{what} is empty")).fix("write a value, in quotes if it starts with `#`")
+            }
+            _ => self
+                .problem(path, format!("{what} must be text"))
+                .fix("put it in quotes if it holds `: ` or starts with `[` or `{`"),
+        })
+    }
+
+    /// Checks that this is a map (or empty) whose keys are all `known`, calling a key a `what`.
+    pub fn expect_keys(&self, path: &Path, what: &str, known: &[&str]) -> Result<(), Problem> {
+        let fix = || format!("use one of: {}", known.join(", "));
+        if !matches!(self.value, Value::Map(_) | Value::Empty) {
+            return Err(self.problem(path, format!("expected `{what}: value` here")).fix(fix()));
+        }
+        for (key, _) in self.entries() {
+            let name = key.text().unwrap_or_default();
+            if !known.contains(&name) {
+                let hint = did_you_mean(name, known.iter().copied());
+                return Err(key.problem(path, format!("unknown {what} `{}`{hint}", super::clip(name, 60))).fix(fix()));
+            }
+        }
+        Ok(())
+    }
+
+    /// As JSON, where a plain scalar that JSON could spell (`3`, `true`, `null`) gets its type.
+    pub fn to_json(&self) -> serde_json::Value {
+        use serde_json::Value as Json;
+        match &self.value {
+            Value::Empty => Json::Null,
+            Value::Scalar { text, plain } => {
+                plain.then(|| serde_json::from_str(text).ok()).flatten().unwrap_or_else(|| text.as_str().into())
+            }
+            Value::List(items) => items.iter().map(Self::to_json).collect(),
+            Value::Map(entries) => Json::Object(
+                entries
+                    .iter()
+                    .map(|(key, value)| (key.text().unwrap_or_default().to_owned(), value.to_json()))
+                    .collect(),
+            ),
+        }
+    }
+}
+
+/// A yes or no, as people write one.
+pub fn flag(text: &str) -> Option<bool> {
+    match text.trim().to_lowercase().as_str() {
+        "true" | "yes" | "on" | "1" => Some(true),
+        "false" | "no" | "off" | "0" => Some(false),
+        _ => None,
+    }
+}
+
+/// Parses one document, with its scalars in NFC. `path` is only for messages.
+pub fn tree(path: &Path, source: &str) -> Result<Node, Problem> {
+    let mut reader =
+        Reader { path, source, events: Parser::new_from_str(source), anchors: HashMap::new(), size: Size::default() };
+    let mut document: Option<Node> = None;
+    loop {
+        match reader.next()? {
+            (Event::StreamEnd, _) => return Ok(document.unwrap_or(Node { line: 1, column: 1, ..Node::default() })),
+            (Event::StreamStart | Event::DocumentStart(_) | Event::DocumentEnd | Event::Nothing, _) => {}
+            (event, span) => {
+                let (node, _) = reader.node(event, span, 0)?;
+                if !node.is_empty() && document.replace(node).is_some() {
+                    return Err(reader.problem(span, "a second YAML document").fix("remove the `---` line above"));
+                }
+            }
+        }
+    }
+}
+
+/// Parses into a serde type, once the limits are known to hold.
+pub fn parse<T: DeserializeOwned>(path: &Path, source: &str) -> Result<T, Problem> {
+    tree(path, source)?;
+    serde_yaml::from_str(source).map_err(|error| {
+        let message = error.to_string();
+        let problem = Problem::new(path, message.split(" at line ").next().unwrap_or_default());
+        error.location().map_or(problem.clone(), |place| problem.at(place.line(), place.column()))
+    })
+}
+
+/// YAML in which every text reads back as the same text.
+pub fn emit(value: &impl Serialize) -> anyhow::Result<String> {
+    Ok(serde_yaml::to_string(value)?)
+}
+
+#[derive(Clone, Copy, Default)]
+struct Size {
+    nodes: usize,
+    bytes: usize,
+}
+
+struct Reader<'a> {
+    path: &'a Path,
+    source: &'a str,
+    events: Parser<'a, saphyr_parser::StrInput<'a>>,
+    /// Each anchored node, with its size and height.
+    anchors: HashMap<usize, (Node, Size, usize)>,
+    size: Size,
+}
+
+impl<'a> Reader<'a> {
+    fn problem(&self, span: Span, message: impl Into<String>) -> Problem {
+        Problem::new(self.path, message).at(span.start.line(), span.start.col() + 1)
+    }
+
+    fn next(&mut self) -> Result<(Event<'a>, Span), Problem> {
+        let event = self.events.next_event().unwrap_or(Ok((Event::StreamEnd, Span::default())));
+        event.map_err(|error| {
+            let place = Span::empty(*error.marker());
+            if error.info().contains("recursion limit") {
+                return self.too_deep(place);
+            }
+            let mut near = self.source.lines().skip(place.start.line().saturating_sub(2)).take(2);
+            let fix = if near.any(|line| line.trim_start_matches(' ').starts_with('\t')) {
+                "indent with spaces: YAML allows no tabs there"
+            } else {
+                "check the indentation and brackets, and put text that holds `: `, `#` or `\\` in single quotes"
+            };
+            self.problem(place, format!("broken YAML: {}", error.info())).fix(fix)
+        })
+    }
+
+    fn too_deep(&self, span: Span) -> Problem {
+        self.problem(span, format!("over the limit of {MAX_DEPTH} levels for YAML depth")).fix("flatten it")
+    }
+
+    fn grow(&mut self, by: Size, depth: usize, span: Span) -> Result<(), Problem> {
+        self.size = Size { nodes: self.size.nodes + by.nodes, bytes: self.size.bytes + by.bytes };
+        if depth > MAX_DEPTH {
+            Err(self.too_deep(span))
+        } else if self.size.nodes > MAX_NODES || self.size.bytes > MAX_BYTES {
+            Err(self
+                .problem(span, "over the limit of 100,000 YAML nodes (or 32 MiB) after aliases")
+                .fix("use fewer aliases, or split the file"))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The node that starts with `event`, and how many levels it nests.
+    fn node(&mut self, event: Event<'a>, span: Span, depth: usize) -> Result<(Node, usize), Problem> {
+        let before = self.size;
+        let (value, anchor, height) = match event {
+            Event::Alias(id) => {
+                let Some(&(_, size, height)) = self.anchors.get(&id) else {
+                    return Err(self.problem(span, "an alias inside its own anchor").fix("write the value out"));
+                };
+                self.grow(size, depth + height, span)?;
+                return Ok((self.anchors[&id].0.clone(), height));
+            }
+            Event::Scalar(text, style, anchor, _) => {
+                self.grow(Size { nodes: 1, bytes: text.len() }, depth, span)?;
+                let plain = style == ScalarStyle::Plain;
+                let empty = plain && (text.is_empty() || text == "~");
+                (if empty { Value::Empty } else { Value::Scalar { text: nfc(&text), plain } }, anchor, 0)
+            }
+            Event::SequenceStart(anchor, _) => {
+                let (items, height) = self.children(span, depth + 1)?;
+                (Value::List(items), anchor, height)
+            }
+            Event::MappingStart(anchor, _) => {
+                let (items, height) = self.children(span, depth + 1)?;
+                (self.map(items)?, anchor, height)
+            }
+            _ => return Err(self.problem(span, "broken YAML: it ends too soon")),
+        };
+        let node = Node { value, line: span.start.line(), column: span.start.col() + 1 };
+        if anchor != 0 {
+            let size = Size { nodes: self.size.nodes - before.nodes, bytes: self.size.bytes - before.bytes };
+            self.anchors.insert(anchor, (node.clone(), size, height));
+        }
+        Ok((node, height))
+    }
+
+    fn children(&mut self, span: Span, depth: usize) -> Result<(Vec<Node>, usize), Problem> {
+        self.grow(Size { nodes: 1, bytes: 0 }, depth, span)?;
+        let (mut items, mut height) = (Vec::new(), 1);
+        loop {
+            let (event, span) = self.next()?;
+            if matches!(event, Event::SequenceEnd | Event::MappingEnd) {
+                return Ok((items, height));
+            }
+            let (item, below) = self.node(event, span, depth)?;
+            height = height.max(below + 1);
+            items.push(item);
+        }
+    }
+
+    fn map(&self, items: Vec<Node>) -> Result<Value, Problem> {
+        let (mut entries, mut merged, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
+        let mut items = items.into_iter();
+        while let (Some(key), Some(mut value)) = (items.next(), items.next()) {
+            if value.is_empty() {
+                (value.line, value.column) = (key.line, key.column);
+            }
+            match key.text() {
+                Some("<<") => merged.extend(value.items().iter().flat_map(Node::entries).cloned()),
+                Some(name) if !seen.insert(name.to_owned()) => {
+                    return Err(key
+                        .problem(self.path, format!("`{name}` is given twice"))
+                        .fix("keep one, or start a new item with `- `"));
+                }
+                _ => entries.push((key, value)),
+            }
+        }
+        entries.extend(merged.into_iter().filter(|(key, _)| seen.insert(key.text().unwrap_or_default().to_owned())));
+        Ok(Value::Map(entries))
+    }
+}

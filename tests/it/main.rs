@@ -1,0 +1,21 @@
+//! Drives the built binary as a user would.
+
+mod add;
+mod apis;
+mod clis;
+mod drafting;
+mod guard;
+mod hooks;
+mod imports;
+mod lint;
+mod local;
+mod logs;
+mod mine;
+mod pages;
+mod queue;
+mod refs;
+mod run;
+mod sandbox;
+mod split;
+mod support;
+mod upkeep;
