@@ -1,0 +1,14 @@
+//! The real agent CLIs, pointed at a scripted model.
+
+use std::path::PathBuf;
+
+/// The CLI that `.ci/install-clis` installed. Without it, says that the test is skipped.
+pub fn installed(name: &str) -> Option<PathBuf> {
+    let Some(dir) = std::env::var_os("SKILLSIFT_TEST_CLIS") else {
+        crate::support::skip(&format!("{name} is not installed; source .ci/install-clis"));
+        return None;
+    };
+    let program = PathBuf::from(dir).join(name);
+    assert!(program.exists(), "{} is not installed", program.display());
+    Some(program)
+}
