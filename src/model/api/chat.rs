@@ -1,0 +1,126 @@
+//! The Chat Completions API, as the many servers that imitate it speak it.
+
+use std::cell::Cell;
+
+use serde_json::{Value, json};
+
+use super::{Api, Choices, Usage, arguments, count, filtered, list, misshapen, split_cached, string};
+use crate::model::fault::Fault;
+use crate::model::{Message, Provider, Reply, Request, ToolCall};
+
+pub struct Chat {
+    choices: Choices,
+    provider: Provider,
+    /// Ollama silently ignores the newer name, which would lift the limit, so
+    /// the older one is sent until a server refuses it.
+    limit_name: Cell<&'static str>,
+    invented_ids: Cell<u64>,
+}
+
+impl Chat {
+    pub(super) fn new(choices: Choices, provider: Provider) -> Self {
+        Self { choices, provider, limit_name: Cell::new("max_tokens"), invented_ids: Cell::new(0) }
+    }
+}
+
+impl Api for Chat {
+    fn body(&self, request: &Request) -> Value {
+        let mut body = json!({"model": self.choices.model});
+        body[self.limit_name.get()] = request.max_tokens.into();
+        if !request.tools.is_empty() {
+            let tools = request.tools.iter().map(|tool| {
+                json!({"type": "function", "function": {
+                    "name": tool.name,
+                    "description": tool.description,
+                    "parameters": tool.schema,
+                }})
+            });
+            body["tools"] = tools.collect();
+        }
+        let system = (!request.system.is_empty()).then(|| json!({"role": "system", "content": request.system}));
+        body["messages"] = system.into_iter().chain(request.messages.iter().flat_map(messages)).collect();
+        if let Some(temperature) = self.choices.temperature {
+            body["temperature"] = temperature.into();
+        }
+        if let Some(effort) = &self.choices.effort {
+            body["reasoning_effort"] = effort.as_str().into();
+        }
+        body
+    }
+
+    fn reply(&self, json: &Value) -> Result<Reply, Fault> {
+        let choice = &json["choices"][0];
+        if !choice["error"].is_null() {
+            return Err(Fault::inside_success(&choice["error"]));
+        }
+        let finish = choice["finish_reason"].as_str();
+        match finish {
+            Some("error") => return Err(Fault::passing("the server gave up part of the way through")),
+            Some("content_filter") => return Err(filtered()),
+            _ if !choice["message"].is_object() => return Err(misshapen("Chat Completions", json)),
+            _ => {}
+        }
+        let mut raw = choice["message"].clone();
+        let mut calls = Vec::new();
+        // Gemini ends a turn of calls with "stop", so only the calls can tell.
+        for call in raw.get_mut("tool_calls").and_then(Value::as_array_mut).into_iter().flatten() {
+            if !call["function"].is_object() {
+                return Err(misshapen("Chat Completions", json));
+            }
+            // It also leaves ids empty, and a result needs one to answer to.
+            if string(&call["id"]).is_empty() {
+                self.invented_ids.update(|count| count + 1);
+                call["id"] = format!("call_{}", self.invented_ids.get()).into();
+            }
+            calls.push(ToolCall {
+                id: string(&call["id"]),
+                name: string(&call["function"]["name"]),
+                input: arguments(&call["function"]["arguments"]),
+            });
+        }
+        Ok(Reply { text: text(&raw), calls, cut: finish == Some("length"), raw, ..Reply::default() })
+    }
+
+    fn usage(&self, json: &Value) -> Option<Usage> {
+        let usage = &json["usage"];
+        let input = count(&usage["prompt_tokens"])?;
+        // Gemini bills its thinking, but counts it in the total alone.
+        let rest = count(&usage["total_tokens"]).map(|total| total.saturating_sub(input));
+        let output = count(&usage["completion_tokens"]).max(rest)?;
+        let cost_usd = usage["cost"].as_f64().filter(|cost| *cost > 0.0 && self.provider == Provider::OpenRouter);
+        Some(Usage { tokens: split_cached(input, &usage["prompt_tokens_details"], output), cost_usd })
+    }
+
+    fn adapt(&self, complaint: &str) -> bool {
+        let wants_newer = complaint.contains("max_completion_tokens") && complaint.contains("not supported");
+        if wants_newer {
+            self.limit_name.set("max_completion_tokens");
+        }
+        wants_newer
+    }
+}
+
+fn messages(message: &Message) -> Vec<Value> {
+    match message {
+        Message::User(text) => vec![json!({"role": "user", "content": text})],
+        Message::Assistant(reply) if reply.raw.is_object() => vec![reply.raw.clone()],
+        Message::Assistant(reply) => vec![json!({"role": "assistant", "content": reply.text})],
+        Message::ToolResults(results) => results
+            .iter()
+            .map(|result| json!({"role": "tool", "tool_call_id": result.id, "content": result.content}))
+            .collect(),
+    }
+}
+
+fn text(message: &Value) -> String {
+    let content = &message["content"];
+    let text: String = match content.as_str().or(message["refusal"].as_str()) {
+        Some(text) => text.to_owned(),
+        None => list(content).iter().filter_map(|part| part["text"].as_str()).collect(),
+    };
+    // Servers with no reasoning parser leave the thinking in front of the answer.
+    match text.trim_start().strip_prefix("<think>") {
+        Some(rest) => rest.split_once("</think>").map_or("", |(_, answer)| answer.trim_start()).to_owned(),
+        None => text,
+    }
+}

@@ -1,0 +1,84 @@
+//! The wire formats, a file each. They translate, and do no I/O.
+
+mod chat;
+mod messages;
+mod responses;
+
+use serde_json::Value;
+
+use super::fault::Fault;
+use super::{Options, Provider, Reply, Request, Spec};
+use crate::record::Tokens;
+
+pub trait Api {
+    fn body(&self, request: &Request) -> Value;
+
+    fn reply(&self, json: &Value) -> Result<Reply, Fault>;
+
+    /// Apart from the reply, since an unusable reply is billed too.
+    fn usage(&self, json: &Value) -> Option<Usage>;
+
+    /// Learns from a refused request. True if it is now worth sending again.
+    fn adapt(&self, _complaint: &str) -> bool {
+        false
+    }
+}
+
+pub struct Usage {
+    pub tokens: Tokens,
+    /// The charge itself, from servers that state it.
+    pub cost_usd: Option<f64>,
+}
+
+/// What goes into every request to one model.
+struct Choices {
+    model: String,
+    temperature: Option<f64>,
+    effort: Option<String>,
+}
+
+pub fn of(spec: &Spec, options: &Options) -> Box<dyn Api> {
+    let choices = Choices { model: spec.id.clone(), temperature: options.temperature, effort: options.effort.clone() };
+    match spec.provider {
+        Provider::Anthropic => Box::new(messages::Messages(choices)),
+        Provider::OpenAi => Box::new(responses::Responses(choices)),
+        provider => Box::new(chat::Chat::new(choices, provider)),
+    }
+}
+
+fn string(value: &Value) -> String {
+    value.as_str().unwrap_or_default().to_owned()
+}
+
+fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// A token count. Some servers write `512.0`; the cap keeps sums from wrapping.
+fn count(value: &Value) -> Option<u64> {
+    value.as_f64().filter(|count| *count >= 0.0).map(|count| u64::from(count as u32))
+}
+
+/// Splits an input count that includes the cached tokens, as OpenAI's do.
+fn split_cached(input: u64, details: &Value, output: u64) -> Tokens {
+    let cache_read = count(&details["cached_tokens"]).unwrap_or(0).min(input);
+    let cache_write = count(&details["cache_write_tokens"]).unwrap_or(0).min(input - cache_read);
+    Tokens { input: input - cache_read - cache_write, cache_read, cache_write, output }
+}
+
+/// Arguments that are not JSON are the model's mistake, for the tool to report.
+fn arguments(value: &Value) -> Value {
+    match value.as_str().map(str::trim) {
+        Some("") => serde_json::json!({}),
+        Some(text) => serde_json::from_str(text).unwrap_or_else(|_| value.clone()),
+        None => value.clone(),
+    }
+}
+
+fn misshapen(api: &str, json: &Value) -> Fault {
+    Fault::passing(format!("the reply is not in the {api} format: {}", super::fault::quote(&json.to_string())))
+}
+
+fn filtered() -> Fault {
+    Fault::lasting("the provider's content filter withheld the reply")
+}

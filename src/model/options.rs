@@ -1,0 +1,79 @@
+//! The user's choices about how a model is called and priced.
+
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::time::Duration;
+
+use super::price::{self, Price, PriceFile};
+use super::{Provider, Spec, endpoint};
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub base_url: Option<String>,
+    pub price: Option<Price>,
+    pub price_file: Option<Rc<PriceFile>>,
+    /// For one call.
+    pub timeout: Duration,
+    /// For one call.
+    pub max_tokens: u32,
+    pub temperature: Option<f64>,
+    pub effort: Option<String>,
+    /// Where `local/` keeps its weights.
+    #[cfg_attr(not(feature = "local"), expect(dead_code))]
+    pub private_dir: PathBuf,
+}
+
+impl Options {
+    /// `None` is an unknown price, which is not the same as a free model.
+    pub fn price_of(&self, spec: &Spec) -> Option<Price> {
+        if spec.is_local() {
+            return Some(Price::FREE);
+        }
+        self.price
+            .or_else(|| spec.is_free().then_some(Price::FREE))
+            .or_else(|| self.price_file.as_ref()?.find(spec))
+            .or_else(|| price::table::find(spec))
+    }
+
+    /// The options for a second model, such as a judge, when these were given
+    /// for `tested`. One vendor's key must not go to another's `--base-url`,
+    /// and one model's `--price` says nothing of another's.
+    pub fn for_second(&self, tested: &Spec, second: &Spec) -> Self {
+        let mut options = self.clone();
+        if second != tested {
+            options.price = None;
+            options.temperature = None;
+            options.effort = None;
+        }
+        if second.provider != tested.provider && second.provider != Provider::Compat {
+            options.base_url = None;
+        }
+        options
+    }
+}
+
+impl Spec {
+    /// All that decides who answers, for cache keys. It holds no secret.
+    pub fn identity(&self, options: &Options) -> String {
+        let mut identity = self.to_string();
+        if let Ok(url) = endpoint::url(self, options) {
+            identity += &format!(" at {}", endpoint::shown(&url));
+        }
+        #[cfg(feature = "local")]
+        if self.is_local() {
+            identity += &format!(" at {}", super::local::identity(&self.id));
+        }
+        if let Some(temperature) = options.temperature {
+            identity += &format!(" temperature {temperature}");
+        }
+        if let Some(effort) = &options.effort {
+            identity += &format!(" effort {effort}");
+        }
+        identity
+    }
+
+    /// A known model to take a price from, when this one has none.
+    pub fn nearest_priced(&self) -> Option<(&'static str, Price)> {
+        price::table::nearest(self)
+    }
+}

@@ -1,0 +1,80 @@
+//! The prices built in, from LiteLLM 1.114.2 on 2026-12-25.
+
+use super::{Price, Rates};
+use crate::model::{Provider, Spec};
+
+/// The id; input, output, cache read and cache write; and for long prompts, the
+/// thousands of tokens above which other input and output prices apply.
+type Row = (&'static str, [f64; 4], Option<(u64, f64, f64)>);
+
+#[rustfmt::skip]
+const ROWS: &[Row] = &[
+    ("claude-fable-5-2",       [8.0,  40.0, 0.2,   10.0],  None),
+    ("claude-opus-5-5",        [4.0,  20.0, 0.2,   5.0],   None),
+    ("claude-sonnet-5-5",      [2.0,  10.0, 0.1,   2.5],   None),
+    ("claude-haiku-5-5",       [0.1,  0.5,  0.01,  0.125], Some((100, 0.5, 2.5))),
+    ("claude-opus-5",          [5.0,  25.0, 0.5,   6.25],  None),
+    ("claude-sonnet-5",        [2.0,  10.0, 0.2,   2.5],   None),
+    ("claude-opus-4-8",        [5.0,  25.0, 0.5,   6.25],  None),
+    ("claude-opus-4-6",        [5.0,  25.0, 0.5,   6.25],  None),
+    ("claude-sonnet-4-6",      [3.0,  15.0, 0.3,   3.75],  None),
+    ("claude-haiku-4-5",       [1.0,  5.0,  0.1,   1.25],  None),
+    ("gpt-6.2-astra",          [8.0,  40.0, 0.4,   10.0],  Some((272, 16.0, 60.0))),
+    ("gpt-6.2-sol",            [2.0,  10.0, 0.1,   2.5],   Some((272, 4.0, 15.0))),
+    ("gpt-6.1-terra",          [1.0,  5.0,  0.05,  1.25],  Some((272, 2.0, 7.5))),
+    ("gpt-6-luna",             [0.1,  0.5,  0.01,  0.125], Some((272, 0.2, 0.75))),
+    ("gpt-5.6-sol",            [5.0,  30.0, 0.5,   6.25],  Some((272, 10.0, 45.0))),
+    ("gpt-5.6-terra",          [2.0,  12.0, 0.2,   2.5],   Some((272, 4.0, 18.0))),
+    ("gpt-5.6-luna",           [0.2,  1.2,  0.02,  0.25],  Some((272, 0.4, 1.8))),
+    ("gpt-5.5",                [5.0,  30.0, 0.5,   5.0],   Some((272, 10.0, 45.0))),
+    ("gpt-5.4",                [2.5,  15.0, 0.25,  2.5],   Some((272, 5.0, 22.5))),
+    ("gpt-5.4-mini",           [0.75, 4.5,  0.075, 0.75],  None),
+    ("gpt-4.1",                [2.0,  8.0,  0.5,   2.0],   None),
+    ("gpt-4o-mini",            [0.15, 0.6,  0.075, 0.15],  None),
+    ("gemini-4-carbon",        [4.0,  20.0, 0.2,   4.0],   None),
+    ("gemini-3.8-flash",       [0.75, 3.75, 0.075, 0.75],  None),
+    ("gemini-3.1-pro-preview", [2.0,  12.0, 0.2,   2.0],   Some((200, 4.0, 18.0))),
+    ("gemini-3.5-flash-lite",  [0.3,  2.5,  0.03,  0.3],   None),
+    ("deepseek-v4-pro",        [1.32, 3.96, 0.044, 1.32],  None),
+    ("deepseek-v4-flash",      [0.3,  1.2,  0.006, 0.3],   None),
+];
+
+/// The vendor's own price. A reseller sets another, so it gets only a hint.
+pub fn find(spec: &Spec) -> Option<Price> {
+    if !matches!(spec.provider, Provider::Anthropic | Provider::OpenAi | Provider::Gemini) {
+        return None;
+    }
+    let &(_, [input, output, cache_read, cache_write], long) = ROWS.iter().find(|row| row.0 == undated(&spec.id))?;
+    let usual = Rates { input, output, cache_read, cache_write };
+    let long = long.map(|(above, input, output)| (above * 1000, usual.raised_to(input, output)));
+    Some(Price { usual, long })
+}
+
+/// The listed model that shares most of this one's name, the newest that is no
+/// newer first. Its price is what [`Price::flag`] would set, and no more.
+pub fn nearest(spec: &Spec) -> Option<(&'static str, Price)> {
+    let id = spec.id.rsplit('/').next()?.to_lowercase();
+    let (words, version) = parts(undated(&id));
+    let rank = |row: &'static Row| {
+        let (its_words, its_version) = parts(row.0);
+        let shared = its_words.iter().filter(|word| words.contains(word)).count();
+        let older = (its_version <= version).then_some(its_version);
+        (its_words.first() == words.first()).then_some(((shared, its_words == words, older), row))
+    };
+    let (_, &(id, [input, output, ..], _)) = ROWS.iter().rev().filter_map(rank).max_by(|a, b| a.0.cmp(&b.0))?;
+    Some((id, Price { usual: Rates::new(input, output, None, None), long: None }))
+}
+
+fn parts(id: &str) -> (Vec<&str>, Vec<u32>) {
+    let parts = || id.split(['-', '.']).map(|part| (part, part.trim_start_matches('v').parse::<u32>().ok()));
+    let words = parts().filter(|(_, number)| number.is_none()).map(|(word, _)| word);
+    (words.collect(), parts().filter_map(|(_, number)| number).collect())
+}
+
+/// A snapshot, such as `-20251001` or `-2026-03-05`, costs what its model does.
+pub fn undated(id: &str) -> &str {
+    let Some((model, rest)) = id.rsplit_once("-20") else { return id };
+    let is_date =
+        rest.chars().filter(char::is_ascii_digit).count() == 6 && rest.chars().all(|c| c.is_ascii_digit() || c == '-');
+    if is_date { model } else { id }
+}

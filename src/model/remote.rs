@@ -1,0 +1,158 @@
+//! A model behind HTTP: reserves, sends, settles and retries.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::api::{self, Api};
+use super::fault::{self, Billing, Fault, Remedy};
+use super::http::Connection;
+use super::throttle::Throttle;
+use super::{Model, Options, Price, Reply, Request, Reservation, Spec, Wallet, endpoint};
+use crate::record::{Failure, Spent};
+use crate::text::secrets;
+
+const RETRIES: u32 = 2;
+const FIRST_WAIT: Duration = Duration::from_millis(500);
+
+pub struct Remote {
+    api: Box<dyn Api>,
+    connection: Connection,
+    key_variable: Option<&'static str>,
+    price: Option<Price>,
+    wallet: Rc<Wallet>,
+    throttle: Throttle,
+    /// Set by the first fault that every later call would meet too.
+    stopped: OnceCell<String>,
+}
+
+impl Remote {
+    pub fn open(spec: &Spec, options: &Options, wallet: Rc<Wallet>) -> anyhow::Result<Self> {
+        let url = endpoint::url(spec, options)?;
+        let headers = endpoint::headers(spec)?;
+        let price = options.price_of(spec);
+        anyhow::ensure!(
+            price.is_some() || wallet.budget().is_none(),
+            "--budget cannot be kept, as the price of {spec} is unknown; add it with --price-file"
+        );
+        Ok(Self {
+            api: api::of(spec, options),
+            connection: Connection::new(url, headers, options.timeout),
+            key_variable: endpoint::key_variables(spec.provider).first().copied(),
+            price,
+            wallet,
+            throttle: Throttle::new(),
+            stopped: OnceCell::new(),
+        })
+    }
+
+    async fn send(&self, body: Vec<u8>) -> Result<Value, Fault> {
+        let response = self.connection.post(body).await?;
+        if !(200..300).contains(&response.status) {
+            let mut fault = Fault::of_status(&response, &self.connection.address(), self.key_variable);
+            if response.status == 400 && self.api.adapt(&fault.message) {
+                fault.remedy = Remedy::Retry;
+            }
+            return Err(fault);
+        }
+        serde_json::from_slice(&response.body).map_err(|error| {
+            Fault::passing(if error.is_eof() {
+                "the reply broke off before its end".to_owned()
+            } else {
+                format!("the reply is not JSON: {}", fault::quote(&String::from_utf8_lossy(&response.body)))
+            })
+        })
+    }
+
+    fn read(&self, json: &Value) -> Result<Reply, Fault> {
+        if !json["error"].is_null() {
+            return Err(Fault::inside_success(&json["error"]));
+        }
+        let mut reply = self.api.reply(json)?;
+        if reply.cut {
+            reply.calls.clear();
+        } else if reply.text.trim().is_empty() && reply.calls.is_empty() {
+            return Err(Fault::passing("the reply is empty"));
+        }
+        Ok(reply)
+    }
+
+    /// Closes the books on one attempt, and returns what it is known to cost.
+    fn settle(&self, reservation: Reservation, json: Option<&Value>, fault: Option<&Fault>) -> Spent {
+        let nothing = Spent { cost_usd: self.price.map(|_| 0.0), ..Spent::default() };
+        let usage = json.and_then(|json| self.api.usage(json));
+        let spent = match (usage, fault.map(|fault| fault.billing)) {
+            (Some(usage), _) => {
+                Spent::call(usage.tokens, usage.cost_usd.or_else(|| self.price.map(|price| price.cost(&usage.tokens))))
+            }
+            (None, None) => Spent { calls: 1, cost_usd: self.price.filter(Price::is_free).map(|_| 0.0), ..nothing },
+            (None, Some(Billing::Unsent)) => nothing,
+            (None, Some(Billing::Refused)) => Spent { calls: 1, ..nothing },
+            (None, Some(Billing::Unknown)) => {
+                let spent = Spent { calls: 1, ..nothing };
+                self.wallet.note(&spent);
+                drop(reservation);
+                return spent;
+            }
+        };
+        reservation.settle(&spent);
+        spent
+    }
+
+    fn stop(&self) -> Option<Failure> {
+        self.stopped.get().cloned().map(Failure::Stop)
+    }
+}
+
+#[async_trait::async_trait(?Send)]
+impl Model for Remote {
+    async fn call(&self, request: &Request) -> Result<Reply, Failure> {
+        let mut spent = Spent::default();
+        let mut retries = 0;
+        loop {
+            let body =
+                serde_json::to_vec(&self.api.body(request)).map_err(|error| Failure::Error(error.to_string()))?;
+            let worst = self.price.map_or(0.0, |price| price.worst_case(body.len(), request.max_tokens));
+            let slot = self.throttle.enter().await;
+            let reservation = self.wallet.reserve(worst).await?;
+            if let Some(stop) = self.stop() {
+                reservation.release();
+                return Err(stop);
+            }
+            let (json, outcome) = match self.send(body).await {
+                Ok(json) => {
+                    let outcome = self.read(&json);
+                    (Some(json), outcome)
+                }
+                Err(fault) => (None, Err(fault)),
+            };
+            spent += self.settle(reservation, json.as_ref(), outcome.as_ref().err());
+            let fault = match outcome {
+                Ok(reply) => {
+                    slot.succeeded();
+                    return Ok(Reply { spent, ..reply });
+                }
+                Err(fault) => fault,
+            };
+            let message = secrets::scrub(&fault.message).to_string();
+            if fault.remedy == Remedy::Stop {
+                return Err(Failure::Stop(self.stopped.get_or_init(|| message).clone()));
+            }
+            if fault.remedy == Remedy::GiveUp {
+                return Err(Failure::Error(message));
+            }
+            let wait = fault.wait.unwrap_or(FIRST_WAIT * 2u32.pow(retries));
+            if fault.rate_limited {
+                slot.rate_limited(wait);
+            }
+            if retries == RETRIES {
+                return Err(Failure::Error(message));
+            }
+            drop(slot);
+            tokio::time::sleep(wait).await;
+            retries += 1;
+        }
+    }
+}
