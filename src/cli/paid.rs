@@ -1,1 +1,156 @@
-//! paid
+//! The flags of every command that calls a model, and the question before it spends.
+
+mod consent;
+
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::config::Settings;
+use crate::model::{Options, Price, PriceFile, Spec, Wallet};
+use crate::record::Failure;
+
+pub const BUILTIN: &str = "builtin";
+
+#[derive(clap::Args, Default)]
+#[command(next_help_heading = "Model and money")]
+pub struct Paid {
+    /// The model, such as anthropic/claude-opus-5-5. Providers: anthropic, openai, gemini, openrouter, ollama,
+    /// compat, local
+    #[arg(long, value_name = "PROVIDER/ID")]
+    model: Option<String>,
+    /// Who does the work: builtin, claude-code, codex or command [default: builtin]
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
+    /// The command line for `--agent command`
+    #[arg(long, value_name = "COMMAND")]
+    agent_command: Option<String>,
+    /// The API's address, spelt as in its vendor's SDK
+    #[arg(long, value_name = "URL")]
+    base_url: Option<String>,
+    /// Dollars per million tokens; cache read and write prices may follow
+    #[arg(long, value_name = "IN,OUT")]
+    price: Option<Price>,
+    /// A price list in LiteLLM's format
+    #[arg(long, value_name = "FILE")]
+    price_file: Option<PathBuf>,
+    /// Spend at most this, without asking
+    #[arg(long, value_name = "USD")]
+    budget: Option<Dollars>,
+    /// Spend without asking
+    #[arg(long, short)]
+    yes: bool,
+    /// Show what it would cost, and call no model
+    #[arg(long)]
+    dry_run: bool,
+    /// How long one call may take [default: 600]
+    #[arg(long, value_name = "SECONDS")]
+    timeout: Option<f64>,
+    /// The most that a model may write in one call [default: 16000]
+    #[arg(long, value_name = "N")]
+    max_tokens: Option<u32>,
+    /// The sampling temperature; many current models refuse one
+    #[arg(long, value_name = "T")]
+    temperature: Option<f64>,
+    /// The reasoning effort, as the vendor names it, such as low or high
+    #[arg(long, value_name = "LEVEL")]
+    effort: Option<String>,
+}
+
+/// The flags, with the environment and the settings files applied.
+pub struct Terms {
+    /// Absent only in a dry run.
+    pub model: Option<Spec>,
+    /// As the user wrote it.
+    pub agent: String,
+    pub agent_command: Option<String>,
+    pub options: Options,
+    pub wallet: Rc<Wallet>,
+    pub dry_run: bool,
+    yes: bool,
+}
+
+impl Paid {
+    pub fn resolve(&self, settings: &Settings) -> Result<Terms> {
+        let model = settings.get::<Spec>("model", self.model.as_deref().map(str::parse).transpose()?)?;
+        let price_file = settings.paths("price-file", self.price_file.as_slice())?;
+        let seconds = settings.get("timeout", self.timeout)?.unwrap_or(600.0);
+        let options = Options {
+            base_url: settings.get("base-url", self.base_url.clone())?,
+            price: settings.get("price", self.price)?,
+            price_file: price_file.first().map(|path| PriceFile::read(path)).transpose()?.map(Rc::new),
+            timeout: Duration::try_from_secs_f64(seconds.min(1e8))
+                .ok()
+                .filter(|_| seconds > 0.0)
+                .context("--timeout must be a number of seconds above 0")?,
+            max_tokens: settings.get("max-tokens", self.max_tokens)?.unwrap_or(16_000),
+            temperature: settings.get("temperature", self.temperature)?,
+            effort: settings.get("effort", self.effort.clone())?,
+            private_dir: settings.private.clone(),
+        };
+        ensure!(options.max_tokens > 0, "--max-tokens must be 1 or more");
+        ensure!(options.temperature.is_none_or(|t| (0.0..=2.0).contains(&t)), "--temperature must be from 0 to 2");
+        let agent_command = settings.get("agent-command", self.agent_command.clone())?;
+        let implied = self.agent_command.is_some().then(|| "command".to_owned());
+        let terms = Terms {
+            model,
+            agent: settings.get("agent", self.agent.clone().or(implied))?.unwrap_or_else(|| BUILTIN.to_owned()),
+            agent_command,
+            options,
+            wallet: Wallet::new(settings.get("budget", self.budget)?.map(|Dollars(usd)| usd)),
+            dry_run: self.dry_run,
+            yes: settings.switch("yes", self.yes)?,
+        };
+        if !terms.dry_run {
+            terms.model()?;
+        }
+        Ok(terms)
+    }
+}
+
+impl Terms {
+    pub fn model(&self) -> Result<&Spec> {
+        self.model
+            .as_ref()
+            .with_context(|| format!("name a model with --model; there is no default\n{}", Spec::CHOICES))
+    }
+
+    /// `None` where it is unknown.
+    pub fn price(&self) -> Option<Price> {
+        self.model.as_ref().map_or(self.options.price, |spec| self.options.price_of(spec))
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Dollars(f64);
+
+impl std::str::FromStr for Dollars {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let usd = text.trim().trim_start_matches('$').parse::<f64>().ok();
+        usd.filter(|usd| usd.is_finite() && *usd >= 0.0).map(Self).ok_or("expected dollars, such as 5 or 0.50")
+    }
+}
+
+/// Runs `work` to its end on this thread.
+pub fn block_on<T>(work: impl Future<Output = T>) -> Result<T> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let done = tokio::task::LocalSet::new().block_on(&runtime, work);
+    // A name lookup that hangs must not keep the process alive.
+    runtime.shutdown_background();
+    Ok(done)
+}
+
+/// Like [`block_on`], but Ctrl-C drops `work`, which ends its children and removes its temp dirs.
+pub fn until_interrupted<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    block_on(async {
+        tokio::select! {
+            biased;
+            Ok(()) = tokio::signal::ctrl_c() => Err(Failure::Error("interrupted".to_owned()).into()),
+            done = work => done,
+        }
+    })?
+}

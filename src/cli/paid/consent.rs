@@ -1,0 +1,126 @@
+//! What must be true, shown and agreed before the first paid call.
+
+use std::io::{IsTerminal, Write};
+
+use anyhow::{Result, bail, ensure};
+use serde_json::json;
+
+use super::{BUILTIN, Terms};
+use crate::ask::{Asker, Estimate, Question};
+use crate::cli::out;
+use crate::config::Settings;
+use crate::model::{Client, Options, Spec, dollars};
+use crate::text::count;
+
+impl Terms {
+    /// Refuses a budget that cannot be kept, or that does not cover one call of `request_bytes`.
+    pub fn check_budget(&self, spec: &Spec, options: &Options, request_bytes: usize) -> Result<()> {
+        let Some(budget) = self.wallet.budget() else { return Ok(()) };
+        let Some(price) = options.price_of(spec) else {
+            bail!("--budget cannot be kept without a price. {}", Self::unknown_price(spec));
+        };
+        let needed = price.worst_case(request_bytes, options.max_tokens);
+        // Rounded up, so that the amount named is enough.
+        let step = if needed < 0.1 { 1e4 } else { 1e2 };
+        ensure!(
+            needed <= budget,
+            "a budget of {} does not cover one call to {spec}, which may cost {} if it writes all {} tokens; \
+             raise --budget to that, or lower --max-tokens",
+            dollars(budget),
+            dollars((needed * step).ceil() / step),
+            options.max_tokens
+        );
+        Ok(())
+    }
+
+    /// Says that the price is unknown, and how to give one.
+    pub fn unknown_price(spec: &Spec) -> String {
+        let advice = spec.nearest_priced().map_or_else(
+            || "Give it with --price IN,OUT (dollars per million tokens) or --price-file.".to_owned(),
+            |(id, price)| format!("If it costs what {id} does, add:\n  {}", price.flag()),
+        );
+        format!("The price of {spec} is unknown. {advice}")
+    }
+
+    /// Whether the model runs on the user's own hardware.
+    pub fn is_free(&self) -> bool {
+        self.model.as_ref().is_some_and(Spec::is_free)
+    }
+
+    /// Succeeds once a person has agreed to spend. Show the estimate first.
+    pub fn consent(&self, free: bool) -> Result<()> {
+        if free || self.yes || self.wallet.budget().is_some() {
+            return Ok(());
+        }
+        ensure!(
+            std::io::stdin().is_terminal() && std::io::stderr().is_terminal(),
+            "this spends money, and there is no terminal to ask on: add --budget USD to cap it, or --yes"
+        );
+        write!(std::io::stderr(), "Go ahead? [y/N] ")?;
+        let mut answer = String::new();
+        std::io::stdin().read_line(&mut answer)?;
+        ensure!(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"), "stopped; nothing was spent");
+        Ok(())
+    }
+
+    /// Shows what `questions` would cost, and gets consent. A dry run prints its whole result here, and gives `None`.
+    pub fn asker(&self, settings: &Settings, questions: &[Question]) -> Result<Option<Asker>> {
+        let estimate = |price| Estimate::of(questions, price, self.options.max_tokens);
+        let asker = if self.dry_run { None } else { Some(self.open_asker(settings)?) };
+        let largest = questions.iter().map(Question::bytes).max().unwrap_or(0);
+        Ok(if self.agree(settings, estimate, largest)? { asker } else { None })
+    }
+
+    /// Who answers prompts under these terms. It checks the key, and spends nothing.
+    pub fn open_asker(&self, _settings: &Settings) -> Result<Asker> {
+        ensure!(self.agent == BUILTIN, "this command needs --agent {BUILTIN}");
+        let spec = self.model()?;
+        self.check_budget(spec, &self.options, 0)?;
+        Ok(Asker::model(Client::open(spec, &self.options, self.wallet.clone())?, self.options.max_tokens))
+    }
+
+    /// Shows an estimate and gets consent; false after a dry run, whose result it prints.
+    pub fn agree(
+        &self,
+        settings: &Settings,
+        estimate_at: impl Fn(Option<crate::model::Price>) -> Estimate,
+        request_bytes: usize,
+    ) -> Result<bool> {
+        let estimate = estimate_at(self.price());
+        let mut text = format!("Estimate: {estimate}.");
+        if let Some(spec) = self.model.as_ref().filter(|_| self.price().is_none()) {
+            text += &format!(" {}", Self::unknown_price(spec));
+            if let Some((_, price)) = spec.nearest_priced() {
+                text += &format!("\nAt that price: {}.", estimate_at(Some(price)));
+            }
+        }
+        if self.dry_run {
+            if settings.json {
+                out::json(&json!({"model": self.model.as_ref().map(Spec::to_string), "estimate": estimate}))?;
+            } else {
+                out::say(text);
+            }
+            return Ok(false);
+        }
+        if estimate.high.calls > 0 {
+            if self.agent == BUILTIN {
+                self.check_budget(self.model()?, &self.options, request_bytes)?;
+            }
+            out::note(text);
+            self.consent(self.is_free())?;
+        }
+        Ok(true)
+    }
+
+    /// Says on stderr what was spent, if anything was called.
+    pub fn note_spent(&self) {
+        let (spent, unconfirmed) = (self.wallet.spent(), self.wallet.unconfirmed());
+        if spent.calls > 0 {
+            let cost = if spent.cost_usd.is_some() { spent.dollars() } else { "an unknown amount".to_owned() };
+            out::note(format!("Spent {cost} on {}.", count(spent.calls as usize, "call")));
+        }
+        if unconfirmed > 0.0 {
+            out::note(format!("Calls that gave no bill may have cost up to {} more.", dollars(unconfirmed)));
+        }
+    }
+}
