@@ -16,6 +16,9 @@ pub struct Summary {
     pub judge: String,
     pub baseline: String,
     pub profile: String,
+    /// The run set skills against other versions of themselves: better, same or worse.
+    #[serde(default)]
+    pub versions: bool,
     pub started: jiff::Timestamp,
     pub skills: Vec<SkillVerdict>,
     pub spent: Spent,
@@ -106,6 +109,7 @@ named! {
         NeverPasses = "never-passes",
         NoGain = "no-gain",
         StopsMisfiring = "stops-misfiring",
+        Unchanged = "unchanged",
     }
 }
 

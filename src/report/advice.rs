@@ -10,7 +10,7 @@ pub fn next_step(row: &SkillVerdict) -> Option<String> {
     let skill = shlex::try_quote(&row.skill).unwrap_or_default();
     let detail = row.detail.as_deref().and_then(|detail| detail.lines().next()).unwrap_or("no detail");
     Some(match (row.verdict, row.reason) {
-        (Verdict::Keep | Verdict::Better, _) => return None,
+        (Verdict::Keep | Verdict::Better, _) | (_, Reason::Unchanged) => return None,
         (Verdict::Same, _) => "the change made no measurable difference; prefer the shorter version".to_owned(),
         (Verdict::Worse, Reason::Misfires) => {
             "the new description loads where it must not; narrow it or keep the old one".to_owned()

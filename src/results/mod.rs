@@ -1,1 +1,92 @@
-//! results
+//! What runs leave behind: a folder for each, and the cache that they share.
+
+mod cache;
+mod csv;
+mod history;
+mod writer;
+
+use std::io::BufRead;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+
+use crate::record::{Summary, Trial};
+use crate::state;
+use crate::text::{Problem, shown};
+
+pub use cache::Cache;
+pub use history::{History, Scale};
+pub use writer::Writer;
+
+const SUMMARY: &str = "summary.json";
+const TRIALS: &str = "trials.jsonl";
+
+/// A finished run.
+pub struct Run {
+    pub dir: PathBuf,
+    pub summary: Summary,
+}
+
+impl Run {
+    /// Opens a run by its folder, its summary file, or its folder's name under `results`.
+    pub fn open(results: &Path, name: &Path) -> Result<Self> {
+        let given = if name.ends_with(SUMMARY) { name.with_file_name("") } else { name.to_owned() };
+        for dir in [given.clone(), results.join(&given)] {
+            if let Some(run) = Self::read(&dir)? {
+                return Ok(run);
+            }
+        }
+        let problem = Problem::new(name, format!("not a finished run: it has no {SUMMARY}"));
+        bail!(problem.fix(format!("name a folder in {}; if that run was killed, repeat its command to finish it", shown(results))))
+    }
+
+    /// The finished runs under `results`, newest first. One that cannot be read is an error in
+    /// its place.
+    pub fn all(results: &Path) -> impl Iterator<Item = Result<Self>> {
+        let mut dirs: Vec<_> = std::fs::read_dir(results).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+        dirs.retain(|dir| dir.is_dir());
+        dirs.sort();
+        dirs.into_iter().rev().filter_map(|dir| Self::read(&dir).transpose())
+    }
+
+    /// The newest run that gave keep-or-remove verdicts, as opposed to comparing two versions.
+    pub fn latest(results: &Path) -> Result<Option<Self>> {
+        Self::all(results).find(|run| !run.as_ref().is_ok_and(|run| run.summary.versions)).transpose()
+    }
+
+    /// The last run before `summary`'s that judged some of the same skills on another model.
+    pub fn before(results: &Path, summary: &Summary) -> Option<Self> {
+        Self::all(results).flatten().find(|run| {
+            let other = &run.summary;
+            let shares_a_skill = || other.skills.iter().any(|theirs| summary.skills.iter().any(|ours| ours.skill == theirs.skill));
+            other.model != summary.model && other.started < summary.started && !other.versions && !summary.versions && shares_a_skill()
+        })
+    }
+
+    /// Every trial, in the order in which they finished. A try that failed and was repeated is
+    /// there once for each time.
+    pub fn trials(&self) -> Result<Vec<Trial>> {
+        let path = self.dir.join(TRIALS);
+        let file = std::fs::File::open(&path).map_err(|error| Problem::io(&path, &error))?;
+        let mut trials = Vec::new();
+        for (index, line) in std::io::BufReader::new(file).split(b'\n').enumerate() {
+            let line = line.map_err(|error| Problem::io(&path, &error))?;
+            if !line.trim_ascii().is_empty() {
+                state::check_format(&path, &line)?;
+                let damaged = |error| Problem::new(&path, format!("a damaged trial: {error}")).line(index + 1).fix("remove the line, or repeat the run");
+                trials.push(serde_json::from_slice(&line).map_err(damaged)?);
+            }
+        }
+        Ok(trials)
+    }
+
+    fn read(dir: &Path) -> Result<Option<Self>> {
+        Ok(state::read_json(&dir.join(SUMMARY))?.map(|summary| Self { dir: dir.to_owned(), summary }))
+    }
+}
+
+/// One line of JSON, with its format version and without any key in use.
+fn json_line(value: &impl serde::Serialize) -> Result<String> {
+    let line = serde_json::to_string(&state::versioned(value))? + "\n";
+    Ok(crate::text::secrets::scrub(&line).into_owned())
+}
