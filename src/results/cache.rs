@@ -57,7 +57,9 @@ impl Cache {
         for entry in std::fs::read_dir(state::private_dir(self.dir.clone())?)?.flatten() {
             let age = entry.metadata().and_then(|file| file.modified()).ok().and_then(|time| time.elapsed().ok());
             let name = entry.file_name().to_string_lossy().into_owned();
-            let is_ours = |key: &str| key.len() == 64 && key.bytes().all(|digit| digit.is_ascii_hexdigit()) && self.index(key).is_ok();
+            let is_ours = |key: &str| {
+                key.len() == 64 && key.bytes().all(|digit| digit.is_ascii_hexdigit()) && self.index(key).is_ok()
+            };
             if age.is_some_and(|age| age > LIFETIME) && name.strip_suffix(".jsonl").is_some_and(is_ours) {
                 let _ = std::fs::remove_file(entry.path());
             }
@@ -73,7 +75,8 @@ impl Cache {
         }
         let Some(&place) = self.places.borrow()[key].get(slot) else { return Ok(None) };
         let mut line = vec![0; place.length];
-        let read = File::open(self.path(key)).and_then(|mut file| file.seek(SeekFrom::Start(place.offset)).and_then(|_| file.read_exact(&mut line)));
+        let read = File::open(self.path(key))
+            .and_then(|mut file| file.seek(SeekFrom::Start(place.offset)).and_then(|_| file.read_exact(&mut line)));
         let entry = read.ok().and_then(|()| serde_json::from_slice::<Entry<T>>(&line).ok());
         Ok(entry.filter(|entry| entry.slot == slot).map(|entry| Hit { value: entry.value, reused: place.reused }))
     }

@@ -6,8 +6,22 @@ use serde_json::Value;
 use crate::record::Summary;
 
 const COLUMNS: &[&str] = &[
-    "skill", "verdict", "reason", "firm", "baseline_score", "profile_score", "lift", "lift_low", "lift_high", "trigger_rate", "misfires", "misfire_trials",
-    "chars_per_turn", "rounds", "trials", "errors",
+    "skill",
+    "verdict",
+    "reason",
+    "firm",
+    "baseline_score",
+    "profile_score",
+    "lift",
+    "lift_low",
+    "lift_high",
+    "trigger_rate",
+    "misfires",
+    "misfire_trials",
+    "chars_per_turn",
+    "rounds",
+    "trials",
+    "errors",
 ];
 
 /// A row for each skill, with the summary's names as columns. Unknown values are empty.

@@ -49,9 +49,12 @@ impl History {
     pub fn scale(&self, agent: &str, model: &str) -> Option<Scale> {
         let provider = |model: &str| model.split('/').next().map(str::to_owned);
         let known = self.runs.iter().any(|run| run.agent == agent && run.model == model);
-        let alike = |run: &&Observed| run.agent == agent && if known { run.model == model } else { provider(&run.model) == provider(model) };
+        let alike = |run: &&Observed| {
+            run.agent == agent && if known { run.model == model } else { provider(&run.model) == provider(model) }
+        };
         let runs: Vec<_> = self.runs.iter().rev().filter(alike).take(10).collect();
-        let (guessed, actual): (Spent, Spent) = (runs.iter().map(|run| run.guessed).sum(), runs.iter().map(|run| run.actual).sum());
+        let (guessed, actual): (Spent, Spent) =
+            (runs.iter().map(|run| run.guessed).sum(), runs.iter().map(|run| run.actual).sum());
         // A server that reports no token counts teaches nothing.
         let ratio = |actual: u64, guessed: u64| (actual > 0 && guessed > 0).then(|| actual as f64 / guessed as f64);
         Some(Scale {

@@ -37,13 +37,17 @@ impl Run {
             }
         }
         let problem = Problem::new(name, format!("not a finished run: it has no {SUMMARY}"));
-        bail!(problem.fix(format!("name a folder in {}; if that run was killed, repeat its command to finish it", shown(results))))
+        bail!(problem.fix(format!(
+            "name a folder in {}; if that run was killed, repeat its command to finish it",
+            shown(results)
+        )))
     }
 
     /// The finished runs under `results`, newest first. One that cannot be read is an error in
     /// its place.
     pub fn all(results: &Path) -> impl Iterator<Item = Result<Self>> {
-        let mut dirs: Vec<_> = std::fs::read_dir(results).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+        let mut dirs: Vec<_> =
+            std::fs::read_dir(results).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
         dirs.retain(|dir| dir.is_dir());
         dirs.sort();
         dirs.into_iter().rev().filter_map(|dir| Self::read(&dir).transpose())
@@ -58,8 +62,13 @@ impl Run {
     pub fn before(results: &Path, summary: &Summary) -> Option<Self> {
         Self::all(results).flatten().find(|run| {
             let other = &run.summary;
-            let shares_a_skill = || other.skills.iter().any(|theirs| summary.skills.iter().any(|ours| ours.skill == theirs.skill));
-            other.model != summary.model && other.started < summary.started && !other.versions && !summary.versions && shares_a_skill()
+            let shares_a_skill =
+                || other.skills.iter().any(|theirs| summary.skills.iter().any(|ours| ours.skill == theirs.skill));
+            other.model != summary.model
+                && other.started < summary.started
+                && !other.versions
+                && !summary.versions
+                && shares_a_skill()
         })
     }
 
@@ -73,7 +82,11 @@ impl Run {
             let line = line.map_err(|error| Problem::io(&path, &error))?;
             if !line.trim_ascii().is_empty() {
                 state::check_format(&path, &line)?;
-                let damaged = |error| Problem::new(&path, format!("a damaged trial: {error}")).line(index + 1).fix("remove the line, or repeat the run");
+                let damaged = |error| {
+                    Problem::new(&path, format!("a damaged trial: {error}"))
+                        .line(index + 1)
+                        .fix("remove the line, or repeat the run")
+                };
                 trials.push(serde_json::from_slice(&line).map_err(damaged)?);
             }
         }

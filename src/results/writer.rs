@@ -22,13 +22,16 @@ impl Writer {
     pub fn create(results: &Path, started: Timestamp, model: &str, settings: &impl serde::Serialize) -> Result<Self> {
         let failed = || format!("cannot create a run folder in {}; choose another with --results", shown(results));
         std::fs::create_dir_all(results).with_context(failed)?;
-        let model: String = model.chars().map(|c| if c.is_ascii_alphanumeric() || c == '.' { c } else { '-' }).take(80).collect();
+        let model: String =
+            model.chars().map(|c| if c.is_ascii_alphanumeric() || c == '.' { c } else { '-' }).take(80).collect();
         let mut time = started;
         // Names sort by age down to the millisecond, and two runs at once get a folder each.
         let dir = loop {
             let dir = results.join(format!("{}-{}", time.strftime("%Y%m%dT%H%M%S%.3fZ"), model.trim_end_matches('.')));
             match std::fs::create_dir(&dir) {
-                Err(error) if error.kind() == ErrorKind::AlreadyExists => time = time.checked_add(jiff::SignedDuration::from_millis(1))?,
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+                    time = time.checked_add(jiff::SignedDuration::from_millis(1))?
+                }
                 created => break created.map(|()| dir).with_context(failed)?,
             }
         };
@@ -37,7 +40,9 @@ impl Writer {
     }
 
     pub fn record(&mut self, trial: &Trial) -> Result<()> {
-        self.trials.write_all(json_line(trial)?.as_bytes()).with_context(|| format!("cannot write {}", shown(&self.dir.join(TRIALS))))
+        self.trials
+            .write_all(json_line(trial)?.as_bytes())
+            .with_context(|| format!("cannot write {}", shown(&self.dir.join(TRIALS))))
     }
 
     /// The summary goes last, since it is what marks a run as finished.

@@ -30,3 +30,7 @@ pub fn wrap(text: &str) -> String {
     };
     text.split('\n').map(wrap_line).collect::<Vec<_>>().join("\n")
 }
+
+/// Every progress bar joins this, so that two never draw over each other.
+pub static BARS: std::sync::LazyLock<indicatif::MultiProgress> =
+    std::sync::LazyLock::new(indicatif::MultiProgress::new);

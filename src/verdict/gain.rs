@@ -31,11 +31,15 @@ pub struct Finding {
 impl Comparison<'_> {
     /// Where trials are missing, the finding is the best guess from those that are in.
     pub fn run(self, reader: &mut Reader) -> Finding {
-        let (gains, doubt) = self.decide(reader).unwrap_or_else(|Waiting| (self.is_likely(self.lift(reader)), Some(Doubt::CutShort)));
+        let (gains, doubt) =
+            self.decide(reader).unwrap_or_else(|Waiting| (self.is_likely(self.lift(reader)), Some(Doubt::CutShort)));
         if self.rounds(reader) == 0 {
             return Finding { gains: None, doubts: doubt.into_iter().collect() };
         }
-        Finding { gains: Some(gains), doubts: doubt.into_iter().chain(self.could_flip(reader, gains).then_some(Doubt::Errors)).collect() }
+        Finding {
+            gains: Some(gains),
+            doubts: doubt.into_iter().chain(self.could_flip(reader, gains).then_some(Doubt::Errors)).collect(),
+        }
     }
 
     pub fn lift(self, reader: &Reader) -> Option<Lift> {
@@ -44,7 +48,12 @@ impl Comparison<'_> {
 
     /// How many whole rounds both sides have scored.
     pub fn rounds(self, reader: &Reader) -> usize {
-        let both = |case| reader.seen(Cell::should(self.without, case)).count().min(reader.seen(Cell::should(self.with, case)).count());
+        let both = |case| {
+            reader
+                .seen(Cell::should(self.without, case))
+                .count()
+                .min(reader.seen(Cell::should(self.with, case)).count())
+        };
         let counts = self.cases().map(both);
         if self.design.scored.len() > SAMPLE { counts.sum::<usize>() / SAMPLE } else { counts.min().unwrap_or(0) }
     }
@@ -52,7 +61,9 @@ impl Comparison<'_> {
     /// The most tries that `run` can ask of each cell, errors aside.
     pub fn most(self) -> impl Iterator<Item = (Cell, usize)> {
         let fixed = self.design.rule.rounds;
-        let cells = self.after(self.without, fixed.unwrap_or(self.cap())).chain(self.after(self.with, fixed.unwrap_or(self.cap())));
+        let cells = self
+            .after(self.without, fixed.unwrap_or(self.cap()))
+            .chain(self.after(self.with, fixed.unwrap_or(self.cap())));
         cells.map(move |(cell, tries)| (cell, if fixed.is_some() { tries } else { tries.max(ONE_CHECK_TRIES) }))
     }
 
@@ -70,7 +81,8 @@ impl Comparison<'_> {
         for (side, score, other) in [(self.without, 1.0, self.with), (self.with, 0.0, self.without)] {
             if self.stays_at(reader, side, score)? {
                 if fixed.is_none() && self.lift(reader).is_some_and(|lift| lift.without < 1.0 || lift.with < 1.0) {
-                    let tried: Vec<_> = self.cases().filter(|&case| reader.tries(Cell::should(side, case)) > 0).collect();
+                    let tried: Vec<_> =
+                        self.cases().filter(|&case| reader.tries(Cell::should(side, case)) > 0).collect();
                     reader.ask(tried.into_iter().map(|case| (Cell::should(other, case), TOP_UP)))?;
                 }
                 return Ok((false, None));
@@ -100,7 +112,8 @@ impl Comparison<'_> {
     /// Whether `side` scores exactly `score` for a whole streak.
     fn stays_at(self, reader: &mut Reader, side: Side, score: f64) -> Result<bool, Waiting> {
         loop {
-            let scores: Vec<f64> = self.cases().flat_map(|case| reader.seen(Cell::should(side, case))).map(Seen::score).collect();
+            let scores: Vec<f64> =
+                self.cases().flat_map(|case| reader.seen(Cell::should(side, case))).map(Seen::score).collect();
             let rounds = self.rounds_asked(reader, side);
             if mean(&scores) != score || scores.len() >= STREAK {
                 return Ok(mean(&scores) == score);
@@ -117,7 +130,8 @@ impl Comparison<'_> {
         for &(case, checks) in &self.design.scored {
             let (without, with) = (Cell::should(self.without, case), Cell::should(self.with, case));
             let splits = |reader: &Reader| {
-                let always = |cell, check: usize, passed| reader.seen(cell).all(|seen| seen.passes.get(check) == Some(&passed));
+                let always =
+                    |cell, check: usize, passed| reader.seen(cell).all(|seen| seen.passes.get(check) == Some(&passed));
                 (0..checks).any(|check| always(without, check, false) && always(with, check, true))
             };
             let mut tries = reader.tries(without).min(reader.tries(with));
@@ -139,7 +153,9 @@ impl Comparison<'_> {
             return false;
         }
         let against = |side| if (side == self.with) == gains { 0.0 } else { 1.0 };
-        self.is_likely(self.lift_scoring(reader, |side, seen| Some(seen.filter(is_sound).map_or(against(side), Seen::score)))) != gains
+        self.is_likely(
+            self.lift_scoring(reader, |side, seen| Some(seen.filter(is_sound).map_or(against(side), Seen::score))),
+        ) != gains
     }
 
     fn is_likely(self, lift: Option<Lift>) -> bool {
@@ -147,8 +163,13 @@ impl Comparison<'_> {
     }
 
     fn lift_scoring(self, reader: &Reader, score: impl Fn(Side, Option<&Seen>) -> Option<f64>) -> Option<Lift> {
-        let scores = |side, case| reader.settled(Cell::should(side, case)).filter_map(|seen| score(side, seen)).collect();
-        let pairs = self.design.scored.iter().map(|&(case, checks)| Pair { checks, without: scores(self.without, case), with: scores(self.with, case) });
+        let scores =
+            |side, case| reader.settled(Cell::should(side, case)).filter_map(|seen| score(side, seen)).collect();
+        let pairs = self.design.scored.iter().map(|&(case, checks)| Pair {
+            checks,
+            without: scores(self.without, case),
+            with: scores(self.with, case),
+        });
         Lift::of(&pairs.filter(|pair| !pair.without.is_empty() && !pair.with.is_empty()).collect::<Vec<_>>())
     }
 
@@ -166,7 +187,9 @@ impl Comparison<'_> {
     }
 
     fn after(self, side: Side, rounds: usize) -> impl Iterator<Item = (Cell, usize)> {
-        self.cases().zip(tries_after(self.design.scored.len(), rounds)).map(move |(case, tries)| (Cell::should(side, case), tries))
+        self.cases()
+            .zip(tries_after(self.design.scored.len(), rounds))
+            .map(move |(case, tries)| (Cell::should(side, case), tries))
     }
 
     fn rounds_asked(self, reader: &Reader, side: Side) -> usize {

@@ -64,11 +64,17 @@ struct Findings {
 impl Design {
     pub fn assess(&self, evidence: &Evidence) -> Assessment {
         let mut reader = Reader::new(evidence);
-        let main = if self.scored.is_empty() { Finding { gains: None, doubts: Vec::new() } } else { self.main().run(&mut reader) };
+        let main = if self.scored.is_empty() {
+            Finding { gains: None, doubts: Vec::new() }
+        } else {
+            self.main().run(&mut reader)
+        };
         // These only add to the trigger rate, so no verdict waits for them.
         let _ = reader.ask(self.trigger_tries());
         let misfires_done = misfire::run(self, &mut reader).is_ok();
-        let wants_second = reader.missing.is_empty() && main.gains == Some(false) && (self.versions || self.may_under_trigger(&reader));
+        let wants_second = reader.missing.is_empty()
+            && main.gains == Some(false)
+            && (self.versions || self.may_under_trigger(&reader));
         let second = wants_second.then(|| self.second().run(&mut reader));
         let verdict = table::verdict(self, &reader, &Findings { main, second, misfires_done });
         Assessment { wanted: reader.missing, verdict }
@@ -83,7 +89,11 @@ impl Design {
 
     /// The round that a slot belongs to, counted from 0.
     pub fn round_of(&self, slot: Slot) -> usize {
-        let place = self.scored.iter().position(|&(case, _)| case == slot.cell.case).filter(|_| slot.cell.kind == Kind::ShouldTrigger);
+        let place = self
+            .scored
+            .iter()
+            .position(|&(case, _)| case == slot.cell.case)
+            .filter(|_| slot.cell.kind == Kind::ShouldTrigger);
         let round = match place {
             Some(place) if self.scored.len() > SAMPLE => (slot.try_number * self.scored.len() + place) / SAMPLE,
             _ => slot.try_number,
@@ -96,7 +106,8 @@ impl Design {
     }
 
     fn second(&self) -> Comparison<'_> {
-        let (without, with) = if self.versions { (Side::Profile, Side::Baseline) } else { (Side::Baseline, Side::Preloaded) };
+        let (without, with) =
+            if self.versions { (Side::Profile, Side::Baseline) } else { (Side::Baseline, Side::Preloaded) };
         Comparison { design: self, without, with }
     }
 
@@ -111,8 +122,12 @@ impl Design {
 
     fn trigger_tries(&self) -> impl Iterator<Item = (Cell, usize)> {
         let cases = if self.offered { self.unchecked.len() } else { 0 };
-        let rounds = self.rule.rounds.unwrap_or(if self.scored.is_empty() { TRIGGER_TRIALS.div_ceil(cases.max(1)) } else { 1 });
-        self.unchecked.iter().zip(tries_after(cases, rounds)).map(|(&case, tries)| (Cell::should(Side::Profile, case), tries))
+        let rounds =
+            self.rule.rounds.unwrap_or(if self.scored.is_empty() { TRIGGER_TRIALS.div_ceil(cases.max(1)) } else { 1 });
+        self.unchecked
+            .iter()
+            .zip(tries_after(cases, rounds))
+            .map(|(&case, tries)| (Cell::should(Side::Profile, case), tries))
     }
 }
 

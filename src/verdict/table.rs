@@ -43,7 +43,13 @@ fn measurements(design: &Design, reader: &Reader) -> SkillVerdict {
     }
 }
 
-fn first_fit(design: &Design, reader: &Reader, findings: &Findings, row: &SkillVerdict, lacked: bool) -> (Verdict, Reason) {
+fn first_fit(
+    design: &Design,
+    reader: &Reader,
+    findings: &Findings,
+    row: &SkillVerdict,
+    lacked: bool,
+) -> (Verdict, Reason) {
     use Verdict::{Better, Keep, Remove, Same, Unmeasured, Worse};
     let allowed = design.rule.max_misfires;
     let (good, bad) = if design.versions { (Better, Worse) } else { (Keep, Remove) };
@@ -54,7 +60,8 @@ fn first_fit(design: &Design, reader: &Reader, findings: &Findings, row: &SkillV
     if misfire::new_ones(design, reader) > allowed && (!design.versions || old_must_nots > 0) {
         return (bad, Reason::Misfires);
     }
-    let stops_misfiring = row.misfire_trials > 0 && row.misfires <= allowed && misfire::count(reader, Side::Baseline) > allowed;
+    let stops_misfiring =
+        row.misfire_trials > 0 && row.misfires <= allowed && misfire::count(reader, Side::Baseline) > allowed;
     match findings.main.gains {
         None => (Unmeasured, why_unscored(design, reader, findings)),
         Some(true) => (good, Reason::Improves),
@@ -69,7 +76,8 @@ fn first_fit(design: &Design, reader: &Reader, findings: &Findings, row: &SkillV
 }
 
 fn why_unscored(design: &Design, reader: &Reader, findings: &Findings) -> Reason {
-    let tries = || [Kind::ShouldTrigger, Kind::ShouldNotTrigger].into_iter().flat_map(|kind| reader.all(kind, Side::Profile));
+    let tries =
+        || [Kind::ShouldTrigger, Kind::ShouldNotTrigger].into_iter().flat_map(|kind| reader.all(kind, Side::Profile));
     let all_failed = tries().next().is_some() && tries().flatten().next().is_none();
     if all_failed || findings.main.doubts.contains(&Doubt::Errors) {
         Reason::Errors
@@ -104,10 +112,16 @@ fn doubts(design: &Design, reader: &Reader, findings: &Findings, row: &SkillVerd
         return doubts;
     }
     doubt(Doubt::FewCases, design.scored.len() < 2);
-    doubt(Doubt::FewMisfires, row.reason == Reason::StopsMisfiring && misfire::count(reader, Side::Baseline) < firm_misfires);
+    doubt(
+        Doubt::FewMisfires,
+        row.reason == Reason::StopsMisfiring && misfire::count(reader, Side::Baseline) < firm_misfires,
+    );
     doubt(Doubt::CutShort, !findings.misfires_done || row.reason != Reason::Improves && !reader.missing.is_empty());
     if row.verdict != Verdict::Remove && design.offered {
-        let unsound = reader.all(Kind::ShouldNotTrigger, Side::Profile).filter(|seen| seen.is_none_or(|seen| seen.cut && !seen.loaded)).count();
+        let unsound = reader
+            .all(Kind::ShouldNotTrigger, Side::Profile)
+            .filter(|seen| seen.is_none_or(|seen| seen.cut && !seen.loaded))
+            .count();
         doubt(Doubt::NoMustNot, row.misfire_trials == 0);
         doubt(Doubt::Errors, unsound > 0 && row.misfires + unsound > design.rule.max_misfires);
     }
