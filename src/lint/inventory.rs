@@ -1,0 +1,106 @@
+//! Everything that an agent loads on every turn, and what it weighs.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::Caps;
+use crate::config::Settings;
+use crate::library::{self, AgentFile, Library, MemoryDoc, Skill};
+use crate::text::{self, Problem};
+
+#[derive(Default)]
+pub struct Inventory {
+    pub library: Library,
+    pub agents: Vec<AgentFile>,
+    pub memory: Vec<MemoryDoc>,
+    /// The agent files and memory docs that could not be read.
+    pub unreadable: Vec<Problem>,
+}
+
+/// Characters on every turn.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Weight {
+    pub skills: usize,
+    pub agents: usize,
+    pub memory: usize,
+    pub total: usize,
+}
+
+/// The use of one cap. Where the cap is on each of many things, it is that of the fullest.
+#[derive(Clone, Debug, Serialize)]
+pub struct Budget {
+    pub what: String,
+    pub used: usize,
+    pub cap: usize,
+}
+
+impl Inventory {
+    /// `library`, with the agents and memory docs that go with it: the workspace's, else the user's.
+    pub fn around(library: Library, settings: &Settings) -> Self {
+        let (agents, mut unreadable) = library::agents(&library::agent_dirs(settings));
+        let (memory, problems) = library::memory_docs(settings);
+        unreadable.extend(problems);
+        Self { library, agents, memory, unreadable }
+    }
+
+    pub fn weight(&self) -> Weight {
+        let skills = self.library.skills.iter().map(Skill::chars_per_turn).sum();
+        let agents = self.agents.iter().map(|agent| text::chars(&agent.description)).sum();
+        // CLAUDE.md often imports AGENTS.md, and no agent then loads that text twice.
+        let mut seen = HashSet::<PathBuf>::new();
+        let memory = self
+            .memory_texts()
+            .filter(|(file, _)| seen.insert(file.canonicalize().unwrap_or_else(|_| file.to_path_buf())))
+            .map(|(_, source)| text::chars(source))
+            .sum();
+        Weight { skills, agents, memory, total: skills + agents + memory }
+    }
+
+    /// Each memory doc and each file that one imports, with its text.
+    pub fn memory_texts(&self) -> impl Iterator<Item = (&Path, &str)> {
+        self.memory.iter().flat_map(|doc| {
+            let imports = doc.imports.iter().map(|(file, source)| (file.as_path(), source.as_str()));
+            [(doc.file.as_path(), doc.source.as_str())].into_iter().chain(imports)
+        })
+    }
+
+    pub fn budgets(&self, caps: &Caps, settings: &Settings) -> Vec<Budget> {
+        let skills = &self.library.skills;
+        let all = (!skills.is_empty()).then(|| Budget {
+            what: "all skill descriptions".to_owned(),
+            used: skills.iter().map(Skill::chars_per_turn).sum(),
+            cap: caps.skill_descriptions,
+        });
+        let each_skill = skills.iter().filter(|skill| !is_manual(skill)).map(|skill| Budget {
+            what: format!("longest skill description ({})", skill.id),
+            used: text::chars(&skill.description),
+            cap: caps.description_of(skill, settings),
+        });
+        let each_agent = self.agents.iter().map(|agent| Budget {
+            what: format!("longest agent description ({})", agent.name),
+            used: text::chars(&agent.description),
+            cap: caps.agent_description,
+        });
+        let each_doc = self.memory.iter().map(|doc| Budget {
+            what: text::shown(&doc.file),
+            used: doc.chars_per_turn(),
+            cap: caps.memory_of(&doc.file),
+        });
+        let fuller = |a: &Budget, b: &Budget| a.share().total_cmp(&b.share());
+        all.into_iter().chain(each_skill.max_by(fuller)).chain(each_agent.max_by(fuller)).chain(each_doc).collect()
+    }
+}
+
+impl Budget {
+    /// 1 is exactly full.
+    pub fn share(&self) -> f64 {
+        self.used as f64 / self.cap.max(1) as f64
+    }
+}
+
+/// A skill that only a person can start, so that the model never sees its description.
+pub fn is_manual(skill: &Skill) -> bool {
+    skill.document.flag("disable-model-invocation") == Some(true)
+}
