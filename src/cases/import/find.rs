@@ -1,0 +1,105 @@
+//! Where other tools keep a skill's case files.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use crate::cases::Owner;
+use crate::text;
+
+pub struct CaseFile {
+    pub path: PathBuf,
+    pub claim: Claim,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Claim {
+    /// Its name says that it holds this skill's cases, so a verdict without it would mislead.
+    Named,
+    /// It lies among the cases, and may be one's input or another tool's settings.
+    Nearby,
+    /// It serves a whole repository, and says which skill each case is for.
+    Shared,
+}
+
+const ENDINGS: &[&str] = &["json", "jsonl", "csv", "tsv", "yaml", "yml"];
+/// Beside SKILL.md. A trial is not given these files.
+const AT_THE_TOP: &[&str] = &[
+    "evals.json",
+    "trigger_tests.yaml",
+    "eval_queries.json",
+    "train_queries.json",
+    "validation_queries.json",
+    "eval_set.json",
+];
+const CASE_WORDS: &[&str] = &["evals", "trigger", "prompts", "queries", "cases", "eval_set", "eval-set"];
+/// What other tools write beside the cases.
+const OUTPUT_WORDS: &[&str] = &["result", "grading", "timing", "metadata", "schema", "feedback"];
+
+pub fn case_files(owner: Owner, evals: &Path) -> Vec<CaseFile> {
+    let names: Vec<String> = [Some(owner.id.replace(':', "-")), owner.alias.map(str::to_owned)]
+        .into_iter()
+        .flatten()
+        .chain(owner.dir.file_name().map(|name| name.to_string_lossy().into_owned()))
+        .filter(|name| !name.contains(['/', '\\']) && !name.starts_with('.'))
+        .collect();
+    let mut found = Vec::new();
+    let mut add = |path, claim| found.push(CaseFile { path, claim });
+    for entry in listed(owner.dir) {
+        match entry.file_name().and_then(|name| name.to_str()).unwrap_or_default() {
+            "evaluations" => files_in(&entry, &names).for_each(|(path, _)| add(path, Claim::Named)),
+            "evals" => files_in(&entry, &names).for_each(|(path, claim)| add(path, claim)),
+            "eval.yaml" => add(entry, Claim::Nearby),
+            name if AT_THE_TOP.contains(&name) => add(entry, Claim::Named),
+            _ => {}
+        }
+    }
+    if evals.is_dir() {
+        for name in names.iter().collect::<std::collections::BTreeSet<_>>() {
+            let files = ["prompts.csv", "csv", "json"].map(|ending| evals.join(format!("{name}.{ending}")));
+            files.into_iter().filter(|path| path.exists()).for_each(|path| add(path, Claim::Named));
+            // Such a folder may as well be the fixture of a case in our own format.
+            let inside = files_in(&evals.join(name), &names).filter(|(_, claim)| *claim == Claim::Named);
+            inside.for_each(|(path, claim)| add(path, claim));
+        }
+        Some(evals.join("evals.json"))
+            .into_iter()
+            .filter(|path| path.exists())
+            .for_each(|path| add(path, Claim::Shared));
+    }
+    if found.len() > 1 {
+        let mut seen = HashSet::new();
+        found.retain(|file| seen.insert(file.path.canonicalize().unwrap_or_else(|_| file.path.clone())));
+    }
+    found
+}
+
+fn files_in<'a>(dir: &Path, names: &'a [String]) -> impl Iterator<Item = (PathBuf, Claim)> + use<'a> {
+    listed(dir).into_iter().filter_map(move |path| {
+        let (ending, whole) = (ending(&path), stem(&path));
+        let is_the_skills = |name: &String| whole == text::nfc(name).to_lowercase();
+        let is_ours = ending.starts_with('y') && (whole == "cases" || names.iter().any(is_the_skills));
+        // A skill may itself be called `json-schema`.
+        let rest = names.iter().fold(whole.clone(), |rest, name| rest.replace(&name.to_lowercase(), ""));
+        let has = |words: &[&str]| words.iter().any(|word| rest.contains(word));
+        // Editors leave `.#x` and `~$x` beside an open file.
+        let is_junk = whole.starts_with(['.', '~']);
+        let is_output = has(OUTPUT_WORDS) && !path.parent().is_some_and(|dir| dir.ends_with("evaluations"));
+        let claim = if has(CASE_WORDS) || rest.is_empty() { Claim::Named } else { Claim::Nearby };
+        (ENDINGS.contains(&ending.as_str()) && !is_ours && !is_junk && !is_output).then_some((path, claim))
+    })
+}
+
+/// What a folder holds, sorted; nothing if it is not one.
+pub fn listed(dir: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<_> = std::fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}
+
+pub fn ending(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+pub fn stem(path: &Path) -> String {
+    text::nfc(&path.file_stem().unwrap_or_default().to_string_lossy()).to_lowercase()
+}

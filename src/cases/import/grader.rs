@@ -1,0 +1,164 @@
+//! One grader of a `claude plugin eval` case.
+
+use std::path::{Path, PathBuf};
+
+use super::entry::filled;
+use super::process::is_mcp_tool;
+use super::{Import, assertion, js_regex};
+use crate::cases::{Case, Check, Pattern, Test};
+use crate::text::folder::stays_inside;
+use crate::text::yaml::Node;
+use crate::text::{self, Problem};
+
+const TYPES: [&str; 6] = ["regex", "tool_used", "tool_order", "file_exists", "llm", "baseline"];
+
+pub struct Grader {
+    pub path: PathBuf,
+    pub name: String,
+    pub fields: Node,
+    /// The text under a grader file's frontmatter.
+    pub body: String,
+}
+
+/// What a `tool_used: Skill` grader asks for.
+pub struct Load {
+    pub wanted: bool,
+    /// Which skill, as a pattern for the call's JSON.
+    pub input: Option<Pattern>,
+}
+
+impl Grader {
+    pub fn load(&self) -> Result<Option<Load>, Problem> {
+        if self.text("type") != Some("tool_used") || self.text("tool") != Some("Skill") {
+            return Ok(None);
+        }
+        let input = self.text("input_match").map(|source| self.pattern(&js_regex::translate(source))).transpose()?;
+        Ok(Some(Load { wanted: self.text("max") != Some("0"), input }))
+    }
+
+    pub fn add_to(&self, import: &mut Import, case: &mut Case) -> Result<(), Problem> {
+        if self.text("weight").is_some_and(|weight| weight.parse() != Ok(1.0)) {
+            import.drop_field(self.problem(""), "`weight`".to_owned());
+        }
+        let kind = self.text("type").unwrap_or_default();
+        let check = match kind {
+            "tool_used" if self.text("tool") == Some("Skill") => return Ok(()),
+            _ if self.text("arm") == Some("with-only") => {
+                case.show_only(&format!("grader `{}`", self.name), "it is marked `arm: with-only`");
+                return Ok(());
+            }
+            "llm" => match self.target("focus")? {
+                Target::Other("mock_calls") => Err("`llm` graders of `mock_calls`".to_owned()),
+                target => {
+                    let criteria = self.required("criteria", &self.body)?;
+                    let place =
+                        if let Target::File(file) = target { format!("In the file {file}: ") } else { String::new() };
+                    let fair = assertion::fair(import, &[criteria], case);
+                    case.checks.extend(fair.iter().map(|text| Check::from(Test::Judge(format!("{place}{text}")))));
+                    return Ok(());
+                }
+            },
+            "regex" => self.regex()?,
+            "tool_used" => self.tool_used()?,
+            "file_exists" => {
+                let path = self.work_path(self.required("path", "")?)?;
+                let exists = self.fields.get("exists").and_then(Node::flag) != Some(false);
+                Ok(if exists { Test::FileExists(path) } else { Test::FileAbsent(path) }.into())
+            }
+            "tool_order" | "baseline" => Err(format!("`{kind}` graders")),
+            _ => {
+                let message =
+                    format!("unknown grader type `{}`{}", text::clip(kind, 40), text::did_you_mean(kind, TYPES));
+                return Err(self.problem(message).fix(format!("set `type` to one of: {}", TYPES.join(", "))));
+            }
+        };
+        match check {
+            Ok(check) => case.checks.push(check),
+            Err(what) => {
+                case.show_only(&format!("grader `{}`", self.name), &format!("{what} are not carried over"));
+                import.drop_field(self.problem(""), what);
+            }
+        }
+        Ok(())
+    }
+
+    /// The inner error names the sort of grader that has no counterpart.
+    fn regex(&self) -> Result<Result<Check, String>, Problem> {
+        let file = match self.target("target")? {
+            Target::Answer => None,
+            Target::File(file) => Some(file),
+            Target::Other(target) => return Ok(Err(format!("`regex` graders of `{target}`"))),
+        };
+        let source = js_regex::translate(
+            self.fields.get("pattern").and_then(Node::text).map_or_else(|| self.required("pattern", &self.body), Ok)?,
+        );
+        let flags: String = self.text("flags").unwrap_or_default().matches(['i', 'm', 's']).collect();
+        let compile = |source: &str| {
+            self.pattern(&if flags.is_empty() { source.to_owned() } else { format!("(?{flags}){source}") })
+        };
+        let mode = self.text("match").unwrap_or("contains");
+        let test = match (mode, mode.strip_prefix("count:").and_then(|count| count.trim().parse::<u16>().ok())) {
+            ("contains", _) => Test::Regex(compile(&source)?),
+            ("not_contains", _) | (_, Some(0)) => Test::NotRegex(compile(&source)?),
+            // Written twice below, a pattern's groups would change their numbers.
+            (_, Some(_)) if source.contains(r"\1") || source.contains(r"\k<") => {
+                return Ok(Err("counts of a pattern with a backreference".to_owned()));
+            }
+            (_, Some(count)) => {
+                Test::Regex(compile(&format!(r"\A(?>[\s\S]*?(?:{source})){{{count}}}(?![\s\S]*?(?:{source}))"))?)
+            }
+            _ => return Err(self.problem(format!("unknown `match: {mode}`")).fix("write `not_contains` or `count:N`")),
+        };
+        Ok(Ok(Check { test, file }))
+    }
+
+    fn tool_used(&self) -> Result<Result<Check, String>, Problem> {
+        let tool = self.required("tool", "")?.to_owned();
+        Ok(match (self.text("min").unwrap_or("1"), self.text("max")) {
+            _ if is_mcp_tool(&tool) => Err("`tool_used` graders of MCP tools".to_owned()),
+            _ if self.text("input_match").is_some() => Err("`tool_used` graders with `input_match`".to_owned()),
+            (_, Some("0")) => Ok(Test::ToolNotCalled(tool).into()),
+            ("1", None) => Ok(Test::ToolCalled(tool).into()),
+            _ => Err("`tool_used` graders that count calls".to_owned()),
+        })
+    }
+
+    fn target(&self, key: &str) -> Result<Target<'_>, Problem> {
+        let Some(target) = self.fields.get(key) else { return Ok(Target::Answer) };
+        Ok(match (target.get("path").and_then(filled), filled(target)) {
+            (Some(path), _) => Target::File(self.work_path(path)?),
+            (_, None | Some("last_message")) => Target::Answer,
+            (_, Some(other)) => Target::Other(other),
+        })
+    }
+
+    fn work_path(&self, path: &str) -> Result<String, Problem> {
+        if stays_inside(Path::new(path)) {
+            return Ok(path.to_owned());
+        }
+        Err(self.problem(format!("`{path}` leaves the work dir")).fix("use a relative path without `..`"))
+    }
+
+    fn pattern(&self, source: &str) -> Result<Pattern, Problem> {
+        Pattern::new(source).map_err(|why| self.problem(why).fix("escape a literal ( [ { + ? * with `\\`"))
+    }
+
+    fn text(&self, key: &str) -> Option<&str> {
+        filled(self.fields.get(key)?)
+    }
+
+    fn required<'a>(&'a self, key: &str, otherwise: &'a str) -> Result<&'a str, Problem> {
+        let text = self.text(key).or(Some(otherwise.trim()).filter(|text| !text.is_empty()));
+        text.ok_or_else(|| self.problem(format!("the grader has no `{key}`")).fix("add it, or remove the grader"))
+    }
+
+    fn problem(&self, message: impl Into<String>) -> Problem {
+        Problem::new(&self.path, message).line(self.fields.line.max(1))
+    }
+}
+
+enum Target<'a> {
+    Answer,
+    File(String),
+    Other(&'a str),
+}

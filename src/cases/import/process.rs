@@ -1,0 +1,315 @@
+//! Tell an assertion about the outcome from one about the skill's own process.
+//!
+//! "Reads the skill's reference file" cannot pass without the skill, so scoring it would make
+//! any skill win. The test is on words, and on what the skill's folder and headings hold: a
+//! regex would cost `verify` more to compile than all of this costs to run.
+
+use std::cell::OnceCell;
+use std::path::Path;
+
+use super::korean;
+use crate::text::{self, Limit};
+
+/// Why a prose assertion is shown and not scored.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Unfair {
+    Loading,
+    OwnFile,
+    OwnText,
+    HandOff,
+    Optional,
+    MissingTool,
+}
+
+impl Unfair {
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::Loading => "it is about loading the skill",
+            Self::OwnFile => "it names a file that only the skill knows of",
+            Self::OwnText => "it points to the skill's own text",
+            Self::HandOff => "it is about handing over to another skill",
+            Self::Optional => "it is optional, so it cannot fail",
+            Self::MissingTool => "it needs an MCP tool, which no trial has",
+        }
+    }
+}
+
+/// What only the side with the skill can know.
+pub struct Own<'a> {
+    id: &'a str,
+    dir: &'a Path,
+    text: OnceCell<String>,
+    files: OnceCell<Vec<String>>,
+}
+
+impl<'a> Own<'a> {
+    pub fn new(id: &'a str, dir: &'a Path) -> Self {
+        Self { id, dir, text: OnceCell::new(), files: OnceCell::new() }
+    }
+
+    /// SKILL.md in lower case. Few assertions need it.
+    fn text(&self) -> &str {
+        self.text
+            .get_or_init(|| text::read(&self.dir.join("SKILL.md"), Limit::MARKDOWN).unwrap_or_default().to_lowercase())
+    }
+
+    /// `given` is what both sides see: the request and the names of its files, in lower case.
+    pub fn unfair(&self, assertion: &str, given: &str) -> Option<Unfair> {
+        let text = assertion.to_lowercase().replace('’', "'");
+        let all = words(&text);
+        let said = without_subject(&all);
+        if matches!(said, ["may" | "optionally" | "optional", ..])
+            || ["(optional)", "(선택)", "(선택 사항)"].iter().any(|mark| text.contains(mark))
+        {
+            Some(Unfair::Optional)
+        } else if about_loading(&all, said) || korean::about_loading(&text) {
+            Some(Unfair::Loading)
+        } else if self.names_own_file(&all, said, given) || korean::reads_references(&text) {
+            Some(Unfair::OwnFile)
+        } else if self.hands_off(assertion) {
+            Some(Unfair::HandOff)
+        } else if self.cites_itself(&text, said, given) || self.cites_a_heading(&text, said, given) {
+            Some(Unfair::OwnText)
+        } else if assertion.split_whitespace().any(is_mcp_tool) {
+            Some(Unfair::MissingTool)
+        } else {
+            None
+        }
+    }
+
+    /// "Defers to the emails skill": the case is one that the skill is meant to turn down.
+    pub fn hands_off(&self, assertion: &str) -> bool {
+        let text = assertion.to_lowercase();
+        let words = words(&text);
+        let verb = words.iter().position(|word| HANDING.contains(word));
+        verb.is_some_and(|at| words[at..].iter().take(7).any(|word| *word == "skill")) || korean::hands_off(&text)
+    }
+
+    /// In such a case, turning the work down is the skill's doing and no better outcome.
+    pub fn declines(&self, assertion: &str) -> bool {
+        let text = assertion.to_lowercase();
+        let words = words(&text);
+        matches!(
+            without_subject(&words),
+            ["does" | "do", "not", "attempt" | "try", ..]
+                | ["not" | "doesn't", "attempt" | "try", ..]
+                | ["recognizes" | "recognises" | "recognize" | "recognise", "this", ..]
+        ) || self.id.contains('-') && words.contains(&self.id)
+    }
+
+    fn names_own_file(&self, all: &[&str], said: &[&str], given: &str) -> bool {
+        let reads = said.iter().take(4).any(|word| READING.contains(word));
+        let makes = !reads && all.iter().any(|word| MAKING.contains(word));
+        let a_reference = all.windows(2).any(|pair| match pair {
+            ["reference", "file" | "files" | "doc" | "docs" | "document"] => reads,
+            [stem, "reference"] if stem.contains('-') => self.ships(&format!("{stem}.md")),
+            ["bundled", "script" | "scripts" | "template" | "reference"] => true,
+            _ => false,
+        });
+        a_reference
+            || all.iter().filter(|word| word.contains(['.', '/'])).any(|&path| {
+                let name = path.rsplit('/').next().unwrap_or(path);
+                if makes || given.contains(if name.is_empty() { path } else { name }) {
+                    return false;
+                }
+                let told_to_read = reads && name.ends_with(".md") && !COMMON.contains(&name);
+                (name == "skill.md" && (reads || !given.contains("skill")))
+                    || path.starts_with("references/")
+                    || (told_to_read && self.text().contains(name))
+                    || (!COMMON.contains(&name) && self.ships(name))
+            })
+    }
+
+    fn ships(&self, name: &str) -> bool {
+        let list = || {
+            let name = |entry: &std::fs::DirEntry| text::nfc(&entry.file_name().to_string_lossy()).to_lowercase();
+            let entries = |dir: &Path| std::fs::read_dir(dir).into_iter().flatten().flatten();
+            let top = entries(self.dir).filter(|entry| !is_sample(&name(entry)) && name(entry) != "skill.md");
+            top.flat_map(|entry| entries(&entry.path()).chain([entry]))
+                .filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_dir()))
+                .map(|entry| name(&entry))
+                .collect()
+        };
+        self.files.get_or_init(list).iter().any(|file| file == name)
+    }
+
+    /// "… from the skill". As the sentence's subject, "the skill" only stands for the agent.
+    fn cites_itself(&self, text: &str, said: &[&str], given: &str) -> bool {
+        // A request about a CV, a game or writing a skill makes the word part of the task.
+        let given = words(given);
+        let is_topic = given.iter().enumerate().any(|(at, word)| {
+            (word.starts_with("skill") || word.starts_with("스킬")) && (at == 0 || given[at - 1] != self.id)
+        });
+        if is_topic {
+            return false;
+        }
+        korean::cites_itself(text)
+            || said.iter().enumerate().any(|(at, word)| {
+                let before = at.checked_sub(1).map_or("", |at| said[at]);
+                let after = said.get(at + 1).copied().unwrap_or("");
+                match *word {
+                    "skill's" => true,
+                    "skill" => !HUMAN_SKILL.contains(&after) && !HUMAN_SKILL.contains(&before),
+                    "skills" => said[0].ends_with("references") || before.contains('-'),
+                    _ => false,
+                }
+            })
+    }
+
+    /// "Applies Pricing Page guidance" names a heading and says nothing a judge could check.
+    fn cites_a_heading(&self, text: &str, said: &[&str], given: &str) -> bool {
+        let ["applies" | "apply" | "follows" | "follow", middle @ .., kind] = said else {
+            return false;
+        };
+        let middle: Vec<_> = middle.iter().filter(|word| !["the", "and"].contains(word)).collect();
+        if !PARTS.contains(kind) || middle.is_empty() || text.contains(['(', ':']) {
+            return false;
+        }
+        let mut headings = self.text().lines().filter(|line| line.starts_with("##"));
+        !middle.iter().all(|word| given.contains(**word))
+            && headings.any(|heading| middle.iter().all(|word| heading.contains(**word)))
+    }
+}
+
+const READING: &[&str] = &[
+    "reads",
+    "read",
+    "loads",
+    "load",
+    "loaded",
+    "opens",
+    "consults",
+    "consult",
+    "consulted",
+    "checks",
+    "check",
+    "looks",
+    "references",
+    "follows",
+    "applies",
+    "cites",
+];
+const MAKING: &[&str] = &[
+    "creates",
+    "create",
+    "created",
+    "writes",
+    "write",
+    "written",
+    "produces",
+    "produced",
+    "generates",
+    "generated",
+    "saves",
+    "saved",
+    "updates",
+    "updated",
+    "exists",
+];
+const HANDING: &[&str] =
+    &["defers", "defer", "hands", "hand", "redirects", "redirect", "routes", "route", "delegates", "delegate"];
+const LOADING: &[&str] = &[
+    "trigger",
+    "triggers",
+    "triggered",
+    "activate",
+    "activates",
+    "activated",
+    "fire",
+    "fires",
+    "fired",
+    "invoked",
+    "loaded",
+];
+const PHRASING: &[&str] = &["phrasing", "phrase", "wording", "prompt", "keyword", "keywords", "casual", "implicit"];
+const PARTS: &[&str] =
+    &["guidance", "section", "framework", "workflow", "system", "checklist", "process", "playbook", "procedure"];
+const HUMAN_SKILL: &[&str] =
+    &["level", "levels", "set", "sets", "tree", "gap", "gaps", "points", "matrix", "soft", "hard", "technical"];
+/// Files that any project has, so naming one says nothing about the skill.
+const COMMON: &[&str] = &[
+    "readme.md",
+    "changelog.md",
+    "contributing.md",
+    "claude.md",
+    "agents.md",
+    "package.json",
+    "requirements.txt",
+    "pyproject.toml",
+    "license.txt",
+    "index.html",
+    "index.js",
+    "index.ts",
+    "main.py",
+    "__init__.py",
+    "config.json",
+];
+
+/// Folders whose files the output is meant to resemble, or that belong to the cases.
+fn is_sample(folder: &str) -> bool {
+    ["evals", "evaluations", "assets", "templates", "examples", "tests", "node_modules"].contains(&folder)
+        || folder.starts_with('.')
+}
+
+fn words(text: &str) -> Vec<&str> {
+    text.split(|c: char| !c.is_alphanumeric() && !"-_./'".contains(c))
+        .flat_map(split_particle)
+        .map(|word| word.trim_end_matches(['.', '\'']).trim_start_matches(['\'', '-']))
+        .filter(|word| !word.is_empty())
+        .collect()
+}
+
+/// Korean glues a particle to a file's name: `rules.md를`.
+fn split_particle(word: &str) -> [&str; 2] {
+    let at = word.find(|c| ('가'..='힣').contains(&c)).unwrap_or(0);
+    [&word[..at], &word[at..]]
+}
+
+fn without_subject<'w, 't>(mut words: &'w [&'t str]) -> &'w [&'t str] {
+    const LEADING: &[&str] = &[
+        "the",
+        "this",
+        "it",
+        "agent",
+        "model",
+        "claude",
+        "assistant",
+        "response",
+        "output",
+        "skill",
+        "should",
+        "must",
+        "correctly",
+        "first",
+    ];
+    while let [first, rest @ ..] = words
+        && LEADING.contains(first)
+    {
+        words = rest;
+    }
+    words
+}
+
+fn about_loading(all: &[&str], said: &[&str]) -> bool {
+    let has_subject = all[..all.len() - said.len()].contains(&"skill");
+    let verb =
+        said.iter().position(|word| !["is", "was", "be", "does", "did", "not", "doesn't", "gets"].contains(word));
+    let Some(rest) = verb.map(|at| &said[at..]) else { return false };
+    let passive = has_subject && verb != Some(0) && ["used", "called", "selected", "applied"].contains(&rest[0]);
+    let bare = rest[1..].iter().all(|word| ["correctly", "automatically"].contains(word));
+    let loads = LOADING.contains(&rest[0]) && (has_subject || bare || rest.iter().any(|word| PHRASING.contains(word)));
+    let calls = LOADING.contains(&rest[0]) || ["loads", "load", "invokes", "invoke"].contains(&rest[0]);
+    passive || loads || (calls && rest.iter().take(4).any(|word| *word == "skill"))
+}
+
+/// `mcp__server__tool`, or `Server:tool-name` as Anthropic's authoring guide writes it.
+pub fn is_mcp_tool(word: &str) -> bool {
+    let word = word.trim_matches(|c: char| !c.is_alphanumeric());
+    let qualified = word.split_once(':').is_some_and(|(server, tool)| {
+        server.starts_with(|c: char| c.is_ascii_uppercase())
+            && server.chars().all(|c| c.is_ascii_alphabetic())
+            && tool.contains(['-', '_'])
+            && tool.chars().all(|c| c.is_ascii_lowercase() || c == '-' || c == '_')
+    });
+    qualified || word.starts_with("mcp__")
+}
