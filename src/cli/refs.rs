@@ -1,11 +1,130 @@
 //! `skillsift refs`.
 
-use super::Exit;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::{Exit, out};
 use crate::config::Settings;
+use crate::refs::{Finding, Found, Lookup, Refs, Relations};
+use crate::report::grid::Grid;
+use crate::text::{clip, count, shown};
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Examples:\n  skillsift refs search the agent ignores my skill\n  skillsift refs check")]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+    /// The folder that holds ontology.yaml and the entries [default: refs]
+    #[arg(long, global = true, value_name = "DIR")]
+    refs: Option<PathBuf>,
+}
 
-pub fn run(_args: Args, _settings: &Settings) -> anyhow::Result<Exit> {
-    anyhow::bail!("`refs` is not built yet")
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Rank entries for a situation, described in English or Korean
+    #[command(after_help = "Examples:\n  skillsift refs search the verdict flips between runs\n  \
+        skillsift refs search 토큰을 줄이고 싶다 --concept upkeep")]
+    Search {
+        /// The situation, in plain words
+        #[arg(required_unless_present = "concept")]
+        query: Vec<String>,
+        /// Only entries that cover this concept or a narrower one
+        #[arg(long, value_name = "NAME")]
+        concept: Option<String>,
+        /// Include superseded entries
+        #[arg(long)]
+        all: bool,
+        /// The most hits to show
+        #[arg(long, value_name = "N", default_value = "5")]
+        limit: std::num::NonZeroUsize,
+    },
+    /// Find faults in the graph, and run the searches in queries.yaml
+    #[command(after_help = "Example:\n  skillsift refs check --refs docs/refs")]
+    Check,
+    /// Count entries, concepts and relations
+    #[command(after_help = "Example:\n  skillsift refs stats --json")]
+    Stats,
+}
+
+pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
+    let refs = Refs::load(&settings.dir("refs", args.refs.as_ref())?)?;
+    refs.require_entries()?;
+    if !matches!(args.command, Command::Check) && !refs.faults.is_empty() {
+        refs.faults.iter().take(3).for_each(|fault| out::warn(&fault.problem));
+        out::note(format!("Went on past {}; `skillsift refs check` lists all.", count(refs.faults.len(), "fault")));
+    }
+    match args.command {
+        Command::Check => return check(&refs, settings.json),
+        Command::Stats => stats(&refs, settings.json)?,
+        Command::Search { query, concept, all, limit } => {
+            let lookup = Lookup { query: &query.join(" "), concept: concept.as_deref(), all, limit: limit.get() };
+            let found = refs.look_up(lookup)?;
+            if settings.json { out::json(&found)? } else { print_hits(&found) }
+        }
+    }
+    Ok(Exit::Done)
+}
+
+fn print_hits(found: &Found) {
+    for hit in &found.hits {
+        out::say(format!("{}: {}", hit.id, clip(hit.title, 120)).trim_end_matches(": "));
+        out::print(format!("  {}", hit.path));
+        let related = [
+            ("superseded by", hit.superseded_by.join(", ")),
+            ("opposes", hit.opposes.join(", ")),
+            ("see instead", hit.see_instead.join(", ")),
+        ];
+        for (relation, ids) in related.iter().filter(|(_, ids)| !ids.is_empty()) {
+            out::say(format!("  {relation}: {ids}"));
+        }
+    }
+    if found.hits.is_empty() {
+        out::say("No entry fits. Try other words, or --concept NAME alone.");
+    }
+    if found.more > 0 {
+        out::note(format!("{} more fit less well; --limit shows them.", found.more));
+    }
+    if !found.left_out.is_empty() {
+        let newer: Vec<_> = found.left_out.iter().flat_map(|hit| hit.superseded_by.clone()).collect();
+        out::note(format!("Left out what is superseded by {}; --all shows it.", newer.join(", ")));
+    }
+}
+
+fn check(refs: &Refs, as_json: bool) -> Result<Exit> {
+    let (queries, findings) = refs.check();
+    let entries = refs.entries.len();
+    if as_json {
+        let row = |Finding { rule, problem }: &Finding| {
+            json!({"rule": rule, "severity": "error", "path": shown(&problem.path), "line": problem.line,
+                "message": problem.message, "fix": problem.fix})
+        };
+        let findings: Vec<_> = findings.iter().map(row).collect();
+        out::json(&json!({"checked": {"entries": entries, "queries": queries}, "findings": findings}))?;
+    } else {
+        findings.iter().for_each(|Finding { rule, problem }| out::say(format!("error[{rule}]: {problem}\n")));
+        let plural = |n: usize, stem: &str| format!("{n} {stem}{}", if n == 1 { "y" } else { "ies" });
+        let (entries, queries) = (plural(entries, "entr"), plural(queries, "quer"));
+        out::say(format!("Checked {entries} and {queries}: {}.", count(findings.len(), "error")));
+    }
+    Ok(if findings.is_empty() { Exit::Done } else { Exit::Findings })
+}
+
+fn stats(refs: &Refs, as_json: bool) -> Result<()> {
+    let (entries, concepts) = (refs.entries.len(), refs.ontology.concepts().len());
+    let Relations { covers, broader, opposes, supersedes, see_instead } = refs.relations();
+    let relations = json!({"covers": covers.len(), "broader": broader.len(), "opposes": opposes.len(),
+        "supersedes": supersedes.len(), "see_instead": see_instead.len()});
+    if as_json {
+        return out::json(&json!({"entries": entries, "concepts": concepts, "relations": relations}));
+    }
+    let mut grid = Grid::new(&["WHAT", ">COUNT"]);
+    grid.row(["entries", &entries.to_string()]);
+    grid.row(["concepts", &concepts.to_string()]);
+    for (relation, pairs) in relations.as_object().into_iter().flatten() {
+        grid.row([format!("relation {relation}"), pairs.to_string()]);
+    }
+    out::print(grid);
+    Ok(())
 }

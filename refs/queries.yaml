@@ -1,0 +1,15 @@
+# `skillsift refs check` fails unless each entry is among its query's top three hits.
+- {query: the agent ignores my skill, entry: broad-descriptions}
+- {query: it keeps loading on unrelated requests, entry: narrow-descriptions}
+- {query: answers look the same with and without the skill, entry: write-what-is-missing}
+- {query: my skill is too long and fills the context, entry: split-long-skills}
+- {query: stop the agent from force pushing, entry: hooks-for-rules}
+- {query: how to choose negative examples, entry: near-misses}
+- {query: test that the output is JSON, entry: exact-checks}
+- {query: grading the tone of a reply, entry: judged-checks}
+- {query: the verdict flips between runs, entry: repeat-until-clear}
+- {query: we upgraded the model, entry: retest-on-release}
+- {query: 한국어로 물으면 스킬이 안 불린다, entry: korean-descriptions}
+- {query: 시간 초과를 어떻게 채점하나, entry: errors-are-not-scores}
+- {query: 삭제, entry: archive-idle-skills}
+- {query: 토큰을 줄이고 싶다, entry: turn-cost}

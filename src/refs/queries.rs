@@ -1,0 +1,61 @@
+//! `queries.yaml`: searches whose answer is known, as a regression test of ranking.
+
+use std::path::Path;
+
+use super::{Finding, Refs, yaml_file};
+use crate::text::yaml::{self, Node};
+use crate::text::{self, Limit, Problem};
+
+const TOP: usize = 3;
+
+struct Query {
+    words: String,
+    entry: String,
+    line: usize,
+}
+
+/// How many queries there are, and a finding for each that fails.
+pub fn run(refs: &Refs) -> (usize, Vec<Finding>) {
+    let Some(path) = yaml_file(&refs.dir, "queries") else { return (0, Vec::new()) };
+    let queries = match read(&path) {
+        Ok(queries) => queries,
+        Err(problem) => return (0, vec![Finding { rule: "unreadable", problem }]),
+    };
+    let superseded = refs.successors();
+    let found = refs.search(&queries.iter().map(|query| query.words.as_str()).collect::<Vec<_>>());
+    let mut findings = Vec::new();
+    for (Query { words, entry, line }, hits) in queries.iter().zip(found) {
+        let current = hits.iter().map(|(hit, _)| hit.id.as_str()).filter(|id| !superseded.contains_key(id));
+        let top: Vec<&str> = current.take(TOP).collect();
+        if top.contains(&entry.as_str()) {
+            continue;
+        }
+        if refs.entry(entry).is_none() {
+            findings.push(super::check::unknown_entry(refs, &path, entry, *line, findings.len()));
+            continue;
+        }
+        let fix = match superseded.get(entry.as_str()) {
+            Some(newer) => format!("it is superseded, so expect {}", newer.join(" or ")),
+            None => "add the query's words to the entry's title or `keywords`".to_owned(),
+        };
+        let instead = if top.is_empty() { "nothing".to_owned() } else { top.join(", ") };
+        let message = format!("`{entry}` is not in the top three for \"{words}\", which finds {instead}");
+        findings.push(Finding { rule: "query-miss", problem: Problem::new(&path, message).line(*line).fix(fix) });
+    }
+    (queries.len(), findings)
+}
+
+fn read(path: &Path) -> Result<Vec<Query>, Problem> {
+    let query = |node: &Node| {
+        node.expect_keys(path, "key", &["query", "entry"])?;
+        let field = |key: &str| {
+            let missing =
+                || node.problem(path, format!("`{key}` is missing")).fix("write `- {query: words, entry: id}`");
+            Ok::<_, Problem>(
+                node.get(key).ok_or_else(missing)?.expect_text(path, &format!("`{key}`"))?.trim().to_owned(),
+            )
+        };
+        Ok(Query { words: field("query")?, entry: field("entry")?, line: node.line })
+    };
+    yaml::tree(path, &text::read(path, Limit::SETTINGS)?)?.items().iter().map(query).collect()
+}
