@@ -1,1 +1,210 @@
-//! routing
+//! The agent for models without tools: one turn picks a skill, the next answers with its body.
+
+use std::path::Path;
+
+use async_trait::async_trait;
+
+use super::{Agent, Prompt, Task, asks};
+use crate::library::Skill;
+use crate::model::{Client, Message, Reply, Request};
+use crate::record::{Answer, Cut, Failure, Step};
+use crate::text::folder::{Listing, slashed};
+use crate::text::{self, Limit};
+
+const ANSWERING: &str = "You are a helpful assistant. Answer briefly.";
+const ROUTING: &str = "Say what the request is about. Then name the skill that is about the same thing, or none.";
+
+/// A request, its topic, and whether the skill fits it.
+type Example = (&'static str, &'static str, bool);
+
+/// Skills with their descriptions and worked examples. A small model that is asked for the name at
+/// once tends to repeat the only one it has seen; naming the topic first makes it read the request.
+const EXAMPLES: [(&str, &str, &[Example]); 3] = [
+    (
+        "recipes",
+        "Suggests recipes. Use when the user asks what to cook.",
+        &[("What can I make with eggs and rice?", "cooking", true), ("Why is the sky blue?", "physics", false)],
+    ),
+    (
+        "gardening",
+        "Use for questions about growing plants.",
+        &[("Write a letter to my landlord.", "a letter", false), ("When should I prune my roses?", "plants", true)],
+    ),
+    (
+        "regex-help",
+        "Writes and explains regular expressions.",
+        &[
+            ("Plan a weekend in Rome.", "travel", false),
+            ("Write a pattern that matches dates.", "a regular expression", true),
+            ("Install Node on my laptop.", "installing software", false),
+        ],
+    ),
+];
+
+/// A `--max-tokens` this high, as the default is, is meant for hosted models. A small one that
+/// starts to repeat itself would take an hour to reach it, so it gets the two limits below.
+const HOSTED_TOKENS: u32 = 8192;
+const ANSWER_TOKENS: u32 = 256;
+const COMPLETION_TOKENS: u32 = 768;
+const TOPIC_TOKENS: u32 = 24;
+/// How much of a case's files is put in the prompt.
+const FILE_BYTES: u64 = 4096;
+
+pub struct Routing {
+    client: Client,
+    max_tokens: Option<u32>,
+}
+
+impl Routing {
+    pub fn new(client: Client, max_tokens: u32) -> Self {
+        Self { client, max_tokens: (max_tokens < HOSTED_TOKENS).then_some(max_tokens) }
+    }
+
+    /// The skill that the model picks. The turn stays out of the transcript, which a judge reads.
+    async fn route<'a>(&self, task: &Task<'a>, answer: &mut Answer) -> Result<Option<&'a Skill>, Failure> {
+        let staged = task.stage.skills.iter().map(|bundle| &bundle.skill);
+        let offered: Vec<_> = staged.filter(|skill| skill.is_listed() && !task.preload.contains(&skill.id)).collect();
+        let Some(longest_id) = offered.iter().map(|skill| skill.id.len()).max() else { return Ok(None) };
+
+        let mut messages = worked_examples();
+        let menu = menu(offered.iter().map(|skill| (skill.id.as_str(), skill.description.as_str())));
+        messages.push(Message::User(format!("{menu}Request: {}", task.request.trim())));
+        messages.push(Message::Assistant(Reply::text("Topic:")));
+        let max_tokens = TOPIC_TOKENS + longest_id as u32;
+        let request = Request { system: ROUTING.to_owned(), tools: Vec::new(), messages, max_tokens, seed: task.seed };
+        let reply = self.client.call(&request).await?;
+        answer.spent += reply.spent;
+
+        let named = named(&reply.text);
+        let skill = task.stage.skill(named).or_else(|| task.stage.skill(&named.to_lowercase()));
+        Ok(skill.filter(|skill| offered.iter().any(|other| other.id == skill.id)))
+    }
+
+    /// Gets the next reply into `answer`, and adds it to the conversation.
+    async fn respond(&self, request: &mut Request, answer: &mut Answer) -> Result<(), Failure> {
+        let reply = self.client.call(request).await?;
+        answer.spent += reply.spent;
+        answer.text = reply.text.trim().to_owned();
+        answer.cut = reply.cut.then_some(Cut::MaxTokens);
+        answer.transcript.push(Step::Assistant { text: answer.text.clone() });
+        request.messages.push(Message::Assistant(reply));
+        Ok(())
+    }
+
+    fn request(&self, system: &str, user: String, usual_tokens: u32, seed: u64) -> Request {
+        let max_tokens = self.max_tokens.unwrap_or(usual_tokens);
+        Request { system: system.to_owned(), tools: Vec::new(), messages: vec![Message::User(user)], max_tokens, seed }
+    }
+}
+
+#[async_trait(?Send)]
+impl Agent for Routing {
+    async fn perform(&self, task: &Task<'_>) -> Result<Answer, Failure> {
+        let mut answer = Answer { transcript: vec![Step::User { text: task.request.to_owned() }], ..Answer::default() };
+        if let Some(skill) = self.route(task, &mut answer).await? {
+            answer.loaded.push(skill.id.clone());
+            answer.transcript.push(Step::Load { skill: skill.id.clone() });
+        }
+        // Nothing loads after the routing turn, so a must-not trial is decided either way.
+        if task.stop_at.is_some() {
+            return Ok(answer);
+        }
+
+        let opening = opening(task, &mut answer)?;
+        let mut request = self.request(ANSWERING, opening, ANSWER_TOKENS, task.seed);
+        self.respond(&mut request, &mut answer).await?;
+        for (turns, reply) in (1..).zip(task.replies) {
+            if answer.cut.is_some() || !asks(&answer.text) {
+                break;
+            }
+            if turns >= task.max_turns {
+                answer.cut = Some(Cut::MaxTurns);
+                break;
+            }
+            answer.transcript.push(Step::User { text: reply.clone() });
+            request.messages.push(Message::User(reply.clone()));
+            self.respond(&mut request, &mut answer).await?;
+        }
+        Ok(answer)
+    }
+
+    async fn complete(&self, prompt: &Prompt<'_>) -> Result<Answer, Failure> {
+        let mut request = self.request(prompt.system, prompt.user.to_owned(), COMPLETION_TOKENS, prompt.seed);
+        let mut answer = Answer::default();
+        self.respond(&mut request, &mut answer).await?;
+        Ok(answer)
+    }
+}
+
+fn worked_examples() -> Vec<Message> {
+    let mut messages = Vec::new();
+    for (name, description, examples) in EXAMPLES {
+        let mut menu = menu([(name, description)]);
+        for &(request, topic, fits) in examples {
+            let choice = if fits { name } else { "none" };
+            messages.push(Message::User(format!("{}Request: {request}", std::mem::take(&mut menu))));
+            messages.push(Message::Assistant(Reply::text(format!("Topic: {topic}. Skill: {choice}"))));
+        }
+    }
+    messages
+}
+
+fn menu<'a>(skills: impl IntoIterator<Item = (&'a str, &'a str)>) -> String {
+    let lines: String = skills.into_iter().map(|(name, description)| format!("- {name}: {description}\n")).collect();
+    format!("Skills:\n{lines}")
+}
+
+/// The name in a routing reply, or nothing.
+fn named(reply: &str) -> &str {
+    let rest = reply.split_once("Skill:").map_or("", |(_, rest)| rest.trim_start());
+    let sentence = rest.split(['\n', ',', '(']).flat_map(|part| part.split(". ")).next().unwrap_or_default();
+    sentence.trim_matches([' ', '.', '`', '*', '"'])
+}
+
+/// The user's first turn: the skills' bodies, the case's files, then the request. It names no temp
+/// dir, so that the tries of a case are the same prompt.
+fn opening(task: &Task, answer: &mut Answer) -> Result<String, Failure> {
+    let mut parts = Vec::new();
+    let in_use = |id| task.preload.contains(id) || answer.loaded.contains(id);
+    for bundle in task.stage.skills.iter().filter(|bundle| in_use(&bundle.skill.id)) {
+        let body = bundle.skill.document.body.trim();
+        if bundle.files.files.iter().any(|(place, _)| body.contains(&slashed(place))) {
+            answer.lacked.push(format!("a tool to open the files of {}", bundle.skill.id));
+        }
+        parts.push(body.replace("$ARGUMENTS", task.request));
+    }
+
+    let work = &task.stage.work;
+    let hidden = |place: &Path| place.starts_with(".git");
+    let listing = Listing::of(work, work, &hidden).map_err(|problem| Failure::Error(problem.to_string()))?;
+    let (mut room, mut all_shown) = (FILE_BYTES, true);
+    for (place, source) in &listing.files {
+        let name = slashed(place);
+        let cost = source.metadata().ok().map(|metadata| metadata.len() + name.len() as u64);
+        match cost.filter(|&cost| cost <= room).and_then(|cost| Some((cost, text::read(source, Limit::CASES).ok()?))) {
+            Some((cost, content)) => {
+                room -= cost;
+                parts.push(format!("{name}:\n```\n{}\n```", content.trim_end()));
+            }
+            None => all_shown = false,
+        }
+    }
+    if !all_shown {
+        answer.lacked.push("a tool to read large or binary files".to_owned());
+    }
+    parts.push(task.request.trim().to_owned());
+    Ok(parts.join("\n\n"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::named;
+
+    #[test]
+    fn only_the_name_after_the_topic_counts() {
+        assert_eq!(named(" pdf. Skill: none"), "none");
+        assert_eq!(named(" files. Skill: `next.js`. It fits."), "next.js");
+        assert_eq!(named(" files. Skill: docs:pdf\nTopic: more"), "docs:pdf");
+        assert_eq!(named(" pdf"), "");
+    }
+}

@@ -1,0 +1,2 @@
+skills: [evals/skills]
+model: local/smollm2-1.7b

@@ -1,0 +1,109 @@
+//! The thread that loads the model and serves every call to it.
+
+use std::sync::mpsc::{self, Receiver, Sender};
+
+use anyhow::{Context, Result};
+use tokio::sync::oneshot;
+
+use super::catalog::{CONFIG, TOKENIZER, WEIGHTS};
+use super::chat::Chat;
+use super::download;
+use super::engine::{Engine, Sequence};
+use super::llama::{Config, Llama};
+use super::source::Source;
+use crate::model::Reply;
+use crate::record::{Failure, Spent, Tokens};
+use crate::text::{self, Limit, shown};
+
+type Done = oneshot::Sender<Result<Reply, Failure>>;
+
+pub struct Job {
+    pub turns: Vec<String>,
+    pub max_tokens: usize,
+    pub seed: u64,
+    pub done: Done,
+}
+
+/// The thread ends when the sender is dropped.
+pub fn spawn(source: Source, temperature: f32) -> Sender<Job> {
+    let (sender, jobs) = mpsc::channel::<Job>();
+    std::thread::spawn(move || {
+        let mut active = Vec::new();
+        if let Err(error) = Worker::load(&source, temperature).and_then(|worker| worker.serve(&jobs, &mut active)) {
+            for done in active.into_iter().map(|(_, done)| done).chain(jobs.iter().map(|job| job.done)) {
+                let _ = done.send(Err(Failure::Stop(format!("{error:#}"))));
+            }
+        }
+    });
+    sender
+}
+
+struct Worker {
+    chat: Chat,
+    engine: Engine,
+    context: usize,
+}
+
+impl Worker {
+    fn load(source: &Source, temperature: f32) -> Result<Self> {
+        if let Some(pinned) = source.pinned {
+            download::fetch(pinned, &source.dir)?;
+        }
+        let path = source.dir.join(CONFIG);
+        let config = Config::parse(&text::read(&path, Limit::SETTINGS)?)
+            .with_context(|| format!("{} is not for a model like SmolLM2", shown(&path)))?;
+        let chat = Chat::load(&source.dir.join(TOKENIZER))?;
+        let context = config.max_position_embeddings;
+        let network = Llama::load(config, &source.dir.join(WEIGHTS))?;
+        Ok(Self { engine: Engine::new(network, chat.end_token, temperature), chat, context })
+    }
+
+    /// A call joins the others at the next step, so none waits for a long answer to end.
+    fn serve(mut self, jobs: &Receiver<Job>, active: &mut Vec<(Sequence, Done)>) -> Result<()> {
+        loop {
+            let first = if active.is_empty() {
+                let Ok(job) = jobs.recv() else { return Ok(()) };
+                Some(job)
+            } else {
+                None
+            };
+            for job in first.into_iter().chain(jobs.try_iter()) {
+                match self.start(&job) {
+                    Ok(sequence) => active.push((sequence, job.done)),
+                    Err(failure) => drop(job.done.send(Err(failure))),
+                }
+            }
+            active.retain(|(_, done)| !done.is_closed());
+            active.iter_mut().for_each(|(sequence, _)| self.engine.draw(sequence));
+            for (sequence, done) in active.extract_if(.., |(sequence, _)| sequence.is_done()) {
+                let _ = done.send(self.reply(&sequence));
+            }
+            if !active.is_empty() {
+                self.engine.step(active.iter().map(|(sequence, _)| sequence))?;
+            }
+        }
+    }
+
+    fn start(&self, job: &Job) -> Result<Sequence, Failure> {
+        let prompt = self.chat.encode(&job.turns).map_err(|error| Failure::Error(error.to_string()))?;
+        if prompt.len() >= self.context {
+            return Err(Failure::Error(format!(
+                "the prompt has {} tokens and this model holds {}: shorten it, or use a larger model",
+                prompt.len(),
+                self.context
+            )));
+        }
+        let max_tokens = job.max_tokens.min(self.context - prompt.len());
+        Ok(Sequence::new(prompt, max_tokens, job.seed))
+    }
+
+    fn reply(&self, sequence: &Sequence) -> Result<Reply, Failure> {
+        let (input, output) = (sequence.prompt_len() as u64, sequence.answer().len() as u64);
+        Ok(Reply {
+            text: self.chat.decode(sequence.answer()).map_err(|error| Failure::Error(error.to_string()))?,
+            cut: sequence.is_cut(),
+            spent: Spent::call(Tokens { input, output, ..Tokens::default() }, Some(0.0)),
+            ..Reply::default()
+        })
+    }
+}
