@@ -16,6 +16,7 @@ mod throttle;
 mod wallet;
 
 pub use client::Client;
+pub use endpoint::{key_variables, url};
 pub use message::{Message, Reply, Request, Tool, ToolCall, ToolResult};
 pub use options::Options;
 pub use price::{Price, PriceFile, dollars};
