@@ -39,6 +39,12 @@ pub struct Layer {
 impl Settings {
     /// The settings that apply in the folder `here`.
     pub fn load(here: &Path) -> Result<Self> {
+        let (settings, problems) = Self::load_leniently(here)?;
+        problems.into_iter().next().map_or(Ok(settings), |problem| Err(problem.into()))
+    }
+
+    /// As `load`, leaving out each file that cannot be read, and saying why.
+    pub fn load_leniently(here: &Path) -> Result<(Self, Vec<Problem>)> {
         let here = std::path::absolute(here).context("cannot find the current folder")?;
         let found = here.ancestors().find_map(|dir| Some((dir, yaml_file(&dir.join(WORKSPACE_FILE))?)));
         let workspace = found.as_ref().map_or(here.as_path(), |(dir, _)| dir).to_owned();
@@ -50,11 +56,12 @@ impl Settings {
                 .join("skillsift"),
         };
         let files = [(found.map(|(_, file)| file), false), (yaml_file(&private.join("config.yaml")), true)];
+        let mut problems = Vec::new();
         let layers = files
             .into_iter()
-            .filter_map(|(path, personal)| Some(Layer::read(path?, personal)))
-            .collect::<Result<_, _>>()?;
-        Ok(Self { workspace, private, homes: Homes::find(), json: false, layers })
+            .filter_map(|(path, personal)| Layer::read(path?, personal).map_err(|problem| problems.push(problem)).ok())
+            .collect();
+        Ok((Self { workspace, private, homes: Homes::find(), json: false, layers }, problems))
     }
 
     /// `flag` if it was given, else the setting `key`.

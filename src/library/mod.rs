@@ -17,6 +17,7 @@ use crate::text::{self, Problem, shown};
 
 pub use agents::{AgentFile, agent_dirs, agents};
 pub use memory::{MemoryDoc, memory_docs};
+pub use plugins::installed as plugins;
 pub use profile::Profile;
 pub use skill::{Bundle, Skill};
 
