@@ -1,1 +1,88 @@
-//! guard
+//! Allows or blocks one tool call. It runs nothing that the call names.
+
+mod args;
+mod checks;
+mod consent;
+mod git;
+mod line;
+mod paths;
+mod pattern;
+mod policy;
+mod rule;
+mod self_test;
+mod shell;
+
+use std::path::{Path, PathBuf};
+
+pub use rule::RULES_DIR;
+pub use self_test::{check_rules, self_test};
+
+use crate::config::Settings;
+use crate::text::Problem;
+use git::Repos;
+use line::Line;
+use policy::Policy;
+use rule::Rule;
+
+/// A shell line longer than this is not judged.
+const MAX_LINE: usize = 4 << 20;
+
+pub enum Call<'a> {
+    Shell(&'a str),
+    /// `replaced` is the text that an edit takes out.
+    Write {
+        path: &'a str,
+        text: &'a str,
+        replaced: &'a str,
+    },
+}
+
+/// Why a call was not simply allowed.
+#[derive(Debug)]
+pub enum Stop {
+    Block {
+        rule: String,
+        reason: String,
+        instead: String,
+    },
+    /// Over a limit on length, nesting or work, so there is no verdict.
+    TooComplex,
+}
+
+#[derive(Default)]
+pub struct Guard {
+    policy: Policy,
+    /// Those that apply to this agent at this moment.
+    rules: Vec<Rule>,
+    private: Option<PathBuf>,
+}
+
+impl Guard {
+    /// The guard for `agent` (`None` is the main one) at work in `dirs`. A faulty setting or rule
+    /// is left out and reported, so that it takes no other protection with it.
+    pub fn load(settings: &Settings, dirs: &[&Path], agent: Option<&str>) -> (Self, Vec<Problem>) {
+        let (policy, mut problems) = Policy::read(settings);
+        let mut roots: Vec<_> = dirs.iter().flat_map(|dir| dir.ancestors()).collect();
+        roots.sort();
+        roots.dedup();
+        let mut rules = Vec::new();
+        for rule in roots.into_iter().flat_map(Rule::under) {
+            match rule {
+                Ok(rule) => rules.extend(rule.applies_to(agent).then_some(rule)),
+                Err(problem) => problems.push(problem),
+            }
+        }
+        (Self { policy, rules, private: Some(settings.private.clone()) }, problems)
+    }
+
+    pub fn judge(&self, call: &Call, cwd: &Path) -> Result<(), Stop> {
+        match *call {
+            Call::Shell(text) if text.len() > MAX_LINE => Err(Stop::TooComplex),
+            Call::Shell(text) => Line::new(self, cwd, Repos::default()).source(text, "").map(drop),
+            Call::Write { path, text, replaced } => {
+                self.check_path(&paths::join(cwd, path), false)?;
+                self.check_text(text, replaced)
+            }
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! What the guard forbids, and what it tells the agent to do instead.
+
+use std::path::Path;
+
+use super::args::UNKNOWN;
+use super::git::Push;
+use super::policy::BuiltIn;
+use super::{Guard, Stop, paths};
+use crate::text::secrets;
+
+type Checked = Result<(), Stop>;
+
+impl Guard {
+    fn block(&self, rule: BuiltIn, reason: &str, instead: &str) -> Checked {
+        if self.policy.off.contains(&rule) {
+            return Ok(());
+        }
+        Err(Stop::Block { rule: rule.name().into(), reason: reason.into(), instead: instead.into() })
+    }
+
+    pub(super) fn check_push(&self, push: &Push) -> Checked {
+        if push.forced {
+            self.block(
+                BuiltIn::ForcePush,
+                "a force push can destroy other people's commits",
+                "push your own branch by name with `--force-with-lease`, without `--force`, `--mirror` or a leading `+`",
+            )?;
+        }
+        push.branches.iter().find_map(|branch| self.policy.protected(branch)).map_or(Ok(()), |branch| {
+            self.block(
+                BuiltIn::ProtectedBranch,
+                &format!("this push would update the protected branch `{branch}`"),
+                "push a topic branch (`git switch -c NAME && git push -u origin NAME`) and open a pull request",
+            )
+        })
+    }
+
+    pub(super) fn check_stash(&self) -> Checked {
+        self.block(
+            BuiltIn::Stash,
+            "`git stash` moves or drops uncommitted work, which may not be yours",
+            "commit to a temporary branch, or use `git worktree add` for a clean tree",
+        )
+    }
+
+    pub(super) fn check_consent(&self, given: Option<&str>) -> Checked {
+        given.map_or(Ok(()), |word| {
+            self.block(
+                BuiltIn::Consent,
+                &format!("`{word}` gives skillsift a consent that only a person can give"),
+                "queue the proposal or show the `--dry-run` estimate, then ask the user to run this command",
+            )
+        })
+    }
+
+    /// `text` is about to be written in place of `replaced`.
+    pub(super) fn check_text(&self, text: &str, replaced: &str) -> Checked {
+        let new = secrets::find(text).into_iter().find(|found| !replaced.contains(&text[found.range.clone()]));
+        new.map_or(Ok(()), |found| {
+            self.block(
+                BuiltIn::Secret,
+                &format!("this would write {} to a file", found.kind),
+                "read it from an environment variable, or write a placeholder and ask the user to fill it in",
+            )
+        })
+    }
+
+    /// `path` is about to change, and if `whole_tree`, so is everything beneath it.
+    pub(super) fn check_path(&self, path: &Path, whole_tree: bool) -> Checked {
+        let real = paths::real(path);
+        let spellings = [path, &real];
+        let reaches = |private: &Path| {
+            spellings.iter().any(|path| path.starts_with(private) || (whole_tree && private.starts_with(path)))
+        };
+        if self.private.as_ref().is_some_and(|private| reaches(private) || reaches(&paths::real(private))) {
+            self.block(
+                BuiltIn::PrivateDir,
+                "skillsift's private folder holds the user's own settings and approvals",
+                "queue a change with `skillsift propose PATH`, or ask the user to make it",
+            )?;
+        }
+        for rule in &self.rules {
+            if let Some(inside) = spellings.iter().find_map(|path| rule.denies_write(path, whole_tree)) {
+                return Err(rule.block(&format!("writing to {}", inside.replace(UNKNOWN, "…"))));
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn check_command(&self, argv: &[String]) -> Checked {
+        let denied = self.rules.iter().find_map(|rule| Some(rule.block(&format!("`{}`", rule.denies_command(argv)?))));
+        denied.map_or(Ok(()), Err)
+    }
+}

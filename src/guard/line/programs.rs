@@ -1,0 +1,125 @@
+//! One command with its arguments known: judge it, and follow what it does.
+
+use super::{Line, Printed, output, targets};
+use crate::guard::args::{Args, UNKNOWN, among, program_name};
+use crate::guard::git::Effect;
+use crate::guard::shell::is_name;
+use crate::guard::{Stop, consent};
+
+impl Line<'_> {
+    pub(super) fn run(&mut self, argv: &[String], input: &str) -> Printed {
+        if let Some((name, args)) = argv.split_first()
+            && let Some(body) = self.functions.remove(name)
+        {
+            // Set aside during the call, so that recursion is followed once.
+            let outer = self.get("@").unwrap_or(vec![UNKNOWN.into()]);
+            self.set("@", args.to_vec());
+            let printed = self.deeper(|line| line.node(&body, input));
+            self.set("@", outer);
+            self.functions.insert(name.clone(), body);
+            return printed;
+        }
+        self.program(argv, input)
+    }
+
+    pub(super) fn program(&mut self, argv: &[String], input: &str) -> Printed {
+        let Some((first, args)) = argv.split_first() else {
+            return Ok(String::new());
+        };
+        self.guard.check_command(argv)?;
+        let program = program_name(first);
+        if let Some(printed) = self.builtin(program, args, input) {
+            return printed;
+        }
+        if let Some(printed) = self.wrapper(program, args, input)? {
+            return Ok(printed);
+        }
+        if first.contains('/') && self.files.contains_key(&self.path(first)) {
+            let script = self.contents(first);
+            let interpreter = script.lines().next().filter(|line| line.starts_with("#!"));
+            if interpreter.is_none_or(|line| line.contains("sh")) {
+                return self.child_shell(&script, args, input);
+            }
+        }
+        match (program, args) {
+            ("git", _) => return self.git(args, input),
+            ("skillsift", _) => {
+                let is_set = |name: &str| self.get(name).map(|values| values.concat());
+                self.guard.check_consent(consent::given(args, is_set))?;
+            }
+            ("gh", [pr, checkout, ..]) if pr == "pr" && checkout == "checkout" => {
+                self.repos.forget_branch(&self.shell.cwd);
+            }
+            _ => self.writes(program, args, input)?,
+        }
+        Ok(output::printed(program, args, input, |name| self.contents(name)))
+    }
+
+    fn builtin(&mut self, program: &str, words: &[String], input: &str) -> Option<Printed> {
+        let operands = || Args::parse(words, "").operands;
+        match program {
+            "cd" | "pushd" => {
+                let to = match operands().first() {
+                    Some(&"-") => self.shell.old_cwd.clone(),
+                    Some(dir) => self.path(dir),
+                    None => self.path(&self.tilde("~")),
+                };
+                self.shell.old_cwd = std::mem::replace(&mut self.shell.cwd, to);
+                if program == "pushd" {
+                    self.shell.pushed.push(self.shell.old_cwd.clone());
+                }
+            }
+            "popd" => self.shell.cwd = self.shell.pushed.pop()?,
+            "pwd" => return Some(Ok(self.get("PWD")?.concat() + "\n")),
+            "unset" => operands().iter().for_each(|name| self.set(name, Vec::new())),
+            "read" => {
+                let mut values = input.split_whitespace();
+                for name in operands().into_iter().filter(|name| is_name(name)) {
+                    self.set(name, vec![values.next().unwrap_or(UNKNOWN).into()]);
+                }
+            }
+            "set" if words.first().is_some_and(|first| first == "--") => self.set("@", words[1..].to_vec()),
+            "shift" => self.set("@", self.get("@")?.into_iter().skip(1).collect()),
+            "eval" => return Some(self.source(&words.join(" "), input)),
+            "trap" => return Some(self.child_shell(operands().first()?, &[], "")),
+            "source" | "." => {
+                let name = words.first()?;
+                let script = if name == "/dev/stdin" { input.into() } else { self.contents(name) };
+                return Some(self.source(&script, ""));
+            }
+            _ if among(program, "true false : test [ exit return") => {}
+            _ => return None,
+        }
+        Some(Ok(String::new()))
+    }
+
+    fn git(&mut self, args: &[String], input: &str) -> Printed {
+        let git_dir = self.get("GIT_DIR").map(|values| values.concat());
+        match self.repos.run(args, &self.shell.cwd, git_dir.as_deref()) {
+            Effect::Push(push) => self.guard.check_push(&push)?,
+            Effect::Stash => self.guard.check_stash()?,
+            Effect::Alias(words) => {
+                let argv = [&["git".to_owned()], &words[..]].concat();
+                return self.deeper(|line| line.program(&argv, input));
+            }
+            Effect::Runs(script) => return self.child_shell(&script, &[], ""),
+            Effect::Prints(text) => return Ok(text + "\n"),
+            Effect::Records => self.guard.check_text(&[&args.join("\n"), input].join("\n"), "")?,
+            Effect::Alters(paths) => paths.iter().try_for_each(|path| self.guard.check_path(path, true))?,
+            Effect::Other => {}
+        }
+        Ok(UNKNOWN.into())
+    }
+
+    fn writes(&mut self, program: &str, args: &[String], input: &str) -> Result<(), Stop> {
+        let is_dir = |name: &str| name.ends_with('/') || self.path(name).is_dir();
+        let writes = targets::of(program, args, input, is_dir);
+        for name in &writes.removed {
+            self.guard.check_path(&self.path(name), true)?;
+        }
+        for name in &writes.written {
+            self.write(self.path(name), &writes.text)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,233 @@
+//! The grammar of lists, pipelines and compound commands.
+
+use std::rc::Rc;
+
+use super::cursor::{Cursor, ends_word};
+use super::{Assignment, Node, Part, Script, Value, Word, is_name, is_name_char};
+
+const CLOSERS: [&str; 8] = ["then", "elif", "else", "fi", "do", "done", "esac", "}"];
+/// Builtins whose arguments are assignments.
+const DECLARERS: [&str; 5] = ["export", "local", "declare", "readonly", "typeset"];
+
+impl Cursor<'_> {
+    pub fn script(&mut self) -> Script {
+        let mut script = self.list();
+        while !self.rest.is_empty() {
+            if !CLOSERS.iter().any(|closer| self.keyword(closer)) {
+                self.bump();
+            }
+            script.extend(self.list());
+        }
+        script
+    }
+
+    /// Commands up to a `)`, which is consumed.
+    pub fn parenthesised(&mut self) -> Script {
+        let script = self.nested(Self::list);
+        self.eat(")");
+        script
+    }
+
+    fn list(&mut self) -> Script {
+        let mut script = Script::new();
+        loop {
+            self.gaps();
+            let closed = [")", ";;", ";&"].iter().any(|end| self.rest.starts_with(end));
+            if closed || self.rest.is_empty() || CLOSERS.iter().any(|end| self.at_keyword(end)) {
+                return script;
+            }
+            if self.eat(";") || (!self.rest.starts_with("&>") && self.eat("&")) {
+                continue;
+            }
+            let before = self.rest.len();
+            script.push(self.alternatives());
+            if self.rest.len() == before {
+                self.bump();
+            }
+        }
+    }
+
+    fn alternatives(&mut self) -> Node {
+        let first = self.pipeline();
+        if !self.eat("||") {
+            return first;
+        }
+        self.gaps();
+        Node::Either(Box::new(first), Box::new(self.nested(Self::alternatives)))
+    }
+
+    fn pipeline(&mut self) -> Node {
+        while ["!", "time -p", "time", "coproc"].iter().any(|prefix| self.keyword(prefix)) {}
+        let mut stages = vec![self.command()];
+        while !self.rest.starts_with("||") && (self.eat("|&") || self.eat("|")) {
+            self.gaps();
+            stages.push(self.command());
+        }
+        if stages.len() == 1 { stages.remove(0) } else { Node::Pipeline(stages) }
+    }
+
+    fn command(&mut self) -> Node {
+        let mut redirects = Vec::new();
+        let node = match self.compound() {
+            Some(node) => {
+                while self.redirect(&mut redirects) {}
+                node
+            }
+            None => self.simple(&mut redirects),
+        };
+        if redirects.is_empty() { node } else { Node::Redirected(Box::new(node), redirects) }
+    }
+
+    fn compound(&mut self) -> Option<Node> {
+        self.blanks();
+        Some(if let Some(sum) = self.arithmetic() {
+            Node::Operands(vec![vec![sum]])
+        } else if self.eat("(") {
+            Node::Subshell(self.parenthesised())
+        } else if self.keyword("{") {
+            Node::Group(self.until("}"))
+        } else if self.keyword("if") {
+            self.conditional()
+        } else if self.keyword("while") || self.keyword("until") {
+            let mut script = self.until("do");
+            script.extend(self.until("done"));
+            Node::Group(script)
+        } else if self.keyword("for") || self.keyword("select") {
+            self.for_loop()
+        } else if self.keyword("case") {
+            self.case()
+        } else if self.keyword("[[") {
+            self.test()
+        } else {
+            return self.function();
+        })
+    }
+
+    fn until(&mut self, closer: &str) -> Script {
+        let script = self.nested(Self::list);
+        self.keyword(closer);
+        script
+    }
+
+    fn conditional(&mut self) -> Node {
+        let mut script = self.until("then");
+        let mut arms = vec![Node::Group(self.nested(Self::list))];
+        while self.keyword("elif") {
+            let mut arm = self.until("then");
+            arm.extend(self.nested(Self::list));
+            arms.push(Node::Group(arm));
+        }
+        self.keyword("else");
+        arms.push(Node::Group(self.until("fi")));
+        script.push(Node::Choice(arms));
+        Node::Group(script)
+    }
+
+    fn for_loop(&mut self) -> Node {
+        self.blanks();
+        let counter = self.arithmetic();
+        let name = self.take_while(is_name_char).to_owned();
+        self.gaps();
+        let values = if self.keyword("in") {
+            std::iter::from_fn(|| self.word()).collect()
+        } else {
+            let all = Part::Variable { name: "@".into(), default: None, quoted: true };
+            vec![vec![counter.unwrap_or(all)]]
+        };
+        self.eat(";");
+        self.gaps();
+        self.keyword("do");
+        Node::For { name, values, body: self.until("done") }
+    }
+
+    fn case(&mut self) -> Node {
+        let subject = Node::Operands(self.word().into_iter().collect());
+        self.gaps();
+        self.keyword("in");
+        let mut arms = Script::new();
+        loop {
+            self.gaps();
+            if self.keyword("esac") {
+                break;
+            }
+            self.eat("(");
+            while self.word().is_some() || self.eat("|") {}
+            if !self.eat(")") {
+                break;
+            }
+            arms.push(Node::Group(self.nested(Self::list)));
+            self.take_while(|c| c == ';' || c == '&');
+        }
+        Node::Group(vec![subject, Node::Choice(arms)])
+    }
+
+    fn test(&mut self) -> Node {
+        let mut words = Vec::new();
+        while !self.keyword("]]") && !self.rest.is_empty() {
+            match self.word() {
+                Some(word) => words.push(word),
+                None => drop(self.bump()),
+            }
+        }
+        Node::Operands(words)
+    }
+
+    fn function(&mut self) -> Option<Node> {
+        let start = self.rest;
+        let declared = self.keyword("function");
+        self.blanks();
+        let name = self.take_while(|c| !ends_word(c) && !"=$'\"`\\".contains(c)).to_owned();
+        self.blanks();
+        let parentheses = self.eat("()") || self.eat("( )");
+        if name.is_empty() || !(declared || parentheses) {
+            self.rest = start;
+            return None;
+        }
+        self.gaps();
+        Some(Node::Function { name, body: Rc::new(self.nested(Self::command)) })
+    }
+
+    fn simple(&mut self, redirects: &mut Vec<super::Redirect>) -> Node {
+        let (mut assignments, mut words) = (Vec::new(), Vec::<Word>::new());
+        let mut declaring = false;
+        loop {
+            if self.redirect(redirects) {
+                continue;
+            }
+            declaring |= words.is_empty() && DECLARERS.iter().any(|name| self.at_keyword(name));
+            if (words.is_empty() || declaring)
+                && let Some(assignment) = self.assignment()
+            {
+                assignments.push(assignment);
+            } else if let Some(word) = self.word() {
+                words.push(word);
+            } else if declaring && !assignments.is_empty() {
+                return Node::Simple { assignments, words: Vec::new() };
+            } else {
+                return Node::Simple { assignments, words };
+            }
+        }
+    }
+
+    fn assignment(&mut self) -> Option<Assignment> {
+        let start = self.rest;
+        let name = self.take_while(is_name_char).to_owned();
+        let append = self.eat("+=");
+        if !is_name(&name) || !(append || self.eat("=")) {
+            self.rest = start;
+            return None;
+        }
+        let value = if self.eat("(") {
+            let items = std::iter::from_fn(|| {
+                self.gaps();
+                self.word()
+            });
+            let items = items.collect();
+            self.eat(")");
+            Value::Array(items)
+        } else {
+            Value::Scalar(self.parts(ends_word))
+        };
+        Some(Assignment { name, append, value })
+    }
+}

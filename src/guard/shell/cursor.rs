@@ -1,0 +1,97 @@
+//! A position in shell source, and the small moves that the grammar is made of.
+
+use super::MAX_DEPTH;
+use super::redirects::Heredoc;
+
+pub struct Cursor<'a> {
+    pub rest: &'a str,
+    /// Heredocs whose text begins after the next newline.
+    pub heredocs: Vec<Heredoc>,
+    /// How many `$(` are open.
+    pub substitutions: usize,
+    pub too_deep: bool,
+    depth: usize,
+}
+
+pub fn ends_word(c: char) -> bool {
+    matches!(c, ' ' | '\t' | '\r' | '\n' | ';' | '&' | '|' | '(' | ')' | '<' | '>')
+}
+
+impl<'a> Cursor<'a> {
+    pub fn new(rest: &'a str, depth: usize) -> Self {
+        Self { rest, heredocs: Vec::new(), substitutions: 0, too_deep: false, depth }
+    }
+
+    pub fn peek(&self) -> Option<char> {
+        self.rest.chars().next()
+    }
+
+    pub fn bump(&mut self) -> Option<char> {
+        let c = self.peek()?;
+        self.rest = &self.rest[c.len_utf8()..];
+        Some(c)
+    }
+
+    pub fn eat(&mut self, text: &str) -> bool {
+        self.rest.strip_prefix(text).map(|rest| self.rest = rest).is_some()
+    }
+
+    pub fn take_while(&mut self, keep: impl Fn(char) -> bool) -> &'a str {
+        let end = self.rest.find(|c| !keep(c)).unwrap_or(self.rest.len());
+        let (taken, rest) = self.rest.split_at(end);
+        self.rest = rest;
+        taken
+    }
+
+    pub fn at_keyword(&self, keyword: &str) -> bool {
+        let after = self.rest.strip_prefix(keyword);
+        after.is_some_and(|after| after.is_empty() || after.starts_with(ends_word))
+    }
+
+    pub fn keyword(&mut self, keyword: &str) -> bool {
+        self.blanks();
+        self.at_keyword(keyword) && self.eat(keyword)
+    }
+
+    /// Skips to the next token on this line.
+    pub fn blanks(&mut self) {
+        loop {
+            self.take_while(|c| matches!(c, ' ' | '\t' | '\r'));
+            if !self.eat("\\\n") {
+                break;
+            }
+        }
+        if self.rest.starts_with('#') {
+            self.take_while(|c| c != '\n');
+        }
+    }
+
+    /// Skips to the next token on any line.
+    pub fn gaps(&mut self) {
+        self.blanks();
+        while self.eat("\n") {
+            self.heredoc_texts();
+            self.blanks();
+        }
+    }
+
+    /// Every recursion of the grammar passes through here.
+    pub fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
+        if self.depth >= MAX_DEPTH {
+            self.too_deep = true;
+            self.rest = "";
+        }
+        self.depth += 1;
+        let result = read(self);
+        self.depth -= 1;
+        result
+    }
+
+    /// Reads text that was cut out of the source, such as a heredoc's.
+    pub fn within<T>(&mut self, text: &str, read: impl FnOnce(&mut Cursor) -> T) -> T {
+        let mut inner = Cursor::new(text, self.depth);
+        let result = inner.nested(|inner| read(inner));
+        self.too_deep |= inner.too_deep;
+        result
+    }
+}
