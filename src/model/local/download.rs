@@ -11,10 +11,11 @@ use reqwest::{Client, StatusCode, header::RANGE};
 use sha2::{Digest, Sha256};
 
 use super::catalog::{File, Pinned};
+use super::note;
 use crate::model::http;
 use crate::state;
 use crate::text::shown;
-use crate::text::terminal::{BARS, safe, wrap};
+use crate::text::terminal::BARS;
 
 const HUB: &str = "https://huggingface.co";
 const SILENCE: Duration = Duration::from_secs(120);
@@ -30,7 +31,7 @@ pub fn fetch(model: &Pinned, dir: &Path) -> Result<()> {
     }
     let total = missing().iter().map(|file| file.size).sum();
     note(&format!("Downloading {} ({}), once, to {}", model.name, DecimalBytes(total), shown(dir)));
-    let _lock = state::lock(&state::private_dir(dir.to_owned())?.join("lock"))?;
+    let _lock = lock(dir)?;
 
     let hub = std::env::var("HF_ENDPOINT").ok().filter(|hub| !hub.is_empty()).unwrap_or_else(|| HUB.to_owned());
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
@@ -51,6 +52,11 @@ pub fn fetch(model: &Pinned, dir: &Path) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Held by whoever writes in a model's folder.
+pub fn lock(dir: &Path) -> Result<fs::File> {
+    state::lock(&state::private_dir(dir.to_owned())?.join("lock"))
 }
 
 struct Download<'a> {
@@ -127,8 +133,4 @@ fn sha256(path: &Path) -> Result<String> {
         hasher.update(&buffer[..count]);
     }
     Ok(hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect())
-}
-
-fn note(text: &str) {
-    let _ = BARS.suspend(|| writeln!(std::io::stderr(), "{}", wrap(&safe(text))));
 }

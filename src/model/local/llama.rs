@@ -1,74 +1,11 @@
 //! The Llama network, run over several sequences at once.
 
-use std::path::Path;
-
-use anyhow::{Context, bail};
-use candle_core::{DType, Device, Result, Tensor};
-use candle_nn::{VarBuilder, ops, rotary_emb};
+use candle_core::{Device, Result, Tensor};
+use candle_nn::{ops, rotary_emb};
 use rayon::prelude::*;
-use serde::Deserialize;
 
-use super::matrix::Matrix;
-use crate::text::shown;
-
-/// The part of a model's `config.json` that shapes the network.
-#[derive(Deserialize)]
-pub struct Config {
-    model_type: String,
-    hidden_size: usize,
-    intermediate_size: usize,
-    num_hidden_layers: usize,
-    num_attention_heads: usize,
-    num_key_value_heads: usize,
-    vocab_size: usize,
-    rms_norm_eps: f32,
-    rope_theta: f32,
-    rope_scaling: Option<serde_json::Value>,
-    #[serde(default)]
-    tie_word_embeddings: bool,
-    #[serde(default)]
-    attention_bias: bool,
-    #[serde(default)]
-    mlp_bias: bool,
-    pub max_position_embeddings: usize,
-}
-
-impl Config {
-    /// Refuses variants that would load and then write nonsense.
-    pub fn parse(json: &str) -> anyhow::Result<Self> {
-        let config: Self = serde_json::from_str(json)?;
-        if config.model_type != "llama" {
-            bail!("`model_type` is {:?}, not \"llama\"", config.model_type);
-        }
-        if config.rope_scaling.is_some() || config.attention_bias || config.mlp_bias {
-            bail!("`rope_scaling`, `attention_bias` and `mlp_bias` are not supported");
-        }
-        let heads = config.num_attention_heads;
-        if config.hidden_size == 0
-            || config.num_hidden_layers == 0
-            || !config.hidden_size.is_multiple_of(heads)
-            || !heads.is_multiple_of(config.num_key_value_heads)
-        {
-            bail!("its sizes and head counts do not fit together");
-        }
-        Ok(config)
-    }
-
-    fn head_size(&self) -> usize {
-        self.hidden_size / self.num_attention_heads
-    }
-
-    /// Over about a billion weights, exact ones would not fit a laptop's memory.
-    fn is_large(&self) -> bool {
-        let per_layer = self.hidden_size * (4 * self.hidden_size + 3 * self.intermediate_size);
-        self.num_hidden_layers * per_layer > 1_000_000_000
-    }
-
-    /// What remembering one token costs: a key and a value in each layer.
-    pub fn bytes_per_token(&self) -> usize {
-        2 * self.num_hidden_layers * self.num_key_value_heads * self.head_size() * size_of::<f32>()
-    }
-}
+use super::config::Config;
+use super::weights::{Matrix, Weights};
 
 /// Each layer's keys and values for the tokens read so far, as
 /// `[head, token, size]`. Clones share their storage.
@@ -103,40 +40,33 @@ pub struct Llama {
 }
 
 impl Llama {
-    pub fn load(config: Config, weights: &Path) -> anyhow::Result<Self> {
-        // SAFETY: the map lives only while the weights are copied out of it, and
-        // a download is renamed into place, never written there.
-        unsafe { VarBuilder::from_mmaped_safetensors(&[weights], DType::F32, &Device::Cpu) }
-            .and_then(|file| Self::from_tensors(config, &file))
-            .with_context(|| format!("cannot load {}", shown(weights)))
-    }
-
-    fn from_tensors(config: Config, file: &VarBuilder) -> Result<Self> {
+    pub fn load(config: Config, weights: &Weights) -> Result<Self> {
         let (width, inner) = (config.hidden_size, config.intermediate_size);
         let shared = config.num_key_value_heads * config.head_size();
         let layer = |index| {
-            let layer = file.pp(format!("model.layers.{index}"));
-            let matrix = |shape: (usize, usize), name| Matrix::new(layer.get(shape, name)?, config.is_large());
+            let name = |part: &str| format!("model.layers.{index}.{part}.weight");
+            let norm = |part| weights.exact(width, &name(part));
+            let matrix = |shape, part| weights.matrix(shape, &name(part));
             Ok(Layer {
-                attention_norm: layer.get(width, "input_layernorm.weight")?,
-                query: matrix((width, width), "self_attn.q_proj.weight")?,
-                key: matrix((shared, width), "self_attn.k_proj.weight")?,
-                value: matrix((shared, width), "self_attn.v_proj.weight")?,
-                output: matrix((width, width), "self_attn.o_proj.weight")?,
-                mlp_norm: layer.get(width, "post_attention_layernorm.weight")?,
-                gate: matrix((inner, width), "mlp.gate_proj.weight")?,
-                up: matrix((inner, width), "mlp.up_proj.weight")?,
-                down: matrix((width, inner), "mlp.down_proj.weight")?,
+                attention_norm: norm("input_layernorm")?,
+                query: matrix((width, width), "self_attn.q_proj")?,
+                key: matrix((shared, width), "self_attn.k_proj")?,
+                value: matrix((shared, width), "self_attn.v_proj")?,
+                output: matrix((width, width), "self_attn.o_proj")?,
+                mlp_norm: norm("post_attention_layernorm")?,
+                gate: matrix((inner, width), "mlp.gate_proj")?,
+                up: matrix((inner, width), "mlp.up_proj")?,
+                down: matrix((width, inner), "mlp.down_proj")?,
             })
         };
-        let embedding = file.get((config.vocab_size, width), "model.embed_tokens.weight")?;
+        let embedding = weights.exact((config.vocab_size, width), "model.embed_tokens.weight")?;
         Ok(Self {
             layers: (0..config.num_hidden_layers).into_par_iter().map(layer).collect::<Result<_>>()?,
-            norm: file.get(width, "model.norm.weight")?,
+            norm: weights.exact(width, "model.norm.weight")?,
             head: Matrix::Exact(if config.tie_word_embeddings {
                 embedding.clone()
             } else {
-                file.get((config.vocab_size, width), "lm_head.weight")?
+                weights.exact((config.vocab_size, width), "lm_head.weight")?
             }),
             embedding,
             config,

@@ -2,16 +2,18 @@
 
 mod catalog;
 mod chat;
+mod config;
 mod download;
 mod engine;
 mod llama;
-mod matrix;
 mod prefixes;
 mod sampling;
 mod source;
+mod weights;
 mod worker;
 
 use std::cell::OnceCell;
+use std::io::Write;
 use std::rc::Rc;
 use std::sync::mpsc;
 
@@ -21,6 +23,7 @@ use tokio::sync::oneshot;
 
 use super::{Model, Options, Reply, Request};
 use crate::record::Failure;
+use crate::text::terminal::{BARS, safe, wrap};
 use source::Source;
 use worker::Job;
 
@@ -50,4 +53,9 @@ impl Model for Local {
         jobs.send(job).map_err(|_| crashed())?;
         reply.await.map_err(|_| crashed())?
     }
+}
+
+/// Explains a long wait, on stderr.
+fn note(text: &str) {
+    let _ = BARS.suspend(|| writeln!(std::io::stderr(), "{}", wrap(&safe(text))));
 }

@@ -1,17 +1,25 @@
-//! Where a local model's files are, or will be once downloaded.
+//! Finds a local model's files and loads them.
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 
 use super::catalog::{self, CONFIG, MODELS, Pinned, TOKENIZER, WEIGHTS};
-use crate::text::{self, shown};
+use super::chat::Chat;
+use super::config::Config;
+use super::llama::Llama;
+use super::weights::Weights;
+use super::{download, note};
+use crate::text::{self, Limit, shown};
+
+/// The number is the file's format: another version of skillsift uses another name.
+const ROUNDED: &str = "rounded-1.gguf";
 
 #[derive(Clone)]
 pub struct Source {
-    pub dir: PathBuf,
+    dir: PathBuf,
     /// `None` for a user's own folder, which is only ever read.
-    pub pinned: Option<&'static Pinned>,
+    pinned: Option<&'static Pinned>,
 }
 
 impl Source {
@@ -34,6 +42,36 @@ impl Source {
             bail!("{} has no {missing}\na model's folder needs {CONFIG}, {TOKENIZER} and {WEIGHTS}", shown(&dir));
         }
         Ok(Self { dir, pinned: None })
+    }
+
+    pub fn load(&self) -> Result<(Chat, Llama)> {
+        if let Some(pinned) = self.pinned {
+            download::fetch(pinned, &self.dir)?;
+        }
+        let path = self.dir.join(CONFIG);
+        let config = Config::parse(&text::read(&path, Limit::SETTINGS)?)
+            .with_context(|| format!("{} is not for a model like SmolLM2", shown(&path)))?;
+        let chat = Chat::load(&self.dir.join(TOKENIZER))?;
+        let path = self.dir.join(WEIGHTS);
+        Ok((chat, self.network(config, &path).with_context(|| format!("cannot load {}", shown(&path)))?))
+    }
+
+    /// Rounding a large model is slow, so the result is kept beside a downloaded one. That only
+    /// saves time: a copy that cannot be read or written is no failure.
+    fn network(&self, config: Config, path: &Path) -> Result<Llama> {
+        let weights = Weights::open(path, config.is_large())?;
+        let kept = self.pinned.map(|_| self.dir.join(ROUNDED));
+        if !config.is_large() || kept.as_ref().is_some_and(|kept| weights.restore_rounded(kept).is_ok()) {
+            return Ok(Llama::load(config, &weights)?);
+        }
+        note("Rounding the model's weights to 4 bits, which can take a minute");
+        let network = Llama::load(config, &weights)?;
+        if let Some(kept) = kept
+            && let Err(error) = download::lock(&self.dir).and_then(|_lock| weights.save_rounded(&kept))
+        {
+            note(&format!("Cannot keep {}, so the next run will round again: {error}", shown(&kept)));
+        }
+        Ok(network)
     }
 }
 

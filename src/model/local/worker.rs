@@ -2,18 +2,14 @@
 
 use std::sync::mpsc::{self, Receiver, Sender};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use tokio::sync::oneshot;
 
-use super::catalog::{CONFIG, TOKENIZER, WEIGHTS};
 use super::chat::Chat;
-use super::download;
 use super::engine::{Engine, Sequence};
-use super::llama::{Config, Llama};
 use super::source::Source;
 use crate::model::Reply;
 use crate::record::{Failure, Spent, Tokens};
-use crate::text::{self, Limit, shown};
 
 type Done = oneshot::Sender<Result<Reply, Failure>>;
 
@@ -46,15 +42,8 @@ struct Worker {
 
 impl Worker {
     fn load(source: &Source, temperature: f32) -> Result<Self> {
-        if let Some(pinned) = source.pinned {
-            download::fetch(pinned, &source.dir)?;
-        }
-        let path = source.dir.join(CONFIG);
-        let config = Config::parse(&text::read(&path, Limit::SETTINGS)?)
-            .with_context(|| format!("{} is not for a model like SmolLM2", shown(&path)))?;
-        let chat = Chat::load(&source.dir.join(TOKENIZER))?;
-        let context = config.max_position_embeddings;
-        let network = Llama::load(config, &source.dir.join(WEIGHTS))?;
+        let (chat, network) = source.load()?;
+        let context = network.config.max_position_embeddings;
         Ok(Self { engine: Engine::new(network, chat.end_token, temperature), chat, context })
     }
 
