@@ -1,0 +1,57 @@
+//! What every reader reports, whatever the agent wrote.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use jiff::Timestamp;
+
+pub enum Event {
+    /// Something happened that is none of the others.
+    Activity,
+    /// A person typed this. Every copy of one request, as a fork makes, has the same `id`.
+    Request { id: u64, text: String },
+    /// A skill's instructions reached the model.
+    Load(String),
+    /// The agent called a tool. The text, if the sink wants it, is the command or the file.
+    Step(Option<String>),
+}
+
+/// Where and when the events of one file or conversation are happening.
+#[derive(Clone)]
+pub struct Place {
+    pub session: String,
+    /// The record's own time, or else the last one seen, or else the file's.
+    pub time: Timestamp,
+    /// In a subagent or a scheduled job, where no person types and the request lies elsewhere.
+    pub delegated: bool,
+}
+
+pub trait Sink {
+    fn accept(&mut self, place: &Place, event: Event);
+
+    /// Whether steps need their text, which costs a second parse.
+    fn wants_steps(&self) -> bool;
+}
+
+/// The reader of a format that has a JSON record on each line.
+pub trait LineReader {
+    /// An error means a broken record, and must leave no trace: the line is mended and tried again.
+    fn line(&mut self, line: &[u8], sink: &mut dyn Sink) -> serde_json::Result<()>;
+
+    fn finish(&mut self, _sink: &mut dyn Sink) {}
+}
+
+impl Place {
+    /// Moves to a record's time, if it has one, and reports the activity.
+    pub fn advance(&mut self, time: Option<Timestamp>, sink: &mut dyn Sink) {
+        if let Some(time) = time {
+            self.time = time;
+            sink.accept(self, Event::Activity);
+        }
+    }
+}
+
+pub fn identity(parts: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    parts.hash(&mut hasher);
+    hasher.finish()
+}

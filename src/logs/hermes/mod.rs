@@ -1,0 +1,232 @@
+//! Hermes's SQLite database, opened read-only while the agent may be writing to it.
+
+mod copies;
+mod text;
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+use std::time::Duration;
+
+use rusqlite::{Connection, OpenFlags, Row};
+use serde_json::Value;
+
+use super::event::{Event, Place, Sink};
+use super::file::{Report, Skipped};
+use super::json;
+use crate::text::Problem;
+use copies::Copies;
+
+/// Where the "user" of a session is a program.
+const UNATTENDED: [&str; 7] = ["cron", "subagent", "kanban", "tool", "batch", "curator", "webhook"];
+
+struct Session {
+    id: String,
+    parent: Option<String>,
+    source: String,
+    config: String,
+    end_reason: String,
+    started: f64,
+}
+
+/// What a child session inherits.
+#[derive(Clone)]
+struct Lineage {
+    place: Place,
+    end_reason: String,
+    copies: Copies,
+}
+
+/// `head` is the start of the file. `None` if it is some other program's database.
+pub fn read(path: &Path, head: &[u8], sink: &mut dyn Sink) -> Result<Option<Report>, Problem> {
+    let mut skipped = Skipped::default();
+    let found = open(path, head).and_then(|database| read_all(&database, path, sink, &mut skipped));
+    let found = found.map_err(|error| Problem::new(path, format!("cannot read the database: {error}")))?;
+    Ok(found.then_some(Report { agent: "Hermes", skipped }))
+}
+
+fn open(path: &Path, head: &[u8]) -> rusqlite::Result<Connection> {
+    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let name = path.to_string_lossy();
+    // With no write-ahead log there is no writer, and a plain read would leave one behind.
+    let at_rest = head.get(18) == Some(&2) && !Path::new(&format!("{name}-wal")).exists();
+    let database = if at_rest && cfg!(unix) {
+        let escaped = name.replace('%', "%25").replace('?', "%3f").replace('#', "%23");
+        let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
+        Connection::open_with_flags(format!("file:{escaped}?immutable=1"), flags)?
+    } else {
+        Connection::open_with_flags(&path, OpenFlags::SQLITE_OPEN_READ_ONLY)?
+    };
+    database.busy_timeout(Duration::from_secs(5))?;
+    Ok(database)
+}
+
+/// A select list of `wanted`, with NULL for what this version's table lacks.
+fn columns(database: &Connection, table: &str, wanted: &[&str]) -> rusqlite::Result<Vec<String>> {
+    let mut query = database.prepare("SELECT name FROM pragma_table_info(?1)")?;
+    let present = query.query_map([table], |row| row.get(0))?.collect::<Result<HashSet<String>, _>>()?;
+    Ok(wanted.iter().map(|&name| if present.contains(name) { name } else { "NULL" }.to_owned()).collect())
+}
+
+fn string(row: &Row, at: usize) -> String {
+    let bytes = row.get_ref(at).ok().and_then(|value| value.as_bytes().ok());
+    String::from_utf8_lossy(bytes.unwrap_or_default()).into_owned()
+}
+
+fn read_all(database: &Connection, path: &Path, sink: &mut dyn Sink, skipped: &mut Skipped) -> rusqlite::Result<bool> {
+    // One snapshot, so that a compaction in progress is seen whole or not at all.
+    let _snapshot = database.unchecked_transaction()?;
+    let wanted = ["id", "source", "started_at", "parent_session_id", "model_config", "end_reason"];
+    let about = columns(database, "sessions", &wanted)?;
+    let wanted = [
+        "role",
+        "content",
+        "timestamp",
+        "tool_calls",
+        "tool_call_id",
+        "active",
+        "compacted",
+        "display_kind",
+        "observed",
+    ];
+    let fields = columns(database, "messages", &wanted)?;
+    if about[..3].iter().chain(&fields[..3]).any(|name| name == "NULL") {
+        return Ok(false);
+    }
+    let session = |row: &Row| {
+        Ok(Session {
+            id: string(row, 0),
+            source: string(row, 1),
+            started: row.get(2).unwrap_or_default(),
+            parent: row.get(3).ok(),
+            config: string(row, 4),
+            end_reason: string(row, 5),
+        })
+    };
+    let mut query =
+        database.prepare(&format!("SELECT {} FROM sessions ORDER BY started_at, rowid", about.join(",")))?;
+    let sessions = query.query_map([], session)?.collect::<Result<Vec<_>, _>>()?;
+    let parents: HashSet<&String> = sessions.iter().filter_map(|session| session.parent.as_ref()).collect();
+    let mut lineages: HashMap<&String, Lineage> = HashMap::new();
+    let mut query =
+        database.prepare(&format!("SELECT {} FROM messages WHERE session_id = ?1 ORDER BY rowid", fields.join(",")))?;
+    for session in &sessions {
+        let mut turn = Conversation {
+            lineage: lineage(session, session.parent.as_ref().and_then(|parent| lineages.get(parent))),
+            calls: Vec::new(),
+        };
+        sink.accept(&turn.lineage.place, Event::Activity);
+        let mut rows = query.query([&session.id])?;
+        while let Some(row) = rows.next()? {
+            if turn.row(row, sink).is_err() {
+                skipped.add(|| Problem::new(path, format!("skipped a broken message in session {}", session.id)));
+            }
+        }
+        turn.end(sink);
+        if parents.contains(&session.id) {
+            lineages.insert(&session.id, turn.lineage);
+        }
+    }
+    Ok(true)
+}
+
+/// A child is a continuation after compression, a branch, a fresh start or a subagent.
+fn lineage(session: &Session, parent: Option<&Lineage>) -> Lineage {
+    let config: Value = serde_json::from_str(&session.config).unwrap_or_default();
+    let marked = |key| !config[key].is_null();
+    let after = |reason| parent.is_some_and(|parent| parent.end_reason == reason);
+    let spawned = marked("_delegate_from") || session.source == "subagent";
+    let branch = !spawned && (marked("_branched_from") || after("branched"));
+    let fresh = session.parent.is_none() || marked("_reset_from");
+    let continued = !spawned && !branch && !fresh && after("compression");
+    let subagent = spawned || !(fresh || branch || continued);
+    let own = parent.filter(|_| continued || subagent).map_or(&session.id, |parent| &parent.place.session);
+    let delegated = subagent
+        || UNATTENDED.contains(&session.source.as_str())
+        || continued && parent.is_some_and(|parent| parent.place.delegated);
+    let place = Place { session: own.clone(), time: json::epoch(session.started).unwrap_or_default(), delegated };
+    let copies = match parent.filter(|_| branch || continued) {
+        Some(parent) => parent.copies.inherited(session.started),
+        None => Copies::default(),
+    };
+    Lineage { place, end_reason: session.end_reason.clone(), copies }
+}
+
+struct Conversation {
+    lineage: Lineage,
+    /// `skill_view` calls by id, until their result shows whether they failed.
+    calls: Vec<(String, String)>,
+}
+
+impl Conversation {
+    fn row(&mut self, row: &Row, sink: &mut dyn Sink) -> serde_json::Result<()> {
+        let flag = |at| row.get::<_, i64>(at).ok().map(|value| value != 0);
+        let (live, undone) = (flag(5) != Some(false), flag(5) == Some(false) && flag(6) != Some(true));
+        if undone {
+            return Ok(());
+        }
+        let seconds = row.get(2).unwrap_or_default();
+        self.lineage.place.advance(json::epoch(seconds).filter(|_| seconds > 0.0), sink);
+        self.lineage.copies.enter(live, seconds);
+        match string(row, 0).as_str() {
+            "user" => {
+                let said = text::said(&string(row, 1))?;
+                let hidden = string(row, 7) == "hidden" || flag(8) == Some(true);
+                self.user(said, hidden, seconds, sink);
+            }
+            "assistant" => {
+                if text::is_summary(&string(row, 1)) {
+                    self.lineage.copies.summary(seconds);
+                }
+                self.assistant(&string(row, 3), sink)?;
+            }
+            "tool" => {
+                if let Some(at) = self.calls.iter().position(|(id, _)| id.is_empty() || *id == string(row, 4)) {
+                    let (_, skill) = self.calls.remove(at);
+                    let result: Value = serde_json::from_str(&string(row, 1)).unwrap_or_default();
+                    if result["success"] != false {
+                        sink.accept(&self.lineage.place, Event::Load(skill));
+                    }
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn user(&mut self, said: text::Said, hidden: bool, seconds: f64, sink: &mut dyn Sink) {
+        self.end(sink);
+        let Lineage { place, copies, .. } = &mut self.lineage;
+        if said.summary {
+            copies.summary(seconds);
+        }
+        if let Some(text) = said.typed.filter(|_| !hidden && !place.delegated) {
+            sink.accept(place, Event::Request { id: copies.request(&place.session, &text, seconds), text });
+        }
+        said.skills.into_iter().for_each(|skill| sink.accept(place, Event::Load(skill)));
+    }
+
+    fn assistant(&mut self, calls: &str, sink: &mut dyn Sink) -> serde_json::Result<()> {
+        let calls: Option<Vec<Value>> = if calls.is_empty() { None } else { serde_json::from_str(calls)? };
+        for call in calls.iter().flatten() {
+            let id = call["id"].as_str().unwrap_or_default();
+            let function = call.get("function").unwrap_or(call);
+            let (tool, written) = (function["name"].as_str().unwrap_or_default(), &function["arguments"]);
+            let inner = written.as_str().and_then(|inner| serde_json::from_str::<Value>(inner).ok());
+            let arguments = inner.as_ref().unwrap_or(written);
+            if tool != "skill_view" {
+                sink.accept(&self.lineage.place, Event::Step(sink.wants_steps().then(|| json::step(tool, arguments))));
+            } else if let Some(name) = arguments["name"].as_str()
+                && arguments["file_path"].as_str().is_none_or(|file| file.is_empty() || file == "SKILL.md")
+                && self.lineage.copies.is_new_call(id, name)
+            {
+                // The name may come with its category.
+                self.calls.push((id.to_owned(), name.rsplit('/').next().unwrap_or(name).to_owned()));
+            }
+        }
+        Ok(())
+    }
+
+    fn end(&mut self, sink: &mut dyn Sink) {
+        self.calls.drain(..).for_each(|(_, skill)| sink.accept(&self.lineage.place, Event::Load(skill)));
+    }
+}

@@ -1,0 +1,59 @@
+//! Takes apart a Hermes "user" row, which may wrap the typed words in a skill or a summary.
+
+use serde_json::value::RawValue;
+
+use crate::logs::json::{self, between};
+
+const SUMMARIES: [&str; 2] = ["[CONTEXT COMPACTION", "[CONTEXT SUMMARY]:"];
+const SUMMARY_END: &str = "not the summary above ---";
+const PRIOR: &str = "[PRIOR CONTEXT";
+const INVOKED: &str = "[IMPORTANT: The user has invoked the \"";
+const PRELOADED: &str = "[IMPORTANT: The user launched this CLI session with the \"";
+const INSTRUCTION: &str = "The user has provided the following instruction alongside the skill invocation: ";
+const NOT_TYPED: [&str; 6] =
+    ["[System:", "[SYSTEM:", "[System note:", "[IMPORTANT: ", "[Your active task list", "[ASYNC DELEGATION"];
+
+#[derive(Default)]
+pub struct Said {
+    pub typed: Option<String>,
+    pub skills: Vec<String>,
+    pub summary: bool,
+}
+
+pub fn is_summary(content: &str) -> bool {
+    SUMMARIES.iter().any(|start| content.starts_with(start)) || content.starts_with(PRIOR)
+}
+
+pub fn said(content: &str) -> serde_json::Result<Said> {
+    let whole = match content.strip_prefix("\0json:") {
+        Some(parts) => json::texts(Some(serde_json::from_str::<&RawValue>(parts)?))?.join("\n"),
+        None => content.to_owned(),
+    };
+    let summary = is_summary(&whole);
+    // A summary can share its row with a request, before it or after it.
+    let text = match (whole.starts_with(PRIOR), summary) {
+        (true, _) => between(&whole, "]\n", "[END OF PRIOR CONTEXT").unwrap_or_default().trim(),
+        (_, true) => whole.split_once(SUMMARY_END).map_or("", |(_, rest)| rest.trim()),
+        _ => &whole,
+    };
+    let text = text.split_once("\n\n[New message]\n").map_or(text, |(_, typed)| typed);
+    if let Some(name) = between(text, INVOKED, "\"").filter(|_| text.starts_with('[')) {
+        return Ok(Said { summary, ..invocation(name, text) });
+    }
+    let skills = between(text, PRELOADED, "\"").filter(|_| text.starts_with('[')).map(str::to_owned);
+    let typed = !text.trim().is_empty() && !NOT_TYPED.iter().any(|start| text.starts_with(start));
+    Ok(Said { typed: typed.then(|| text.to_owned()), skills: skills.into_iter().collect(), summary })
+}
+
+fn invocation(name: &str, text: &str) -> Said {
+    let until = |text: &'_ str, end| text.split(end).next().unwrap_or_default().trim().to_owned();
+    let (skills, words) = if text.lines().next().is_some_and(|line| line.contains(" skill bundle,")) {
+        let loaded = between(text, "\nSkills loaded: ", "\n").unwrap_or_default();
+        let words = text.split_once("\nUser instruction: ").map(|(_, rest)| until(rest, "\n\n[Loaded as part of the "));
+        (loaded.split(", ").map(str::to_owned).collect(), words)
+    } else {
+        (vec![name.to_owned()], text.rsplit_once(INSTRUCTION).map(|(_, rest)| until(rest, "\n\n[Runtime note:")))
+    };
+    let typed = format!("/{} {}", name.trim_start_matches('/'), words.unwrap_or_default());
+    Said { typed: Some(typed.trim_end().to_owned()), skills, summary: false }
+}

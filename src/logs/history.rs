@@ -1,0 +1,85 @@
+//! What the logs hold, once read.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use crate::text::Problem;
+
+/// How much of what was typed stays in memory.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Keep {
+    /// No text.
+    Counts,
+    /// The start of the latest requests of the latest months.
+    Sample,
+    Requests,
+    /// Every request, and what the agent did for it.
+    Steps,
+}
+
+#[derive(Default)]
+pub struct History {
+    /// How many files of each agent were read. Empty if no log was found.
+    pub files: BTreeMap<&'static str, usize>,
+    pub sessions: Vec<Session>,
+    /// How many requests were typed, whether or not they are kept.
+    pub typed: usize,
+    /// Oldest first.
+    pub requests: Vec<Request>,
+    /// One for each skill that loaded for a request, however often it was read again.
+    pub loads: Vec<Load>,
+    /// Broken records and unreadable files.
+    pub skipped: usize,
+    /// The first fault in each file that has one.
+    pub problems: Vec<Problem>,
+}
+
+pub struct Session {
+    pub id: Arc<str>,
+    pub first: Timestamp,
+    pub last: Timestamp,
+}
+
+pub struct Request {
+    /// As typed: not masked.
+    pub text: String,
+    pub session: Arc<str>,
+    pub time: Timestamp,
+    /// As the log names them. A request with any is covered.
+    pub skills: Vec<Arc<str>>,
+    pub tool_calls: u32,
+    /// With `Keep::Steps`, such as "Bash: cargo test". Not masked.
+    pub steps: Vec<String>,
+}
+
+pub struct Load {
+    pub skill: Arc<str>,
+    pub session: Arc<str>,
+    pub time: Timestamp,
+}
+
+impl History {
+    /// How far back the logs reach.
+    pub fn since(&self) -> Option<Timestamp> {
+        self.sessions.iter().map(|session| session.first).min()
+    }
+
+    pub fn last_activity(&self) -> Option<Timestamp> {
+        self.sessions.iter().map(|session| session.last).max()
+    }
+
+    /// The requests of the session in which something was typed last.
+    pub fn latest_session(&self) -> Vec<&Request> {
+        let latest = self.requests.last().map(|request| &request.session);
+        self.requests.iter().filter(|request| Some(&request.session) == latest).collect()
+    }
+}
+
+impl Request {
+    /// Such as "2026-03", in UTC.
+    pub fn month(&self) -> String {
+        self.time.strftime("%Y-%m").to_string()
+    }
+}

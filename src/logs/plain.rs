@@ -1,0 +1,60 @@
+//! The plain form, for any other agent: a line for each request and each skill load.
+
+use serde::Deserialize;
+use serde::de::Error;
+
+use super::event::{Event, LineReader, Place, Sink, identity};
+use super::file::Fields;
+use super::json::{self, Lazy};
+
+pub const EXAMPLE: &str = r#"{"session":"a","time":"2026-03-01T09:00:00Z","text":"…"}"#;
+
+pub fn wrote(fields: &Fields) -> bool {
+    fields.contains_key("session") && ["text", "skill"].iter().any(|key| fields.contains_key(*key))
+}
+
+#[derive(Deserialize)]
+struct Record<'a> {
+    #[serde(borrow)]
+    session: Lazy<'a>,
+    #[serde(borrow, alias = "timestamp")]
+    time: Lazy<'a>,
+    role: Option<String>,
+    text: Option<String>,
+    skill: Option<String>,
+}
+
+pub struct Reader {
+    place: Place,
+    records: usize,
+}
+
+impl Reader {
+    pub fn new(place: Place) -> Self {
+        Self { place, records: 0 }
+    }
+}
+
+impl LineReader for Reader {
+    fn line(&mut self, line: &[u8], sink: &mut dyn Sink) -> serde_json::Result<()> {
+        let record: Record = serde_json::from_slice(line)?;
+        if record.text.is_none() && record.skill.is_none() {
+            return Ok(());
+        }
+        let session = record.session.ok_or_else(|| Error::missing_field("session"))?;
+        if record.time.is_some() {
+            self.place.time = json::time(record.time).ok_or_else(|| Error::custom("not a time"))?;
+        }
+        self.place.session = json::get(Some(session)).unwrap_or_else(|| session.get().to_owned());
+        self.records += 1;
+        sink.accept(&self.place, Event::Activity);
+        if let Some(text) = record.text.filter(|_| record.role.is_none_or(|role| role == "user")) {
+            let id = identity((&self.place.session, self.place.time, self.records, &text));
+            sink.accept(&self.place, Event::Request { id, text });
+        }
+        if let Some(skill) = record.skill {
+            sink.accept(&self.place, Event::Load(skill));
+        }
+        Ok(())
+    }
+}
