@@ -1,1 +1,30 @@
-//! html
+//! Pages that are one file each, open from disk, and make no request.
+
+mod cases;
+pub(super) mod figures;
+pub(super) mod overview;
+mod run;
+mod scatter;
+
+use anyhow::Result;
+use askama::Template;
+use base64::Engine;
+use sha2::{Digest, Sha256};
+
+use crate::text::secrets::scrub;
+use crate::text::terminal::safe;
+
+pub use run::{RUN_PAGE, run_page, write_run};
+
+const STYLE: &str = include_str!("../../../templates/page.css");
+const SCRIPT: &str = include_str!("../../../templates/page.js");
+
+/// The page's policy lets this script run and no other, should escaping ever fail.
+fn script_hash() -> String {
+    base64::engine::general_purpose::STANDARD.encode(Sha256::digest(SCRIPT.replace("\r\n", "\n")))
+}
+
+/// The page without keys, and with characters that would reorder its text made visible.
+fn finish(page: &impl Template) -> Result<String> {
+    Ok(safe(&scrub(&page.render()?).replace("\r\n", "\n")))
+}

@@ -1,0 +1,191 @@
+//! A skill's trials, arranged by case so that the two sides can be read next to each other.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::figures::{grouped, share};
+use crate::record::{CheckResult, Content, Cut, Kind, Outcome, Side, Step, Trial};
+use crate::text::{clip, count, one_line};
+
+/// Longer texts are cut, so that one runaway answer cannot make the page too heavy to open.
+const MAX_CHARS: usize = 8_000;
+const MAX_ITEMS: usize = 40;
+
+#[derive(Default)]
+pub struct Cases<'a> {
+    pub should: Vec<Case<'a>>,
+    pub must_not: Vec<Case<'a>>,
+}
+
+pub struct Case<'a> {
+    pub request: String,
+    pub columns: Vec<Column<'a>>,
+}
+
+/// The tries of one case on one side.
+pub struct Column<'a> {
+    pub name: &'static str,
+    pub tries: Vec<Try<'a>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Try<'a> {
+    pub trial: &'a Trial,
+}
+
+/// How often one check passed in one column.
+pub struct Tally {
+    pub label: String,
+    /// "pass" if always, "fail" if never, else "mixed" or "unscored".
+    pub state: &'static str,
+}
+
+/// Each skill's cases. `sides` names the baseline and the profile.
+pub fn by_skill<'a>(trials: &'a [Trial], sides: [&'static str; 2]) -> HashMap<&'a str, Cases<'a>> {
+    let mut grouped = BTreeMap::<_, Vec<Try>>::new();
+    for trial in trials {
+        grouped.entry((trial.skill.as_str(), trial.kind, trial.case)).or_default().push(Try { trial });
+    }
+    let mut skills = HashMap::<_, Cases>::new();
+    for ((skill, kind, _), mut tries) in grouped {
+        // A column opens on its first try, which should be an answer if there is one.
+        tries.sort_by_key(|one| (one.error().is_some(), one.trial.try_number));
+        let column = |(side, name)| {
+            let tries: Vec<_> = tries.iter().copied().filter(|one| one.trial.side == side).collect();
+            let expected = kind == Kind::ShouldTrigger && side != Side::Preloaded;
+            (expected || !tries.is_empty()).then_some(Column { name, tries })
+        };
+        let columns = [(Side::Baseline, sides[0]), (Side::Profile, sides[1]), (Side::Preloaded, "Preloaded")];
+        let request = shortened(&tries[0].trial.request);
+        let case = Case { request, columns: columns.into_iter().filter_map(column).collect() };
+        let cases = skills.entry(skill).or_default();
+        if kind == Kind::ShouldTrigger { cases.should.push(case) } else { cases.must_not.push(case) }
+    }
+    skills
+}
+
+impl Case<'_> {
+    /// Each check, with its tally in each column.
+    pub fn checks(&self) -> Vec<(&str, Vec<Tally>)> {
+        let tries = self.columns.iter().flat_map(|column| &column.tries);
+        let checks = tries.map(Try::checks).max_by_key(|checks| checks.len()).unwrap_or_default();
+        let tallies = |at| self.columns.iter().map(|column| column.tally(at)).collect();
+        checks.iter().enumerate().map(|(at, check)| (check.check.as_str(), tallies(at))).collect()
+    }
+}
+
+impl<'a> Column<'a> {
+    fn tally(&self, check: usize) -> Tally {
+        let results: Vec<bool> = self.tries.iter().filter_map(|one| one.checks().get(check)?.passed).collect();
+        let passed = results.iter().filter(|passed| **passed).count();
+        Tally { label: share(passed, results.len()), state: state(passed, results.len()) }
+    }
+
+    /// Of a must-not case: how often the skill loaded. An error is not a clean try.
+    pub fn misfires(&self) -> Tally {
+        let finished = self.tries.iter().filter(|one| one.error().is_none()).count();
+        match self.tries.iter().filter(|one| one.trial.loaded()).count() {
+            _ if finished == 0 => Tally { label: "not measured".to_owned(), state: "unscored" },
+            0 => Tally { label: format!("stayed out in {finished} of {finished}"), state: "pass" },
+            loaded => Tally { label: format!("misfired in {loaded} of {finished}"), state: "fail" },
+        }
+    }
+
+    /// Of a must-not case: the misfires and the errors.
+    pub fn troubles(&self) -> Vec<Try<'a>> {
+        self.tries.iter().copied().filter(|one| one.trial.loaded() || one.error().is_some()).collect()
+    }
+}
+
+impl<'a> Try<'a> {
+    pub fn error(&self) -> Option<String> {
+        if let Outcome::Failed { error } = &self.trial.outcome { Some(shortened(error)) } else { None }
+    }
+
+    pub fn checks(&self) -> &'a [CheckResult] {
+        if let Outcome::Finished { checks, .. } = &self.trial.outcome { checks } else { &[] }
+    }
+
+    pub fn result(&self) -> Tally {
+        let passes = self.trial.passes();
+        let passed = passes.iter().filter(|passed| **passed).count();
+        let plain = |label: &str, state| Tally { label: label.to_owned(), state };
+        match self.trial.kind {
+            _ if self.trial.answer().is_none() => plain("error, not scored", "unscored"),
+            Kind::ShouldNotTrigger => plain("misfire", "fail"),
+            Kind::ShouldTrigger if passes.is_empty() => plain("no checks", "unscored"),
+            Kind::ShouldTrigger => {
+                Tally { label: format!("{passed} of {} passed", passes.len()), state: state(passed, passes.len()) }
+            }
+        }
+    }
+
+    pub fn notes(&self) -> String {
+        let Some(answer) = self.trial.answer() else { return String::new() };
+        let mut notes: Vec<String> = answer.loaded.iter().map(|skill| format!("loaded {skill}")).collect();
+        notes.extend((self.trial.side == Side::Profile && !self.trial.loaded()).then(|| "skill not loaded".to_owned()));
+        notes.extend(answer.cut.map(|cut| match cut {
+            Cut::MaxTurns => "ran out of turns".to_owned(),
+            Cut::MaxTokens => "ran out of tokens".to_owned(),
+        }));
+        notes.extend(answer.lacked.iter().map(|what| format!("lacked {what}")));
+        notes.extend(self.trial.reused.then(|| "reused".to_owned()));
+        notes.join(" · ")
+    }
+
+    pub fn text(&self) -> String {
+        self.trial.answer().map(|answer| shortened(answer.text.trim())).unwrap_or_default()
+    }
+
+    /// What else the trial did or left behind, as titled texts.
+    pub fn extras(&self) -> Vec<(String, String)> {
+        let Some(answer) = self.trial.answer() else { return Vec::new() };
+        let file = |(path, content): (&String, &Content)| match content {
+            Content::Text(text) => (format!("Wrote {path}"), shortened(text)),
+            Content::Opaque(bytes) => (format!("Wrote {path}"), format!("{} bytes, not kept", grouped(bytes))),
+            Content::Deleted => (format!("Deleted {path}"), String::new()),
+        };
+        let mut extras: Vec<_> = answer.files.iter().take(MAX_ITEMS).map(file).collect();
+        if let Some(more) = answer.files.len().checked_sub(MAX_ITEMS).filter(|more| *more > 0) {
+            extras.push((count(more, "more file"), "See trials.jsonl.".to_owned()));
+        }
+        let turns = answer.transcript.iter().filter(|step| matches!(step, Step::User { .. })).count();
+        if turns > 1 || answer.transcript.iter().any(|step| matches!(step, Step::Tool { .. })) {
+            let steps: Vec<_> = answer.transcript.iter().map(step).collect();
+            extras.push((count(steps.len(), "step"), shortened(&steps.join("\n"))));
+        }
+        extras
+    }
+}
+
+fn state(passed: usize, scored: usize) -> &'static str {
+    match passed {
+        _ if scored == 0 => "unscored",
+        0 => "fail",
+        _ if passed == scored => "pass",
+        _ => "mixed",
+    }
+}
+
+fn step(step: &Step) -> String {
+    let brief = |text: &str| one_line(&clip(text, 200));
+    match step {
+        Step::User { text } => format!("user: {}", brief(text)),
+        Step::Assistant { text } => format!("agent: {}", brief(text)),
+        Step::Load { skill } => format!("loaded {skill}"),
+        Step::Tool { name, input, output, failed } => {
+            format!(
+                "{name} {}\n  {} {}",
+                brief(&input.to_string()),
+                if *failed { "failed:" } else { "→" },
+                brief(output)
+            )
+        }
+    }
+}
+
+fn shortened(text: &str) -> String {
+    match text.chars().nth(MAX_CHARS) {
+        None => text.to_owned(),
+        Some(_) => clip(text, MAX_CHARS) + "\n[The rest is in trials.jsonl.]",
+    }
+}
