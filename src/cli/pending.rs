@@ -1,11 +1,138 @@
-//! `skillsift pending`.
+//! `skillsift pending`: lists the queue, shows one proposal, or opens it in an editor.
 
-use super::Exit;
-use crate::config::Settings;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use serde_json::json;
+
+use super::proposing::{self, Queued, describe, headline};
+use super::{Exit, out};
+use crate::change::{Entry, Queue, Status};
+use crate::config::{Settings, variable};
+use crate::library::SKILL_FILE;
+use crate::report::grid::Grid;
+use crate::state;
+use crate::text::frontmatter::Document;
+use crate::text::{self, Limit, count, shown, yaml};
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Examples:\n  skillsift pending\n  skillsift pending 3\n  skillsift pending 3 --edit")]
+pub struct Args {
+    /// Show this proposal as a diff
+    id: Option<String>,
+    /// Open the files that it would write in $VISUAL or $EDITOR
+    #[arg(long, requires = "id")]
+    edit: bool,
+    /// List settled proposals too, and those of other workspaces
+    #[arg(long, conflicts_with = "id")]
+    all: bool,
+}
 
-pub fn run(_args: Args, _settings: &Settings) -> anyhow::Result<Exit> {
-    anyhow::bail!("`pending` is not built yet")
+pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
+    let queue = proposing::queue(settings)?;
+    match &args.id {
+        Some(id) if args.edit => show(&queue, &edit(&queue, id, settings)?, settings),
+        Some(id) => show(&queue, &queue.get(id)?, settings),
+        None => list(&queue, args.all, settings),
+    }
+}
+
+fn list(queue: &Queue, all: bool, settings: &Settings) -> Result<Exit> {
+    let wanted = queue.history()?.into_iter().filter(|entry| all || entry.status == Status::Pending);
+    let (entries, elsewhere): (Vec<_>, _) = wanted.partition(|entry| all || queue.is_here(entry));
+    if !elsewhere.is_empty() {
+        out::note(format!("Other workspaces have {}: see --all.", count(elsewhere.len(), "pending proposal")));
+    }
+    if settings.json {
+        return Queued(entries).report(settings);
+    }
+    if entries.is_empty() {
+        out::print("Nothing is pending.");
+        return Ok(Exit::Done);
+    }
+    let mut grid = Grid::new(&[">ID", "MADE", "STATUS", ">PATHS", "TITLE"]);
+    for entry in &entries {
+        let status = obstacle(queue, entry).map_or_else(|| entry.status.to_string(), |_| "outdated".to_owned());
+        let (made, paths) = (entry.created.strftime("%Y-%m-%d").to_string(), entry.proposal.paths().len());
+        grid.row([entry.id.to_string(), made, status, paths.to_string(), entry.proposal.title.clone()]);
+    }
+    out::print(grid);
+    out::say("\nRead one with `skillsift pending ID`, then `approve ID` or `reject ID`.");
+    Ok(Exit::Done)
+}
+
+fn obstacle(queue: &Queue, entry: &Entry) -> Option<String> {
+    (entry.status == Status::Pending).then(|| queue.obstacle(entry))?.map(|error| format!("{error:#}"))
+}
+
+fn show(queue: &Queue, entry: &Entry, settings: &Settings) -> Result<Exit> {
+    let (diff, obstacle) = (without_secrets(entry.proposal.diff()), obstacle(queue, entry));
+    if settings.json {
+        let mut proposal = describe(entry);
+        proposal["note"] = json!(entry.proposal.note);
+        proposal["diff"] = json!(diff);
+        proposal["outdated"] = json!(obstacle);
+        out::json(&json!({ "proposals": [proposal] }))?;
+        return Ok(Exit::Done);
+    }
+    out::say(headline(entry));
+    entry.proposal.note.iter().for_each(|note| out::say(format!("\n{}", note.trim_end())));
+    out::print(format!("\n{}", diff.trim_end()));
+    obstacle.iter().for_each(|why| out::warn(format!("it can no longer be approved: {why}")));
+    Ok(Exit::Done)
+}
+
+/// The lines around a change are the user's own, and settings files hold keys.
+fn without_secrets(diff: String) -> String {
+    let (mut shown, mut done) = (String::new(), 0);
+    for secret in text::secrets::find(&diff) {
+        if let Some(between) = diff.get(done..secret.range.start) {
+            shown += &format!("{between}[{}]", secret.kind);
+        }
+        done = done.max(secret.range.end);
+    }
+    shown + &diff[done..]
+}
+
+fn edit(queue: &Queue, id: &str, settings: &Settings) -> Result<Entry> {
+    let entry = queue.waiting(id)?;
+    let texts = entry.texts();
+    ensure!(!texts.is_empty(), "proposal {id} writes no text, so there is nothing to edit");
+    // The text may come from logs, so it stays in the private folder.
+    let drafts = tempfile::tempdir_in(state::private_dir(settings.private.join("editing"))?)?;
+    let mut files = Vec::new();
+    for (number, (path, text)) in (1..).zip(&texts) {
+        let dir = state::private_dir(drafts.path().join(format!("{number}")))?;
+        let file = dir.join(path.file_name().unwrap_or_default());
+        state::write(&file, text)?;
+        editor(&file)?;
+        files.push(file);
+    }
+    let read = |file: &std::path::PathBuf| text::read(file, Limit::CASES);
+    let edited = files.iter().map(read).collect::<Result<Vec<_>, _>>().map_err(anyhow::Error::from);
+    let revised = edited.and_then(|edited| queue.revise(&entry, &edited));
+    let revised =
+        revised.with_context(|| format!("your edit was not saved; it is kept in {}", shown(&drafts.keep())))?;
+    for (path, text) in revised.texts() {
+        let problem = match path.extension().and_then(|ending| ending.to_str()) {
+            Some("yaml" | "yml") => yaml::tree(path, &text).err(),
+            _ if path.ends_with(SKILL_FILE) => Document::parse(path, &text).map_or_else(Some, |skill| skill.sloppy),
+            _ => None,
+        };
+        problem.iter().for_each(out::warn);
+    }
+    Ok(revised)
+}
+
+fn editor(file: &Path) -> Result<()> {
+    let fallback = if cfg!(windows) { "notepad" } else { "vi" };
+    let line = variable("VISUAL").or_else(|| variable("EDITOR")).unwrap_or_else(|| fallback.to_owned());
+    let words = if Path::new(&line).is_file() { Some(vec![line.clone()]) } else { shlex::split(&line) };
+    let failed = || format!("the editor `{line}` failed, and the proposal is as it was; check VISUAL and EDITOR");
+    let (program, arguments) = words.as_deref().and_then(<[String]>::split_first).with_context(failed)?;
+    // Its screen goes to stderr, which leaves stdout to the result.
+    let status = Command::new(program).args(arguments).arg(file).stdout(Stdio::from(std::io::stderr())).status();
+    ensure!(status.with_context(failed)?.success(), failed());
+    Ok(())
 }

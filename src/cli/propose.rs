@@ -1,11 +1,77 @@
-//! `skillsift propose`.
+//! `skillsift propose`: how an agent or a script saves what it learned.
 
-use super::Exit;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail, ensure};
+
+use super::proposing::{self, Queued};
+use super::{Exit, out};
+use crate::change::{self, Proposal};
 use crate::config::Settings;
+use crate::text::{self, Limit, Problem, secrets};
+
+const EXAMPLE: &str = "\
+Example:
+  echo '- Staging resets on Mondays.' |
+    skillsift propose knowledge/ops.md --append";
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLE)]
+pub struct Args {
+    /// The file to write, inside the workspace
+    path: PathBuf,
+    /// Add the text to the end of the file, instead of replacing it
+    #[arg(long)]
+    append: bool,
+}
 
-pub fn run(_args: Args, _settings: &Settings) -> anyhow::Result<Exit> {
-    anyhow::bail!("`propose` is not built yet")
+pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
+    let (root, path) = (&settings.workspace, std::path::absolute(&args.path)?);
+    let Ok(file) = path.strip_prefix(root) else {
+        bail!(Problem::new(&path, "the file is outside the workspace").fix(format!("name one in {}", root.display())));
+    };
+    let (text, auto_apply) = (stdin()?, auto_apply(settings)?);
+    let mut proposal = Proposal::new(format!("{} {}", if args.append { "Add to" } else { "Write" }, file.display()));
+    if args.append {
+        proposal.append(root, file, text, None)?
+    } else {
+        proposal.write(root, file, text)?
+    }
+
+    let queue = proposing::queue(settings)?;
+    let mut entries = queue.submit(vec![proposal])?;
+    if let Some(entry) = entries.first_mut().filter(|_| auto_apply) {
+        match change::why_it_waits(&entry.proposal, settings).unwrap_or_else(|error| Some(format!("{error:#}"))) {
+            None => *entry = queue.approve(&entry.id.to_string())?,
+            Some(why) => out::note(format!("This waits for a person: {why}.")),
+        }
+    }
+    Queued(entries).report(settings)
+}
+
+/// Only the user's own file can turn it on. The caller is often an agent, which sets its own
+/// environment.
+fn auto_apply(settings: &Settings) -> Result<bool> {
+    let Some((layer, node)) = settings.sections("auto-apply").find(|(layer, _)| layer.personal) else {
+        return Ok(false);
+    };
+    let on = node
+        .flag()
+        .ok_or_else(|| node.problem(&layer.path, "bad value for `auto-apply`").fix("write true or false"))?;
+    Ok(on && settings.switch("auto-apply", false)?)
+}
+
+fn stdin() -> Result<String> {
+    let (name, limit) = (Path::new("stdin"), Limit { what: "proposed text", ..Limit::CASES });
+    let mut bytes = Vec::new();
+    std::io::stdin().take((limit.mebibytes << 20) + 1).read_to_end(&mut bytes)?;
+    limit.check(name, bytes.len() as u64)?;
+    let text = text::decode(name, &bytes)?;
+    ensure!(!text.trim().is_empty(), "there is no text on stdin\n fix: pipe it in: echo TEXT | skillsift propose PATH");
+    if let Some(secret) = secrets::find(&text).first() {
+        let line = text[..secret.range.start].matches('\n').count() + 1;
+        bail!(Problem::new(name, format!("the text holds {}", secret.kind)).line(line).fix("leave it out"));
+    }
+    Ok(text)
 }

@@ -1,1 +1,124 @@
-//! proposing
+//! What every command that proposes shares: `--apply`, queueing, and the report of it.
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::{Exit, out};
+use crate::change::{self, Entry, Proposal, Queue, Status};
+use crate::config::Settings;
+use crate::text::shown;
+
+/// How many of a proposal's steps a list shows.
+const STEPS_LISTED: usize = 8;
+
+#[derive(clap::Args, Default)]
+pub struct Apply {
+    /// Apply the change now, instead of queueing it for `approve`
+    #[arg(long)]
+    pub apply: bool,
+}
+
+impl Apply {
+    /// Queues the proposals that have steps, and on `--apply` applies each in turn.
+    pub fn submit(&self, settings: &Settings, proposals: Vec<Proposal>) -> Result<Queued> {
+        let (queue, apply) = (queue(settings)?, settings.switch("apply", self.apply)?);
+        let (rejected, mut entries): (Vec<_>, _) =
+            queue.submit(proposals)?.into_iter().partition(|entry| entry.status == Status::Rejected);
+        for entry in rejected {
+            out::note(format!("Left out, because you rejected it as proposal {}: {}", entry.id, entry.proposal.title));
+        }
+        if apply {
+            let ids: Vec<_> = entries.iter().map(|entry| entry.id.to_string()).collect();
+            entries = each(&ids, |id| queue.approve(id))?;
+        }
+        Ok(Queued(entries))
+    }
+}
+
+/// The queue, with nothing half done in it.
+pub fn queue(settings: &Settings) -> Result<Queue> {
+    change::recover(settings)?;
+    Queue::open(settings)
+}
+
+/// Settles the proposals in turn. A failure stops there, and those before it are reported.
+pub fn each(ids: &[String], settle: impl Fn(&str) -> Result<Entry>) -> Result<Vec<Entry>> {
+    let mut entries = Vec::new();
+    for id in ids {
+        match settle(id) {
+            Ok(entry) => entries.push(entry),
+            Err(error) => {
+                entries.iter().for_each(|entry| out::note(headline(entry)));
+                return Err(error);
+            }
+        }
+    }
+    Ok(entries)
+}
+
+/// The proposals that a command made or settled.
+#[derive(Default)]
+pub struct Queued(pub Vec<Entry>);
+
+impl Queued {
+    /// The value of the `proposals` field.
+    pub fn json(&self) -> Value {
+        self.0.iter().map(describe).collect()
+    }
+
+    /// Each proposal with its steps, then the next command.
+    pub fn print(&self) {
+        if self.0.is_empty() {
+            return out::print("Nothing to propose.");
+        }
+        for entry in &self.0 {
+            out::say(headline(entry));
+            let steps = entry.proposal.outline();
+            if matches!(entry.status, Status::Pending | Status::Applied) {
+                steps.iter().take(STEPS_LISTED).for_each(|step| out::say(format!("  {step}")));
+                if steps.len() > STEPS_LISTED {
+                    out::print(format!("  and {} more", steps.len() - STEPS_LISTED));
+                }
+            }
+        }
+        let id = if let [only] = &self.0[..] { only.id.to_string() } else { "ID".to_owned() };
+        if self.0.iter().any(|entry| entry.status == Status::Pending) {
+            out::say(format!("\nRead it with `skillsift pending {id}`, then `skillsift approve {id}`."));
+        } else if self.0.iter().all(|entry| matches!(entry.status, Status::Applied | Status::Rejected)) {
+            out::say(format!("\nTo take it back: `skillsift undo {id}`."));
+        }
+    }
+
+    /// The whole output of a command that has nothing else to report.
+    pub fn report(&self, settings: &Settings) -> Result<Exit> {
+        if settings.json {
+            out::json(&json!({ "proposals": self.json() }))?;
+        } else {
+            self.print();
+        }
+        Ok(Exit::Done)
+    }
+}
+
+pub fn headline(entry: &Entry) -> String {
+    format!("Proposal {} ({}): {}", entry.id, entry.status, entry.proposal.title)
+}
+
+pub fn describe(entry: &Entry) -> Value {
+    json!({
+        "id": entry.id.to_string(),
+        "title": entry.proposal.title,
+        "paths": entry.proposal.paths().into_iter().map(shown).collect::<Vec<_>>(),
+        "status": entry.status,
+        "created": entry.created,
+    })
+}
+
+/// Runs before every command, so that none sees a library that is half changed.
+pub fn recover(settings: &Settings) {
+    match change::recover(settings) {
+        Ok(None) => {}
+        Ok(Some(id)) => out::warn(format!("work on proposal {id} was interrupted, and has been rolled back")),
+        Err(error) => out::warn(format!("{error:#}")),
+    }
+}

@@ -1,11 +1,18 @@
-//! `skillsift undo`.
+//! `skillsift undo`: takes back one approval or rejection.
+
+use anyhow::Result;
 
 use super::Exit;
+use super::proposing::{self, Queued};
 use crate::config::Settings;
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Example:\n  skillsift undo 3")]
+pub struct Args {
+    /// An applied proposal, whose new files go to the archive, or a rejected one, which waits again
+    id: String,
+}
 
-pub fn run(_args: Args, _settings: &Settings) -> anyhow::Result<Exit> {
-    anyhow::bail!("`undo` is not built yet")
+pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
+    Queued(vec![proposing::queue(settings)?.undo(&args.id)?]).report(settings)
 }

@@ -1,0 +1,148 @@
+//! One write or move on disk, and how to take it back from any point half way.
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use serde::{Deserialize, Serialize};
+
+use super::content::Content;
+use super::place::Place;
+use super::tree;
+use crate::text::shown;
+
+/// The actions of one change touch separate paths, so the disk alone tells how
+/// far each one got.
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "action", rename_all = "kebab-case")]
+pub enum Action {
+    Write { path: PathBuf, before: Option<Content>, after: Content },
+    Move { from: PathBuf, to: PathBuf, hash: String },
+}
+
+/// A path that is not as the change expects.
+#[derive(Debug, thiserror::Error)]
+#[error("{} {what}", shown(.path))]
+pub struct Conflict {
+    pub path: PathBuf,
+    pub what: &'static str,
+}
+
+fn expect(path: &Path, wanted: Option<&str>) -> Result<()> {
+    let what = match (tree::hash_at(path)?.as_deref(), wanted) {
+        (found, wanted) if found == wanted => return Ok(()),
+        (None, _) => "is gone",
+        (_, None) => "exists now",
+        _ => "has changed",
+    };
+    bail!(Conflict { path: path.to_owned(), what })
+}
+
+/// The names of an action's temporary files, which lie beside the real ones.
+pub struct Scratch(pub String);
+
+impl Scratch {
+    fn beside(&self, place: &Place, suffix: &str) -> std::io::Result<Place> {
+        Place::within(&place.dir, format!(".skillsift-{}.{suffix}", self.0))
+    }
+}
+
+impl Action {
+    pub fn target(&self) -> &Path {
+        match self {
+            Self::Write { path, .. } | Self::Move { to: path, .. } => path,
+        }
+    }
+
+    pub fn failure(&self) -> String {
+        match self {
+            Self::Write { path, .. } => format!("cannot write {}", shown(path)),
+            Self::Move { from, to, .. } => format!("cannot move {} to {}", shown(from), shown(to)),
+        }
+    }
+
+    pub fn check(&self) -> Result<()> {
+        match self {
+            Self::Write { path, before, .. } => expect(path, before.as_ref().map(Content::hash).as_deref()),
+            Self::Move { from, to, hash } => expect(from, Some(hash)).and_then(|()| expect(to, None)),
+        }
+    }
+
+    /// Does the slow part, which can also fill the disk, while nothing shows yet.
+    pub fn stage(&self, scratch: &Scratch) -> Result<()> {
+        if let Self::Write { path, after, .. } = self {
+            let place = Place::open(path)?;
+            scratch.beside(&place, "new")?.stage(after.bytes(), &place)?;
+        }
+        Ok(())
+    }
+
+    pub fn perform(&self, scratch: &Scratch) -> Result<()> {
+        self.check()?;
+        let to = Place::open(self.target())?;
+        let staged = scratch.beside(&to, "new")?;
+        let Self::Move { from, hash, .. } = self else {
+            return Ok(staged.replace(&to)?);
+        };
+        let source = Place::open(from)?;
+        match source.move_to(&to) {
+            Err(error) if error.kind() == ErrorKind::CrossesDevices => {
+                let aside = scratch.beside(&source, "old")?;
+                tree::copy(&source, &staged)?;
+                source.move_to(&aside)?;
+                if tree::hash(&staged)? != *hash || tree::hash(&aside)? != *hash {
+                    bail!(Conflict { path: from.clone(), what: "changed while it was copied" });
+                }
+                Ok(staged.move_to(&to)?)
+            }
+            moved => Ok(moved?),
+        }
+    }
+
+    /// Safe to repeat, and leaves alone whatever somebody else has written since.
+    pub fn roll_back(&self, scratch: &Scratch) -> Result<()> {
+        let Some(to) = Place::find(self.target())? else {
+            return Ok(());
+        };
+        let staged = scratch.beside(&to, "new")?;
+        staged.discard()?;
+        let found = tree::hash_at(self.target())?;
+        match self {
+            Self::Write { after, .. } if found != Some(after.hash()) => {}
+            Self::Write { before: None, .. } => to.discard()?,
+            Self::Write { before: Some(before), .. } => {
+                staged.stage(before.bytes(), &to)?;
+                staged.replace(&to)?;
+            }
+            Self::Move { from, hash, .. } => {
+                let Some(source) = Place::find(from)? else {
+                    return Ok(());
+                };
+                let aside = scratch.beside(&source, "old")?;
+                if aside.metadata()?.is_some() {
+                    aside.move_to(&source)?;
+                }
+                match tree::hash_at(from)? {
+                    _ if found.as_ref() != Some(hash) => {}
+                    None => to.move_to(&source)?,
+                    Some(original) if original == *hash => {
+                        to.move_to(&staged)?;
+                        staged.discard()?;
+                    }
+                    Some(_) => {}
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Drops the original of a move between disks, once its copy is for good.
+    pub fn finish(&self, scratch: &Scratch) -> Result<()> {
+        if let Self::Move { from, .. } = self
+            && let Some(source) = Place::find(from)?
+        {
+            scratch.beside(&source, "old")?.discard()?;
+        }
+        Ok(())
+    }
+}

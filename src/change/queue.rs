@@ -1,0 +1,153 @@
+//! The queue: what waits for a person, as seen from one workspace.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use jiff::Timestamp;
+
+use super::place::{resolve, resolve_parent};
+use super::proposal::Step;
+use super::store::{Entry, Status, Store};
+use super::{Archived, Proposal, archive, journal};
+use crate::config::Settings;
+use crate::state;
+
+/// Opening it writes nothing. Each method that writes takes the lock for itself.
+pub struct Queue {
+    pub(super) store: Store,
+    workspace: PathBuf,
+}
+
+/// Rolls back a change that a killed process left half done, and names its proposal.
+pub fn recover(settings: &Settings) -> Result<Option<u64>> {
+    if !Store(settings.private.clone()).journal().exists() {
+        return Ok(None);
+    }
+    let queue = Queue::open(settings)?;
+    let _lock = state::lock(&queue.lock_file())?;
+    journal::recover(&queue.store)
+}
+
+impl Queue {
+    pub fn open(settings: &Settings) -> Result<Self> {
+        Ok(Self { store: Store(resolve(&settings.private)?), workspace: resolve(&settings.workspace)? })
+    }
+
+    fn lock_file(&self) -> PathBuf {
+        self.store.0.join("queue.lock")
+    }
+
+    pub(super) fn lock(&self) -> Result<File> {
+        state::private_dir(self.store.proposals())?;
+        state::private_dir(self.store.archive())?;
+        let lock = state::lock(&self.lock_file())?;
+        // The process that held the lock may have been killed while this one waited.
+        journal::recover(&self.store)?;
+        Ok(lock)
+    }
+
+    pub fn get(&self, id: &str) -> Result<Entry> {
+        self.store.load(id)
+    }
+
+    /// Every proposal ever made, in any workspace, oldest first.
+    pub fn history(&self) -> Result<Vec<Entry>> {
+        self.store.all()
+    }
+
+    /// Whether it belongs to this workspace, or to none: the user's own skills are everywhere's.
+    pub fn is_here(&self, entry: &Entry) -> bool {
+        let paths = entry.proposal.paths();
+        let touches = |dir: &Path| paths.iter().any(|path| path.starts_with(dir));
+        self.workspace.starts_with(&entry.workspace) || touches(&self.workspace) || !touches(&entry.workspace)
+    }
+
+    /// Whether a proposal with this key was rejected, or still waits and can be approved.
+    pub fn knows(&self, key: &str) -> Result<bool> {
+        let known = |entry: &Entry| entry.proposal.key.as_deref() == Some(key) && self.stands(entry);
+        Ok(self.history()?.iter().any(known))
+    }
+
+    fn stands(&self, entry: &Entry) -> bool {
+        match entry.status {
+            Status::Rejected => self.is_here(entry),
+            Status::Pending => self.is_here(entry) && self.obstacle(entry).is_none(),
+            _ => false,
+        }
+    }
+
+    /// Queues the proposals that have steps. One that is already pending, or whose key was
+    /// rejected, gives that earlier entry instead.
+    pub fn submit(&self, mut proposals: Vec<Proposal>) -> Result<Vec<Entry>> {
+        proposals.retain(|proposal| !proposal.is_empty());
+        if proposals.is_empty() {
+            return Ok(Vec::new());
+        }
+        let _lock = self.lock()?;
+        let mut history = self.history()?;
+        let mut entries: Vec<Entry> = Vec::new();
+        for proposal in proposals {
+            let same = |old: &Entry| {
+                (proposal.key.is_some() && old.proposal.key == proposal.key)
+                    || (old.status == Status::Pending && old.proposal.steps == proposal.steps)
+            };
+            if let Some(old) = history.iter().rfind(|old| same(old) && self.stands(old)) {
+                if !entries.contains(old) {
+                    entries.push(old.clone());
+                }
+                continue;
+            }
+            for old in history.iter_mut().filter(|old| old.status == Status::Pending && same(old) && self.is_here(old))
+            {
+                self.store.settle(old, Status::Replaced)?;
+            }
+            let entry = Entry {
+                id: history.last().map_or(1, |last| last.id + 1),
+                status: Status::Pending,
+                created: Timestamp::now(),
+                settled: None,
+                workspace: self.workspace.clone(),
+                proposal,
+                folders: Vec::new(),
+            };
+            self.store.save(&entry)?;
+            history.push(entry.clone());
+            entries.push(entry);
+        }
+        Ok(entries)
+    }
+
+    /// Every archived skill, from any library, newest first.
+    pub fn archived(&self) -> Result<Vec<Archived>> {
+        archive::skills(&self.store)
+    }
+
+    /// The archived skills that came from under `roots`: of several with one id, the newest.
+    pub fn archived_from<'a>(&self, roots: impl IntoIterator<Item = &'a Path>) -> Result<Vec<Archived>> {
+        let roots: Vec<_> =
+            roots.into_iter().flat_map(|root| [resolve(root), resolve_parent(root)]).flatten().collect();
+        let mut found = self.archived()?;
+        found.retain(|archived| roots.iter().any(|root| archived.from.starts_with(root)));
+        found.sort_by(|a, b| a.skill.cmp(&b.skill));
+        found.dedup_by(|later, first| later.skill == first.skill);
+        Ok(found)
+    }
+
+    /// Gives a function that tells when a skill's folder last came back from the archive.
+    pub fn returns(&self) -> Result<impl Fn(&Path) -> Option<Timestamp> + use<>> {
+        let mut times = HashMap::new();
+        for entry in self.history()? {
+            for step in entry.proposal.steps {
+                if let (Step::Restore { path, .. }, Status::Applied) | (Step::Archive { path, .. }, Status::Undone) =
+                    (step, entry.status)
+                {
+                    let time = times.entry(path).or_default();
+                    *time = entry.settled.max(*time);
+                }
+            }
+        }
+        Ok(move |dir: &Path| *times.get(&resolve_parent(dir).ok()?)?)
+    }
+}
