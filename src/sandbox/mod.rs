@@ -28,7 +28,7 @@ use anyhow::Context;
 pub use access::Access;
 pub use capture::Capture;
 pub use probe::Probe;
-pub use process::Process;
+pub use process::{Process, end};
 use toolchains::Toolchains;
 pub use toolchains::network_environment;
 
@@ -99,21 +99,31 @@ pub struct Sandbox {
 impl Sandbox {
     /// Refuses unless a probe is seen to be confined, or the policy waives that.
     pub fn open(policy: Policy) -> anyhow::Result<Self> {
-        let exe = std::env::current_exe().context("cannot find skillsift's own binary")?;
-        let sandbox = Self { policy, exe, toolchains: Arc::new(Toolchains::find()) };
-        if !policy.no_sandbox {
-            sandbox.probe().map_err(|why| {
-                anyhow::anyhow!(
-                    "no sandbox is available for the skills' commands: {why:#}\n\
-                     It needs Linux 5.13 or later with Landlock on, or macOS. Inside a\n\
-                     container or VM that you can throw away, pass --no-sandbox."
-                )
-            })?;
-        }
+        let sandbox = Self::unprobed(policy)?;
+        sandbox.probe()?;
         Ok(sandbox)
     }
 
-    fn probe(&self) -> anyhow::Result<()> {
+    /// For a caller that runs no skill's command before it calls [`Self::probe`].
+    pub fn unprobed(policy: Policy) -> anyhow::Result<Self> {
+        let exe = std::env::current_exe().context("cannot find skillsift's own binary")?;
+        Ok(Self { policy, exe, toolchains: Arc::new(Toolchains::find()) })
+    }
+
+    pub fn probe(&self) -> anyhow::Result<()> {
+        if self.policy.no_sandbox {
+            return Ok(());
+        }
+        self.try_probe().map_err(|why| {
+            anyhow::anyhow!(
+                "no sandbox is available for the skills' commands: {why:#}\n\
+                 It needs Linux 5.13 or later with Landlock on, or macOS. Inside a\n\
+                 container or VM that you can throw away, pass --no-sandbox."
+            )
+        })
+    }
+
+    fn try_probe(&self) -> anyhow::Result<()> {
         anyhow::ensure!(cfg!(unix), "this system has none that skillsift can use");
         let probe = Probe::new(self)?;
         let (program, args) = probe.command();

@@ -44,8 +44,9 @@ impl Drop for Process {
     }
 }
 
+/// Ends the command that runs under this process id, with all that it started.
 #[cfg(unix)]
-fn end(warden: u32) {
+pub fn end(warden: u32) {
     use rustix::process::{Pid, Signal, kill_process};
     if let Some(warden) = Pid::from_raw(warden as i32) {
         let _ = kill_process(warden, Signal::TERM);
@@ -53,6 +54,6 @@ fn end(warden: u32) {
 }
 
 #[cfg(not(unix))]
-fn end(id: u32) {
+pub fn end(id: u32) {
     let _ = Command::new("taskkill").args(["/T", "/F", "/PID", &id.to_string()]).output();
 }

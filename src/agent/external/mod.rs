@@ -1,1 +1,157 @@
-//! external
+//! Agents that are other programs: Claude Code, Codex, and any command that keeps the contract.
+
+mod claude;
+mod codex;
+mod command;
+mod driver;
+mod meter;
+mod notes;
+mod program;
+mod shell;
+
+use std::fmt;
+use std::process::Command;
+use std::rc::Rc;
+
+use anyhow::ensure;
+use serde_json::Value;
+
+use super::Agent;
+use crate::model::{Options, Provider, Spec, Wallet};
+use crate::sandbox::{Policy, Sandbox};
+use crate::text::secrets;
+use driver::{Driver, Turn};
+use notes::Notes;
+use program::Program;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Kind {
+    ClaudeCode,
+    Codex,
+    /// The user's `--agent-command`.
+    Command(String),
+}
+
+/// What differs between the programs.
+trait Cli {
+    /// Checks, before the first trial, that the program's commands will be confined.
+    fn probe(&self, _: &Sandbox) -> anyhow::Result<()> {
+        Ok(())
+    }
+
+    /// The process for one turn of the user's, and what it gets on stdin.
+    fn start(&self, turn: &Turn) -> anyhow::Result<(Command, String)>;
+
+    /// One reader follows all the turns of a trial.
+    fn reader(&self) -> Box<dyn Reader>;
+}
+
+trait Reader {
+    /// Takes in one line of the program's output.
+    fn event(&mut self, event: &Value, notes: &mut Notes);
+
+    /// Takes in what the program reports elsewhere than on its output.
+    fn poll(&mut self, _: &mut Notes) {}
+}
+
+impl Kind {
+    pub fn serves(&self, spec: &Spec) -> bool {
+        match self {
+            Self::ClaudeCode => spec.provider == Provider::Anthropic,
+            Self::Codex => spec.provider == Provider::OpenAi,
+            Self::Command(_) => !spec.is_local(),
+        }
+    }
+
+    /// How far a budget can be passed, for the estimate.
+    pub fn overshoot(&self) -> &'static str {
+        match self {
+            Self::ClaudeCode => "Claude Code makes its own calls, so each running trial can pass the budget by two.",
+            Self::Codex => {
+                "Codex makes its own calls and has no --max-tokens, so each running trial can pass the budget by \
+                 two calls of any length."
+            }
+            Self::Command(_) => "The budget holds only as far as the command reports each call as it makes it.",
+        }
+    }
+
+    /// Roughly what the program's own prompt and tools add to each call.
+    pub fn prompt_tokens(&self) -> u64 {
+        match self {
+            Self::ClaudeCode => 6_000,
+            Self::Codex => 10_000,
+            Self::Command(_) => 2_000,
+        }
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::ClaudeCode => "claude-code",
+            Self::Codex => "codex",
+            Self::Command(_) => "command",
+        })
+    }
+}
+
+/// Finds the program and its login. It calls no model.
+pub fn open(
+    kind: &Kind,
+    spec: &Spec,
+    options: &Options,
+    wallet: Rc<Wallet>,
+    policy: Policy,
+) -> anyhow::Result<Rc<dyn Agent>> {
+    let served = match kind {
+        Kind::ClaudeCode => "an anthropic/ID",
+        Kind::Codex => "an openai/ID",
+        Kind::Command(_) => "any model but a local/ one",
+    };
+    ensure!(kind.serves(spec), "--agent {kind} cannot run {spec}: give --model {served}");
+    let is_command = matches!(kind, Kind::Command(_));
+    ensure!(is_command || options.temperature.is_none(), "--agent {kind} has no --temperature; leave it out");
+    let program = Program::find(kind, options.timeout)?;
+    let cli: Box<dyn Cli> = match kind {
+        Kind::ClaudeCode => Box::new(claude::ClaudeCode::new(program, spec, options)?),
+        Kind::Codex => Box::new(codex::Codex::new(program, spec, options)?),
+        Kind::Command(_) => Box::new(command::Custom::new(program, spec, options)),
+    };
+    Ok(Rc::new(Driver::new(kind.clone(), cli, Sandbox::unprobed(policy)?, spec, options, wallet)))
+}
+
+/// All that decides who answers, for cache keys. It needs no key, and the program need not be there.
+pub fn identity(kind: &Kind, spec: &Spec, options: &Options) -> String {
+    let version = Program::find(kind, options.timeout).map(|program| program.version).unwrap_or_default();
+    let listing = if *kind == Kind::Codex && codex::shows_descriptions() { " with descriptions" } else { "" };
+    format!("{kind} {version}{listing} on {}", spec.identity(options))
+}
+
+/// The first of these variables that is set, with its value, which is hidden from then on.
+fn credential(names: &[&'static str]) -> Option<(&'static str, String)> {
+    let (name, value) = names.iter().find_map(|name| Some((*name, crate::config::variable(name)?)))?;
+    secrets::remember(&value);
+    Some((name, value.trim().to_owned()))
+}
+
+/// The model's address as the vendors' programs spell it: without the path of the call.
+fn base_url(spec: &Spec, options: &Options, call: &str) -> anyhow::Result<String> {
+    let mut url = crate::model::url(spec, options)?;
+    let root = url.path().trim_end_matches(call).to_owned();
+    url.set_path(&root);
+    Ok(url.as_str().trim_end_matches('/').to_owned())
+}
+
+/// A string, or the texts of a list of blocks.
+fn text_of(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Array(blocks) => blocks.iter().filter_map(|block| block["text"].as_str()).collect::<Vec<_>>().join("\n"),
+        _ => String::new(),
+    }
+}
+
+fn count(value: &Value) -> u64 {
+    // Far above any real count, and low enough that no sum overflows.
+    value.as_u64().unwrap_or(0).min(1 << 40)
+}

@@ -1,0 +1,107 @@
+//! Any other agent: one JSON object in, JSON lines out. docs/agents.md has the contract.
+
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use super::meter::sum;
+use super::notes::{Notes, failure};
+use super::{Cli, Program, Reader, Turn, count, credential, shell, text_of};
+use crate::library::SKILL_FILE;
+use crate::model::{Options, Spec, key_variables};
+use crate::record::{FORMAT, Tokens};
+
+pub struct Custom {
+    program: Program,
+    spec: Spec,
+    options: Options,
+    key: Option<(&'static str, String)>,
+}
+
+impl Custom {
+    pub fn new(program: Program, spec: &Spec, options: &Options) -> Self {
+        Self { program, spec: spec.clone(), options: options.clone(), key: credential(key_variables(spec.provider)) }
+    }
+}
+
+impl Cli for Custom {
+    fn start(&self, turn: &Turn) -> anyhow::Result<(Command, String)> {
+        let Turn { stage, sandbox, .. } = *turn;
+        let (home, own_home) = (shell::home(stage), shell::agents_home(stage));
+        // A second Landlock layer hides the agent's own environment. Seatbelt cannot be nested.
+        let inner = sandbox.access(&[&stage.work, &home, &stage.config]).filter(|_| cfg!(target_os = "linux"));
+        let script = shell::write(stage, sandbox, inner.as_ref())?;
+        // We cannot see which of its commands are a skill's, so all of it is confined.
+        let mut access = self.program.access(sandbox, &[&stage.work, &home, &stage.config, &own_home]);
+        access.iter_mut().for_each(|access| access.readable.push(script.clone()));
+        let mut command = self.program.command(sandbox, access.as_ref(), &own_home)?;
+        command.envs(self.key.clone().filter(|_| sandbox.policy().has_network()));
+
+        let skills = stage.skills.iter().map(|bundle| &bundle.skill).filter(|skill| skill.is_listed()).map(|skill| {
+            let path = stage.skill_dir(skill).join(SKILL_FILE);
+            json!({"name": skill.id, "description": skill.description, "path": path.to_string_lossy()})
+        });
+        let messages = ["user", "assistant"].iter().cycle().zip(turn.messages);
+        let input = json!({
+            "format": FORMAT,
+            "task": if turn.system.is_some() { "prompt" } else { "trial" },
+            "model": self.spec.to_string(),
+            "base_url": self.options.base_url,
+            "system": turn.system,
+            "messages": messages.map(|(role, text)| json!({"role": role, "text": text})).collect::<Value>(),
+            "skills": skills.collect::<Value>(),
+            "config_dir": stage.config.to_string_lossy(),
+            "shell": script.to_string_lossy(),
+            "max_turns": turn.turns_left,
+            "max_tokens": self.options.max_tokens,
+            "temperature": self.options.temperature,
+            "effort": self.options.effort,
+        });
+        Ok((command, format!("{input}\n")))
+    }
+
+    fn reader(&self) -> Box<dyn Reader> {
+        Box::new(Events)
+    }
+}
+
+struct Events;
+
+impl Reader for Events {
+    fn event(&mut self, event: &Value, notes: &mut Notes) {
+        match event["type"].as_str().unwrap_or_default() {
+            "usage" => usage(event, notes),
+            "load" => notes.stage().skill(&text_of(&event["skill"])).into_iter().for_each(|skill| notes.load(skill)),
+            "tool" => {
+                let failed = event["failed"] == true;
+                notes.tool(&text_of(&event["name"]), event["input"].clone(), &text_of(&event["output"]), failed);
+            }
+            "answer" if event["text"].is_string() => {
+                notes.say(text_of(&event["text"]));
+                notes.finish(serde_json::from_value(event["cut"].clone()).ok());
+            }
+            "answer" => notes.fail(failure("its `answer` line has no `text`", false)),
+            "error" => notes.fail(failure(&text_of(&event["message"]), event["stop"] == true)),
+            _ => {}
+        }
+        if notes.misfired() {
+            notes.finish(None);
+            notes.halted = true;
+        }
+        notes.limit_turns();
+    }
+}
+
+fn usage(event: &Value, notes: &mut Notes) {
+    let tokens = Tokens {
+        input: count(&event["input_tokens"]),
+        cache_read: count(&event["cache_read_tokens"]),
+        cache_write: count(&event["cache_write_tokens"]),
+        output: count(&event["output_tokens"]),
+    };
+    let so_far = if notes.usage.calls == 0 { Some(0.0) } else { notes.usage.cost_usd };
+    notes.usage.cost_usd = so_far.zip(event["cost_usd"].as_f64()).map(|(so_far, cost)| so_far + cost.max(0.0));
+    notes.usage.tokens = sum(notes.usage.tokens, tokens);
+    notes.usage.calls += 1;
+    notes.turns += 1;
+}

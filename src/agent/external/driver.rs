@@ -1,0 +1,228 @@
+//! Takes a program through a trial: a process for each of the user's turns, read as it runs.
+
+use std::cell::OnceCell;
+use std::process::Stdio;
+use std::rc::Rc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::process::ChildStdout;
+use tokio::time::{Instant, timeout};
+
+use super::meter::Meter;
+use super::notes::Notes;
+use super::{Cli, Kind, Reader};
+use crate::agent::{Agent, Prompt, Stage, Task, asks};
+use crate::model::{Options, Price, Spec, Wallet};
+use crate::record::{Answer, Cut, Failure, Step};
+use crate::sandbox::{Capture, Process, Sandbox};
+use crate::text::{self, secrets};
+
+const LONGEST_LINE: u64 = 32 << 20;
+const POLL: Duration = Duration::from_millis(20);
+/// How long a program may take to leave once it has answered.
+const GRACE: Duration = Duration::from_secs(5);
+
+/// What a program needs in order to answer one message.
+pub struct Turn<'a> {
+    pub stage: &'a Stage,
+    pub sandbox: &'a Sandbox,
+    /// Set for a judge or a drafter, who gets no tools.
+    pub system: Option<&'a str>,
+    /// The user's and the agent's messages in alternation, ending in the one to answer.
+    pub messages: &'a [String],
+    pub turns_left: u32,
+}
+
+impl Turn<'_> {
+    pub fn message(&self) -> &str {
+        self.messages.last().map_or("", String::as_str)
+    }
+
+    pub fn is_first(&self) -> bool {
+        self.messages.len() == 1
+    }
+}
+
+pub struct Driver {
+    kind: Kind,
+    cli: Box<dyn Cli>,
+    sandbox: Sandbox,
+    /// Only trials need it, so drafting works where there is no sandbox.
+    probed: OnceCell<Result<(), Failure>>,
+    wallet: Rc<Wallet>,
+    price: Option<Price>,
+    options: Options,
+}
+
+#[async_trait(?Send)]
+impl Agent for Driver {
+    async fn perform(&self, task: &Task<'_>) -> Result<Answer, Failure> {
+        let probe = || self.sandbox.probe().and_then(|()| self.cli.probe(&self.sandbox));
+        self.probed.get_or_init(|| probe().map_err(|error| Failure::Stop(format!("{error:#}")))).clone()?;
+        self.converse(task, None).await
+    }
+
+    async fn complete(&self, prompt: &Prompt<'_>) -> Result<Answer, Failure> {
+        let stage = &Stage::new(Vec::new(), Rc::new([]), false).map_err(error)?;
+        let (request, seed) = (prompt.user, prompt.seed);
+        let task = Task { stage, request, replies: &[], preload: &[], stop_at: None, max_turns: 2, seed };
+        self.converse(&task, Some(prompt.system)).await
+    }
+}
+
+impl Driver {
+    pub fn new(
+        kind: Kind,
+        cli: Box<dyn Cli>,
+        sandbox: Sandbox,
+        spec: &Spec,
+        options: &Options,
+        wallet: Rc<Wallet>,
+    ) -> Self {
+        let (price, options) = (options.price_of(spec), options.clone());
+        Self { kind, cli, sandbox, probed: OnceCell::new(), wallet, price, options }
+    }
+
+    async fn converse(&self, task: &Task<'_>, system: Option<&str>) -> Result<Answer, Failure> {
+        let mut messages = vec![opening(task)];
+        let prompt_tokens = self.kind.prompt_tokens() + (messages[0].len() + system.map_or(0, str::len)) as u64;
+        let mut meter = Meter::start(&self.wallet, self.price, prompt_tokens, self.options.max_tokens).await?;
+        let (mut notes, mut reader) = (Notes::new(task, &self.sandbox), self.cli.reader());
+        let (mut said, mut replies) = (task.request, task.replies.iter());
+        let ended = loop {
+            notes.answer.transcript.push(Step::User { text: said.to_owned() });
+            notes.answer.text.clear();
+            let turns_left = task.max_turns.saturating_sub(notes.turns);
+            let turn = Turn { stage: task.stage, sandbox: &self.sandbox, system, messages: &messages, turns_left };
+            let ended = self.run(&turn, &mut *reader, &mut notes, &mut meter).await;
+            let ended = ended.map_err(|failure| self.named(failure))?;
+            let waiting = ended.is_ok() && !notes.halted && notes.answer.cut.is_none() && asks(&notes.answer.text);
+            let Some(reply) = replies.next().filter(|_| waiting) else { break ended };
+            if notes.turns >= task.max_turns {
+                notes.answer.cut = Some(Cut::MaxTurns);
+                break ended;
+            }
+            messages.extend([notes.answer.text.clone(), reply.clone()]);
+            said = reply;
+        };
+        let spent = meter.close();
+        ended.map(|()| Answer { spent, ..notes.answer }).map_err(|failure| self.named(failure))
+    }
+
+    /// The outer failure is a program that we broke off, perhaps in the middle of a paid call.
+    async fn run(
+        &self,
+        turn: &Turn<'_>,
+        reader: &mut dyn Reader,
+        notes: &mut Notes<'_>,
+        meter: &mut Meter,
+    ) -> Result<Result<(), Failure>, Failure> {
+        let started = self.cli.start(turn).and_then(|(mut command, input)| {
+            command.current_dir(&turn.stage.work).stdin(Stdio::piped());
+            Ok((Process::spawn(command)?, input))
+        });
+        let ((mut process, stdout, stderr), input) = match started {
+            Ok(started) => started,
+            Err(why) => return Ok(Err(error(format!("cannot start: {why:#}")))),
+        };
+        let (stdin, mut complaint) = (process.take_stdin(), Capture::default());
+        let followed = {
+            let mut aside = std::pin::pin!(async {
+                // A program that does not read its input explains itself when it exits.
+                let feed = async { stdin?.write_all(input.as_bytes()).await.ok() };
+                let _ = tokio::join!(feed, complaint.read(stderr));
+            });
+            let mut follow = std::pin::pin!(self.follow(stdout, reader, notes, meter));
+            tokio::select! { biased; () = &mut aside => follow.await, followed = &mut follow => followed }
+        };
+        let silent = followed.is_ok() && notes.end.is_none();
+        let status = if silent { timeout(GRACE, process.wait()).await.ok().and_then(Result::ok) } else { None };
+        drop(process);
+        reader.poll(notes);
+        meter.update(notes.usage);
+        followed?;
+        Ok(notes.end.take().unwrap_or_else(|| {
+            let status = status.map_or("no exit status".to_owned(), |status| status.to_string());
+            Err(error(format!("it ended without an answer ({status}){}", self.excuse(&complaint.text()))))
+        }))
+    }
+
+    /// Reads events until the output ends or the trial is over.
+    async fn follow(
+        &self,
+        stdout: ChildStdout,
+        reader: &mut dyn Reader,
+        notes: &mut Notes<'_>,
+        meter: &mut Meter,
+    ) -> Result<(), Failure> {
+        let (mut stdout, mut line) = (BufReader::new(stdout), Vec::new());
+        let mut progress = (notes.usage.calls, Instant::now());
+        loop {
+            // After a time-out the part that was read stays in `line`.
+            let mut limited = (&mut stdout).take(LONGEST_LINE - line.len() as u64);
+            if let Ok(read) = timeout(POLL, limited.read_until(b'\n', &mut line)).await {
+                if read.map_err(error)? == 0 && line.is_empty() {
+                    return Ok(());
+                }
+                if line.len() as u64 == LONGEST_LINE {
+                    return Err(error("it printed a line of more than 32 MiB"));
+                }
+                if let Ok(event) = serde_json::from_str(&secrets::scrub(&String::from_utf8_lossy(&line))) {
+                    reader.event(&event, notes);
+                }
+                line.clear();
+            } else {
+                reader.poll(notes);
+                // Only while it is silent: an answer that is paid for may be the next line.
+                if notes.end.is_none() && meter.is_over_budget() {
+                    return Err(Failure::Budget);
+                }
+            }
+            meter.update(notes.usage);
+            if notes.usage.calls > progress.0 {
+                progress = (notes.usage.calls, Instant::now());
+            }
+            if notes.halted || (notes.end.is_some() && progress.1.elapsed() > GRACE) {
+                return Ok(());
+            }
+            if notes.end.is_none() && progress.1.elapsed() > self.options.timeout {
+                let seconds = self.options.timeout.as_secs_f64();
+                return Err(error(format!("timed out: no call was finished in {seconds} s (--timeout)")));
+            }
+        }
+    }
+
+    /// The end of the program's stderr, and what the sandbox had to do with it.
+    fn excuse(&self, stderr: &str) -> String {
+        let stderr = secrets::scrub(stderr);
+        let lines: Vec<_> = stderr.lines().filter(|line| !line.trim().is_empty()).collect();
+        let last = text::clip(&text::one_line(&lines[lines.len().saturating_sub(3)..].join(" ")), 400);
+        match self.sandbox.lacked(&stderr) {
+            Some(what) => format!(": it lacked {what}: {last}"),
+            None if last.is_empty() => last,
+            None => format!(": {last}"),
+        }
+    }
+
+    fn named(&self, failure: Failure) -> Failure {
+        match failure {
+            Failure::Error(why) => Failure::Error(format!("{}: {why}", self.kind)),
+            Failure::Stop(why) => Failure::Stop(format!("{}: {why}", self.kind)),
+            Failure::Budget => Failure::Budget,
+        }
+    }
+}
+
+/// The request, after the bodies of the preloaded skills.
+fn opening(task: &Task) -> String {
+    let skills = task.preload.iter().filter_map(|id| task.stage.skill(id));
+    let bodies =
+        skills.map(|skill| format!("<skill name=\"{}\">\n{}\n</skill>\n\n", skill.id, task.stage.body(skill, "")));
+    bodies.chain([task.request.to_owned()]).collect()
+}
+
+fn error(why: impl ToString) -> Failure {
+    Failure::Error(why.to_string())
+}

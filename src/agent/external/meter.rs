@@ -1,0 +1,93 @@
+//! Charges a trial's calls to the wallet as the program reports them.
+//!
+//! The program sends a call without asking us, so none can be reserved by itself. A trial
+//! holds one call's worst case while it runs, and is ended once the budget is gone.
+
+use std::rc::Rc;
+
+use futures_util::FutureExt;
+
+use crate::model::{Price, Reservation, Wallet};
+use crate::record::{Failure, Spent, Tokens};
+
+/// All that a trial has used so far.
+#[derive(Clone, Copy, Default)]
+pub struct Usage {
+    pub calls: u64,
+    pub tokens: Tokens,
+    /// The program's own figure, which stands in where we know no price.
+    pub cost_usd: Option<f64>,
+}
+
+pub fn sum(a: Tokens, b: Tokens) -> Tokens {
+    Tokens {
+        input: a.input + b.input,
+        cache_read: a.cache_read + b.cache_read,
+        cache_write: a.cache_write + b.cache_write,
+        output: a.output + b.output,
+    }
+}
+
+pub struct Meter {
+    wallet: Rc<Wallet>,
+    price: Option<Price>,
+    held: Option<Reservation>,
+    total: Spent,
+    charged: Spent,
+}
+
+impl Meter {
+    pub async fn start(
+        wallet: &Rc<Wallet>,
+        price: Option<Price>,
+        prompt_tokens: u64,
+        max_tokens: u32,
+    ) -> Result<Self, Failure> {
+        let worst = price.map_or(0.0, |price| price.worst_case(prompt_tokens as usize, max_tokens));
+        let held = Some(wallet.reserve(worst).await?);
+        Ok(Self { wallet: Rc::clone(wallet), price, held, total: Spent::default(), charged: Spent::default() })
+    }
+
+    pub fn update(&mut self, usage: Usage) {
+        let priced = self.price.map(|price| price.cost_of_many(usage.calls, &usage.tokens));
+        let cost = priced.or(usage.cost_usd).or((usage.calls == 0).then_some(0.0));
+        self.total = Spent { calls: usage.calls, ..Spent::call(usage.tokens, cost) };
+        // Without a price the cost comes only at the end, and there is no budget to keep.
+        if self.price.is_some() {
+            self.charge();
+        }
+    }
+
+    pub fn is_over_budget(&self) -> bool {
+        self.price.is_some_and(|price| !price.is_free()) && self.wallet.left() == Some(0.0)
+    }
+
+    fn charge(&mut self) {
+        let (total, charged) = (self.total, self.charged);
+        let new = Spent {
+            calls: total.calls.saturating_sub(charged.calls),
+            input_tokens: total.input_tokens.saturating_sub(charged.input_tokens),
+            output_tokens: total.output_tokens.saturating_sub(charged.output_tokens),
+            cost_usd: total.cost_usd.zip(charged.cost_usd).map(|(total, charged)| (total - charged).max(0.0)),
+        };
+        // Reserving nothing never waits.
+        if let Some(Ok(entry)) = self.wallet.reserve(0.0).now_or_never() {
+            entry.settle(&new);
+            self.charged += new;
+        }
+    }
+
+    /// Ends a trial with no call in flight. Dropped instead, it is charged for one in full.
+    pub fn close(mut self) -> Spent {
+        if let Some(held) = self.held.take() {
+            held.release();
+        }
+        self.total
+    }
+}
+
+impl Drop for Meter {
+    fn drop(&mut self) {
+        self.charge();
+    }
+}
