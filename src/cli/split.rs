@@ -1,11 +1,60 @@
 //! `skillsift split`.
 
-use super::Exit;
+use super::common::SkillsFlag;
+use super::proposing::Apply;
+use super::{Exit, out};
+use crate::change::Status;
 use crate::config::Settings;
+use crate::lint::role::Role;
+use crate::propose::split;
+
+const EXAMPLES: &str = "\
+Examples:
+  skillsift split release-checklist
+  skillsift split api-review --role judge --name api-reviewer";
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The skill whose body becomes an agent's procedure
+    skill: String,
+    /// What the agent does, which sets its model and tools [default: guessed from the skill]
+    #[arg(long)]
+    role: Option<Role>,
+    /// The agent's name [default: <skill>-<role>]
+    #[arg(long)]
+    name: Option<String>,
+    #[command(flatten)]
+    skills: SkillsFlag,
+    #[command(flatten)]
+    apply: Apply,
+}
 
-pub fn run(_args: Args, _settings: &Settings) -> anyhow::Result<Exit> {
-    anyhow::bail!("`split` is not built yet")
+pub fn run(args: Args, settings: &Settings) -> anyhow::Result<Exit> {
+    let library = args.skills.library(settings)?;
+    let (split, proposal) = split::propose(library.require(&args.skill)?, args.role, args.name.as_deref(), settings)?;
+    split.cautions.iter().for_each(out::warn);
+    let queued = args.apply.submit(settings, vec![proposal])?;
+    if settings.json {
+        let mut report = serde_json::to_value(&split)?;
+        report["proposals"] = queued.json();
+        return out::json(&report).map(|()| Exit::Done);
+    }
+    out::say(format!(
+        "SKILL.md: {} lines before, {} after. PROCEDURE.md: {} lines.\nAgent {}: {}, with {}.\n",
+        split.lines_before,
+        split.lines_after,
+        split.procedure_lines,
+        split.agent,
+        split.model,
+        split.tools.join(", ")
+    ));
+    queued.print();
+    if let Some(entry) = queued.0.iter().find(|entry| entry.status == Status::Pending) {
+        out::say(format!(
+            "To see whether the work gets better:\n  skillsift run --proposal {} --model MODEL",
+            entry.id
+        ));
+    }
+    Ok(Exit::Done)
 }

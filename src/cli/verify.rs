@@ -1,11 +1,36 @@
 //! `skillsift verify`.
 
-use super::Exit;
+use super::common::{EvalsFlag, SkillsFlag};
+use super::{Exit, out};
 use crate::config::Settings;
+use crate::library::Library;
+use crate::lint::Inventory;
+
+const EXAMPLES: &str = "\
+It checks lint's errors, case files, profiles, references and the guard.
+
+Examples:
+  skillsift verify && git commit
+
+Exit codes: 0 and no output if all is well, 1 an error, 2 nothing to check.";
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(flatten)]
+    skills: SkillsFlag,
+    #[command(flatten)]
+    evals: EvalsFlag,
+}
 
-pub fn run(_args: Args, _settings: &Settings) -> anyhow::Result<Exit> {
-    anyhow::bail!("`verify` is not built yet")
+pub fn run(args: Args, settings: &Settings) -> anyhow::Result<Exit> {
+    let library = Library::find(settings, &args.skills.dirs)?;
+    let inventory = Inventory { is_partial: !args.skills.dirs.is_empty(), ..Inventory::around(library, settings) };
+    let errors = crate::verify::errors(&inventory, &args.evals.index(settings)?, settings)?;
+    if settings.json {
+        out::json(&serde_json::json!({ "checked": inventory.checked(), "findings": errors }))?;
+    } else {
+        super::lint::print_findings(&errors);
+    }
+    Ok(if errors.is_empty() { Exit::Done } else { Exit::Findings })
 }

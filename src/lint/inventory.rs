@@ -6,17 +6,27 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::Caps;
+use super::traits::is_manual;
 use crate::config::Settings;
 use crate::library::{self, AgentFile, Library, MemoryDoc, Skill};
 use crate::text::{self, Problem};
 
-#[derive(Default)]
 pub struct Inventory {
     pub library: Library,
     pub agents: Vec<AgentFile>,
     pub memory: Vec<MemoryDoc>,
     /// The agent files and memory docs that could not be read.
     pub unreadable: Vec<Problem>,
+    /// Just some paths were asked for, so a skill that is not here may exist all the same.
+    pub is_partial: bool,
+}
+
+/// How many of each were looked at, the unreadable ones included.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Checked {
+    pub skills: usize,
+    pub agents: usize,
+    pub memory: usize,
 }
 
 /// Characters on every turn.
@@ -42,7 +52,36 @@ impl Inventory {
         let (agents, mut unreadable) = library::agents(&library::agent_dirs(settings));
         let (memory, problems) = library::memory_docs(settings);
         unreadable.extend(problems);
-        Self { library, agents, memory, unreadable }
+        Self { library, agents, memory, unreadable, is_partial: false }
+    }
+
+    pub fn checked(&self) -> Checked {
+        let is_agent = |problem: &&Problem| problem.path.ancestors().any(|dir| dir.ends_with("agents"));
+        let broken_agents = self.unreadable.iter().filter(is_agent).count();
+        Checked {
+            skills: self.library.skills.len() + self.library.broken.len(),
+            agents: self.agents.len() + broken_agents,
+            memory: self.memory.len() + self.unreadable.len() - broken_agents,
+        }
+    }
+
+    /// Fails, naming the places searched, if there is nothing to check.
+    pub fn require_any(&self) -> anyhow::Result<()> {
+        let Checked { skills, agents, memory } = self.checked();
+        let places: String =
+            self.library.roots.iter().map(|root| format!("\n --> {}", text::shown(&root.dir))).collect();
+        anyhow::ensure!(
+            skills + agents + memory > 0,
+            "nothing to check: no skill, agent or memory doc was found{places}\n fix: run it in a project that has them, or give their folder"
+        );
+        Ok(())
+    }
+
+    /// Whether `path` is in an installed plugin, which the user cannot edit.
+    pub fn is_read_only(&self, path: &Path) -> bool {
+        let skills = self.library.roots.iter().filter(|root| root.plugin.is_some()).map(|root| &root.dir);
+        let agents = self.agents.iter().filter(|agent| agent.plugin.is_some()).map(|agent| &agent.root);
+        skills.chain(agents).filter_map(|dir| dir.parent()).any(|plugin| path.starts_with(plugin))
     }
 
     pub fn weight(&self) -> Weight {
@@ -98,9 +137,4 @@ impl Budget {
     pub fn share(&self) -> f64 {
         self.used as f64 / self.cap.max(1) as f64
     }
-}
-
-/// A skill that only a person can start, so that the model never sees its description.
-pub fn is_manual(skill: &Skill) -> bool {
-    skill.document.flag("disable-model-invocation") == Some(true)
 }

@@ -2,6 +2,136 @@
 
 mod caps;
 mod inventory;
+mod levels;
+mod paths;
+pub mod role;
+mod rules;
+mod traits;
+
+use std::path::Path;
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use crate::cases::{Index, Owner};
+use crate::config::Settings;
+use crate::library::{AgentFile, Skill};
+use crate::text::{self, Problem};
 
 pub use caps::Caps;
-pub use inventory::{Budget, Inventory, Weight};
+pub use inventory::{Budget, Checked, Inventory, Weight};
+pub use levels::Levels;
+pub use rules::RULES;
+pub use traits::{BROWSING, procedure_path, related_skills, tool_names};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+pub struct Rule {
+    pub name: &'static str,
+    /// Unless the settings say otherwise.
+    pub severity: Severity,
+    pub why: &'static str,
+    pub fix: &'static str,
+    check: fn(&Scope) -> Vec<Hit>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Finding {
+    pub rule: &'static str,
+    pub severity: Severity,
+    pub path: String,
+    pub line: Option<usize>,
+    pub message: String,
+    pub why: &'static str,
+    pub fix: String,
+}
+
+/// What the rules look at.
+pub struct Scope<'a> {
+    pub inventory: &'a Inventory,
+    pub cases: &'a Index,
+    pub caps: Caps,
+    pub settings: &'a Settings,
+}
+
+/// One place that breaks a rule. Its problem has a fix only where the rule's own would not do.
+struct Hit {
+    problem: Problem,
+    /// A warning at most, whatever the rule's severity.
+    mild: bool,
+}
+
+impl Hit {
+    fn new(path: &Path, line: Option<usize>, message: impl Into<String>) -> Self {
+        Problem { line: Some(line.unwrap_or(1)), ..Problem::new(path, message) }.into()
+    }
+
+    fn fix(self, fix: impl Into<String>) -> Self {
+        Self { problem: self.problem.fix(fix), ..self }
+    }
+
+    fn mild_if(self, mild: bool) -> Self {
+        Self { mild, ..self }
+    }
+}
+
+impl From<Problem> for Hit {
+    fn from(problem: Problem) -> Self {
+        Self { problem, mild: false }
+    }
+}
+
+impl Scope<'_> {
+    /// What breaks the rules, errors first. Rules milder than `down_to` are not run.
+    pub fn findings(&self, levels: &Levels, down_to: Severity) -> Vec<Finding> {
+        let active = |rule: &&'static Rule| Some((*rule, levels.of(rule).filter(|severity| *severity <= down_to)?));
+        let active: Vec<_> = RULES.iter().filter_map(active).collect();
+        let of_rule = |&(rule, severity): &(&'static Rule, Severity)| {
+            (rule.check)(self).into_iter().map(move |Hit { problem, mild }| Finding {
+                severity: if mild || self.inventory.is_read_only(&problem.path) { Severity::Warning } else { severity },
+                ..Finding::error(rule.name, rule.why, rule.fix, problem)
+            })
+        };
+        let mut findings: Vec<_> = active.par_iter().flat_map_iter(of_rule).collect();
+        findings.retain(|finding| finding.severity <= down_to);
+        findings.sort_by_key(|finding| finding.severity);
+        findings
+    }
+
+    fn skills(&self) -> impl Iterator<Item = &Skill> {
+        self.inventory.library.skills.iter()
+    }
+
+    /// A file with no frontmatter is no agent, and one rule alone says so.
+    fn agents(&self) -> impl Iterator<Item = &AgentFile> {
+        self.inventory.agents.iter().filter(|agent| agent.document.header_line.is_some())
+    }
+
+    /// For a rule that reads the disk, on every core.
+    fn each_skill(&self, check: impl Fn(&Skill) -> Vec<Hit> + Send + Sync) -> Vec<Hit> {
+        self.inventory.library.skills.par_iter().flat_map_iter(check).collect()
+    }
+}
+
+impl Finding {
+    /// `fix` is for a problem that has none of its own.
+    pub fn error(rule: &'static str, why: &'static str, fix: &str, problem: Problem) -> Self {
+        let Problem { path, line, message, fix: own, .. } = problem;
+        let fix = own.map_or_else(|| fix.to_owned(), String::from);
+        Self { rule, severity: Severity::Error, path: text::shown(&path), line, message, why, fix }
+    }
+
+    /// `path:line`, as editors read it.
+    pub fn place(&self) -> String {
+        self.line.map_or_else(|| self.path.clone(), |line| format!("{}:{line}", self.path))
+    }
+}
+
+pub fn owner(skill: &Skill) -> Owner<'_> {
+    Owner { id: &skill.id, alias: skill.name(), dir: &skill.dir }
+}

@@ -1,0 +1,49 @@
+//! Frontmatter that Claude Code, Codex and opencode all fail to read.
+
+use std::path::Path;
+
+use crate::lint::{Hit, Rule, Scope, Severity};
+use crate::text::frontmatter::Document;
+use crate::text::yaml;
+
+/// ```text
+/// description: Use when deploying.
+///   Covers: staging and production
+/// ```
+pub const RULE: Rule = Rule {
+    name: "invalid-frontmatter",
+    severity: Severity::Error,
+    why: "Claude Code then shows the model the wrong description, and Codex and opencode drop the skill.",
+    fix: "start the file with `---`, and keep valid YAML up to the next `---`",
+    check,
+};
+
+fn check(scope: &Scope) -> Vec<Hit> {
+    let skills = scope.skills().filter_map(|skill| fault(&skill.file, &skill.source, &skill.document));
+    let agents = scope.inventory.agents.iter().filter_map(|agent| fault(&agent.file, &agent.source, &agent.document));
+    skills.chain(agents).collect()
+}
+
+fn fault(file: &Path, source: &str, document: &Document) -> Option<Hit> {
+    if document.header_line.is_some_and(|line| line > 1) {
+        return Some(Hit::new(file, None, "there is a blank line above the opening `---`").fix("remove it"));
+    }
+    document.sloppy.clone().filter(|_| !only_has_bare_colons(source, document)).map(Hit::from)
+}
+
+/// Whether the header is valid once each one-line value that holds a colon is quoted, which is the
+/// repair that the agents make.
+pub fn only_has_bare_colons(source: &str, document: &Document) -> bool {
+    let repair = |line: &str| match line.split_once(": ") {
+        Some((key, value))
+            if !key.contains(' ')
+                && !value.starts_with(['"', '\'', '{'])
+                && (value.contains(": ") || value.ends_with(':') || key == "argument-hint") =>
+        {
+            format!("{key}: 'text'\n")
+        }
+        _ => format!("{line}\n"),
+    };
+    let header: String = source.lines().take(document.body_line.saturating_sub(2)).skip(1).map(repair).collect();
+    yaml::tree(Path::new(""), &header).is_ok_and(|node| !node.entries().is_empty())
+}

@@ -1,0 +1,23 @@
+//! A skill's body has more lines than the spec advises.
+
+use crate::lint::{Hit, Rule, Scope, Severity};
+
+/// ```text
+/// 700 lines, of which 500 are an API table
+/// ```
+pub const RULE: Rule = Rule {
+    name: "long-body",
+    severity: Severity::Warning,
+    why: "The whole body is loaded whenever the skill is, and stays in the conversation.",
+    fix: "move what is only looked up to `references/`, or a procedure to an agent with `skillsift split`",
+    check,
+};
+
+fn check(scope: &Scope) -> Vec<Hit> {
+    let hits = scope.skills().filter_map(|skill| {
+        let (lines, advised) = (skill.document.body.trim().lines().count(), scope.caps.body_lines);
+        let message = || format!("{lines} lines, where {advised} are advised at most");
+        (lines > advised).then(|| Hit::new(&skill.file, Some(skill.document.body_line), message()))
+    });
+    hits.collect()
+}

@@ -1,0 +1,27 @@
+//! A memory doc, with what it imports, is over its cap.
+
+use crate::lint::{Hit, Rule, Scope, Severity};
+use crate::text;
+
+/// ```text
+/// CLAUDE.md:  See @docs/architecture.md     (9,000 characters come with it)
+/// ```
+pub const RULE: Rule = Rule {
+    name: "memory-too-long",
+    severity: Severity::Error,
+    why: "A memory doc and its imports are loaded whole on every turn.",
+    fix: "keep one-line facts, and move procedures to a skill and bans to a guard rule",
+    check,
+};
+
+fn check(scope: &Scope) -> Vec<Hit> {
+    let hits = scope.inventory.memory.iter().filter_map(|doc| {
+        let (used, cap) = (doc.chars_per_turn(), scope.caps.memory_of(&doc.file));
+        let imported = match used - text::chars(&doc.source) {
+            0 => String::new(),
+            imported => format!(" ({imported} from {})", text::count(doc.imports.len(), "import")),
+        };
+        (used > cap).then(|| Hit::new(&doc.file, None, format!("{used} characters{imported}, over the cap of {cap}")))
+    });
+    hits.collect()
+}

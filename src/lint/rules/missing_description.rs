@@ -1,0 +1,28 @@
+//! A skill has no `description`.
+
+use crate::lint::{Hit, Rule, Scope, Severity};
+
+/// ```text
+/// ---
+/// name: deploy
+/// ---
+/// ```
+pub const RULE: Rule = Rule {
+    name: "missing-description",
+    severity: Severity::Error,
+    why: "Codex, Gemini CLI and opencode drop the skill, and Claude Code lists its body's first line.",
+    fix: "add `description:` to the frontmatter, saying what it does and when to use it",
+    check,
+};
+
+fn check(scope: &Scope) -> Vec<Hit> {
+    let hits = scope.skills().filter(|skill| skill.document.text("description").is_none()).map(|skill| {
+        let message = match skill.document.fields.get("description") {
+            _ if skill.document.header_line.is_none() => "there is no frontmatter",
+            None => "there is no `description`",
+            Some(_) => "`description` is blank, or is not text",
+        };
+        Hit::new(&skill.file, skill.document.line_of("description"), message)
+    });
+    hits.collect()
+}

@@ -1,0 +1,19 @@
+//! A skill, an agent or a memory doc that cannot be read at all.
+
+use crate::lint::{Hit, Rule, Scope, Severity};
+
+/// ```text
+/// skills/deploy/skill.md     (the name must be SKILL.md)
+/// ```
+pub const RULE: Rule = Rule {
+    name: "unreadable",
+    severity: Severity::Error,
+    why: "No agent can load what it cannot read.",
+    fix: "repair the file, or move it out of the library",
+    check,
+};
+
+fn check(scope: &Scope) -> Vec<Hit> {
+    let skills = scope.inventory.library.broken.iter().map(|broken| &broken.problem);
+    skills.chain(&scope.inventory.unreadable).cloned().map(Hit::from).collect()
+}
