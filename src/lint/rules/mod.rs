@@ -8,6 +8,7 @@ mod dead_link;
 mod deep_category;
 mod description_without_when;
 mod descriptions_collide;
+mod duplicate_skill;
 mod hidden_by_paths;
 mod identical_agent_bodies;
 mod invalid_agent;
@@ -48,6 +49,7 @@ pub static RULES: &[&Rule] = &[
     &invalid_field::RULE,
     &invalid_agent::RULE,
     &missing_procedure::RULE,
+    &duplicate_skill::RULE,
     &name_mismatch::RULE,
     &unknown_field::RULE,
     &unportable_frontmatter::RULE,
