@@ -17,7 +17,7 @@ use crate::text::{self, Limit, Problem, shown};
 pub struct Proposal {
     pub title: String,
     pub note: Option<String>,
-    pub(super) key: Option<String>,
+    pub key: Option<String>,
     pub(super) steps: Vec<Step>,
 }
 
