@@ -1,5 +1,7 @@
 //! Agents: each does one request in a fresh config dir. None of them scores.
 
+mod builtin;
+mod choice;
 mod external;
 mod routing;
 mod stage;
@@ -8,6 +10,7 @@ use async_trait::async_trait;
 
 use crate::record::{Answer, Failure};
 
+pub use choice::Choice;
 pub use stage::Stage;
 
 #[async_trait(?Send)]
@@ -61,4 +64,11 @@ pub fn asks(message: &str) -> bool {
             || REQUESTS.iter().any(|words| line.contains(words))
     };
     message.lines().rev().filter(|line| !line.trim().is_empty()).take(8).any(asking)
+}
+
+/// Whether the message is little but a question, as opposed to work that ends in an offer of more.
+pub fn only_asks(message: &str) -> bool {
+    const OFFERS: &[&str] = &["would you like", "want me to", "anything else", "can i help", "can i assist", "shall i", "드릴까요"];
+    let lower = message.to_lowercase();
+    message.chars().count() <= 500 && message.trim_end().ends_with(['?', '？']) && !OFFERS.iter().any(|offer| lower.contains(offer))
 }

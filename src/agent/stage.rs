@@ -40,7 +40,7 @@ impl Stage {
             let dir = stage.config.join("agents");
             std::fs::create_dir_all(&dir)?;
             let name = agent.name.replace(|c: char| !c.is_alphanumeric() && c != '_', "-");
-            std::fs::write(dir.join(format!("{name}.md")), &agent.source)?;
+            std::fs::write(dir.join(format!("{name}.md")), stage.with_procedure(agent, &agent.source))?;
         }
         Ok(stage)
     }
@@ -48,6 +48,24 @@ impl Stage {
     /// The folder above the two dirs, where an agent may keep a scratch home.
     pub fn root(&self) -> &Path {
         self.root.path()
+    }
+
+    /// The shell's `HOME`, which is made on first use.
+    pub fn home(&self) -> PathBuf {
+        self.root().join("home")
+    }
+
+    /// `text` with the path of the agent's `procedure`, which lies in a skill's folder in the
+    /// user's project, pointed at the staged copy.
+    pub fn with_procedure(&self, agent: &AgentFile, text: &str) -> String {
+        let Some(written) = agent.document.text("procedure") else { return text.to_owned() };
+        let staged = self.skills.iter().find_map(|bundle| {
+            let folder = Path::new(bundle.skill.dir.file_name()?);
+            let (place, _) =
+                bundle.files.files.iter().find(|(place, _)| Path::new(written).ends_with(folder.join(place)))?;
+            Some(self.skill_dir(&bundle.skill).join(place))
+        });
+        staged.map_or_else(|| text.to_owned(), |path| text.replace(written, &path.to_string_lossy()))
     }
 
     pub fn skill_dir(&self, skill: &Skill) -> PathBuf {

@@ -8,6 +8,7 @@ use super::out;
 use crate::cases::Index;
 use crate::config::Settings;
 use crate::library::Library;
+use crate::sandbox::Policy;
 
 #[derive(clap::Args, Default)]
 pub struct SkillsFlag {
@@ -59,5 +60,24 @@ pub struct ResultsFlag {
 impl ResultsFlag {
     pub fn dir(&self, settings: &Settings) -> Result<PathBuf> {
         settings.dir("results", self.results.as_ref())
+    }
+}
+
+#[derive(clap::Args, Default)]
+pub struct ConfinementFlags {
+    /// Let the trials' commands use the network
+    #[arg(long, help_heading = "Trials")]
+    allow_network: bool,
+    /// Run the trials' commands unconfined, with all your rights
+    #[arg(long, help_heading = "Trials")]
+    no_sandbox: bool,
+}
+
+impl ConfinementFlags {
+    pub fn policy(&self, settings: &Settings) -> Result<Policy> {
+        Ok(Policy {
+            no_sandbox: settings.switch("no-sandbox", self.no_sandbox)?,
+            allow_network: settings.switch("allow-network", self.allow_network)?,
+        })
     }
 }

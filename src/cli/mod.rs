@@ -145,7 +145,10 @@ pub fn main() -> ExitCode {
         error.exit()
     });
     let json = cli.json;
-    let done = Settings::load(Path::new(".")).and_then(|settings| cli.command.run(&Settings { json, ..settings }));
+    let done = Settings::load(Path::new(".")).and_then(|settings| {
+        proposing::recover(&settings);
+        cli.command.run(&Settings { json, ..settings })
+    });
     let exit = done.and_then(|exit| out::finish().map(|()| exit)).unwrap_or_else(|error| {
         let message = format!("{error:#}");
         out::error(&message);

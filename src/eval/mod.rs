@@ -1,1 +1,22 @@
-//! eval
+//! Plans a run, prices it, and does its trials. It emits events and never prints.
+
+mod catalog;
+pub mod compare;
+mod estimate;
+mod lab;
+mod plan;
+mod quote;
+mod rig;
+mod schedule;
+mod shelf;
+mod sources;
+mod tally;
+mod workdir;
+
+use catalog::Catalog;
+pub use estimate::{Forecaster, Prices};
+pub use plan::{Plan, Question};
+pub use quote::{Outlook, Quote};
+pub use rig::{Rig, Seat};
+pub use schedule::{Event, Finished, Limits, run};
+pub use sources::Sources;

@@ -14,6 +14,9 @@ pub struct Summary {
     pub model: String,
     pub agent: String,
     pub judge: String,
+    /// Whether any case asked the judge.
+    #[serde(default)]
+    pub judged: bool,
     pub baseline: String,
     pub profile: String,
     /// The run set skills against other versions of themselves: better, same or worse.
@@ -58,6 +61,8 @@ pub struct SkillVerdict {
     pub detail: Option<String>,
     /// Other skills that loaded on this one's requests when it did not, and how often.
     pub taken_by: BTreeMap<String, usize>,
+    /// It was tested from the archive, so it weighs nothing today.
+    pub archived: bool,
     /// Changes whenever the skill's cases do.
     pub cases_hash: Option<String>,
 }

@@ -10,6 +10,10 @@ pub fn next_step(row: &SkillVerdict) -> Option<String> {
     let skill = shlex::try_quote(&row.skill).unwrap_or_default();
     let detail = row.detail.as_deref().and_then(|detail| detail.lines().next()).unwrap_or("no detail");
     Some(match (row.verdict, row.reason) {
+        (Verdict::Keep, _) if row.archived => {
+            format!("it is in the archive; bring it back with `skillsift tidy restore {skill}`")
+        }
+        (Verdict::Remove, _) if row.archived => "leave it in the archive".to_owned(),
         (Verdict::Keep | Verdict::Better, _) | (_, Reason::Unchanged) => return None,
         (Verdict::Same, _) => "the change made no measurable difference; prefer the shorter version".to_owned(),
         (Verdict::Worse, Reason::Misfires) => {

@@ -9,15 +9,19 @@ use crate::text::terminal::{WIDTH, safe};
 
 pub struct Grid {
     right_aligned: Vec<bool>,
+    /// Whether each column may be narrowed.
+    yields: Vec<bool>,
     rows: Vec<Vec<String>>,
 }
 
 impl Grid {
-    /// A heading that starts with `>` aligns its column to the right.
+    /// A heading that starts with `>` aligns its column to the right. Such a column, or one whose
+    /// heading starts with `=`, is never narrowed.
     pub fn new(headings: &[&str]) -> Self {
         Self {
             right_aligned: headings.iter().map(|heading| heading.starts_with('>')).collect(),
-            rows: vec![headings.iter().map(|heading| heading.trim_start_matches('>').to_owned()).collect()],
+            yields: headings.iter().map(|heading| !heading.starts_with(['>', '='])).collect(),
+            rows: vec![headings.iter().map(|heading| heading.trim_start_matches(['>', '=']).to_owned()).collect()],
         }
     }
 
@@ -39,7 +43,7 @@ impl fmt::Display for Grid {
         while widths.iter().map(|width| width + 2).sum::<usize>() > WIDTH + 2 {
             let Some(widest) = columns
                 .clone()
-                .filter(|&at| !self.right_aligned[at] && widths[at] > 6)
+                .filter(|&at| self.yields[at] && widths[at] > 5)
                 .rev()
                 .max_by_key(|&at| widths[at] * if at == 0 { 3 } else { 2 })
             else {

@@ -4,3 +4,5 @@ pub mod advice;
 pub mod grid;
 pub mod html;
 pub mod markdown;
+pub mod quote;
+pub mod table;

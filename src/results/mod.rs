@@ -14,7 +14,7 @@ use crate::record::{Summary, Trial};
 use crate::state;
 use crate::text::{Problem, shown};
 
-pub use cache::Cache;
+pub use cache::{Cache, Hit};
 pub use history::{History, Scale};
 pub use writer::Writer;
 

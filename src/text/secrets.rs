@@ -65,7 +65,9 @@ fn shaped(text: &str) -> Vec<Found> {
         let starts_a_word =
             |at: usize| !text[..at].ends_with(|c: char| c.is_ascii_alphanumeric()) || text[..at].ends_with("\\n");
         // `sk-` is inside many ordinary words, such as `task-list`.
-        let hinted = |hint: &&str| text.match_indices(hint).any(|(at, _)| *hint != "sk-" || starts_a_word(at));
+        let hinted = |hint: &&str| {
+            memchr::memmem::find_iter(text.as_bytes(), hint).any(|at| *hint != "sk-" || starts_a_word(at))
+        };
         if hints.iter().any(hinted) {
             let regex = compiled.get_or_init(|| Regex::new(pattern).expect("a built-in pattern"));
             found.extend(

@@ -16,10 +16,11 @@ pub fn is_unsafe(c: char) -> bool {
     (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-/// Wraps prose at spaces, keeping each line's indent. Long words, such as paths, stay whole.
+/// Wraps prose at spaces, keeping each line's indent or bullet. Long words, such as paths, stay whole.
 pub fn wrap(text: &str) -> String {
     let wrap_line = |line: &str| {
-        let indent = " ".repeat(line.len() - line.trim_start_matches(' ').len());
+        let indent =
+            " ".repeat(line.len() - line.trim_start_matches(' ').len() + if line.starts_with("- ") { 2 } else { 0 });
         let options = textwrap::Options::new(WIDTH).subsequent_indent(&indent).break_words(false);
         // A place stays on its arrow's line, where editors and terminals look for it.
         if line.starts_with(" --> ") {

@@ -1,0 +1,164 @@
+//! The flags of `run`, and their values once the settings are applied.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow, ensure};
+use clap::ValueEnum;
+
+use crate::cli::common::{ConfinementFlags, EvalsFlag, ResultsFlag, SkillsFlag};
+use crate::cli::paid::Paid;
+use crate::config::Settings;
+use crate::library::Profile;
+use crate::model::Spec;
+use crate::record::Verdict;
+use crate::sandbox::Policy;
+use crate::verdict::Rule;
+
+const EXAMPLES: &str = "\
+Examples:
+  skillsift run --dry-run --model anthropic/claude-opus-5-5
+  skillsift run --model anthropic/claude-opus-5-5 --budget 5
+  skillsift run my-skill --baseline-skills ../old/skills --model ollama/qwen3";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The skills to measure [default: all]
+    #[arg(value_name = "SKILL")]
+    pub names: Vec<String>,
+    #[command(flatten)]
+    pub skills: SkillsFlag,
+    #[command(flatten)]
+    pub evals: EvalsFlag,
+    #[command(flatten)]
+    pub results: ResultsFlag,
+    /// Leave out the skills that are in the archive
+    #[arg(long)]
+    pub no_archived: bool,
+    /// Exit with 1 if any skill gets this verdict (repeatable)
+    #[arg(long, value_name = "VERDICT", value_delimiter = ',')]
+    fail_on: Vec<Gate>,
+
+    /// The skills on the side under test [default: this-skill-only]
+    #[arg(long, value_name = "NAME", help_heading = "What to compare")]
+    profile: Option<String>,
+    /// The skills on the other side [default: no-skills]
+    #[arg(long, value_name = "NAME", help_heading = "What to compare", conflicts_with_all = ["baseline_skills", "proposal"])]
+    baseline: Option<String>,
+    /// Set each skill against its version in this copy of the library
+    #[arg(long, value_name = "DIR", help_heading = "What to compare", conflicts_with = "proposal")]
+    pub baseline_skills: Option<PathBuf>,
+    /// Set the skills as this pending proposal would leave them against today's
+    #[arg(long, value_name = "ID", help_heading = "What to compare")]
+    pub proposal: Option<String>,
+
+    /// Try each case this often on each side [default: until the verdict is clear]
+    #[arg(long, value_name = "N", help_heading = "The verdict")]
+    rounds: Option<usize>,
+    /// The gain in score, from 0 to 1, that a skill must beat [default: 0.10]
+    #[arg(long, value_name = "LIFT", help_heading = "The verdict")]
+    min_lift: Option<f64>,
+    /// Tries of each must-not case [default: 5]
+    #[arg(long, value_name = "N", help_heading = "The verdict")]
+    misfire_tries: Option<usize>,
+    /// Misfires that a kept skill may have [default: 0]
+    #[arg(long, value_name = "N", help_heading = "The verdict")]
+    max_misfires: Option<usize>,
+    /// The model that grades `judge` checks [default: the one under test]
+    #[arg(long, value_name = "PROVIDER/ID", help_heading = "The verdict")]
+    judge: Option<String>,
+
+    /// Trials to run at once [default: 8]
+    #[arg(long, short, value_name = "N", help_heading = "Trials")]
+    jobs: Option<usize>,
+    /// The most model calls in one trial [default: 12]
+    #[arg(long, value_name = "N", help_heading = "Trials")]
+    max_turns: Option<u32>,
+    /// Stop after this many new trials
+    #[arg(long, value_name = "N", help_heading = "Trials")]
+    max_trials: Option<usize>,
+    /// Reuse nothing from the cache
+    #[arg(long, help_heading = "Trials")]
+    fresh: bool,
+    /// Keep each trial's temp dirs
+    #[arg(long, help_heading = "Trials")]
+    keep_temp: bool,
+    #[command(flatten)]
+    confinement: ConfinementFlags,
+
+    #[command(flatten)]
+    pub paid: Paid,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Gate {
+    Remove,
+    Unmeasured,
+    Worse,
+}
+
+pub struct Options {
+    pub fail_on: Vec<Verdict>,
+    pub profile: Profile,
+    pub baseline: Profile,
+    pub rule: Rule,
+    pub judge: Option<Spec>,
+    pub jobs: usize,
+    pub max_turns: u32,
+    pub max_trials: Option<usize>,
+    pub fresh: bool,
+    pub keep_temp: bool,
+    pub policy: Policy,
+}
+
+impl Args {
+    pub fn resolve(&self, settings: &Settings) -> Result<Options> {
+        let usual = Rule::default();
+        let profile = |key, flag: &Option<String>, usual: &str| {
+            Profile::load(&settings.workspace, settings.get(key, flag.clone())?.as_deref().unwrap_or(usual))
+        };
+        let options = Options {
+            fail_on: self.gates(settings)?,
+            profile: profile("profile", &self.profile, "this-skill-only")?,
+            baseline: profile("baseline", &self.baseline, "no-skills")?,
+            rule: Rule {
+                min_lift: settings.get("min-lift", self.min_lift)?.unwrap_or(usual.min_lift),
+                rounds: settings.get("rounds", self.rounds)?,
+                misfire_tries: settings.get("misfire-tries", self.misfire_tries)?.unwrap_or(usual.misfire_tries),
+                max_misfires: settings.get("max-misfires", self.max_misfires)?.unwrap_or(usual.max_misfires),
+            },
+            judge: settings.get("judge", self.judge.as_deref().map(str::parse).transpose()?)?,
+            jobs: settings.get("jobs", self.jobs)?.unwrap_or(8),
+            max_turns: settings.get("max-turns", self.max_turns)?.unwrap_or(12),
+            max_trials: settings.get("max-trials", self.max_trials)?,
+            fresh: settings.switch("fresh", self.fresh)?,
+            keep_temp: settings.switch("keep-temp", self.keep_temp)?,
+            policy: self.confinement.policy(settings)?,
+        };
+        let Rule { min_lift, rounds, misfire_tries, max_misfires } = options.rule;
+        ensure!((0.0..1.0).contains(&min_lift), "--min-lift is a share from 0 to below 1, such as 0.10");
+        ensure!(rounds.is_none_or(|rounds| (1..=10_000).contains(&rounds)), "--rounds must be from 1 to 10000");
+        ensure!(misfire_tries.max(max_misfires) <= 10_000, "--misfire-tries and --max-misfires must be at most 10000");
+        ensure!(options.jobs > 0, "--jobs must be 1 or more");
+        ensure!(options.max_turns > 0, "--max-turns must be 1 or more");
+        Ok(options)
+    }
+
+    fn gates(&self, settings: &Settings) -> Result<Vec<Verdict>> {
+        let mut gates = self.fail_on.clone();
+        if gates.is_empty() {
+            for word in settings.get::<String>("fail-on", None)?.iter().flat_map(|words| words.split(',')) {
+                gates.push(
+                    Gate::from_str(word.trim(), true)
+                        .map_err(|_| anyhow!("`fail-on` takes remove, unmeasured or worse, not `{word}`"))?,
+                );
+            }
+        }
+        let verdict = |gate| match gate {
+            Gate::Remove => Verdict::Remove,
+            Gate::Unmeasured => Verdict::Unmeasured,
+            Gate::Worse => Verdict::Worse,
+        };
+        Ok(gates.into_iter().map(verdict).collect())
+    }
+}

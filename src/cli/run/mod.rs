@@ -1,0 +1,144 @@
+//! `skillsift run`.
+
+mod args;
+mod progress;
+mod quoting;
+mod session;
+
+use anyhow::Result;
+
+use super::{Exit, out, proposing};
+use crate::agent::Choice;
+use crate::config::Settings;
+use crate::eval::{Forecaster, Outlook, Plan, Question, Rig, Seat, Sources};
+use crate::record::{Reason, Summary};
+use crate::report::table;
+use crate::results::{Cache, History, Run};
+use crate::text::shown;
+use args::Options;
+use session::Session;
+
+pub use args::Args;
+
+pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
+    let options = args.resolve(settings)?;
+    let terms = args.paid.resolve(settings)?;
+    let choice = Choice::parse(&terms.agent, terms.agent_command.as_deref())?;
+    let sources = sources(&args, settings)?;
+    let plan = Plan::new(&Question {
+        sources: &sources,
+        names: &args.names,
+        baseline: &options.baseline,
+        profile: &options.profile,
+        rule: options.rule,
+    })?;
+    plan.warnings.iter().for_each(out::warn);
+    plan.require_work()?;
+
+    let rig = terms.model.clone().map(|spec| {
+        let worker = Seat { choice: choice.clone(), spec, options: terms.options.clone() };
+        Rig::new(
+            &plan,
+            worker,
+            options.judge.as_ref(),
+            options.max_turns,
+            options.policy,
+            Cache::new(&settings.private, options.fresh),
+        )
+    });
+    let model = terms.model.as_ref().map(ToString::to_string).unwrap_or_default();
+    let forecaster = Forecaster {
+        shelf: rig.as_ref().map(|rig| &rig.shelf),
+        prompt_bytes: choice.prompt_bytes(),
+        max_turns: options.max_turns,
+        max_tokens: terms.options.max_tokens,
+        scale: History::read(&settings.private)?.scale(&terms.agent, &model),
+    };
+    let outlook = Outlook::new(&plan, &forecaster)?;
+    let Some(rig) = rig.as_ref().filter(|_| !terms.dry_run) else {
+        return quoting::dry_run(&outlook, rig.as_ref(), &terms, settings.json).map(|()| Exit::Done);
+    };
+
+    let baseline = match (&args.proposal, &args.baseline_skills) {
+        (Some(id), _) => format!("before proposal {id}"),
+        (_, Some(dir)) => dir.display().to_string(),
+        _ => options.baseline.name.clone(),
+    };
+    let results = args.results.dir(settings)?;
+    let session = Session {
+        settings,
+        options: &options,
+        terms: &terms,
+        plan: &plan,
+        rig,
+        forecaster: &forecaster,
+        baseline,
+        versions: sources.before.is_some(),
+    };
+    let (run, is_fault) = session.run(&outlook, &results)?;
+    let earlier = Run::before(&results, &run.summary);
+    if let Err(error) = crate::report::html::write_run(&run, earlier.as_ref()) {
+        out::warn(format!("{error:#}"));
+    }
+    show(&run.summary, earlier.as_ref(), is_fault, settings.json)?;
+    Ok(if is_fault && !has_results(&run.summary) { Exit::BadInput } else { exit(&run.summary, &options) })
+}
+
+fn sources(args: &Args, settings: &Settings) -> Result<Sources> {
+    let (evals, queue) = (args.evals.dir(settings)?, proposing::queue(settings)?);
+    let (library, archived) = (args.skills.library(settings)?, Vec::new());
+    if let Some(id) = &args.proposal {
+        return Sources::proposal(settings, library, &queue, id, &evals);
+    }
+    if let Some(copy) = &args.baseline_skills {
+        library.require_any()?;
+        return Sources::against_copy(settings, library, copy, &evals);
+    }
+    let sources = Sources::library(settings, library, if args.no_archived { Vec::new() } else { archived }, &evals);
+    sources.catalog.library.require_any()?;
+    Ok(sources)
+}
+
+fn show(summary: &Summary, earlier: Option<&Run>, is_fault: bool, as_json: bool) -> Result<()> {
+    let error = summary.stopped.as_ref().filter(|_| is_fault);
+    if as_json {
+        let mut object = serde_json::to_value(summary)?;
+        if let Some(error) = error {
+            object["error"] = error.as_str().into();
+        }
+        out::json(&object)?;
+    } else if has_results(summary) || !is_fault {
+        out::print(table::verdicts(summary));
+        table::notes(summary).iter().for_each(|paragraph| out::say(format!("\n{paragraph}")));
+        out::print(format!("Answers and checks: {}/report.html", summary.run));
+        if let Some(earlier) = earlier {
+            out::say(format!("To see what changed since {}:", earlier.summary.model));
+            let [before, after] = [shown(&earlier.dir), summary.run.clone()]
+                .map(|dir| shlex::try_quote(&dir).unwrap_or_default().into_owned());
+            out::print(format!("  skillsift compare {before} \\\n    {after}"));
+        }
+    }
+    summary.warnings.iter().for_each(out::warn);
+    match &summary.stopped {
+        Some(why) if is_fault => {
+            out::error(format!("{why}\nThe run stopped. Once that is fixed, the same command resumes it."))
+        }
+        Some(why) => out::warn(format!("the run was cut short: {why}. The same command resumes it.")),
+        None => {}
+    }
+    Ok(())
+}
+
+fn has_results(summary: &Summary) -> bool {
+    summary.skills.iter().any(|row| row.trials > 0)
+}
+
+fn exit(summary: &Summary, options: &Options) -> Exit {
+    if summary.stopped.is_some() || summary.skills.iter().any(|row| row.reason == Reason::Errors) {
+        Exit::CutShort
+    } else if summary.skills.iter().any(|row| options.fail_on.contains(&row.verdict)) {
+        Exit::Findings
+    } else {
+        Exit::Done
+    }
+}

@@ -1,0 +1,100 @@
+//! One version of a library, as trials are stocked from it.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::path::Path;
+use std::rc::Rc;
+
+use crate::config::Settings;
+use crate::library::{self, AgentFile, Bundle, Library, Root, Skill};
+use crate::text::Problem;
+
+pub struct Catalog {
+    pub library: Library,
+    /// Each agent, and whether it is the project's own as opposed to the user's or a plugin's.
+    pub agents: Vec<(AgentFile, bool)>,
+    /// Agent files that could not be read.
+    pub problems: Vec<Problem>,
+    /// The ids of the skills that were added from the archive.
+    pub archived: Vec<String>,
+    bundles: RefCell<HashMap<String, Result<Rc<Bundle>, Problem>>>,
+}
+
+/// What one side's trials are given.
+#[derive(Clone)]
+pub struct Lineup {
+    pub skills: Vec<Rc<Bundle>>,
+    pub preload: Vec<String>,
+    pub agents: Rc<[AgentFile]>,
+}
+
+impl Catalog {
+    /// `library` with the agents under `roots`, of which those marked true are the project's own.
+    pub fn new(library: Library, roots: &[(Root, bool)]) -> Self {
+        let mut catalog = Self {
+            library,
+            agents: Vec::new(),
+            problems: Vec::new(),
+            archived: Vec::new(),
+            bundles: RefCell::default(),
+        };
+        for (root, own) in roots {
+            let (agents, problems) = library::agents(std::slice::from_ref(root));
+            catalog.problems.extend(problems);
+            for agent in agents {
+                if !catalog.agents.iter().any(|(known, _)| known.name == agent.name) {
+                    catalog.agents.push((agent, *own));
+                }
+            }
+        }
+        catalog
+    }
+
+    /// The `agents` folder beside each `skills` folder, as a plugin has it, then the usual ones.
+    pub fn agent_roots(settings: &Settings, library: &Library) -> Vec<(Root, bool)> {
+        let folders =
+            library.skills.iter().filter_map(|skill| skill.dir.parent()).filter(|dir| dir.ends_with("skills"));
+        let mut beside: Vec<_> = folders.map(|dir| dir.with_file_name("agents")).collect();
+        beside.sort();
+        beside.dedup();
+        let ours = settings.workspace.join(".claude/agents");
+        let is_own = |dir: &Path| dir == ours && settings.homes.user.as_ref() != Some(&settings.workspace);
+        let roots = beside
+            .into_iter()
+            .chain([ours.clone()])
+            .map(|dir| Root { dir, plugin: None })
+            .chain(library::agent_dirs(settings));
+        let mut seen = std::collections::HashSet::new();
+        roots.filter(|root| seen.insert(root.dir.clone())).map(|root| (root.clone(), is_own(&root.dir))).collect()
+    }
+
+    /// Reading a skill's other files costs, so it is done once, and only for skills in use.
+    pub fn bundle(&self, skill: &Skill) -> Result<Rc<Bundle>, Problem> {
+        let mut bundles = self.bundles.borrow_mut();
+        if let Some(known) = bundles.get(&skill.id) {
+            return known.clone();
+        }
+        bundles.entry(skill.id.clone()).or_insert(skill.bundle().map(Rc::new)).clone()
+    }
+
+    /// The project's agents, and those of the rest that one of `skills` names.
+    pub fn agents_for(&self, skills: &[&Rc<Bundle>]) -> Rc<[AgentFile]> {
+        let is_named = |agent: &AgentFile| skills.iter().any(|bundle| bundle.skill.source.contains(&agent.name));
+        self.agents.iter().filter(|(agent, own)| *own || is_named(agent)).map(|(agent, _)| agent.clone()).collect()
+    }
+}
+
+impl Lineup {
+    /// A hash of everything in it.
+    pub fn hash(&self) -> String {
+        let skills = self.skills.iter().map(|bundle| bundle.hash.as_str());
+        let agents = self.agents.iter().flat_map(|agent| [agent.name.as_str(), &agent.source]);
+        crate::text::digest(
+            serde_json::json!([Vec::from_iter(skills), self.preload, Vec::from_iter(agents)]).to_string(),
+        )
+    }
+
+    pub fn has(&self, id: &str) -> bool {
+        self.skills.iter().any(|bundle| bundle.skill.id == id)
+    }
+}

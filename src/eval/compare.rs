@@ -1,0 +1,69 @@
+//! Which verdicts changed between two runs, and what makes the two hard to compare.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+use crate::record::{SkillVerdict, Summary};
+
+#[derive(Serialize)]
+pub struct Comparison<'a> {
+    pub skills: Vec<Change<'a>>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct Change<'a> {
+    pub skill: &'a str,
+    pub before: Option<&'a SkillVerdict>,
+    pub after: Option<&'a SkillVerdict>,
+    pub changed: bool,
+    /// After's lift less before's.
+    pub lift_change: Option<f64>,
+}
+
+pub fn compare<'a>(before: &'a Summary, after: &'a Summary) -> Comparison<'a> {
+    let names: BTreeSet<&str> = before.skills.iter().chain(&after.skills).map(|row| row.skill.as_str()).collect();
+    let change = |skill| {
+        let [before, after] = [before, after].map(|run| run.skills.iter().find(|row| row.skill == skill));
+        let lift_change =
+            before.and_then(|row| row.lift).zip(after.and_then(|row| row.lift)).map(|(before, after)| after - before);
+        Change {
+            skill,
+            before,
+            after,
+            changed: before.map(|row| row.verdict) != after.map(|row| row.verdict),
+            lift_change,
+        }
+    };
+    let skills: Vec<Change> = names.into_iter().map(change).collect();
+    let mut warnings = Vec::new();
+    let hash = |row: Option<&'a SkillVerdict>| row?.cases_hash.as_ref();
+    let edited: Vec<_> = skills
+        .iter()
+        .filter(|change| hash(change.before).zip(hash(change.after)).is_some_and(|(a, b)| a != b))
+        .map(|change| change.skill)
+        .collect();
+    if !edited.is_empty() {
+        warnings.push(format!(
+            "the cases differ between the runs, so a change may be theirs and not the model's: {}",
+            edited.join(", ")
+        ));
+    }
+    if before.judge != after.judge && before.judged && after.judged {
+        warnings.push(format!(
+            "the judges differ ({} and {}), and a judge's drift is not a skill's change; repeat the later run with --judge {}, which reuses its trials",
+            before.judge, after.judge, before.judge
+        ));
+    }
+    for (what, first, second) in [
+        ("agents", &before.agent, &after.agent),
+        ("baselines", &before.baseline, &after.baseline),
+        ("profiles", &before.profile, &after.profile),
+    ] {
+        if first != second {
+            warnings.push(format!("the {what} differ ({first} and {second})"));
+        }
+    }
+    Comparison { skills, warnings }
+}

@@ -1,0 +1,352 @@
+//! Turns a library and its cases into what a run will try, before anything is spent.
+
+use std::collections::{BTreeSet, HashMap};
+use std::rc::Rc;
+
+use anyhow::{Result, bail, ensure};
+use serde_json::json;
+
+use super::Sources;
+use super::catalog::{Catalog, Lineup};
+use crate::cases::{Case, Suite};
+use crate::checks;
+use crate::library::{Bundle, Profile, Skill};
+use crate::lint::owner;
+use crate::record::{Kind, Reason, Side, SkillVerdict, Verdict};
+use crate::text::{self, Problem};
+use crate::verdict::{Cell, Design, Rule};
+
+/// What a run is to find out.
+pub struct Question<'a> {
+    pub sources: &'a Sources,
+    /// No names means every skill that the profile has.
+    pub names: &'a [String],
+    pub baseline: &'a Profile,
+    pub profile: &'a Profile,
+    pub rule: Rule,
+}
+
+#[derive(Default)]
+pub struct Plan {
+    pub subjects: Vec<Subject>,
+    /// The skills whose verdict needs no trial, with their cases where they have any.
+    pub settled: Vec<(SkillVerdict, Suite)>,
+    pub warnings: Vec<String>,
+}
+
+/// A skill to be tried.
+pub struct Subject {
+    pub id: String,
+    pub chars_per_turn: usize,
+    pub archived: bool,
+    pub suite: Suite,
+    pub design: Design,
+    /// A hash of the cases, checks included.
+    pub cases_hash: String,
+    /// In the order of `Side`, each with its hash.
+    lineups: [(Lineup, String); 3],
+    /// A hash of all in a case that could change an answer.
+    stakes: HashMap<(Kind, usize), String>,
+}
+
+impl Subject {
+    pub fn case(&self, cell: Cell) -> &Case {
+        &self.suite.cases(cell.kind)[cell.case]
+    }
+
+    pub fn lineup(&self, side: Side) -> &Lineup {
+        &self.lineups[side as usize].0
+    }
+
+    pub fn lineup_hash(&self, side: Side) -> &str {
+        &self.lineups[side as usize].1
+    }
+
+    pub fn stake(&self, cell: Cell) -> &str {
+        &self.stakes[&(cell.kind, cell.case)]
+    }
+}
+
+impl Plan {
+    pub fn new(question: &Question) -> Result<Self> {
+        let library = &question.sources.catalog.library;
+        let (skills, broken) = question.chosen()?;
+        let mut plan = Self::default();
+        for broken in broken {
+            plan.settle(SkillVerdict { skill: broken.id.clone(), ..invalid(&broken.problem) }, Suite::default());
+        }
+        for skill in skills {
+            if let Err(problem) = plan.add(question, skill) {
+                plan.warnings.push(problem.to_string());
+                plan.settle(
+                    SkillVerdict {
+                        skill: skill.id.clone(),
+                        chars_per_turn: skill.chars_per_turn(),
+                        ..invalid(&problem)
+                    },
+                    Suite::default(),
+                );
+            }
+        }
+        plan.warnings.extend(question.sources.catalog.problems.iter().map(ToString::to_string));
+        for profile in [question.baseline, question.profile] {
+            let unknown = profile.unknown_names(&library.skills);
+            plan.warnings.extend(
+                unknown
+                    .iter()
+                    .map(|name| format!("the profile {} names `{name}`, which is not in the library", profile.name)),
+            );
+        }
+        // Among skills that have cases, a stray file is more likely another library's.
+        if plan.settled.iter().any(|(row, _)| row.reason == Reason::NoCases) {
+            for file in question.sources.index.orphans(library.skills.iter().map(owner)) {
+                let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+                let hint = text::did_you_mean(&stem, library.skills.iter().map(|skill| skill.id.as_str()));
+                if !hint.is_empty() {
+                    plan.warnings.push(
+                        Problem::new(file, format!("these cases belong to no skill{hint}"))
+                            .fix("name the file after the skill's folder")
+                            .to_string(),
+                    );
+                }
+            }
+        }
+        Ok(plan)
+    }
+
+    /// Every case that may be tried.
+    pub fn cases(&self) -> impl Iterator<Item = &Case> {
+        self.subjects
+            .iter()
+            .flat_map(|subject| subject.suite.should_trigger.iter().chain(&subject.suite.should_not_trigger))
+    }
+
+    /// Fails if no skill is left to say anything about.
+    pub fn require_work(&self) -> Result<()> {
+        let has = |reason| self.settled.iter().any(|(row, _)| row.reason == reason);
+        if !self.subjects.is_empty() || has(Reason::Unchanged) || has(Reason::CannotRun) {
+            return Ok(());
+        }
+        if let Some((row, _)) = self.settled.iter().find(|(row, _)| row.reason == Reason::Invalid) {
+            bail!(
+                "no skill is left to measure; `{}` is invalid: {}",
+                row.skill,
+                row.detail.as_deref().unwrap_or_default()
+            );
+        }
+        ensure!(has(Reason::NoCases), "no skill is left to measure: the two sides would have the same skills");
+        let names: Vec<_> = self.settled.iter().map(|(row, _)| row.skill.as_str()).collect();
+        bail!(
+            "no skill has cases: {}\n fix: write evals/<skill>.yaml, or try `skillsift draft cases`",
+            text::clip(&names.join(", "), 400)
+        )
+    }
+
+    fn settle(&mut self, row: SkillVerdict, suite: Suite) {
+        self.settled.push((row, suite));
+    }
+
+    fn add(&mut self, question: &Question, skill: &Skill) -> Result<(), Problem> {
+        let suite = question.sources.index.load(owner(skill))?;
+        self.warnings.extend(suite.notes.iter().map(ToString::to_string));
+        let row = |reason| SkillVerdict {
+            skill: skill.id.clone(),
+            chars_per_turn: skill.chars_per_turn(),
+            reason,
+            ..SkillVerdict::default()
+        };
+        let missing = suite.requires.iter().find(|name| question.sources.catalog.library.get(name).is_none());
+        if suite.is_empty() || missing.is_some() {
+            let detail = missing.filter(|_| !suite.is_empty()).map(|name| format!("the skill `{name}`"));
+            self.settle(
+                SkillVerdict {
+                    detail: detail.clone(),
+                    ..row(if detail.is_some() { Reason::CannotRun } else { Reason::NoCases })
+                },
+                suite,
+            );
+            return Ok(());
+        }
+        let lineups = question.lineups(skill, &suite.requires)?.map(|lineup| (lineup.clone(), lineup.hash()));
+        if lineups[0].1 == lineups[1].1 {
+            if question.sources.before.is_some() {
+                self.settle(SkillVerdict { verdict: Verdict::Same, firm: true, ..row(Reason::Unchanged) }, suite);
+            }
+            return Ok(());
+        }
+        if suite.should_trigger.len() < 2 {
+            self.warnings
+                .push(format!("`{}` has fewer than two should-trigger cases, so its verdict cannot be firm", skill.id));
+        }
+        let profile = &lineups[Side::Profile as usize].0;
+        let stray = profile
+            .skills
+            .iter()
+            .filter(|bundle| bundle.skill.id == skill.id)
+            .flat_map(|bundle| &bundle.files.stray_links);
+        self.warnings.extend(stray.map(|link| {
+            Problem::new(link, "this link leads out of the skills folder or nowhere, so trials lack it")
+                .fix("replace it with a copy")
+                .to_string()
+        }));
+        let stakes = stakes(&skill.id, &suite)?;
+        let mut order: Vec<usize> = (0..suite.should_trigger.len()).collect();
+        order.sort_by_key(|&case| &stakes[&(Kind::ShouldTrigger, case)]);
+        let checks = |case: usize| suite.should_trigger[case].checks.len();
+        let design = Design {
+            rule: question.rule,
+            scored: order.iter().map(|&case| (case, checks(case))).filter(|&(_, checks)| checks > 0).collect(),
+            unchecked: order.iter().copied().filter(|&case| checks(case) == 0).collect(),
+            must_not: suite.should_not_trigger.len(),
+            offered: profile.has(&skill.id) && !profile.preload.contains(&skill.id),
+            versions: question.sources.before.is_some(),
+        };
+        let with_checks = |(&(kind, case), stake): (&(Kind, usize), &String)| {
+            json!([stake, Vec::from_iter(suite.cases(kind)[case].checks.iter().map(ToString::to_string))]).to_string()
+        };
+        let cases_hash =
+            text::digest(stakes.iter().map(with_checks).collect::<BTreeSet<_>>().into_iter().collect::<String>());
+        let archived = question.sources.catalog.archived.contains(&skill.id);
+        self.subjects.push(Subject {
+            id: skill.id.clone(),
+            archived,
+            chars_per_turn: skill.chars_per_turn(),
+            suite,
+            design,
+            cases_hash,
+            lineups,
+            stakes,
+        });
+        Ok(())
+    }
+}
+
+impl<'a> Question<'a> {
+    /// The skills to test, and the broken ones to report.
+    fn chosen(&self) -> Result<(Vec<&'a Skill>, Vec<&'a crate::library::Broken>)> {
+        let library = &self.sources.catalog.library;
+        let broken: Vec<_> = library
+            .broken
+            .iter()
+            .filter(|broken| self.names.is_empty() && !self.sources.changed_only() || self.names.contains(&broken.id))
+            .collect();
+        let mut skills: Vec<&Skill> = library.skills.iter().chain(self.removed()).collect();
+        let mut named = BTreeSet::new();
+        for name in self.names.iter().filter(|name| !broken.iter().any(|broken| broken.id == **name)) {
+            let skill = self.removed().find(|skill| skill.id == *name).map_or_else(|| library.require(name), Ok)?;
+            ensure!(
+                self.profile.includes(skill, Some(&skill.id)),
+                "the profile {} does not have `{name}`, so it cannot measure it",
+                self.profile.name
+            );
+            named.insert(&skill.id);
+        }
+        skills.retain(|skill| match self.names {
+            [] => {
+                self.profile.includes(skill, Some(&skill.id))
+                    && (!self.sources.changed_only() || self.is_changed(skill))
+            }
+            _ => named.contains(&skill.id),
+        });
+        Ok((skills, broken))
+    }
+
+    /// The skills that the change under test takes away.
+    fn removed(&self) -> impl Iterator<Item = &'a Skill> {
+        let old = self
+            .sources
+            .before
+            .as_ref()
+            .filter(|_| self.sources.changed_only())
+            .into_iter()
+            .flat_map(|before| &before.library.skills);
+        let library = &self.sources.catalog.library;
+        old.filter(move |old| {
+            !library.skills.iter().any(|new| new.id == old.id) && !library.broken.iter().any(|new| new.id == old.id)
+        })
+    }
+
+    fn is_changed(&self, skill: &Skill) -> bool {
+        let version = |catalog: &Catalog| {
+            let bundle = catalog.bundle(catalog.library.skills.iter().find(|other| other.id == skill.id)?).ok()?;
+            let agents = catalog.agents.iter().filter(|(agent, _)| bundle.skill.source.contains(&agent.name));
+            Some((bundle.hash.clone(), agents.map(|(agent, _)| agent.source.clone()).collect::<Vec<_>>()))
+        };
+        self.sources.before.as_ref().is_none_or(|before| version(before) != version(&self.sources.catalog))
+    }
+
+    /// In the order of `Side`.
+    fn lineups(&self, skill: &Skill, requires: &[String]) -> Result<[Lineup; 3], Problem> {
+        let (old, old_profile) = self
+            .sources
+            .before
+            .as_ref()
+            .map_or((&self.sources.catalog, self.baseline), |before| (before, self.profile));
+        // A merge is several skills against one, so each side has all that the change touches.
+        let is_merge = self.removed().next().is_some();
+        let pick = |catalog: &Catalog, profile: &Profile| -> Result<Vec<Rc<Bundle>>, Problem> {
+            let mut bundles = Vec::new();
+            for other in &catalog.library.skills {
+                let is_needed =
+                    requires.iter().any(|name| *name == other.id || other.name() == Some(name)) && other.id != skill.id;
+                let is_here = other.id == skill.id || !catalog.archived.contains(&other.id);
+                if is_needed
+                    || is_here && profile.includes(other, Some(&skill.id))
+                    || is_merge && self.is_changed(other)
+                {
+                    match catalog.bundle(other) {
+                        Ok(bundle) => bundles.push(bundle),
+                        Err(problem) if is_needed || other.id == skill.id => return Err(problem),
+                        Err(_) => {}
+                    }
+                }
+            }
+            Ok(bundles)
+        };
+        let (without, with) = (pick(old, old_profile)?, pick(&self.sources.catalog, self.profile)?);
+        let both: Vec<_> = without.iter().chain(&with).collect();
+        let lineup = |catalog: &Catalog, profile: &Profile, skills: &[Rc<Bundle>], force: bool| {
+            let is_preloaded = |other: &&Skill| {
+                profile.preloads(other, Some(&skill.id)) || other.id == skill.id && (force || !other.is_listed())
+            };
+            let preload =
+                skills.iter().map(|bundle| &bundle.skill).filter(is_preloaded).map(|other| other.id.clone()).collect();
+            Lineup { skills: skills.to_vec(), preload, agents: catalog.agents_for(&both) }
+        };
+        Ok([
+            lineup(old, old_profile, &without, false),
+            lineup(&self.sources.catalog, self.profile, &with, false),
+            lineup(&self.sources.catalog, self.profile, &with, true),
+        ])
+    }
+}
+
+fn invalid(problem: &Problem) -> SkillVerdict {
+    SkillVerdict { reason: Reason::Invalid, detail: Some(problem.to_string()), ..SkillVerdict::default() }
+}
+
+/// Identical cases are numbered, so that they never share a trial. Text checks are left out, so
+/// that editing one rescores what is cached.
+fn stakes(skill: &str, suite: &Suite) -> Result<HashMap<(Kind, usize), String>, Problem> {
+    let (mut stakes, mut twins) = (HashMap::new(), HashMap::<String, usize>::new());
+    for kind in [Kind::ShouldTrigger, Kind::ShouldNotTrigger] {
+        for (index, case) in suite.cases(kind).iter().enumerate() {
+            let commands = Vec::from_iter(checks::commands(case));
+            let stake = json!([
+                skill,
+                kind,
+                case.request,
+                case.files,
+                case.fixture.digest()?,
+                case.setup,
+                case.replies,
+                commands,
+                case.checks.is_empty()
+            ])
+            .to_string();
+            let twin = twins.entry(stake.clone()).and_modify(|count| *count += 1).or_default();
+            stakes.insert((kind, index), text::digest(format!("{stake}{twin}")));
+        }
+    }
+    Ok(stakes)
+}

@@ -1,0 +1,107 @@
+//! A whole plan's estimate in calls, tokens and dollars, as `--dry-run` gives it.
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::estimate::{Forecast, Forecaster, Prices, Range, Work};
+use super::plan::Plan;
+use crate::ask::Estimate;
+use crate::cases::Suite;
+use crate::record::{Reason, Spent};
+
+#[derive(Serialize)]
+pub struct Quote {
+    pub estimate: Estimate,
+    /// The expected cost with `--rounds 1`.
+    pub one_round: Spent,
+    pub expected_trials: usize,
+    pub reusable_trials: usize,
+    /// Whether earlier runs' token counts corrected it.
+    pub learned: bool,
+    pub skills: Vec<SkillQuote>,
+}
+
+#[derive(Serialize)]
+pub struct SkillQuote {
+    pub skill: String,
+    pub should_trigger: usize,
+    pub should_not_trigger: usize,
+    pub checks: usize,
+    /// Assertions that are shown and not scored.
+    pub unscored: Vec<String>,
+    /// What could not be carried over from other formats.
+    pub notes: Vec<String>,
+    pub estimate: Estimate,
+    pub one_round: Spent,
+    /// Why it gets no trials, if it does not.
+    pub reason: Option<Reason>,
+}
+
+/// A plan's work, ready to be priced.
+pub struct Outlook<'a> {
+    plan: &'a Plan,
+    forecasts: Vec<Forecast>,
+    learned: bool,
+}
+
+impl<'a> Outlook<'a> {
+    pub fn new(plan: &'a Plan, forecaster: &Forecaster) -> Result<Self> {
+        let forecasts = plan.subjects.iter().map(|subject| forecaster.forecast(subject)).collect::<Result<_>>()?;
+        Ok(Self { plan, forecasts, learned: forecaster.scale.is_some() })
+    }
+
+    pub fn quote(&self, prices: Prices) -> Quote {
+        let line = |skill: &str, suite: &Suite, range: Range, one_round: Work, reason| SkillQuote {
+            skill: skill.to_owned(),
+            should_trigger: suite.should_trigger.len(),
+            should_not_trigger: suite.should_not_trigger.len(),
+            checks: suite.should_trigger.iter().map(|case| case.checks.len()).sum(),
+            unscored: suite.should_trigger.iter().flat_map(|case| case.unscored.clone()).collect(),
+            notes: suite.notes.iter().map(ToString::to_string).collect(),
+            estimate: range.priced(prices),
+            one_round: one_round.priced(prices),
+            reason,
+        };
+        let tried = self.plan.subjects.iter().zip(&self.forecasts);
+        let tried = tried
+            .map(|(subject, forecast)| line(&subject.id, &subject.suite, forecast.range, forecast.one_round, None));
+        let settled = self
+            .plan
+            .settled
+            .iter()
+            .map(|(row, suite)| line(&row.skill, suite, Range::default(), Work::default(), Some(row.reason)));
+        let mut skills: Vec<_> = tried.chain(settled).collect();
+        skills.sort_by(|a, b| a.skill.cmp(&b.skill));
+        let sum = |part: fn(&SkillQuote) -> Spent| skills.iter().map(part).sum();
+        Quote {
+            estimate: Estimate {
+                low: sum(|line| line.estimate.low),
+                expected: sum(|line| line.estimate.expected),
+                high: sum(|line| line.estimate.high),
+            },
+            one_round: sum(|line| line.one_round),
+            expected_trials: self.forecasts.iter().map(|forecast| forecast.range.expected.trials).sum::<f64>().round()
+                as usize,
+            reusable_trials: self.forecasts.iter().map(|forecast| forecast.reusable).sum(),
+            learned: self.learned,
+            skills,
+        }
+    }
+}
+
+impl Quote {
+    /// How many skills `budget` is expected to cover in full, and with `--rounds 1`.
+    pub fn covers(&self, budget: f64) -> (usize, usize) {
+        let count = |cost: fn(&SkillQuote) -> Option<f64>| {
+            let mut left = budget;
+            let tried = self.skills.iter().filter(|line| line.reason.is_none());
+            tried
+                .take_while(|line| {
+                    left -= cost(line).unwrap_or(f64::INFINITY);
+                    left >= 0.0
+                })
+                .count()
+        };
+        (count(|line| line.estimate.expected.cost_usd), count(|line| line.one_round.cost_usd))
+    }
+}

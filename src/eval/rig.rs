@@ -1,0 +1,112 @@
+//! Who does and judges a run's trials, and under what limits.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use anyhow::Result;
+
+use super::estimate::Prices;
+use super::lab::Lab;
+use super::plan::Plan;
+use super::shelf::{Conditions, Shelf};
+use crate::agent::Choice;
+use crate::checks::{self, judge};
+use crate::model::{Options, Spec, Wallet};
+use crate::results::Cache;
+use crate::sandbox::{Policy, Sandbox};
+
+/// A model, and the agent through which it is reached.
+pub struct Seat {
+    pub choice: Choice,
+    pub spec: Spec,
+    pub options: Options,
+}
+
+pub struct Rig {
+    pub worker: Seat,
+    pub judge: Seat,
+    /// Whether any case asks the judge.
+    pub judged: bool,
+    pub shelf: Shelf,
+    max_turns: u32,
+    policy: Policy,
+}
+
+impl Rig {
+    /// Needs no key.
+    pub fn new(plan: &Plan, worker: Seat, judge: Option<&Spec>, max_turns: u32, policy: Policy, cache: Cache) -> Self {
+        let spec = judge.unwrap_or(&worker.spec).clone();
+        let judge = Seat {
+            choice: worker.choice.for_asking(&spec),
+            options: worker.options.for_second(&worker.spec, &spec),
+            spec,
+        };
+        let conditions = Conditions {
+            trial: format!(
+                "{}, {max_turns} turns, network {}, unconfined {}",
+                worker.identity(),
+                policy.has_network(),
+                policy.no_sandbox
+            ),
+            judge: judge.identity(),
+            has_tools: worker.choice.has_tools(&worker.spec),
+        };
+        let judged = plan.cases().any(|case| !judge::criteria(case).is_empty());
+        Self { worker, judge, judged, shelf: Shelf { cache, conditions }, max_turns, policy }
+    }
+
+    /// The seats that the run will call on.
+    pub fn seats(&self) -> impl Iterator<Item = &Seat> {
+        std::iter::once(&self.worker).chain(self.judged.then_some(&self.judge))
+    }
+
+    pub fn prices(&self) -> Prices {
+        Prices {
+            agent: self.worker.options.price_of(&self.worker.spec),
+            judge: self.judge.options.price_of(&self.judge.spec),
+        }
+    }
+
+    /// The prices, with each unknown one taken from the nearest older model.
+    pub fn nearest_prices(&self) -> Prices {
+        let (known, nearest) = (self.prices(), |seat: &Seat| seat.spec.nearest_priced().map(|(_, price)| price));
+        Prices {
+            agent: known.agent.or_else(|| nearest(&self.worker)),
+            judge: known.judge.or_else(|| nearest(&self.judge)),
+        }
+    }
+
+    /// Checks the keys, the sandbox and the cache, and spends nothing.
+    pub fn open(&self, plan: &Plan, wallet: &Rc<Wallet>, keep_temp: bool) -> Result<Lab<'_>> {
+        let has_bash = matches!(self.worker.choice, Choice::Builtin) && self.shelf.conditions.has_tools;
+        let needs_shell =
+            has_bash || plan.cases().any(|case| case.setup.is_some() || checks::commands(case).next().is_some());
+        let sandbox = needs_shell.then(|| Sandbox::open(self.policy)).transpose()?;
+        let open = |seat: &Seat| seat.choice.open(&seat.spec, &seat.options, wallet, self.policy, sandbox.clone());
+        let agent = open(&self.worker)?;
+        // One client for both, so that they share a rate limit and a local model is loaded once.
+        let judge = if !self.judged {
+            None
+        } else if self.judge.spec == self.worker.spec {
+            Some(Rc::clone(&agent))
+        } else {
+            Some(open(&self.judge)?)
+        };
+        self.shelf.cache.prepare()?;
+        Ok(Lab {
+            shelf: &self.shelf,
+            agent,
+            judge,
+            sandbox,
+            max_turns: self.max_turns,
+            timeout: self.worker.options.timeout,
+            kept: keep_temp.then(RefCell::default),
+        })
+    }
+}
+
+impl Seat {
+    fn identity(&self) -> String {
+        self.choice.identity(&self.spec, &self.options)
+    }
+}

@@ -1,0 +1,88 @@
+//! Where a run's skills and cases come from: the library, an older copy of it, or a proposal.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use tempfile::TempDir;
+
+use super::Catalog;
+use crate::cases::Index;
+use crate::change::Queue;
+use crate::config::Settings;
+use crate::library::{Library, Root, Skill};
+use crate::text::Problem;
+
+pub struct Sources {
+    pub catalog: Catalog,
+    /// The version to set each skill against, for better, same or worse.
+    pub before: Option<Catalog>,
+    pub index: Index,
+    /// Holds the library as a proposal would leave it.
+    copies: Option<TempDir>,
+}
+
+impl Sources {
+    /// An archived skill can be tested, but is on no other skill's side.
+    pub fn library(settings: &Settings, mut library: Library, archived: Vec<Skill>, evals: &Path) -> Self {
+        let agents = Catalog::agent_roots(settings, &library);
+        let archived: Vec<_> =
+            archived.into_iter().filter(|old| !library.skills.iter().any(|skill| skill.id == old.id)).collect();
+        let ids = archived.iter().map(|skill| skill.id.clone()).collect();
+        library.skills.extend(archived);
+        library.skills.sort_by(|a, b| a.id.cmp(&b.id));
+        let mut catalog = Catalog::new(library, &agents);
+        catalog.archived = ids;
+        Self { catalog, before: None, index: Index::of(evals), copies: None }
+    }
+
+    pub fn against_copy(settings: &Settings, library: Library, copy: &Path, evals: &Path) -> Result<Self> {
+        let mut old = Library::under([std::path::absolute(copy)?]);
+        if let Some(broken) = old.broken.iter().find(|broken| library.get(&broken.id).is_some()) {
+            return Err(broken.problem.clone().into());
+        }
+        // A snapshot of one skill is often kept under another name.
+        if let ([before], [after]) = (old.skills.as_mut_slice(), library.skills.as_slice()) {
+            before.id.clone_from(&after.id);
+        }
+        let shares_a_skill = old.skills.iter().any(|before| library.skills.iter().any(|after| after.id == before.id));
+        ensure!(
+            shares_a_skill,
+            Problem::new(copy, "none of the library's skills is here")
+                .fix("give --baseline-skills a copy of the skills folder, with the same folder names")
+        );
+        let agents = Catalog::agent_roots(settings, &old);
+        Ok(Self { before: Some(Catalog::new(old, &agents)), ..Self::library(settings, library, Vec::new(), evals) })
+    }
+
+    pub fn proposal(settings: &Settings, library: Library, queue: &Queue, id: &str, evals: &Path) -> Result<Self> {
+        let preview = queue.preview(id)?;
+        let copies = tempfile::Builder::new().prefix("skillsift-").tempdir()?;
+        let (touched, mut made) = (preview.paths(), 0);
+        let mut after = |dir: &Path| -> Result<PathBuf> {
+            let skills = library.skills.iter().map(|skill| skill.dir.as_path()).filter(|skill| skill.starts_with(dir));
+            let places: Vec<PathBuf> = skills.chain([dir]).flat_map(Path::canonicalize).collect();
+            if dir.exists() && !touched.iter().any(|path| places.iter().any(|place| path.starts_with(place))) {
+                return Ok(dir.to_owned());
+            }
+            made += 1;
+            let copy = copies.path().join(made.to_string()).join(dir.file_name().unwrap_or_default());
+            preview.copy(dir, &copy).map(|()| copy)
+        };
+        let mut moved = |root: &Root| Ok(Root { dir: after(&root.dir)?, plugin: root.plugin.clone() });
+        let agents = Catalog::agent_roots(settings, &library);
+        let new_agents = agents.iter().map(|(root, own)| Ok((moved(root)?, *own))).collect::<Result<Vec<_>>>()?;
+        let proposed = Library::read(library.roots.iter().map(&mut moved).collect::<Result<_>>()?);
+        let index = Index::of(&after(evals)?);
+        Ok(Self {
+            catalog: Catalog::new(proposed, &new_agents),
+            before: Some(Catalog::new(library, &agents)),
+            index,
+            copies: Some(copies),
+        })
+    }
+
+    /// Whether the skills that are the same in both versions are beside the point.
+    pub fn changed_only(&self) -> bool {
+        self.copies.is_some()
+    }
+}
