@@ -4,7 +4,9 @@ use std::path::Path;
 
 use super::args::UNKNOWN;
 use super::git::Push;
+use super::pattern::listed_branch;
 use super::policy::BuiltIn;
+use super::rule::Rule;
 use super::{Guard, Stop, paths};
 use crate::text::secrets;
 
@@ -26,13 +28,15 @@ impl Guard {
                 "push your own branch by name with `--force-with-lease`, without `--force`, `--mirror` or a leading `+`",
             )?;
         }
-        push.branches.iter().find_map(|branch| self.policy.protected(branch)).map_or(Ok(()), |branch| {
+        if let Some(branch) = listed_branch(&self.policy.branches, &push.branches) {
             self.block(
                 BuiltIn::ProtectedBranch,
                 &format!("this push would update the protected branch `{branch}`"),
                 "push a topic branch (`git switch -c NAME && git push -u origin NAME`) and open a pull request",
-            )
-        })
+            )?;
+        }
+        let denied = |rule: &Rule| Some(rule.block(&format!("a push to `{}`", rule.denies_push(&push.branches)?)));
+        self.rules.iter().find_map(denied).map_or(Ok(()), Err)
     }
 
     pub(super) fn check_stash(&self) -> Checked {

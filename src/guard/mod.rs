@@ -14,6 +14,7 @@ mod shell;
 
 use std::path::{Path, PathBuf};
 
+pub use pattern::{CommandPattern, PathPattern};
 pub use rule::RULES_DIR;
 pub use self_test::{check_rules, self_test};
 

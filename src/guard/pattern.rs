@@ -1,4 +1,4 @@
-//! The patterns in a rule: for commands, and for paths.
+//! The patterns in a rule: for branches, commands and paths.
 
 use std::cell::OnceCell;
 use std::path::Path;
@@ -8,12 +8,21 @@ use globset::{Glob, GlobBuilder, GlobMatcher};
 use super::args::{Args, program_name};
 
 /// Whether `text` is `pattern` with anything in place of each `*`.
-pub fn wildcard(pattern: &str, text: &str) -> bool {
+fn wildcard(pattern: &str, text: &str) -> bool {
     let mut pieces = pattern.split('*');
     let Some(rest) = text.strip_prefix(pieces.next().unwrap_or_default()) else { return false };
     let Some(last) = pieces.next_back() else { return rest.is_empty() };
     let rest = pieces.try_fold(rest, |rest, piece| Some(rest.split_once(piece)?.1));
     rest.is_some_and(|rest| rest.ends_with(last))
+}
+
+/// The first of `branches` that is among `patterns`. A branch with a `*` stands for many.
+pub fn listed_branch<'a>(patterns: &'a [String], branches: &'a [String]) -> Option<&'a str> {
+    let mut pairs =
+        branches.iter().flat_map(|branch| patterns.iter().map(move |pattern| (pattern.as_str(), branch.as_str())));
+    pairs.find_map(|(pattern, branch)| {
+        wildcard(pattern, branch).then_some(branch).or_else(|| wildcard(branch, pattern).then_some(pattern))
+    })
 }
 
 /// A program, the operands that must come first, and options that may stand anywhere.

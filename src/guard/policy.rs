@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use super::pattern::wildcard;
 use crate::config::{Layer, Settings, variable};
 use crate::text::yaml::Node;
 use crate::text::{self, Problem};
@@ -48,7 +47,7 @@ impl BuiltIn {
 
 pub struct Policy {
     pub off: Vec<BuiltIn>,
-    branches: Vec<String>,
+    pub branches: Vec<String>,
 }
 
 impl Default for Policy {
@@ -85,13 +84,6 @@ impl Policy {
         }
         policy.branches.extend(added);
         (policy, problems)
-    }
-
-    /// The protected name that `branch` is, or that it takes in if it has a `*`.
-    pub fn protected<'a>(&'a self, branch: &'a str) -> Option<&'a str> {
-        self.branches.iter().find_map(|name| {
-            wildcard(name, branch).then_some(branch).or_else(|| wildcard(branch, name).then_some(name.as_str()))
-        })
     }
 }
 

@@ -2,15 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use super::pattern::{CommandPattern, PathPattern};
+use super::pattern::{CommandPattern, PathPattern, listed_branch};
 use super::{Stop, paths};
 use crate::record::FORMAT;
 use crate::text::yaml::{self, Node};
 use crate::text::{self, Limit, Problem};
 
 pub const RULES_DIR: &str = ".skillsift/guard";
-const KEYS: [&str; 7] =
-    ["format", "deny_commands", "deny_writes", "when_exists", "except_agents", "instead", "examples"];
+const KEYS: [&str; 8] =
+    ["format", "deny_commands", "deny_writes", "deny_pushes", "when_exists", "except_agents", "instead", "examples"];
 
 pub struct Rule {
     pub file: PathBuf,
@@ -18,6 +18,7 @@ pub struct Rule {
     pub root: PathBuf,
     commands: Vec<CommandPattern>,
     writes: Vec<PathPattern>,
+    branches: Vec<String>,
     marker: Option<String>,
     except_agents: Vec<String>,
     instead: String,
@@ -61,13 +62,14 @@ impl Rule {
             root: root.to_owned(),
             commands: list(file, &fields, "deny_commands", |written, _| CommandPattern::new(written))?,
             writes: list(file, &fields, "deny_writes", |written, _| PathPattern::new(written))?,
+            branches: list(file, &fields, "deny_pushes", |name, _| Ok(name.to_owned()))?,
             marker: text("when_exists")?,
             except_agents: list(file, &fields, "except_agents", |name, _| Ok(name.to_owned()))?,
             instead: text("instead")?.unwrap_or_else(|| "ask the user how to go on".into()),
             examples: fields.get("examples").map_or(Ok(Vec::new()), |node| examples(file, node))?,
         };
-        if rule.commands.is_empty() && rule.writes.is_empty() {
-            return Err(lacks("denies nothing", "add `deny_commands: [COMMAND]` or `deny_writes: [PATH]`"));
+        if rule.commands.is_empty() && rule.writes.is_empty() && rule.branches.is_empty() {
+            return Err(lacks("denies nothing", "add `deny_commands`, `deny_writes` or `deny_pushes`"));
         }
         Ok(rule)
     }
@@ -80,6 +82,10 @@ impl Rule {
     /// The pattern that matches, as it was written.
     pub fn denies_command(&self, argv: &[String]) -> Option<&str> {
         self.commands.iter().find(|pattern| pattern.matches(argv)).map(|pattern| pattern.written.as_str())
+    }
+
+    pub fn denies_push<'a>(&'a self, branches: &'a [String]) -> Option<&'a str> {
+        listed_branch(&self.branches, branches)
     }
 
     /// `path` from the project's root, if it may not be written.

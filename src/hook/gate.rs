@@ -1,0 +1,83 @@
+//! `SubagentStop`: an agent with a `procedure:` may not finish before it has read that file.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use super::counts::{Counts, Outcome};
+use super::event::Event;
+use super::reading;
+use crate::config::Settings;
+use crate::library::{self, AgentFile, Root};
+use crate::lint;
+use crate::text::{self, Limit};
+
+/// Of a longer procedure, this many lines are enough.
+const ENOUGH_LINES: usize = 200;
+
+pub fn decide(event: &Event, settings: &Settings, warnings: &mut Vec<String>) -> Result<Option<String>> {
+    // Claude Code's own helpers stop with no type.
+    let Some(name) = event.text("agent_type").map(text::nfc) else { return Ok(None) };
+    let Some(agent) = find(&name, event, settings) else { return Ok(None) };
+    let Some(procedure) = lint::procedure_path(&agent, settings) else { return Ok(None) };
+    let id = event.text("agent_id").or(event.text("agent_transcript_path")).unwrap_or(&name);
+    let run = text::digest(format!("{}\n{id}", event.text("session_id").unwrap_or_default()))[..16].to_owned();
+
+    let (outcome, why) = match lines_read(event, &procedure) {
+        Ok((read, needed)) if read >= needed => (Outcome::Passed, String::new()),
+        Ok((read, needed)) => {
+            let outcome = if event.is_repeat() { Outcome::LetThrough } else { Outcome::Blocked };
+            (outcome, format!("{read} of the {} needed", text::count(needed, "line")))
+        }
+        Err(error) => (Outcome::Unchecked, format!("{error:#}")),
+    };
+    // Without the record, `stop_hook_active` alone still prevents a loop.
+    let outcome = Counts::record(settings, &name, &run, outcome).unwrap_or_else(|error| {
+        warnings.push(format!("the gate's counts were not kept: {error:#}"));
+        outcome
+    });
+    let path = procedure.display();
+    match outcome {
+        Outcome::Passed => {}
+        Outcome::Blocked => {
+            return Ok(Some(format!(
+                "You have not read your procedure, {path} ({why}). Read it with the Read tool, check your work against it, and \
+                 then answer again. If you cannot read it, say so."
+            )));
+        }
+        Outcome::LetThrough => {
+            warnings.push(format!("`{name}` finished without reading its procedure, {path} ({why})"))
+        }
+        Outcome::Unchecked => warnings.push(format!("cannot tell whether `{name}` read its procedure: {why}")),
+    }
+    Ok(None)
+}
+
+/// As Claude Code looks: the nearest project folder, then the user's, then a plugin's.
+fn find(name: &str, event: &Event, settings: &Settings) -> Option<AgentFile> {
+    let projects = event.project.ancestors().map(|dir| dir.join(".claude"));
+    let homes = projects.chain(settings.homes.claude.clone());
+    let roots: Vec<_> = match name.split_once(':') {
+        None => homes.map(|home| Root { dir: home.join("agents"), plugin: None }).collect(),
+        Some((plugin, _)) => {
+            let installed = library::plugins(settings).into_iter().filter(|(found, _)| found == plugin);
+            installed.map(|(plugin, dir)| Root { dir: dir.join("agents"), plugin: Some(plugin) }).collect()
+        }
+    };
+    let bare = name.rsplit(':').next()?;
+    roots.chunks(1).find_map(|root| library::agents(root).0.into_iter().find(|agent| agent.name == bare))
+}
+
+/// How many lines the transcript shows as read, and how many it must.
+fn lines_read(event: &Event, procedure: &Path) -> Result<(usize, usize)> {
+    let source = text::read(procedure, Limit::MARKDOWN)?;
+    let lines: Vec<_> = source.trim_end().lines().collect();
+    let transcript = event.text("agent_transcript_path").context("the event names no transcript")?;
+    let transcript = match (transcript.strip_prefix("~/"), std::env::home_dir()) {
+        (Some(rest), Some(home)) => home.join(rest),
+        _ => event.cwd.join(transcript),
+    };
+    let read = reading::lines_seen(&transcript, procedure, &lines, &event.cwd)
+        .with_context(|| format!("cannot read the transcript {}", transcript.display()))?;
+    Ok((read, lines.len().min(ENOUGH_LINES)))
+}

@@ -1,0 +1,26 @@
+//! `Stop`: hands `verify`'s failures to the agent, once.
+
+use anyhow::Result;
+
+use super::event::Event;
+use crate::config::Settings;
+use crate::{text, verify};
+
+/// Claude Code moves a longer message than 10,000 characters to a file.
+const MAX_CHARS: usize = 8_000;
+
+pub fn decide(event: &Event, settings: &Settings, warnings: &mut Vec<String>) -> Result<Option<String>> {
+    let failures = verify::failures(settings)?;
+    let errors = text::count(failures.len(), "error");
+    if failures.is_empty() {
+        return Ok(None);
+    }
+    if event.is_repeat() {
+        warnings.push(format!("`skillsift verify` still finds {errors}"));
+        return Ok(None);
+    }
+    let listed = text::clip(&failures.join("\n"), MAX_CHARS);
+    Ok(Some(format!(
+        "`skillsift verify` found {errors}. Fix those that your work caused, and tell the user of any others.\n{listed}"
+    )))
+}
