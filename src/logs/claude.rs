@@ -108,8 +108,8 @@ impl LineReader for Reader {
     fn line(&mut self, line: &[u8], sink: &mut dyn Sink) -> serde_json::Result<()> {
         let record: Record = serde_json::from_str(json::utf8(line)?)?;
         let session = json::text(record.session_id);
-        if !session.is_empty() && session != self.place.session {
-            self.place.session = session.into_owned();
+        if !session.is_empty() && *session != *self.place.session {
+            self.place.session = session.into();
         }
         self.place.delegated = json::is_true(record.is_sidechain);
         self.place.advance(json::time(record.timestamp), sink);

@@ -86,7 +86,7 @@ impl Reader {
             let subagent = &header["source"]["subagent"];
             self.place.delegated = !subagent.is_null() || header["thread_source"] == "subagent";
             let parent = header["session_id"].as_str().or(subagent["thread_spawn"]["parent_thread_id"].as_str());
-            self.place.session = parent.filter(|_| self.place.delegated).unwrap_or(id).to_owned();
+            self.place.session = parent.filter(|_| self.place.delegated).unwrap_or(id).into();
         }
         // A paginated fork copies nothing, so its requests are all its own.
         let copied = header["forked_from_id"].as_str().filter(|_| header["history_mode"] != "paginated");
@@ -194,7 +194,7 @@ impl Reader {
         // The editor extension puts the open files first.
         let text = text.split_once("## My request for Codex:\n").map_or(&*text, |(_, typed)| typed).to_owned();
         self.requests += 1;
-        let id = identity((self.origin.as_ref().unwrap_or(&self.place.session), self.requests, &text));
+        let id = identity((self.origin.as_deref().unwrap_or(&self.place.session), self.requests, &text));
         self.emit(Event::Request { id, text }, sink);
     }
 

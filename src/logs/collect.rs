@@ -101,7 +101,7 @@ impl Collector {
 
     fn enter(&mut self, place: &Place) -> usize {
         if self.threads.get(self.current).is_none_or(|thread| *thread.session.id != *place.session) {
-            let id: Arc<str> = place.session.as_str().into();
+            let id = place.session.clone();
             self.current = *self.thread_numbers.entry(id.clone()).or_insert(self.threads.len());
             if self.current == self.threads.len() {
                 let session = Session { id, first: place.time, last: place.time };

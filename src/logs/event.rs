@@ -1,6 +1,7 @@
 //! What every reader reports, whatever the agent wrote.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
 
 use jiff::Timestamp;
 
@@ -18,7 +19,7 @@ pub enum Event {
 /// Where and when the events of one file or conversation are happening.
 #[derive(Clone)]
 pub struct Place {
-    pub session: String,
+    pub session: Arc<str>,
     /// The record's own time, or else the last one seen, or else the file's.
     pub time: Timestamp,
     /// In a subagent or a scheduled job, where no person types and the request lies elsewhere.

@@ -56,7 +56,7 @@ pub fn read(path: &Path, sink: &mut dyn Sink) -> Result<Option<Report>, Problem>
         return if path.to_string_lossy().contains(".jsonl.") { Err(packed) } else { Ok(None) };
     }
     let changed = file.metadata().and_then(|about| about.modified()).ok().and_then(|time| time.try_into().ok());
-    let session = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    let session = path.file_stem().unwrap_or_default().to_string_lossy().into();
     let place = Place { session, time: changed.unwrap_or_else(Timestamp::now), delegated: false };
     read_lines(path, Lines::new(&head, file), &place, sink).map_err(failed)
 }
@@ -76,8 +76,8 @@ fn read_lines(path: &Path, mut lines: Lines, place: &Place, sink: &mut dyn Sink)
     let mut seen = 0;
     while (known.is_some() || seen < LINES_TO_TELL) && lines.advance()? {
         seen += 1;
-        if seen == 1 && lines.line.trim_ascii() == b"{" {
-            lines.take_rest()?;
+        if seen == 1 {
+            lines.take_document()?;
         }
         let fault = if lines.too_long {
             Some(format!("it is over the limit of {LIMIT_MIB} MiB"))

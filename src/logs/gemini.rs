@@ -91,8 +91,11 @@ impl LineReader for Reader {
             self.store(message(&record, sink.wants_steps())?);
         } else if let Some(session) = json::get::<String>(record.session_id) {
             self.place.delegated = json::text(record.kind) == "subagent";
-            self.place.session =
-                if self.place.delegated && self.folder != "chats" { self.folder.clone() } else { session };
+            self.place.session = if self.place.delegated && self.folder != "chats" {
+                self.folder.as_str().into()
+            } else {
+                session.into()
+            };
             self.place.advance(json::time(record.start_time), sink);
         } else if let Some(&at) = json::get::<String>(record.rewind_to).and_then(|id| self.positions.get(&id)) {
             self.messages.truncate(at);

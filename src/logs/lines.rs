@@ -49,8 +49,11 @@ impl Lines {
         }
     }
 
-    /// Adds the rest of the file to `line`, for a document that spans lines.
-    pub fn take_rest(&mut self) -> io::Result<()> {
+    /// If `line` opens an indented document, adds the rest of the file to it.
+    pub fn take_document(&mut self) -> io::Result<()> {
+        if self.line.trim_ascii() != b"{" || !self.input.fill_buf()?.trim_ascii_start().starts_with(b"\"") {
+            return Ok(());
+        }
         let room = LIMIT + 1 - self.line.len();
         self.input.by_ref().take(room as u64).read_to_end(&mut self.line)?;
         self.too_long = self.line.len() > LIMIT;

@@ -1,5 +1,6 @@
 //! Reads agents' session logs: a reader per agent, all giving the same events.
 
+mod batch;
 mod claude;
 mod codex;
 mod collect;
@@ -22,6 +23,7 @@ use crate::config::Settings;
 use crate::text::{Problem, shown};
 
 pub use history::{History, Keep, Request};
+pub use json::mend_surrogates;
 
 pub const DAY_SECONDS: i64 = 86_400;
 
@@ -55,21 +57,19 @@ impl Source {
         let (files, mut problems) = find::files(&self.places);
         let mut read = Vec::new();
         let mut skipped = 0;
-        for path in &files {
-            match file::read(path, &mut collector) {
-                Ok(Some(report)) => {
-                    read.push(report.agent);
-                    skipped += report.skipped.count;
-                    problems.extend(report.skipped.first);
-                }
-                Ok(None) if self.places.contains(path) => problems.push(file::not_a_log(path)),
-                Ok(None) => {}
-                Err(problem) => {
-                    skipped += 1;
-                    problems.push(problem);
-                }
+        batch::read(&files, &mut collector, |path, outcome| match outcome {
+            Ok(Some(report)) => {
+                read.push(report.agent);
+                skipped += report.skipped.count;
+                problems.extend(report.skipped.first);
             }
-        }
+            Ok(None) if self.places.iter().any(|place| place == path) => problems.push(file::not_a_log(path)),
+            Ok(None) => {}
+            Err(problem) => {
+                skipped += 1;
+                problems.push(problem);
+            }
+        });
         let mut history = History { skipped, problems, ..collector.finish() };
         for agent in read {
             *history.files.entry(agent).or_default() += 1;

@@ -45,7 +45,7 @@ impl LineReader for Reader {
         if record.time.is_some() {
             self.place.time = json::time(record.time).ok_or_else(|| Error::custom("not a time"))?;
         }
-        self.place.session = json::get(Some(session)).unwrap_or_else(|| session.get().to_owned());
+        self.place.session = json::get::<String>(Some(session)).as_deref().unwrap_or(session.get()).into();
         self.records += 1;
         sink.accept(&self.place, Event::Activity);
         if let Some(text) = record.text.filter(|_| record.role.is_none_or(|role| role == "user")) {

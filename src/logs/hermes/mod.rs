@@ -139,11 +139,11 @@ fn lineage(session: &Session, parent: Option<&Lineage>) -> Lineage {
     let fresh = session.parent.is_none() || marked("_reset_from");
     let continued = !spawned && !branch && !fresh && after("compression");
     let subagent = spawned || !(fresh || branch || continued);
-    let own = parent.filter(|_| continued || subagent).map_or(&session.id, |parent| &parent.place.session);
+    let own = parent.filter(|_| continued || subagent).map_or(&*session.id, |parent| &parent.place.session);
     let delegated = subagent
         || UNATTENDED.contains(&session.source.as_str())
         || continued && parent.is_some_and(|parent| parent.place.delegated);
-    let place = Place { session: own.clone(), time: json::epoch(session.started).unwrap_or_default(), delegated };
+    let place = Place { session: own.into(), time: json::epoch(session.started).unwrap_or_default(), delegated };
     let copies = match parent.filter(|_| branch || continued) {
         Some(parent) => parent.copies.inherited(session.started),
         None => Copies::default(),

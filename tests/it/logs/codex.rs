@@ -1,0 +1,81 @@
+//! Codex's rollouts, old and new.
+
+use serde_json::{Value, json};
+
+use super::{counts, jsonl};
+use crate::support::Scratch;
+
+fn line(minute: u32, kind: &str, payload: Value) -> Value {
+    json!({"timestamp": format!("2026-03-01T09:{minute:02}:00Z"), "type": kind, "payload": payload})
+}
+
+pub fn header(id: &str) -> Value {
+    line(0, "session_meta", json!({"id": id, "source": "cli"}))
+}
+
+pub fn typed(minute: u32, text: &str) -> Value {
+    line(minute, "event_msg", json!({"type": "user_message", "message": text}))
+}
+
+fn item(text: &str) -> Value {
+    json!({"type": "message", "role": "user", "content": [{"type": "input_text", "text": text}]})
+}
+
+fn shell(command: &str) -> Value {
+    let arguments = json!({"cmd": command}).to_string();
+    line(
+        2,
+        "response_item",
+        json!({"type": "function_call", "name": "exec_command", "call_id": "c", "arguments": arguments}),
+    )
+}
+
+#[test]
+fn printing_a_skill_file_is_a_load_and_other_commands_that_name_it_are_not() {
+    let scratch = Scratch::new();
+    let failed =
+        json!({"type": "CommandExecution", "command": ["sh", "-c", "cat /skills/gone/SKILL.md"], "exit_code": 1});
+    let commands = [
+        "sed -n '1,80p' /h/skills/pdf/SKILL.md",
+        "sed -n '81,160p' /h/skills/pdf/SKILL.md",
+        "cd /h && cat \"skills/docs/보고서/SKILL.md\" | head",
+        r"Get-Content C:\h\skills\win\SKILL.md",
+        "ls /h/skills/listed/SKILL.md",
+        "rg name /h/skills/searched/SKILL.md",
+        "cat > /h/skills/written/SKILL.md <<EOF",
+        "sed -i s/a/b/ /h/skills/edited/SKILL.md",
+        "cat /h/skills/*/SKILL.md",
+        "cat /skills/gone/SKILL.md",
+    ];
+    let end = line(3, "event_msg", json!({"type": "item_completed", "item": failed}));
+    scratch.write("r.jsonl", jsonl([header("a"), typed(1, "go")].into_iter().chain(commands.map(shell)).chain([end])));
+    assert_eq!(counts(&scratch, "r.jsonl"), "1 sessions, 1 requests, 0 skipped: pdf 1, win 1, 보고서 1");
+}
+
+#[test]
+fn a_request_logged_in_several_forms_counts_once_and_one_typed_twice_counts_twice() {
+    let scratch = Scratch::new();
+    let newer = json!({"type": "item_completed", "item": {"type": "UserMessage", "content": [{"text": "go"}]}});
+    let forms = [line(1, "response_item", item("go")), typed(1, "go"), line(1, "event_msg", newer)];
+    scratch.write("r.jsonl", jsonl([header("a")].into_iter().chain(forms).chain([typed(2, "go"), typed(3, "go")])));
+    assert_eq!(counts(&scratch, "r.jsonl"), "1 sessions, 3 requests, 0 skipped:");
+}
+
+#[test]
+fn an_older_fork_copies_requests_under_new_times() {
+    let scratch = Scratch::new();
+    let read = shell("cat /h/skills/pdf/SKILL.md");
+    let fork = line(8, "session_meta", json!({"id": "b", "forked_from_id": "a", "source": "cli"}));
+    scratch.write("logs/a.jsonl", jsonl([header("a"), typed(1, "first"), read.clone()]));
+    scratch.write("logs/b.jsonl", jsonl([fork, header("a"), typed(8, "first"), read, typed(9, "second")]));
+    assert_eq!(counts(&scratch, "logs"), "2 sessions, 2 requests, 0 skipped: pdf 1");
+}
+
+#[test]
+fn the_oldest_rollouts_have_no_envelope_and_no_events() {
+    let scratch = Scratch::new();
+    let header = json!({"id": "a", "timestamp": "2025-08-01T09:00:00Z", "instructions": null});
+    let rest = [json!({"record_type": "state"}), item("<environment_context>…"), item("one"), item("two")];
+    scratch.write("r.jsonl", jsonl([header].into_iter().chain(rest)));
+    assert_eq!(counts(&scratch, "r.jsonl"), "1 sessions, 2 requests, 0 skipped:");
+}
