@@ -1,11 +1,181 @@
 //! `skillsift mine`.
 
-use super::Exit;
+mod list;
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::common::{EvalsFlag, SkillsFlag};
+use super::paid::{self, Paid};
+use super::proposing::{Apply, Queued};
+use super::usage::LogsFlags;
+use super::{Exit, out};
+use crate::ask::Asker;
+use crate::change::{Proposal, Queue};
 use crate::config::Settings;
+use crate::library::Library;
+use crate::logs::Keep;
+use crate::mine::{self, Candidate, Draft, Earlier, Mine, Standing};
+use crate::propose::skeleton::{self, Target};
+use crate::record::Failure;
+use crate::text::count;
+use crate::usage::Repeats;
+
+const EXAMPLES: &str = "\
+Examples:
+  skillsift mine --days 60
+  skillsift mine --draft --top 3
+  skillsift mine --draft --model anthropic/claude-opus-5-5 --budget 1
+
+Without --model, nothing leaves this machine.";
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES, mut_arg("apply", |apply| apply.requires("draft")))]
+pub struct Args {
+    #[command(flatten)]
+    logs: LogsFlags,
+    /// How often a request must have been made [default: 3]
+    #[arg(long, value_name = "N")]
+    min_count: Option<usize>,
+    /// In how many sessions it must have been made [default: 2]
+    #[arg(long, value_name = "N")]
+    min_sessions: Option<usize>,
+    /// Keep only the first N candidates [default: all]
+    #[arg(long, value_name = "N")]
+    top: Option<std::num::NonZeroUsize>,
+    /// Also list the candidates that you rejected or approved
+    #[arg(long)]
+    all: bool,
+    /// Propose a skill and its cases for each candidate
+    #[arg(long)]
+    draft: bool,
+    #[command(flatten)]
+    apply: Apply,
+    #[command(flatten)]
+    skills: SkillsFlag,
+    #[command(flatten)]
+    evals: EvalsFlag,
+    #[command(flatten)]
+    paid: Option<Paid>,
+}
 
-pub fn run(_args: Args, _settings: &Settings) -> anyhow::Result<Exit> {
-    anyhow::bail!("`mine` is not built yet")
+pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
+    let repeats = Repeats {
+        count: settings.get("min-count", args.min_count)?.unwrap_or(Repeats::USUAL.count),
+        sessions: settings.get("min-sessions", args.min_sessions)?.unwrap_or(Repeats::USUAL.sessions),
+    };
+    anyhow::ensure!(repeats.count >= 2, "--min-count must be 2 or more: a request made once is not repeated");
+    let terms = args.paid.as_ref().map(|paid| paid.resolve(settings)).transpose()?;
+    let target = Target::new(settings, &args.skills.dirs, args.evals.dir(settings)?)?;
+    let library = args.skills.library(settings)?;
+    let history = args.logs.require(settings, Keep::Requests)?;
+    let earlier = Earlier::of(&Queue::open(settings)?)?;
+    let mut mine = Mine::of(&history, &library, repeats);
+    let found = mine.candidates.len();
+    mine.candidates.retain(|candidate| args.all || earlier.standing(candidate) != Standing::Settled);
+    let settled = found - mine.candidates.len();
+    mine.candidates.truncate(args.top.map_or(usize::MAX, usize::from));
+
+    let mut work = Work { mine, earlier: &earlier, draft: args.draft, drafts: Vec::new() };
+    let mut exit = Exit::Done;
+    if let Some(terms) = &terms {
+        let Some(asker) = terms.asker(settings, &work.questions())? else { return Ok(Exit::Done) };
+        if let Err(error) = paid::until_interrupted(work.consult(&asker)) {
+            out::error(format!("{error:#}"));
+            exit = if matches!(error.downcast_ref(), Some(Failure::Stop(_))) { Exit::BadInput } else { Exit::CutShort };
+        }
+        terms.note_spent();
+    }
+    let proposals = if args.draft { work.proposals(terms.is_some(), &library, &target) } else { Vec::new() };
+    let (proposals, faults): (Vec<_>, Vec<_>) = proposals.into_iter().partition(Result::is_ok);
+    for fault in faults.into_iter().filter_map(Result::err) {
+        out::error(format!("{fault:#}"));
+        exit = Exit::BadInput;
+    }
+    let queued = match args.draft {
+        true => args.apply.submit(settings, proposals.into_iter().flatten().collect())?,
+        false => Queued::default(),
+    };
+
+    let candidates = &work.mine.candidates;
+    if settings.json {
+        let candidates: Vec<_> = candidates.iter().map(|candidate| list::row(candidate, &earlier)).collect();
+        let rest = json!({
+            "requests": history.typed,
+            "skipped": history.skipped,
+            "settled": settled,
+            "proposals": queued.json(),
+            "spent": terms.map(|terms| terms.wallet.spent()),
+        });
+        out::json(&list::Output { candidates, rest })?;
+        return Ok(exit);
+    }
+    list::print(candidates, &earlier, repeats, history.typed);
+    if settled > 0 {
+        out::say(format!("Left out {} that you rejected or approved; see --all.", count(settled, "candidate")));
+    }
+    if args.draft {
+        out::print("");
+        queued.print();
+    } else if candidates.iter().any(|candidate| earlier.standing(candidate) == Standing::New) {
+        out::say("\nAdd --draft to get a proposal for each.");
+    }
+    Ok(exit)
+}
+
+struct Work<'a> {
+    mine: Mine<'a>,
+    earlier: &'a Earlier,
+    draft: bool,
+    /// What the model wrote, by candidate, as far as it got.
+    drafts: Vec<Option<Draft>>,
+}
+
+impl Work<'_> {
+    fn needs_draft(&self, candidate: &Candidate) -> bool {
+        self.draft && candidate.skill.is_none() && self.earlier.standing(candidate) == Standing::New
+    }
+
+    /// The most that will be asked: merging can only leave fewer to draft.
+    fn questions(&self) -> Vec<crate::ask::Question> {
+        let wanted = self.mine.candidates.iter().filter(|candidate| self.needs_draft(candidate));
+        let drafts: Vec<_> = wanted.map(mine::draft_question).collect();
+        let merge = mine::merge_question(&self.mine.candidates).filter(|_| !self.draft || !drafts.is_empty());
+        merge.into_iter().chain(drafts).collect()
+    }
+
+    async fn consult(&mut self, asker: &Asker) -> Result<()> {
+        let Some(question) = self.questions().into_iter().next() else { return Ok(()) };
+        let groups = asker.ask(&question, |reply| mine::read_merge(reply, &self.mine.candidates)).await?;
+        self.mine.merge(groups);
+        for candidate in &self.mine.candidates {
+            let draft = match self.needs_draft(candidate) {
+                true => Some(asker.ask(&mine::draft_question(candidate), mine::read_draft).await?),
+                false => None,
+            };
+            self.drafts.push(draft);
+        }
+        Ok(())
+    }
+
+    /// A candidate that the model did not reach gets none, so that the same command can finish it.
+    fn proposals(&mut self, with_model: bool, library: &Library, target: &Target) -> Vec<Result<Proposal>> {
+        let mut drafts = std::mem::take(&mut self.drafts).into_iter();
+        let propose = |candidate: &Candidate| {
+            let draft = drafts.next().flatten();
+            if self.earlier.standing(candidate) != Standing::New {
+                return None;
+            }
+            let near_miss = self.mine.near_miss(candidate);
+            match candidate.skill {
+                Some(skill) => Some(skeleton::missed_cases(candidate, skill, near_miss, target)),
+                None if with_model && draft.is_none() => None,
+                None => {
+                    let name = target.free_name(&candidate.name, library);
+                    Some(skeleton::new_skill(candidate, name, near_miss, draft, target))
+                }
+            }
+        };
+        self.mine.candidates.iter().filter_map(propose).collect()
+    }
 }

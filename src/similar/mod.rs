@@ -11,7 +11,7 @@ mod vector;
 mod words;
 
 pub use gist::gist;
-pub use words::{is_chatter, keywords, mentions};
+pub use words::{Subjects, is_chatter, keywords};
 
 use neighbours::Index;
 use rustc_hash::FxHashMap;

@@ -125,10 +125,21 @@ pub fn keywords(gists: &[String]) -> Vec<String> {
     order
 }
 
-/// How many of `keywords` occur in `text`, in any inflection.
-pub fn mentions(text: &str, keywords: &[String]) -> usize {
-    let stems: FxHashSet<String> = subjects(text).map(|word| stem(&word)).collect();
-    keywords.iter().filter(|word| stems.contains(&stem(word))).count()
+/// The words that say what a text is about, without their inflections.
+pub struct Subjects(FxHashSet<String>);
+
+impl Subjects {
+    pub fn of(text: &str) -> Self {
+        Self(subjects(text).map(|word| stem(&word)).collect())
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn shared(&self, other: &Self) -> usize {
+        self.0.intersection(&other.0).count()
+    }
 }
 
 fn subjects(text: &str) -> impl Iterator<Item = String> {

@@ -1,0 +1,83 @@
+//! Shows candidates, as a table or as JSON.
+
+use jiff::Timestamp;
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::cli::out;
+use crate::mine::{Candidate, Earlier, Standing};
+use crate::report::grid::Grid;
+use crate::text::{self, count};
+use crate::usage::{Repeats, sessions_of};
+
+const LISTED: usize = 20;
+
+#[derive(Serialize)]
+pub struct Output<'a> {
+    pub candidates: Vec<Row<'a>>,
+    #[serde(flatten)]
+    pub rest: Value,
+}
+
+#[derive(Serialize)]
+pub struct Row<'a> {
+    name: &'a str,
+    count: usize,
+    sessions: usize,
+    typed_chars: usize,
+    tool_calls: usize,
+    /// The installed skill that should have loaded.
+    skill: Option<&'a str>,
+    /// The proposal that was already waiting for it.
+    pending: Option<String>,
+    examples: Vec<Example<'a>>,
+}
+
+#[derive(Serialize)]
+struct Example<'a> {
+    text: &'a str,
+    session: &'a str,
+    time: Timestamp,
+}
+
+pub fn row<'a>(candidate: &'a Candidate, earlier: &Earlier) -> Row<'a> {
+    let requests = candidate.requests.iter();
+    Row {
+        name: &candidate.name,
+        count: candidate.requests.len(),
+        sessions: sessions_of(&candidate.requests),
+        typed_chars: candidate.typed_chars(),
+        tool_calls: candidate.tool_calls(),
+        skill: candidate.skill.map(|skill| skill.id.as_str()),
+        pending: if let Standing::Pending(id) = earlier.standing(candidate) { Some(id.to_string()) } else { None },
+        examples: requests.map(|one| Example { text: &one.text, session: &one.session, time: one.time }).collect(),
+    }
+}
+
+pub fn print(candidates: &[Candidate], earlier: &Earlier, repeats: Repeats, requests: usize) {
+    if candidates.is_empty() {
+        let (requests, sessions) = (count(requests, "request"), count(repeats.sessions, "session"));
+        return out::say(format!(
+            "No new candidate among {requests}. It takes {} of a kind, in {sessions}, with no skill loaded.",
+            repeats.count
+        ));
+    }
+    let mut grid = Grid::new(&["CANDIDATE", ">TIMES", ">SESSIONS", "FOR EXAMPLE"]);
+    let mut notes = Vec::new();
+    for candidate in candidates.iter().take(LISTED) {
+        let Row { name, count, sessions, skill, pending, .. } = row(candidate, earlier);
+        let example = text::clip(&text::one_line(&candidate.cases(1).concat()), 100);
+        grid.row([name.to_owned(), count.to_string(), sessions.to_string(), example]);
+        notes.extend(skill.map(|skill| {
+            format!("{skill} is installed and should have loaded. Its requests make cases for it, not a new skill.")
+        }));
+        notes.extend(pending.map(|id| format!("{name} waits as proposal {id}.")));
+    }
+    out::print(grid);
+    if candidates.len() > LISTED {
+        out::print(format!("and {} more; --json lists them all.", candidates.len() - LISTED));
+    }
+    if !notes.is_empty() {
+        out::say(format!("\n{}", notes.join("\n")));
+    }
+}

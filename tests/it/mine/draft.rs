@@ -1,0 +1,162 @@
+//! `mine --draft`: from candidates to proposals, with and without a model.
+
+use serde_json::{Value, json};
+
+use super::{NOTES, candidates, log};
+use crate::support::server::{Api, Say, Server};
+use crate::support::{Ran, Scratch, files_under};
+
+const NEAR: &str = "Which version of the compiler is installed?";
+
+fn draft(scratch: &Scratch, log: &str, flags: &[&str]) -> Value {
+    scratch.run(&[&["mine", "--draft", "--json", "--logs", log], flags].concat()).exits(0).json()
+}
+
+fn yaml(text: &str) -> Value {
+    serde_yaml::from_str(text).unwrap()
+}
+
+fn with_model(scratch: &Scratch, server: &Server, log: &str, flags: &[&str]) -> Ran {
+    Ran::of(scratch.command(&["mine", "--draft", "--json", "--logs", log]).args(flags).args(server.args(Api::Chat)))
+}
+
+#[test]
+fn a_draft_stays_out_of_the_workspace_until_it_is_approved() {
+    let scratch = Scratch::new();
+    let found = draft(&scratch, &log(&scratch, NOTES.into_iter().chain(["Rename the billing module", NEAR])), &[]);
+    assert!(files_under(&scratch.work).is_empty());
+    scratch.run(&["approve", found["proposals"][0]["id"].as_str().unwrap()]).exits(0);
+    let name = found["candidates"][0]["name"].as_str().unwrap();
+    let skill = scratch.read(format!("skills/{name}/SKILL.md"));
+    let header = yaml(skill.split("---\n").nth(1).unwrap());
+    let description = header["description"].as_str().unwrap();
+    assert!(header["name"] == name && description.starts_with("Use when") && skill.contains("TODO"), "{skill}");
+    let cases = yaml(&scratch.read(format!("evals/{name}.yaml")));
+    assert_eq!(cases["should_not_trigger"], json!([NEAR]));
+    assert_eq!(cases["should_trigger"].as_array().unwrap().len(), 2);
+    for case in cases["should_trigger"].as_array().unwrap() {
+        let request = case["request"].as_str().unwrap();
+        assert!(NOTES.contains(&request) && !description.contains(request) && case["expect"] == json!([]), "{case}");
+    }
+}
+
+#[test]
+fn private_text_is_masked_and_awkward_text_stays_text() {
+    let scratch = Scratch::new();
+    let token = format!("ghp_{}", "a1B2".repeat(9));
+    let tail = format!(" <b>: \"#x\"\n---\n\u{1b}[2J\u{85}{}", "and then report back ".repeat(30));
+    let request = format!("mail kim@corp.io the deploy log in /home/kim/app with {token}{tail}");
+    let log = log(&scratch, [request.as_str(); 3]);
+    let name = draft(&scratch, &log, &["--apply"])["candidates"][0]["name"].as_str().unwrap().to_owned();
+    let stored = files_under(&scratch.work).into_values().chain(files_under(&scratch.private).into_values());
+    let all = String::from_utf8_lossy(&stored.flatten().collect::<Vec<_>>()).into_owned() + &name;
+    assert!(!all.contains("kim") && !all.contains("ghp"), "{all}");
+    let cases = yaml(&scratch.read(format!("evals/{name}.yaml")));
+    let masked = format!("mail [email] the deploy log in ~/app with [secret]{}", tail.trim_end());
+    assert_eq!(cases["should_trigger"][0]["request"], masked);
+    let header = yaml(scratch.read(format!("skills/{name}/SKILL.md")).split("---\n").nth(1).unwrap());
+    assert!(header["description"].as_str().unwrap().chars().count() <= 350);
+}
+
+#[test]
+fn a_rejected_candidate_does_not_come_back_when_it_grows() {
+    let scratch = Scratch::new();
+    let first = log(&scratch, NOTES);
+    let id = draft(&scratch, &first, &[])["proposals"][0]["id"].clone();
+    draft(&scratch, &first, &[]);
+    assert_eq!(scratch.run(&["pending", "--json"]).json()["proposals"].as_array().unwrap().len(), 1);
+    scratch.run(&["reject", id.as_str().unwrap()]).exits(0);
+    let more = ["release notes for the mobile app", "mobile app release notes", "the mobile app needs release notes"];
+    let grown = log(&scratch, NOTES.into_iter().chain(more).chain(["rotate the signing certificate"; 3]));
+    let again = draft(&scratch, &grown, &[]);
+    assert_eq!((again["candidates"].get(1), again["proposals"].get(1)), (None, None), "{again:#}");
+    assert_eq!(again["proposals"][0]["title"], "New skill rotate-signing-certificate");
+    assert_eq!(candidates(&scratch, &grown, &["--all"]).len(), 2);
+}
+
+#[test]
+fn an_installed_skill_that_should_have_loaded_gets_cases_and_no_rival() {
+    let scratch = Scratch::new();
+    scratch.skill("changelog", "Use when writing the release notes of a version.", "x");
+    scratch.skill("meeting-notes", "Use when taking notes in a meeting.", "x");
+    scratch
+        .write("evals/changelog.yaml", "# mine\nshould_trigger:\n- request: An old case\nshould_not_trigger: [No]\n");
+    let log = log(&scratch, NOTES);
+    scratch.run(&["mine", "--logs", &log]).exits(0).says("changelog is installed and should have loaded");
+    let found = draft(&scratch, &log, &["--apply"]);
+    assert_eq!(found["proposals"][0]["paths"], json!(["evals/changelog.yaml"]));
+    let cases = scratch.read("evals/changelog.yaml");
+    assert!(cases.starts_with("# mine\n") && NOTES.iter().all(|request| cases.contains(request)), "{cases}");
+    assert_eq!(yaml(&cases)["should_trigger"].as_array().unwrap().len(), 4);
+}
+
+#[test]
+fn a_model_merges_names_and_drafts_from_masked_text_once_allowed_to_spend() {
+    let scratch = Scratch::new();
+    let server = Server::start(|seen| {
+        Say::text(if seen.system.contains("\"groups\"") {
+            json!({"skills": [{"name": "../Ship It", "groups": [1, 2]}]}).to_string()
+        } else {
+            let checks = json!([[{"contains": "007"}], [{"regex": "^# "}]]);
+            json!({"description": "Use when shipping.", "steps": ["List the changes."], "checks": checks}).to_string()
+        })
+    });
+    let log = log(&scratch, NOTES.into_iter().chain(["send kim@corp.io a changelog"; 3]));
+    with_model(&scratch, &server, &log, &[]).exits(2).says("--yes");
+    with_model(&scratch, &server, &log, &["--dry-run"]).exits(0);
+    assert_eq!(server.bill().calls, 0);
+    let found = with_model(&scratch, &server, &log, &["--yes", "--apply"]).exits(0).json();
+    assert_eq!((&found["candidates"][0]["count"], &found["spent"]["calls"]), (&json!(6), &json!(2)));
+    assert!(server.seen().iter().all(|seen| !seen.mentions("kim@")));
+    assert!(scratch.read("skills/ship-it/SKILL.md").contains("1. List the changes."));
+    let cases = scratch.read("evals/ship-it.yaml");
+    assert!(
+        cases.contains("model-written") && yaml(&cases)["should_trigger"][0]["expect"] == json!([{"contains": "007"}])
+    );
+}
+
+#[test]
+fn an_unusable_draft_is_retried_once_and_never_proposed() {
+    let scratch = Scratch::new();
+    let server = Server::start(|_| {
+        let checks = json!([[{"command": "true"}], [{"contains": "x"}]]);
+        Say::text(json!({"skills": [], "description": "Use when.", "steps": ["x"], "checks": checks}).to_string())
+    });
+    let ran = with_model(&scratch, &server, &log(&scratch, NOTES), &["--yes"]).exits(3).says("unusable twice");
+    assert_eq!((&ran.json()["proposals"], server.bill().calls), (&json!([]), 3));
+}
+
+#[test]
+fn a_model_in_the_settings_does_not_send_logs_anywhere() {
+    let (scratch, server) = (Scratch::new(), Server::start(|_| Say::text("{}")));
+    let settings = format!("model: compat/any\nbase-url: {}\nyes: true\n", server.base_url(Api::Chat));
+    scratch.write(scratch.private.join("config.yaml"), settings);
+    assert_eq!(draft(&scratch, &log(&scratch, NOTES), &[])["proposals"].as_array().unwrap().len(), 1);
+    assert_eq!(server.bill().calls, 0);
+}
+
+#[test]
+fn the_sample_logs_lead_to_a_measured_verdict() {
+    let scratch = Scratch::new();
+    let samples = format!("{}/examples/logs", env!("CARGO_MANIFEST_DIR"));
+    scratch
+        .run(&["mine", "--logs", &samples, "--draft"])
+        .exits(0)
+        .says("Proposal 1 (pending): New skill write-release-notes");
+    scratch.run(&["approve", "1"]).exits(0);
+    let (skill, cases) = ("skills/write-release-notes/SKILL.md", "evals/write-release-notes.yaml");
+    scratch.write(skill, scratch.read(skill).replace("1. TODO", "1. End with the line `Upgrade with care.`"));
+    scratch.write(cases, scratch.read(cases).replace("expect: []", "expect: [contains: Upgrade with care.]"));
+    let server = Server::start(|seen| {
+        if seen.mentions("Upgrade with care.") {
+            Say::text("Upgrade with care.")
+        } else if seen.system.contains("write-release-notes") && seen.request().contains("release notes") {
+            Say::load("write-release-notes")
+        } else {
+            Say::text("Here you are.")
+        }
+    });
+    let mut run = scratch.command(&["run", "write-release-notes", "--yes", "--json"]);
+    let row = Ran::of(run.args(server.args(Api::Chat))).exits(0).json()["skills"][0].clone();
+    assert_eq!((&row["verdict"], &row["lift"], &row["misfires"]), (&json!("keep"), &json!(1.0), &json!(0)));
+}
