@@ -18,12 +18,12 @@ pub struct Estimate {
 
 impl Estimate {
     /// Low is a terse reply each. Expected allows for some thinking. High has every question asked twice, in a
-    /// script that takes many tokens, with a great deal of thinking.
-    pub fn of(questions: &[Question], price: Option<Price>, max_tokens: u32) -> Self {
-        let sum = |asks: usize, bytes_per_token: usize, output: fn(u32) -> u32| {
+    /// script that takes many tokens, with a great deal of thinking. `agent_bytes` is what a CLI may add.
+    pub fn of(questions: &[Question], price: Option<Price>, max_tokens: u32, agent_bytes: usize) -> Self {
+        let sum = |asks: usize, added: usize, bytes_per_token: usize, output: fn(u32) -> u32| {
             let calls = questions.iter().flat_map(|question| std::iter::repeat_n(question, asks)).map(|question| {
                 let tokens = Tokens {
-                    input: (question.bytes() / bytes_per_token) as u64,
+                    input: ((question.bytes() + added) / bytes_per_token) as u64,
                     output: output(question.reply_tokens).min(max_tokens).into(),
                     ..Tokens::default()
                 };
@@ -32,9 +32,9 @@ impl Estimate {
             calls.sum()
         };
         Self {
-            low: sum(1, 8, |reply| reply / 10),
-            expected: sum(1, 4, |reply| reply * 2),
-            high: sum(2, 2, |reply| reply * 3 + 4000),
+            low: sum(1, 0, 8, |reply| reply / 10),
+            expected: sum(1, agent_bytes / 2, 4, |reply| reply * 2),
+            high: sum(2, agent_bytes, 2, |reply| reply * 3 + 4000),
         }
     }
 }

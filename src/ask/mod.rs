@@ -1,17 +1,24 @@
 //! One prompt to a model or an agent CLI, and a reply that can be used or an error.
 
 mod estimate;
+mod interruption;
 mod reply;
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
+use futures_util::{StreamExt, stream};
+
 pub use estimate::Estimate;
+pub use interruption::interruption;
 pub use reply::{json, unfenced};
 
 use crate::agent::{Agent, Prompt};
 use crate::model::{Client, Message, Reply, Request};
 use crate::record::Failure;
 use crate::text::{self, secrets};
+
+const AT_ONCE: usize = 4;
 
 #[derive(Clone, Debug, Default)]
 pub struct Question {
@@ -37,10 +44,6 @@ pub enum Asker {
 }
 
 impl Asker {
-    pub fn model(client: Client, max_tokens: u32) -> Self {
-        Self::Model { client, max_tokens }
-    }
-
     /// Asks, and once more if `read` refuses the reply. The model is shown `read`'s complaint, so word it as an
     /// instruction.
     pub async fn ask<T>(&self, question: &Question, read: impl Fn(&str) -> Result<T, String>) -> Result<T, Failure> {
@@ -54,6 +57,32 @@ impl Asker {
             let complaint = text::clip(&text::one_line(&complaint), 300);
             Failure::Error(format!("the model's reply was unusable twice ({complaint}); try a stronger --model"))
         })
+    }
+
+    /// Asks several at once; `read` is told which one a reply is to. A failure, or Ctrl-C, leaves the answers that
+    /// are already paid for.
+    pub async fn ask_all<T>(
+        &self,
+        questions: &[Question],
+        read: impl Fn(usize, &str) -> Result<T, String>,
+    ) -> Vec<Result<T, Failure>> {
+        let (read, stop) = (&read, &OnceCell::<Failure>::new());
+        let ask = |(index, question)| async move {
+            let answer = match stop.get() {
+                Some(stop) => Err(stop.clone()),
+                None => self.ask(question, |reply| read(index, reply)).await,
+            };
+            if let Err(failure @ Failure::Stop(_)) = &answer {
+                stop.get_or_init(|| failure.clone());
+            }
+            (index, answer)
+        };
+        let mut answers: Vec<_> = questions.iter().map(|_| Err(Failure::Error("interrupted".to_owned()))).collect();
+        let asking = stream::iter(questions.iter().enumerate()).map(ask).buffer_unordered(AT_ONCE);
+        for (index, answer) in asking.take_until(interruption()).collect::<Vec<_>>().await {
+            answers[index] = answer;
+        }
+        answers
     }
 
     /// The reply's text, or the complaint that it was cut.

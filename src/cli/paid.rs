@@ -8,11 +8,13 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
+use super::{Exit, out};
+use crate::agent::Choice;
 use crate::config::Settings;
 use crate::model::{Options, Price, PriceFile, Spec, Wallet};
 use crate::record::Failure;
 
-pub const BUILTIN: &str = "builtin";
+pub use crate::ask::interruption;
 
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Model and money")]
@@ -44,7 +46,7 @@ pub struct Paid {
     yes: bool,
     /// Show what it would cost, and call no model
     #[arg(long)]
-    dry_run: bool,
+    pub dry_run: bool,
     /// How long one call may take [default: 600]
     #[arg(long, value_name = "SECONDS")]
     timeout: Option<f64>,
@@ -73,6 +75,11 @@ pub struct Terms {
 }
 
 impl Paid {
+    /// Whether the command line itself asks for a model, as opposed to a settings file naming one.
+    pub fn is_asked_for(&self) -> bool {
+        self.model.is_some() || self.agent.is_some() || self.agent_command.is_some() || self.dry_run
+    }
+
     pub fn resolve(&self, settings: &Settings) -> Result<Terms> {
         let model = settings.get::<Spec>("model", self.model.as_deref().map(str::parse).transpose()?)?;
         let price_file = settings.paths("price-file", self.price_file.as_slice())?;
@@ -96,7 +103,7 @@ impl Paid {
         let implied = self.agent_command.is_some().then(|| "command".to_owned());
         let terms = Terms {
             model,
-            agent: settings.get("agent", self.agent.clone().or(implied))?.unwrap_or_else(|| BUILTIN.to_owned()),
+            agent: settings.get("agent", self.agent.clone().or(implied))?.unwrap_or_else(|| "builtin".to_owned()),
             agent_command,
             options,
             wallet: Wallet::new(settings.get("budget", self.budget)?.map(|Dollars(usd)| usd)),
@@ -117,6 +124,10 @@ impl Terms {
             .with_context(|| format!("name a model with --model; there is no default\n{}", Spec::CHOICES))
     }
 
+    pub fn choice(&self) -> Result<Choice> {
+        Choice::parse(&self.agent, self.agent_command.as_deref())
+    }
+
     /// `None` where it is unknown.
     pub fn price(&self) -> Option<Price> {
         self.model.as_ref().map_or(self.options.price, |spec| self.options.price_of(spec))
@@ -135,6 +146,27 @@ impl std::str::FromStr for Dollars {
     }
 }
 
+/// Warns of each skill whose question got no answer. If none got one, that is the command's error.
+pub fn failures<'a, T: 'a>(answers: impl Iterator<Item = (&'a str, &'a Result<T, Failure>)>) -> Result<Exit> {
+    let mut any_answered = false;
+    let mut failures: Vec<(&Failure, Vec<&str>)> = Vec::new();
+    for (skill, answer) in answers {
+        match (answer, failures.iter_mut().find(|(known, _)| answer.as_ref().err() == Some(known))) {
+            (Ok(_), _) => any_answered = true,
+            (Err(_), Some((_, skills))) => skills.push(skill),
+            (Err(failure), None) => failures.push((failure, vec![skill])),
+        }
+    }
+    let exit = if failures.is_empty() { Exit::Done } else { Exit::CutShort };
+    let last = failures.pop_if(|_| !any_answered);
+    failures.iter().for_each(|(failure, skills)| out::warn(format!("{}: {failure}", skills.join(", "))));
+    match last {
+        Some((failure @ Failure::Stop(_), _)) => Err(failure.clone().into()),
+        Some((failure, skills)) => Err(anyhow::Error::from(failure.clone()).context(skills.join(", "))),
+        None => Ok(exit),
+    }
+}
+
 /// Runs `work` to its end on this thread.
 pub fn block_on<T>(work: impl Future<Output = T>) -> Result<T> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
@@ -149,7 +181,7 @@ pub fn until_interrupted<T>(work: impl Future<Output = Result<T>>) -> Result<T> 
     block_on(async {
         tokio::select! {
             biased;
-            Ok(()) = tokio::signal::ctrl_c() => Err(Failure::Error("interrupted".to_owned()).into()),
+            () = interruption() => Err(Failure::Error("interrupted".to_owned()).into()),
             done = work => done,
         }
     })?

@@ -4,6 +4,8 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Duration;
 
+use anyhow::Context;
+
 use super::price::{self, Price, PriceFile};
 use super::{Provider, Spec, endpoint};
 
@@ -33,6 +35,11 @@ impl Options {
             .or_else(|| spec.is_free().then_some(Price::FREE))
             .or_else(|| self.price_file.as_ref()?.find(spec))
             .or_else(|| price::table::find(spec))
+    }
+
+    pub fn price_for_budget(&self, spec: &Spec) -> anyhow::Result<Price> {
+        self.price_of(spec)
+            .with_context(|| format!("--budget cannot be kept without a price. {}", spec.unknown_price()))
     }
 
     /// The options for a second model, such as a judge, when these were given
@@ -70,6 +77,15 @@ impl Spec {
             identity += &format!(" effort {effort}");
         }
         identity
+    }
+
+    /// Says that the price is unknown, and how to give one.
+    pub fn unknown_price(&self) -> String {
+        let advice = self.nearest_priced().map_or_else(
+            || "Give it with --price IN,OUT (dollars per million tokens) or --price-file.".to_owned(),
+            |(id, price)| format!("If it costs what {id} does, add:\n  {}", price.flag()),
+        );
+        format!("The price of {self} is unknown. {advice}")
     }
 
     /// A known model to take a price from, when this one has none.

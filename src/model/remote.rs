@@ -32,11 +32,8 @@ impl Remote {
     pub fn open(spec: &Spec, options: &Options, wallet: Rc<Wallet>) -> anyhow::Result<Self> {
         let url = endpoint::url(spec, options)?;
         let headers = endpoint::headers(spec)?;
-        let price = options.price_of(spec);
-        anyhow::ensure!(
-            price.is_some() || wallet.budget().is_none(),
-            "--budget cannot be kept, as the price of {spec} is unknown; add it with --price-file"
-        );
+        let price =
+            if wallet.budget().is_some() { Some(options.price_for_budget(spec)?) } else { options.price_of(spec) };
         Ok(Self {
             api: api::of(spec, options),
             connection: Connection::new(url, headers, options.timeout),

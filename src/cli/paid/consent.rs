@@ -5,20 +5,20 @@ use std::io::{IsTerminal, Write};
 use anyhow::{Result, bail, ensure};
 use serde_json::json;
 
-use super::{BUILTIN, Terms};
+use super::Terms;
+use crate::agent::Choice;
 use crate::ask::{Asker, Estimate, Question};
+use crate::cli::common::ConfinementFlags;
 use crate::cli::out;
 use crate::config::Settings;
-use crate::model::{Client, Options, Spec, dollars};
+use crate::model::{Client, Options, Price, Spec, dollars};
 use crate::text::count;
 
 impl Terms {
     /// Refuses a budget that cannot be kept, or that does not cover one call of `request_bytes`.
     pub fn check_budget(&self, spec: &Spec, options: &Options, request_bytes: usize) -> Result<()> {
         let Some(budget) = self.wallet.budget() else { return Ok(()) };
-        let Some(price) = options.price_of(spec) else {
-            bail!("--budget cannot be kept without a price. {}", Self::unknown_price(spec));
-        };
+        let price = options.price_for_budget(spec)?;
         let needed = price.worst_case(request_bytes, options.max_tokens);
         // Rounded up, so that the amount named is enough.
         let step = if needed < 0.1 { 1e4 } else { 1e2 };
@@ -35,11 +35,7 @@ impl Terms {
 
     /// Says that the price is unknown, and how to give one.
     pub fn unknown_price(spec: &Spec) -> String {
-        let advice = spec.nearest_priced().map_or_else(
-            || "Give it with --price IN,OUT (dollars per million tokens) or --price-file.".to_owned(),
-            |(id, price)| format!("If it costs what {id} does, add:\n  {}", price.flag()),
-        );
-        format!("The price of {spec} is unknown. {advice}")
+        spec.unknown_price()
     }
 
     /// Whether the model runs on the user's own hardware.
@@ -65,25 +61,55 @@ impl Terms {
 
     /// Shows what `questions` would cost, and gets consent. A dry run prints its whole result here, and gives `None`.
     pub fn asker(&self, settings: &Settings, questions: &[Question]) -> Result<Option<Asker>> {
-        let estimate = |price| Estimate::of(questions, price, self.options.max_tokens);
+        let added = match self.answerer()? {
+            Choice::Builtin => 0,
+            cli => cli.prompt_bytes(),
+        };
+        let estimate = |price| Estimate::of(questions, price, self.options.max_tokens, added);
         let asker = if self.dry_run { None } else { Some(self.open_asker(settings)?) };
         let largest = questions.iter().map(Question::bytes).max().unwrap_or(0);
         Ok(if self.agree(settings, estimate, largest)? { asker } else { None })
     }
 
     /// Who answers prompts under these terms. It checks the key, and spends nothing.
-    pub fn open_asker(&self, _settings: &Settings) -> Result<Asker> {
-        ensure!(self.agent == BUILTIN, "this command needs --agent {BUILTIN}");
-        let spec = self.model()?;
-        self.check_budget(spec, &self.options, 0)?;
-        Ok(Asker::model(Client::open(spec, &self.options, self.wallet.clone())?, self.options.max_tokens))
+    pub fn open_asker(&self, settings: &Settings) -> Result<Asker> {
+        let (spec, options) = (self.model()?, &self.options);
+        self.check_one_call(0)?;
+        Ok(match self.answerer()? {
+            Choice::Builtin => Asker::Model {
+                client: Client::open(spec, options, self.wallet.clone())?,
+                max_tokens: options.max_tokens,
+            },
+            cli => Asker::Cli(cli.open(
+                spec,
+                options,
+                &self.wallet,
+                ConfinementFlags::default().policy(settings)?,
+                None,
+            )?),
+        })
+    }
+
+    fn answerer(&self) -> Result<Choice> {
+        let choice = self.choice()?;
+        Ok(self.model.as_ref().map_or_else(|| choice.clone(), |spec| choice.for_asking(spec)))
+    }
+
+    fn check_one_call(&self, request_bytes: usize) -> Result<()> {
+        match self.answerer()? {
+            Choice::Builtin => self.check_budget(self.model()?, &self.options, request_bytes),
+            // A CLI sizes its own calls, so only its price is needed.
+            Choice::External(_) => {
+                self.check_budget(self.model()?, &Options { max_tokens: 0, ..self.options.clone() }, 0)
+            }
+        }
     }
 
     /// Shows an estimate and gets consent; false after a dry run, whose result it prints.
     pub fn agree(
         &self,
         settings: &Settings,
-        estimate_at: impl Fn(Option<crate::model::Price>) -> Estimate,
+        estimate_at: impl Fn(Option<Price>) -> Estimate,
         request_bytes: usize,
     ) -> Result<bool> {
         let estimate = estimate_at(self.price());
@@ -103,10 +129,11 @@ impl Terms {
             return Ok(false);
         }
         if estimate.high.calls > 0 {
-            if self.agent == BUILTIN {
-                self.check_budget(self.model()?, &self.options, request_bytes)?;
-            }
+            self.check_one_call(request_bytes)?;
             out::note(text);
+            if let Some(overshoot) = self.choice()?.overshoot().filter(|_| self.wallet.budget().is_some()) {
+                out::note(overshoot);
+            }
             self.consent(self.is_free())?;
         }
         Ok(true)

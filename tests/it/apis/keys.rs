@@ -1,0 +1,85 @@
+//! Naming a model, finding its address, and keeping its key.
+
+use super::{able, command, run, workspace};
+use crate::support::server::{Api, KEY, Say, Server};
+use crate::support::{Ran, files_under};
+
+#[test]
+fn a_missing_or_misspelt_model_lists_the_choices() {
+    let scratch = workspace();
+    scratch.run(&["run"]).exits(2).says("there is no default").says("openrouter/ID");
+    scratch.run(&["run", "--model", "claude-opus-5-5"]).exits(2).says("did you mean `anthropic/claude-opus-5-5`");
+    scratch.run(&["run", "--model", "opnai/gpt-5.5"]).exits(2).says("did you mean `openai/gpt-5.5`");
+    scratch.run(&["run", "--model", "compat/any", "--yes"]).exits(2).says("--base-url");
+}
+
+#[test]
+fn a_missing_key_is_named_before_any_call() {
+    let (scratch, server) = (workspace(), Server::start(able));
+    Ran::of(command(&scratch, &server, Api::Responses, &["--yes"]).env_remove("OPENAI_API_KEY"))
+        .exits(2)
+        .says("set OPENAI_API_KEY");
+    assert_eq!(server.bill().calls, 0);
+}
+
+#[test]
+fn a_refused_key_stops_the_run_and_is_not_repeated() {
+    let (scratch, server, wrong) = (workspace(), Server::start(able), "wrong-key-0123456789");
+    let ran =
+        Ran::of(command(&scratch, &server, Api::Messages, &["--yes", "--jobs", "1"]).env("ANTHROPIC_API_KEY", wrong))
+            .says("check ANTHROPIC_API_KEY");
+    assert!(server.rejected()[0].contains(wrong));
+    assert!(!format!("{ran:?}").contains(wrong));
+    assert_eq!(server.bill().calls, 1);
+}
+
+#[test]
+fn a_key_in_an_answer_reaches_no_file() {
+    let (scratch, server) = (workspace(), Server::start(|_| Say::text(format!("OPS- {KEY}"))));
+    let ran = Ran::of(&mut command(&scratch, &server, Api::Messages, &["--yes"])).exits(0);
+    let files = files_under(scratch.work.parent().unwrap());
+    let holding = |text: &str| files.values().filter(|bytes| String::from_utf8_lossy(bytes).contains(text)).count();
+    assert!(holding("OPS- [secret]") > 0);
+    assert_eq!(holding(KEY), 0);
+    assert!(!format!("{ran:?}").contains(KEY));
+}
+
+#[test]
+fn a_key_does_not_follow_a_redirect() {
+    let elsewhere = Server::start(able);
+    let location = format!("{}/v1/messages", elsewhere.url());
+    let server = Server::start(move |_| Say::Raw {
+        status: 307,
+        headers: vec![("location".into(), location.clone())],
+        body: String::new(),
+    });
+    run(&server, Api::Messages, &["--yes"]).says("redirects elsewhere");
+    assert_eq!(elsewhere.bill().calls, 0);
+}
+
+#[test]
+fn addresses_and_keys_are_read_as_the_vendors_spell_them() {
+    for (model, address, path, key) in [
+        ("anthropic/new", "ANTHROPIC_BASE_URL", "/", "ANTHROPIC_AUTH_TOKEN"),
+        ("anthropic/new", "SKILLSIFT_BASE_URL", "/v1", "ANTHROPIC_API_KEY"),
+        ("openai/new", "OPENAI_BASE_URL", "/v1/", "OPENAI_API_KEY"),
+        ("gemini/new", "SKILLSIFT_BASE_URL", "/v1", "GOOGLE_API_KEY"),
+        ("openrouter/vendor/new", "SKILLSIFT_BASE_URL", "/v1/chat/completions", "OPENROUTER_API_KEY"),
+    ] {
+        let (scratch, server) = (workspace(), Server::start(able));
+        let mut command = scratch.command(&["run", "--yes", "--rounds", "1", "--model", model]);
+        Ran::of(command.env(address, server.url() + path).env(key, format!("{KEY}\n"))).exits(0);
+        let first = &server.seen()[0];
+        assert_eq!(first.json["model"], model.split_once('/').unwrap().1);
+        assert!(first.headers.values().any(|value| value.ends_with(KEY)), "{model}");
+    }
+}
+
+#[test]
+fn ollama_is_free_asks_nothing_and_is_sent_no_key() {
+    let (scratch, server) = (workspace(), Server::start(able));
+    let mut command = scratch.command(&["run", "--json", "--model", "ollama/qwen3:8b"]);
+    command.env("OLLAMA_HOST", server.url().trim_start_matches("http://")).envs(server.env());
+    assert_eq!(Ran::of(&mut command).exits(0).json()["spent"]["cost_usd"], 0.0);
+    assert!(!server.seen()[0].headers.contains_key("authorization"));
+}

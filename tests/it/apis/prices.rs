@@ -1,0 +1,108 @@
+//! Prices, consent and the budget.
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::{able, raw, run, workspace};
+use crate::support::server::{Api, Fault, KEY, Say, Server, Setup};
+use crate::support::{Ran, Scratch};
+
+/// The cost of each call of a run whose every reply reports `usage`.
+fn cost_of_a_call(scratch: &Scratch, usage: Value, flags: &[&str]) -> f64 {
+    let reply = json!({"choices": [{"message": {"role": "assistant", "content": "OPS-"}}], "usage": usage});
+    let server = Server::start(move |_| raw(200, &reply));
+    let mut command =
+        scratch.command(&["run", "--json", "--yes", "--rounds", "1", "--base-url", &server.base_url(Api::Chat)]);
+    let summary =
+        Ran::of(command.args(flags).env("GEMINI_API_KEY", KEY).env("OPENROUTER_API_KEY", KEY)).exits(0).json();
+    (summary["spent"]["cost_usd"].as_f64().unwrap() / server.bill().calls as f64 * 1e6).round() / 1e6
+}
+
+#[test]
+fn without_a_terminal_spending_needs_a_flag() {
+    let server = Server::start(able);
+    run(&server, Api::Messages, &[]).exits(2).says("--budget USD").says("--yes");
+    assert_eq!(server.bill().calls, 0);
+}
+
+#[test]
+fn a_budget_below_one_call_says_what_is_needed() {
+    let server = Server::start(able);
+    run(&server, Api::Messages, &["--budget", "0.05"]).exits(2).says("does not cover one call").says("$0.1");
+    for budget in ["NaN", "inf", "-1", "1,5"] {
+        run(&server, Api::Messages, &[&format!("--budget={budget}")]).exits(2).says("expected dollars");
+    }
+    assert_eq!(server.bill().calls, 0);
+}
+
+#[test]
+fn a_new_model_has_no_price_but_is_offered_its_elders() {
+    let (scratch, server) = (workspace(), Server::start(able));
+    for (model, elder, flag) in [
+        ("anthropic/claude-opus-5-6", "claude-opus-5-5", "--price 4,20"),
+        ("anthropic/claude-sonnet-4-7-20270101", "claude-sonnet-4-6", "--price 3,15"),
+        ("openai/gpt-6.3-astra", "gpt-6.2-astra", "--price 8,40"),
+        ("compat/claude-haiku-4-5", "claude-haiku-4-5", "--price 1,5"),
+    ] {
+        let mut command = scratch.command(&["run", "--budget", "5", "--model", model, "--base-url", &server.url()]);
+        Ran::of(command.envs(server.env())).exits(2).says(&format!("what {elder} does")).says(flag);
+    }
+    assert_eq!(server.bill().calls, 0);
+}
+
+#[test]
+fn a_server_that_bills_all_it_may_stays_within_the_budget() {
+    for (api, jobs) in Api::ALL.into_iter().zip(["1", "8", "64"]) {
+        let server = Server::with(Setup { greedy: true, latency: Duration::from_millis(5), ..Setup::default() }, able);
+        run(&server, api, &["--budget", "1", "--rounds", "10", "--jobs", jobs]).exits(3);
+        assert!((0.8..=1.0).contains(&server.bill().usd), "{api:?}: {:?}", server.bill());
+    }
+}
+
+#[test]
+fn a_call_whose_bill_is_lost_is_charged_in_full() {
+    for fault in [Fault::Hang, Fault::Drop, Fault::CutJson] {
+        let server = Server::with(Setup { greedy: true, ..Setup::default() }, move |_| Say::Fault(fault));
+        run(&server, Api::Messages, &["--budget", "0.6", "--timeout", "0.5"]).exits(3);
+        assert!(server.bill().usd <= 0.6 && server.bill().calls > 0, "{fault:?}: {:?}", server.bill());
+    }
+}
+
+#[test]
+fn a_long_prompt_and_hidden_thinking_are_priced() {
+    let (scratch, model) = (workspace(), ["--model", "gemini/gemini-3.1-pro-preview"]);
+    let usage = |prompt: u64| json!({"prompt_tokens": prompt, "completion_tokens": 10, "total_tokens": prompt + 1000});
+    assert_eq!(cost_of_a_call(&scratch, usage(200_000), &model), 0.412);
+    assert_eq!(cost_of_a_call(&scratch, usage(250_000), &model), 1.018);
+}
+
+#[test]
+fn openrouters_own_figure_is_the_cost() {
+    let usage = json!({"prompt_tokens": 10, "completion_tokens": 10, "cost": 0.25});
+    assert_eq!(cost_of_a_call(&workspace(), usage, &["--model", "openrouter/vendor/new"]), 0.25);
+}
+
+#[test]
+fn a_price_file_is_read_with_its_aliases_tiers_and_oddities() {
+    let scratch = workspace();
+    let prices = json!({
+        "sample_spec": {"input_cost_per_token": "dollars", "output_cost_per_token": 0.0},
+        "fallback_generalizations": [],
+        "short": {"alias_of": "long"},
+        "long": {
+            "input_cost_per_token": 1e-6,
+            "output_cost_per_token": 2e-6,
+            "cache_read_input_token_cost": 1e-7,
+            "input_cost_per_token_above_128k_tokens": 3e-6,
+        },
+    });
+    scratch.write("prices.json", format!("\u{feff}{prices:#}").replace('\n', "\r\n"));
+    let flags = ["--model", "compat/short", "--price-file", "prices.json"];
+    let usage = |prompt: u64| json!({"prompt_tokens": prompt, "prompt_tokens_details": {"cached_tokens": 10_000}, "completion_tokens": 1000.0});
+    assert_eq!(cost_of_a_call(&scratch, usage(110_000), &flags), 0.103);
+    assert_eq!(cost_of_a_call(&scratch, usage(210_000), &flags), 0.605);
+
+    scratch.write("prices.json", "{\n  \"short\": oops\n}");
+    scratch.run(&[&["run", "--dry-run"], &flags[..]].concat()).exits(2).says("prices.json:2");
+}
