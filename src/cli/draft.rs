@@ -1,11 +1,120 @@
-//! `skillsift draft`.
+//! `skillsift draft cases`: a model writes the cases that skills lack.
 
-use super::Exit;
+use anyhow::{Result, ensure};
+use clap::builder::RangedU64ValueParser;
+use serde_json::json;
+
+use super::common::{EvalsFlag, SkillsFlag};
+use super::paid::{self, Paid};
+use super::proposing::{self, Apply};
+use super::usage::LogsFlags;
+use super::{Exit, out};
 use crate::config::Settings;
+use crate::logs::Keep;
+use crate::propose::cases::{Counts, Gap, real_requests};
+use crate::text::count;
+
+const EXAMPLES: &str = "\
+Examples:
+  skillsift draft cases --model anthropic/claude-opus-5-5 --budget 2
+  skillsift draft cases ticket-ids --should-trigger 5 --model ollama/qwen3";
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(subcommand)]
+    what: What,
+}
 
-pub fn run(_args: Args, _settings: &Settings) -> anyhow::Result<Exit> {
-    anyhow::bail!("`draft` is not built yet")
+#[derive(clap::Subcommand)]
+enum What {
+    /// Propose requests and checks for each skill that has too few
+    #[command(after_help = EXAMPLES)]
+    Cases(Cases),
+}
+
+#[derive(clap::Args)]
+struct Cases {
+    /// The skills to write cases for [default: all]
+    #[arg(value_name = "SKILL")]
+    names: Vec<String>,
+    /// How many should-trigger cases each skill is to have
+    #[arg(long, value_name = "N", default_value_t = 2, value_parser = RangedU64ValueParser::<usize>::new().range(..=50))]
+    should_trigger: usize,
+    /// How many must-not cases each skill is to have
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = RangedU64ValueParser::<usize>::new().range(..=50))]
+    should_not_trigger: usize,
+    /// Show the model no request from your logs
+    #[arg(long, conflicts_with = "logs-path")]
+    no_logs: bool,
+    #[command(flatten)]
+    logs: LogsFlags,
+    #[command(flatten)]
+    skills: SkillsFlag,
+    #[command(flatten)]
+    evals: EvalsFlag,
+    #[command(flatten)]
+    apply: Apply,
+    #[command(flatten)]
+    paid: Paid,
+}
+
+pub fn run(Args { what: What::Cases(args) }: Args, settings: &Settings) -> Result<Exit> {
+    let library = args.skills.library(settings)?;
+    library.require_any()?;
+    let index = args.evals.index(settings)?;
+    let wanted = Counts { should_trigger: args.should_trigger, should_not_trigger: args.should_not_trigger };
+    let found = library.select(&args.names)?.into_iter().map(|skill| Gap::find(skill, &index, wanted));
+    let found: Vec<_> = found.filter_map(|gap| gap.map_err(out::warn).ok()).collect();
+    ensure!(!found.is_empty(), "no skill is left to write cases for");
+    let mut gaps: Vec<Gap> = found.into_iter().flatten().collect();
+
+    let terms = args.paid.resolve(settings)?;
+    let model = terms.model.as_ref().map(ToString::to_string).unwrap_or_default();
+    // Naming a skill asks for a new draft, whatever became of the last.
+    let key = |gap: &Gap| args.names.is_empty().then(|| gap.key(&model));
+    let (queue, lacking) = (proposing::queue(settings)?, gaps.len());
+    gaps.retain(|gap| !key(gap).is_some_and(|key| queue.knows(&key).unwrap_or(false)));
+    drop(queue);
+    if lacking == 0 {
+        out::note("No skill lacks cases. Ask for more with --should-trigger N or --should-not-trigger N.");
+    } else if gaps.len() < lacking {
+        let skills = count(lacking - gaps.len(), "skill");
+        out::note(format!("Left out {skills} whose draft is pending or rejected. Name a skill to draft it again."));
+    }
+
+    let use_logs = !args.no_logs && gaps.iter().any(Gap::lacks_should_trigger);
+    let history = use_logs.then(|| args.logs.read(settings, Keep::Requests)).transpose()?;
+    let real = |gap: &Gap| match history.as_ref().filter(|_| gap.lacks_should_trigger()) {
+        Some(history) => real_requests(history, &library, gap.skill),
+        None => Vec::new(),
+    };
+    let real: Vec<_> = gaps.iter().map(real).collect();
+    if let n @ 1.. = real.iter().map(Vec::len).sum() {
+        out::note(format!(
+            "The model will see {} from your logs, masked; --no-logs prevents that.",
+            count(n, "request")
+        ));
+    }
+    let questions: Vec<_> = gaps.iter().zip(&real).map(|(gap, real)| gap.question(real)).collect();
+    let Some(asker) = terms.asker(settings, &questions)? else { return Ok(Exit::Done) };
+    let drafts = paid::block_on(asker.ask_all(&questions, |at, reply| gaps[at].read(reply, &model)))?;
+    terms.note_spent();
+    let exit = paid::failures(gaps.iter().map(|gap| &*gap.skill.id).zip(&drafts))?;
+
+    let (mut proposals, mut errors) = (Vec::new(), Vec::new());
+    for (gap, draft) in gaps.iter().zip(drafts) {
+        match (draft.map(|draft| gap.propose(&draft, &model)), key(gap)) {
+            (Ok(proposal), Some(key)) => proposals.push(proposal?.with_key(key)),
+            (Ok(proposal), None) => proposals.push(proposal?),
+            (Err(failure), _) => errors.push(json!({"skill": gap.skill.id, "error": failure.to_string()})),
+        }
+    }
+    let queued = args.apply.submit(settings, proposals)?;
+    if settings.json {
+        out::json(&json!({"proposals": queued.json(), "errors": errors, "spent": terms.wallet.spent()}))?;
+    } else {
+        queued.print();
+    }
+    Ok(exit)
 }

@@ -1,11 +1,117 @@
-//! `skillsift grade`.
+//! `skillsift grade`: a model's score for how well each skill is written.
 
-use super::Exit;
+use anyhow::Result;
+use serde::Serialize;
+use serde_json::json;
+
+use super::common::{ResultsFlag, SkillsFlag};
+use super::paid::{self, Paid};
+use super::{Exit, out};
 use crate::config::Settings;
+use crate::grade::{AXES, Grade, POINTS, Paper};
+use crate::record::SkillVerdict;
+use crate::report::grid::Grid;
+use crate::results::Run;
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "\
+Examples:
+  skillsift grade --model anthropic/claude-opus-5-5 --budget 2
+  skillsift grade ticket-ids --model ollama/qwen3")]
+pub struct Args {
+    /// The skills to grade; named ones are shown with their evidence [default: all]
+    #[arg(value_name = "SKILL")]
+    names: Vec<String>,
+    #[command(flatten)]
+    skills: SkillsFlag,
+    #[command(flatten)]
+    results: ResultsFlag,
+    #[command(flatten)]
+    paid: Paid,
+}
 
-pub fn run(_args: Args, _settings: &Settings) -> anyhow::Result<Exit> {
-    anyhow::bail!("`grade` is not built yet")
+#[derive(Serialize)]
+struct Row<'a> {
+    skill: &'a str,
+    /// `None` beside an `error`.
+    grade: Option<Grade>,
+    error: Option<String>,
+    measured: Option<Measured<'a>>,
+}
+
+/// The skill's row in the newest run that has one.
+#[derive(Serialize)]
+struct Measured<'a> {
+    model: &'a str,
+    #[serde(flatten)]
+    row: &'a SkillVerdict,
+}
+
+pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
+    let library = args.skills.library(settings)?;
+    library.require_any()?;
+    let bundles = library.select(&args.names)?.into_iter().map(|skill| skill.bundle().map_err(out::warn));
+    let bundles: Vec<_> = bundles.flatten().collect();
+    anyhow::ensure!(!bundles.is_empty(), "no skill is left to grade");
+    let results = args.results.dir(settings)?;
+    let runs = Run::all(&results).filter_map(|run| run.map_err(out::warn).ok());
+    let runs: Vec<_> = runs.map(|run| run.summary).filter(|summary| !summary.versions).collect();
+
+    let terms = args.paid.resolve(settings)?;
+    let papers: Vec<_> = bundles.iter().map(Paper::of).collect();
+    let questions: Vec<_> = papers.iter().map(Paper::question).collect();
+    let Some(asker) = terms.asker(settings, &questions)? else { return Ok(Exit::Done) };
+    let grades = paid::block_on(asker.ask_all(&questions, |at, reply| papers[at].read(reply)))?;
+    terms.note_spent();
+    let exit = paid::failures(bundles.iter().map(|bundle| &*bundle.skill.id).zip(&grades))?;
+
+    let measured = |id: &str| {
+        runs.iter()
+            .find_map(|run| Some(Measured { model: &run.model, row: run.skills.iter().find(|row| row.skill == id)? }))
+    };
+    let rows = bundles.iter().zip(grades).map(|(bundle, grade)| Row {
+        skill: &bundle.skill.id,
+        error: grade.as_ref().err().map(ToString::to_string),
+        grade: grade.ok(),
+        measured: measured(&bundle.skill.id),
+    });
+    let rows: Vec<_> = rows.collect();
+    if settings.json {
+        out::json(&json!({"model": terms.model()?.to_string(), "skills": rows, "spent": terms.wallet.spent()}))?;
+    } else {
+        print(&rows, !args.names.is_empty() || rows.len() == 1);
+    }
+    Ok(exit)
+}
+
+fn print(rows: &[Row], evidence: bool) {
+    let most = POINTS as usize * AXES.len();
+    let axes = AXES.iter().map(|axis| format!(">{}", axis.heading));
+    let headings: Vec<_> =
+        ["SKILL".to_owned()].into_iter().chain(axes).chain([format!(">/{most}"), "VERDICT".into()]).collect();
+    let mut grid = Grid::new(&headings.iter().map(String::as_str).collect::<Vec<_>>());
+    for row in rows {
+        let scores = match &row.grade {
+            Some(grade) => {
+                grade.axes.iter().map(|mark| mark.score).chain([grade.total]).map(|n| n.to_string()).collect()
+            }
+            None => vec!["-".to_owned(); AXES.len() + 1],
+        };
+        let verdict = row.measured.as_ref().map_or_else(|| "not run".to_owned(), |measured| measured.row.marked());
+        grid.row([row.skill.to_owned()].into_iter().chain(scores).chain([verdict]));
+    }
+    out::print(grid);
+    for (skill, grade) in rows.iter().filter_map(|row| Some((row.skill, row.grade.as_ref()?))) {
+        out::print(format!("\n{skill}"));
+        for mark in grade.axes.iter().filter(|_| evidence) {
+            out::say(format!("  {} {}: {}", mark.axis, mark.score, mark.why));
+            mark.quote.iter().for_each(|quote| out::say(format!("    \"{quote}\"")));
+        }
+        out::say(format!("  Best fix: {}", grade.fix));
+    }
+    let axes = AXES.map(|axis| axis.name).join(", ");
+    out::say(format!(
+        "\nThe axes, {POINTS} points each: {axes}. A grade is one model's opinion of the text. Only the verdict, from \
+         `skillsift run`, says whether a skill helps."
+    ));
 }

@@ -1,11 +1,136 @@
-//! `skillsift tune`.
+//! `skillsift tune`: looks for a description that triggers better.
 
-use super::Exit;
+use std::rc::Rc;
+
+use anyhow::{Result, ensure};
+use clap::value_parser;
+use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::json;
+
+use super::common::{ConfinementFlags, EvalsFlag, SkillsFlag};
+use super::paid::{self, Paid};
+use super::proposing::Apply;
+use super::{Exit, out};
+use crate::ask::Question;
 use crate::config::Settings;
+use crate::lint::{Caps, owner};
+use crate::propose::tune::{Bench, Finding, Score, Tuned, Tuning};
+use crate::report::grid::Grid;
+use crate::results::Cache;
+use crate::text::terminal::BARS;
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "\
+Examples:
+  skillsift tune any-writing --model anthropic/claude-opus-5-5 --dry-run
+  skillsift tune any-writing --model anthropic/claude-opus-5-5 --budget 5")]
+pub struct Args {
+    /// The skill whose description to tune
+    #[arg(value_name = "SKILL")]
+    name: String,
+    /// How many requests to keep from the rewriting, to test it on
+    #[arg(long, value_name = "N", default_value_t = 12, value_parser = value_parser!(u8).range(10..=100))]
+    held_out: u8,
+    /// How often each description is tried on each request
+    #[arg(long, value_name = "N", default_value_t = 3, value_parser = value_parser!(u8).range(1..=20))]
+    tries: u8,
+    /// How many trials run at once [default: 8]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<usize>,
+    /// Reuse no earlier prompt or trial
+    #[arg(long)]
+    fresh: bool,
+    #[command(flatten)]
+    skills: SkillsFlag,
+    #[command(flatten)]
+    evals: EvalsFlag,
+    #[command(flatten)]
+    apply: Apply,
+    #[command(flatten)]
+    confinement: ConfinementFlags,
+    #[command(flatten)]
+    paid: Paid,
+}
 
-pub fn run(_args: Args, _settings: &Settings) -> anyhow::Result<Exit> {
-    anyhow::bail!("`tune` is not built yet")
+pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
+    let library = args.skills.library(settings)?;
+    let skill = library.require(&args.name)?;
+    let id = &skill.id;
+    ensure!(skill.plugin.is_none(), "{id} belongs to a plugin and is read-only; copy it to your own skills to tune it");
+    ensure!(skill.is_listed(), "{id} is manual-only or has `paths:`, so no description can make it load");
+    let jobs = settings.get("jobs", args.jobs)?.unwrap_or(8);
+    ensure!(jobs > 0, "--jobs must be 1 or more");
+    let tuning = Tuning {
+        bundle: Rc::new(skill.bundle()?),
+        suite: &args.evals.index(settings)?.load(owner(skill))?,
+        cap: Caps::load(settings)?.description_of(skill, settings),
+        held_out: args.held_out.into(),
+        tries: args.tries.into(),
+    };
+    tuning.check()?;
+
+    let terms = args.paid.resolve(settings)?;
+    let choice = terms.choice()?;
+    let estimate = |price| tuning.estimate(price, terms.options.max_tokens, choice.prompt_bytes() as u64 / 4);
+    if terms.dry_run {
+        return terms.agree(settings, estimate, 0).map(|_| Exit::Done);
+    }
+    let (spec, asker) = (terms.model()?, terms.open_asker(settings)?);
+    // Only the load is measured, so the built-in agent gets no shell.
+    let agent = choice.open(spec, &terms.options, &terms.wallet, args.confinement.policy(settings)?, None)?;
+    let cache = Cache::new(&settings.private, settings.switch("fresh", args.fresh)?);
+    cache.prepare()?;
+    terms.agree(settings, estimate, tuning.questions().iter().map(Question::bytes).max().unwrap_or(0))?;
+
+    let style = ProgressStyle::with_template("{spinner} {pos} trials, spent {msg}")?;
+    let bar = BARS.add(ProgressBar::no_length().with_style(style));
+    let tick = || {
+        bar.set_message(terms.wallet.spent().dollars());
+        bar.inc(1);
+    };
+    let identity = choice.identity(spec, &terms.options);
+    let bench = Bench { asker: &asker, agent: &*agent, cache: &cache, identity, jobs, tick: &tick };
+    let tuned = paid::until_interrupted(async { Ok(tuning.run(&bench).await?) });
+    bar.finish_and_clear();
+    terms.note_spent();
+    let tuned =
+        tuned.inspect_err(|_| out::note("What is finished is cached, and the same command goes on from there."))?;
+
+    let queued = args.apply.submit(settings, tuning.propose(&tuned, &spec.to_string())?.into_iter().collect())?;
+    if settings.json {
+        let mut json = json!(tuned);
+        (json["skill"], json["model"]) = (json!(id), json!(spec.to_string()));
+        (json["proposals"], json["spent"]) = (queued.json(), json!(terms.wallet.spent()));
+        out::json(&json)?;
+    } else {
+        print(&tuned);
+        queued.print();
+    }
+    Ok(Exit::Done)
+}
+
+fn print(tuned: &Tuned) {
+    let name = |at: usize| if at == 0 { "today".to_owned() } else { format!("new {at}") };
+    let counts = |score: Option<&Score>| {
+        score.map_or(["-".to_owned(), "-".to_owned()], |it| {
+            [format!("{}/{}", it.triggers, it.trigger_trials), format!("{}/{}", it.misfires, it.misfire_trials)]
+        })
+    };
+    let mut grid = Grid::new(&["", ">CHARS", ">TUNING: LOADED", ">MISFIRES", ">HELD OUT: LOADED", ">MISFIRES"]);
+    for (at, tried) in tuned.descriptions.iter().enumerate() {
+        out::say(format!("{}: {}", name(at), tried.description));
+        grid.row(
+            [[name(at), tried.chars.to_string()], counts(Some(&tried.tuning)), counts(tried.held_out.as_ref())]
+                .concat(),
+        );
+    }
+    out::print(format!("\n{grid}\n"));
+    let chosen = name(tuned.chosen.unwrap_or(0));
+    let unseen = format!("{} requests that the rewriting never saw", tuned.held_out_requests.len());
+    out::say(match tuned.finding {
+        Finding::Better => format!("\"{chosen}\" does better on {unseen}."),
+        Finding::Shorter => format!("\"{chosen}\" is shorter, and does as well on {unseen}."),
+        Finding::NotConfirmed => format!("The gain on the tuning requests did not hold on {unseen}."),
+        Finding::NoGain => "No new description did better, or as well in fewer characters.".to_owned(),
+    });
 }

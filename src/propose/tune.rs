@@ -1,1 +1,190 @@
-//! tune
+//! A description that triggers better, or as well in fewer characters.
+//!
+//! Descriptions are written and chosen on one set of requests. The choice is then measured on a second set, which
+//! the rewriting never sees, and only that measurement can lead to a proposal.
+
+mod bench;
+mod header;
+mod requests;
+mod rewrite;
+mod score;
+
+use std::rc::Rc;
+
+use anyhow::Result;
+use serde::Serialize;
+
+pub use bench::Bench;
+pub use header::described;
+pub use score::Score;
+
+use crate::ask::{Estimate, Question};
+use crate::cases::Suite;
+use crate::change::Proposal;
+use crate::library::{Bundle, SKILL_FILE};
+use crate::model::Price;
+use crate::record::Failure;
+use crate::text;
+use requests::{Pool, Probe};
+
+const ROUNDS: usize = 2;
+/// A description must lose a fifth of its length to be worth a change for that alone.
+const SHORTER: f64 = 0.8;
+
+pub struct Tuning<'a> {
+    pub bundle: Rc<Bundle>,
+    pub suite: &'a Suite,
+    /// The most characters that a description may have.
+    pub cap: usize,
+    pub held_out: usize,
+    /// Of each request, with each description.
+    pub tries: usize,
+}
+
+#[derive(Serialize)]
+pub struct Tried {
+    pub description: String,
+    pub chars: usize,
+    pub tuning: Score,
+    /// Measured only for today's description and the finalists.
+    pub held_out: Option<Score>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Finding {
+    Better,
+    Shorter,
+    /// A description gained on the requests it was tuned on, and not clearly on the others.
+    NotConfirmed,
+    NoGain,
+}
+
+#[derive(Serialize)]
+pub struct Tuned {
+    pub finding: Finding,
+    /// Today's is first.
+    pub descriptions: Vec<Tried>,
+    /// The index of the one to propose.
+    pub chosen: Option<usize>,
+    pub tuning_requests: Vec<Probe>,
+    pub held_out_requests: Vec<Probe>,
+}
+
+impl Tuning<'_> {
+    /// Fails if no description could be written into this SKILL.md, which is best known before paying for one.
+    pub fn check(&self) -> Result<()> {
+        header::described(&self.bundle, "A description.").map(drop).map_err(Into::into)
+    }
+
+    /// The prompts, as far as they are known beforehand.
+    pub fn questions(&self) -> Vec<Question> {
+        let rewrite = rewrite::question(&self.bundle.skill, self.cap, &[], &[]);
+        self.pool().question().into_iter().chain([rewrite]).collect()
+    }
+
+    /// `overhead` is the tokens that the agent sends with every call.
+    pub fn estimate(&self, price: Option<Price>, max_tokens: u32, overhead: u64) -> Estimate {
+        let mut questions = self.questions();
+        let mut estimate = Estimate::of(&questions, price, max_tokens, 0);
+        questions.extend(vec![questions[questions.len() - 1].clone(); ROUNDS - 1]);
+        estimate.high = Estimate::of(&questions, price, max_tokens, 0).high;
+        let (tuning, held_out) = self.pool().sizes();
+        let trials = |new: usize, held: usize| (self.tries * ((1 + new) * tuning + held * held_out)) as u64;
+        let each = rewrite::DESCRIPTIONS;
+        let trials = [trials(1, 0), trials(each, 2), trials(each * ROUNDS, 3)];
+        bench::add_cost(&mut estimate, trials, price, max_tokens, overhead);
+        estimate
+    }
+
+    pub async fn run(&self, bench: &Bench<'_>) -> Result<Tuned, Failure> {
+        let (tuning, held_out) = self.pool().fill(bench).await?.split();
+        let skill = &self.bundle.skill;
+        let measure = async |description: &str, probes: &[Probe]| {
+            let bundle =
+                header::described(&self.bundle, description).map_err(|problem| Failure::Error(problem.message))?;
+            bench.measure(Rc::new(bundle), probes, self.tries).await
+        };
+        let tried = |description: String, tuning| Tried {
+            chars: text::chars(&description),
+            description,
+            tuning,
+            held_out: None,
+        };
+
+        let mut all = vec![tried(skill.description.clone(), measure(&skill.description, &tuning).await?)];
+        for round in 0..ROUNDS {
+            if round > 0 && all.iter().any(|tried| tried.tuning.is_perfect()) {
+                break;
+            }
+            let question = rewrite::question(skill, self.cap, &tuning, &all);
+            let descriptions = match bench.ask(&question, |reply| rewrite::read(reply, self.cap, &all)).await {
+                // A model that has run out of ideas does not undo the round before.
+                Err(Failure::Error(_)) if round > 0 => break,
+                descriptions => descriptions?,
+            };
+            for description in descriptions {
+                let score = measure(&description, &tuning).await?;
+                all.push(tried(description, score));
+            }
+        }
+
+        let (best, short) = finalists(&all, self.cap);
+        if best.or(short).is_some() {
+            for at in [Some(0), best, short].into_iter().flatten() {
+                if all[at].held_out.is_none() {
+                    all[at].held_out = Some(measure(&all[at].description, &held_out).await?);
+                }
+            }
+        }
+        let (finding, chosen) = decide(&all, best, short);
+        Ok(Tuned { finding, descriptions: all, chosen, tuning_requests: tuning, held_out_requests: held_out })
+    }
+
+    pub fn propose(&self, tuned: &Tuned, model: &str) -> Result<Option<Proposal>> {
+        let (skill, today) = (&self.bundle.skill, &tuned.descriptions[0]);
+        let Some(new) = tuned.chosen.map(|at| &tuned.descriptions[at]) else { return Ok(None) };
+        let verb = if tuned.finding == Finding::Better { "Sharpen" } else { "Shorten" };
+        let evidence = |tried: &Tried| {
+            let score = tried.held_out.as_ref().map_or_else(String::new, Score::to_string);
+            format!("{score}, at {} characters", tried.chars)
+        };
+        let mut proposal = Proposal::new(format!("{verb} the description of {}", skill.id)).with_note(format!(
+            "Written by {model}, and measured on {} requests that the rewriting never saw.\nToday's {}.\nThis one {}.",
+            tuned.held_out_requests.len(),
+            evidence(today),
+            evidence(new),
+        ));
+        proposal.write(&skill.dir, SKILL_FILE, &header::described(&self.bundle, &new.description)?.skill.source)?;
+        Ok(Some(proposal))
+    }
+
+    fn pool(&self) -> Pool<'_> {
+        Pool::new(&self.bundle.skill, self.suite, self.held_out)
+    }
+}
+
+/// By the tuning requests alone: the best description that gains, and the shortest that loses nothing.
+fn finalists(all: &[Tried], cap: usize) -> (Option<usize>, Option<usize>) {
+    let today = &all[0];
+    let new = || all.iter().enumerate().skip(1);
+    let gains =
+        new().filter(|(_, new)| new.tuning.right() > today.tuning.right() && new.tuning.loses_little(&today.tuning));
+    let best = gains.max_by_key(|(_, new)| (new.tuning.right(), std::cmp::Reverse(new.chars)));
+    let is_short = |new: &Tried| today.chars > cap || new.chars as f64 <= today.chars as f64 * SHORTER;
+    let short =
+        new().filter(|(_, new)| is_short(new) && new.tuning.matches(&today.tuning)).min_by_key(|(_, new)| new.chars);
+    (best.map(|(at, _)| at), short.map(|(at, _)| at))
+}
+
+/// By the held-out requests alone.
+fn decide(all: &[Tried], best: Option<usize>, short: Option<usize>) -> (Finding, Option<usize>) {
+    let held_out = |at: Option<usize>| all[at?].held_out.as_ref();
+    match (held_out(Some(0)), held_out(best), held_out(short)) {
+        (Some(today), Some(new), _) if new.beats(today) => (Finding::Better, best),
+        // One that is shorter, but as broken as today's, is no offer.
+        (Some(today), _, Some(new)) if new.matches(today) && new.is_sound() => (Finding::Shorter, short),
+        (_, Some(_), _) => (Finding::NotConfirmed, None),
+        _ => (Finding::NoGain, None),
+    }
+}

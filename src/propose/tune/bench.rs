@@ -1,0 +1,130 @@
+//! The paid steps of tuning: prompts and trigger trials, each cached so that a run cut short resumes.
+
+use std::io;
+use std::rc::Rc;
+
+use futures_util::{StreamExt, TryStreamExt, stream};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::Score;
+use super::requests::Probe;
+use crate::agent::{Agent, Stage, Task};
+use crate::ask::{Asker, Estimate, Question};
+use crate::library::Bundle;
+use crate::model::Price;
+use crate::record::{Failure, Spent, Tokens};
+use crate::results::Cache;
+use crate::text;
+
+/// Enough to look around before loading. What the agent does after that is not measured.
+const MAX_TURNS: u32 = 3;
+const ATTEMPTS: usize = 3;
+
+pub struct Bench<'a> {
+    pub asker: &'a Asker,
+    pub agent: &'a dyn Agent,
+    pub cache: &'a Cache,
+    /// The model, the agent and their settings.
+    pub identity: String,
+    pub jobs: usize,
+    /// Called after each trial.
+    pub tick: &'a dyn Fn(),
+}
+
+impl Bench<'_> {
+    pub(super) async fn ask<T>(
+        &self,
+        question: &Question,
+        read: impl Fn(&str) -> Result<T, String>,
+    ) -> Result<T, Failure> {
+        let key = self.key(&["prompt", &question.system, &question.user]);
+        let ask = self.asker.ask(question, |reply| read(reply).map(|_| reply.to_owned()));
+        read(&self.cached(&key, 0, ask).await?).map_err(Failure::Error)
+    }
+
+    /// Tries each request with this skill alone. A trial that keeps failing fails the whole measurement, since
+    /// leaving it out would favour one description.
+    pub(super) async fn measure(&self, bundle: Rc<Bundle>, probes: &[Probe], tries: usize) -> Result<Score, Failure> {
+        let trials = probes.iter().flat_map(|probe| (0..tries).map(move |number| (probe, number))).enumerate();
+        let trials = stream::iter(trials).map(async |(at, (probe, number))| {
+            let files = format!("{:?}{}", probe.case.files, probe.case.fixture.digest().map_err(stop)?);
+            let key = self.key(&["trigger", &bundle.hash, &probe.request, &files]);
+            let loaded = self.cached(&key, number, self.loads(&bundle, probe, number)).await?;
+            (self.tick)();
+            Ok::<_, Failure>((at, loaded))
+        });
+        let mut loads: Vec<_> = trials.buffer_unordered(self.jobs).try_collect().await?;
+        loads.sort_unstable();
+        Ok(Score::of(probes, &loads.into_iter().map(|(_, loaded)| loaded).collect::<Vec<_>>(), tries))
+    }
+
+    async fn loads(&self, bundle: &Rc<Bundle>, probe: &Probe, number: usize) -> Result<bool, Failure> {
+        let id = &bundle.skill.id;
+        let mut attempts = 1;
+        loop {
+            let stage = stage(bundle, probe).map_err(|error| stop(format!("cannot set up a trial: {error}")))?;
+            let task = Task {
+                stage: &stage,
+                request: &probe.request,
+                replies: &[],
+                preload: &[],
+                stop_at: Some(id),
+                max_turns: MAX_TURNS,
+                seed: number as u64,
+            };
+            match self.agent.perform(&task).await {
+                Err(Failure::Error(_)) if attempts < ATTEMPTS => attempts += 1,
+                answer => return Ok(answer?.loaded.contains(id)),
+            }
+        }
+    }
+
+    fn key(&self, parts: &[&str]) -> String {
+        text::digest(format!("tune\0{}\0{}", self.identity, parts.join("\0")))
+    }
+
+    async fn cached<T: Serialize + DeserializeOwned>(
+        &self,
+        key: &str,
+        slot: usize,
+        work: impl Future<Output = Result<T, Failure>>,
+    ) -> Result<T, Failure> {
+        let slot = slot.to_string();
+        if let Some(hit) = self.cache.get(key, &slot).map_err(stop)? {
+            return Ok(hit.value);
+        }
+        let value = work.await?;
+        self.cache.put(key, &slot, &value).map_err(stop)?;
+        Ok(value)
+    }
+}
+
+fn stop(error: impl std::fmt::Display) -> Failure {
+    Failure::Stop(format!("{error:#}"))
+}
+
+fn stage(bundle: &Rc<Bundle>, probe: &Probe) -> io::Result<Stage> {
+    let stage = Stage::new(vec![Rc::clone(bundle)], Rc::new([]), false)?;
+    probe.case.fixture.copy_to(&stage.work)?;
+    for (path, content) in &probe.case.files {
+        let path = stage.work.join(path);
+        path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+        std::fs::write(path, content)?;
+    }
+    Ok(stage)
+}
+
+/// Adds the low, expected and high number of `trials`. One that loads the skill ends at its first call; one that
+/// does not goes on with the task.
+pub fn add_cost(estimate: &mut Estimate, trials: [u64; 3], price: Option<Price>, max_tokens: u32, overhead: u64) {
+    let cost = |calls: u64, input: u64, cache_read: u64, output: u64| {
+        let output = output.min(max_tokens.into());
+        let tokens =
+            Tokens { input: calls * input, cache_read: calls * cache_read, cache_write: 0, output: calls * output };
+        Spent { calls, ..Spent::call(tokens, price.map(|price| price.cost_of_many(calls, &tokens))) }
+    };
+    estimate.low += cost(trials[0], 10, overhead / 4, 5);
+    estimate.expected += cost(trials[1] * 5 / 4, overhead + 200, 0, 350);
+    estimate.high += cost(trials[2] * u64::from(MAX_TURNS), overhead * 2 + 1000, 0, 1000);
+}
