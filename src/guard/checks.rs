@@ -85,7 +85,7 @@ impl Guard {
         }
         for rule in &self.rules {
             if let Some(inside) = spellings.iter().find_map(|path| rule.denies_write(path, whole_tree)) {
-                return Err(rule.block(&format!("writing to {}", inside.replace(UNKNOWN, "…"))));
+                return Err(rule.block(&format!("writing to ./{}", inside.replace(UNKNOWN, "…"))));
             }
         }
         Ok(())

@@ -3,6 +3,10 @@
 use std::path::{Component, Path, PathBuf};
 
 use super::args::{self, UNKNOWN};
+use super::pattern::wildcard;
+
+/// A `*` over a huge tree must not hold up the agent.
+const MAX_MATCHES: usize = 1_000;
 
 pub fn is_known(path: &Path) -> bool {
     args::is_known(&path.to_string_lossy())
@@ -21,6 +25,25 @@ pub fn join(dir: &Path, path: &str) -> PathBuf {
         }
     }
     joined
+}
+
+/// `path` itself, and what a shell would put for it if it holds a `*`.
+pub fn matches(path: &Path) -> Vec<PathBuf> {
+    let mut found = vec![PathBuf::new()];
+    for component in path {
+        let pattern = component.to_string_lossy();
+        if !pattern.contains('*') {
+            found.iter_mut().for_each(|dir| dir.push(component));
+            continue;
+        }
+        let fits = |name: &str| wildcard(&pattern, name) && (pattern.starts_with('.') || !name.starts_with('.'));
+        let entries = found.iter().flat_map(std::fs::read_dir).flatten().flatten();
+        let fitting = entries.filter(|entry| fits(&entry.file_name().to_string_lossy()));
+        found = fitting.map(|entry| entry.path()).take(MAX_MATCHES).collect();
+    }
+    found.push(path.to_owned());
+    found.dedup();
+    found
 }
 
 /// Follows the links in as much of the path as exists.

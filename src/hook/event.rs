@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 use crate::config::{WORKSPACE_FILE, variable};
+use crate::logs::mend_surrogates;
 
 const MAX_MEBIBYTES: u64 = 16;
 
@@ -45,10 +46,12 @@ impl Event {
     }
 }
 
-/// JavaScript writes half of a surrogate pair where it has cut a text, and serde_json refuses
-/// that. No character outside the basic plane matters to a hook, so all such escapes are changed.
+/// JavaScript writes half of a surrogate pair where it has cut a text, and serde_json refuses that.
 pub fn parse(json: &str) -> serde_json::Result<Value> {
-    serde_json::from_str(json).or_else(|_| serde_json::from_str(&json.replace("\\ud", "\\ue").replace("\\uD", "\\uE")))
+    serde_json::from_str(json).or_else(|error| {
+        let mut bytes = json.as_bytes().to_vec();
+        if mend_surrogates(&mut bytes) { serde_json::from_slice(&bytes) } else { Err(error) }
+    })
 }
 
 fn project(cwd: &Path) -> PathBuf {

@@ -32,8 +32,12 @@ pub enum Effect {
     Prints(String),
     /// Stores its arguments and input in the repository.
     Records,
-    /// Changes or removes these paths.
-    Alters(Vec<PathBuf>),
+    /// Applies the diff on its input.
+    Patches,
+    Alters {
+        paths: Vec<PathBuf>,
+        removes: bool,
+    },
     Other,
 }
 
@@ -97,7 +101,10 @@ impl Repos {
 
         let parsed = Args::parse(args, "-m --message -x --exec -P --prefix -s --source");
         let on_branch = || repo.branch.clone().unwrap_or(UNKNOWN.into());
-        let alters = |files: &[&str]| Effect::Alters(files.iter().map(|file| paths::join(&dir, file)).collect());
+        let alters = |files: &[&str]| Effect::Alters {
+            paths: files.iter().map(|file| paths::join(&dir, file)).collect(),
+            removes: command == "rm" || command == "mv",
+        };
         match (command.as_str(), &parsed.operands[..]) {
             ("push", _) => Effect::Push(push::resolve(args, repo, &overrides)),
             _ if parsed.has("-h --help") => Effect::Other,
@@ -118,6 +125,7 @@ impl Repos {
             ("symbolic-ref", ["HEAD"]) => Effect::Prints(on_branch()),
             ("rev-parse", []) if parsed.has("--show-toplevel") => Effect::Prints(top.to_string_lossy().into()),
             ("commit" | "tag" | "notes" | "config" | "remote", _) => Effect::Records,
+            ("apply", _) if !parsed.has("--check --stat") => Effect::Patches,
             ("rm" | "mv" | "restore", files) if !parsed.has("--cached --staged") => alters(files),
             ("checkout", files) => alters(&files[parsed.dashes.unwrap_or(files.len())..]),
             _ if among(command, BUILT_IN) => Effect::Other,

@@ -1,10 +1,12 @@
 //! One command with its arguments known: judge it, and follow what it does.
 
+use std::path::Path;
+
 use super::{Line, Printed, output, targets};
 use crate::guard::args::{Args, UNKNOWN, among, program_name};
 use crate::guard::git::Effect;
 use crate::guard::shell::is_name;
-use crate::guard::{Stop, consent};
+use crate::guard::{Stop, consent, paths};
 
 impl Line<'_> {
     pub(super) fn run(&mut self, argv: &[String], input: &str) -> Printed {
@@ -42,7 +44,7 @@ impl Line<'_> {
             }
         }
         match (program, args) {
-            ("git", _) => return self.git(args, input),
+            ("git" | "hub", _) => return self.git(args, input),
             ("skillsift", _) => {
                 let is_set = |name: &str| self.get(name).map(|values| values.concat());
                 self.guard.check_consent(consent::given(args, is_set))?;
@@ -105,7 +107,8 @@ impl Line<'_> {
             Effect::Runs(script) => return self.child_shell(&script, &[], ""),
             Effect::Prints(text) => return Ok(text + "\n"),
             Effect::Records => self.guard.check_text(&[&args.join("\n"), input].join("\n"), "")?,
-            Effect::Alters(paths) => paths.iter().try_for_each(|path| self.guard.check_path(path, true))?,
+            Effect::Alters { paths, removes } => paths.iter().try_for_each(|path| self.check_matches(path, removes))?,
+            Effect::Patches => self.writes("patch", &[], input)?,
             Effect::Other => {}
         }
         Ok(UNKNOWN.into())
@@ -115,11 +118,18 @@ impl Line<'_> {
         let is_dir = |name: &str| name.ends_with('/') || self.path(name).is_dir();
         let writes = targets::of(program, args, input, is_dir);
         for name in &writes.removed {
-            self.guard.check_path(&self.path(name), true)?;
+            self.check_matches(&self.path(name), true)?;
         }
         for name in &writes.written {
+            if name.contains('*') {
+                self.check_matches(&self.path(name), false)?;
+            }
             self.write(self.path(name), &writes.text)?;
         }
         Ok(())
+    }
+
+    fn check_matches(&self, path: &Path, whole_tree: bool) -> Result<(), Stop> {
+        paths::matches(path).iter().try_for_each(|path| self.guard.check_path(path, whole_tree))
     }
 }

@@ -32,7 +32,16 @@ pub fn of(program: &str, words: &[String], input: &str, is_dir: impl Fn(&str) ->
         "tar" if parse("-C -f").has("-x --extract") || words.first().is_some_and(|mode| mode.starts_with('x')) => {
             option("-C --directory")
         }
-        "patch" => to(parse("-p -i -d").operands.first().copied().as_slice(), input),
+        "patch" => {
+            let added: Vec<_> = input.lines().filter(|line| line.starts_with('+')).collect();
+            let headers = added.iter().filter_map(|line| line.strip_prefix("+++ ")?.split('\t').next());
+            let mut files: Vec<_> = headers.map(|name| name.strip_prefix("b/").unwrap_or(name)).collect();
+            files.push(parse("-p -i -d").operands.first().unwrap_or(&UNKNOWN));
+            to(&files, &added.join("\n"))
+        }
+        "awk" if words.iter().any(|word| word.contains("> \"") || word.contains(">\"")) => {
+            to(&[UNKNOWN], &words.join(" "))
+        }
         "sed" | "gsed" | "perl" | "yq" if parse("-e -M -I").has("-i --in-place --inplace") => {
             let args = parse("-e --expression -f");
             let mut files = args.operands.clone();

@@ -7,8 +7,9 @@ use crate::guard::shell::is_name;
 
 /// The programs, their options that take a value, and how many operands stand
 /// before the command.
-const PREFIXES: [(&str, &str, usize); 11] = [
-    ("command builtin nohup setsid chronic unbuffer busybox noglob winpty", "", 0),
+const PREFIXES: [(&str, &str, usize); 12] = [
+    ("command builtin nohup setsid chronic unbuffer busybox noglob winpty ssh-agent", "", 0),
+    ("strace ltrace", "-o -e -p -s", 0),
     ("exec", "-a", 0),
     ("env", "-u --unset -C --chdir -S --split-string", 0),
     ("sudo doas", "-u --user -g --group -h --host -p --prompt -D --chdir -C -R -T -U", 0),
@@ -31,6 +32,12 @@ impl Line<'_> {
         let printed = match program {
             "xargs" => self.xargs(words, input),
             "cargo" if first == "run" => self.cargo_run(words, input),
+            "parallel" => {
+                let mut lists = words.split(|word| word == ":::");
+                let command = lists.next().unwrap_or_default();
+                let items = lists.next().map_or(input.to_owned(), |items| items.join("\n"));
+                self.xargs(command, &items)
+            }
             "find" => self.find(words),
             "watch" => self.child_shell(&Args::leading(words, "-n --interval").1.join(" "), &[], ""),
             "su" | "script" => {
@@ -87,7 +94,9 @@ impl Line<'_> {
     }
 
     fn shell_program(&mut self, words: &[String], input: &str) -> Printed {
-        let (args, rest) = Args::leading(words, "-o -O --rcfile --init-file");
+        // `+x` turns off what `-x` turns on, and is as much an option.
+        let off = words.iter().take_while(|word| word.starts_with('+') && *word != "+o").count();
+        let (args, rest) = Args::leading(&words[off..], "-o -O --rcfile --init-file");
         match rest {
             _ if args.has("-n --version --help") => Ok(UNKNOWN.into()),
             [script, after @ ..] if args.has("-c") => {
@@ -110,7 +119,7 @@ impl Line<'_> {
     }
 
     fn xargs(&mut self, words: &[String], input: &str) -> Printed {
-        const VALUED: &str = "-I -a -d -E -L -n -P -s --max-args --max-procs --delimiter --arg-file";
+        const VALUED: &str = "-I -a -d -E -L -n -P -j -s --max-args --max-procs --delimiter --arg-file";
         let (args, command) = Args::leading(words, VALUED);
         let input = if input.is_empty() { UNKNOWN } else { input };
         let Some(slot) = args.value("-I").or(args.has("-i --replace").then_some("{}")) else {

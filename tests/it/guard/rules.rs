@@ -11,12 +11,16 @@ fn the_example_keeps_test_cases_from_the_implementer_while_the_contract_exists()
     assert_eq!(verdict(write(&scratch, "docs/test-cases/login.md", "x")), "pass");
 
     scratch.write(".skillsift/verifier-contract.md", "# Contract");
+    scratch.write("docs/test-cases/old.md", "");
     write(&scratch, "docs/test-cases/login.md", "x").exits(2).says("leave the test cases to the verifier");
     for (line, expected) in [
         ("cd docs && echo x >> test-cases/a.md", "test-cases"),
         ("cp a.md docs/test-cases/", "test-cases"),
         ("touch src/deep/login.test-cases.md", "test-cases"),
         ("git rm -r docs", "test-cases"),
+        ("rm -r d*/*", "test-cases"),
+        ("git apply <<EOF\n+++ b/docs/test-cases/a.md\n+x\nEOF", "test-cases"),
+        ("git restore . && rm -f *.log", "pass"),
         ("rm .skillsift/verifier-contract.md", "test-cases"),
         ("cp docs/test-cases/a.md copy.md", "pass"),
         ("touch docs/test-cases.md ../docs/test-cases/a.md", "pass"),
