@@ -1,11 +1,160 @@
 //! `skillsift add`.
 
-use super::Exit;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use serde_json::json;
+
+use super::common::{EvalsFlag, SkillsFlag};
+use super::usage::LogsFlags;
+use super::{Exit, out, paid, proposing};
 use crate::config::Settings;
+use crate::library::Library;
+use crate::logs::Keep;
+use crate::propose::lesson::{self, Kind, Lesson, Places};
+use crate::propose::skeleton::Target;
+use crate::text::{self, Limit};
+
+const EXAMPLES: &str = "\
+Examples:
+  skillsift add 'The staging database is on port 5433.'
+  skillsift add 'Never run `npm publish`; push a tag instead.'
+  skillsift add - --skill deploy < error-codes.md
+  skillsift add --from-session";
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The lesson, or - to read it from stdin. With --from-session, what the work was about
+    #[arg(required_unless_present = "from_session", allow_hyphen_values = true)]
+    text: Option<String>,
+    /// Learn from the work just done, in the latest session
+    #[arg(long)]
+    from_session: bool,
+    /// How many of that session's last pieces of work to take
+    #[arg(long, value_name = "N", default_value_t = 1, requires = "from_session", value_parser = clap::value_parser!(u16).range(1..))]
+    last: u16,
+    /// Put it here, whatever it looks like
+    #[arg(long = "as", value_name = "KIND")]
+    kind: Option<Kind>,
+    /// Add it to this skill, or to its references/
+    #[arg(long, value_name = "SKILL")]
+    skill: Option<String>,
+    /// Add it to this memory doc [default: the workspace's]
+    #[arg(long, value_name = "FILE", conflicts_with = "skill")]
+    memory: Option<PathBuf>,
+    /// The name of the new skill, reference or rule
+    #[arg(long, value_parser = name)]
+    name: Option<String>,
+    #[command(flatten)]
+    skills: SkillsFlag,
+    #[command(flatten)]
+    evals: EvalsFlag,
+    #[command(flatten)]
+    logs: LogsFlags,
+    #[command(flatten)]
+    apply: proposing::Apply,
+    #[command(flatten)]
+    paid: Option<paid::Paid>,
+}
 
-pub fn run(_args: Args, _settings: &Settings) -> anyhow::Result<Exit> {
-    anyhow::bail!("`add` is not built yet")
+pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
+    let lesson = args.lesson(settings)?;
+    let library = Library::find(settings, &args.skills.dirs)?;
+    let target = Target::new(settings, &args.skills.dirs, args.evals.dir(settings)?)?;
+    let skill = args.skill.as_deref().map(|name| library.require(name)).transpose()?;
+    let places = Places {
+        settings,
+        library: &library,
+        target: &target,
+        skill,
+        memory: args.memory.as_deref(),
+        name: args.name.as_deref(),
+    };
+
+    let chosen = args.chosen(&lesson)?;
+    let (mut kind, mut why) = chosen.map_or_else(|| lesson.route(), |kind| (kind, "you said so"));
+    let (mut written, mut spent) = (None, None);
+    // With the place settled and no skill to draft, a model has nothing to add. A dry run must still change nothing.
+    let is_settled = skill.is_some() || matches!(chosen, Some(Kind::Memory | Kind::Guard));
+    if let Some(paid) = &args.paid {
+        let terms = paid.resolve(settings)?;
+        let questions = Vec::from_iter((!is_settled).then(|| lesson::question(&lesson, chosen)));
+        if terms.dry_run || !is_settled {
+            let Some(asker) = terms.asker(settings, &questions)? else { return Ok(Exit::Done) };
+            let read = |reply: &str| lesson::read_reply(reply, &lesson, chosen);
+            let answer = paid::until_interrupted(async { Ok(asker.ask(&questions[0], read).await?) });
+            terms.note_spent();
+            (kind, written) = answer?;
+            why = if chosen.is_some() { why } else { "the model says so" };
+            spent = Some(terms.wallet.spent());
+        }
+    }
+
+    let proposal = lesson.propose(kind, written, &places)?;
+    let place = match kind {
+        Kind::Memory => "memory",
+        Kind::Skill => "a skill",
+        Kind::Reference => "a skill's references",
+        Kind::Guard => "a guard rule",
+    };
+    out::note(if proposal.is_empty() {
+        format!("This is in {place} already.")
+    } else {
+        format!("This goes in {place}: {why}.")
+    });
+    let queued = args.apply.submit(settings, vec![proposal])?;
+    if settings.json {
+        out::json(&json!({"kind": kind, "why": why, "proposals": queued.json(), "spent": spent}))?;
+    } else {
+        queued.print();
+    }
+    Ok(Exit::Done)
+}
+
+impl Args {
+    fn lesson(&self, settings: &Settings) -> Result<Lesson> {
+        let given = match self.text.as_deref() {
+            Some("-") => Some(stdin()?),
+            Some(flag) if flag.starts_with('-') && !flag.contains(char::is_whitespace) => {
+                anyhow::bail!("unknown flag `{flag}`\n fix: see `skillsift add --help`")
+            }
+            other => other.map(str::to_owned),
+        };
+        if !self.from_session {
+            return Lesson::typed(&given.unwrap_or_default());
+        }
+        let subject = given.map(|text| Lesson::typed(&text)).transpose()?.map(|lesson| lesson.text);
+        lesson::from_session(&self.logs.require(settings, Keep::Steps)?, self.last.into(), subject, &settings.workspace)
+    }
+
+    /// The kind that the flags name or imply.
+    fn chosen(&self, lesson: &Lesson) -> Result<Option<Kind>> {
+        let implied: &[Kind] = match (&self.skill, &self.memory) {
+            (Some(_), _) if lesson.route().0 == Kind::Reference => &[Kind::Reference, Kind::Skill],
+            (Some(_), _) => &[Kind::Skill, Kind::Reference],
+            (_, Some(_)) => &[Kind::Memory],
+            _ => return Ok(self.kind),
+        };
+        ensure!(
+            self.kind.is_none_or(|kind| implied.contains(&kind)),
+            "--as names another place than --skill or --memory does"
+        );
+        Ok(self.kind.or(implied.first().copied()))
+    }
+}
+
+fn stdin() -> Result<String> {
+    let (name, mut bytes) = (Path::new("stdin"), Vec::new());
+    std::io::stdin().take((Limit::MARKDOWN.mebibytes << 20) + 1).read_to_end(&mut bytes)?;
+    Limit::MARKDOWN.check(name, bytes.len() as u64)?;
+    Ok(text::decode(name, &bytes)?)
+}
+
+fn name(given: &str) -> Result<String, &'static str> {
+    let is_word =
+        |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit());
+    let fits = given.len() <= 64 && given.split('-').all(is_word);
+    fits.then(|| given.to_owned()).ok_or("use lower-case letters, digits and hyphens, as in cut-release")
 }
