@@ -62,7 +62,7 @@ impl Target {
 
 /// A description that says when to use the skill: its subject, and as many examples as fit.
 pub fn description(subject: &str, examples: &[String]) -> String {
-    let mut written = format!("Use when the user asks about {}", text::clip(subject.trim_end_matches('.'), 150));
+    let mut written = format!("Use when a request is about {}", text::clip(subject.trim_end_matches('.'), 150));
     let mut joint = ", as in";
     for example in examples.iter().map(|example| text::clip(&similar::gist(example), 140)) {
         let longer = format!("{written}{joint} \"{example}\"");
@@ -70,7 +70,7 @@ pub fn description(subject: &str, examples: &[String]) -> String {
             (written, joint) = (longer, " or");
         }
     }
-    written + "."
+    if written.ends_with(".\"") { written } else { written + "." }
 }
 
 impl Skeleton {

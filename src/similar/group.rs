@@ -33,13 +33,13 @@ pub fn find(vectors: &[Vector], index: &Index) -> Vec<Vec<usize>> {
     groups.retain_mut(|group| {
         trim(group, vectors);
         let crowding = (crowd(group, vectors, &graph).max(LEAST_CROWD) - USUAL_CROWD) / 2.0;
-        cohesion(group) - crowding >= CUT + CHANCE / (group.members.len() - 1) as f32
+        group.cohesion() - crowding >= CUT + CHANCE / (group.members.len() - 1) as f32
     });
     groups.sort_by_key(|group| std::cmp::Reverse(group.members.len()));
     let near = centre_graph(&groups);
     let is_fringe = |at: usize, group: &Cluster| {
         group.members.len() <= FRINGE_SIZE
-            && cohesion(group) < FRINGE_COHESION
+            && group.cohesion() < FRINGE_COHESION
             && near[at].iter().any(|&(other, close)| (other as usize) < at && close > FRINGE_CENTRE)
     };
     let kept = groups.into_iter().enumerate().filter(|(at, group)| !is_fringe(*at, group));
@@ -51,12 +51,6 @@ fn centre_graph(clusters: &[Cluster]) -> Vec<Vec<Neighbour>> {
     Index::new(&centres).graph(&centres)
 }
 
-/// The mean similarity of its pairs.
-fn cohesion(cluster: &Cluster) -> f32 {
-    let count = cluster.members.len() as f32;
-    (cluster.sum.length().powi(2) - count) / (count * (count - 1.0))
-}
-
 /// Drops hangers-on, and leaves the rest ordered by how typical they are.
 fn trim(cluster: &mut Cluster, vectors: &[Vector]) {
     loop {
@@ -65,7 +59,7 @@ fn trim(cluster: &mut Cluster, vectors: &[Vector]) {
         let mut fits: Vec<(f32, usize)> = cluster.members.iter().map(fit).collect();
         fits.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
         // Among near copies, a plain paraphrase is the odd one out and still belongs.
-        let least = (BELONGS * cohesion(cluster)).min(CUT + CHANCE);
+        let least = (BELONGS * cluster.cohesion()).min(CUT + CHANCE);
         let strays = fits.iter().filter(|fit| fit.0 < least).count();
         let dropped = strays.min(count.div_ceil(20)).min(count.saturating_sub(3));
         cluster.members = fits[..count - dropped].iter().map(|fit| fit.1).collect();

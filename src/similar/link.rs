@@ -11,6 +11,22 @@ pub struct Cluster {
     pub sum: Vector,
 }
 
+/// Two clusters at least this tight are each a kind of their own, unless their centres are close.
+const TIGHT: f32 = 0.55;
+const TIGHT_CENTRES: f32 = 0.5;
+
+impl Cluster {
+    /// The mean similarity of its pairs.
+    pub fn cohesion(&self) -> f32 {
+        let count = self.members.len() as f32;
+        (self.sum.length().powi(2) - count) / (count * (count - 1.0))
+    }
+
+    fn is_tight(&self) -> bool {
+        self.cohesion() >= TIGHT
+    }
+}
+
 /// Joins until no two neighbouring clusters are as close as `cut`. Closeness is the dot
 /// product of their sums over the product of their `scale`s: the number of members gives
 /// average linkage, and the sum's length gives the cosine of the centres.
@@ -26,7 +42,8 @@ pub fn join(
     let size =
         |clusters: &[Cluster], a: usize, b: usize| (clusters[a].members.len() + clusters[b].members.len()) as u32;
     for (a, near) in graph.iter().enumerate() {
-        for &(b, closeness) in near.iter().filter(|edge| edge.1 >= cut) {
+        let queued = |b: u32| (b as usize) < a && graph[b as usize].iter().any(|edge| edge.0 as usize == a);
+        for &(b, closeness) in near.iter().filter(|edge| edge.1 >= cut && !queued(edge.0)) {
             queue.push((closeness.to_bits(), a as u32, b, size(&clusters, a, b as usize)));
         }
     }
@@ -46,14 +63,23 @@ pub fn join(
             scales[a] = scale(&clusters[a]);
             parents[b] = a;
         } else if measured.insert((a as u32, b as u32), now) != Some(now) {
-            let closeness = clusters[a].sum.dot(&clusters[b].sum) / (scales[a] * scales[b]);
-            if closeness >= cut {
+            let (one, other) = (&clusters[a], &clusters[b]);
+            let product = one.sum.dot(&other.sum);
+            let closeness = product / (scales[a] * scales[b]);
+            if closeness >= cut && !distinct(one, other, product) {
                 queue.push((closeness.to_bits(), a as u32, b as u32, now));
             }
         }
     }
     clusters.retain(|cluster| !cluster.members.is_empty());
     clusters
+}
+
+fn distinct(one: &Cluster, other: &Cluster, product: f32) -> bool {
+    let both = |test: fn(&Cluster) -> bool| test(one) && test(other);
+    both(|cluster| cluster.members.len() > 2)
+        && both(Cluster::is_tight)
+        && product < TIGHT_CENTRES * one.sum.length() * other.sum.length()
 }
 
 fn root(parents: &mut [usize], mut at: usize) -> usize {

@@ -57,8 +57,8 @@ impl Searcher<'_> {
     pub fn closest(&mut self, query: &Vector, around: usize, wanted: impl Fn(usize) -> bool) -> Vec<Neighbour> {
         let mut features = query.0.clone();
         features.sort_by_key(|entry| self.lists[entry.0 as usize].len());
-        let mut found: Vec<Neighbour> = Vec::new();
-        let mut left = BUDGET;
+        let mut met = [0_u32; BUDGET + BUDGET / 4 + 1];
+        let (mut count, mut left) = (0, BUDGET);
         for &(feature, weight) in &features {
             let mut list = self.lists[feature as usize].as_slice();
             if list.len() > BUDGET / 4 {
@@ -67,9 +67,9 @@ impl Searcher<'_> {
             }
             for &(other, theirs) in list {
                 let score = &mut self.scores[other as usize];
-                if *score == 0.0 {
-                    found.push((other, 0.0));
-                }
+                // Always written and only sometimes kept: a branch here cannot be predicted.
+                met[count] = other;
+                count += usize::from(*score == 0.0);
                 *score += weight * theirs;
             }
             left = left.saturating_sub(list.len());
@@ -77,9 +77,8 @@ impl Searcher<'_> {
                 break;
             }
         }
-        for (other, score) in &mut found {
-            *score = std::mem::take(&mut self.scores[*other as usize]);
-        }
+        let scored = |&other: &u32| (other, std::mem::take(&mut self.scores[other as usize]));
+        let mut found: Vec<Neighbour> = met[..count].iter().map(scored).collect();
         found.retain(|entry| wanted(entry.0 as usize));
         keep_best(&mut found, SHORTLIST);
         query.0.iter().for_each(|entry| self.query[entry.0 as usize] = entry.1);
@@ -95,10 +94,11 @@ impl Searcher<'_> {
 }
 
 fn keep_best(found: &mut Vec<Neighbour>, count: usize) {
-    let order = |a: &Neighbour, b: &Neighbour| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0));
+    // Best first, then by number. Positive floats are ordered like their bits.
+    let order = |entry: &Neighbour| u64::from(!entry.1.to_bits()) << 32 | u64::from(entry.0);
     if found.len() > count {
-        found.select_nth_unstable_by(count, order);
+        found.select_nth_unstable_by_key(count, order);
         found.truncate(count);
     }
-    found.sort_unstable_by(order);
+    found.sort_unstable_by_key(order);
 }

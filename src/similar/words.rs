@@ -102,7 +102,7 @@ pub fn is_chatter(gist: &str) -> bool {
     })
 }
 
-/// The subject words that at least half of the gists share, in the order they are said.
+/// The subject words that most of the gists share, in the order they are said.
 /// Where none is that common, the commonest one.
 pub fn keywords(gists: &[String]) -> Vec<String> {
     let mut order: Vec<String> = Vec::new();
@@ -120,7 +120,7 @@ pub fn keywords(gists: &[String]) -> Vec<String> {
         }
     }
     let most = counts.values().copied().max().unwrap_or(0);
-    let enough = gists.len().div_ceil(2).max(2).min(most);
+    let enough = (gists.len() / 2 + 1).min(most);
     order.retain(|word| counts[&stem(word)] >= enough);
     order
 }

@@ -99,6 +99,13 @@ fn korean_and_mixed_requests_group_under_an_ascii_name() {
 }
 
 #[test]
+fn two_habits_that_share_a_word_stay_apart() {
+    let commit = ["commit and push", "commit this and push it", "commit and push the changes"];
+    let force = ["Never use git push --force", "don't ever git push --force here", "do not run git push --force"];
+    assert_eq!(mined(commit.into_iter().chain(force)).iter().map(|one| &one["count"]).collect::<Vec<_>>(), [3, 3]);
+}
+
+#[test]
 fn what_takes_more_explaining_ranks_above_what_is_merely_frequent() {
     let long = "Prepare the quarterly compliance export: pull every invoice, drop test accounts, convert amounts to \
                 euros at month-end rates, group them by legal entity, and leave a signed summary for the auditors";

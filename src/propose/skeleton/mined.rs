@@ -42,7 +42,7 @@ pub fn new_skill(
         .with_key(candidate.key())
         .with_note(format!("{} {left} Then measure it with `skillsift run {name}`.", evidence(candidate)));
     let mut skeleton = Skeleton {
-        description: description(if subject.is_empty() { &name } else { &subject }, &examples),
+        description: description(&format!("\"{}\"", if subject.is_empty() { &name } else { &subject }), &examples),
         body: format!("# {name}\n\n{UNWRITTEN}"),
         name,
         requests,
