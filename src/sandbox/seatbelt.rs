@@ -10,6 +10,7 @@ const BASE: &str = r#"(version 1)
 (allow process-exec process-fork)
 (allow signal process-info* (target same-sandbox))
 (allow sysctl-read file-read-metadata ipc-posix-sem)
+(deny sysctl-read (sysctl-name-prefix "kern.procargs"))
 (allow file-read* (literal "/") (literal "/dev/random") (literal "/dev/urandom"))
 (allow file-read* file-write-data file-ioctl
   (literal "/dev/null") (literal "/dev/zero") (literal "/dev/dtracehelper") (subpath "/dev/fd"))

@@ -137,9 +137,12 @@ fn installation(dir: &Path) -> Vec<PathBuf> {
     }
 }
 
-/// Resolves the paths, and opens none that would show the home or the temp folder whole.
+/// Resolves the paths, and opens none that would show the home, the temp folder or the project.
 fn without_private(wanted: Vec<PathBuf>, home: &Path) -> Vec<PathBuf> {
     let mut private = vec![home.to_owned(), env::temp_dir()];
+    // In a container the project, with its cases and its `.env`, is often under /usr/src or /opt.
+    let is_project = |dir: &PathBuf| ["skillsift.yaml", "evals", ".env"].iter().any(|mark| dir.join(mark).exists());
+    private.extend(env::current_dir().ok().filter(is_project));
     let is_root = cfg_select! { unix => rustix::process::geteuid().is_root(), _ => false };
     if is_root {
         private.extend(ROOTS_SECRETS.split_whitespace().map(PathBuf::from));

@@ -27,7 +27,7 @@ impl Custom {
 impl Cli for Custom {
     fn start(&self, turn: &Turn) -> anyhow::Result<(Command, String)> {
         let Turn { stage, sandbox, .. } = *turn;
-        let (home, own_home) = (shell::home(stage), shell::agents_home(stage));
+        let (home, own_home) = (stage.home(), shell::agents_home(stage));
         // A second Landlock layer hides the agent's own environment. Seatbelt cannot be nested.
         let inner = sandbox.access(&[&stage.work, &home, &stage.config]).filter(|_| cfg!(target_os = "linux"));
         let script = shell::write(stage, sandbox, inner.as_ref())?;

@@ -107,7 +107,7 @@ impl Driver {
             messages.extend([notes.answer.text.clone(), reply.clone()]);
             said = reply;
         };
-        let spent = meter.close();
+        let spent = meter.close(notes.halted);
         ended.map(|()| Answer { spent, ..notes.answer }).map_err(|failure| self.named(failure))
     }
 

@@ -77,10 +77,14 @@ impl Meter {
         }
     }
 
-    /// Ends a trial with no call in flight. Dropped instead, it is charged for one in full.
-    pub fn close(mut self) -> Spent {
+    /// Ends a trial between calls. Dropped instead, it is charged for a worst case.
+    pub fn close(mut self, halted: bool) -> Spent {
         if let Some(held) = self.held.take() {
             held.release();
+        }
+        // A program that we ended may just have sent its next call, for which no bill will come.
+        if let Some(cost) = self.total.cost_usd.filter(|_| halted) {
+            drop(self.wallet.reserve(cost / self.total.calls.max(1) as f64).now_or_never());
         }
         self.total
     }

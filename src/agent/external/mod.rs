@@ -78,8 +78,8 @@ impl Kind {
     /// Roughly what the program's own prompt and tools add to each call.
     pub fn prompt_tokens(&self) -> u64 {
         match self {
-            Self::ClaudeCode => 6_000,
-            Self::Codex => 10_000,
+            Self::ClaudeCode => 5_000,
+            Self::Codex => 11_000,
             Self::Command(_) => 2_000,
         }
     }

@@ -6,11 +6,6 @@ use std::path::PathBuf;
 use crate::agent::Stage;
 use crate::sandbox::{Access, Sandbox};
 
-/// The home of the trial's commands, which `setup:` and checks share.
-pub fn home(stage: &Stage) -> PathBuf {
-    stage.root().join("home")
-}
-
 /// The agent's own home. Its commands cannot write there, so they cannot reconfigure it.
 pub fn agents_home(stage: &Stage) -> PathBuf {
     stage.root().join("agent")
@@ -23,13 +18,13 @@ pub fn mark(stage: &Stage) -> PathBuf {
 
 /// Writes the script, which drops the agent's environment and with it the key.
 pub fn write(stage: &Stage, sandbox: &Sandbox, access: Option<&Access>) -> anyhow::Result<PathBuf> {
-    std::fs::create_dir_all(home(stage).join("tmp"))?;
+    std::fs::create_dir_all(stage.home().join("tmp"))?;
     // Claude Code accepts a shell only by this name.
     let script = stage.root().join("bin").join("bash");
     if script.exists() {
         return Ok(script);
     }
-    let variables = sandbox.environment(&home(stage));
+    let variables = sandbox.environment(&stage.home());
     let mut words: Vec<OsString> =
         variables.into_iter().map(|(name, value)| [name, value].join("=".as_ref())).collect();
     words.extend(sandbox.words(sandbox.shell().as_os_str(), access)?);

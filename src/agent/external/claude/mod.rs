@@ -70,7 +70,7 @@ impl ClaudeCode {
 
     fn with_tools(&self, turn: &Turn) -> anyhow::Result<Command> {
         let Turn { stage, sandbox, .. } = *turn;
-        let (home, own_home) = (shell::home(stage), shell::agents_home(stage));
+        let (home, own_home) = (stage.home(), shell::agents_home(stage));
         let [skills, snapshots] = ["skills", "shell-snapshots"].map(|name| stage.config.join(name));
         for dir in [&skills, &snapshots] {
             std::fs::create_dir_all(dir)?;

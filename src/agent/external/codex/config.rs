@@ -6,7 +6,6 @@ use serde_json::{Map, Value, json};
 
 use super::{Codex, KEY, Login, shows_descriptions};
 use crate::agent::Stage;
-use crate::agent::external::shell;
 use crate::sandbox::{Access, Sandbox};
 
 /// What `:minimal` covers, or the sandbox mounts anew.
@@ -19,7 +18,7 @@ pub fn write(
     sandbox: &Sandbox,
     system: Option<&str>,
 ) -> std::io::Result<()> {
-    let (home, skills) = (shell::home(stage), stage.config.join("skills"));
+    let (home, skills) = (stage.home(), stage.config.join("skills"));
     std::fs::create_dir_all(home.join("tmp"))?;
     std::fs::create_dir_all(&skills)?;
     let variables = sandbox.environment(&home).into_iter();
@@ -36,6 +35,8 @@ pub fn write(
         // With no marker it does not look above the work dir for skills or settings.
         "project_root_markers": [],
         "project_doc_max_bytes": 0,
+        // A case's own `.codex/config.toml` could start servers outside the sandbox.
+        "projects": {work.to_string_lossy(): {"trust_level": "untrusted"}},
         "skills": {"bundled": {"enabled": false}},
         "agents": {"enabled": !stage.agents.is_empty()},
         "allow_login_shell": false,
@@ -85,8 +86,8 @@ pub fn write(
 }
 
 fn permissions(access: &Access) -> Value {
-    // Codex protects these two, and a skill that commits or writes skills needs them.
-    let mut files = json!({":minimal": "read", ":workspace_roots": {".git": "write", ".agents": "write"}});
+    // `.git` stays read-only, as Codex has it: a rule that opened it would follow a link out.
+    let mut files = json!({":minimal": "read"});
     let readable = access.readable.iter().filter(|path| !PROVIDED.iter().any(|dir| path.starts_with(dir)));
     for (path, right) in readable.map(|path| (path, "read")).chain(access.writable.iter().map(|path| (path, "write"))) {
         files[&*path.to_string_lossy()] = right.into();

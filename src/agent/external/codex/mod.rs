@@ -61,6 +61,8 @@ impl Codex {
     fn command(&self, stage: &Stage, sandbox: &Sandbox) -> std::io::Result<Command> {
         let mut command = self.program.command(sandbox, None, &shell::agents_home(stage))?;
         command.env("CODEX_HOME", &stage.config);
+        // Codex's own git is unconfined, and would run the filters of a repository in the work dir.
+        command.env("GIT_DIR", stage.root().join("no-repository"));
         Ok(command)
     }
 }

@@ -89,7 +89,11 @@ fn item(item: &Value, notes: &mut Notes) {
             let line = text_of(&item["command"]);
             let inner = shlex::split(&line).filter(|words| words.len() == 3 && words[1].ends_with('c'));
             let command = inner.and_then(|mut words| words.pop()).unwrap_or(line);
-            notes.tool("Bash", json!({"command": command}), &text_of(&item["aggregated_output"]), failed);
+            let output = text_of(&item["aggregated_output"]);
+            if failed && output.lines().any(|line| line.contains(".git") && line.ends_with("Read-only file system")) {
+                notes.lack(Some("leave to write in .git (Codex gives it only with --no-sandbox)".to_owned()));
+            }
+            notes.tool("Bash", json!({"command": command}), &output, failed);
         }
         "file_change" => {
             for change in item["changes"].as_array().into_iter().flatten() {
