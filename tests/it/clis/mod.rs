@@ -1,4 +1,12 @@
-//! The real agent CLIs, pointed at a scripted model.
+//! Trials in other programs: the real CLIs against a scripted model, recorded output, and commands.
+
+#[cfg(unix)]
+mod command;
+mod faults;
+mod real;
+#[cfg(unix)]
+mod recorded;
+pub mod rig;
 
 use std::path::PathBuf;
 
