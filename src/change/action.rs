@@ -16,7 +16,7 @@ use crate::text::shown;
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "action", rename_all = "kebab-case")]
 pub enum Action {
-    Write { path: PathBuf, before: Option<Content>, after: Content },
+    Write { path: PathBuf, before: Option<Content>, after: Content, executable: bool },
     Move { from: PathBuf, to: PathBuf, hash: String },
 }
 
@@ -70,9 +70,9 @@ impl Action {
 
     /// Does the slow part, which can also fill the disk, while nothing shows yet.
     pub fn stage(&self, scratch: &Scratch) -> Result<()> {
-        if let Self::Write { path, after, .. } = self {
+        if let Self::Write { path, after, executable, .. } = self {
             let place = Place::open(path)?;
-            scratch.beside(&place, "new")?.stage(after.bytes(), &place)?;
+            scratch.beside(&place, "new")?.stage(after.bytes(), &place, *executable)?;
         }
         Ok(())
     }
@@ -111,7 +111,7 @@ impl Action {
             Self::Write { after, .. } if found != Some(after.hash()) => {}
             Self::Write { before: None, .. } => to.discard()?,
             Self::Write { before: Some(before), .. } => {
-                staged.stage(before.bytes(), &to)?;
+                staged.stage(before.bytes(), &to, false)?;
                 staged.replace(&to)?;
             }
             Self::Move { from, hash, .. } => {

@@ -25,6 +25,13 @@ pub struct Archived {
     pub(super) stored: PathBuf,
 }
 
+impl Archived {
+    /// The id of the proposal that archived it.
+    pub fn proposal(&self) -> Option<&str> {
+        self.slot.split('-').next()
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 struct Label {
     /// `None` for a file that an undone proposal had created.
@@ -42,7 +49,7 @@ pub fn put(store: &Store, slot: &str, path: &Path, hash: &str, skill: Option<&st
     let label = Label { skill: skill.map(str::to_owned), from: path.to_owned(), time: Timestamp::now() };
     let after = Content((serde_json::to_string_pretty(&state::versioned(&label))? + "\n").into());
     Ok([
-        Action::Write { path: store.archive().join(format!("{slot}.json")), before: None, after },
+        Action::Write { path: store.archive().join(format!("{slot}.json")), before: None, after, executable: false },
         Action::Move { from: path.to_owned(), to: stored(store, slot, path), hash: hash.to_owned() },
     ])
 }

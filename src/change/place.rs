@@ -140,13 +140,18 @@ impl Place {
         }
     }
 
-    pub fn create_file(&self) -> io::Result<std::fs::File> {
-        Ok(self.dir.open_with(&self.name, OpenOptions::new().write(true).create_new(true))?.into_std())
+    pub fn create_file(&self, executable: bool) -> io::Result<std::fs::File> {
+        let mut options = OpenOptions::new();
+        if executable {
+            #[cfg(unix)]
+            cap_std::fs::OpenOptionsExt::mode(&mut options, 0o777);
+        }
+        Ok(self.dir.open_with(&self.name, options.write(true).create_new(true))?.into_std())
     }
 
     /// Writes a new file that is to replace `old`, so it takes on its permissions.
-    pub fn stage(&self, bytes: &[u8], old: &Self) -> io::Result<()> {
-        let mut file = self.create_file()?;
+    pub fn stage(&self, bytes: &[u8], old: &Self, executable: bool) -> io::Result<()> {
+        let mut file = self.create_file(executable)?;
         if let Some(old) = old.metadata()?.filter(Metadata::is_file) {
             file.set_permissions(old.permissions().into_std(&file)?)?;
         }

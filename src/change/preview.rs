@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use super::place::{resolve, resolve_parent};
+use super::place::{Place, resolve, resolve_parent};
 use super::proposal::Step;
 use super::{Entry, Queue};
 use crate::library::{Library, SKILL_FILE};
@@ -82,7 +82,10 @@ impl Preview {
             let target = copy.join(inside);
             std::fs::create_dir_all(target.parent().unwrap_or(copy))?;
             let source = match step {
-                Step::Write { after, .. } => {
+                Step::Write { after, executable, .. } => {
+                    if *executable {
+                        Place::open(&resolve(&target)?)?.create_file(true)?;
+                    }
                     std::fs::write(&target, after.bytes())?;
                     None
                 }

@@ -31,6 +31,9 @@ pub(super) enum Step {
         before: Option<Content>,
         after: Content,
         append: Option<Append>,
+        /// For a new file only: one that exists keeps its permissions.
+        #[serde(default)]
+        executable: bool,
     },
     Move {
         from: PathBuf,
@@ -63,7 +66,7 @@ impl Append {
             let message = format!("the file would have {length} characters, over its cap of {cap}");
             bail!(Problem::new(&path, message).fix("shorten the text, or make room in the file first"));
         }
-        Ok(Step::Write { path, before, after, append: Some(self) })
+        Ok(Step::Write { path, before, after, append: Some(self), executable: false })
     }
 }
 
@@ -107,7 +110,21 @@ impl Proposal {
     /// Adds a file that must not exist yet.
     pub fn create(&mut self, root: &Path, file: impl AsRef<Path>, content: impl AsRef<[u8]>) -> Result<()> {
         let path = vacant(confine(root, file.as_ref(), resolve)?)?;
-        self.push(Step::Write { path, before: None, after: Content(content.as_ref().into()), append: None })
+        self.push(Step::Write {
+            path,
+            before: None,
+            after: Content(content.as_ref().into()),
+            append: None,
+            executable: false,
+        })
+    }
+
+    /// Adds a copy of `source`, which can be run if that can.
+    pub fn copy(&mut self, source: &Path, root: &Path, file: &Path) -> Result<()> {
+        let path = vacant(confine(root, file, resolve)?)?;
+        let after = Content(text::read_bytes(source, limit_for(source))?);
+        let executable = cfg!(unix) && which::which(source).is_ok();
+        self.push(Step::Write { path, before: None, after, append: None, executable })
     }
 
     /// Creates or replaces a file, keeping its encoding and line ends. The same text adds no step.
@@ -118,7 +135,7 @@ impl Proposal {
             return Ok(());
         }
         let after = Content::like(before.as_ref(), &path, text)?;
-        self.push(Step::Write { path, before, after, append: None })
+        self.push(Step::Write { path, before, after, append: None, executable: false })
     }
 
     /// Adds lines to the end of a file, or creates it. It may not grow past `cap` characters.

@@ -124,17 +124,6 @@ impl Queue {
         archive::skills(&self.store)
     }
 
-    /// The archived skills that came from under `roots`: of several with one id, the newest.
-    pub fn archived_from<'a>(&self, roots: impl IntoIterator<Item = &'a Path>) -> Result<Vec<Archived>> {
-        let roots: Vec<_> =
-            roots.into_iter().flat_map(|root| [resolve(root), resolve_parent(root)]).flatten().collect();
-        let mut found = self.archived()?;
-        found.retain(|archived| roots.iter().any(|root| archived.from.starts_with(root)));
-        found.sort_by(|a, b| a.skill.cmp(&b.skill));
-        found.dedup_by(|later, first| later.skill == first.skill);
-        Ok(found)
-    }
-
     /// Gives a function that tells when a skill's folder last came back from the archive.
     pub fn returns(&self) -> Result<impl Fn(&Path) -> Option<Timestamp> + use<>> {
         let mut times = HashMap::new();

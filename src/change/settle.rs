@@ -9,7 +9,8 @@ use super::action::{Action, Conflict};
 use super::content::Content;
 use super::proposal::{Step, limit_for};
 use super::store::{Entry, Status};
-use super::{Queue, archive, journal};
+use super::{Pins, Queue, archive, journal};
+use crate::library::{Root, Skill};
 use crate::text;
 
 impl Queue {
@@ -109,7 +110,7 @@ impl Queue {
     /// appends that still wait move on to the file as `applied` left it.
     fn carry_appends(&self, applied: &Entry) -> Result<()> {
         for step in &applied.proposal.steps {
-            let Step::Write { path: file, before: was, after: now, append: Some(_) } = step else { continue };
+            let Step::Write { path: file, before: was, after: now, append: Some(_), .. } = step else { continue };
             for mut entry in self.history()?.into_iter().filter(|entry| entry.status == Status::Pending) {
                 let carried = entry.proposal.steps.iter_mut().find_map(|step| match &*step {
                     Step::Write { path, before, append: Some(append), .. } if path == file && before == was => {
@@ -126,10 +127,13 @@ impl Queue {
     }
 
     fn forward(&self, entry: &Entry) -> Result<Vec<Action>> {
+        respect_pins(entry)?;
         let mut actions = Vec::new();
         for (own, step) in entry.slots() {
             match step.clone() {
-                Step::Write { path, before, after, .. } => actions.push(Action::Write { path, before, after }),
+                Step::Write { path, before, after, executable, .. } => {
+                    actions.push(Action::Write { path, before, after, executable })
+                }
                 Step::Move { from, to, hash } => actions.push(Action::Move { from, to, hash }),
                 Step::Archive { path, hash, skill } => {
                     actions.extend(archive::put(&self.store, &own, &path, &hash, Some(&skill))?);
@@ -147,7 +151,7 @@ impl Queue {
         for (own, step) in entry.slots() {
             match step.clone() {
                 Step::Write { path, before: Some(before), after, .. } => {
-                    actions.push(Action::Write { path, before: Some(after), after: before });
+                    actions.push(Action::Write { path, before: Some(after), after: before, executable: false });
                 }
                 Step::Write { path, before: None, after, .. } => {
                     actions.extend(archive::put(&self.store, &own, &path, &after.hash(), None)?);
@@ -163,6 +167,22 @@ impl Queue {
         }
         Ok(actions)
     }
+}
+
+/// A skill may have been pinned while the proposal to archive it waited.
+fn respect_pins(entry: &Entry) -> Result<()> {
+    let archived = entry.proposal.steps.iter().filter_map(|step| match step {
+        Step::Archive { path, .. } => Skill::read(path, &Root { dir: path.clone(), plugin: None }).ok(),
+        _ => None,
+    });
+    let mut archived = archived.peekable();
+    if archived.peek().is_some() {
+        let pins = Pins::read(&entry.workspace)?;
+        for skill in archived {
+            ensure!(!pins.holds(&skill)?, "`{}` has been pinned since proposal {} was made", skill.id, entry.id);
+        }
+    }
+    Ok(())
 }
 
 impl Entry {

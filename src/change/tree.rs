@@ -57,7 +57,7 @@ pub fn copy(from: &Place, to: &Place) -> io::Result<()> {
         }
         to.dir.set_permissions(&to.name, kind.permissions())
     } else {
-        let (mut source, mut target) = (from.open_file()?, to.create_file()?);
+        let (mut source, mut target) = (from.open_file()?, to.create_file(false)?);
         let original = source.metadata()?;
         io::copy(&mut source, &mut target)?;
         target.set_modified(original.modified()?)?;

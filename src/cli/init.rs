@@ -1,11 +1,134 @@
-//! `skillsift init`.
+//! `skillsift init`: what a person has, what it weighs, and what to do first.
 
-use super::Exit;
+use anyhow::Result;
+use serde_json::json;
+
+use super::common::SkillsFlag;
+use super::proposing::{self, Apply};
+use super::usage::LogsFlags;
+use super::{Exit, out};
+use crate::cases::Index;
+use crate::change::Status;
 use crate::config::Settings;
+use crate::library::Skill;
+use crate::lint::{self, Inventory};
+use crate::logs::Keep;
+use crate::propose::init;
+use crate::report::grid::Grid;
+use crate::text::count;
+use crate::usage::Usage;
+
+const NAMES_SHOWN: usize = 10;
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Examples:\n  skillsift init\n  mkdir example && cd example && skillsift init --example")]
+pub struct Args {
+    /// Write example skills and cases into this folder, which must be empty
+    #[arg(long, conflicts_with_all = ["skills-dir", "logs-path", "days"])]
+    example: bool,
+    #[command(flatten)]
+    skills: SkillsFlag,
+    #[command(flatten)]
+    logs: LogsFlags,
+    #[command(flatten)]
+    apply: Apply,
+}
 
-pub fn run(_args: Args, _settings: &Settings) -> anyhow::Result<Exit> {
-    anyhow::bail!("`init` is not built yet")
+pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
+    if args.example {
+        return example(settings);
+    }
+    let all = Inventory::around(proposing::shelf(settings, &args.skills)?.library, settings);
+    all.unreadable.iter().for_each(out::warn);
+    let (library, history) = (&all.library, args.logs.read(settings, Keep::Counts)?);
+    if all.agents.is_empty() && all.memory.is_empty() && history.files.is_empty() {
+        library.require_any()?;
+    }
+    let usage = (!history.sessions.is_empty()).then(|| Usage::of(&history, library));
+    let index = Index::of(&settings.dir("evals", None)?);
+    let lacks_cases = |skill: &&Skill| index.load(lint::owner(skill)).is_ok_and(|suite| suite.is_empty());
+    let caseless: Vec<_> = library.skills.iter().filter(lacks_cases).map(|skill| skill.id.clone()).collect();
+
+    let exists = settings.layers.iter().any(|layer| !layer.personal);
+    // A settings file there would claim every project below it.
+    let is_home = settings.homes.user.as_ref() == Some(&settings.workspace);
+    let proposal =
+        (!exists && !is_home).then(|| init::workspace(settings, library, &args.skills.dirs, &args.logs.paths));
+    let queued = args.apply.submit(settings, proposal.transpose()?.into_iter().collect())?;
+    let next = match (library.skills.len(), caseless.len()) {
+        (0, _) if usage.is_some() => "skillsift mine --draft",
+        (0, _) => "skillsift lint",
+        (_, 0) => "skillsift run --dry-run",
+        _ => "skillsift draft cases --model PROVIDER/ID",
+    };
+    if settings.json {
+        out::json(&json!({
+            "found": {"skills": library.skills.len(), "agents": all.agents.len(), "memory": all.memory.len(),
+                "sessions": history.sessions.len()},
+            "chars_per_turn": all.weight(),
+            "never_used": usage.map(|usage| usage.never_used),
+            "without_cases": caseless,
+            "proposals": queued.json(),
+            "next": next,
+        }))?;
+        return Ok(Exit::Done);
+    }
+    print_findings(&all, usage.as_ref(), &caseless);
+    if exists {
+        out::say("This is a workspace already.");
+    } else if is_home {
+        out::say("This is your home folder. Make another for cases and results, and run `skillsift init` there.");
+    } else {
+        queued.print();
+    }
+    let waits = queued.0.iter().any(|entry| entry.status == Status::Pending);
+    out::say(format!("{}: {next}", if waits { "After that" } else { "Next" }));
+    Ok(Exit::Done)
+}
+
+fn print_findings(all: &Inventory, usage: Option<&Usage>, caseless: &[String]) {
+    let weight = all.weight();
+    let mut grid = Grid::new(&["ON EVERY TURN", ">FOUND", ">CHARS"]);
+    for (what, found, chars) in [
+        ("skill descriptions", all.library.skills.len(), weight.skills),
+        ("agent descriptions", all.agents.len(), weight.agents),
+        ("memory docs", all.memory.len(), weight.memory),
+    ] {
+        grid.row([what, &found.to_string(), &chars.to_string()]);
+    }
+    grid.row(["total", "", &weight.total.to_string()]);
+    out::print(format!("{grid}\n"));
+    match usage {
+        None => out::say("No session logs were found, so what goes unused is unknown. --logs PATH names some."),
+        Some(usage) if usage.never_used.is_empty() => {
+            out::say(format!("No skill went unused in {}.", count(usage.sessions, "session")));
+        }
+        Some(Usage { never_used, sessions, .. }) => {
+            let chars: usize = never_used.iter().filter_map(|id| all.library.get(id)).map(Skill::chars_per_turn).sum();
+            let sessions = count(*sessions, "session");
+            out::say(format!("Never used in {sessions}, at {chars} characters a turn: {}.", some_of(never_used)));
+        }
+    }
+    if !caseless.is_empty() {
+        out::say(format!("Without cases, so not measurable yet: {}.", some_of(caseless)));
+    }
+    out::print("");
+}
+
+pub fn some_of(names: &[String]) -> String {
+    match names.split_at_checked(NAMES_SHOWN) {
+        Some((first, rest @ [_, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
+        _ => names.join(", "),
+    }
+}
+
+fn example(settings: &Settings) -> Result<Exit> {
+    let proposal = init::example(&std::env::current_dir()?, settings)?;
+    let queued = Apply { apply: true }.submit(settings, vec![proposal])?;
+    queued.report(settings)?;
+    if !settings.json {
+        let model = if cfg!(feature = "local") { "" } else { " --model PROVIDER/ID" };
+        out::say(format!("Next: skillsift run{model}"));
+    }
+    Ok(Exit::Done)
 }

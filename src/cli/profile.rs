@@ -1,11 +1,224 @@
-//! `skillsift profile`.
+//! `skillsift profile`: shows, saves and switches to a set of skills.
 
-use super::Exit;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use serde_json::json;
+
+use super::common::{EvalsFlag, ResultsFlag, SkillsFlag};
+use super::proposing::{self, Apply};
+use super::{Exit, out};
+use crate::change::{Pins, Shelf};
 use crate::config::Settings;
+use crate::library::{Profile, Skill};
+use crate::propose::profile::{is_for_trials, save, switch, weigh};
+use crate::report::grid::Grid;
+use crate::results::Run;
+use crate::text::{self, count, shown};
+
+const EXAMPLES: &str = "\
+Examples:
+  skillsift profile use no-skills     # a fresh start for a new model
+  skillsift profile save opus         # what earned its place in the last run
+  skillsift profile use opus";
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
 
-pub fn run(_args: Args, _settings: &Settings) -> anyhow::Result<Exit> {
-    anyhow::bail!("`profile` is not built yet")
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Show what a profile holds and weighs, or list them all
+    Show(Show),
+    /// Propose a profile of the skills that earned their place in a run
+    Save(Save),
+    /// Propose making the library match a profile, by archiving and restoring
+    Use(Use),
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  skillsift profile show opus")]
+struct Show {
+    /// The profile [default: list them all]
+    name: Option<String>,
+    #[command(flatten)]
+    skills: SkillsFlag,
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  skillsift profile save opus --strict")]
+struct Save {
+    /// Its name, as in profiles/NAME.yaml
+    name: String,
+    /// The run's folder [default: the latest]
+    run: Option<PathBuf>,
+    /// Leave out the unmeasured skills and the removals that are not firm
+    #[arg(long)]
+    strict: bool,
+    #[command(flatten)]
+    skills: SkillsFlag,
+    #[command(flatten)]
+    evals: EvalsFlag,
+    #[command(flatten)]
+    results: ResultsFlag,
+    #[command(flatten)]
+    apply: Apply,
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  skillsift profile use no-skills")]
+struct Use {
+    /// A saved profile, no-skills or all
+    name: String,
+    #[command(flatten)]
+    skills: SkillsFlag,
+    #[command(flatten)]
+    apply: Apply,
+}
+
+pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
+    match args.action {
+        Action::Show(args) => {
+            let shelf = proposing::shelf(settings, &args.skills)?;
+            args.name.map_or_else(|| list(&shelf, settings), |name| show(&name, &shelf, settings))?;
+        }
+        Action::Save(args) => run_save(&args, settings)?,
+        Action::Use(args) => run_use(&args, settings)?,
+    }
+    Ok(Exit::Done)
+}
+
+fn load(name: &str, shelf: &Shelf, settings: &Settings) -> Result<Profile> {
+    let profile = Profile::load(&settings.workspace, name)?;
+    let skills: Vec<_> = shelf.skills().cloned().collect();
+    for unknown in profile.unknown_names(&skills) {
+        let near = text::did_you_mean(unknown, skills.iter().map(|skill| skill.id.as_str()));
+        out::warn(format!("the profile {name} names `{unknown}`, which is neither installed nor archived{near}"));
+    }
+    Ok(profile)
+}
+
+fn held<'a>(profile: &Profile, shelf: &'a Shelf) -> (Vec<&'a Skill>, usize) {
+    let mut skills: Vec<_> = shelf.skills().filter(|skill| profile.includes(skill, None)).collect();
+    skills.sort_by_key(|skill| &skill.id);
+    let chars = skills.iter().map(|skill| skill.chars_per_turn()).sum();
+    (skills, chars)
+}
+
+fn model_of(profile: &Profile) -> Option<&str> {
+    profile.fields.get("model")?.text()
+}
+
+fn list(shelf: &Shelf, settings: &Settings) -> Result<()> {
+    let mut profiles = Vec::new();
+    for name in ["no-skills", "all"] {
+        profiles.push(Profile::load(&settings.workspace, name)?);
+    }
+    for file in Profile::files(&settings.workspace) {
+        match Profile::read(&file) {
+            Ok(profile) if Profile::is_built_in(&profile.name) || is_for_trials(&profile) => {}
+            Ok(profile) => profiles.push(profile),
+            Err(problem) => out::warn(problem),
+        }
+    }
+    let (mut rows, mut grid) = (Vec::new(), Grid::new(&["PROFILE", ">SKILLS", ">CHARS/TURN", "MEASURED ON"]));
+    for profile in &profiles {
+        let ((skills, chars), model) = (held(profile, shelf), model_of(profile));
+        rows.push(json!({"profile": profile.name, "model": model, "skills": skills.len(), "chars_per_turn": chars}));
+        grid.row([profile.name.as_str(), &skills.len().to_string(), &chars.to_string(), model.unwrap_or("-")]);
+    }
+    if settings.json {
+        return out::json(&json!({ "profiles": rows }));
+    }
+    out::print(grid);
+    Ok(())
+}
+
+fn show(name: &str, shelf: &Shelf, settings: &Settings) -> Result<()> {
+    let profile = load(name, shelf, settings)?;
+    let (skills, chars) = held(&profile, shelf);
+    let now: usize = shelf.library.skills.iter().map(Skill::chars_per_turn).sum();
+    let (mut rows, mut grid) = (Vec::new(), Grid::new(&["SKILL", ">CHARS/TURN", "WHERE", "HELD AS"]));
+    for skill in &skills {
+        let archived = shelf.archived_ids().any(|id| id == skill.id);
+        let why = profile.fields.get("evidence").and_then(|all| all.get(&skill.id)?.get("held")?.text());
+        let weight = skill.chars_per_turn();
+        rows.push(json!({"skill": skill.id, "chars_per_turn": weight, "archived": archived, "held": why}));
+        grid.row([
+            skill.id.as_str(),
+            &weight.to_string(),
+            if archived { "archive" } else { "library" },
+            why.unwrap_or("-"),
+        ]);
+    }
+    let model = model_of(&profile);
+    if settings.json {
+        return out::json(&json!({
+            "profile": profile.name, "model": model, "skills": rows,
+            "chars_per_turn": chars, "library_chars_per_turn": now,
+        }));
+    }
+    if !skills.is_empty() {
+        out::print(format!("{grid}\n"));
+    }
+    let skills = count(skills.len(), "skill");
+    out::say(format!("{name} holds {skills}: {chars} characters on every turn, where the library has {now}."));
+    model.iter().for_each(|model| out::say(format!("It was measured on {model}.")));
+    if is_for_trials(&profile) {
+        out::say("It also names the skill under test, which is not counted here.");
+    }
+    Ok(())
+}
+
+fn run_save(args: &Save, settings: &Settings) -> Result<()> {
+    let results = args.results.dir(settings)?;
+    let run = match &args.run {
+        Some(name) => Run::open(&results, name)?,
+        None => Run::latest(&results)?
+            .with_context(|| format!("there is no run in {}\n fix: start with `skillsift run`", shown(&results)))?,
+    };
+    let (shelf, pins) = (proposing::shelf(settings, &args.skills)?, Pins::read(&settings.workspace)?);
+    let evidence = weigh(&run, &shelf, &pins, &args.evals.index(settings)?, args.strict)?;
+    let queued = args.apply.submit(settings, vec![save(&settings.workspace, &args.name, &run, &evidence)?])?;
+    if settings.json {
+        let model = &run.summary.model;
+        return out::json(
+            &json!({"profile": args.name, "model": model, "evidence": evidence, "proposals": queued.json()}),
+        );
+    }
+    let mut grid = Grid::new(&["SKILL", "VERDICT", "WHY", "IN THE PROFILE"]);
+    for (id, row) in &evidence {
+        let held = row.held.map_or_else(|| "no".to_owned(), |why| format!("yes: {why}"));
+        grid.row([id, &row.verdict.to_string(), &row.reason, &held]);
+    }
+    out::print(format!("{grid}\n"));
+    queued.print();
+    out::say(format!("Once it is saved, `skillsift profile use {}` makes the library match.", args.name));
+    Ok(())
+}
+
+fn run_use(args: &Use, settings: &Settings) -> Result<()> {
+    let shelf = proposing::shelf(settings, &args.skills)?;
+    shelf.require_any()?;
+    let profile = load(&args.name, &shelf, settings)?;
+    let (switch, proposal) = switch(&profile, &shelf, &Pins::read(&settings.workspace)?)?;
+    let queued = args.apply.submit(settings, vec![proposal])?;
+    if settings.json {
+        let mut output = serde_json::to_value(&switch)?;
+        (output["profile"], output["proposals"]) = (json!(profile.name), queued.json());
+        return out::json(&output);
+    }
+    let (before, after) = (switch.chars_before, switch.chars_after);
+    out::say(format!("Skill descriptions on every turn: {before} characters before, {after} after."));
+    for (ids, why) in [(&switch.pinned, "Pinned, so they stay"), (&switch.read_only, "Not skillsift's to move")] {
+        if !ids.is_empty() {
+            out::say(format!("{why}: {}.", ids.join(", ")));
+        }
+    }
+    out::print("");
+    queued.print();
+    Ok(())
 }

@@ -3,10 +3,11 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
+use super::common::SkillsFlag;
 use super::{Exit, out};
-use crate::change::{self, Entry, Proposal, Queue, Status};
+use crate::change::{self, Entry, Proposal, Queue, Shelf, Status};
 use crate::config::Settings;
-use crate::text::shown;
+use crate::text::{count, shown};
 
 /// How many of a proposal's steps a list shows.
 const STEPS_LISTED: usize = 8;
@@ -39,6 +40,16 @@ impl Apply {
 pub fn queue(settings: &Settings) -> Result<Queue> {
     change::recover(settings)?;
     Queue::open(settings)
+}
+
+/// The library with its archived skills, saying on stderr what was found where and what is broken.
+pub fn shelf(settings: &Settings, skills: &SkillsFlag) -> Result<Shelf> {
+    let shelf = queue(settings)?.shelf(settings, &skills.dirs)?;
+    let archived =
+        (!shelf.archived.is_empty()).then(|| format!("{} in the archive", count(shelf.archived.len(), "skill")));
+    shelf.library.found().into_iter().chain(archived).for_each(|line| out::note(format!("Found {line}.")));
+    shelf.library.broken.iter().for_each(|broken| out::warn(&broken.problem));
+    Ok(shelf)
 }
 
 /// Settles the proposals in turn. A failure stops there, and those before it are reported.

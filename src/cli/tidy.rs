@@ -1,11 +1,149 @@
-//! `skillsift tidy`.
+//! `skillsift tidy`: the weekly review, with pins and restoring.
 
-use super::Exit;
+mod consolidate;
+mod print;
+
+use std::io::IsTerminal;
+
+use anyhow::Result;
+use jiff::Timestamp;
+use serde_json::json;
+
+use super::common::{EvalsFlag, ResultsFlag, SkillsFlag};
+use super::paid::Paid;
+use super::proposing::{self, Apply, Queued};
+use super::usage::LogsFlags;
+use super::{Exit, out};
+use crate::change::Pins;
 use crate::config::Settings;
+use crate::logs::{Keep, Source};
+use crate::propose::tidy::schedule::{self, LastReview};
+use crate::propose::tidy::{self, Limits, Review, Sources};
+use crate::usage::Usage;
+
+const EXAMPLES: &str = "\
+Examples:
+  skillsift tidy
+  skillsift tidy pin release-notes --apply
+  skillsift tidy --if-due                   # for cron
+  skillsift tidy --consolidate --dry-run";
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Option<Action>,
+    /// Call a skill stale after this many idle days [default: 30]
+    #[arg(long, value_name = "N")]
+    stale_days: Option<u32>,
+    /// Propose archiving a skill after this many idle days [default: 90]
+    #[arg(long, value_name = "N")]
+    archive_days: Option<u32>,
+    /// Do nothing unless the last review was 168 hours ago, and agents have been quiet for 2
+    #[arg(long)]
+    if_due: bool,
+    /// Also have a model propose merging skills that overlap
+    #[arg(long)]
+    consolidate: bool,
+    #[command(flatten)]
+    skills: SkillsFlag,
+    #[command(flatten)]
+    logs: LogsFlags,
+    #[command(flatten)]
+    evals: EvalsFlag,
+    #[command(flatten)]
+    results: ResultsFlag,
+    #[command(flatten)]
+    apply: Apply,
+    #[command(flatten)]
+    paid: Paid,
+}
 
-pub fn run(_args: Args, _settings: &Settings) -> anyhow::Result<Exit> {
-    anyhow::bail!("`tidy` is not built yet")
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Propose that a skill is never archived
+    #[command(after_help = "Example:\n  skillsift tidy pin release-notes --apply")]
+    Pin(One),
+    /// Propose removing a pin
+    #[command(after_help = "Example:\n  skillsift tidy unpin release-notes --apply")]
+    Unpin(One),
+    /// Propose bringing an archived skill back to where it was
+    #[command(after_help = "Example:\n  skillsift tidy restore release-notes --apply")]
+    Restore(One),
+}
+
+#[derive(clap::Args)]
+struct One {
+    /// The skill's folder name, or its frontmatter name
+    skill: String,
+    #[command(flatten)]
+    skills: SkillsFlag,
+    #[command(flatten)]
+    apply: Apply,
+}
+
+pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
+    let pins = Pins::read(&settings.workspace)?;
+    let Some(action) = &args.action else { return review(&args, &pins, settings) };
+    let (Action::Pin(one) | Action::Unpin(one) | Action::Restore(one)) = action;
+    anyhow::ensure!(!args.paid.dry_run, "--dry-run is for the review; without --apply this only queues a proposal");
+    // These flags may stand on either side of the action.
+    let skills = SkillsFlag { dirs: [&args.skills.dirs[..], &one.skills.dirs].concat() };
+    let apply = Apply { apply: args.apply.apply || one.apply.apply };
+    let shelf = proposing::shelf(settings, &skills)?;
+    let proposal = match action {
+        Action::Pin(_) => pins.pin(shelf.library.require(&one.skill)?)?,
+        Action::Unpin(_) => pins.unpin(&one.skill, shelf.library.get(&one.skill))?,
+        Action::Restore(_) => tidy::restore(&shelf, &one.skill)?,
+    };
+    apply.submit(settings, vec![proposal])?.report(settings)
+}
+
+fn review(args: &Args, pins: &Pins, settings: &Settings) -> Result<Exit> {
+    let (limits, last) = (Limits::load(settings, args.stale_days, args.archive_days)?, LastReview::read(settings)?);
+    let activity = || Ok(Source::new(settings, &args.logs.paths, Some(1))?.read(Keep::Counts).last_activity());
+    if args.if_due
+        && let Some(why) = schedule::not_due(last.as_ref(), activity)?
+    {
+        if settings.json {
+            out::json(&json!({"due": false, "reason": why, "proposals": []}))?;
+        } else if std::io::stdout().is_terminal() {
+            // Cron mails whatever is printed.
+            out::say(format!("No review is due: {why}."));
+        }
+        return Ok(Exit::Done);
+    }
+    let terms = args.consolidate.then(|| args.paid.resolve(settings)).transpose()?;
+    let (shelf, queue) = (proposing::shelf(settings, &args.skills)?, proposing::queue(settings)?);
+    shelf.require_any()?;
+    let usage = Usage::of(&args.logs.read(settings, Keep::Counts)?, &shelf.library);
+    let results = args.results.dir(settings)?;
+    let sources = Sources { shelf: &shelf, pins, queue: &queue, usage: &usage, results: &results, last: last.as_ref() };
+    let review = Review::of(&sources, limits, settings)?;
+    review.warnings.iter().for_each(out::warn);
+
+    let (mut proposals, mut exit) = (tidy::archive_idle(&review, &shelf)?, Exit::Done);
+    if let Some(terms) = &terms {
+        let Some(merged) = consolidate::run(terms, &review, &sources, &args.evals.index(settings)?, settings)? else {
+            return Ok(Exit::Done);
+        };
+        proposals.extend(merged.proposals);
+        exit = merged.exit;
+    }
+    let mut queued = Queued::default();
+    if !args.paid.dry_run {
+        queued = args.apply.submit(settings, proposals)?;
+        LastReview { time: Timestamp::now(), skills: shelf.skills().map(|skill| skill.id.clone()).collect() }
+            .save(settings)?;
+    }
+    if settings.json {
+        let mut output = serde_json::to_value(&review)?;
+        (output["due"], output["proposals"]) = (json!(true), queued.json());
+        output["spent"] = json!(terms.map(|terms| terms.wallet.spent()));
+        out::json(&output)?;
+    } else {
+        print::review(&review);
+        if args.paid.dry_run { out::print("A dry run: nothing was queued.") } else { queued.print() }
+    }
+    Ok(exit)
 }

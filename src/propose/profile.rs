@@ -1,1 +1,156 @@
-//! profile
+//! Proposes a profile from a run's verdicts, and a library that matches a profile.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use serde::Serialize;
+
+use crate::cases::Index;
+use crate::change::{Pins, Proposal, Shelf};
+use crate::library::{Profile, Skill};
+use crate::lint;
+use crate::record::{SkillVerdict, Verdict};
+use crate::results::Run;
+use crate::text::{count, shown, yaml};
+
+/// Why a saved profile holds a skill, with what the run measured.
+#[derive(Serialize)]
+pub struct Evidence {
+    /// `None` for a skill that is left out.
+    pub held: Option<&'static str>,
+    pub verdict: Verdict,
+    pub reason: String,
+    pub firm: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lift: Option<f64>,
+    pub trials: usize,
+}
+
+#[derive(Serialize)]
+struct Saved<'a> {
+    model: &'a str,
+    run: String,
+    skills: Vec<String>,
+    evidence: &'a BTreeMap<String, Evidence>,
+}
+
+/// Every skill of the run or the library, and whether it belongs in a profile.
+pub fn weigh(run: &Run, shelf: &Shelf, pins: &Pins, cases: &Index, strict: bool) -> Result<BTreeMap<String, Evidence>> {
+    let (rows, name) = (&run.summary.skills, shown(&run.dir));
+    ensure!(
+        !run.summary.versions,
+        "the run {name} compares two versions, and has no keep or remove verdicts\n fix: name a plain run"
+    );
+    ensure!(
+        rows.iter().any(|row| row.verdict != Verdict::Unmeasured),
+        "the run {name} measured no skill\n fix: follow its next steps, and run again"
+    );
+    let measured = |row: &SkillVerdict| Evidence {
+        held: match row.verdict {
+            Verdict::Keep => Some("earned"),
+            Verdict::Unmeasured if !strict => Some("unmeasured"),
+            Verdict::Remove if !strict && !row.firm => Some("not-firm"),
+            _ => None,
+        },
+        verdict: row.verdict,
+        reason: row.reason.to_string(),
+        firm: row.firm,
+        lift: row.lift.map(|lift| (lift * 100.0).round() / 100.0),
+        trials: row.trials,
+    };
+    let mut all: BTreeMap<_, _> = rows.iter().map(|row| (row.skill.clone(), measured(row))).collect();
+    let unseen = || Evidence { reason: "not-in-run".to_owned(), ..measured(&SkillVerdict::default()) };
+    for skill in &shelf.library.skills {
+        let evidence = all.entry(skill.id.clone()).or_insert_with(unseen);
+        if evidence.held != Some("earned") && pins.holds(skill)? {
+            evidence.held = Some("pinned");
+        }
+    }
+    // A skill was measured with the siblings that it requires, so its verdict holds only with them.
+    let skills: Vec<_> = shelf.skills().cloned().collect();
+    let mut open: Vec<_> =
+        skills.iter().filter(|skill| all.get(&skill.id).is_some_and(|row| row.held.is_some())).collect();
+    while let Some(skill) = open.pop() {
+        let names = cases.load(lint::owner(skill)).map(|suite| suite.requires).unwrap_or_default();
+        for sibling in names.iter().filter_map(|name| Skill::named(&skills, name)) {
+            let evidence = all.entry(sibling.id.clone()).or_insert_with(unseen);
+            if evidence.held.is_none() {
+                evidence.held = Some("required");
+                open.push(sibling);
+            }
+        }
+    }
+    Ok(all)
+}
+
+pub fn save(workspace: &Path, name: &str, run: &Run, evidence: &BTreeMap<String, Evidence>) -> Result<Proposal> {
+    ensure!(!Profile::is_built_in(name), "`{name}` is a built-in profile\n fix: choose another name");
+    ensure!(
+        name.starts_with(char::is_alphanumeric) && name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c)),
+        "`{name}` cannot name a profile\n fix: use letters, digits, `-`, `_` and `.`, such as `opus-5.5`"
+    );
+    let held = evidence.iter().filter(|(_, evidence)| evidence.held.is_some());
+    let saved = Saved {
+        model: &run.summary.model,
+        run: run.dir.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+        skills: held.map(|(id, _)| globset::escape(id)).collect(),
+        evidence,
+    };
+    let title = format!("Save the profile {name}: {} for {}", count(saved.skills.len(), "skill"), saved.model);
+    let twin = format!("profiles/{name}.yml");
+    let file = if workspace.join(&twin).exists() { twin } else { format!("profiles/{name}.yaml") };
+    let mut proposal = Proposal::new(title);
+    proposal.write(workspace, file, yaml::emit(&saved)?)?;
+    Ok(proposal)
+}
+
+/// What `profile use` would do to each skill.
+#[derive(Default, Serialize)]
+pub struct Switch {
+    pub archive: Vec<String>,
+    pub restore: Vec<String>,
+    /// Outside the profile, and staying all the same.
+    pub pinned: Vec<String>,
+    pub read_only: Vec<String>,
+    /// Of the skills' descriptions.
+    pub chars_before: usize,
+    pub chars_after: usize,
+}
+
+pub fn switch(profile: &Profile, shelf: &Shelf, pins: &Pins) -> Result<(Switch, Proposal)> {
+    ensure!(
+        !is_for_trials(profile),
+        "`{}` names `$skill`, which means something only in a trial\n fix: use no-skills, all, or a saved profile",
+        profile.name
+    );
+    let (mut switch, mut proposal) = (Switch::default(), Proposal::new(""));
+    for skill in &shelf.library.skills {
+        switch.chars_before += skill.chars_per_turn();
+        if profile.includes(skill, None) {
+        } else if pins.holds(skill)? {
+            switch.pinned.push(skill.id.clone());
+        } else if shelf.can_archive(skill) {
+            shelf.archive(&mut proposal, skill)?;
+            switch.archive.push(skill.id.clone());
+            continue;
+        } else {
+            switch.read_only.push(skill.id.clone());
+        }
+        switch.chars_after += skill.chars_per_turn();
+    }
+    for skill in shelf.archived.iter().filter(|skill| profile.includes(skill, None)) {
+        shelf.restore(&mut proposal, &skill.id)?;
+        switch.restore.push(skill.id.clone());
+        switch.chars_after += skill.chars_per_turn();
+    }
+    let (archive, restore) = (switch.archive.len(), switch.restore.len());
+    proposal.title = format!("Use the profile {}: archive {archive}, restore {restore}", profile.name);
+    Ok((switch, proposal))
+}
+
+/// Whether it depends on which skill is under test.
+pub fn is_for_trials(profile: &Profile) -> bool {
+    let mut patterns = profile.fields.entries().iter().flat_map(|(_, list)| list.items());
+    patterns.any(|pattern| pattern.text().map(str::trim) == Some("$skill"))
+}

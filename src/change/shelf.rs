@@ -1,0 +1,101 @@
+//! A library together with the skills that have been archived from it.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::place::{resolve, resolve_parent};
+use super::{Archived, Proposal, Queue};
+use crate::config::Settings;
+use crate::library::{Library, Root, Skill};
+
+pub struct Shelf {
+    pub library: Library,
+    /// The archived skills that can be read and whose id is not in the library, sorted by id.
+    pub archived: Vec<Skill>,
+    /// The newest from each place. A skill that was installed for two agents has two.
+    places: Vec<Archived>,
+    /// What each root holds on its own, where there are several.
+    copies: Vec<Skill>,
+    workspace: PathBuf,
+}
+
+impl Queue {
+    /// As `Library::find`, except that a workspace whose skills are all archived is still their
+    /// library, and does not fall back to the user's own.
+    pub fn shelf(&self, settings: &Settings, flags: &[PathBuf]) -> Result<Shelf> {
+        let mut library = Library::find(settings, flags)?;
+        let mut places = self.archived()?;
+        let is_home = settings.homes.user.as_ref() == Some(&settings.workspace);
+        if settings.paths("skills", flags)?.is_empty() && !is_home {
+            let own = ["skills", ".claude/skills", ".agents/skills"].map(|dir| settings.workspace.join(dir));
+            let falls_back = library.roots.iter().any(|root| !own.contains(&root.dir));
+            if falls_back && places.iter().any(under(own.iter().map(PathBuf::as_path))) {
+                library = Library::under(own);
+            }
+        }
+        places.retain(under(library.roots.iter().map(|root| root.dir.as_path())));
+        places.sort_by(|a, b| a.from.cmp(&b.from));
+        places.dedup_by(|older, newer| older.from == newer.from);
+        places.sort_by_key(|place| std::cmp::Reverse(place.time));
+        places.retain(|place| library.skills.iter().all(|skill| skill.id != place.skill));
+
+        let mut archived: Vec<_> = places.iter().filter_map(read).collect();
+        archived.sort_by(|a, b| a.id.cmp(&b.id));
+        archived.dedup_by(|older, newer| older.id == newer.id);
+        let roots = library.roots.iter().filter(|root| library.roots.len() > 1 && root.plugin.is_none());
+        let copies = roots.flat_map(|root| Library::read(vec![root.clone()]).skills).collect();
+        Ok(Shelf { library, archived, places, copies, workspace: resolve(&settings.workspace)? })
+    }
+}
+
+fn under<'a, I: Iterator<Item = &'a Path>>(roots: I) -> impl Fn(&Archived) -> bool + use<I> {
+    let roots: Vec<_> = roots.flat_map(|root| [resolve(root), resolve_parent(root)]).flatten().collect();
+    move |archived| roots.iter().any(|root| archived.from.starts_with(root))
+}
+
+fn read(archived: &Archived) -> Option<Skill> {
+    let skill = Skill::read(&archived.folder, &Root { dir: archived.folder.clone(), plugin: None }).ok()?;
+    Some(Skill { id: archived.skill.clone(), ..skill })
+}
+
+impl Shelf {
+    /// The installed skills, then the archived ones.
+    pub fn skills(&self) -> impl Iterator<Item = &Skill> {
+        self.library.skills.iter().chain(&self.archived)
+    }
+
+    /// Fails, naming the places searched, if nothing is installed or archived.
+    pub fn require_any(&self) -> Result<()> {
+        if self.places.is_empty() { self.library.require_any() } else { Ok(()) }
+    }
+
+    /// The id of every archived skill, readable or not.
+    pub fn archived_ids(&self) -> impl Iterator<Item = &str> {
+        self.places.iter().map(|place| place.skill.as_str())
+    }
+
+    /// A plugin's files are not the user's to move, and a skill that holds the workspace would
+    /// take it along.
+    pub fn can_archive(&self, skill: &Skill) -> bool {
+        skill.plugin.is_none() && resolve_parent(&skill.dir).is_ok_and(|dir| !self.workspace.starts_with(dir))
+    }
+
+    /// Adds the steps that archive `skill`, and each copy of it that another agent has installed.
+    pub fn archive(&self, proposal: &mut Proposal, skill: &Skill) -> Result<()> {
+        let copies = self.copies.iter().filter(|copy| copy.id == skill.id && copy.source == skill.source);
+        for dir in [skill].into_iter().chain(copies).map(|copy| &copy.dir) {
+            if !proposal.paths().contains(&resolve_parent(dir)?.as_path()) {
+                proposal.archive(dir, &skill.id)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds the steps that bring back the skill `id`, to every place that it last left.
+    pub fn restore(&self, proposal: &mut Proposal, id: &str) -> Result<()> {
+        let places: Vec<_> = self.places.iter().filter(|place| place.skill == id).collect();
+        let together = places.iter().filter(|place| place.proposal() == places[0].proposal());
+        together.into_iter().try_for_each(|place| proposal.restore(place))
+    }
+}

@@ -1,0 +1,82 @@
+//! `tidy --consolidate`: asks a model about each pair of skills that look alike.
+
+use std::cmp::Reverse;
+
+use anyhow::Result;
+
+use crate::cases::Index;
+use crate::change::Proposal;
+use crate::cli::paid::{self, Terms};
+use crate::cli::{Exit, out};
+use crate::config::Settings;
+use crate::lint::Caps;
+use crate::propose::tidy::merge::{self, Answer, Merge};
+use crate::propose::tidy::{Review, Sources, State};
+use crate::record::Failure;
+
+pub struct Merged {
+    pub proposals: Vec<Proposal>,
+    pub exit: Exit,
+}
+
+/// `None` after a dry run, whose result has been printed.
+pub fn run(
+    terms: &Terms,
+    review: &Review,
+    sources: &Sources,
+    cases: &Index,
+    settings: &Settings,
+) -> Result<Option<Merged>> {
+    let (shelf, caps) = (sources.shelf, Caps::load(settings)?);
+    let mut rows: Vec<_> = shelf.library.skills.iter().zip(&review.skills).collect();
+    rows.retain(|(skill, row)| shelf.can_archive(skill) && !matches!(row.state, State::Pinned | State::Archive));
+    // The name that people and agents reach for more often is the one to keep.
+    rows.sort_by_key(|(skill, _)| Reverse(sources.usage.get(&skill.id).map(|used| used.uses)));
+    let mut merges = Vec::new();
+    for pair in merge::pairs(&rows.iter().map(|(skill, _)| *skill).collect::<Vec<_>>()) {
+        let names = format!("{} and {}", pair.kept.id, pair.absorbed.id);
+        if sources.queue.knows(&pair.key())? {
+            out::note(format!("Not asking about {names}: their merge is pending or was rejected."));
+            continue;
+        }
+        match Merge::prepare(&pair, shelf, cases, caps.description_of(pair.kept, settings)) {
+            Ok(merge) => {
+                out::note(format!("{names} look alike ({:.0}%).", 100.0 * pair.likeness));
+                merges.push((names, merge));
+            }
+            Err(error) => out::warn(format!("{names} look alike, but must be merged by hand: {error:#}")),
+        }
+    }
+    let mut merged = Merged { proposals: Vec::new(), exit: Exit::Done };
+    if merges.is_empty() && !terms.dry_run {
+        out::note("There is no pair of skills to ask a model about.");
+        return Ok(Some(merged));
+    }
+    let questions: Vec<_> = merges.iter().map(|(_, merge)| merge.question.clone()).collect();
+    let Some(asker) = terms.asker(settings, &questions)? else { return Ok(None) };
+    let asked = paid::until_interrupted(async {
+        for (names, merge) in &merges {
+            match asker.ask(&merge.question, |reply| merge.read(reply)).await {
+                Ok(Answer::Merged(proposal)) => merged.proposals.push(proposal),
+                Ok(Answer::Apart(reason)) => out::note(format!("The model keeps {names} apart: {reason}")),
+                Err(Failure::Error(why)) => {
+                    out::error(format!("{names}: {why}"));
+                    merged.exit = Exit::CutShort;
+                }
+                Err(stop) => return Err(stop.into()),
+            }
+        }
+        Ok(())
+    });
+    terms.note_spent();
+    match asked {
+        Err(error) if merged.proposals.is_empty() => return Err(error),
+        // What has been paid for is kept.
+        Err(error) => {
+            out::error(format!("{error:#}"));
+            merged.exit = Exit::CutShort;
+        }
+        Ok(()) => {}
+    }
+    Ok(Some(merged))
+}

@@ -1,0 +1,62 @@
+//! The review as text.
+
+use std::cmp::Reverse;
+
+use crate::cli::init::some_of;
+use crate::cli::out;
+use crate::propose::tidy::{Review, Row, State};
+use crate::report::grid::Grid;
+
+pub fn review(review: &Review) {
+    let day = |time: jiff::Timestamp| time.strftime("%Y-%m-%d").to_string();
+    let mut rows: Vec<&Row> = review.skills.iter().collect();
+    rows.sort_by_key(|row| (row.state, Reverse(row.idle_days)));
+    let mut grid = Grid::new(&["SKILL", "STATE", ">IDLE DAYS", "LAST USED", ">CHARS/TURN", "VERDICT"]);
+    for row in &rows {
+        let dash = || "-".to_owned();
+        let state = match row.state {
+            State::Archive => "archive",
+            State::Stale => "stale",
+            State::Active => "active",
+            State::Unknown => "unknown",
+            State::Pinned => "pinned",
+        };
+        let idle = row.idle_days.map_or_else(dash, |days| days.to_string());
+        let used = row.last_used.map(day).or_else(|| row.idle_days.map(|_| "never".to_owned())).unwrap_or_else(dash);
+        let verdict = row.verdict_text().unwrap_or_else(dash);
+        grid.row([&row.skill, state, &idle, &used, &row.chars_per_turn.to_string(), &verdict]);
+    }
+    if !rows.is_empty() {
+        out::print(format!("{grid}\n"));
+    }
+    let (stale, archive) = (review.limits.stale_days, review.limits.archive_days);
+    out::say(format!("A skill is stale after {stale} idle days, and proposed for the archive after {archive}."));
+    out::say(match review.logs_since {
+        Some(since) => format!("The logs reach back to {}, and prove nothing about the time before.", day(since)),
+        None => "No session logs were found, so they prove nothing. --logs PATH names some.".to_owned(),
+    });
+    out::say(match review.last_review {
+        Some(time) if review.new.is_empty() => format!("No skill is new since {}.", day(time)),
+        Some(time) => format!("New since {}: {}.", day(time), some_of(&review.new)),
+        None => "This is the first review; the next will say what is new.".to_owned(),
+    });
+    if let Some(first) = review.never_used.first() {
+        let (all, first) = (some_of(&review.never_used), shlex::try_quote(first).unwrap_or_default());
+        out::say(format!("Never used: {all}. The usual cause is the description: try `skillsift tune {first}`."));
+    }
+    if let Some(rate) = review.unlinked_rate {
+        out::say(format!("{:.0}% of the skills have no `related_skills` link.", 100.0 * rate));
+    }
+    if !review.archived.is_empty() {
+        out::say(format!("In the archive, for `skillsift tidy restore`: {}.", review.archived.join(", ")));
+    }
+    if !review.memory.is_empty() {
+        let mut grid = Grid::new(&["MEMORY DOC", ">CHARS", ">CAP", ">FULL"]);
+        for doc in &review.memory {
+            let full = format!("{}%", 100 * doc.chars / doc.cap.max(1));
+            grid.row([&doc.path, &doc.chars.to_string(), &doc.cap.to_string(), &full]);
+        }
+        out::print(format!("\n{grid}"));
+    }
+    out::print("");
+}

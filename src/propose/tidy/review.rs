@@ -1,0 +1,184 @@
+//! How long each skill has been idle, and what follows from that.
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::schedule::LastReview;
+use crate::change::{Pins, Queue, Shelf};
+use crate::config::Settings;
+use crate::library::{self, Skill};
+use crate::lint::{self, Caps};
+use crate::logs::DAY_SECONDS;
+use crate::record::{SkillVerdict, Verdict};
+use crate::results::Run;
+use crate::text::shown;
+use crate::usage::Usage;
+
+#[derive(Clone, Copy, Serialize)]
+pub struct Limits {
+    pub stale_days: u32,
+    pub archive_days: u32,
+}
+
+impl Limits {
+    pub fn load(settings: &Settings, stale: Option<u32>, archive: Option<u32>) -> Result<Self> {
+        let archive_days = settings.get("archive-days", archive)?.unwrap_or(90);
+        let stale_days = settings.get("stale-days", stale)?.unwrap_or(archive_days.min(30));
+        ensure!(
+            (1..=archive_days).contains(&stale_days),
+            "stale-days ({stale_days}) must be 1 or more, and no more than archive-days ({archive_days})"
+        );
+        Ok(Self { stale_days, archive_days })
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum State {
+    Archive,
+    Stale,
+    Active,
+    /// No log and no record speaks of the time.
+    Unknown,
+    Pinned,
+}
+
+#[derive(Serialize)]
+pub struct Row {
+    pub skill: String,
+    pub state: State,
+    pub idle_days: Option<i64>,
+    pub last_used: Option<Timestamp>,
+    pub chars_per_turn: usize,
+    /// The last verdict that measured it, with that run's model.
+    pub verdict: Option<Verdict>,
+    pub firm: Option<bool>,
+    pub model: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct Memory {
+    pub path: String,
+    pub chars: usize,
+    pub cap: usize,
+}
+
+#[derive(Serialize)]
+pub struct Review {
+    #[serde(flatten)]
+    pub limits: Limits,
+    pub last_review: Option<Timestamp>,
+    pub logs_since: Option<Timestamp>,
+    /// In the library's order.
+    pub skills: Vec<Row>,
+    pub new: Vec<String>,
+    pub never_used: Vec<String>,
+    pub archived: Vec<String>,
+    /// The share of skills with no `related_skills`.
+    pub unlinked_rate: Option<f64>,
+    pub memory: Vec<Memory>,
+    #[serde(skip)]
+    pub warnings: Vec<String>,
+}
+
+pub struct Sources<'a> {
+    pub shelf: &'a Shelf,
+    pub pins: &'a Pins,
+    pub queue: &'a Queue,
+    pub usage: &'a Usage,
+    pub results: &'a Path,
+    pub last: Option<&'a LastReview>,
+}
+
+impl Review {
+    pub fn of(sources: &Sources, limits: Limits, settings: &Settings) -> Result<Self> {
+        let Sources { shelf, pins, usage, last, .. } = sources;
+        let skills = &shelf.library.skills;
+        let (docs, problems) = library::memory_docs(settings);
+        let mut warnings: Vec<_> = problems.iter().map(ToString::to_string).collect();
+        let mut runs = Vec::new();
+        for run in Run::all(sources.results) {
+            run.map_or_else(|error| warnings.push(format!("{error:#}")), |run| runs.push(run));
+        }
+        if let Some(days) = usage.last_activity.map(days_since).filter(|days| *days >= limits.stale_days.into()) {
+            warnings.push(format!("the logs end {days} days ago; if you have newer ones, name them with --logs"));
+        }
+        let known = |name: &String| shelf.library.get(name).is_some() || shelf.archived_ids().any(|id| id == name);
+        warnings.extend(
+            pins.names().filter(|name| !known(name)).map(|name| format!("the pin `{name}` names no skill here")),
+        );
+
+        let returned = sources.queue.returns()?;
+        let rows = skills.iter().map(|skill| row(skill, sources, returned(&skill.dir), &runs, limits));
+        let rows = rows.collect::<Result<Vec<_>>>()?;
+        let never_used = rows.iter().filter(|row| row.last_used.is_none() && row.idle_days.is_some());
+        let new = skills.iter().filter(|skill| last.is_some_and(|last| !last.skills.contains(&skill.id)));
+        let unlinked = skills.iter().filter(|skill| lint::related_skills(skill).is_empty()).count();
+        let caps = Caps::load(settings)?;
+        let memory = docs.iter().map(|doc| Memory {
+            path: shown(&doc.file),
+            chars: doc.chars_per_turn(),
+            cap: caps.memory_of(&doc.file),
+        });
+        Ok(Self {
+            limits,
+            last_review: last.map(|last| last.time),
+            logs_since: usage.since,
+            new: new.map(|skill| skill.id.clone()).collect(),
+            never_used: never_used.map(|row| row.skill.clone()).collect(),
+            skills: rows,
+            archived: shelf.archived.iter().map(|skill| skill.id.clone()).collect(),
+            unlinked_rate: (!skills.is_empty()).then(|| unlinked as f64 / skills.len() as f64),
+            memory: memory.collect(),
+            warnings,
+        })
+    }
+}
+
+fn row(skill: &Skill, sources: &Sources, returned: Option<Timestamp>, runs: &[Run], limits: Limits) -> Result<Row> {
+    let hermes = sources.pins.hermes(skill)?;
+    let last_used = sources.usage.get(&skill.id).map(|used| used.last_used).max(hermes.last_used);
+    let idle_since = last_used.or_else(|| {
+        // Silence proves nothing from before the records begin, or before the skill was as it is.
+        let reach = sources.usage.since.into_iter().chain(hermes.created).min()?;
+        let changed = Timestamp::try_from(skill.file.metadata().ok()?.modified().ok()?).ok()?;
+        Some(reach.max(changed).max(hermes.created.unwrap_or(reach)))
+    });
+    // Without its return, a restored skill would be proposed for the archive again at once.
+    let idle_days =
+        idle_since.map(|since| hermes.last_patched.into_iter().chain(returned).fold(since, Ord::max)).map(days_since);
+    let state = match idle_days {
+        _ if sources.pins.holds(skill)? => State::Pinned,
+        None => State::Unknown,
+        Some(days) if days >= limits.archive_days.into() && sources.shelf.can_archive(skill) => State::Archive,
+        Some(days) if days >= limits.stale_days.into() => State::Stale,
+        Some(_) => State::Active,
+    };
+    let measures =
+        |row: &&SkillVerdict| row.skill == skill.id && matches!(row.verdict, Verdict::Keep | Verdict::Remove);
+    let last = runs.iter().find_map(|run| Some((run.summary.skills.iter().find(measures)?, &run.summary.model)));
+    Ok(Row {
+        skill: skill.id.clone(),
+        state,
+        idle_days,
+        last_used,
+        chars_per_turn: skill.chars_per_turn(),
+        verdict: last.map(|(row, _)| row.verdict),
+        firm: last.map(|(row, _)| row.firm),
+        model: last.map(|(_, model)| model.clone()),
+    })
+}
+
+fn days_since(time: Timestamp) -> i64 {
+    (Timestamp::now().as_second() - time.as_second()).max(0) / DAY_SECONDS
+}
+
+impl Row {
+    /// Such as "remove?".
+    pub fn verdict_text(&self) -> Option<String> {
+        Some(SkillVerdict { verdict: self.verdict?, firm: self.firm?, ..SkillVerdict::default() }.marked())
+    }
+}
