@@ -1,0 +1,111 @@
+//! Each check, and the judge.
+
+use serde_json::json;
+
+use super::*;
+
+/// A judge's reply.
+pub fn grades(passes: &[bool]) -> Say {
+    let results: Vec<_> = passes
+        .iter()
+        .zip(1..)
+        .map(|(pass, number)| json!({"criterion": number, "reason": "So it is.", "pass": pass}))
+        .collect();
+    Say::text(format!("Here you are:\n```json\n{}\n```", json!({"results": results})))
+}
+
+#[test]
+fn every_check_passes_and_fails_where_it_should() {
+    let server = Server::start(|seen| match seen.calls.len() {
+        0 => Say::call("Write", json!({"file_path": "out/new.json", "content": "{\"id\": 7}\n"})),
+        1 => Say::call("Edit", json!({"file_path": "log.md", "old_string": "old", "new_string": "new"})),
+        // The Korean is decomposed, as macOS writes it.
+        _ => Say::text("\n007 no 1.10 \u{1112}\u{1161}\u{11ab}\n"),
+    });
+    let checks = [
+        ("contains: 007", true),
+        ("contains: 1.10", true),
+        ("contains: NO", false),
+        ("contains: 한", true),
+        ("not_contains: no", false),
+        ("regex: ^007.*한$", true),
+        ("not_regex: '(?<=007 )no'", false),
+        ("equals: 007 no 1.10 한", true),
+        ("equals: 007", false),
+        ("{file: log.md, equals: new}", true),
+        ("{file: kept.md, contains: same}", true),
+        ("{file: none.md, not_contains: x}", false),
+        ("{file: out/new.json, json_schema: {required: [id], properties: {id: {maximum: 7}}}}", true),
+        ("{file: out/new.json, json_schema: {properties: {id: {maximum: 6}}}}", false),
+        ("json_schema: {type: object}", false),
+        ("file_exists: out/*.json", true),
+        ("file_exists: out", true),
+        ("file_exists: new.json", false),
+        ("file_absent: kept.md", false),
+        ("tool_called: Edit", true),
+        ("tool_called: Bash", false),
+        ("tool_not_called: Bash", true),
+    ];
+    let scratch = Scratch::new();
+    essential(&scratch);
+    scratch.write("evals/start/kept.md", "same");
+    let expect: String = checks.iter().map(|(check, _)| format!("    - {check}\n")).collect();
+    scratch.write(
+        "evals/essential.yaml",
+        format!(
+            "should_trigger:\n  - request: Go\n    fixture: start\n    files: {{log.md: old}}\n    expect:\n{expect}"
+        ),
+    );
+    let summary = run(&scratch, &server, &["--rounds", "1"]).exits(0).json();
+    let outcome = &stored_trials(&scratch, &summary)[0]["outcome"];
+    for (index, (check, passes)) in checks.into_iter().enumerate() {
+        assert_eq!(outcome["checks"][index]["passed"], passes, "{check}");
+    }
+    assert_eq!(Vec::from_iter(outcome["answer"]["files"].as_object().unwrap().keys()), ["log.md", "out/new.json"]);
+}
+
+fn judged() -> Scratch {
+    let scratch = Scratch::new();
+    essential(&scratch);
+    scratch.write(
+        "evals/essential.yaml",
+        scratch
+            .read("evals/essential.yaml")
+            .replace("- contains: good", "- judge: It is right.\n      - judge: It is short."),
+    );
+    scratch
+}
+
+#[test]
+fn the_judge_grades_all_criteria_in_one_call_and_never_sees_the_skill() {
+    let server = Server::start(|seen| match seen.results.as_slice() {
+        _ if seen.tools.is_empty() => grades(&[seen.mentions(r#""answer": "good""#), true]),
+        [body] => Say::call("Read", json!({"file_path": format!("{}/SKILL.md", word_after(body, "skill: ").unwrap())})),
+        _ => model(seen),
+    });
+    let scratch = judged();
+    let summary = run(&scratch, &server, &["--rounds", "3"]).exits(0).json();
+    assert_eq!(
+        (&summary["skills"][0]["baseline_score"], &summary["skills"][0]["profile_score"]),
+        (&0.5.into(), &1.0.into())
+    );
+    let asked: Vec<_> = server.seen().into_iter().filter(|seen| seen.tools.is_empty()).collect();
+    assert_eq!(asked.len(), 12);
+    assert!(asked.iter().all(|seen| ["essential", "SAY", "skill", "Skill"].iter().all(|word| !seen.mentions(word))));
+
+    scratch.write("evals/essential.yaml", scratch.read("evals/essential.yaml").replace("short", "brief"));
+    assert_eq!(
+        run(&scratch, &server, &["--rounds", "3"]).json()["spent"]["calls"],
+        12,
+        "only the judge is asked again"
+    );
+}
+
+#[test]
+fn an_unreadable_judge_is_an_error_and_the_answer_is_not_paid_for_again() {
+    let server = Server::start(|seen| if seen.tools.is_empty() { grades(&[true]) } else { model(seen) });
+    let summary = run(&judged(), &server, &["--fresh"]).exits(3).json();
+    assert_eq!(verdicts(&summary), ["essential unmeasured errors"]);
+    assert!(summary["skills"][0]["detail"].as_str().unwrap().contains("grades 1 of 2 criteria"));
+    assert_eq!(server.seen().iter().filter(|seen| !seen.tools.is_empty()).count(), 2 + 4 + 5);
+}

@@ -1,0 +1,148 @@
+//! Estimates, consent, the budget and the cache.
+
+use super::*;
+use crate::support::files_under;
+use crate::support::server::Setup;
+
+fn number(value: &Value) -> f64 {
+    value.as_f64().unwrap_or_else(|| panic!("{value} is not a number"))
+}
+
+#[test]
+fn the_real_bill_lies_between_the_dry_runs_low_and_high() {
+    for api in Api::ALL {
+        for names in [&[][..], &["essential"], &["shy"], &["greedy"]] {
+            let (scratch, server) = (library(), Server::start(model));
+            let go = |flag| {
+                Ran::of(scratch.command(&["run", "--json", flag]).args(names).args(server.args(api)).envs(server.env()))
+                    .exits(0)
+                    .json()
+            };
+            let estimate = &go("--dry-run")["estimate"];
+            assert_eq!(server.bill().calls, 0);
+            let spent = &go("--yes")["spent"];
+            assert!((number(&spent["cost_usd"]) - server.bill().usd).abs() < 1e-9);
+            for field in ["calls", "input_tokens", "output_tokens", "cost_usd"] {
+                let range = number(&estimate["low"][field])..=number(&estimate["high"][field]);
+                assert!(
+                    range.contains(&number(&spent[field])),
+                    "{api:?} {names:?} {field}: {} is not in {range:?}",
+                    spent[field]
+                );
+            }
+            assert_eq!(go("--dry-run")["estimate"]["high"]["calls"], 0, "all of it can be reused");
+        }
+    }
+}
+
+#[test]
+fn a_dry_run_needs_no_model_and_writes_nothing() {
+    let scratch = library();
+    let before = files_under(&scratch.work);
+    let quote = scratch.run(&["run", "--dry-run", "--json"]).exits(0).json();
+    assert_eq!(
+        (&row(&quote, "shy")["should_trigger"], &row(&quote, "shy")["should_not_trigger"]),
+        (&2.into(), &1.into())
+    );
+    assert_eq!(quote["estimate"]["expected"]["cost_usd"], Value::Null);
+    assert_eq!(files_under(&scratch.work), before);
+    assert!(files_under(&scratch.private).is_empty());
+}
+
+#[test]
+fn an_unknown_price_is_never_zero_and_cannot_keep_a_budget() {
+    let scratch = library();
+    scratch
+        .run(&["run", "--dry-run", "--model", "anthropic/claude-opus-9"])
+        .exits(0)
+        .says("unknown")
+        .says("--price")
+        .says("At that price");
+    let server = Server::start(model);
+    let args = ["run", "--model", "anthropic/claude-opus-9", "--budget", "5", "--base-url", &server.url()];
+    Ran::of(scratch.command(&args).envs(server.env())).exits(2).says("--budget cannot be kept without a price");
+    assert_eq!(server.bill().calls, 0);
+}
+
+#[test]
+fn nothing_is_spent_without_consent_or_on_a_budget_below_one_call() {
+    let (scratch, server) = (library(), Server::start(model));
+    Ran::of(&mut command(&scratch, &server, &[])).exits(2).says("Estimate").says("--yes");
+    Ran::of(&mut command(&scratch, &server, &["--budget", "0.01"])).exits(2).says("does not cover one call");
+    scratch.write("skillsift.yaml", "yes: true\n");
+    Ran::of(&mut command(&scratch, &server, &[])).exits(2).says("skillsift.yaml:1:1");
+    assert_eq!(server.bill().calls, 0);
+    assert!(!scratch.work.join("results").exists());
+}
+
+#[test]
+fn a_short_budget_holds_at_any_jobs_and_leaves_every_skill_a_rough_verdict() {
+    for jobs in ["1", "8", "64"] {
+        let (scratch, server) = (library(), Server::with(Setup { greedy: true, ..Setup::default() }, model));
+        let summary =
+            run(&scratch, &server, &["--budget", "0.40", "--max-tokens", "200", "--jobs", jobs]).exits(3).json();
+        assert!((0.3..=0.40).contains(&server.bill().usd), "billed {} at {jobs} jobs", server.bill().usd);
+        assert!(
+            summary["skills"].as_array().unwrap().iter().all(|row| row["rounds"].as_u64() >= Some(1)),
+            "{summary:#}"
+        );
+        assert_eq!(row(&summary, "outgrown")["firm"], false);
+    }
+}
+
+#[test]
+fn max_trials_counts_only_new_trials() {
+    let (scratch, server) = (Scratch::new(), Server::start(model));
+    essential(&scratch);
+    let step = |code| {
+        let summary = run(&scratch, &server, &["--max-trials", "5"]).exits(code).json();
+        (verdicts(&summary).remove(0), summary["skills"][0]["trials"].as_u64().unwrap())
+    };
+    assert_eq!(step(3), ("essential keep? improves".to_owned(), 5));
+    assert_eq!(step(3).1, 10);
+    assert_eq!(step(0), ("essential keep improves".to_owned(), 13));
+    assert_eq!(
+        verdicts(&run(&scratch, &server, &["--max-trials", "2", "--fresh"]).exits(3).json()),
+        ["essential unmeasured budget"]
+    );
+}
+
+#[test]
+fn an_edit_pays_only_for_what_it_changed() {
+    let (scratch, server) = (Scratch::new(), Server::start(model));
+    essential(&scratch);
+    let calls = |args: &[&str]| run(&scratch, &server, args).exits(0).json()["spent"]["calls"].as_u64().unwrap();
+    assert_eq!((calls(&[]), calls(&[]), calls(&["--fresh"])), (17, 0, 17));
+    scratch
+        .write("evals/essential.yaml", scratch.read("evals/essential.yaml").replace("contains: good", "regex: ^go+d$"));
+    assert_eq!(calls(&[]), 0, "a text check is scored again from the cache");
+    scratch.write("skills/essential/notes.md", "More.");
+    assert_eq!(calls(&[]), 13, "the four baseline trials are reused");
+    assert_eq!(calls(&["--max-turns", "5"]), 17);
+    for (name, bytes) in files_under(&scratch.private.join("cache")) {
+        let aged = regex::Regex::new(r#""time":"\d{4}"#)
+            .unwrap()
+            .replace_all(std::str::from_utf8(&bytes).unwrap(), r#""time":"2020"#)
+            .into_owned();
+        scratch.write(scratch.private.join("cache").join(name), aged);
+    }
+    assert_eq!(calls(&[]), 17, "old trials are not reused");
+}
+
+#[test]
+fn identical_cases_do_not_share_a_trial() {
+    let (scratch, server) = (Scratch::new(), Server::start(model));
+    essential(&scratch);
+    scratch.write("evals/essential.yaml", scratch.read("evals/essential.yaml").replace("Question 2", "Question 1"));
+    assert_eq!(run(&scratch, &server, &["--jobs", "1"]).json()["spent"]["calls"], 17);
+}
+
+#[test]
+fn the_estimate_learns_from_earlier_runs() {
+    let (scratch, server) = (library(), Server::start(model));
+    let guess =
+        || number(&run(&scratch, &server, &["outgrown", "--dry-run"]).json()["estimate"]["expected"]["output_tokens"]);
+    let first = guess();
+    run(&scratch, &server, &["essential"]).exits(0);
+    assert!(guess() < first / 2.0, "this model answers in one word");
+}
