@@ -5,6 +5,7 @@ pub mod compare;
 mod estimate;
 mod lab;
 mod plan;
+mod question;
 mod quote;
 mod rig;
 mod schedule;
@@ -15,7 +16,8 @@ mod workdir;
 
 use catalog::Catalog;
 pub use estimate::{Forecaster, Prices};
-pub use plan::{Plan, Question};
+pub use plan::Plan;
+pub use question::Question;
 pub use quote::{Outlook, Quote};
 pub use rig::{Rig, Seat};
 pub use schedule::{Event, Finished, Limits, run};

@@ -29,43 +29,47 @@ impl Grid {
         let cells = cells.into_iter().map(|cell| safe(&one_line(cell.as_ref())));
         self.rows.push(cells.chain(std::iter::repeat(String::new())).take(self.right_aligned.len()).collect());
     }
+
+    /// Each column's width, and the gap between columns. Where the table is too wide, the widest
+    /// column that may gives way.
+    fn layout(&self) -> (Vec<usize>, usize) {
+        let columns = 0..self.yields.len();
+        let widest_cell = |at: usize| self.rows.iter().map(|row| row[at].width()).max().unwrap_or(0).min(WIDTH);
+        let mut widths: Vec<usize> = columns.clone().map(widest_cell).collect();
+        let fits = |widths: &[usize], gap: usize| widths.iter().map(|width| width + gap).sum::<usize>() <= WIDTH + gap;
+        // With no prose to wrap, closing the gaps is better than pushing names onto their own lines.
+        let gap = if fits(&widths, 2) || self.yields[1..].contains(&true) { 2 } else { 1 };
+        while !fits(&widths, gap) {
+            let yielding = columns.clone().filter(|&at| self.yields[at] && widths[at] > 5);
+            let Some(widest) = yielding.max_by_key(|&at| widths[at] * if at == 0 { 2 } else { 3 }) else { break };
+            widths[widest] -= 1;
+        }
+        (widths, gap)
+    }
 }
 
 impl fmt::Display for Grid {
-    /// Where it is too wide, the widest column gives way. Names are never cut: one that is too long
-    /// for the first column gets a line of its own, and other cells wrap.
+    /// Names are never cut: one that is too long for the first column gets a line of its own.
+    /// Other cells wrap.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let columns = 0..self.right_aligned.len();
-        let mut widths: Vec<usize> = columns
-            .clone()
-            .map(|at| self.rows.iter().map(|row| row[at].width()).max().unwrap_or(0).min(WIDTH))
-            .collect();
-        while widths.iter().map(|width| width + 2).sum::<usize>() > WIDTH + 2 {
-            let Some(widest) = columns
-                .clone()
-                .filter(|&at| self.yields[at] && widths[at] > 5)
-                .rev()
-                .max_by_key(|&at| widths[at] * if at == 0 { 3 } else { 2 })
-            else {
-                break;
-            };
-            widths[widest] -= 1;
-        }
+        let (widths, gap) = self.layout();
+        let is_long = |row: &Vec<String>| row[0].width() > widths[0];
+        // A mix of one-line and two-line rows is hard to follow.
+        let all_apart = 3 * self.rows.iter().filter(|row| is_long(row)).count() > self.rows.len();
         let mut lines = Vec::new();
-        for row in &self.rows {
-            let mut cells: Vec<_> =
-                row.iter().zip(&widths).map(|(cell, &width)| textwrap::wrap(cell, width.max(1))).collect();
-            if cells[0].len() > 1 {
+        for (index, row) in self.rows.iter().enumerate() {
+            let mut cells: Vec<_> = row.iter().zip(&widths).map(|(cell, &width)| textwrap::wrap(cell, width.max(1))).collect();
+            if is_long(row) || all_apart && index > 0 && !row[0].is_empty() {
                 lines.push(row[0].clone());
                 cells[0].clear();
             }
             for line in 0..cells.iter().map(Vec::len).max().unwrap_or(0) {
-                let padded = columns.clone().map(|at| {
-                    let cell = cells[at].get(line).map_or("", AsRef::as_ref);
-                    let gap = " ".repeat(widths[at].saturating_sub(cell.width()));
-                    if self.right_aligned[at] { gap + cell } else { format!("{cell}{gap}") }
+                let padded = cells.iter().enumerate().map(|(at, cell)| {
+                    let cell = cell.get(line).map_or("", AsRef::as_ref);
+                    let padding = " ".repeat(widths[at].saturating_sub(cell.width()));
+                    if self.right_aligned[at] { padding + cell } else { format!("{cell}{padding}") }
                 });
-                lines.push(padded.collect::<Vec<_>>().join("  ").trim_end().to_owned());
+                lines.push(padded.collect::<Vec<_>>().join(&" ".repeat(gap)).trim_end().to_owned());
             }
         }
         f.write_str(&lines.join("\n"))

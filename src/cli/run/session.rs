@@ -35,14 +35,19 @@ impl Session<'_> {
     /// The run, and whether a fault for the person to fix stopped it.
     pub fn run(&self, outlook: &Outlook, results: &Path) -> Result<(Run, bool)> {
         let Self { terms, rig, plan, options, .. } = *self;
-        let lab = rig.open(plan, &terms.wallet, options.keep_temp)?;
         let quote = outlook.quote(rig.prices());
-        self.agree(outlook, &quote)?;
+        let is_cached = quote.estimate.high.calls == 0;
+        if !is_cached {
+            quoting::before_spending(outlook, &quote, rig, terms);
+            self.check_budget()?;
+        }
+        let lab = rig.open(plan, &terms.wallet, options.keep_temp)?;
+        terms.consent(is_cached || rig.seats().all(|seat| seat.spec.is_free()))?;
 
         let (started, model) = (Timestamp::now(), rig.worker.spec.to_string());
         let mut writer = Writer::create(results, started, &model, &self.stored_settings())?;
         // With all cached nobody was asked, so nothing may be spent should an entry expire meanwhile.
-        let max_trials = if quote.estimate.high.calls == 0 { Some(0) } else { options.max_trials };
+        let max_trials = if is_cached { Some(0) } else { options.max_trials };
         let limits = Limits { jobs: options.jobs, max_trials, is_tight: self.is_tight(&quote) };
         let (mut guessed, mut actual) = (Spent::default(), Spent::default());
         let progress = Progress::start(quote.expected_trials);
@@ -83,11 +88,7 @@ impl Session<'_> {
         Ok((writer.finish(summary)?, finished.is_fault))
     }
 
-    fn agree(&self, outlook: &Outlook, quote: &Quote) -> Result<()> {
-        if quote.estimate.high.calls == 0 {
-            return Ok(());
-        }
-        quoting::before_spending(outlook, quote, self.rig, self.terms);
+    fn check_budget(&self) -> Result<()> {
         for seat in self.rig.seats() {
             // A CLI sizes its own calls, so only its price is needed.
             let max_tokens = if matches!(seat.choice, Choice::Builtin) { seat.options.max_tokens } else { 0 };
@@ -98,11 +99,7 @@ impl Session<'_> {
                 bytes,
             )?;
         }
-        self.terms.consent(self.is_free())
-    }
-
-    fn is_free(&self) -> bool {
-        self.rig.seats().all(|seat| seat.spec.is_free())
+        Ok(())
     }
 
     /// Whether the budget may run out: the estimate can be off, and the last call's worst case must fit too.
