@@ -58,7 +58,8 @@ impl fmt::Display for Grid {
         let all_apart = 3 * self.rows.iter().filter(|row| is_long(row)).count() > self.rows.len();
         let mut lines = Vec::new();
         for (index, row) in self.rows.iter().enumerate() {
-            let mut cells: Vec<_> = row.iter().zip(&widths).map(|(cell, &width)| textwrap::wrap(cell, width.max(1))).collect();
+            let mut cells: Vec<_> =
+                row.iter().zip(&widths).map(|(cell, &width)| textwrap::wrap(cell, width.max(1))).collect();
             if is_long(row) || all_apart && index > 0 && !row[0].is_empty() {
                 lines.push(row[0].clone());
                 cells[0].clear();

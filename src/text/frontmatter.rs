@@ -109,3 +109,37 @@ fn unquoted(value: &str) -> String {
     let value = [">- ", "> ", "|- ", "| "].iter().find_map(|mark| value.strip_prefix(mark)).unwrap_or(&value);
     ['"', '\''].iter().find_map(|&quote| value.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(value).to_owned()
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(3), failure_persistence: None, cases: 1000, ..ProptestConfig::default() })]
+
+        #[test]
+        fn any_header_leaves_the_body_whole(header in "([a-c한:#&*!|>'\"{}\\[\\],? \t\n]|- |: |<<){0,40}", body in "[a-z\n-]{0,20}") {
+            let document = Document::parse(Path::new("x"), &format!("---\n{header}\n---\n{body}"))?;
+            prop_assert_eq!(document.body_line, header.matches('\n').count() + 4);
+            prop_assert_eq!(document.body, body);
+        }
+
+        #[test]
+        fn a_written_description_reads_back_as_it_was(description in "(no|007|1\\.10|~|---|[ -~가-힣\n]){1,30}") {
+            let header = yaml::emit(&serde_json::json!({"description": description})).unwrap();
+            let document = Document::parse(Path::new("x"), &format!("---\n{header}---\nBody"))?;
+            prop_assert_eq!(document.fields.get("description").and_then(Node::text), Some(description.as_str()));
+        }
+
+        #[test]
+        fn an_unquoted_colon_costs_no_field(when in "[a-z]{1,8}( [a-z가-힣]{1,8}){0,3}") {
+            let source = format!("---\nname: x\ndescription: Use when: {when}\nallowed-tools: [Read, Bash]\n---\n");
+            let document = Document::parse(Path::new("x"), &source)?;
+            prop_assert_eq!(document.text("description").map(str::to_owned), Some(format!("Use when: {when}")));
+            prop_assert_eq!(document.list("allowed-tools"), ["Read", "Bash"]);
+        }
+    }
+}

@@ -12,6 +12,7 @@ mod local;
 mod logs;
 mod mine;
 mod pages;
+mod product;
 mod queue;
 mod refs;
 mod run;
