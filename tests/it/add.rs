@@ -179,6 +179,15 @@ fn from_session_takes_the_work_just_done_masked_and_only_once_approved() {
     assert!(scratch.read("skills/both/SKILL.md").contains("1. Run `sed"));
 }
 
+#[test]
+fn a_session_without_steps_is_a_fact_only_if_it_states_one() {
+    let scratch = Scratch::new();
+    for (said, kind) in [("Remember that we deploy from Seoul", "memory"), ("Summarise chapter 2", "skill")] {
+        session(&scratch, &[(said, &[])]);
+        assert_eq!(add(&scratch, &["--from-session"])["kind"], kind);
+    }
+}
+
 fn with_model(scratch: &Scratch, server: &Server, flags: &[&str]) -> Ran {
     Ran::of(
         scratch

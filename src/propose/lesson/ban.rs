@@ -17,7 +17,7 @@ const PROGRAMS: &str = "git gh npm npx pnpm yarn bun pip pip3 uv poetry conda py
 const AMBIGUOUS: &str = "make go node kill find";
 const BRANCHES: &str = "main master develop dev trunk release staging production prod";
 /// These change nothing about a ban.
-const FILLER: &str = "please you we should must shall can ever again directly manually by hand yourself the a any it \
+const FILLER: &str = "please you we agent agents claude should must shall can ever again directly manually by hand yourself the a any it \
     this our here in under inside anything repo repository project command commands file files folder directory dir \
     branch to or nor and is are be at all strictly rule remember \
     절대 절대로 직접 바로 수동으로 손으로 다시 다시는 제발 앞으로 이 우리 저장소 프로젝트 레포 명령 명령어 파일 폴더 디렉터리 디렉토리 \
@@ -153,14 +153,22 @@ impl Ban {
             let is_branch = quoted
                 || among(bare, BRANCHES)
                 || after.first().is_some_and(|next| *next == "branch" || next.starts_with("브랜치"));
-            if let Some(length) = command_length(rest, acting) {
+            // "… in psql" says where the ban holds, and bans no program.
+            let is_place =
+                words[..words.len() - rest.len()].last().is_some_and(|before| among(before, "in inside under at"))
+                    || rest.get(1).is_some_and(|next| next.starts_with("에서"));
+            if let Some(length) = command_length(rest, acting).filter(|_| !is_place) {
                 self.commands.push(if quoted { bare.to_owned() } else { rest[..length].join(" ") });
                 rest = &rest[length..];
                 continue;
             }
             if acting == Some(Verb::Push) && is_branch && !bare.contains(' ') && !is_filler(word) {
                 self.branches.push(bare.to_owned());
-            } else if acting == Some(Verb::Write) && is_path(bare) && PathPattern::new(bare).is_ok() {
+            } else if acting == Some(Verb::Write)
+                && is_path(bare)
+                && !bare.starts_with('/')
+                && PathPattern::new(bare).is_ok()
+            {
                 self.paths.push(bare.to_owned());
             } else if verb(word).is_none() && !is_filler(word) {
                 self.is_absolute = false;
@@ -179,7 +187,7 @@ fn command_length(words: &[&str], verb: Option<Verb>) -> Option<usize> {
         || (among(program, AMBIGUOUS) && (quoted || told_to_run))
         || (told_to_run && (quoted || program.starts_with("./") || program.ends_with(".sh")))
         || (quoted && first.contains(" -"));
-    if !is_program || (verb == Some(Verb::Write) && !first.contains(' ')) {
+    if !is_program || program.starts_with(char::is_uppercase) || (verb == Some(Verb::Write) && !first.contains(' ')) {
         return None;
     }
     if quoted {

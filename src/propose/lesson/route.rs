@@ -23,7 +23,7 @@ static SEQUENCE: LazyLock<Regex> = LazyLock::new(|| {
 /// An opening that announces steps.
 static HOW_TO: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
-        r"(?i)^(?:to|how to|when|before|after)\b|\b(?:steps|procedure|checklist)\b|절차|순서|방법|려면|때는?[ :,]",
+        r"(?i)^(?:to|how to|when|before|after)\b|^\w+ing\b[^:.]*: |\b(?:steps|procedure|checklist)\b|절차|순서|방법|려면|때는?[ :,]",
     )
     .expect("a built-in pattern")
 });
@@ -95,7 +95,9 @@ pub fn is_standing(request: &str) -> bool {
 fn has_steps(lesson: &str, lines: &[&str]) -> bool {
     let (announced, links) = (HOW_TO.is_match(lesson), SEQUENCE.find_iter(lesson).count());
     let bullets = lines.iter().filter(|line| line.starts_with("- ") || line.starts_with("* ")).count();
-    let clauses = [", ", "; ", "고 "].iter().map(|joint| lesson.matches(joint).count()).sum::<usize>() + 1;
+    let lesson = &lesson.replace(", and ", ", ");
+    let clauses =
+        [", ", "; ", ": ", " and ", "고 "].iter().map(|joint| lesson.matches(joint).count()).sum::<usize>() + 1;
     let is_conditional = lesson.to_lowercase().starts_with("if ");
     NUMBERED.find_iter(lesson).count() >= 2
         || bullets >= 3

@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use super::Lesson;
+use super::route::is_standing;
 use crate::logs::{History, Request};
 use crate::text::{self, secrets};
 use crate::usage::is_spelt_out;
@@ -36,7 +37,13 @@ pub fn from_session(history: &History, last: usize, subject: Option<String>, wor
         let said = session.iter().rfind(|request| is_spelt_out(request));
         let said =
             said.context("the latest session has no work to learn from\n fix: give --logs that session's file")?;
-        return Ok(Lesson { subject, ..Lesson::typed(&clean(&said.text))? });
+        let said = clean(said.text.trim());
+        if is_standing(&said) {
+            return Lesson::typed(&said);
+        }
+        let text =
+            format!("TODO: the log shows no commands or edits. Write the steps for requests like this:\n\n{said}\n");
+        return Ok(Lesson { text, subject: subject.or(Some(said.clone())), requests: vec![text::clip(&said, 1_000)] });
     }
 
     let steps: Vec<_> = worked.iter().flat_map(|(_, steps)| steps).collect();
