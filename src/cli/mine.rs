@@ -1,6 +1,7 @@
 //! `skillsift mine`.
 
 mod list;
+mod work;
 
 use anyhow::Result;
 use serde_json::json;
@@ -10,16 +11,15 @@ use super::paid::{self, Paid};
 use super::proposing::{Apply, Queued};
 use super::usage::LogsFlags;
 use super::{Exit, out};
-use crate::ask::Asker;
-use crate::change::{Proposal, Queue};
+use crate::change::Queue;
 use crate::config::Settings;
-use crate::library::Library;
 use crate::logs::Keep;
-use crate::mine::{self, Candidate, Draft, Earlier, Mine, Standing};
-use crate::propose::skeleton::{self, Target};
+use crate::mine::{Earlier, Mine, Standing};
+use crate::propose::skeleton::Target;
 use crate::record::Failure;
 use crate::text::count;
 use crate::usage::Repeats;
+use work::Work;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -56,7 +56,7 @@ pub struct Args {
     #[command(flatten)]
     evals: EvalsFlag,
     #[command(flatten)]
-    paid: Option<Paid>,
+    paid: Paid,
 }
 
 pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
@@ -65,7 +65,7 @@ pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
         sessions: settings.get("min-sessions", args.min_sessions)?.unwrap_or(Repeats::USUAL.sessions),
     };
     anyhow::ensure!(repeats.count >= 2, "--min-count must be 2 or more: a request made once is not repeated");
-    let terms = args.paid.as_ref().map(|paid| paid.resolve(settings)).transpose()?;
+    let terms = args.paid.is_asked_for().then(|| args.paid.resolve(settings)).transpose()?;
     let target = Target::new(settings, &args.skills.dirs, args.evals.dir(settings)?)?;
     let library = args.skills.library(settings)?;
     let history = args.logs.require(settings, Keep::Requests)?;
@@ -76,7 +76,7 @@ pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
     let settled = found - mine.candidates.len();
     mine.candidates.truncate(args.top.map_or(usize::MAX, usize::from));
 
-    let mut work = Work { mine, earlier: &earlier, draft: args.draft, drafts: Vec::new() };
+    let mut work = Work { mine, settings, earlier: &earlier, draft: args.draft, drafts: Vec::new() };
     let mut exit = Exit::Done;
     if let Some(terms) = &terms {
         let Some(asker) = terms.asker(settings, &work.questions())? else { return Ok(Exit::Done) };
@@ -88,10 +88,10 @@ pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
     }
     let proposals = if args.draft { work.proposals(terms.is_some(), &library, &target) } else { Vec::new() };
     let (proposals, faults): (Vec<_>, Vec<_>) = proposals.into_iter().partition(Result::is_ok);
-    for fault in faults.into_iter().filter_map(Result::err) {
-        out::error(format!("{fault:#}"));
-        exit = Exit::BadInput;
-    }
+    let mut faults: Vec<_> = faults.into_iter().filter_map(Result::err).collect();
+    let fatal = faults.pop_if(|_| proposals.is_empty());
+    faults.iter().for_each(|fault| out::warn(format!("left a candidate without a proposal: {fault:#}")));
+    fatal.map_or(Ok(()), Err)?;
     let queued = match args.draft {
         true => args.apply.submit(settings, proposals.into_iter().flatten().collect())?,
         false => Queued::default(),
@@ -121,61 +121,4 @@ pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
         out::say("\nAdd --draft to get a proposal for each.");
     }
     Ok(exit)
-}
-
-struct Work<'a> {
-    mine: Mine<'a>,
-    earlier: &'a Earlier,
-    draft: bool,
-    /// What the model wrote, by candidate, as far as it got.
-    drafts: Vec<Option<Draft>>,
-}
-
-impl Work<'_> {
-    fn needs_draft(&self, candidate: &Candidate) -> bool {
-        self.draft && candidate.skill.is_none() && self.earlier.standing(candidate) == Standing::New
-    }
-
-    /// The most that will be asked: merging can only leave fewer to draft.
-    fn questions(&self) -> Vec<crate::ask::Question> {
-        let wanted = self.mine.candidates.iter().filter(|candidate| self.needs_draft(candidate));
-        let drafts: Vec<_> = wanted.map(mine::draft_question).collect();
-        let merge = mine::merge_question(&self.mine.candidates).filter(|_| !self.draft || !drafts.is_empty());
-        merge.into_iter().chain(drafts).collect()
-    }
-
-    async fn consult(&mut self, asker: &Asker) -> Result<()> {
-        let Some(question) = self.questions().into_iter().next() else { return Ok(()) };
-        let groups = asker.ask(&question, |reply| mine::read_merge(reply, &self.mine.candidates)).await?;
-        self.mine.merge(groups);
-        for candidate in &self.mine.candidates {
-            let draft = match self.needs_draft(candidate) {
-                true => Some(asker.ask(&mine::draft_question(candidate), mine::read_draft).await?),
-                false => None,
-            };
-            self.drafts.push(draft);
-        }
-        Ok(())
-    }
-
-    /// A candidate that the model did not reach gets none, so that the same command can finish it.
-    fn proposals(&mut self, with_model: bool, library: &Library, target: &Target) -> Vec<Result<Proposal>> {
-        let mut drafts = std::mem::take(&mut self.drafts).into_iter();
-        let propose = |candidate: &Candidate| {
-            let draft = drafts.next().flatten();
-            if self.earlier.standing(candidate) != Standing::New {
-                return None;
-            }
-            let near_miss = self.mine.near_miss(candidate);
-            match candidate.skill {
-                Some(skill) => Some(skeleton::missed_cases(candidate, skill, near_miss, target)),
-                None if with_model && draft.is_none() => None,
-                None => {
-                    let name = target.free_name(&candidate.name, library);
-                    Some(skeleton::new_skill(candidate, name, near_miss, draft, target))
-                }
-            }
-        };
-        self.mine.candidates.iter().filter_map(propose).collect()
-    }
 }

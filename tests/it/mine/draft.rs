@@ -66,7 +66,8 @@ fn a_rejected_candidate_does_not_come_back_when_it_grows() {
     draft(&scratch, &first, &[]);
     assert_eq!(scratch.run(&["pending", "--json"]).json()["proposals"].as_array().unwrap().len(), 1);
     scratch.run(&["reject", id.as_str().unwrap()]).exits(0);
-    let more = ["release notes for the mobile app", "mobile app release notes", "the mobile app needs release notes"];
+    let more =
+        ["release notes, please", "prepare the release notes", "write up release notes", "finish the release notes"];
     let grown = log(&scratch, NOTES.into_iter().chain(more).chain(["rotate the signing certificate"; 3]));
     let again = draft(&scratch, &grown, &[]);
     assert_eq!((again["candidates"].get(1), again["proposals"].get(1)), (None, None), "{again:#}");
@@ -88,6 +89,16 @@ fn an_installed_skill_that_should_have_loaded_gets_cases_and_no_rival() {
     let cases = scratch.read("evals/changelog.yaml");
     assert!(cases.starts_with("# mine\n") && NOTES.iter().all(|request| cases.contains(request)), "{cases}");
     assert_eq!(yaml(&cases)["should_trigger"].as_array().unwrap().len(), 4);
+}
+
+#[test]
+fn a_repeated_fact_goes_to_memory_and_a_repeated_ban_to_the_guard() {
+    let scratch = Scratch::new();
+    let log = log(&scratch, ["Never run `npm publish`", "Remember, we use pnpm"].repeat(3));
+    draft(&scratch, &log, &["--apply"]);
+    assert!(scratch.read("CLAUDE.md").contains("use pnpm"));
+    assert!(scratch.read(".skillsift/guard/no-npm-publish.yaml").contains("publish"));
+    assert!(!scratch.work.join("skills").exists());
 }
 
 #[test]
