@@ -2,16 +2,14 @@
 //! against imagined skills.
 
 use std::collections::HashMap;
-use std::ops::Add;
 
 use anyhow::Result;
 
 use super::plan::{Plan, Subject};
 use super::shelf::{self, Shelf};
-use crate::ask::Estimate;
+use super::work::{Range, Volume, Work};
 use crate::checks::{self, judge};
-use crate::model::Price;
-use crate::record::{Kind, Side, Spent, Tokens};
+use crate::record::{Kind, Side, Spent};
 use crate::results::Scale;
 use crate::verdict::{Cell, Design, Evidence, Seen, Slot};
 
@@ -20,41 +18,12 @@ const CLEAR: [(f64, f64); 4] = [(0.0, 1.0), (1.0, 1.0), (1.0, 0.0), (0.0, 0.0)];
 /// …and a mix of essential, outgrown, useless and modest skills.
 const USUAL: [(f64, f64); 6] = [(0.05, 0.95), (0.3, 0.9), (0.95, 0.95), (1.0, 1.0), (0.5, 0.5), (0.5, 0.8)];
 
-#[derive(Clone, Copy, Default)]
-struct Volume {
-    calls: f64,
-    input: f64,
-    output: f64,
-}
-
-/// Work to be done, not yet priced.
-#[derive(Clone, Copy, Default)]
-pub struct Work {
-    pub trials: f64,
-    agent: Volume,
-    judge: Volume,
-}
-
-#[derive(Clone, Copy, Default)]
-pub struct Range {
-    pub low: Work,
-    pub expected: Work,
-    pub high: Work,
-}
-
 pub struct Forecast {
     pub range: Range,
     /// The expected work with `--rounds 1`.
     pub one_round: Work,
     /// Trials that the cache already has.
     pub reusable: usize,
-}
-
-/// `None` is an unknown price.
-#[derive(Clone, Copy)]
-pub struct Prices {
-    pub agent: Option<Price>,
-    pub judge: Option<Price>,
 }
 
 pub struct Forecaster<'a> {
@@ -243,68 +212,5 @@ impl Ledger<'_> {
             });
         }
         Ok(self.cached.entry(slot).or_insert(found).clone())
-    }
-}
-
-impl Volume {
-    fn each(self, other: Self, combine: impl Fn(f64, f64) -> f64) -> Self {
-        Self {
-            calls: combine(self.calls, other.calls),
-            input: combine(self.input, other.input),
-            output: combine(self.output, other.output),
-        }
-    }
-
-    fn priced(self, price: Option<Price>) -> Spent {
-        let tokens =
-            Tokens { input: self.input.round() as u64, output: self.output.round() as u64, ..Tokens::default() };
-        let calls = self.calls.round() as u64;
-        let cost = if calls == 0 { Some(0.0) } else { price.map(|price| price.cost_of_many(calls, &tokens)) };
-        Spent { calls, ..Spent::call(tokens, cost) }
-    }
-}
-
-impl Work {
-    pub fn priced(self, prices: Prices) -> Spent {
-        [self.agent.priced(prices.agent), self.judge.priced(prices.judge)].into_iter().sum()
-    }
-
-    fn calls(self) -> f64 {
-        self.agent.calls + self.judge.calls
-    }
-
-    fn times(self, factor: f64) -> Self {
-        let scaled = |volume: Volume| volume.each(volume, |value, _| value * factor);
-        Self { trials: self.trials * factor, agent: scaled(self.agent), judge: scaled(self.judge) }
-    }
-}
-
-impl Range {
-    pub fn priced(self, prices: Prices) -> Estimate {
-        Estimate {
-            low: self.low.priced(prices),
-            expected: self.expected.priced(prices),
-            high: self.high.priced(prices),
-        }
-    }
-}
-
-impl Add for Work {
-    type Output = Self;
-
-    fn add(self, other: Self) -> Self {
-        Self {
-            trials: self.trials + other.trials,
-            agent: self.agent.each(other.agent, f64::add),
-            judge: self.judge.each(other.judge, f64::add),
-        }
-    }
-}
-
-impl Add for Range {
-    type Output = Self;
-
-    fn add(self, other: Self) -> Self {
-        Self { low: self.low + other.low, expected: self.expected + other.expected, high: self.high + other.high }
     }
 }

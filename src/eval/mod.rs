@@ -12,13 +12,15 @@ mod schedule;
 mod shelf;
 mod sources;
 mod tally;
+mod work;
 mod workdir;
 
 use catalog::Catalog;
-pub use estimate::{Forecaster, Prices};
+pub use estimate::Forecaster;
 pub use plan::Plan;
 pub use question::Question;
 pub use quote::{Outlook, Quote};
 pub use rig::{Rig, Seat};
 pub use schedule::{Event, Finished, Limits, run};
 pub use sources::Sources;
+pub use work::Prices;

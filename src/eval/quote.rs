@@ -3,8 +3,9 @@
 use anyhow::Result;
 use serde::Serialize;
 
-use super::estimate::{Forecast, Forecaster, Prices, Range, Work};
+use super::estimate::{Forecast, Forecaster};
 use super::plan::Plan;
+use super::work::{Prices, Range, Work};
 use crate::ask::Estimate;
 use crate::cases::Suite;
 use crate::record::{Reason, Spent};

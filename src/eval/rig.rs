@@ -5,10 +5,10 @@ use std::rc::Rc;
 
 use anyhow::Result;
 
-use super::estimate::Prices;
 use super::lab::Lab;
 use super::plan::Plan;
 use super::shelf::{Conditions, Shelf};
+use super::work::Prices;
 use crate::agent::Choice;
 use crate::checks::{self, judge};
 use crate::model::{Options, Spec, Wallet};

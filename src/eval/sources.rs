@@ -25,8 +25,7 @@ impl Sources {
     /// An archived skill can be tested, but is on no other skill's side.
     pub fn library(settings: &Settings, mut library: Library, archived: Vec<Skill>, evals: &Path) -> Self {
         let agents = Catalog::agent_roots(settings, &library);
-        let archived: Vec<_> =
-            archived.into_iter().filter(|old| !library.skills.iter().any(|skill| skill.id == old.id)).collect();
+
         let ids = archived.iter().map(|skill| skill.id.clone()).collect();
         library.skills.extend(archived);
         library.skills.sort_by(|a, b| a.id.cmp(&b.id));

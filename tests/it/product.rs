@@ -199,3 +199,21 @@ fn a_newer_format_is_refused_by_name_and_left_untouched() {
         assert_eq!(files_under(&folder), before);
     }
 }
+
+#[test]
+fn a_module_uses_only_the_rows_above_its_own() {
+    let page = std::fs::read_to_string(ours("docs/architecture.md")).unwrap();
+    let table = regex::Regex::new(r"(?m)^\| (\d) \| `(\w+)`").unwrap();
+    let rows: std::collections::HashMap<_, _> =
+        table.captures_iter(&page).map(|row| (row[2].to_owned(), row[1].to_owned())).collect();
+    let (uses, mut upward) = (regex::Regex::new(r"crate::(\w+|\{)").unwrap(), Vec::new());
+    for (file, source) in files_under(&ours("src")) {
+        let module = file.iter().next().unwrap().to_str().unwrap().trim_end_matches(".rs");
+        for used in uses.captures_iter(std::str::from_utf8(&source).unwrap()).filter(|used| &used[1] != module) {
+            if rows.get(&used[1]).is_none_or(|row| *row >= rows[module]) {
+                upward.push(format!("{} uses {}", file.display(), &used[1]));
+            }
+        }
+    }
+    assert!(upward.is_empty(), "{upward:#?}");
+}

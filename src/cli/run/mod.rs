@@ -8,7 +8,6 @@ mod session;
 use anyhow::Result;
 
 use super::{Exit, out, proposing};
-use crate::agent::Choice;
 use crate::config::Settings;
 use crate::eval::{Forecaster, Outlook, Plan, Question, Rig, Seat, Sources};
 use crate::record::{Reason, Summary};
@@ -23,7 +22,7 @@ pub use args::Args;
 pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
     let options = args.resolve(settings)?;
     let terms = args.paid.resolve(settings)?;
-    let choice = Choice::parse(&terms.agent, terms.agent_command.as_deref())?;
+    let choice = terms.choice()?;
     let sources = sources(&args, settings)?;
     let plan = Plan::new(&Question {
         sources: &sources,
@@ -86,7 +85,8 @@ pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
 
 fn sources(args: &Args, settings: &Settings) -> Result<Sources> {
     let (evals, queue) = (args.evals.dir(settings)?, proposing::queue(settings)?);
-    let (library, archived) = (args.skills.library(settings)?, Vec::new());
+    let shelf = proposing::shelf(settings, &args.skills)?;
+    let (library, archived) = (shelf.library, shelf.archived);
     if let Some(id) = &args.proposal {
         return Sources::proposal(settings, library, &queue, id, &evals);
     }

@@ -42,7 +42,7 @@ fn notes(outlook: &Outlook, priced: &Quote, rig: Option<&Rig>, terms: &Terms) ->
         return notes;
     };
     if rig.prices().agent.is_none() {
-        notes.push(Terms::unknown_price(&rig.worker.spec));
+        notes.push(rig.worker.spec.unknown_price());
     }
     if rig.judged && rig.prices().judge.is_none() && rig.judge.spec != rig.worker.spec {
         notes.push(format!("The price of the judge, {}, is unknown; give it with --price-file.", rig.judge.spec));

@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use anyhow::Result;
-use futures_util::future::LocalBoxFuture;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
@@ -60,7 +59,7 @@ impl Session<'_> {
             progress.advance(answer.is_some(), waiting, terms.wallet.spent());
             writer.record(trial)
         };
-        let finished = paid::block_on(eval::run(plan, &lab, &limits, interruption(), listen))?;
+        let finished = paid::block_on(eval::run(plan, &lab, &limits, paid::interruption(), listen))?;
         drop(progress);
         let finished = finished.inspect_err(|_| terms.note_spent())?;
 
@@ -155,17 +154,5 @@ impl Session<'_> {
             "network": options.policy.has_network(),
             "hashes": hashes.collect::<Vec<_>>(),
         })
-    }
-}
-
-/// Completes on Ctrl-C, or when `kill` asks politely.
-async fn interruption() {
-    let mut signals: Vec<LocalBoxFuture<bool>> = vec![Box::pin(async { tokio::signal::ctrl_c().await.is_ok() })];
-    #[cfg(unix)]
-    if let Ok(mut signal) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
-        signals.push(Box::pin(async move { signal.recv().await.is_some() }));
-    }
-    if !futures_util::future::select_all(signals).await.0 {
-        std::future::pending::<()>().await;
     }
 }

@@ -1,0 +1,139 @@
+//! YAML, within limits: as a tree that keeps places and scalars as written, or as a serde type.
+
+mod reader;
+
+use std::path::Path;
+
+use serde::{Serialize, de::DeserializeOwned};
+
+use super::{Problem, did_you_mean};
+
+pub use reader::tree;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Node {
+    pub value: Value,
+    /// Counted from 1.
+    pub line: usize,
+    pub column: usize,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Value {
+    /// Nothing was written.
+    #[default]
+    Empty,
+    /// As written: `007` and `no` are not retyped. `plain` means unquoted.
+    Scalar {
+        text: String,
+        plain: bool,
+    },
+    List(Vec<Node>),
+    Map(Vec<(Node, Node)>),
+}
+
+impl Node {
+    pub fn is_empty(&self) -> bool {
+        self.value == Value::Empty
+    }
+
+    pub fn text(&self) -> Option<&str> {
+        if let Value::Scalar { text, .. } = &self.value { Some(text) } else { None }
+    }
+
+    pub fn flag(&self) -> Option<bool> {
+        flag(self.text()?)
+    }
+
+    /// The items of a list. A lone value counts as a list of one, and nothing as an empty list.
+    pub fn items(&self) -> &[Node] {
+        match &self.value {
+            Value::Empty => &[],
+            Value::List(items) => items,
+            _ => std::slice::from_ref(self),
+        }
+    }
+
+    /// The keys and values of a map; none for anything else.
+    pub fn entries(&self) -> &[(Node, Node)] {
+        if let Value::Map(entries) = &self.value { entries } else { &[] }
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Node> {
+        self.entries().iter().find(|(name, _)| name.text() == Some(key)).map(|(_, value)| value)
+    }
+
+    pub fn problem(&self, path: &Path, message: impl Into<String>) -> Problem {
+        Problem::new(path, message).at(self.line, self.column)
+    }
+
+    /// The text of a scalar, or a problem that calls it `what`.
+    pub fn expect_text(&self, path: &Path, what: &str) -> Result<&str, Problem> {
+        self.text().ok_or_else(|| match self.value {
+            Value::Empty => {
+                self.problem(path, format!("{what} is empty")).fix("write a value, in quotes if it starts with `#`")
+            }
+            _ => self
+                .problem(path, format!("{what} must be text"))
+                .fix("put it in quotes if it holds `: ` or starts with `[` or `{`"),
+        })
+    }
+
+    /// Checks that this is a map (or empty) whose keys are all `known`, calling a key a `what`.
+    pub fn expect_keys(&self, path: &Path, what: &str, known: &[&str]) -> Result<(), Problem> {
+        let fix = || format!("use one of: {}", known.join(", "));
+        if !matches!(self.value, Value::Map(_) | Value::Empty) {
+            return Err(self.problem(path, format!("expected `{what}: value` here")).fix(fix()));
+        }
+        for (key, _) in self.entries() {
+            let name = key.text().unwrap_or_default();
+            if !known.contains(&name) {
+                let hint = did_you_mean(name, known.iter().copied());
+                return Err(key.problem(path, format!("unknown {what} `{}`{hint}", super::clip(name, 60))).fix(fix()));
+            }
+        }
+        Ok(())
+    }
+
+    /// As JSON, where a plain scalar that JSON could spell (`3`, `true`, `null`) gets its type.
+    pub fn to_json(&self) -> serde_json::Value {
+        use serde_json::Value as Json;
+        match &self.value {
+            Value::Empty => Json::Null,
+            Value::Scalar { text, plain } => {
+                plain.then(|| serde_json::from_str(text).ok()).flatten().unwrap_or_else(|| text.as_str().into())
+            }
+            Value::List(items) => items.iter().map(Self::to_json).collect(),
+            Value::Map(entries) => Json::Object(
+                entries
+                    .iter()
+                    .map(|(key, value)| (key.text().unwrap_or_default().to_owned(), value.to_json()))
+                    .collect(),
+            ),
+        }
+    }
+}
+
+/// A yes or no, as people write one.
+pub fn flag(text: &str) -> Option<bool> {
+    match text.trim().to_lowercase().as_str() {
+        "true" | "yes" | "on" | "1" => Some(true),
+        "false" | "no" | "off" | "0" => Some(false),
+        _ => None,
+    }
+}
+
+/// Parses into a serde type, once the limits are known to hold.
+pub fn parse<T: DeserializeOwned>(path: &Path, source: &str) -> Result<T, Problem> {
+    tree(path, source)?;
+    serde_yaml::from_str(source).map_err(|error| {
+        let message = error.to_string();
+        let problem = Problem::new(path, message.split(" at line ").next().unwrap_or_default());
+        error.location().map_or(problem.clone(), |place| problem.at(place.line(), place.column()))
+    })
+}
+
+/// YAML in which every text reads back as the same text.
+pub fn emit(value: &impl Serialize) -> anyhow::Result<String> {
+    Ok(serde_yaml::to_string(value)?)
+}
