@@ -7,7 +7,6 @@ mod record;
 mod text;
 
 mod config;
-mod logs;
 mod sandbox;
 mod similar;
 mod state;
@@ -15,6 +14,7 @@ mod state;
 mod cases;
 mod guard;
 mod library;
+mod logs;
 mod model;
 mod results;
 mod verdict;

@@ -91,11 +91,6 @@ impl Skill {
         if self.is_listed() { text::chars(&self.description) } else { 0 }
     }
 
-    /// The folders between its root and its own: empty in a flat library.
-    pub fn category(&self) -> &Path {
-        self.dir.strip_prefix(&self.root).ok().and_then(Path::parent).unwrap_or(Path::new(""))
-    }
-
     /// Its folder's name in a trial's config dir: the id, made safe for any file system.
     pub fn folder(&self) -> String {
         self.id.replace(':', "-")

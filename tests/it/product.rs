@@ -151,15 +151,13 @@ fn the_shipped_skill_is_clean_and_has_its_cases() {
 /// A workspace with a run and its cache, as format 1 stored them. Never regenerate the fixture.
 fn format_1() -> Scratch {
     let scratch = Scratch::new();
+    let times = regex::Regex::new(r#""time":"[^"]+""#).unwrap();
     let today = format!(r#""time":"{}""#, jiff::Timestamp::now());
     for (name, bytes) in files_under(&ours("tests/fixtures/format-1/run")) {
         let text = String::from_utf8(bytes).unwrap();
         match name.strip_prefix("private") {
             // The cache forgets after 30 days.
-            Ok(rest) => scratch.write(
-                scratch.private.join(rest),
-                &*regex::Regex::new(r#""time":"[^"]+""#).unwrap().replace_all(&text, &today),
-            ),
+            Ok(rest) => scratch.write(scratch.private.join(rest), &*times.replace_all(&text, &today)),
             Err(_) => scratch.write(name, text),
         };
     }
@@ -206,12 +204,15 @@ fn a_module_uses_only_the_rows_above_its_own() {
     let table = regex::Regex::new(r"(?m)^\| (\d) \| `(\w+)`").unwrap();
     let rows: std::collections::HashMap<_, _> =
         table.captures_iter(&page).map(|row| (row[2].to_owned(), row[1].to_owned())).collect();
-    let (uses, mut upward) = (regex::Regex::new(r"crate::(\w+|\{)").unwrap(), Vec::new());
+    let uses = regex::Regex::new(r"crate::(?:(\w+)|\{([\w, ]+)\})").unwrap();
+    let mut upward = Vec::new();
     for (file, source) in files_under(&ours("src")) {
         let module = file.iter().next().unwrap().to_str().unwrap().trim_end_matches(".rs");
-        for used in uses.captures_iter(std::str::from_utf8(&source).unwrap()).filter(|used| &used[1] != module) {
-            if rows.get(&used[1]).is_none_or(|row| *row >= rows[module]) {
-                upward.push(format!("{} uses {}", file.display(), &used[1]));
+        let lists =
+            uses.captures_iter(std::str::from_utf8(&source).unwrap()).filter_map(|found| found.get(1).or(found.get(2)));
+        for used in lists.flat_map(|list| list.as_str().split(", ")).filter(|used| *used != module) {
+            if rows.get(used).is_none_or(|row| *row >= rows[module]) {
+                upward.push(format!("{} uses {used}", file.display()));
             }
         }
     }

@@ -1,10 +1,10 @@
-//! YAML, within limits: as a tree that keeps places and scalars as written, or as a serde type.
+//! YAML, within limits: read as a tree that keeps places and scalars as written.
 
 mod reader;
 
 use std::path::Path;
 
-use serde::{Serialize, de::DeserializeOwned};
+use serde::Serialize;
 
 use super::{Problem, did_you_mean};
 
@@ -121,16 +121,6 @@ pub fn flag(text: &str) -> Option<bool> {
         "false" | "no" | "off" | "0" => Some(false),
         _ => None,
     }
-}
-
-/// Parses into a serde type, once the limits are known to hold.
-pub fn parse<T: DeserializeOwned>(path: &Path, source: &str) -> Result<T, Problem> {
-    tree(path, source)?;
-    serde_yaml::from_str(source).map_err(|error| {
-        let message = error.to_string();
-        let problem = Problem::new(path, message.split(" at line ").next().unwrap_or_default());
-        error.location().map_or(problem.clone(), |place| problem.at(place.line(), place.column()))
-    })
 }
 
 /// YAML in which every text reads back as the same text.

@@ -120,10 +120,7 @@ fn an_edit_pays_only_for_what_it_changed() {
     assert_eq!(calls(&[]), 13, "the four baseline trials are reused");
     assert_eq!(calls(&["--max-turns", "5"]), 17);
     for (name, bytes) in files_under(&scratch.private.join("cache")) {
-        let aged = regex::Regex::new(r#""time":"\d{4}"#)
-            .unwrap()
-            .replace_all(std::str::from_utf8(&bytes).unwrap(), r#""time":"2020"#)
-            .into_owned();
+        let aged = String::from_utf8(bytes).unwrap().replace(r#""time":"20"#, r#""time":"19"#);
         scratch.write(scratch.private.join("cache").join(name), aged);
     }
     assert_eq!(calls(&[]), 17, "old trials are not reused");
