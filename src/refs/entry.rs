@@ -36,7 +36,9 @@ pub struct Entry {
 impl Entry {
     /// `None` for a README that names no concept.
     pub fn read(path: &Path) -> Result<Option<Self>, Problem> {
-        let document = Document::parse(path, &text::nfc(&text::read(path, Limit::MARKDOWN)?))?;
+        // Pasted text brings no-break spaces, after which `##` would not start a heading.
+        let source = text::read(path, Limit::MARKDOWN)?.replace('\u{a0}', " ");
+        let document = Document::parse(path, &text::nfc(&source))?;
         let id = text::nfc(&path.file_stem().unwrap_or_default().to_string_lossy());
         let line = document.line_of("concepts").unwrap_or(1);
         let concepts: Vec<_> = document.list("concepts").into_iter().map(|name| Name { name, line }).collect();

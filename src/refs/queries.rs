@@ -57,5 +57,11 @@ fn read(path: &Path) -> Result<Vec<Query>, Problem> {
         };
         Ok(Query { words: field("query")?, entry: field("entry")?, line: node.line })
     };
-    yaml::tree(path, &text::read(path, Limit::SETTINGS)?)?.items().iter().map(query).collect()
+    let list = yaml::tree(path, &text::read(path, Limit::SETTINGS)?)?;
+    if list.items().is_empty() {
+        return Err(list
+            .problem(path, "there are no queries")
+            .fix("add `- {query: words, entry: id}`, or remove the file"));
+    }
+    list.items().iter().map(query).collect()
 }

@@ -114,7 +114,8 @@ fn korean_search_finds_short_words_with_or_without_particles() {
 #[test]
 fn files_read_the_same_however_they_were_saved() {
     let clean = library();
-    let savings: [fn(&str) -> Vec<u8>; 4] = [
+    let savings: [fn(&str) -> Vec<u8>; 5] = [
+        |text| text.replace("# ", "#\u{a0}").into(),
         |text| format!("\u{feff}{}", text.replace('\n', "\r\n")).into(),
         |text| [0xfeff].into_iter().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect(),
         |text| encoding_rs::EUC_KR.encode(text).0.into(),
@@ -184,6 +185,9 @@ fn nothing_to_check_is_an_error() {
     scratch.run(&["refs", "check"]).exits(2).says("there is no ontology");
     scratch.write("refs/ontology.yaml", "concepts: {a: [b]}");
     scratch.run(&["refs", "check"]).exits(2).says("no entries found");
+    scratch.write("refs/one.md", entry("b", "Text."));
+    scratch.write("refs/queries.yaml", "");
+    scratch.run(&["refs", "check"]).exits(1).says("there are no queries");
     scratch.write("refs/ontology.yaml", "concepts:\n  a:\n    b: [c]");
     scratch.run(&["refs", "stats"]).exits(2).says("only two levels").says("ontology.yaml:3");
 }
