@@ -1,11 +1,14 @@
 //! `skillsift report`.
 
+mod library;
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use serde_json::json;
 
-use super::common::ResultsFlag;
+use super::common::{ResultsFlag, SkillsFlag};
+use super::usage::LogsFlags;
 use super::{Exit, out};
 use crate::config::Settings;
 use crate::report::{html, markdown};
@@ -17,7 +20,7 @@ use crate::text::{Problem, shown};
 
 const EXAMPLES: &str = "\
 Examples:
-  skillsift report
+  skillsift report --days 90
   skillsift report results/RUN --out run.html
   skillsift report --format markdown > comment.md";
 
@@ -34,6 +37,21 @@ pub struct Args {
     out: Option<PathBuf>,
     #[command(flatten)]
     results: ResultsFlag,
+    #[command(flatten)]
+    sources: Sources,
+}
+
+/// Where the library's page looks. A run's page needs none of it.
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+struct Sources {
+    #[command(flatten)]
+    skills: SkillsFlag,
+    #[command(flatten)]
+    logs: LogsFlags,
+    /// The folder of references [default: refs]
+    #[arg(long, value_name = "DIR")]
+    refs: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -47,10 +65,19 @@ pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
     let results = args.results.dir(settings)?;
     let run = match &args.run {
         Some(name) => Run::open(&results, name)?,
+        None if args.format == Format::Html => {
+            let page = library::page(&args.sources, &results, settings)?;
+            let private =
+                || Ok::<_, anyhow::Error>(state::private_dir(settings.private_workspace())?.join("library.html"));
+            return save(&args.out.map_or_else(private, Ok)?, &page, settings);
+        }
         None => Run::all(&results).next().unwrap_or_else(|| {
             bail!(Problem::new(&results, "there is no finished run").fix("make one with `skillsift run`"))
         })?,
     };
+    if !args.sources.logs.paths.is_empty() {
+        out::warn("a run's report holds no usage, so --logs is ignored; plain `skillsift report` uses it");
+    }
     // A run that was named by its path has its own neighbours.
     let earlier = Run::before(&run.dir.join(".."), &run.summary);
     if args.format == Format::Html {

@@ -1,6 +1,7 @@
 //! `skillsift report`: the page of a run, its Markdown, and the page of a library.
 
 mod browser;
+mod library;
 mod runs;
 mod user;
 

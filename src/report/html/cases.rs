@@ -10,13 +10,8 @@ use crate::text::{clip, count, one_line};
 const MAX_CHARS: usize = 8_000;
 const MAX_ITEMS: usize = 40;
 
-#[derive(Default)]
-pub struct Cases<'a> {
-    pub should: Vec<Case<'a>>,
-    pub must_not: Vec<Case<'a>>,
-}
-
 pub struct Case<'a> {
+    pub must_not: bool,
     pub request: String,
     pub columns: Vec<Column<'a>>,
 }
@@ -40,12 +35,12 @@ pub struct Tally {
 }
 
 /// Each skill's cases. `sides` names the baseline and the profile.
-pub fn by_skill<'a>(trials: &'a [Trial], sides: [&'static str; 2]) -> HashMap<&'a str, Cases<'a>> {
+pub fn by_skill<'a>(trials: &'a [Trial], sides: [&'static str; 2]) -> HashMap<&'a str, Vec<Case<'a>>> {
     let mut grouped = BTreeMap::<_, Vec<Try>>::new();
     for trial in trials {
         grouped.entry((trial.skill.as_str(), trial.kind, trial.case)).or_default().push(Try { trial });
     }
-    let mut skills = HashMap::<_, Cases>::new();
+    let mut skills = HashMap::<_, Vec<Case>>::new();
     for ((skill, kind, _), mut tries) in grouped {
         // A column opens on its first try, which should be an answer if there is one.
         tries.sort_by_key(|one| (one.error().is_some(), one.trial.try_number));
@@ -56,10 +51,12 @@ pub fn by_skill<'a>(trials: &'a [Trial], sides: [&'static str; 2]) -> HashMap<&'
         };
         let columns = [(Side::Baseline, sides[0]), (Side::Profile, sides[1]), (Side::Preloaded, "Preloaded")];
         let request = shortened(&tries[0].trial.request);
-        let case = Case { request, columns: columns.into_iter().filter_map(column).collect() };
-        let cases = skills.entry(skill).or_default();
-        if kind == Kind::ShouldTrigger { cases.should.push(case) } else { cases.must_not.push(case) }
+        let columns = columns.into_iter().filter_map(column).collect();
+        skills.entry(skill).or_default().push(Case { must_not: kind == Kind::ShouldNotTrigger, request, columns });
     }
+    // A misfire decides the verdict, so it is read first.
+    let misfired = |case: &Case| case.must_not && case.columns.iter().any(|column| column.misfires().state == "fail");
+    skills.values_mut().for_each(|cases| cases.sort_by_key(|case| !misfired(case)));
     skills
 }
 

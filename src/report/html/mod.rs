@@ -2,6 +2,10 @@
 
 mod cases;
 pub(super) mod figures;
+mod graph;
+mod kinship;
+mod latest;
+mod library;
 pub(super) mod overview;
 mod run;
 mod scatter;
@@ -14,6 +18,8 @@ use sha2::{Digest, Sha256};
 use crate::text::secrets::scrub;
 use crate::text::terminal::safe;
 
+pub use latest::Latest;
+pub use library::{Survey, library_page};
 pub use run::{RUN_PAGE, run_page, write_run};
 
 const STYLE: &str = include_str!("../../../templates/page.css");

@@ -96,7 +96,8 @@ impl<'a> Overview<'a> {
     pub fn spent(&self) -> String {
         let spent = self.summary.spent;
         let (input, output) = (grouped(spent.input_tokens), grouped(spent.output_tokens));
-        format!("{}, {input} tokens in and {output} out", count(spent.calls as usize, "call"))
+        let calls = if spent.calls == 1 { "call" } else { "calls" };
+        format!("{} {calls}, {input} tokens in and {output} out", grouped(spent.calls))
     }
 
     pub fn since(&self, earlier: &'a Summary) -> Since<'a> {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use anyhow::Result;
 use askama::Template;
 
-use super::cases::{self, Cases};
+use super::cases::{self, Case};
 use super::overview::{Overview, Since};
 use super::scatter::Scatter;
 use crate::results::Run;
@@ -17,7 +17,7 @@ pub const RUN_PAGE: &str = "report.html";
 #[template(path = "run.html", whitespace = "minimize")]
 struct Page<'a> {
     overview: Overview<'a>,
-    cases: HashMap<&'a str, Cases<'a>>,
+    cases: HashMap<&'a str, Vec<Case<'a>>>,
     scatter: Option<Scatter<'a>>,
     since: Option<Since<'a>>,
     trials: usize,

@@ -1,9 +1,12 @@
 //! Lays out the plot of lift against characters per turn. Places are percentages of the plot.
 
+use std::collections::BTreeSet;
+
 use unicode_width::UnicodeWidthStr;
 
 use super::figures::{grouped, points};
 use super::overview::Row;
+use crate::record::Verdict;
 use crate::text::clip;
 
 /// In pixels, as page.css draws it: its height, and the least width of its two layouts.
@@ -60,6 +63,10 @@ impl<'a> Scatter<'a> {
             labels: WIDTHS.iter().flat_map(|&(layout, width)| labels(&dots, layout, width)).collect(),
             dots,
         })
+    }
+
+    pub fn verdicts(&self) -> BTreeSet<Verdict> {
+        self.dots.iter().map(|dot| dot.row.of.verdict).collect()
     }
 }
 

@@ -1,0 +1,211 @@
+//! Lays out the ontology and related skills as a wheel: broad concepts at the hub, narrow ones
+//! around them, and entries and skills on the rim. The same library always gives the same picture.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::f64::consts::TAU;
+
+use super::kinship::{self, Kin};
+use crate::library::Library;
+use crate::refs::{Entry, Refs, Relations};
+use crate::text::clip;
+
+/// With more places on the rim than this, names would overlap, so they wait for a selection.
+const ROOM_FOR_NAMES: usize = 110;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Kind {
+    Broad,
+    Concept,
+    Entry,
+    Skill,
+}
+
+#[derive(Default)]
+pub struct Graph<'a> {
+    pub nodes: Vec<Node<'a>>,
+    pub edges: Vec<Edge>,
+    /// The places on the rim that are taken, gaps included.
+    places: usize,
+    index: HashMap<(Kind, &'a str), usize>,
+}
+
+pub struct Node<'a> {
+    pub kind: Kind,
+    pub name: &'a str,
+    pub note: &'a str,
+    /// Its place on the rim, or the middle of the places below it.
+    place: f64,
+}
+
+pub struct Edge {
+    pub from: usize,
+    pub to: usize,
+    pub style: &'static str,
+    /// What the relation is called from each end.
+    pub names: [&'static str; 2],
+}
+
+impl Kind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Kind::Broad => "broad concept",
+            Kind::Concept => "concept",
+            Kind::Entry => "entry",
+            Kind::Skill => "skill",
+        }
+    }
+}
+
+impl<'a> Graph<'a> {
+    /// Skills that are related to nothing are left out.
+    pub fn of(refs: Option<&'a Refs>, library: &'a Library) -> Self {
+        let mut graph = Self::default();
+        if let Some(refs) = refs {
+            graph.place_refs(refs);
+            graph.link_refs(refs);
+        }
+        let ties = kinship::ties(library, refs);
+        let ends = ties.iter().flat_map(|&(skill, kin, other)| [Some(skill), kin.is_skill().then_some(other)]);
+        let related: BTreeSet<&str> = ends.flatten().collect();
+        for skill in library.skills.iter().filter(|skill| related.contains(skill.id.as_str())) {
+            graph.add_to_rim(Kind::Skill, &skill.id, &skill.description);
+        }
+        for (skill, kin, other) in ties {
+            let (kind, style, names) = match kin {
+                Kin::Mentions => (Kind::Skill, "instead", ["mentions", "mentioned by"]),
+                Kin::Resembles => (Kind::Skill, "opposes", ["described alike"; 2]),
+                Kin::Cites => (Kind::Entry, "instead", ["cites", "cited by"]),
+                Kin::Covers => (Kind::Concept, "covers", ["covers", "covered by"]),
+            };
+            graph.link((Kind::Skill, skill), (kind, other), style, names);
+        }
+        graph
+    }
+
+    fn place_refs(&mut self, refs: &'a Refs) {
+        // An entry stands behind the first concept that it names.
+        let mut homes = BTreeMap::<&str, Vec<&Entry>>::new();
+        for entry in &refs.entries {
+            homes.entry(entry.concepts.first().map_or("", |concept| &concept.name)).or_default().push(entry);
+        }
+        let mut add_entries = |graph: &mut Self, concept: &str| {
+            for entry in homes.remove(concept).unwrap_or_default() {
+                graph.add_to_rim(Kind::Entry, &entry.id, &entry.title);
+            }
+        };
+        for (broad, narrower) in &refs.ontology.levels {
+            let first = self.places;
+            add_entries(self, &broad.name);
+            for narrow in narrower {
+                let first = self.places;
+                add_entries(self, &narrow.name);
+                self.add_over(Kind::Concept, &narrow.name, first);
+            }
+            self.add_over(Kind::Broad, &broad.name, first);
+            self.places += 1;
+        }
+        for entry in homes.into_values().flatten() {
+            self.add_to_rim(Kind::Entry, &entry.id, &entry.title);
+        }
+    }
+
+    fn link_refs(&mut self, refs: &'a Refs) {
+        let Relations { covers, broader, opposes, supersedes, see_instead } = refs.relations();
+        for (entry, concept) in covers {
+            let home =
+                refs.entry(entry).and_then(|entry| entry.concepts.first()).is_some_and(|first| first.name == concept);
+            let style = if home { "tree" } else { "covers" };
+            self.link((Kind::Entry, entry), (Kind::Concept, concept), style, ["covers", "covered by"]);
+        }
+        let others = [
+            (broader, Kind::Concept, "tree", ["broader", "narrower"]),
+            (see_instead, Kind::Entry, "instead", ["see instead", "pointed to by"]),
+            (opposes, Kind::Entry, "opposes", ["opposes"; 2]),
+            (supersedes, Kind::Entry, "supersedes", ["supersedes", "superseded by"]),
+        ];
+        for (pairs, kind, style, names) in others {
+            pairs.into_iter().for_each(|(from, to)| self.link((kind, from), (kind, to), style, names));
+        }
+    }
+
+    fn add_to_rim(&mut self, kind: Kind, name: &'a str, note: &'a str) {
+        self.add(Node { kind, name, note, place: self.places as f64 });
+        self.places += 1;
+    }
+
+    /// A concept, over the places from `first` on. One without entries still takes a place.
+    fn add_over(&mut self, kind: Kind, name: &'a str, first: usize) {
+        self.places = self.places.max(first + 1);
+        self.add(Node { kind, name, note: "", place: (first + self.places - 1) as f64 / 2.0 });
+    }
+
+    fn add(&mut self, node: Node<'a>) {
+        // Relations name a concept without saying its level.
+        self.index.entry((node.kind.max(Kind::Concept), node.name)).or_insert_with(|| {
+            self.nodes.push(node);
+            self.nodes.len() - 1
+        });
+    }
+
+    fn link(&mut self, from: (Kind, &'a str), to: (Kind, &'a str), style: &'static str, names: [&'static str; 2]) {
+        if let (Some(&from), Some(&to)) = (self.index.get(&from), self.index.get(&to)) {
+            self.edges.push(Edge { from, to, style, names });
+        }
+    }
+
+    pub fn crowded(&self) -> bool {
+        self.places > ROOM_FOR_NAMES
+    }
+
+    /// The nodes of each kind that has any, by name, with their numbers.
+    pub fn by_kind(&self) -> BTreeMap<Kind, BTreeSet<(&str, usize)>> {
+        let mut kinds = BTreeMap::<_, BTreeSet<_>>::new();
+        for (at, node) in self.nodes.iter().enumerate() {
+            kinds.entry(node.kind).or_default().insert((node.name, at));
+        }
+        kinds
+    }
+
+    pub fn has(&self, style: &str) -> bool {
+        self.edges.iter().any(|edge| edge.style == style)
+    }
+
+    /// Radians clockwise from three o'clock, and the distance from the hub.
+    fn polar(&self, node: &Node) -> (f64, f64) {
+        let radius = match node.kind {
+            Kind::Broad if self.crowded() => 130.0,
+            Kind::Broad => 70.0,
+            Kind::Concept if self.crowded() => 200.0,
+            Kind::Concept => 160.0,
+            Kind::Entry | Kind::Skill => 250.0,
+        };
+        (TAU * ((node.place + 0.5) / self.places as f64 - 0.25), radius)
+    }
+
+    pub fn spot(&self, node: &Node) -> String {
+        point(self.polar(node))
+    }
+
+    /// The name as it fits, the transform that places it, and its text anchor.
+    pub fn label(&self, node: &Node) -> (String, String, &'static str) {
+        let (angle, name) = (self.polar(node).0, clip(node.name, 22));
+        let degrees = angle.to_degrees();
+        match node.kind {
+            Kind::Broad | Kind::Concept => (name, "translate(0 -15)".to_owned(), "middle"),
+            _ if angle.cos() >= 0.0 => (name, format!("rotate({degrees:.1}) translate(11)"), "start"),
+            _ => (name, format!("rotate({:.1}) translate(-11)", degrees - 180.0), "end"),
+        }
+    }
+
+    /// Branches run along the spokes, and all other edges bend towards the hub.
+    pub fn path(&self, edge: &Edge) -> String {
+        let [from, to] = [edge.from, edge.to].map(|at| self.polar(&self.nodes[at]));
+        let apart = ((from.0 - to.0) / 2.0).sin().abs();
+        let bend = (from.1 + to.1) / 2.0 * if edge.style == "tree" { 1.0 } else { 0.85 - 0.6 * apart };
+        format!("M{}C{} {} {}", point(from), point((from.0, bend)), point((to.0, bend)), point(to))
+    }
+}
+
+fn point((angle, radius): (f64, f64)) -> String {
+    format!("{:.1} {:.1}", radius * angle.cos(), radius * angle.sin())
+}

@@ -1,0 +1,164 @@
+//! The page of a whole library. It holds usage and quotes requests, so it is private by default.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+use askama::Template;
+
+use super::cases::{self, Case};
+use super::figures::{self, UNKNOWN, grouped};
+use super::graph::Graph;
+use super::latest::Latest;
+use super::overview::{Overview, Row};
+use crate::change::Entry;
+use crate::library::Skill;
+use crate::lint::{Budget, Inventory};
+use crate::mine::Candidate;
+use crate::propose::tidy::{Review, State};
+use crate::record::Verdict;
+use crate::refs::Refs;
+use crate::text::{self, count, secrets};
+use crate::usage::{self, Usage};
+
+const STYLE: &str = include_str!("../../../templates/library.css");
+const QUOTES: usize = 3;
+const DIFF_LINES: usize = 400;
+
+/// All that is known about a library.
+pub struct Survey<'a> {
+    /// The workspace's name.
+    pub name: String,
+    pub inventory: &'a Inventory,
+    pub budgets: Vec<Budget>,
+    pub latest: Option<Latest>,
+    /// `None` without logs.
+    pub usage: Option<&'a Usage>,
+    pub review: Review,
+    pub candidates: Vec<Candidate<'a>>,
+    pub proposals: Vec<Entry>,
+    pub refs: Option<Refs>,
+    /// What could not be read.
+    pub faults: Vec<String>,
+}
+
+#[derive(Template)]
+#[template(path = "library.html", whitespace = "minimize")]
+struct Page<'a> {
+    survey: &'a Survey<'a>,
+    verdicts: Option<Overview<'a>>,
+    cases: HashMap<&'a str, Vec<Case<'a>>>,
+    removable: Vec<Removable<'a>>,
+    graph: Graph<'a>,
+}
+
+struct Removable<'a> {
+    name: &'a str,
+    chars: usize,
+    verdict: Option<Row<'a>>,
+    reasons: Vec<String>,
+}
+
+pub fn library_page(survey: &Survey) -> Result<String> {
+    let verdicts = survey.latest.as_ref().map(|latest| Overview::of(&latest.summary));
+    let measured = survey.latest.as_ref().zip(verdicts.as_ref());
+    super::finish(&Page {
+        survey,
+        cases: measured.map(|(latest, overview)| cases::by_skill(&latest.trials, overview.sides())).unwrap_or_default(),
+        removable: removable(&survey.review, verdicts.as_ref()),
+        graph: Graph::of(survey.refs.as_ref(), &survey.inventory.library),
+        verdicts,
+    })
+}
+
+/// The installed skills that were judged not to help or have gone idle, unless they are pinned.
+fn removable<'a>(review: &'a Review, verdicts: Option<&Overview<'a>>) -> Vec<Removable<'a>> {
+    let rows: HashMap<_, _> = verdicts.iter().flat_map(|all| &all.rows).map(|row| (&row.of.skill, *row)).collect();
+    let mut removable = Vec::new();
+    for skill in review.skills.iter().filter(|skill| skill.state != State::Pinned) {
+        let verdict = rows.get(&skill.skill).copied();
+        let judged = verdict.filter(|row| row.of.verdict == Verdict::Remove).map(|row| row.why().to_owned());
+        let idle = skill.idle_days.filter(|_| matches!(skill.state, State::Archive | State::Stale)).map(|days| {
+            format!(
+                "{} {}",
+                if skill.last_used.is_some() { "Idle for" } else { "Never used in" },
+                count(days as usize, "day")
+            )
+        });
+        let reasons: Vec<_> = judged.into_iter().chain(idle).collect();
+        if !reasons.is_empty() {
+            removable.push(Removable { name: &skill.skill, chars: skill.chars_per_turn, verdict, reasons });
+        }
+    }
+    removable.sort_by_key(|skill| std::cmp::Reverse(skill.chars));
+    removable
+}
+
+impl Page<'_> {
+    /// Each headline figure, with its section and its meaning. What was not looked at is not zero.
+    fn tiles(&self) -> [(&'static str, String, &'static str); 5] {
+        let survey = self.survey;
+        let known = |known: bool, n: usize| if known { grouped(n) } else { UNKNOWN.to_owned() };
+        let (measured, logged) = (self.verdicts.is_some(), survey.usage.is_some());
+        let kept = self.verdicts.iter().flat_map(|all| &all.rows).filter(|row| row.of.verdict == Verdict::Keep).count();
+        let removable = self.removable.len();
+        [
+            ("verdicts", known(measured, kept), "measured and kept"),
+            ("remove", known(measured || logged || removable > 0, removable), "to consider removing"),
+            ("new", known(logged, survey.candidates.len()), "asked for and missing"),
+            ("pending", grouped(survey.proposals.len()), "waiting for approval"),
+            ("weight", grouped(survey.inventory.weight().total), "characters on every turn"),
+        ]
+    }
+
+    fn caption(&self, overview: &Overview) -> String {
+        let summary = overview.summary;
+        let mut caption =
+            format!("{} on {}, as of {}.", overview.headline(), summary.model, figures::day(summary.started));
+        if let Some(latest) = self.survey.latest.as_ref().filter(|latest| latest.older > 0) {
+            caption += &format!(" From earlier runs on that model: {}.", count(latest.older, "verdict"));
+        }
+        let skills = self.survey.inventory.library.skills.iter();
+        let untried = skills.filter(|skill| summary.skills.iter().all(|row| row.skill != skill.id)).count();
+        if untried > 0 {
+            caption += &format!(" Not run on it yet: {}.", count(untried, "skill"));
+        }
+        caption
+    }
+
+    fn most_uses(&self) -> usize {
+        self.survey.usage.and_then(|usage| usage.skills.first()).map_or(0, |row| row.uses)
+    }
+
+    fn never_used(&self) -> Vec<&Skill> {
+        let ids = self.survey.usage.iter().flat_map(|usage| &usage.never_used);
+        ids.filter_map(|id| self.survey.inventory.library.get(id)).collect()
+    }
+}
+
+fn sessions(candidate: &Candidate) -> String {
+    count(usage::sessions_of(&candidate.requests), "session")
+}
+
+fn quotes(candidate: &Candidate) -> Vec<String> {
+    let mut quotes: Vec<_> =
+        candidate.cases(QUOTES).iter().map(|case| text::clip(&text::one_line(case), 240)).collect();
+    quotes.dedup();
+    quotes
+}
+
+/// Each line of a proposal's diff, with its class.
+fn diff(entry: &Entry) -> Vec<(&'static str, String)> {
+    let diff = secrets::mask(&entry.proposal.diff());
+    let class = |line: &str| match line.as_bytes() {
+        [b'+', b'+', b'+', ..] | [b'-', b'-', b'-', ..] => "",
+        [b'+', ..] => "added",
+        [b'-', ..] => "dropped",
+        _ => "",
+    };
+    let mut lines: Vec<_> = diff.split_inclusive('\n').map(|line| (class(line), line.to_owned())).collect();
+    if lines.len() > DIFF_LINES {
+        lines.truncate(DIFF_LINES);
+        lines.push(("", format!("[`skillsift pending {}` shows the rest.]", entry.id)));
+    }
+    lines
+}
