@@ -105,7 +105,7 @@ impl Agent for Routing {
             answer.loaded.push(skill.id.clone());
             answer.transcript.push(Step::Load { skill: skill.id.clone() });
         }
-        // Nothing loads after the routing turn, so a must-not trial is decided either way.
+        // Nothing loads after the routing turn, so a trial of triggering alone is decided either way.
         if task.stop_at.is_some() {
             return Ok(answer);
         }
