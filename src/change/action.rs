@@ -129,7 +129,7 @@ impl Action {
                         to.move_to(&staged)?;
                         staged.discard()?;
                     }
-                    Some(_) => {}
+                    Some(_) => bail!("{} is in the way of moving it back", shown(from)),
                 }
             }
         }

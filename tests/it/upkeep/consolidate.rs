@@ -1,0 +1,93 @@
+//! `tidy --consolidate`.
+
+use serde_json::{Value, json};
+
+use super::output;
+use crate::queue::{id, pending};
+use crate::support::server::{Api, Say, Server};
+use crate::support::{Ran, Scratch, files_under};
+
+fn overlapping() -> Scratch {
+    let scratch = Scratch::new();
+    scratch.skill("commit-style", "Use when writing a git commit message for staged changes.", "Start with OPS-1.");
+    scratch.skill("commit-words", "Use when wording the git commit message of staged changes.", "End with DONE.");
+    scratch.skill("weather", "Use for rain forecasts.", "Look outside.");
+    scratch.write("skills/commit-words/references/words.md", "Words.\n");
+    scratch.write(
+        "evals/commit-style.yaml",
+        "should_trigger:\n- {request: Commit this, expect: [contains: OPS-1]}\nshould_not_trigger: [Word my commit, Rain?]\n",
+    );
+    scratch.write(
+        "evals/commit-words.yaml",
+        "should_trigger:\n- {request: Word my commit, expect: [contains: DONE, not_contains: 007]}\n",
+    );
+    scratch
+}
+
+fn merged() -> Value {
+    json!({"merge": true, "reason": "Same job.", "description": "Use when: committing.", "path": "../../out.md",
+        "body": "Start with OPS-1. End with DONE."})
+}
+
+fn consolidate(scratch: &Scratch, server: &Server, flag: &str) -> Ran {
+    Ran::of(scratch.command(&["tidy", "--consolidate", "--json", flag]).args(server.args(Api::Chat)))
+}
+
+#[test]
+fn a_merge_carries_files_and_cases_along_and_is_undone_as_one() {
+    let (scratch, server) = (overlapping(), Server::start(|_| Say::text(merged().to_string())));
+    let before = files_under(&scratch.work);
+    output(&scratch, "tidy");
+    assert_eq!(consolidate(&scratch, &server, "--dry-run").exits(0).json()["estimate"]["expected"]["calls"], 1);
+    consolidate(&scratch, &server, "--stale-days=30").exits(2).says("--yes");
+    assert_eq!(server.bill().calls, 0);
+
+    let id = id(consolidate(&scratch, &server, "--yes"));
+    consolidate(&scratch, &server, "--yes").exits(0).says("pending or was rejected");
+    assert_eq!((server.bill().calls, files_under(&scratch.work)), (1, before.clone()));
+    let changes = output(&scratch, &format!("approve {id}"));
+    assert_eq!(
+        changes["proposals"][0]["paths"],
+        json!([
+            "skills/commit-style/references/words.md",
+            "evals/commit-style.yaml",
+            "skills/commit-words",
+            "skills/commit-style/SKILL.md",
+        ])
+    );
+    assert_eq!(
+        scratch.read("skills/commit-style/SKILL.md"),
+        "---\nname: commit-style\ndescription: 'Use when: committing.'\n---\n\nStart with OPS-1. End with DONE.\n"
+    );
+    assert_eq!(
+        serde_yaml::from_str::<Value>(&scratch.read("evals/commit-style.yaml")).unwrap(),
+        json!({
+            "should_trigger": [
+                {"request": "Commit this", "expect": [{"contains": "OPS-1"}]},
+                {"request": "Word my commit", "expect": [{"contains": "DONE"}, {"not_contains": "007"}]},
+            ],
+            "should_not_trigger": [{"request": "Rain?"}],
+        })
+    );
+    output(&scratch, &format!("undo {id}"));
+    assert_eq!(files_under(&scratch.work), before);
+}
+
+#[test]
+fn an_unusable_reply_gets_one_retry_and_then_an_error() {
+    let (scratch, server) =
+        (overlapping(), Server::start(|_| Say::text(r#"{"merge": true, "description": "Commits."}"#)));
+    consolidate(&scratch, &server, "--yes").exits(3).says("unusable twice");
+    assert_eq!((server.bill().calls, pending(&scratch).len()), (2, 0));
+}
+
+#[test]
+fn the_model_may_decline_and_is_not_asked_about_what_cannot_be_merged() {
+    let (scratch, server) = (overlapping(), Server::start(|_| Say::text(r#"{"merge": false, "reason": "Two jobs."}"#)));
+    consolidate(&scratch, &server, "--yes").exits(0).says("Two jobs.");
+    scratch.write("skills/commit-style/references/words.md", "Other words.\n");
+    consolidate(&scratch, &server, "--yes").exits(0).says("each has its own references/words.md");
+    scratch.write(".skillsift/pins", "commit-words\n");
+    consolidate(&scratch, &server, "--yes").exits(0).says("no pair");
+    assert_eq!((server.bill().calls, pending(&scratch).len()), (1, 0));
+}
