@@ -31,10 +31,9 @@ impl Options {
         if spec.is_local() {
             return Some(Price::FREE);
         }
-        self.price
-            .or_else(|| spec.is_free().then_some(Price::FREE))
-            .or_else(|| self.price_file.as_ref()?.find(spec))
-            .or_else(|| price::table::find(spec))
+        let listed =
+            || self.price_file.as_ref().and_then(|file| file.find(spec)).unwrap_or_else(|| price::table::find(spec));
+        self.price.or_else(|| spec.is_free().then_some(Price::FREE)).or_else(listed)
     }
 
     pub fn price_for_budget(&self, spec: &Spec) -> anyhow::Result<Price> {

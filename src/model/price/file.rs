@@ -10,10 +10,10 @@ use crate::model::{Provider, Spec};
 use crate::text::{self, Limit, Problem};
 
 #[derive(Debug)]
-pub struct PriceFile(HashMap<String, Price>);
+pub struct PriceFile(HashMap<String, Option<Price>>);
 
 impl PriceFile {
-    /// Entries that price no tokens, such as image models, are passed over.
+    /// Entries that price no tokens, such as image models, are no error.
     pub fn read(path: &Path) -> Result<Self, Problem> {
         const SHAPE: &str = r#"write {"ID": {"input_cost_per_token": 4e-6, "output_cost_per_token": 2e-5}}"#;
         let source = text::read(path, Limit { what: "a price file", mebibytes: 32 })?;
@@ -22,20 +22,21 @@ impl PriceFile {
                 .line(error.line().max(1))
                 .fix(SHAPE)
         })?;
-        let prices: HashMap<String, Price> = entries
+        let prices: HashMap<String, Option<Price>> = entries
             .iter()
-            .filter_map(|(name, entry)| {
+            .map(|(name, entry)| {
                 let entry = entry["alias_of"].as_str().and_then(|other| entries.get(other)).unwrap_or(entry);
-                Some((text::nfc(name.trim()), price(entry)?))
+                (text::nfc(name.trim()), price(entry))
             })
             .collect();
-        if prices.is_empty() {
+        if prices.values().all(Option::is_none) {
             return Err(Problem::new(path, "no entry has both prices as numbers").fix(SHAPE));
         }
         Ok(Self(prices))
     }
 
-    pub fn find(&self, spec: &Spec) -> Option<Price> {
+    /// `Some(None)` is an entry without a usable price, which another source must not quietly stand in for.
+    pub fn find(&self, spec: &Spec) -> Option<Option<Price>> {
         // On OpenRouter the bare id would find the vendor's price, not its own.
         let bare = spec.provider != Provider::OpenRouter;
         [spec.id.as_str(), table::undated(&spec.id)].into_iter().find_map(|id| {

@@ -56,9 +56,10 @@ impl Score {
         self.triggers >= other.triggers && self.misfires <= other.misfires
     }
 
-    /// Never loading would cure every misfire, so a gain may cost one load at most, which can be chance.
+    /// Never loading would cure every misfire, so a gain may cost a quarter of the loads at most. It may cost some, since
+    /// a description that fires on everything misses nothing.
     pub fn loses_little(&self, other: &Self) -> bool {
-        self.triggers > 0 && self.triggers + 1 >= other.triggers && self.misfires <= other.misfires
+        self.triggers > 0 && 4 * self.triggers >= 3 * other.triggers && self.misfires <= other.misfires
     }
 
     /// A sign test on the tries that changed, paired by request.

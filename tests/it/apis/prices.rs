@@ -89,6 +89,7 @@ fn a_price_file_is_read_with_its_aliases_tiers_and_oddities() {
     let prices = json!({
         "sample_spec": {"input_cost_per_token": "dollars", "output_cost_per_token": 0.0},
         "fallback_generalizations": [],
+        "gpt-5.5": {"input_cost_per_token": "n/a"},
         "short": {"alias_of": "long"},
         "long": {
             "input_cost_per_token": 1e-6,
@@ -102,6 +103,7 @@ fn a_price_file_is_read_with_its_aliases_tiers_and_oddities() {
     let usage = |prompt: u64| json!({"prompt_tokens": prompt, "prompt_tokens_details": {"cached_tokens": 10_000}, "completion_tokens": 1000.0});
     assert_eq!(cost_of_a_call(&scratch, usage(110_000), &flags), 0.103);
     assert_eq!(cost_of_a_call(&scratch, usage(210_000), &flags), 0.605);
+    scratch.run(&["run", "--dry-run", "--model", "openai/gpt-5.5", "--price-file", "prices.json"]).says("is unknown");
 
     scratch.write("prices.json", "{\n  \"short\": oops\n}");
     scratch.run(&[&["run", "--dry-run"], &flags[..]].concat()).exits(2).says("prices.json:2");
