@@ -10,7 +10,7 @@ use super::api::{self, Api};
 use super::fault::{self, Billing, Fault, Remedy};
 use super::http::Connection;
 use super::throttle::Throttle;
-use super::{Model, Options, Price, Reply, Request, Reservation, Spec, Wallet, endpoint};
+use super::{Message, Model, Options, Price, Reply, Request, Reservation, Spec, Wallet, endpoint};
 use crate::record::{Failure, Spent};
 use crate::text::secrets;
 
@@ -63,14 +63,17 @@ impl Remote {
         })
     }
 
-    fn read(&self, json: &Value) -> Result<Reply, Fault> {
+    fn read(&self, request: &Request, json: &Value) -> Result<Reply, Fault> {
         if !json["error"].is_null() {
             return Err(Fault::inside_success(&json["error"]));
         }
         let mut reply = self.api.reply(json)?;
+        // A model that has finished the job with a tool may have nothing to add.
+        let may_be_silent =
+            matches!(request.messages.last(), Some(Message::ToolResults(_))) && self.api.has_ended(json);
         if reply.cut {
             reply.calls.clear();
-        } else if reply.text.trim().is_empty() && reply.calls.is_empty() {
+        } else if reply.text.trim().is_empty() && reply.calls.is_empty() && !may_be_silent {
             return Err(Fault::passing("the reply is empty"));
         }
         Ok(reply)
@@ -120,7 +123,7 @@ impl Model for Remote {
             }
             let (json, outcome) = match self.send(body).await {
                 Ok(json) => {
-                    let outcome = self.read(&json);
+                    let outcome = self.read(request, &json);
                     (Some(json), outcome)
                 }
                 Err(fault) => (None, Err(fault)),

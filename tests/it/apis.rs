@@ -102,6 +102,19 @@ fn every_call_of_a_turn_gets_its_result() {
 }
 
 #[test]
+fn saying_nothing_after_a_tool_call_ends_the_turn() {
+    for api in Api::ALL {
+        let server = Server::start(|seen| match seen.called("Write") {
+            true => Say::text(""),
+            false => Say::call("Write", json!({"file_path": "subject.txt", "content": "OPS-412"})),
+        });
+        let summary = run(&server, api, &["--yes", "--rounds", "1"]).exits(0).json();
+        assert_eq!(summary["skills"][0]["errors"], 0, "{api:?}");
+        assert_eq!(summary["skills"][0]["trials"].as_u64().unwrap() * 2, server.bill().calls);
+    }
+}
+
+#[test]
 fn running_out_of_tokens_is_a_scored_result() {
     for api in Api::ALL {
         let server = Server::start(|_| Say::Cut("OPS-4".into()));

@@ -81,6 +81,10 @@ impl Api for Chat {
         Ok(Reply { text: text(&raw), calls, cut: finish == Some("length"), raw, ..Reply::default() })
     }
 
+    fn has_ended(&self, json: &Value) -> bool {
+        json["choices"][0]["finish_reason"] == "stop"
+    }
+
     fn usage(&self, json: &Value) -> Option<Usage> {
         let usage = &json["usage"];
         let input = count(&usage["prompt_tokens"])?;

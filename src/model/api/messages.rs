@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Api, Choices, Usage, count, filtered, misshapen, string};
+use super::{Api, Choices, Usage, count, filtered, list, misshapen, string};
 use crate::model::fault::Fault;
 use crate::model::{Message, Reply, Request, ToolCall};
 use crate::record::Tokens;
@@ -13,6 +13,8 @@ impl Api for Messages {
     fn body(&self, request: &Request) -> Value {
         let cached = || json!({"type": "ephemeral"});
         let mut messages: Vec<Value> = request.messages.iter().map(message).collect();
+        // A turn that the model left empty is refused when it is sent back.
+        messages.retain(|message| !list(&message["content"]).is_empty());
         // Writing to the cache costs extra, and pays only if a turn may follow.
         if !request.tools.is_empty()
             && let Some(last) = messages.last_mut()
@@ -63,6 +65,10 @@ impl Api for Messages {
             _ => {}
         }
         Ok(reply)
+    }
+
+    fn has_ended(&self, json: &Value) -> bool {
+        json["stop_reason"] == "end_turn"
     }
 
     fn usage(&self, json: &Value) -> Option<Usage> {

@@ -15,6 +15,9 @@ pub trait Api {
 
     fn reply(&self, json: &Value) -> Result<Reply, Fault>;
 
+    /// Whether the model itself chose to end its turn.
+    fn has_ended(&self, json: &Value) -> bool;
+
     /// Apart from the reply, since an unusable reply is billed too.
     fn usage(&self, json: &Value) -> Option<Usage>;
 

@@ -65,6 +65,10 @@ impl Api for Responses {
         Ok(Reply { text: parts.concat(), calls: calls.collect(), cut, raw: json["output"].clone(), ..Reply::default() })
     }
 
+    fn has_ended(&self, json: &Value) -> bool {
+        json["status"] == "completed"
+    }
+
     fn usage(&self, json: &Value) -> Option<Usage> {
         let usage = &json["usage"];
         let (input, output) = (count(&usage["input_tokens"])?, count(&usage["output_tokens"])?);
