@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::logs::{History, Request, command_name};
@@ -59,5 +60,5 @@ pub fn months(history: &History) -> Vec<Month> {
             repeat_rate: repeated as f64 / requests as f64,
         })
     };
-    history.requests.chunk_by(|a, b| a.month() == b.month()).filter_map(month).collect()
+    history.requests.par_chunk_by(|a, b| a.month() == b.month()).filter_map(month).collect()
 }
