@@ -107,7 +107,8 @@ impl Driver {
             messages.extend([notes.answer.text.clone(), reply.clone()]);
             said = reply;
         };
-        let spent = meter.close(notes.halted);
+        let is_unreported = ended.is_ok() && notes.usage.calls == 0;
+        let spent = if is_unreported { meter.close_unreported() } else { meter.close(notes.halted) };
         ended.map(|()| Answer { spent, ..notes.answer }).map_err(|failure| self.named(failure))
     }
 

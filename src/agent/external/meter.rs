@@ -77,6 +77,15 @@ impl Meter {
         }
     }
 
+    /// Ends a trial that answered and reported no call. Its cost is unknown, which is not free.
+    pub fn close_unreported(mut self) -> Spent {
+        let spent = Spent::call(Tokens::default(), self.price.filter(Price::is_free).map(|_| 0.0));
+        if let Some(held) = self.held.take() {
+            held.settle(&spent);
+        }
+        spent
+    }
+
     /// Ends a trial between calls. Dropped instead, it is charged for a worst case.
     pub fn close(mut self, halted: bool) -> Spent {
         if let Some(held) = self.held.take() {

@@ -69,3 +69,12 @@ fn a_command_is_confined_and_its_key_reaches_neither_its_shell_nor_the_records()
     let mut files = files_under(&scratch.work).into_values().chain(files_under(&scratch.private).into_values());
     assert!(!files.any(|bytes| String::from_utf8_lossy(&bytes).contains(KEY)));
 }
+
+#[test]
+fn a_command_that_reports_no_usage_is_not_taken_to_be_free() {
+    // Covers one worst case, $0.16, and not two.
+    let ran =
+        run(&workspace(), r#"echo '{"type": "answer", "text": "DONE"}'"#, &["--price", "0,10", "--budget", "0.2"]);
+    let summary = ran.exits(3).json();
+    assert!(summary["spent"]["calls"] == 1 && summary["spent"]["cost_usd"].is_null(), "{summary}");
+}

@@ -152,6 +152,21 @@ fn a_cli_judges_without_tools_and_a_subscription_token_is_all_it_needs() {
     }
 }
 
+#[test]
+fn a_cli_drafts_cases() {
+    for agent in Agent::among(Agent::CLIS) {
+        let case = |n| json!({"request": format!("Sweep room {n}."), "expect": [{"contains": "DONE"}]});
+        let draft = json!({"should_trigger": [case(1), case(2)], "should_not_trigger": ["Hello."]});
+        let rig = Rig::new(agent, move |_| Say::text(draft.to_string()));
+        rig.scratch.skill("chores", "Use for chores.", "End with DONE.");
+        let mut command = rig.scratch.command(&["draft", "cases", "--yes", "--apply"]);
+        rig.aim(&mut command);
+        Ran::of(&mut command).exits(0);
+        assert!(rig.scratch.read("evals/chores.yaml").contains("Sweep room 2."), "{agent:?}");
+        assert!(rig.server.seen()[0].headers["user-agent"].contains(agent.program().unwrap()));
+    }
+}
+
 const JUDGED: &str = r#"{"results": [{"criterion": 1, "pass": true, "reason": "It is."}]}"#;
 
 #[test]
