@@ -6,6 +6,7 @@ use std::path::Path;
 use globset::{Glob, GlobBuilder, GlobMatcher};
 
 use super::args::{Args, program_name};
+use crate::text::one_line;
 
 /// Whether `text` is `pattern` with anything in place of each `*`.
 pub fn wildcard(pattern: &str, text: &str) -> bool {
@@ -33,8 +34,9 @@ pub struct CommandPattern {
 
 impl CommandPattern {
     pub fn new(written: &str) -> Result<Self, String> {
-        let words =
-            shlex::split(written).filter(|words| !words.is_empty()).ok_or("it is empty, or a quote is not closed")?;
+        let words = shlex::split(&one_line(written))
+            .filter(|words| !words.is_empty())
+            .ok_or("it is empty, or a quote is not closed")?;
         if words.iter().any(|word| word.starts_with(['|', '&', ';', '<', '>'])) {
             return Err("it must be one command, without pipes or redirections".into());
         }

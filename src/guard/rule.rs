@@ -56,6 +56,7 @@ impl Rule {
             return Err(Problem::new(file, message).fix("upgrade skillsift"));
         }
         fields.expect_keys(file, "key", &KEYS)?;
+        let has_advice = fields.get("instead").is_some_and(|node| !node.is_empty());
         let lacks = |what: &str, fix: &str| fields.problem(file, format!("the rule {what}")).fix(fix);
         let rule = Self {
             file: file.to_owned(),
@@ -65,7 +66,11 @@ impl Rule {
             branches: list(file, &fields, "deny_pushes", |name, _| Ok(name.to_owned()))?,
             marker: text("when_exists")?,
             except_agents: list(file, &fields, "except_agents", |name, _| Ok(name.to_owned()))?,
-            instead: text("instead")?.unwrap_or_else(|| "ask the user how to go on".into()),
+            instead: has_advice
+                .then(|| text("instead"))
+                .transpose()?
+                .flatten()
+                .unwrap_or_else(|| "ask the user how to go on".into()),
             examples: fields.get("examples").map_or(Ok(Vec::new()), |node| examples(file, node))?,
         };
         if rule.commands.is_empty() && rule.writes.is_empty() && rule.branches.is_empty() {

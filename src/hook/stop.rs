@@ -1,6 +1,6 @@
 //! `Stop`: hands `verify`'s failures to the agent, once.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::event::Event;
 use crate::config::Settings;
@@ -14,6 +14,12 @@ pub fn decide(event: &Event, settings: &Settings, warnings: &mut Vec<String>) ->
     let errors = text::count(failures.len(), "error");
     if failures.is_empty() {
         return Ok(None);
+    }
+    // A mistake in the user's settings is not the agent's to mend.
+    let sources: Vec<_> =
+        settings.layers.iter().map(|layer| text::shown(&layer.path)).chain(["SKILLSIFT_".into()]).collect();
+    if let Some(failure) = failures.iter().find(|failure| sources.iter().any(|source| failure.starts_with(source))) {
+        bail!("{failure}");
     }
     if event.is_repeat() {
         warnings.push(format!("`skillsift verify` still finds {errors}"));

@@ -43,7 +43,7 @@ pub struct Places<'a> {
 
 impl Lesson {
     pub fn typed(text: &str) -> Result<Self> {
-        let text = text::nfc(text.replace("\r\n", "\n").trim());
+        let text = text::nfc(text.replace("\r\n", "\n").replace('\u{a0}', " ").trim());
         ensure!(!text.is_empty(), "the lesson is empty\n fix: skillsift add \"We use pnpm, not npm.\"");
         if let Some(found) = secrets::find(&text).first() {
             anyhow::bail!("the lesson holds {}\n fix: name the environment variable that holds it instead", found.kind);

@@ -75,6 +75,13 @@ fn a_rule_in_korean_reads_the_same_however_it_was_saved() {
 }
 
 #[test]
+fn a_pasted_no_break_space_or_blank_advice_leaves_a_rule_working() {
+    let scratch = Scratch::new();
+    scratch.write(".skillsift/guard/pasted.yaml", "deny_commands: npm\u{a0}publish\ninstead:");
+    bash(&scratch, "npm publish").exits(2).says("ask the user");
+}
+
+#[test]
 fn a_broken_rule_is_named_and_takes_no_other_with_it() {
     let scratch = Scratch::new();
     scratch.write(".skillsift/guard/good.yaml", "deny_commands: make deploy");

@@ -76,6 +76,16 @@ fn broken_settings_warn_and_let_the_agent_go_on() {
 }
 
 #[test]
+fn a_bad_section_of_the_settings_does_not_hold_the_agent_at_its_stop() {
+    let scratch = Scratch::new();
+    scratch.write("CLAUDE.md", "Use pnpm.\n");
+    for settings in ["guard: 5", "guard: {off: [stash]}", "lint: {caps: {memory: lots}}"] {
+        scratch.write("skillsift.yaml", settings);
+        warns(hook(&scratch, "stop", &json!({})), "skillsift.yaml:1");
+    }
+}
+
+#[test]
 fn a_bad_call_never_exits_2() {
     let scratch = Scratch::new();
     warns(scratch.run(&["hook", "pretool"]), "did you mean `pre-tool`");
