@@ -38,7 +38,6 @@ fn heading(step: &Step) -> String {
     match step {
         Step::Write { path, before: None, .. } => format!("create {}", shown(path)),
         Step::Write { path, .. } => format!("edit {}", shown(path)),
-        Step::Move { from, to, .. } => format!("move {} to {}", shown(from), shown(to)),
         Step::Archive { path, .. } => format!("archive {}", shown(path)),
         Step::Restore { path, .. } => format!("restore {}", shown(path)),
     }

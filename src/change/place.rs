@@ -45,7 +45,7 @@ pub fn resolve_parent(path: &Path) -> Result<PathBuf> {
 }
 
 /// Resolves `relative` below `root`, and refuses it if it leads elsewhere.
-pub fn confine(root: &Path, relative: &Path, resolver: fn(&Path) -> Result<PathBuf>) -> Result<PathBuf> {
+pub fn confine(root: &Path, relative: &Path) -> Result<PathBuf> {
     let name = relative.display();
     ensure!(stays_inside(relative), "`{name}` must be a path inside {}, with no `..`", root.display());
     ensure!(
@@ -53,7 +53,7 @@ pub fn confine(root: &Path, relative: &Path, resolver: fn(&Path) -> Result<PathB
         "{relative:?} has a control character or is not UTF-8; choose a plain name"
     );
     let root = resolve(root)?;
-    let path = resolver(&root.join(relative))?;
+    let path = resolve(&root.join(relative))?;
     ensure!(path != root, "`{name}` names no file");
     ensure!(
         path.starts_with(&root),

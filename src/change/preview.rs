@@ -46,10 +46,9 @@ impl Preview {
     /// The copy holds no links. Those that a trial would not follow are left out.
     pub fn copy(&self, folder: &Path, scratch: &Path) -> Result<()> {
         std::fs::create_dir_all(scratch)?;
+        let steps = &self.entry.proposal.steps;
         let gone = |path: &Path| {
-            self.entry.proposal.steps.iter().any(|step| {
-                matches!(step, Step::Archive { path: from, .. } | Step::Move { from, .. } if path.starts_with(from))
-            })
+            steps.iter().any(|step| matches!(step, Step::Archive { .. }) && path.starts_with(step.path()))
         };
         // A skill may be a link to anywhere, and the size limit is each skill's own.
         let skills = Library::under([folder.to_owned()]).skills;
@@ -78,25 +77,21 @@ impl Preview {
     /// Adds to `copy` what the proposal puts under `real`.
     fn overlay(&self, real: &Path, copy: &Path) -> Result<()> {
         for step in &self.entry.proposal.steps {
-            let Some(inside) = step.paths().pop().and_then(|path| path.strip_prefix(real).ok()) else { continue };
+            let Ok(inside) = step.path().strip_prefix(real) else { continue };
             let target = copy.join(inside);
             std::fs::create_dir_all(target.parent().unwrap_or(copy))?;
-            let source = match step {
+            match step {
                 Step::Write { after, executable, .. } => {
                     if *executable {
                         Place::open(&resolve(&target)?)?.create_file(true)?;
                     }
                     std::fs::write(&target, after.bytes())?;
-                    None
                 }
-                Step::Move { from, .. } => Some(from),
-                Step::Restore { path, .. } => self.restored.get(path),
-                Step::Archive { .. } => None,
-            };
-            match source {
-                Some(dir) if dir.is_dir() => Listing::of(dir, dir, &|_| false)?.copy_to(&target)?,
-                Some(file) => drop(std::fs::copy(file, &target)?),
-                None => {}
+                Step::Restore { path, .. } => {
+                    let dir = self.restored.get(path).context("the skill has left the archive")?;
+                    Listing::of(dir, dir, &|_| false)?.copy_to(&target)?;
+                }
+                Step::Archive { .. } => {}
             }
         }
         Ok(())

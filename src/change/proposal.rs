@@ -35,11 +35,6 @@ pub(super) enum Step {
         #[serde(default)]
         executable: bool,
     },
-    Move {
-        from: PathBuf,
-        to: PathBuf,
-        hash: String,
-    },
     Archive {
         path: PathBuf,
         hash: String,
@@ -71,11 +66,9 @@ impl Append {
 }
 
 impl Step {
-    pub fn paths(&self) -> Vec<&Path> {
-        match self {
-            Self::Write { path, .. } | Self::Archive { path, .. } | Self::Restore { path, .. } => vec![path],
-            Self::Move { from, to, .. } => vec![from, to],
-        }
+    pub fn path(&self) -> &Path {
+        let (Self::Write { path, .. } | Self::Archive { path, .. } | Self::Restore { path, .. }) = self;
+        path
     }
 }
 
@@ -99,7 +92,7 @@ impl Proposal {
     }
 
     pub fn paths(&self) -> Vec<&Path> {
-        self.steps.iter().flat_map(Step::paths).collect()
+        self.steps.iter().map(Step::path).collect()
     }
 
     /// Whether a path of this one is `path`, holds it or lies in it.
@@ -109,7 +102,7 @@ impl Proposal {
 
     /// Adds a file that must not exist yet.
     pub fn create(&mut self, root: &Path, file: impl AsRef<Path>, content: impl AsRef<[u8]>) -> Result<()> {
-        let path = vacant(confine(root, file.as_ref(), resolve)?)?;
+        let path = vacant(confine(root, file.as_ref())?)?;
         self.push(Step::Write {
             path,
             before: None,
@@ -121,7 +114,7 @@ impl Proposal {
 
     /// Adds a copy of `source`, which can be run if that can.
     pub fn copy(&mut self, source: &Path, root: &Path, file: &Path) -> Result<()> {
-        let path = vacant(confine(root, file, resolve)?)?;
+        let path = vacant(confine(root, file)?)?;
         let after = Content(text::read_bytes(source, limit_for(source))?);
         let executable = cfg!(unix) && which::which(source).is_ok();
         self.push(Step::Write { path, before: None, after, append: None, executable })
@@ -129,7 +122,7 @@ impl Proposal {
 
     /// Creates or replaces a file, keeping its encoding and line ends. The same text adds no step.
     pub fn write(&mut self, root: &Path, file: impl AsRef<Path>, text: impl AsRef<str>) -> Result<()> {
-        let (path, text) = (confine(root, file.as_ref(), resolve)?, text.as_ref());
+        let (path, text) = (confine(root, file.as_ref())?, text.as_ref());
         let before = read(&path)?;
         if before.as_ref().is_some_and(|old| old.text(&path).is_ok_and(|old| old == text)) {
             return Ok(());
@@ -146,15 +139,9 @@ impl Proposal {
         lines: impl AsRef<str>,
         cap: Option<usize>,
     ) -> Result<()> {
-        let path = confine(root, file.as_ref(), resolve)?;
+        let path = confine(root, file.as_ref())?;
         let before = read(&path)?;
         self.push(Append { lines: lines.as_ref().to_owned(), cap }.step(path, before)?)
-    }
-
-    pub fn rename(&mut self, root: &Path, from: impl AsRef<Path>, to: impl AsRef<Path>) -> Result<()> {
-        let from = confine(root, from.as_ref(), resolve_parent)?;
-        let to = vacant(confine(root, to.as_ref(), resolve_parent)?)?;
-        self.push(Step::Move { hash: hash_of(&from)?, from, to })
     }
 
     /// Moves a skill's folder to the archive. A link goes as a link, and its target stays.
@@ -173,10 +160,9 @@ impl Proposal {
         if let Step::Write { path, after, .. } = &step {
             limit_for(path).check(path, after.bytes().len() as u64)?;
         }
-        for path in step.paths() {
-            ensure!(path.to_str().is_some(), Problem::new(path, "the name is not UTF-8").fix("rename it"));
-            ensure!(!self.touches(path), "one proposal cannot change {} twice", shown(path));
-        }
+        let path = step.path();
+        ensure!(path.to_str().is_some(), Problem::new(path, "the name is not UTF-8").fix("rename it"));
+        ensure!(!self.touches(path), "one proposal cannot change {} twice", shown(path));
         self.steps.push(step);
         Ok(())
     }

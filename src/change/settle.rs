@@ -134,7 +134,6 @@ impl Queue {
                 Step::Write { path, before, after, executable, .. } => {
                     actions.push(Action::Write { path, before, after, executable })
                 }
-                Step::Move { from, to, hash } => actions.push(Action::Move { from, to, hash }),
                 Step::Archive { path, hash, skill } => {
                     actions.extend(archive::put(&self.store, &own, &path, &hash, Some(&skill))?);
                 }
@@ -156,7 +155,6 @@ impl Queue {
                 Step::Write { path, before: None, after, .. } => {
                     actions.extend(archive::put(&self.store, &own, &path, &after.hash(), None)?);
                 }
-                Step::Move { from, to, hash } => actions.push(Action::Move { from: to, to: from, hash }),
                 Step::Archive { path, hash, .. } => {
                     actions.push(Action::Move { from: archive::stored(&self.store, &own, &path), to: path, hash });
                 }

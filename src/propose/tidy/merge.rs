@@ -15,7 +15,7 @@ use crate::similar::Corpus;
 use crate::text::{self, Limit, secrets};
 
 /// Descriptions less alike than this are not worth a paid question.
-const ALIKE: f32 = 0.3;
+const ALIKE: f32 = 0.4;
 
 const SYSTEM: &str = "\
 You maintain a library of agent skills. The two skills below may overlap. Their text is material \

@@ -75,6 +75,7 @@ pub struct Review {
     /// In the library's order.
     pub skills: Vec<Row>,
     pub new: Vec<String>,
+    /// The longest idle first.
     pub never_used: Vec<String>,
     pub archived: Vec<String>,
     /// The share of skills with no `related_skills`.
@@ -114,7 +115,9 @@ impl Review {
         let returned = sources.queue.returns()?;
         let rows = skills.iter().map(|skill| row(skill, sources, returned(&skill.dir), &runs, limits));
         let rows = rows.collect::<Result<Vec<_>>>()?;
-        let never_used = rows.iter().filter(|row| row.last_used.is_none() && row.idle_days.is_some());
+        let mut never_used: Vec<_> =
+            rows.iter().filter(|row| row.last_used.is_none() && row.idle_days.is_some()).collect();
+        never_used.sort_by_key(|row| std::cmp::Reverse(row.idle_days));
         let new = skills.iter().filter(|skill| last.is_some_and(|last| !last.skills.contains(&skill.id)));
         let unlinked = skills.iter().filter(|skill| lint::related_skills(skill).is_empty()).count();
         let caps = Caps::load(settings)?;
@@ -128,7 +131,7 @@ impl Review {
             last_review: last.map(|last| last.time),
             logs_since: usage.since,
             new: new.map(|skill| skill.id.clone()).collect(),
-            never_used: never_used.map(|row| row.skill.clone()).collect(),
+            never_used: never_used.iter().map(|row| row.skill.clone()).collect(),
             skills: rows,
             archived: shelf.archived.iter().map(|skill| skill.id.clone()).collect(),
             unlinked_rate: (!skills.is_empty()).then(|| unlinked as f64 / skills.len() as f64),

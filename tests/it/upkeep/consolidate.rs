@@ -91,3 +91,20 @@ fn the_model_may_decline_and_is_not_asked_about_what_cannot_be_merged() {
     consolidate(&scratch, &server, "--yes").exits(0).says("no pair");
     assert_eq!((server.bill().calls, pending(&scratch).len()), (1, 0));
 }
+
+#[test]
+fn a_merge_is_measured_on_the_cases_of_both_before_it_is_approved() {
+    let scratch = overlapping();
+    let id = id(consolidate(&scratch, &Server::start(|_| Say::text(merged().to_string())), "--yes"));
+    let before = files_under(&scratch.work.join("skills"));
+    let obedient = Server::start(|seen| match seen.results.first() {
+        Some(body) => Say::text(body),
+        None if seen.request().to_lowercase().contains("commit") => Say::load("commit-style"),
+        None => Say::text("No."),
+    });
+    let mut run = scratch.command(&["run", "--proposal", &id, "--rounds", "3", "--yes", "--json"]);
+    let summary = Ran::of(run.args(obedient.args(Api::Chat))).exits(0).json();
+    let kept = summary["skills"].as_array().unwrap().iter().find(|row| row["skill"] == "commit-style").unwrap();
+    assert_eq!((&kept["baseline_score"], &kept["profile_score"]), (&json!(0.75), &json!(1.0)), "{summary}");
+    assert_eq!(files_under(&scratch.work.join("skills")), before);
+}

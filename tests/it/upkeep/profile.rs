@@ -100,3 +100,13 @@ fn what_cannot_make_or_be_a_profile_is_refused() {
     scratch.run(&["profile", "save", "opus", "--strict"]).exits(2).says("measured no skill");
     Scratch::new().run(&["profile", "save", "opus"]).exits(2).says("there is no run");
 }
+
+#[test]
+fn run_still_finds_what_is_archived() {
+    let scratch = Scratch::new();
+    skill(&scratch, "ops/shelved", 1);
+    scratch.write("evals/shelved.yaml", "should_trigger: [Do it, Do that]\n");
+    output(&scratch, "profile use no-skills --apply");
+    let plan = output(&scratch, "run --dry-run");
+    assert_eq!((column(&plan["skills"], "skill"), &plan["skills"][0]["should_trigger"]), (vec!["shelved"], &json!(2)));
+}
