@@ -3,6 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{paid, workspace};
+use crate::clis::rig::{Agent, Rig};
+use crate::support::Ran;
 use crate::support::server::{Say, Server};
 
 fn marks() -> Value {
@@ -53,5 +55,18 @@ fn no_score_is_invented_for_an_unusable_reply() {
         let server = Server::start(move |_| Say::text(reply.to_string()));
         let ran = paid(&workspace(), &server, &["grade"]).exits(3).says(complaint);
         assert_eq!((ran.stdout.as_str(), server.bill().calls), ("", 2));
+    }
+}
+
+#[test]
+fn an_agent_cli_can_be_the_grader() {
+    for agent in Agent::among(Agent::CLIS) {
+        let rig = Rig::at(workspace(), agent, |_| Say::text(marks().to_string()));
+        let mut command = rig.scratch.command(&["grade", "--json", "--budget", "2"]);
+        rig.aim(&mut command);
+        let graded = Ran::of(&mut command).exits(0).json();
+        assert_eq!(graded["skills"][0]["grade"]["total"], 92, "{agent:?}");
+        assert_eq!(rig.server.seen()[0].json["stream"], true, "only the CLIs stream");
+        assert_eq!(graded["spent"]["output_tokens"], rig.server.bill().output_tokens);
     }
 }
