@@ -1,6 +1,7 @@
 //! Cases in other tools' formats: what is found, and what is refused.
 
 mod csv;
+mod damage;
 mod plugin;
 mod process;
 

@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Scratch, files_under, shared};
+use crate::support::server::{Api, Say, Server};
+use crate::support::{Ran, Scratch, files_under, shared};
 
 fn steps() -> String {
     (1..=40).map(|n| format!("{n}. Do step {n} of the work.\n")).collect()
@@ -116,4 +117,34 @@ fn splitting_real_skills_breaks_no_new_rule() {
         scratch.run(&["split", name, "--apply"]).exits(0);
         assert_eq!(broken_rules(&scratch), before);
     }
+}
+
+#[test]
+fn a_trial_of_the_proposal_reaches_the_procedure_through_the_agent() {
+    let scratch = with_skill("release", "Use when releasing.", &format!("Answer SHIPPED.\n{}", steps()));
+    let case = |request| json!({"request": request, "expect": [{"contains": "SHIPPED"}]});
+    scratch
+        .write("evals/release.yaml", json!({"should_trigger": [case("Release v1"), case("Release v2")]}).to_string());
+    scratch.run(&["split", "release"]).exits(0);
+    let server = Server::start(|seen| {
+        let texts = || seen.user.iter().chain(&seen.results);
+        let path = texts()
+            .flat_map(|text| text.split('`'))
+            .find(|part| part.starts_with('/') && part.ends_with("PROCEDURE.md"));
+        match path {
+            _ if seen.mentions("SHIPPED") => Say::text("SHIPPED"),
+            Some(path) if seen.system.contains("read your procedure") => Say::call("Read", json!({"file_path": path})),
+            Some(path) => {
+                Say::call("Agent", json!({"subagent_type": "release-worker", "prompt": format!("Follow `{path}`.")}))
+            }
+            None => Say::load("release"),
+        }
+    });
+    let args = ["run", "--proposal", "1", "--rounds", "1", "--yes", "--json"];
+    let summary = Ran::of(scratch.command(&args).args(server.args(Api::Chat))).exits(0).json();
+    assert_eq!(
+        (&summary["skills"][0]["verdict"], &summary["skills"][0]["profile_score"]),
+        (&json!("same"), &json!(1.0))
+    );
+    assert!(server.seen().iter().any(|seen| seen.called("Read") && seen.mentions("Do step 40")));
 }

@@ -48,7 +48,7 @@ pub fn entries(path: &Path, source: &str) -> Result<Entries, Problem> {
                 .fix(format!("put a cell that holds {delimiter:?} in double quotes")));
         }
         let is_comment =
-            row.cells[0].starts_with('#') && !row.cells[1..].iter().any(|cell| entry::label(cell).is_some());
+            row.cells[0].starts_with(['#', '`']) && !row.cells[1..].iter().any(|cell| entry::label(cell).is_some());
         if !is_comment {
             cases.push(record(header, row));
         }

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use super::english::is_mcp_tool;
 use super::entry::filled;
-use super::process::is_mcp_tool;
 use super::{Import, assertion, js_regex};
 use crate::cases::{Case, Check, Pattern, Test};
 use crate::text::folder::stays_inside;

@@ -2,6 +2,7 @@
 
 mod assertion;
 mod csv;
+mod english;
 mod entry;
 mod evals;
 mod find;

@@ -7,6 +7,9 @@
 use std::cell::OnceCell;
 use std::path::Path;
 
+use super::english::{
+    HANDING, HUMAN_SKILL, MAKING, PARTS, READING, about_loading, is_mcp_tool, without_subject, words,
+};
 use super::korean;
 use crate::text::{self, Limit};
 
@@ -58,8 +61,8 @@ impl<'a> Own<'a> {
         let text = assertion.to_lowercase().replace('’', "'");
         let all = words(&text);
         let said = without_subject(&all);
-        if matches!(said, ["may" | "optionally" | "optional", ..])
-            || ["(optional)", "(선택)", "(선택 사항)"].iter().any(|mark| text.contains(mark))
+        if matches!(said, ["may" | "optionally", ..])
+            || ["(optional)", "optional:", "(선택)", "(선택 사항)"].iter().any(|mark| text.contains(mark))
         {
             Some(Unfair::Optional)
         } else if about_loading(&all, said) || korean::about_loading(&text) {
@@ -143,12 +146,15 @@ impl<'a> Own<'a> {
         if is_topic {
             return false;
         }
+        let has_aside = text.find(['(', '—']).is_some_and(|aside| !text[..aside].contains("skill"));
         korean::cites_itself(text)
             || said.iter().enumerate().any(|(at, word)| {
                 let before = at.checked_sub(1).map_or("", |at| said[at]);
                 let after = said.get(at + 1).copied().unwrap_or("");
                 match *word {
                     "skill's" => true,
+                    // "… (the skill recommends 4096)" is an aside to a rule that stands alone.
+                    "skill" if ["says", "recommends", "explicitly"].contains(&after) && has_aside => false,
                     "skill" => !HUMAN_SKILL.contains(&after) && !HUMAN_SKILL.contains(&before),
                     "skills" => said[0].ends_with("references") || before.contains('-'),
                     _ => false,
@@ -171,61 +177,6 @@ impl<'a> Own<'a> {
     }
 }
 
-const READING: &[&str] = &[
-    "reads",
-    "read",
-    "loads",
-    "load",
-    "loaded",
-    "opens",
-    "consults",
-    "consult",
-    "consulted",
-    "checks",
-    "check",
-    "looks",
-    "references",
-    "follows",
-    "applies",
-    "cites",
-];
-const MAKING: &[&str] = &[
-    "creates",
-    "create",
-    "created",
-    "writes",
-    "write",
-    "written",
-    "produces",
-    "produced",
-    "generates",
-    "generated",
-    "saves",
-    "saved",
-    "updates",
-    "updated",
-    "exists",
-];
-const HANDING: &[&str] =
-    &["defers", "defer", "hands", "hand", "redirects", "redirect", "routes", "route", "delegates", "delegate"];
-const LOADING: &[&str] = &[
-    "trigger",
-    "triggers",
-    "triggered",
-    "activate",
-    "activates",
-    "activated",
-    "fire",
-    "fires",
-    "fired",
-    "invoked",
-    "loaded",
-];
-const PHRASING: &[&str] = &["phrasing", "phrase", "wording", "prompt", "keyword", "keywords", "casual", "implicit"];
-const PARTS: &[&str] =
-    &["guidance", "section", "framework", "workflow", "system", "checklist", "process", "playbook", "procedure"];
-const HUMAN_SKILL: &[&str] =
-    &["level", "levels", "set", "sets", "tree", "gap", "gaps", "points", "matrix", "soft", "hard", "technical"];
 /// Files that any project has, so naming one says nothing about the skill.
 const COMMON: &[&str] = &[
     "readme.md",
@@ -249,67 +200,4 @@ const COMMON: &[&str] = &[
 fn is_sample(folder: &str) -> bool {
     ["evals", "evaluations", "assets", "templates", "examples", "tests", "node_modules"].contains(&folder)
         || folder.starts_with('.')
-}
-
-fn words(text: &str) -> Vec<&str> {
-    text.split(|c: char| !c.is_alphanumeric() && !"-_./'".contains(c))
-        .flat_map(split_particle)
-        .map(|word| word.trim_end_matches(['.', '\'']).trim_start_matches(['\'', '-']))
-        .filter(|word| !word.is_empty())
-        .collect()
-}
-
-/// Korean glues a particle to a file's name: `rules.md를`.
-fn split_particle(word: &str) -> [&str; 2] {
-    let at = word.find(|c| ('가'..='힣').contains(&c)).unwrap_or(0);
-    [&word[..at], &word[at..]]
-}
-
-fn without_subject<'w, 't>(mut words: &'w [&'t str]) -> &'w [&'t str] {
-    const LEADING: &[&str] = &[
-        "the",
-        "this",
-        "it",
-        "agent",
-        "model",
-        "claude",
-        "assistant",
-        "response",
-        "output",
-        "skill",
-        "should",
-        "must",
-        "correctly",
-        "first",
-    ];
-    while let [first, rest @ ..] = words
-        && LEADING.contains(first)
-    {
-        words = rest;
-    }
-    words
-}
-
-fn about_loading(all: &[&str], said: &[&str]) -> bool {
-    let has_subject = all[..all.len() - said.len()].contains(&"skill");
-    let verb =
-        said.iter().position(|word| !["is", "was", "be", "does", "did", "not", "doesn't", "gets"].contains(word));
-    let Some(rest) = verb.map(|at| &said[at..]) else { return false };
-    let passive = has_subject && verb != Some(0) && ["used", "called", "selected", "applied"].contains(&rest[0]);
-    let bare = rest[1..].iter().all(|word| ["correctly", "automatically"].contains(word));
-    let loads = LOADING.contains(&rest[0]) && (has_subject || bare || rest.iter().any(|word| PHRASING.contains(word)));
-    let calls = LOADING.contains(&rest[0]) || ["loads", "load", "invokes", "invoke"].contains(&rest[0]);
-    passive || loads || (calls && rest.iter().take(4).any(|word| *word == "skill"))
-}
-
-/// `mcp__server__tool`, or `Server:tool-name` as Anthropic's authoring guide writes it.
-pub fn is_mcp_tool(word: &str) -> bool {
-    let word = word.trim_matches(|c: char| !c.is_alphanumeric());
-    let qualified = word.split_once(':').is_some_and(|(server, tool)| {
-        server.starts_with(|c: char| c.is_ascii_uppercase())
-            && server.chars().all(|c| c.is_ascii_alphabetic())
-            && tool.contains(['-', '_'])
-            && tool.chars().all(|c| c.is_ascii_lowercase() || c == '-' || c == '_')
-    });
-    qualified || word.starts_with("mcp__")
 }
