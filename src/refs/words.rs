@@ -4,6 +4,7 @@
 //! syllables, so neither whole words nor trigrams find them. Pairs of syllables do.
 
 use rust_stemmers::{Algorithm, Stemmer};
+use rustc_hash::FxHashSet;
 use unicode_normalization::UnicodeNormalization;
 
 const ENGLISH_FILLER: &str = "a about after all also am an and any are as at be been but by can \
@@ -70,6 +71,14 @@ impl<'a> Word<'a> {
                 }
                 keys
             }
+        }
+    }
+
+    /// Whether one of its keys could start with one of `initials`.
+    pub fn may_start_with(self, initials: &FxHashSet<char>) -> bool {
+        match self {
+            Word::Spaced(word) => word.chars().take(1).flat_map(char::to_lowercase).any(|c| initials.contains(&c)),
+            Word::Syllables(word) => word.chars().any(|c| initials.contains(&c)),
         }
     }
 

@@ -89,7 +89,8 @@ fn removable<'a>(review: &'a Review, verdicts: Option<&Overview<'a>>) -> Vec<Rem
             removable.push(Removable { name: &skill.skill, chars: skill.chars_per_turn, verdict, reasons });
         }
     }
-    removable.sort_by_key(|skill| std::cmp::Reverse(skill.chars));
+    let judged = |skill: &Removable| skill.verdict.is_some_and(|row| row.of.verdict == Verdict::Remove);
+    removable.sort_by_key(|skill| std::cmp::Reverse((judged(skill), skill.chars)));
     removable
 }
 
