@@ -5,7 +5,7 @@ use crate::record::SkillVerdict;
 pub const UNKNOWN: &str = "–";
 
 pub fn percent(rate: Option<f64>) -> String {
-    rate.map_or_else(|| UNKNOWN.to_owned(), |rate| format!("{:.0}%", rate * 100.0))
+    rate.map_or_else(|| UNKNOWN.to_owned(), |rate| format!("{}%", (rate * 100.0).round()))
 }
 
 /// A difference of rates, in signed percentage points.
