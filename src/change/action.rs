@@ -86,7 +86,8 @@ impl Action {
         };
         let source = Place::open(from)?;
         match source.move_to(&to) {
-            Err(error) if error.kind() == ErrorKind::CrossesDevices => {
+            // A read-only folder can be renamed only within its parent, so it is copied too.
+            Err(error) if matches!(error.kind(), ErrorKind::CrossesDevices | ErrorKind::PermissionDenied) => {
                 let aside = scratch.beside(&source, "old")?;
                 tree::copy(&source, &staged)?;
                 source.move_to(&aside)?;
@@ -136,7 +137,7 @@ impl Action {
         Ok(())
     }
 
-    /// Drops the original of a move between disks, once its copy is for good.
+    /// Drops the original of a move that had to copy, once its copy is for good.
     pub fn finish(&self, scratch: &Scratch) -> Result<()> {
         if let Self::Move { from, .. } = self
             && let Some(source) = Place::find(from)?

@@ -173,7 +173,17 @@ impl Place {
     /// Only for what skillsift wrote itself, or holds a checked copy of.
     pub fn discard(&self) -> io::Result<()> {
         match self.metadata()? {
-            Some(found) if found.is_dir() => self.dir.remove_dir_all(&self.name),
+            Some(found) if found.is_dir() => {
+                // A read-only folder, as installers leave them, would not give up its files.
+                #[cfg(unix)]
+                self.dir.set_permissions(&self.name, cap_std::fs::PermissionsExt::from_mode(0o700))?;
+                let dir = self.open_dir()?;
+                for entry in dir.entries()? {
+                    Self::within(&dir, entry?.file_name())?.discard()?;
+                }
+                drop(dir);
+                self.dir.remove_dir(&self.name)
+            }
             Some(_) => self.dir.remove_file(&self.name),
             None => Ok(()),
         }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::archive::Archived;
 use super::content::Content;
-use super::place::{confine, resolve, resolve_parent};
+use super::place::{confine, resolve_parent};
 use super::tree;
 use crate::text::{self, Limit, Problem, shown};
 

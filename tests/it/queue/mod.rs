@@ -110,9 +110,10 @@ fn a_rejection_can_be_taken_back_and_a_wrong_id_settles_nothing() {
 
 #[test]
 fn a_file_keeps_its_encoding_and_line_ends() {
+    type Style<'a> = &'a dyn Fn(&str) -> Vec<u8>;
     let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
     let cp949 = |text: &str| encoding_rs::EUC_KR.encode(text).0.into_owned();
-    let styles: [&dyn Fn(&str) -> Vec<u8>; 3] = [
+    let styles: [Style; 3] = [
         &|text| format!("\u{feff}{}", text.replace('\n', "\r\n")).into(),
         &|text| utf16(&format!("\u{feff}{text}")),
         &cp949,
