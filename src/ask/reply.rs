@@ -16,8 +16,8 @@ pub fn json<T: DeserializeOwned>(reply: &str) -> Result<T, String> {
             Err(error) => error,
         };
         complaint.get_or_insert_with(|| format!("its JSON is not as asked: {error}"));
-        // The inside of an object that broke off is not an answer.
-        if error.is_eof() {
+        // The inside of a broken object is not an answer, but braces in prose may come before one.
+        if !error.is_data() && rest[start + 1..].trim_start().starts_with('"') {
             break;
         }
         rest = &rest[start + values.byte_offset().max(1)..];

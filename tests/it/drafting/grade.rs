@@ -59,6 +59,12 @@ fn no_score_is_invented_for_an_unusable_reply() {
 }
 
 #[test]
+fn broken_json_is_named_as_such() {
+    let server = Server::start(|_| Say::text(marks().to_string().replacen("},", "}", 1)));
+    paid(&workspace(), &server, &["grade"]).exits(3).says("its JSON is not as asked");
+}
+
+#[test]
 fn an_agent_cli_can_be_the_grader() {
     for agent in Agent::among(Agent::CLIS) {
         let rig = Rig::at(workspace(), agent, |_| Say::text(marks().to_string()));
