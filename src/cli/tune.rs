@@ -96,6 +96,11 @@ pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
     let tuned =
         tuned.inspect_err(|_| out::note("What is finished is cached, and the same command goes on from there."))?;
 
+    if tuned.descriptions.iter().all(|tried| tried.tuning.triggers + tried.tuning.misfires == 0) {
+        out::warn(
+            "the skill never loaded under any description; the endpoint may be dropping tools, or the model may not use them",
+        );
+    }
     let queued = args.apply.submit(settings, tuning.propose(&tuned, &spec.to_string())?.into_iter().collect())?;
     if settings.json {
         let mut json = json!(tuned);

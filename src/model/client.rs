@@ -10,7 +10,6 @@ use crate::record::Failure;
 pub struct Client {
     model: Rc<dyn Model>,
     spec: Spec,
-    identity: String,
     wallet: Rc<Wallet>,
 }
 
@@ -22,7 +21,7 @@ impl Client {
         } else {
             Rc::new(Remote::open(spec, options, Rc::clone(&wallet))?)
         };
-        Ok(Self { model, spec: spec.clone(), identity: spec.identity(options), wallet })
+        Ok(Self { model, spec: spec.clone(), wallet })
     }
 
     /// One reply, retried where that may help, and entered in the wallet.
@@ -33,11 +32,6 @@ impl Client {
             self.wallet.note(&reply.spent);
         }
         Ok(reply)
-    }
-
-    /// See [`Spec::identity`].
-    pub fn identity(&self) -> &str {
-        &self.identity
     }
 
     pub fn spec(&self) -> &Spec {
