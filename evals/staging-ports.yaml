@@ -3,7 +3,7 @@ should_trigger:
   - request: Which port does the billing service use on staging? Give only the number.
     expect:
       - contains: 7431
-  - request: Which port does the search service use on staging? Give only the number.
+  - request: What is the port of the staging search server? Give only the number.
     expect:
       - contains: 9265
 should_not_trigger:
