@@ -30,6 +30,7 @@ pub fn parse(path: &Path, source: &str) -> Result<Suite, Problem> {
     root.expect_keys(path, "key", &["should_trigger", "should_not_trigger", "requires"])?;
     let mut suite =
         Suite { sources: vec![path.to_owned()], requires: texts(path, &root, "requires")?, ..Suite::default() };
+    suite.notes = super::pitfalls::find(path, source, &root);
     for node in items(&root, "should_trigger") {
         suite.should_trigger.push(case(path, node, &mut suite.notes)?);
     }
@@ -166,7 +167,13 @@ fn test(path: &Path, name: &str, value: &Node) -> Result<Test, Problem> {
         text => Ok(text.to_owned()),
     };
     let pattern = || {
-        Pattern::new(&text()?).map_err(|why| {
+        let source = text()?;
+        if source.contains('\u{8}') {
+            return Err(value
+                .problem(path, "in double quotes, `\\b` is a backspace and not the edge of a word")
+                .fix("put the pattern in single quotes"));
+        }
+        Pattern::new(&source).map_err(|why| {
             value
                 .problem(path, why)
                 .fix("escape a literal ( [ { + ? * with `\\`, and keep the pattern in single quotes")

@@ -56,6 +56,10 @@ pub fn compare<'a>(before: &'a Summary, after: &'a Summary) -> Comparison<'a> {
             before.judge, after.judge, before.judge
         ));
     }
+    for (which, _) in [("earlier", before), ("later", after)].iter().filter(|(_, run)| run.stopped.is_some()) {
+        warnings
+            .push(format!("the {which} run was cut short, so its verdicts are rough; repeat its command to finish it"));
+    }
     for (what, first, second) in [
         ("agents", &before.agent, &after.agent),
         ("baselines", &before.baseline, &after.baseline),

@@ -1,6 +1,7 @@
 //! Turns a library and its cases into what a run will try, before anything is spent.
 
 use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use serde_json::json;
@@ -9,7 +10,7 @@ use super::Question;
 use super::catalog::Lineup;
 use crate::cases::{Case, Suite};
 use crate::checks;
-use crate::library::Skill;
+use crate::library::{Bundle, Skill};
 use crate::lint::owner;
 use crate::record::{Kind, Reason, Side, SkillVerdict, Verdict};
 use crate::text::{self, Problem};
@@ -62,20 +63,28 @@ impl Plan {
         let (skills, broken) = question.chosen()?;
         let mut plan = Self::default();
         for broken in broken {
-            plan.settle(SkillVerdict { skill: broken.id.clone(), ..invalid(&broken.problem) }, Suite::default());
+            let (skill, detail) = (broken.id.clone(), Some(broken.problem.to_string()));
+            plan.settle(
+                SkillVerdict { skill, detail, reason: Reason::Invalid, ..SkillVerdict::default() },
+                Suite::default(),
+            );
         }
+        let mut in_baseline = Vec::new();
         for skill in skills {
-            if let Err(problem) = plan.add(question, skill) {
+            if question.is_on_both_sides(skill) {
+                in_baseline.push(skill.id.clone());
+            } else if let Err(problem) = plan.add(question, skill) {
                 plan.warnings.push(problem.to_string());
-                plan.settle(
-                    SkillVerdict {
-                        skill: skill.id.clone(),
-                        chars_per_turn: skill.chars_per_turn(),
-                        ..invalid(&problem)
-                    },
-                    Suite::default(),
-                );
+                let detail = Some(problem.to_string());
+                plan.settle(SkillVerdict { detail, ..untried(question, skill, Reason::Invalid) }, Suite::default());
             }
+        }
+        if !in_baseline.is_empty() {
+            plan.warnings.push(format!(
+                "left out, since the baseline {} has them too: {}\n fix: use a baseline without the skill under test, such as all-but-this",
+                question.baseline.name,
+                text::clip(&in_baseline.join(", "), 400)
+            ));
         }
         plan.warnings.extend(question.sources.catalog.problems.iter().map(ToString::to_string));
         for profile in [question.baseline, question.profile] {
@@ -138,12 +147,7 @@ impl Plan {
     fn add(&mut self, question: &Question, skill: &Skill) -> Result<(), Problem> {
         let suite = question.sources.index.load(owner(skill))?;
         self.warnings.extend(suite.notes.iter().map(ToString::to_string));
-        let row = |reason| SkillVerdict {
-            skill: skill.id.clone(),
-            chars_per_turn: skill.chars_per_turn(),
-            reason,
-            ..SkillVerdict::default()
-        };
+        let row = |reason| untried(question, skill, reason);
         let missing = suite.requires.iter().find(|name| question.sources.catalog.library.get(name).is_none());
         if suite.is_empty() || missing.is_some() {
             let detail = missing.filter(|_| !suite.is_empty()).map(|name| format!("the skill `{name}`"));
@@ -168,16 +172,9 @@ impl Plan {
                 .push(format!("`{}` has fewer than two should-trigger cases, so its verdict cannot be firm", skill.id));
         }
         let profile = &lineups[Side::Profile as usize].0;
-        let stray = profile
-            .skills
-            .iter()
-            .filter(|bundle| bundle.skill.id == skill.id)
-            .flat_map(|bundle| &bundle.files.stray_links);
-        self.warnings.extend(stray.map(|link| {
-            Problem::new(link, "this link leads out of the skills folder or nowhere, so trials lack it")
-                .fix("replace it with a copy")
-                .to_string()
-        }));
+        if let Some(bundle) = profile.skills.iter().find(|bundle| bundle.skill.id == skill.id) {
+            self.warnings.extend(staging_problems(bundle, &suite).iter().map(ToString::to_string));
+        }
         let stakes = stakes(&skill.id, &suite)?;
         let mut order: Vec<usize> = (0..suite.should_trigger.len()).collect();
         order.sort_by_key(|&case| &stakes[&(Kind::ShouldTrigger, case)]);
@@ -210,8 +207,30 @@ impl Plan {
     }
 }
 
-fn invalid(problem: &Problem) -> SkillVerdict {
-    SkillVerdict { reason: Reason::Invalid, detail: Some(problem.to_string()), ..SkillVerdict::default() }
+fn untried(question: &Question, skill: &Skill, reason: Reason) -> SkillVerdict {
+    SkillVerdict {
+        skill: skill.id.clone(),
+        chars_per_turn: skill.chars_per_turn(),
+        archived: question.sources.catalog.archived.contains(&skill.id),
+        reason,
+        ..SkillVerdict::default()
+    }
+}
+
+/// Where what a trial gets of the skill's folder is less, or more, than it should be.
+fn staging_problems(bundle: &Bundle, suite: &Suite) -> Vec<Problem> {
+    let links = bundle.files.stray_links.iter().map(|link| {
+        Problem::new(link, "this link leads out of the skills folder or nowhere, so trials lack it")
+            .fix("replace it with a copy")
+    });
+    let is_staged = |file: &&PathBuf| {
+        file.canonicalize().is_ok_and(|real| bundle.files.files.iter().any(|(_, source)| *source == real))
+    };
+    let cases = suite.sources.iter().filter(is_staged).map(|file| {
+        Problem::new(file, "these cases are among the skill's files, so a trial can read the answers")
+            .fix("move them to the skill's `evals` folder, or out of the skill")
+    });
+    links.chain(cases).collect()
 }
 
 /// Identical cases are numbered, so that they never share a trial. Text checks are left out, so

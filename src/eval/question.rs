@@ -47,7 +47,16 @@ impl<'a> Question<'a> {
             }
             _ => named.contains(&skill.id),
         });
+        ensure!(
+            !self.sources.changed_only() || !skills.is_empty() || !broken.is_empty(),
+            "the proposal changes no skill of this library and profile, so there is nothing to measure\n fix: run this in the workspace where it was proposed; `skillsift pending ID` shows its files"
+        );
         Ok((skills, broken))
+    }
+
+    /// Such a skill would pass "without" itself, and be called not needed.
+    pub fn is_on_both_sides(&self, skill: &Skill) -> bool {
+        self.sources.before.is_none() && self.baseline.includes(skill, Some(&skill.id))
     }
 
     /// The skills that the change under test takes away.

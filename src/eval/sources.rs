@@ -2,14 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use tempfile::TempDir;
 
 use super::Catalog;
 use crate::cases::Index;
 use crate::change::Queue;
 use crate::config::Settings;
-use crate::library::{Library, Root, Skill};
+use crate::library::{Broken, Library, Root, Skill};
 use crate::text::Problem;
 
 pub struct Sources {
@@ -71,6 +71,17 @@ impl Sources {
         let agents = Catalog::agent_roots(settings, &library);
         let new_agents = agents.iter().map(|(root, own)| Ok((moved(root)?, *own))).collect::<Result<Vec<_>>>()?;
         let proposed = Library::read(library.roots.iter().map(&mut moved).collect::<Result<_>>()?);
+        // A hidden twin goes by its path, which differs in the copy.
+        let is_new = |broken: &&Broken| {
+            !broken.id.contains(std::path::is_separator) && library.broken.iter().all(|old| old.id != broken.id)
+        };
+        if let Some(Broken { id: skill, problem }) = proposed.broken.iter().find(is_new) {
+            let line = problem.line.map_or_else(String::new, |line| format!(" (line {line})"));
+            bail!(
+                "proposal {id} would leave `{skill}` unreadable: {}{line}\n fix: correct it with `skillsift pending {id} --edit`, or reject it",
+                problem.message
+            );
+        }
         let index = Index::of(&after(evals)?);
         Ok(Self {
             catalog: Catalog::new(proposed, &new_agents),

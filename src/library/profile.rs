@@ -116,6 +116,7 @@ impl Profile {
         let names = self
             .skills
             .iter()
+            .chain(&self.except)
             .chain(&self.preload)
             .filter_map(|pattern| if let Pattern::Name(name) = pattern { Some(name.as_str()) } else { None });
         names.filter(|name| Skill::named(skills, name).is_none()).collect()

@@ -20,6 +20,9 @@ const EVAL_FILES: &[&str] = &[
     "eval_set.json",
 ];
 
+/// What a workspace keeps at its top, for a skill whose folder is its own workspace.
+const WORKSPACE_FILES: &[&str] = &["skillsift.yaml", "skillsift.yml", ".skillsift"];
+
 #[derive(Clone, Debug)]
 pub struct Skill {
     /// The folder's name in NFC, after `plugin:` for an installed plugin's.
@@ -41,7 +44,7 @@ pub struct Skill {
 #[derive(Clone, Debug)]
 pub struct Bundle {
     pub skill: Skill,
-    /// Everything but SKILL.md and the cases.
+    /// Everything but SKILL.md, the cases and the results.
     pub files: Listing,
     pub hash: String,
 }
@@ -97,12 +100,20 @@ impl Skill {
     }
 
     pub fn bundle(&self) -> Result<Bundle, Problem> {
-        let left_out =
-            |place: &Path| place == Path::new(SKILL_FILE) || EVAL_FILES.iter().any(|name| place == Path::new(name));
+        let left_out = |place: &Path| {
+            [SKILL_FILE].iter().chain(EVAL_FILES).chain(WORKSPACE_FILES).any(|name| place == Path::new(name))
+                || is_a_run(&self.dir, place)
+        };
         let files = Listing::of(&self.dir, &self.root, &left_out)?;
         let hash = text::digest([self.id.as_str(), &self.source, &files.digest()?].join("\0"));
         Ok(Bundle { skill: self.clone(), files, hash })
     }
+}
+
+/// A run's folder holds the answers, and each new one would make the skill look edited.
+fn is_a_run(dir: &Path, place: &Path) -> bool {
+    let starts_with_a_time = place.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"20"));
+    starts_with_a_time && ["run.json", "trials.jsonl"].iter().all(|name| dir.join(place).join(name).is_file())
 }
 
 pub fn id_of(dir: &Path, plugin: Option<&str>) -> String {

@@ -26,9 +26,11 @@ pub fn next_step(row: &SkillVerdict) -> Option<String> {
             "add `expect:` to its should-trigger cases; without checks only triggering is measured".to_owned()
         }
         (_, Reason::Errors) => format!("run again, which repeats only what failed. Last error: {detail}"),
-        (_, Reason::Budget) => "run again with a higher limit; finished trials are reused".to_owned(),
+        (_, Reason::Budget) => "run again, with a higher limit if one was met; finished trials are reused".to_owned(),
         (_, Reason::CannotRun) => {
-            format!("its trials lacked {detail}; supply that (--allow-network, `requires:`, `replies:`, or install it)")
+            format!(
+                "its trials lacked {detail}; supply that (--allow-network, `requires:`, `replies:`), or install it and add --fresh"
+            )
         }
         (_, Reason::NeverPasses) => {
             "its checks fail on both sides; read the answers in report.html and fix the cases".to_owned()
@@ -40,6 +42,10 @@ pub fn next_step(row: &SkillVerdict) -> Option<String> {
             format!("the body helps but is seldom loaded; fix the description with `skillsift tune {skill}`")
         }
         (_, Reason::Harmful) => "answers are worse with it; archive it, or rewrite the body".to_owned(),
+        // Two skills that stand in for each other are each not needed, but one of them is.
+        (_, Reason::NotNeeded | Reason::NoGain) if !row.taken_by.is_empty() => {
+            "it adds nothing while another skill takes its requests; archive one of the two, and run again".to_owned()
+        }
         (_, Reason::NotNeeded) => "the model passes without it; archive it, or add harder cases".to_owned(),
         (_, Reason::NoGain | Reason::Improves | Reason::StopsMisfiring) => {
             "it showed no clear gain; archive it, or add cases for what it alone knows".to_owned()

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-use crate::record::{Summary, Trial};
+use crate::record::{Summary, Trial, Verdict};
 use crate::state;
 use crate::text::{Problem, shown};
 
@@ -62,8 +62,10 @@ impl Run {
     pub fn before(results: &Path, summary: &Summary) -> Option<Self> {
         Self::all(results).flatten().find(|run| {
             let other = &run.summary;
-            let shares_a_skill =
-                || other.skills.iter().any(|theirs| summary.skills.iter().any(|ours| ours.skill == theirs.skill));
+            let shares_a_skill = || {
+                let mut judged = other.skills.iter().filter(|theirs| theirs.verdict != Verdict::Unmeasured);
+                judged.any(|theirs| summary.skills.iter().any(|ours| ours.skill == theirs.skill))
+            };
             other.model != summary.model
                 && other.started < summary.started
                 && !other.versions

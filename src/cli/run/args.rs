@@ -35,7 +35,7 @@ pub struct Args {
     /// Leave out the skills that are in the archive
     #[arg(long)]
     pub no_archived: bool,
-    /// Exit with 1 if any skill gets this verdict (repeatable)
+    /// Exit with 1 if an installed skill gets this verdict (repeatable)
     #[arg(long, value_name = "VERDICT", value_delimiter = ',')]
     fail_on: Vec<Gate>,
 
@@ -71,7 +71,7 @@ pub struct Args {
     /// Trials to run at once [default: 8]
     #[arg(long, short, value_name = "N", help_heading = "Trials")]
     jobs: Option<usize>,
-    /// The most model calls in one trial [default: 12]
+    /// The most model calls of a trial, and of each agent that it calls [default: 12]
     #[arg(long, value_name = "N", help_heading = "Trials")]
     max_turns: Option<u32>,
     /// Stop after this many new trials
@@ -109,6 +109,17 @@ pub struct Options {
     pub fresh: bool,
     pub keep_temp: bool,
     pub policy: Policy,
+}
+
+impl Options {
+    /// A warning, if `--fail-on` waits for the bad verdict of the other kind of run.
+    pub fn idle_gate(&self, versions: bool) -> Option<String> {
+        let (given, absent) =
+            if versions { (Verdict::Worse, Verdict::Remove) } else { (Verdict::Remove, Verdict::Worse) };
+        (self.fail_on.contains(&absent) && !self.fail_on.contains(&given)).then(|| {
+            format!("this run never says `{absent}`, so --fail-on {absent} cannot fail it; add --fail-on {given}")
+        })
+    }
 }
 
 impl Args {

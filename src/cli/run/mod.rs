@@ -33,6 +33,7 @@ pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
     })?;
     plan.warnings.iter().for_each(out::warn);
     plan.require_work()?;
+    options.idle_gate(sources.before.is_some()).iter().for_each(out::warn);
 
     let rig = terms.model.clone().map(|spec| {
         let worker = Seat { choice: choice.clone(), spec, options: terms.options.clone() };
@@ -136,7 +137,7 @@ fn has_results(summary: &Summary) -> bool {
 fn exit(summary: &Summary, options: &Options) -> Exit {
     if summary.stopped.is_some() || summary.skills.iter().any(|row| row.reason == Reason::Errors) {
         Exit::CutShort
-    } else if summary.skills.iter().any(|row| options.fail_on.contains(&row.verdict)) {
+    } else if summary.skills.iter().any(|row| !row.archived && options.fail_on.contains(&row.verdict)) {
         Exit::Findings
     } else {
         Exit::Done

@@ -6,7 +6,7 @@ use std::path::Path;
 use saphyr_parser::{Event, Parser, ScalarStyle, Span};
 
 use super::{Node, Value};
-use crate::text::{Problem, nfc};
+use crate::text::{Problem, clip, nfc};
 
 const MAX_DEPTH: usize = 64;
 const MAX_NODES: usize = 100_000;
@@ -59,9 +59,13 @@ impl<'a> Reader<'a> {
             if error.info().contains("recursion limit") {
                 return self.too_deep(place);
             }
-            let mut near = self.source.lines().skip(place.start.line().saturating_sub(2)).take(2);
-            let fix = if near.any(|line| line.trim_start_matches(' ').starts_with('\t')) {
+            let near = || self.source.lines().skip(place.start.line().saturating_sub(2)).take(2);
+            let fix = if self.source.trim_start().starts_with("```") {
+                "remove the ``` lines around the YAML"
+            } else if near().any(|line| line.trim_start_matches(' ').starts_with('\t')) {
                 "indent with spaces: YAML allows no tabs there"
+            } else if near().any(|line| line.contains(['\u{a0}', '\u{3000}'])) {
+                "retype the no-break or wide spaces on this line and the one above as plain ones"
             } else {
                 "check the indentation and brackets, and put text that holds `: `, `#` or `\\` in single quotes"
             };
@@ -96,6 +100,11 @@ impl<'a> Reader<'a> {
                 };
                 self.grow(size, depth + height, span)?;
                 return Ok((self.anchors[&id].0.clone(), height));
+            }
+            // Nothing here has tags of its own, and YAML would drop the word in silence.
+            Event::Scalar(_, _, _, Some(tag)) if tag.handle == "!" => {
+                let message = format!("`!{}` is read as a YAML tag", clip(&tag.suffix, 60));
+                return Err(self.problem(span, message).fix("put text that starts with `!` in quotes"));
             }
             Event::Scalar(text, style, anchor, _) => {
                 self.grow(Size { nodes: 1, bytes: text.len() }, depth, span)?;

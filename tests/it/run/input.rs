@@ -15,6 +15,10 @@ fn a_bad_case_file_is_named_with_its_line_and_fix() {
         (case("expect:\n      - contains: [a]"), ":4", "must be text"),
         (case("expect:\n      - contains: ''"), ":4", "would check nothing"),
         (case("expect:\n      - json_schema: {type: 7}"), ":4", "bad JSON Schema"),
+        (case("expect:\n      - regex: \"\\bx\""), ":4:16", "is a backspace"),
+        (case("expect:\n      - contains: !important rule"), ":4", "`!important` is read as a YAML tag"),
+        (format!("```yaml\n{}```\n", case("expect: []")), ":", "remove the ``` lines"),
+        (case("expect: []").replace("request: ", "request:\u{a0}"), ":3", "no-break"),
         (case("fixture: ../skills"), ":3:14", "leaves the folder"),
         (case("files: {../x: y}"), ":3:13", "leaves the work dir"),
         (case("request: Again"), ":3:5", "given twice"),
@@ -113,4 +117,38 @@ fn a_flag_beats_the_environment_which_beats_the_workspace_which_beats_the_user()
             .env("SKILLSIFT_MODEL", "ollama/environment"),
     );
     assert_eq!(flagged.json()["model"], "ollama/flag");
+}
+
+#[test]
+fn yaml_that_changes_what_was_written_is_warned_of() {
+    let scratch = Scratch::new();
+    essential(&scratch);
+    scratch.write(
+        "evals/essential.yaml",
+        "should_trigger:
+  - request: 티켓 #412 고쳐줘
+    expect:
+      - contains: >
+          good
+      - contains: |-
+          good
+  - request: 'Fix ticket #413'
+    expect:
+      - contains: C# # a comment
+      - equals: good    #another
+",
+    );
+    let ran = scratch.run(&["run", "--dry-run"]).exits(0);
+    let ran = ran.says("`#412 고쳐줘` is read as a comment").says("essential.yaml:2:14");
+    let ran = ran.says("ends with a line break").says("essential.yaml:4:9");
+    assert_eq!(ran.stderr.matches("warning").count(), 2, "{}", ran.stderr);
+}
+
+#[test]
+fn cases_that_a_trial_could_read_are_warned_of() {
+    let scratch = Scratch::new();
+    essential(&scratch);
+    scratch.write("skills/essential/tests/essential.yaml", scratch.read("evals/essential.yaml"));
+    scratch.run(&["run", "--dry-run", "--evals", "skills/essential/tests"]).exits(0).says("can read the answers");
+    assert!(!scratch.run(&["run", "--dry-run"]).exits(0).stderr.contains("warning"));
 }

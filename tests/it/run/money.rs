@@ -143,3 +143,18 @@ fn the_estimate_learns_from_earlier_runs() {
     run(&scratch, &server, &["essential"]).exits(0);
     assert!(guess() < first / 2.0, "this model answers in one word");
 }
+
+#[test]
+fn a_skill_that_is_its_own_workspace_keeps_its_runs_out_of_its_trials() {
+    let (scratch, server) = (Scratch::new(), Server::start(model));
+    essential(&scratch);
+    scratch.write("skills/essential/evals/cases.yaml", scratch.read("evals/essential.yaml"));
+    let calls = |settings: &str| {
+        scratch.write("skills/essential/skillsift.yaml", settings);
+        let mut command = command(&scratch, &server, &["--yes", "--json"]);
+        Ran::of(command.current_dir(scratch.work.join("skills/essential"))).exits(0).json()["spent"]["calls"].clone()
+    };
+    assert_eq!(calls("skills: [.]"), 17);
+    assert!(scratch.work.join("skills/essential/results").is_dir());
+    assert_eq!(calls("skills: [.]\njobs: 2"), 0);
+}

@@ -152,3 +152,41 @@ fn with_the_whole_library_a_skill_that_takes_anothers_request_is_named() {
     let summary = run(&scratch, &server, &["essential", "--profile", "all", "--baseline", "all-but-this"]).json();
     assert!(row(&summary, "essential")["taken_by"]["all-purpose"].as_u64() > Some(0), "{summary:#}");
 }
+
+#[test]
+fn a_skill_that_the_baseline_has_too_gets_no_verdict() {
+    let (scratch, server) = (library(), Server::start(model));
+    run(&scratch, &server, &["essential", "--baseline", "all"]).exits(2).says("has them too: essential");
+    assert_eq!(server.bill().calls, 0);
+    scratch.write("profiles/core.yaml", "skills: [essential]");
+    scratch.write("profiles/more.yaml", "skills: [essential, outgrown]\nexcept: [gredy]");
+    let ran = run(&scratch, &server, &["--baseline", "core", "--profile", "more"]).exits(0);
+    assert_eq!(verdicts(&ran.says("has them too: essential").says("`gredy`").json()), ["outgrown remove not-needed"]);
+}
+
+#[test]
+fn of_two_skills_that_stand_in_for_each_other_only_one_is_to_go() {
+    let (scratch, server) = (Scratch::new(), Server::start(model));
+    essential(&scratch);
+    skill(&scratch, "twin", "tickets", "SAY good", "tickets");
+    let args = ["--yes", "--profile", "all", "--baseline", "all-but-this"];
+    let said = Ran::of(&mut command(&scratch, &server, &args)).exits(0).stdout;
+    assert_eq!(said.matches("it adds nothing while another skill").count(), 2, "{said}");
+}
+
+#[test]
+fn a_gate_ignores_the_archive_and_warns_if_it_cannot_fail() {
+    let (scratch, server) = (Scratch::new(), Server::start(model));
+    essential(&scratch);
+    skill(&scratch, "outgrown", "sums", "Think first.", "sums KNOWN good");
+    scratch.skill("caseless", "Use never", "Nothing.");
+    run(&scratch, &server, &["--fail-on", "remove"]).exits(1);
+    run(&scratch, &server, &["--fail-on", "worse"]).exits(0).says("add --fail-on remove");
+    scratch.write("profiles/lean.yaml", "skills: [essential]");
+    scratch.run(&["profile", "use", "lean", "--apply"]).exits(0);
+    let summary = run(&scratch, &server, &["--fail-on", "remove,unmeasured"]).exits(0).json();
+    assert_eq!(
+        verdicts(&summary),
+        ["caseless unmeasured no-cases", "essential keep improves", "outgrown remove not-needed"]
+    );
+}

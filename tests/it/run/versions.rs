@@ -90,3 +90,60 @@ fn compare_shows_what_a_new_model_changed() {
     insta::assert_snapshot!(scratch.run(&["compare", old, new]).stdout);
     scratch.run(&["compare", old, "skills"]).exits(2).says("not a finished run");
 }
+
+fn propose(scratch: &Scratch, path: &str, text: &str) -> String {
+    let queued = scratch.run_with_stdin(&["propose", path, "--json"], text).exits(0).json();
+    queued["proposals"][0]["id"].as_str().unwrap().to_owned()
+}
+
+#[test]
+fn a_proposal_that_breaks_a_skill_or_changes_none_says_so() {
+    let (scratch, server) = (library(), Server::start(model));
+    let unclosed = propose(&scratch, "skills/shy/SKILL.md", "---\ndescription: Use never\nSAY good\n");
+    run(&scratch, &server, &["--proposal", &unclosed]).exits(2).says("would leave `shy` unreadable");
+    let note = propose(&scratch, "knowledge/note.md", "A fact.\n");
+    run(&scratch, &server, &["--proposal", &note]).exits(2).says("changes no skill");
+    assert_eq!(server.bill().calls, 0);
+}
+
+#[test]
+fn a_proposed_skill_is_set_against_its_absence() {
+    let (scratch, server) = (library(), Server::start(model));
+    scratch.write("evals/newcomer.yaml", scratch.read("evals/essential.yaml"));
+    let id = propose(&scratch, "skills/newcomer/SKILL.md", &scratch.read("skills/essential/SKILL.md"));
+    assert_eq!(verdicts(&run(&scratch, &server, &["--proposal", &id]).exits(0).json()), ["newcomer better improves"]);
+}
+
+#[test]
+fn a_split_is_tried_with_its_new_agent_and_procedure() {
+    let scratch = Scratch::new();
+    skill(&scratch, "long", "tickets", &format!("# Steps\n\n{}\nSAY good", "- Look closely.\n".repeat(80)), "tickets");
+    let server = Server::start(|seen| {
+        let procedure = seen.system.split('`').find(|part| part.ends_with("PROCEDURE.md"));
+        match (procedure, seen.results.as_slice()) {
+            (Some(path), []) => Say::call("Read", serde_json::json!({"file_path": path})),
+            (Some(_), [read]) => Say::text(format!("SAY {}", word_after(read, "SAY ").unwrap_or("nothing"))),
+            (None, [body]) if body.contains("long-worker") => {
+                Say::call("Agent", serde_json::json!({"subagent_type": "long-worker", "prompt": "Go"}))
+            }
+            _ => model(seen),
+        }
+    });
+    let queued = scratch.run(&["split", "long", "--role", "worker", "--json"]).exits(0).json();
+    let id = queued["proposals"][0]["id"].as_str().unwrap();
+    assert_eq!(verdicts(&run(&scratch, &server, &["--proposal", id]).exits(0).json()), ["long same no-gain"]);
+    assert!(server.seen().iter().any(|seen| seen.called("Agent")));
+}
+
+#[test]
+fn a_run_that_judged_nothing_is_not_offered_for_comparison() {
+    let (scratch, server) = (library(), Server::start(model));
+    let on = |model: &str, more: &[&str]| {
+        let url = server.base_url(Api::Chat);
+        Ran::of(scratch.command(&["run", "essential", "--yes", "--model", model, "--base-url", &url]).args(more))
+    };
+    let cut = on("compat/old", &["--max-trials", "1", "--json"]).exits(3).json();
+    assert!(!on("compat/new", &[]).exits(0).stdout.contains("skillsift compare"));
+    let cut = cut["run"].as_str().unwrap();
+    scratch.run(&["compare", cut, cut]).exits(0).says("the earlier run was cut short");
+}
