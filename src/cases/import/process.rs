@@ -61,6 +61,7 @@ impl<'a> Own<'a> {
         let text = assertion.to_lowercase().replace('’', "'");
         let all = words(&text);
         let said = without_subject(&all);
+        let names_a_skill = text.contains("skill") || text.contains("스킬");
         if matches!(said, ["may" | "optionally", ..])
             || ["(optional)", "optional:", "(선택)", "(선택 사항)"].iter().any(|mark| text.contains(mark))
         {
@@ -69,9 +70,9 @@ impl<'a> Own<'a> {
             Some(Unfair::Loading)
         } else if self.names_own_file(&all, said, given) || korean::reads_references(&text) {
             Some(Unfair::OwnFile)
-        } else if self.hands_off(assertion) {
+        } else if names_a_skill && hands_off(&text, &all) {
             Some(Unfair::HandOff)
-        } else if self.cites_itself(&text, said, given) || self.cites_a_heading(&text, said, given) {
+        } else if (names_a_skill && self.cites_itself(&text, said, given)) || self.cites_a_heading(&text, said, given) {
             Some(Unfair::OwnText)
         } else if assertion.split_whitespace().any(is_mcp_tool) {
             Some(Unfair::MissingTool)
@@ -80,15 +81,7 @@ impl<'a> Own<'a> {
         }
     }
 
-    /// "Defers to the emails skill": the case is one that the skill is meant to turn down.
-    pub fn hands_off(&self, assertion: &str) -> bool {
-        let text = assertion.to_lowercase();
-        let words = words(&text);
-        let verb = words.iter().position(|word| HANDING.contains(word));
-        verb.is_some_and(|at| words[at..].iter().take(7).any(|word| *word == "skill")) || korean::hands_off(&text)
-    }
-
-    /// In such a case, turning the work down is the skill's doing and no better outcome.
+    /// In a hand-off case, turning the work down is the skill's doing and no better outcome.
     pub fn declines(&self, assertion: &str) -> bool {
         let text = assertion.to_lowercase();
         let words = words(&text);
@@ -200,4 +193,10 @@ const COMMON: &[&str] = &[
 fn is_sample(folder: &str) -> bool {
     ["evals", "evaluations", "assets", "templates", "examples", "tests", "node_modules"].contains(&folder)
         || folder.starts_with('.')
+}
+
+/// "Defers to the emails skill": the case is one that the skill is meant to turn down.
+fn hands_off(text: &str, words: &[&str]) -> bool {
+    let verb = words.iter().position(|word| HANDING.contains(word));
+    verb.is_some_and(|at| words[at..].iter().take(7).any(|word| *word == "skill")) || korean::hands_off(text)
 }
