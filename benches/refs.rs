@@ -5,6 +5,7 @@ mod common;
 use std::fmt::Write;
 use std::path::Path;
 
+const RUNS: usize = 7;
 const WORDS_AN_ENTRY: usize = 300;
 
 fn main() {
@@ -22,9 +23,9 @@ fn main() {
             "{} entries of {WORDS_AN_ENTRY} words, {} concepts, {relations} relations",
             stats["entries"], stats["concepts"]
         );
-        println!("  check, with 50 queries: {}", measure(11, &["refs", "check"]));
+        println!("  check, with 50 queries: {}", measure(RUNS, &["refs", "check"]));
         let query = [word(40, false), word(700, false), word(90, true), word(2000, true)].join(" ");
-        println!("  search: {}", measure(11, &["refs", "search", &query]));
+        println!("  search: {}", measure(RUNS, &["refs", "search", &query]));
     }
 }
 

@@ -71,6 +71,9 @@ function showGroup(list, group) {
  * @param {boolean} open
  */
 function setOpen(item, open) {
+  // Building thousands of trials up front would slow the page. The template escaped this markup.
+  const packed = item.querySelector("noscript");
+  packed?.replaceWith(...new DOMParser().parseFromString(packed.textContent ?? "", "text/html").body.children);
   item.classList.toggle("open", open);
   item.querySelector(".opener")?.setAttribute("aria-expanded", String(open));
 }

@@ -15,7 +15,7 @@ use runs::Skill;
 
 /// Would run, load, format or break out of something if it were ever read as more than text.
 const MARKUP: &str =
-    "=1+1 </script></pre>\"'><img src=x.png><script>console.log(1)</script> | `a` [b](c) **d** &lt; {{e}}";
+    "=1+1 </noscript></script></pre>\"'><img src=x.png><script>console.log(1)</script> | `a` [b](c) **d** &lt; {{e}}";
 
 fn browser() -> Option<Browser> {
     let browser = Browser::start();
@@ -102,8 +102,12 @@ fn a_runs_page_sorts_filters_and_opens_skills_by_mouse_and_keyboard() {
     assert_eq!(browser.eval("[document.scripts.length, document.images.length]"), serde_json::json!([1, 0]));
     assert_eq!(browser.complaints(), [""; 0]);
 
+    browser.call("Emulation.setScriptExecutionDisabled", serde_json::json!({"value": true}));
+    browser.load(&page_of(&scratch, &["2026-12-02"]));
+    assert_eq!(browser.sees(".case").len(), 4 * 3);
+
     // The silence above means something only if a request would have been noticed.
-    browser.open(&scratch.write("asks.html", "<img src=absent.png>"));
+    browser.load(&scratch.write("asks.html", "<img src=absent.png>"));
     assert_ne!(browser.complaints(), [""; 0]);
 }
 

@@ -100,12 +100,16 @@ impl Browser {
 
     /// Returns once the page has loaded and been drawn.
     pub fn open(&mut self, page: &Path) {
+        self.load(page);
+        self.eval("new Promise(done => requestAnimationFrame(() => setTimeout(done)))");
+    }
+
+    pub fn load(&mut self, page: &Path) {
         self.events.clear();
         self.call("Page.navigate", json!({"url": format!("file://{}", page.display())}));
         while !self.events.iter().any(|event| event["method"] == "Page.loadEventFired") {
             self.events.push(self.next_message());
         }
-        self.eval("new Promise(done => requestAnimationFrame(() => setTimeout(done)))");
     }
 
     pub fn eval(&mut self, expression: &str) -> Value {
