@@ -2,6 +2,7 @@
 
 mod library;
 
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -62,6 +63,7 @@ enum Format {
 }
 
 pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
+    args.out.as_deref().map_or(Ok(()), check_replaceable)?;
     let results = args.results.dir(settings)?;
     let run = match &args.run {
         Some(name) => Run::open(&results, name)?,
@@ -93,11 +95,24 @@ pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-fn save(file: &Path, content: &str, settings: &Settings) -> Result<Exit> {
-    // The file is replaced whole, which must not happen to a link or a device.
-    if file.symlink_metadata().is_ok_and(|found| !found.is_file()) {
+/// `--out` replaces a file whole, so a slip of the hand must not reach one that a person wrote.
+fn check_replaceable(file: &Path) -> Result<()> {
+    let Ok(found) = file.symlink_metadata() else { return Ok(()) };
+    if !found.is_file() {
         bail!(Problem::new(file, "this is not a regular file").fix("give --out a file name, such as report.html"));
     }
+    let mut head = Vec::new();
+    let read = std::fs::File::open(file).and_then(|opened| opened.take(8192).read_to_end(&mut head));
+    read.map_err(|error| Problem::io(file, &error))?;
+    let head = String::from_utf8_lossy(&head);
+    let marks = [("<!doctype html>", r#"content="skillsift""#), ("## ", "| Skill | Verdict | Why |")];
+    if !head.is_empty() && !marks.iter().any(|(start, mark)| head.starts_with(start) && head.contains(mark)) {
+        bail!(Problem::new(file, "this file exists, and is not an earlier report").fix("give --out a new name"));
+    }
+    Ok(())
+}
+
+fn save(file: &Path, content: &str, settings: &Settings) -> Result<Exit> {
     if let Some(dir) = file.parent() {
         std::fs::create_dir_all(dir).with_context(|| format!("cannot create {}", shown(dir)))?;
     }

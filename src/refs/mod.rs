@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use rayon::prelude::*;
 
-use crate::text::{self, Problem};
+use crate::text::Problem;
 
 pub use check::check;
 pub use entry::Entry;
@@ -147,8 +147,8 @@ fn markdown_files(dir: &Path) -> (Vec<PathBuf>, Vec<Problem>) {
             }
             Ok(_) => {}
             Err(error) => problems.push(
-                Problem::new(error.path().unwrap_or(dir), text::one_line(&format!("cannot be read: {error}")))
-                    .fix("check that you may read it, and that it is not a broken link"),
+                Problem::new(error.path().unwrap_or(dir), "cannot be read")
+                    .fix("check that you may read it, and that it is not a broken or looping link"),
             ),
         }
     }

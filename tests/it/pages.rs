@@ -157,6 +157,12 @@ fn what_cannot_be_reported_is_named() {
     let run = two_models(&scratch);
     scratch.run(&["report", "nowhere"]).exits(2).says("not a finished run");
     scratch.run(&["report", "2026-12-02", "--out", "results"]).exits(2).says("not a regular file");
+    scratch.write("CLAUDE.md", "## Mine\n");
+    scratch.run(&["report", "2026-12-02", "--out", "CLAUDE.md"]).exits(2).says("not an earlier report");
+    assert_eq!(scratch.read("CLAUDE.md"), "## Mine\n");
+    for format in ["html", "markdown", "html"] {
+        scratch.run(&["report", "2026-12-02", "--out", "again", "--format", format]).exits(0);
+    }
     scratch.write(run.join("summary.json"), r#"{"format": 2}"#);
     scratch.run(&["report", "2026-12-02"]).exits(2).says("format 2");
     assert!(!run.join("report.html").exists());
