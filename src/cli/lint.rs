@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::common::{EvalsFlag, SkillsFlag};
 use super::{Exit, out};
+use crate::change::Queue;
 use crate::config::Settings;
 use crate::library::Library;
 use crate::lint::{Budget, Caps, Checked, Finding, Inventory, Levels, RULES, Scope, Severity, Weight};
@@ -60,7 +61,9 @@ pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
         Inventory::under(&args.paths, settings)?
     };
     inventory.require_any()?;
-    let scope = Scope { inventory: &inventory, cases: &args.evals.index(settings)?, caps, settings };
+    let archived: Vec<_> = Queue::open(settings)?.archived()?.into_iter().map(|archived| archived.skill).collect();
+    let scope =
+        Scope { inventory: &inventory, cases: &args.evals.index(settings)?, archived: &archived, caps, settings };
     let report = Report {
         checked: inventory.checked(),
         chars_per_turn: inventory.weight(),

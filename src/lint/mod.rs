@@ -55,6 +55,8 @@ pub struct Finding {
 pub struct Scope<'a> {
     pub inventory: &'a Inventory,
     pub cases: &'a Index,
+    /// The ids of archived skills, whose cases `run` still uses.
+    pub archived: &'a [String],
     pub caps: Caps,
     pub settings: &'a Settings,
 }

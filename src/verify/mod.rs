@@ -53,7 +53,9 @@ pub fn errors(inventory: &Inventory, cases: &Index, settings: &Settings) -> Resu
 /// A typo in the `lint` setting is one more error, and must not switch off the rest.
 fn lint(inventory: &Inventory, cases: &Index, settings: &Settings) -> Result<Vec<Finding>> {
     match Levels::load(settings, &[]).and_then(|levels| Ok((levels, Caps::load(settings)?))) {
-        Ok((levels, caps)) => Ok(Scope { inventory, cases, caps, settings }.findings(&levels, Severity::Error)),
+        Ok((levels, caps)) => {
+            Ok(Scope { inventory, cases, archived: &[], caps, settings }.findings(&levels, Severity::Error))
+        }
         Err(error) => Ok(vec![Finding::error(
             "invalid-setting",
             "Lint cannot run without its settings.",

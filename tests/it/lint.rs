@@ -187,6 +187,13 @@ fn a_secret_is_placed_and_never_shown() {
 }
 
 #[test]
+fn the_cases_of_an_archived_skill_are_no_orphans() {
+    let scratch = clean();
+    scratch.run(&["profile", "use", "no-skills", "--apply"]).exits(0);
+    assert_eq!(rules(&scratch.run(&["lint", "--json"]).exits(0)), [""; 0]);
+}
+
+#[test]
 fn text_fits_eighty_columns() {
     let scratch = clean();
     scratch.skill("배포-도우미", &described(400), "[a](gone.md)");

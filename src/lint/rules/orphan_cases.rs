@@ -26,7 +26,8 @@ fn check(scope: &Scope) -> Vec<Hit> {
         let is_broken = scope.inventory.library.broken.iter().any(|broken| broken.id == name);
         let is_inside = name == "cases" && scope.skills().any(|skill| file.starts_with(&skill.dir));
         let hint = text::did_you_mean(&name, scope.skills().map(|skill| skill.id.as_str()));
-        (is_ours && !is_broken && !is_inside).then(|| Hit::new(file, None, format!("no skill is named `{name}`{hint}")))
+        (is_ours && !scope.archived.contains(&name) && !is_broken && !is_inside)
+            .then(|| Hit::new(file, None, format!("no skill is named `{name}`{hint}")))
     });
     hits.collect()
 }
