@@ -7,6 +7,8 @@ use super::pattern::wildcard;
 
 /// A `*` over a huge tree must not hold up the agent.
 const MAX_MATCHES: usize = 1_000;
+/// In bytes. The rest of a longer path counts as unknown, so that the rules still see its start.
+const MAX_PATH: usize = 4096;
 
 pub fn is_known(path: &Path) -> bool {
     args::is_known(&path.to_string_lossy())
@@ -18,6 +20,9 @@ pub fn join(dir: &Path, path: &str) -> PathBuf {
     let dir = if path.starts_with(UNKNOWN) { Path::new("") } else { dir };
     let mut joined = PathBuf::new();
     for component in dir.join(path).components() {
+        if joined.as_os_str().len() + component.as_os_str().len() > MAX_PATH {
+            return joined.join(UNKNOWN);
+        }
         match component {
             Component::ParentDir if is_known(&joined) => drop(joined.pop()),
             Component::CurDir => {}
@@ -48,7 +53,9 @@ pub fn matches(path: &Path) -> Vec<PathBuf> {
 
 /// Follows the links in as much of the path as exists.
 pub fn real(path: &Path) -> PathBuf {
-    let resolved = path.ancestors().find_map(|above| {
+    let ancestors: Vec<_> = path.ancestors().filter(|above| !above.as_os_str().is_empty()).collect();
+    let missing = ancestors.partition_point(|above| !above.exists());
+    let resolved = ancestors[missing..].iter().find_map(|above| {
         let below = path.strip_prefix(above).ok()?;
         Some(above.canonicalize().ok()?.components().chain(below.components()).collect())
     });

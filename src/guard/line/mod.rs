@@ -33,6 +33,13 @@ struct Shell {
     variables: BTreeMap<String, Rc<[String]>>,
 }
 
+impl Shell {
+    /// What its size adds to a command's work: subshells copy it, and paths are joined to its folder.
+    fn weight(&self) -> usize {
+        16 * (self.cwd.as_os_str().len() + self.pushed.len() + self.variables.len())
+    }
+}
+
 pub struct Line<'a> {
     guard: &'a Guard,
     shell: Shell,
@@ -184,7 +191,7 @@ impl<'a> Line<'a> {
         self.depth += 1;
         let printed = inside(self)?;
         self.depth -= 1;
-        self.spend(WORK_PER_COMMAND + printed.len())?;
+        self.spend(WORK_PER_COMMAND + self.shell.weight() + printed.len())?;
         Ok(printed)
     }
 

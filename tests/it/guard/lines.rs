@@ -122,3 +122,20 @@ fn a_line_over_a_limit_passes_with_a_warning() {
         bash(&scratch, &line).exits(0).says("over a limit");
     }
 }
+
+#[test]
+fn a_line_that_keeps_growing_the_shell_reaches_the_limit() {
+    let scratch = Scratch::new();
+    let variables: String = (0..8_000).map(|number| format!("v{number}=1;")).collect();
+    for line in ["cd somewhere;".repeat(20_000), variables + &"(:);".repeat(8_000)] {
+        bash(&scratch, &line).exits(0).says("over a limit");
+    }
+}
+
+#[test]
+fn a_path_of_any_length_is_judged_by_its_start() {
+    let scratch = Scratch::new();
+    let deep = "a/".repeat(100_000);
+    assert_eq!(verdict(bash(&scratch, &format!("ls > {deep}x; git -C {deep} stash"))), "stash");
+    assert_eq!(verdict(write(&scratch, scratch.private.join(deep), "x")), "private-dir");
+}
