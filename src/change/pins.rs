@@ -34,7 +34,7 @@ pub struct HermesRecord {
 impl Pins {
     pub fn read(workspace: &Path) -> Result<Self> {
         let file = workspace.join(FILE);
-        let source = if file.exists() { text::read(&file, Limit::SETTINGS)? } else { String::new() };
+        let source = if is_there(&file) { text::read(&file, Limit::SETTINGS)? } else { String::new() };
         Ok(Self { workspace: workspace.to_owned(), source, hermes_files: RefCell::default() })
     }
 
@@ -49,7 +49,7 @@ impl Pins {
 
     /// A damaged file is an error, although Hermes reads it as empty: it may have held a pin.
     pub fn hermes(&self, skill: &Skill) -> Result<HermesRecord> {
-        let Some(file) = skill.dir.ancestors().skip(1).map(|dir| dir.join(HERMES_FILE)).find(|file| file.exists())
+        let Some(file) = skill.dir.ancestors().skip(1).map(|dir| dir.join(HERMES_FILE)).find(|file| is_there(file))
         else {
             return Ok(HermesRecord::default());
         };
@@ -101,6 +101,11 @@ impl Pins {
         proposal.write(&self.workspace, FILE, rest)?;
         Ok(proposal)
     }
+}
+
+/// A link that leads nowhere counts, so that reading it fails: it may have led to pins.
+fn is_there(file: &Path) -> bool {
+    file.symlink_metadata().is_ok()
 }
 
 fn name_on(line: &str) -> String {

@@ -110,3 +110,16 @@ fn run_still_finds_what_is_archived() {
     let plan = output(&scratch, "run --dry-run");
     assert_eq!((column(&plan["skills"], "skill"), &plan["skills"][0]["should_trigger"]), (vec!["shelved"], &json!(2)));
 }
+
+#[cfg(unix)]
+#[test]
+fn pins_behind_a_broken_link_are_not_taken_for_no_pins() {
+    for pins in [".skillsift/pins", "skills/.usage.json"] {
+        let scratch = Scratch::new();
+        let skill = scratch.skill("notes", "Use when writing notes.", "Be brief.");
+        std::fs::create_dir(scratch.work.join(".skillsift")).unwrap();
+        std::os::unix::fs::symlink("moved", scratch.work.join(pins)).unwrap();
+        scratch.run(&["profile", "use", "no-skills", "--apply"]).exits(2).says(pins);
+        assert!(skill.exists());
+    }
+}
