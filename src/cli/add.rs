@@ -104,6 +104,7 @@ pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
     } else {
         format!("This goes in {place}: {why}.")
     });
+    target.displaces(&library, [&proposal]).iter().for_each(out::warn);
     let queued = args.apply.submit(settings, vec![proposal])?;
     if settings.json {
         out::json(&json!({"kind": kind, "why": why, "proposals": queued.json(), "spent": spent}))?;

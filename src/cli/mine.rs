@@ -92,6 +92,7 @@ pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
     let fatal = faults.pop_if(|_| proposals.is_empty());
     faults.iter().for_each(|fault| out::warn(format!("left a candidate without a proposal: {fault:#}")));
     fatal.map_or(Ok(()), Err)?;
+    target.displaces(&library, proposals.iter().flatten()).iter().for_each(out::warn);
     let queued = match args.draft {
         true => args.apply.submit(settings, proposals.into_iter().flatten().collect())?,
         false => Queued::default(),

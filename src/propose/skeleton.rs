@@ -35,16 +35,38 @@ pub struct Skeleton {
 pub struct Target {
     pub skills: PathBuf,
     pub evals: PathBuf,
+    /// The workspace's usual folders, if any skill in them would end the fall-back to the user's own.
+    usual: Option<[PathBuf; 3]>,
 }
 
 impl Target {
     /// The first tree given to `--skills` or set, else the workspace's, so that `run` finds the skill.
     pub fn new(settings: &Settings, flags: &[PathBuf], evals: PathBuf) -> Result<Self> {
         let usual = ["skills", ".claude/skills", ".agents/skills"].map(|dir| settings.workspace.join(dir));
-        let mut trees = settings.paths("skills", flags)?.into_iter().chain(usual.clone());
+        let given = settings.paths("skills", flags)?;
+        let may_fall_back = given.is_empty() && settings.homes.user.as_ref() != Some(&settings.workspace);
+        let mut trees = given.into_iter().chain(usual.clone());
         let found = trees.find(|dir| dir.is_dir() && !dir.join(SKILL_FILE).exists());
-        let [first, ..] = usual;
-        Ok(Self { skills: found.unwrap_or(first), evals })
+        Ok(Self { skills: found.unwrap_or_else(|| usual[0].clone()), evals, usual: may_fall_back.then_some(usual) })
+    }
+
+    /// A warning, if one of `proposals` starts the workspace's own library while `library` is the user's.
+    pub fn displaces<'a>(
+        &self,
+        library: &Library,
+        proposals: impl IntoIterator<Item = &'a Proposal>,
+    ) -> Option<String> {
+        let own = &library.skills.iter().find(|skill| skill.plugin.is_none())?.root;
+        let is_users = self.usual.as_ref().is_some_and(|ours| !ours.contains(own));
+        let mut paths = proposals.into_iter().flat_map(Proposal::paths);
+        (is_users && paths.any(|path| path.ends_with(SKILL_FILE) && !path.exists())).then(|| {
+            format!(
+                "this is the workspace's first skill. Once it is in {}, commands here read that folder in place of \
+                 your own skills. To put it with them instead, pass --skills {}",
+                text::shown(&self.skills),
+                text::shown(own)
+            )
+        })
     }
 
     /// `name`, with a number if a skill, a folder or a case file has it already.

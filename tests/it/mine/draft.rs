@@ -171,3 +171,21 @@ fn the_sample_logs_lead_to_a_measured_verdict() {
     let row = Ran::of(run.args(server.args(Api::Chat))).exits(0).json()["skills"][0].clone();
     assert_eq!((&row["verdict"], &row["lift"], &row["misfires"]), (&json!("keep"), &json!(1.0), &json!(0)));
 }
+
+#[test]
+fn a_first_skill_that_would_hide_the_users_own_comes_with_a_warning() {
+    let scratch = Scratch::new();
+    scratch.write(
+        scratch.home.join(".claude/skills/tea/SKILL.md"),
+        "---\nname: tea\ndescription: Brews tea.\n---\nBoil.\n",
+    );
+    let (log, own) = (log(&scratch, NOTES), scratch.home.join(".claude/skills").display().to_string());
+    let add = ["add", "Tag the commit, then publish the crate.", "--as", "skill"];
+    for command in [&["mine", "--draft", "--logs", &log], &add] {
+        scratch.run(command).exits(0).says(&format!("pass --skills {own}"));
+        let beside = Ran::of(scratch.command(command).args(["--skills", &own])).exits(0);
+        assert!(!beside.stderr.contains("warning"), "{beside:?}");
+    }
+    scratch.skill("coffee", "Brews coffee.", "Grind.");
+    assert!(!scratch.run(&add).exits(0).stderr.contains("warning"));
+}
