@@ -86,6 +86,9 @@ pub fn intercept() -> Option<ExitCode> {
 }
 
 fn hook_named(words: &[String]) -> Result<Hook> {
+    if words.is_empty() {
+        bail!("no hook is named; `skillsift hook --help` lists them");
+    }
     let Some(hook) = Hook::ALL.into_iter().find(|hook| words == [hook.command()]) else {
         let given = words.join(" ");
         let hint = text::did_you_mean(&given, Hook::ALL.map(Hook::command).into_iter().chain(["install", "counts"]));
@@ -108,7 +111,7 @@ fn deliver(answer: Answer) -> ExitCode {
         return ExitCode::from(BLOCK);
     }
     // After exit 0, Claude Code shows the user this field and not stderr.
-    if !warnings.is_empty() {
+    if !warnings.is_empty() && !std::io::stdout().is_terminal() {
         out::print(json!({"systemMessage": terminal::safe(&format!("skillsift: {}", warnings.join("\n")))}));
     }
     ExitCode::SUCCESS

@@ -1,5 +1,6 @@
 //! `skillsift pending`: lists the queue, shows one proposal, or opens it in an editor.
 
+use std::io::IsTerminal;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -127,7 +128,9 @@ fn edit(queue: &Queue, id: &str, settings: &Settings) -> Result<Entry> {
 
 fn editor(file: &Path) -> Result<()> {
     let fallback = if cfg!(windows) { "notepad" } else { "vi" };
-    let line = variable("VISUAL").or_else(|| variable("EDITOR")).unwrap_or_else(|| fallback.to_owned());
+    let line = (variable("VISUAL").or_else(|| variable("EDITOR")))
+        .or_else(|| std::io::stdin().is_terminal().then(|| fallback.to_owned()))
+        .context("there is no terminal to edit in\n fix: run this in one, or name a program in VISUAL or EDITOR")?;
     let words = if Path::new(&line).is_file() { Some(vec![line.clone()]) } else { shlex::split(&line) };
     let failed = || format!("the editor `{line}` failed, and the proposal is as it was; check VISUAL and EDITOR");
     let (program, arguments) = words.as_deref().and_then(<[String]>::split_first).with_context(failed)?;

@@ -33,6 +33,9 @@ pub fn files(places: &[PathBuf]) -> (Vec<PathBuf>, Vec<Problem>) {
         for entry in WalkDir::new(place).follow_links(true).sort_by_file_name().into_iter().filter_entry(wanted) {
             match entry {
                 Ok(entry) if entry.file_type().is_file() => files.push(entry.into_path()),
+                Ok(entry) if entry.depth() == 0 && !entry.file_type().is_dir() => problems.push(
+                    Problem::new(place, "a pipe or a device cannot be read as a log").fix("save its text to a file"),
+                ),
                 Ok(_) => {}
                 Err(error) => {
                     problems.extend(error.io_error().map(|cause| Problem::io(error.path().unwrap_or(place), cause)));

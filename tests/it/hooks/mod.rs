@@ -118,3 +118,8 @@ fn a_failure_of_verify_goes_back_to_the_agent_once() {
 fn nothing_to_verify_is_no_reason_to_hold_the_agent() {
     warns(hook(&Scratch::new(), "stop", &json!({})), "checked nothing");
 }
+
+#[test]
+fn hook_alone_points_to_its_help() {
+    warns(Scratch::new().run(&["hook"]), "`skillsift hook --help` lists them");
+}

@@ -84,3 +84,11 @@ fn damage_to_some_lines_never_costs_the_others() {
     assert!(found["skipped"].as_u64() > Some(200) && found["requests"].as_u64() > Some(10), "{}", found["skipped"]);
     assert_eq!(super::usage(&scratch, "prefixed")["requests"], 200);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_pipe_given_as_a_log_is_named_as_the_cause() {
+    let log = jsonl([json!({"session": "a", "time": 1, "text": "write the report"})]);
+    let ran = Scratch::new().run_with_stdin(&["usage", "--logs", "/dev/stdin"], log);
+    ran.exits(2).says("a pipe or a device cannot be read as a log");
+}

@@ -180,3 +180,10 @@ fn an_edited_proposal_is_what_gets_applied() {
     scratch.run(&["approve", &id]).exits(0);
     assert_eq!(scratch.read("a.md"), "draft\nmore\n");
 }
+
+#[test]
+fn no_editor_is_guessed_without_a_terminal() {
+    let scratch = Scratch::new();
+    scratch.run_with_stdin(&["propose", "notes.md"], "A note.\n").exits(0);
+    scratch.run(&["pending", "1", "--edit"]).exits(2).says("there is no terminal to edit in");
+}
