@@ -39,6 +39,8 @@ pub struct Task<'a> {
 pub struct Prompt<'a> {
     pub system: &'a str,
     pub user: &'a str,
+    /// How every good reply starts. A small local model is handed it, to hold it to the format.
+    pub opening: &'a str,
     pub seed: u64,
 }
 

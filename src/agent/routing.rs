@@ -130,8 +130,10 @@ impl Agent for Routing {
 
     async fn complete(&self, prompt: &Prompt<'_>) -> Result<Answer, Failure> {
         let mut request = self.request(prompt.system, prompt.user.to_owned(), COMPLETION_TOKENS, prompt.seed);
+        request.messages.push(Message::Assistant(Reply::text(prompt.opening)));
         let mut answer = Answer::default();
         self.respond(&mut request, &mut answer).await?;
+        answer.text.insert_str(0, prompt.opening);
         Ok(answer)
     }
 }

@@ -89,7 +89,8 @@ impl Asker {
     async fn once(&self, question: &Question, user: &str, seed: u64) -> Result<Result<String, String>, Failure> {
         let (text, cut) = match self {
             Self::Cli(agent) => {
-                let answer = agent.complete(&Prompt { system: &question.system, user, seed }).await?;
+                let answer =
+                    agent.complete(&Prompt { system: &question.system, user, opening: question.opening, seed }).await?;
                 (answer.text, answer.cut.is_some())
             }
             Self::Model { client, max_tokens } => {

@@ -113,7 +113,12 @@ impl Lab<'_> {
         let agent = self.judge.as_ref().ok_or_else(|| Failure::Error("there is no judge".to_owned()))?;
         // A seed of its own each time, or a local judge would repeat an unreadable reply.
         let reply = agent
-            .complete(&Prompt { system: judge::SYSTEM, user: &judge::question(case, answer), seed: fastrand::u64(..) })
+            .complete(&Prompt {
+                system: judge::SYSTEM,
+                user: &judge::question(case, answer),
+                opening: judge::OPENING,
+                seed: fastrand::u64(..),
+            })
             .await?;
         let marks = judge::read(&reply.text, judge::criteria(case).len()).map_err(Failure::Error)?;
         self.shelf.keep_marks(subject, slot, answer, &marks).map_err(stop)?;
