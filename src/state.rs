@@ -59,10 +59,10 @@ pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
 
 /// Reads what `write_json` stored; `None` if there is no such file.
 pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
-    let bytes = match std::fs::read(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-        other => other.map_err(|error| Problem::io(path, &error))?,
-    };
+    if std::fs::metadata(path).is_err_and(|error| error.kind() == ErrorKind::NotFound) {
+        return Ok(None);
+    }
+    let bytes = text::read_bytes(path, text::Limit::STORED)?;
     let json = text::decode(path, &bytes)?;
     check_format(path, json.as_bytes())?;
     let damaged = |error: serde_json::Error| {

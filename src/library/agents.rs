@@ -71,8 +71,13 @@ pub fn agents(roots: &[Root]) -> (Vec<AgentFile>, Vec<Problem>) {
 }
 
 fn markdown_files(dir: &Path) -> impl Iterator<Item = PathBuf> {
-    let entries = walkdir::WalkDir::new(dir).follow_links(true).max_depth(10).into_iter().flatten();
+    let entries = walkdir::WalkDir::new(dir).follow_links(true).max_depth(10).into_iter();
     let is_agent =
         |path: &PathBuf| path.extension().is_some_and(|ending| ending == "md") && !path.ends_with("README.md");
-    entries.map(|entry| entry.path().to_owned()).filter(is_agent)
+    // A link that leads nowhere is an error of the walk, and is reported when it is read.
+    entries
+        .filter_map(|entry| {
+            entry.map_or_else(|error| error.path().map(Path::to_owned), |entry| Some(entry.path().to_owned()))
+        })
+        .filter(is_agent)
 }

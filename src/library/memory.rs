@@ -52,7 +52,7 @@ pub fn memory_docs(settings: &Settings) -> (Vec<MemoryDoc>, Vec<Problem>) {
     let homes = &settings.homes;
     let ours = ["CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md", "GEMINI.md", HERMES[0], HERMES[1]];
     let mut files: Vec<_> =
-        ours.iter().map(|name| settings.workspace.join(name)).filter(|file| file.exists()).collect();
+        ours.iter().map(|name| settings.workspace.join(name)).filter(|file| file.symlink_metadata().is_ok()).collect();
     if files.is_empty() {
         let own = [
             (&homes.claude, "CLAUDE.md"),
@@ -64,7 +64,7 @@ pub fn memory_docs(settings: &Settings) -> (Vec<MemoryDoc>, Vec<Problem>) {
         files = own
             .iter()
             .filter_map(|(home, name)| Some(home.as_ref()?.join(name)))
-            .filter(|file| file.exists())
+            .filter(|file| file.symlink_metadata().is_ok())
             .collect();
     }
     // One doc is often a link to another, so that two agents share it.

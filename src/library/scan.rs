@@ -30,7 +30,15 @@ pub fn skill_dirs(root: &Path, visited: &mut HashSet<PathBuf>) -> Vec<(PathBuf, 
     let mut found = Vec::new();
     let mut pending = vec![(root.to_owned(), 0)];
     while let Some((dir, depth)) = pending.pop() {
-        if !dir.canonicalize().is_ok_and(|real| visited.insert(real)) {
+        let Ok(real) = dir.canonicalize() else {
+            // Elsewhere in a tree, a dead link need not have been a skill.
+            if depth > 0 && dir.is_symlink() && dir.parent().is_some_and(|parent| parent.ends_with("skills")) {
+                let problem = Problem::new(&dir, "this link leads nowhere").fix("point it at the skill, or remove it");
+                found.push((dir, Some(problem)));
+            }
+            continue;
+        };
+        if !visited.insert(real) {
             continue;
         }
         let mut entries: Vec<_> = match std::fs::read_dir(&dir) {

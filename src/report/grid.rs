@@ -14,6 +14,13 @@ pub struct Grid {
     rows: Vec<Vec<String>>,
 }
 
+struct Layout {
+    /// Each column's width in the first row, and in the others.
+    headings: Vec<usize>,
+    widths: Vec<usize>,
+    gap: usize,
+}
+
 impl Grid {
     /// A heading that starts with `>` aligns its column to the right. Such a column, or one whose
     /// heading starts with `=`, is never narrowed.
@@ -30,21 +37,32 @@ impl Grid {
         self.rows.push(cells.chain(std::iter::repeat(String::new())).take(self.right_aligned.len()).collect());
     }
 
-    /// Each column's width, and the gap between columns. Where the table is too wide, the widest
-    /// column that may gives way.
-    fn layout(&self) -> (Vec<usize>, usize) {
+    /// Where the table is too wide, the widest column that may gives way.
+    fn layout(&self) -> Layout {
         let columns = 0..self.yields.len();
         let widest_cell = |at: usize| self.rows.iter().map(|row| row[at].width()).max().unwrap_or(0).min(WIDTH);
         let mut widths: Vec<usize> = columns.clone().map(widest_cell).collect();
         let fits = |widths: &[usize], gap: usize| widths.iter().map(|width| width + gap).sum::<usize>() <= WIDTH + gap;
         // With no prose to wrap, closing the gaps is better than pushing names onto their own lines.
         let gap = if fits(&widths, 2) || self.yields[1..].contains(&true) { 2 } else { 1 };
+        // Next, a heading that is wider than its figures may reach over the heading to its left.
+        let mut overhangs = vec![0; widths.len()];
+        if gap == 1 && !fits(&widths, gap) {
+            let follows_words = |&at: &usize| self.right_aligned[at] && !self.right_aligned[at - 1];
+            for at in (2..widths.len()).filter(follows_words) {
+                let figures = self.rows[1..].iter().map(|row| row[at].width()).max().unwrap_or(0);
+                let room = widths[at - 1].saturating_sub(self.rows[0][at - 1].width());
+                overhangs[at] = widths[at].saturating_sub(figures).min(room);
+                widths[at] -= overhangs[at];
+            }
+        }
         while !fits(&widths, gap) {
             let yielding = columns.clone().filter(|&at| self.yields[at] && widths[at] > 5);
             let Some(widest) = yielding.max_by_key(|&at| widths[at] * if at == 0 { 2 } else { 3 }) else { break };
             widths[widest] -= 1;
         }
-        (widths, gap)
+        let next = |at: usize| overhangs.get(at + 1).unwrap_or(&0);
+        Layout { headings: columns.map(|at| widths[at] + overhangs[at] - next(at)).collect(), widths, gap }
     }
 }
 
@@ -52,14 +70,15 @@ impl fmt::Display for Grid {
     /// Names are never cut: one that is too long for the first column gets a line of its own.
     /// Other cells wrap.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (widths, gap) = self.layout();
+        let Layout { headings, widths, gap } = self.layout();
         let is_long = |row: &Vec<String>| row[0].width() > widths[0];
         // A mix of one-line and two-line rows is hard to follow.
         let all_apart = 3 * self.rows.iter().filter(|row| is_long(row)).count() > self.rows.len();
         let mut lines = Vec::new();
         for (index, row) in self.rows.iter().enumerate() {
+            let widths = if index == 0 { &headings } else { &widths };
             let mut cells: Vec<_> =
-                row.iter().zip(&widths).map(|(cell, &width)| textwrap::wrap(cell, width.max(1))).collect();
+                row.iter().zip(widths).map(|(cell, &width)| textwrap::wrap(cell, width.max(1))).collect();
             if is_long(row) || all_apart && index > 0 && !row[0].is_empty() {
                 lines.push(row[0].clone());
                 cells[0].clear();

@@ -78,6 +78,10 @@ impl Run {
     /// there once for each time.
     pub fn trials(&self) -> Result<Vec<Trial>> {
         let path = self.dir.join(TRIALS);
+        // Opening a FIFO would wait for ever.
+        if path.exists() && !path.is_file() {
+            bail!(Problem::new(&path, "not a regular file").fix("repeat the run"));
+        }
         let file = std::fs::File::open(&path).map_err(|error| Problem::io(&path, &error))?;
         let mut trials = Vec::new();
         for (index, line) in std::io::BufReader::new(file).split(b'\n').enumerate() {

@@ -18,6 +18,7 @@ impl Limit {
     pub const MARKDOWN: Self = Self { what: "a Markdown file", mebibytes: 1 };
     pub const CASES: Self = Self { what: "a case file", mebibytes: 5 };
     pub const SETTINGS: Self = Self { what: "a settings file", mebibytes: 5 };
+    pub const STORED: Self = Self { what: "a stored JSON file", mebibytes: 512 };
     pub const FOLDER: Self = Self { what: "a skill or fixture folder", mebibytes: 200 };
 
     pub fn check(self, path: &Path, bytes: u64) -> Result<(), Problem> {

@@ -48,9 +48,10 @@ impl Terms {
         if free || self.yes || self.wallet.budget().is_some() {
             return Ok(());
         }
+        let price = if self.price().is_some() { "" } else { "--price IN,OUT and " };
         ensure!(
             std::io::stdin().is_terminal() && std::io::stderr().is_terminal(),
-            "this spends money, and there is no terminal to ask on: add --budget USD to cap it, or --yes"
+            "this spends money, and there is no terminal to ask on: add {price}--budget USD to cap it, or --yes"
         );
         write!(std::io::stderr(), "Go ahead? [y/N] ")?;
         let mut answer = String::new();

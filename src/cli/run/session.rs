@@ -119,7 +119,12 @@ impl Session<'_> {
         if rows().any(|row| row.trigger_trials > 0)
             && rows().all(|row| row.triggers + row.misfires == 0 && row.taken_by.is_empty())
         {
-            warnings.push("no skill ever loaded. The endpoint may be dropping tools, or the model may not use them; check that before you trust these verdicts".to_owned());
+            let cause = if self.rig.shelf.conditions.has_tools {
+                "The endpoint may be dropping tools, or the model may not use them"
+            } else {
+                "The model may be too small to choose one"
+            };
+            warnings.push(format!("no skill ever loaded. {cause}; check that before you trust these verdicts"));
         }
         let unconfirmed = self.terms.wallet.unconfirmed();
         if unconfirmed > 0.0 {

@@ -152,3 +152,20 @@ fn cases_that_a_trial_could_read_are_warned_of() {
     scratch.run(&["run", "--dry-run", "--evals", "skills/essential/tests"]).exits(0).says("can read the answers");
     assert!(!scratch.run(&["run", "--dry-run"]).exits(0).stderr.contains("warning"));
 }
+
+#[cfg(unix)]
+#[test]
+fn dead_links_and_odd_run_files_are_named() {
+    let scratch = Scratch::new();
+    essential(&scratch);
+    std::fs::create_dir_all(scratch.work.join(".claude/agents")).unwrap();
+    for link in ["skills/moved", ".claude/agents/gone.md", "CLAUDE.md"] {
+        std::os::unix::fs::symlink("nowhere", scratch.work.join(link)).unwrap();
+    }
+    let quote = scratch.run(&["run", "--dry-run", "--json"]).exits(0).says("leads nowhere").says("gone.md").json();
+    assert_eq!(row(&quote, "moved")["reason"], "invalid");
+    scratch.run(&["lint"]).exits(1).says("CLAUDE.md");
+    std::fs::create_dir_all(scratch.work.join("results/odd")).unwrap();
+    assert!(Command::new("mkfifo").arg(scratch.work.join("results/odd/summary.json")).status().unwrap().success());
+    scratch.run(&["compare", "odd", "odd"]).exits(2).says("not a regular file");
+}

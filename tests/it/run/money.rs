@@ -61,6 +61,8 @@ fn an_unknown_price_is_never_zero_and_cannot_keep_a_budget() {
     let server = Server::start(model);
     let args = ["run", "--model", "anthropic/claude-opus-9", "--budget", "5", "--base-url", &server.url()];
     Ran::of(scratch.command(&args).envs(server.env())).exits(2).says("--budget cannot be kept without a price");
+    let unasked = ["run", "--model", "anthropic/claude-opus-9", "--base-url", &server.url()];
+    Ran::of(scratch.command(&unasked).envs(server.env())).exits(2).says("add --price IN,OUT and --budget");
     assert_eq!(server.bill().calls, 0);
 }
 

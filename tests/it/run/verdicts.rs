@@ -190,3 +190,18 @@ fn a_gate_ignores_the_archive_and_warns_if_it_cannot_fail() {
         ["caseless unmeasured no-cases", "essential keep improves", "outgrown remove not-needed"]
     );
 }
+
+#[test]
+fn a_name_of_sixteen_characters_shares_its_line_with_the_widest_figures() {
+    let (scratch, server) = (Scratch::new(), Server::start(model));
+    skill(&scratch, "calendar-formats", "dates", "SAY bad", "dates KNOWN good");
+    skill(&scratch, "shy", "obscurities", "SAY good", "releases");
+    let said = Ran::of(&mut command(&scratch, &server, &["--yes"])).exits(0).stdout;
+    assert_eq!(
+        Vec::from_iter(said.lines().take(2)),
+        [
+            "SKILL            VERDICT WHY         WITHOUT WITH    LIFT (~90%) LOADED MISFIRES",
+            "calendar-formats remove  harmful        100%   0% -100 -100..-81    6/6      0/5"
+        ]
+    );
+}
