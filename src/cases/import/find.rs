@@ -79,7 +79,7 @@ fn files_in<'a>(dir: &Path, names: &'a [String]) -> impl Iterator<Item = (PathBu
         let is_the_skills = |name: &String| whole == text::nfc(name).to_lowercase();
         let is_ours = ending.starts_with('y') && (whole == "cases" || names.iter().any(is_the_skills));
         // A skill may itself be called `json-schema`.
-        let rest = names.iter().fold(whole.clone(), |rest, name| rest.replace(&name.to_lowercase(), ""));
+        let rest = names.iter().fold(whole.clone(), |rest, name| without(&rest, &name.to_lowercase()));
         let has = |words: &[&str]| words.iter().any(|word| rest.contains(word));
         // Editors leave `.#x` and `~$x` beside an open file.
         let is_junk = whole.starts_with(['.', '~']);
@@ -87,6 +87,15 @@ fn files_in<'a>(dir: &Path, names: &'a [String]) -> impl Iterator<Item = (PathBu
         let claim = if has(CASE_WORDS) || rest.is_empty() { Claim::Named } else { Claim::Nearby };
         (ENDINGS.contains(&ending.as_str()) && !is_ours && !is_junk && !is_output).then_some((path, claim))
     })
+}
+
+/// `stem` less `name` where that stands as a word: a skill called `eval` takes nothing from `evals`.
+fn without(stem: &str, name: &str) -> String {
+    let sides = stem.match_indices(name).map(|(at, _)| (&stem[..at], &stem[at + name.len()..]));
+    let mut apart = sides.filter(|(before, after)| {
+        !before.ends_with(char::is_alphanumeric) && !after.starts_with(char::is_alphanumeric)
+    });
+    apart.next().map_or_else(|| stem.to_owned(), |(before, after)| [before, after].concat())
 }
 
 /// What a folder holds, sorted; nothing if it is not one.

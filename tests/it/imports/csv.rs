@@ -47,3 +47,13 @@ fn a_row_that_could_be_misread_is_refused_by_line() {
     scratch.write(CSV, "1,true,No header\n");
     scratch.run(&["run", "--dry-run"]).exits(2).says("id,should_trigger,prompt");
 }
+
+#[test]
+fn a_broken_case_file_is_an_error_whatever_the_skill_is_called() {
+    for (skill, file) in [("r", "r.prompts.csv"), ("eval", "evals.json")] {
+        let scratch = crate::support::Scratch::new();
+        scratch.skill(skill, "Use when asked.", "Answer.");
+        scratch.write(format!("skills/{skill}/evals/{file}"), "1,true,No header\n");
+        scratch.run(&["verify"]).exits(1).says(file);
+    }
+}
