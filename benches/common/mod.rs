@@ -16,7 +16,13 @@ pub struct Measured {
 impl std::fmt::Display for Measured {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let Self { wall_seconds, cpu_seconds, peak_mib, code, stdout } = self;
-        write!(f, "{:.1} ms wall, {:.1} ms CPU, {peak_mib:.1} MiB (exit {code}, {} bytes out)", wall_seconds * 1e3, cpu_seconds * 1e3, stdout.len())
+        write!(
+            f,
+            "{:.1} ms wall, {:.1} ms CPU, {peak_mib:.1} MiB (exit {code}, {} bytes out)",
+            wall_seconds * 1e3,
+            cpu_seconds * 1e3,
+            stdout.len()
+        )
     }
 }
 

@@ -70,7 +70,10 @@ pub fn asks(message: &str) -> bool {
 
 /// Whether the message is little but a question, as opposed to work that ends in an offer of more.
 pub fn only_asks(message: &str) -> bool {
-    const OFFERS: &[&str] = &["would you like", "want me to", "anything else", "can i help", "can i assist", "shall i", "드릴까요"];
+    const OFFERS: &[&str] =
+        &["would you like", "want me to", "anything else", "can i help", "can i assist", "shall i", "드릴까요"];
     let lower = message.to_lowercase();
-    message.chars().count() <= 500 && message.trim_end().ends_with(['?', '？']) && !OFFERS.iter().any(|offer| lower.contains(offer))
+    message.chars().count() <= 500
+        && message.trim_end().ends_with(['?', '？'])
+        && !OFFERS.iter().any(|offer| lower.contains(offer))
 }

@@ -14,6 +14,7 @@ mod mine;
 mod pages;
 mod product;
 mod queue;
+mod readme;
 mod refs;
 mod run;
 mod sandbox;

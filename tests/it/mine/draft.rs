@@ -147,32 +147,6 @@ fn a_model_in_the_settings_does_not_send_logs_anywhere() {
 }
 
 #[test]
-fn the_sample_logs_lead_to_a_measured_verdict() {
-    let scratch = Scratch::new();
-    let samples = format!("{}/examples/logs", env!("CARGO_MANIFEST_DIR"));
-    scratch
-        .run(&["mine", "--logs", &samples, "--draft"])
-        .exits(0)
-        .says("Proposal 1 (pending): New skill write-release-notes");
-    scratch.run(&["approve", "1"]).exits(0);
-    let (skill, cases) = ("skills/write-release-notes/SKILL.md", "evals/write-release-notes.yaml");
-    scratch.write(skill, scratch.read(skill).replace("1. TODO", "1. End with the line `Upgrade with care.`"));
-    scratch.write(cases, scratch.read(cases).replace("expect: []", "expect: [contains: Upgrade with care.]"));
-    let server = Server::start(|seen| {
-        if seen.mentions("Upgrade with care.") {
-            Say::text("Upgrade with care.")
-        } else if seen.system.contains("write-release-notes") && seen.request().contains("release notes") {
-            Say::load("write-release-notes")
-        } else {
-            Say::text("Here you are.")
-        }
-    });
-    let mut run = scratch.command(&["run", "write-release-notes", "--yes", "--json"]);
-    let row = Ran::of(run.args(server.args(Api::Chat))).exits(0).json()["skills"][0].clone();
-    assert_eq!((&row["verdict"], &row["lift"], &row["misfires"]), (&json!("keep"), &json!(1.0), &json!(0)));
-}
-
-#[test]
 fn a_first_skill_that_would_hide_the_users_own_comes_with_a_warning() {
     let scratch = Scratch::new();
     scratch.write(
