@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::out;
 use crate::cases::Index;
 use crate::config::Settings;
 use crate::library::Library;
@@ -20,10 +19,7 @@ pub struct SkillsFlag {
 impl SkillsFlag {
     /// Reads the library, saying on stderr what was found where and what is broken.
     pub fn library(&self, settings: &Settings) -> Result<Library> {
-        let library = Library::find(settings, &self.dirs)?;
-        library.found().iter().for_each(|line| out::note(format!("Found {line}.")));
-        library.broken.iter().for_each(|broken| out::warn(&broken.problem));
-        Ok(library)
+        Ok(super::proposing::shelf(settings, self)?.library)
     }
 }
 

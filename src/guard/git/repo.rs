@@ -88,8 +88,13 @@ impl Repo {
 
     /// Only for fixed, read-only queries: no word of the judged line gets here.
     fn ask(&self, query: &[&'static str]) -> Option<String> {
+        let dir = self.git_dir.as_ref()?;
+        // Git would wait for ever on a FIFO, and the agent with it.
+        if dir.join("config").metadata().is_ok_and(|found| !found.is_file()) {
+            return None;
+        }
         let mut git = Command::new("git");
-        git.arg("--git-dir").arg(self.git_dir.as_ref()?).args(query).stdin(Stdio::null());
+        git.arg("--git-dir").arg(dir).args(query).stdin(Stdio::null());
         let output = git.output().ok().filter(|output| output.status.success())?;
         Some(String::from_utf8_lossy(&output.stdout).trim_end().to_owned())
     }
