@@ -71,7 +71,7 @@ impl Scenario {
             offered: true,
             versions: false,
         };
-        let mut evidence = Evidence::new();
+        let mut evidence = Evidence::default();
         loop {
             let assessment = design.assess(&evidence);
             if assessment.wanted.is_empty() {

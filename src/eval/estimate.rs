@@ -1,9 +1,8 @@
 //! What a run will cost, less what is cached. The counts of trials come from playing the real rule
 //! against imagined skills.
 
-use std::collections::HashMap;
-
 use anyhow::Result;
+use rustc_hash::FxHashMap;
 
 use super::plan::{Plan, Subject};
 use super::shelf::{self, Shelf};
@@ -48,13 +47,14 @@ enum Cached {
 struct Ledger<'a> {
     forecaster: &'a Forecaster<'a>,
     subject: &'a Subject,
-    cached: HashMap<Slot, Cached>,
-    cells: HashMap<Cell, Range>,
+    cached: FxHashMap<Slot, Cached>,
+    cells: FxHashMap<Cell, Range>,
 }
 
 impl Forecaster<'_> {
     pub fn forecast(&self, subject: &Subject) -> Result<Forecast> {
-        let mut ledger = Ledger { forecaster: self, subject, cached: HashMap::new(), cells: HashMap::new() };
+        let mut ledger =
+            Ledger { forecaster: self, subject, cached: FxHashMap::default(), cells: FxHashMap::default() };
         let design = &subject.design;
         let mut plays = |skills: &[(f64, f64)]| {
             skills.iter().map(|&chances| ledger.play(design, chances)).collect::<Result<Vec<_>>>()
@@ -165,7 +165,7 @@ impl Ledger<'_> {
     /// The work that the rule would ask for, if what is not cached passed with these chances.
     fn play(&mut self, design: &Design, (without, with): (f64, f64)) -> Result<Range> {
         let mut luck = fastrand::Rng::with_seed(7);
-        let (mut evidence, mut total) = (Evidence::new(), Range::default());
+        let (mut evidence, mut total) = (Evidence::default(), Range::default());
         loop {
             let wanted = design.assess(&evidence).wanted;
             if wanted.is_empty() {

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
+use rayon::prelude::*;
 use serde_json::json;
 
 use super::Question;
@@ -70,10 +71,12 @@ impl Plan {
             );
         }
         let mut in_baseline = Vec::new();
-        for skill in skills {
+        let index = &question.sources.index;
+        let suites: Vec<_> = skills.par_iter().map(|skill| index.load(owner(skill))).collect();
+        for (skill, suite) in skills.into_iter().zip(suites) {
             if question.is_on_both_sides(skill) {
                 in_baseline.push(skill.id.clone());
-            } else if let Err(problem) = plan.add(question, skill) {
+            } else if let Err(problem) = suite.and_then(|suite| plan.add(question, skill, suite)) {
                 plan.warnings.push(problem.to_string());
                 let detail = Some(problem.to_string());
                 plan.settle(SkillVerdict { detail, ..untried(question, skill, Reason::Invalid) }, Suite::default());
@@ -144,8 +147,7 @@ impl Plan {
         self.settled.push((row, suite));
     }
 
-    fn add(&mut self, question: &Question, skill: &Skill) -> Result<(), Problem> {
-        let suite = question.sources.index.load(owner(skill))?;
+    fn add(&mut self, question: &Question, skill: &Skill, suite: Suite) -> Result<(), Problem> {
         self.warnings.extend(suite.notes.iter().map(ToString::to_string));
         let row = |reason| untried(question, skill, reason);
         let missing = suite.requires.iter().find(|name| question.sources.catalog.library.get(name).is_none());

@@ -3,6 +3,8 @@
 //! Korean glues particles and endings to a word, and many of its nouns have two
 //! syllables, so neither whole words nor trigrams find them. Pairs of syllables do.
 
+use std::sync::LazyLock;
+
 use rust_stemmers::{Algorithm, Stemmer};
 use rustc_hash::FxHashSet;
 use unicode_normalization::UnicodeNormalization;
@@ -37,16 +39,26 @@ pub struct Term {
 }
 
 fn is_syllable(c: char) -> bool {
-    matches!(c, '가'..='힣' | '\u{3040}'..='\u{30ff}' | '\u{4e00}'..='\u{9fff}')
+    matches!(c, '가'..='힣' | 'ぁ'..='ゖ' | 'ァ'..='ヺ' | 'ー' | '\u{4e00}'..='\u{9fff}')
+}
+
+/// Asking std whether a syllable is a letter takes a slow search of its tables, so that comes last.
+fn is_spaced(c: char) -> bool {
+    if c.is_ascii() { c.is_ascii_alphanumeric() } else { !is_syllable(c) && c.is_alphanumeric() }
 }
 
 pub fn words(text: &str) -> impl Iterator<Item = Word<'_>> {
     let mut rest = text;
     std::iter::from_fn(move || {
-        rest = &rest[rest.find(char::is_alphanumeric)?..];
-        let syllabic = rest.starts_with(is_syllable);
-        let end = rest.find(|c: char| is_syllable(c) != syllabic || !c.is_alphanumeric());
-        let (word, after) = rest.split_at(end.unwrap_or(rest.len()));
+        rest = rest.trim_start_matches(|c| !is_spaced(c) && !is_syllable(c));
+        let syllabic = is_syllable(rest.chars().next()?);
+        let after = if syllabic {
+            rest.trim_start_matches(is_syllable)
+        } else {
+            let ascii = rest.bytes().position(|byte| !byte.is_ascii_alphanumeric()).unwrap_or(rest.len());
+            rest[ascii..].trim_start_matches(is_spaced)
+        };
+        let word = &rest[..rest.len() - after.len()];
         rest = after;
         Some(if syllabic { Word::Syllables(word) } else { Word::Spaced(word) })
     })
@@ -77,6 +89,9 @@ impl<'a> Word<'a> {
     /// Whether one of its keys could start with one of `initials`.
     pub fn may_start_with(self, initials: &FxHashSet<char>) -> bool {
         match self {
+            Word::Spaced(word) if word.as_bytes()[0].is_ascii() => {
+                initials.contains(&word.as_bytes()[0].to_ascii_lowercase().into())
+            }
             Word::Spaced(word) => word.chars().take(1).flat_map(char::to_lowercase).any(|c| initials.contains(&c)),
             Word::Syllables(word) => word.chars().any(|c| initials.contains(&c)),
         }
@@ -134,6 +149,7 @@ fn pairs(word: &str) -> Vec<String> {
 }
 
 fn without_ending(word: &str) -> &str {
-    let mut roots = KOREAN_ENDINGS.split(' ').filter_map(|ending| word.strip_suffix(ending));
+    static ENDINGS: LazyLock<Vec<&str>> = LazyLock::new(|| KOREAN_ENDINGS.split(' ').collect());
+    let mut roots = ENDINGS.iter().filter_map(|ending| word.strip_suffix(ending));
     roots.find(|root| !root.is_empty()).unwrap_or(word)
 }

@@ -16,7 +16,9 @@ pub use problem::{Problem, shown};
 
 /// The composed form, in which macOS's decomposed Korean equals everyone else's.
 pub fn nfc(text: &str) -> String {
-    if text.is_ascii() || is_nfc(text) { text.to_owned() } else { text.nfc().collect() }
+    // Latin letters and whole Hangul syllables are composed, which spares most texts the tables.
+    let is_plain = || text.chars().all(|c| c < '\u{300}' || ('가'..='힣').contains(&c));
+    if text.is_ascii() || is_plain() || is_nfc(text) { text.to_owned() } else { text.nfc().collect() }
 }
 
 /// Length in code points after NFC, the unit of every cap.

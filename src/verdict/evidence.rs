@@ -1,6 +1,8 @@
 //! What a skill's trials showed, and a reader of it that notes which trials it found missing.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
 
 use crate::record::{Kind, Side};
 
@@ -29,7 +31,7 @@ pub struct Seen {
 }
 
 /// Each slot that is settled. `None` is one that failed every time, which says nothing of the skill.
-pub type Evidence = HashMap<Slot, Option<Seen>>;
+pub type Evidence = FxHashMap<Slot, Option<Seen>>;
 
 impl Cell {
     pub fn should(side: Side, case: usize) -> Self {
