@@ -30,6 +30,9 @@ impl Stage {
         let stage = Self { config: root.path().join("config"), work: root.path().join("work"), root, skills, agents };
         std::fs::create_dir(&stage.config)?;
         std::fs::create_dir(&stage.work)?;
+        if !stage.skills.is_empty() {
+            std::fs::create_dir(stage.config.join("skills"))?;
+        }
         for bundle in &stage.skills {
             let dir = stage.skill_dir(&bundle.skill);
             std::fs::create_dir_all(&dir)?;

@@ -1,5 +1,6 @@
 //! `skillsift refs`.
 
+use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -49,7 +50,8 @@ enum Command {
 }
 
 pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
-    let refs = Refs::load(&settings.dir("refs", args.refs.as_ref())?)?;
+    // The process ends next, and freeing every entry would only delay that.
+    let refs = ManuallyDrop::new(Refs::load(&settings.dir("refs", args.refs.as_ref())?)?);
     refs.require_entries()?;
     if !matches!(args.command, Command::Check) && !refs.faults.is_empty() {
         refs.faults.iter().take(3).for_each(|fault| out::warn(&fault.problem));

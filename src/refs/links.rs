@@ -3,6 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
 
+use rayon::prelude::*;
+
 use super::{Entry, Finding};
 use crate::text::folder::slashed;
 use crate::text::{self, Problem};
@@ -19,10 +21,11 @@ pub struct Link {
 /// Fills in each entry's `see_instead`, and returns the links that lead nowhere.
 pub fn follow(dir: &Path, entries: &mut [Entry]) -> Vec<Finding> {
     let key = |path: &Path| slashed(&without_dots(path));
-    let by_path: HashMap<String, String> = entries.iter().map(|entry| (key(&entry.path), entry.id.clone())).collect();
+    let by_path: HashMap<String, String> =
+        entries.par_iter().map(|entry| (key(&entry.path), entry.id.clone())).collect();
     let ids: HashSet<&String> = by_path.values().collect();
-    let mut dead = Vec::new();
-    for entry in entries {
+    let follow_one = |entry: &mut Entry| {
+        let mut dead = Vec::new();
         for link in &entry.links {
             let Some(target) = local_part(link) else { continue };
             // A leading slash means the top of the repository, as on GitHub.
@@ -48,8 +51,9 @@ pub fn follow(dir: &Path, entries: &mut [Entry]) -> Vec<Finding> {
                 _ => {}
             }
         }
-    }
-    dead
+        dead
+    };
+    entries.par_iter_mut().flat_map_iter(follow_one).collect()
 }
 
 /// The file that a link names, unless it leads to the web or to a heading of the same entry.

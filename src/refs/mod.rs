@@ -71,8 +71,8 @@ impl Refs {
             Problem::new(dir.join("ontology.yaml"), "no references found: there is no ontology")
                 .fix("create it with a line such as `concepts: {testing: [flaky-tests]}`, or pass --refs DIR")
         })?;
-        let ontology = Ontology::read(file)?;
-        let (files, mut problems) = markdown_files(dir);
+        let (ontology, (files, mut problems)) = rayon::join(|| Ontology::read(file), || markdown_files(dir));
+        let ontology = ontology?;
         let mut entries = Vec::new();
         for read in files.par_iter().map(|file| Entry::read(file)).collect::<Vec<_>>() {
             match read {

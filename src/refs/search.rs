@@ -4,10 +4,10 @@
 //! terms of every query that is asked.
 
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::Entry;
-use super::words::{Term, Word, query_terms, words};
+use super::words::{Openings, Term, Word, query_terms, words};
 
 const SATURATION: f32 = 1.6;
 const LENGTH_PENALTY: f32 = 0.6;
@@ -52,11 +52,11 @@ pub fn rank(entries: &[Entry], queries: &[&str]) -> Vec<Vec<Hit>> {
 fn postings(entries: &[Entry], wanted: &FxHashMap<&str, usize>) -> Vec<Vec<(usize, f32)>> {
     let total: usize = entries.iter().map(|entry| entry.prose.len()).sum();
     let mean = (total as f32 / entries.len().max(1) as f32).max(1.0);
-    let initials = wanted.keys().filter_map(|term| term.chars().next()).collect();
+    let openings = Openings::of(wanted.keys().copied());
     let share = entries.len().div_ceil(rayon::current_num_threads()).max(1);
     let counted: Vec<FxHashMap<usize, f32>> = (entries.par_chunks(share))
         .flat_map_iter(|entries| {
-            let mut counter = Counter { wanted, initials: &initials, seen: FxHashMap::default() };
+            let mut counter = Counter { wanted, openings: &openings, seen: FxHashMap::default() };
             entries.iter().map(move |entry| counter.count(entry, mean))
         })
         .collect();
@@ -71,8 +71,7 @@ fn postings(entries: &[Entry], wanted: &FxHashMap<&str, usize>) -> Vec<Vec<(usiz
 
 struct Counter<'a> {
     wanted: &'a FxHashMap<&'a str, usize>,
-    /// The first letter of each wanted term, which rules most words out at a glance.
-    initials: &'a FxHashSet<char>,
+    openings: &'a Openings,
     /// Stemming is the slow part, and most words repeat.
     seen: FxHashMap<&'a str, Vec<usize>>,
 }
@@ -90,9 +89,9 @@ impl<'a> Counter<'a> {
             (&entry.not_for, 0.1 * prose),
         ];
         let concepts = entry.concepts.iter().map(|concept| (&concept.name, 1.5));
-        let (mut counts, initials) = (FxHashMap::default(), self.initials);
+        let (mut counts, openings) = (FxHashMap::default(), self.openings);
         for (text, weight) in fields.into_iter().chain(concepts) {
-            for word in words(text).filter(|word| word.may_start_with(initials)) {
+            for word in words(text).filter(|word| word.may_match(openings)) {
                 for &term in self.terms(word) {
                     *counts.entry(term).or_default() += weight;
                 }

@@ -6,7 +6,6 @@
 use std::sync::LazyLock;
 
 use rust_stemmers::{Algorithm, Stemmer};
-use rustc_hash::FxHashSet;
 use unicode_normalization::UnicodeNormalization;
 
 const ENGLISH_FILLER: &str = "a about after all also am an and any are as at be been but by can \
@@ -36,6 +35,31 @@ pub struct Term {
     pub weight: f32,
     /// It may be half a particle, so it can raise a hit but not make one.
     pub doubtful: bool,
+}
+
+/// How some terms begin, which rules most words out before they are stemmed. Two beginnings may
+/// share a place, which only lets a word through to the full test.
+pub struct Openings([bool; 1 << 14]);
+
+impl Openings {
+    pub fn of<'a>(terms: impl Iterator<Item = &'a str>) -> Self {
+        let mut openings = Self([false; _]);
+        for mut letters in terms.map(str::chars) {
+            let Some(first) = letters.next() else { continue };
+            for second in [None, letters.next()] {
+                openings.0[Self::place(first, second)] = true;
+            }
+        }
+        openings
+    }
+
+    fn has(&self, first: char, second: Option<char>) -> bool {
+        self.0[Self::place(first, second)]
+    }
+
+    fn place(first: char, second: Option<char>) -> usize {
+        (first as usize + 128 * second.map_or(0, |second| second as usize)) % (1 << 14)
+    }
 }
 
 fn is_syllable(c: char) -> bool {
@@ -86,14 +110,19 @@ impl<'a> Word<'a> {
         }
     }
 
-    /// Whether one of its keys could start with one of `initials`.
-    pub fn may_start_with(self, initials: &FxHashSet<char>) -> bool {
+    /// Whether one of its keys could be among the terms of `openings`.
+    pub fn may_match(self, openings: &Openings) -> bool {
         match self {
-            Word::Spaced(word) if word.as_bytes()[0].is_ascii() => {
-                initials.contains(&word.as_bytes()[0].to_ascii_lowercase().into())
-            }
-            Word::Spaced(word) => word.chars().take(1).flat_map(char::to_lowercase).any(|c| initials.contains(&c)),
-            Word::Syllables(word) => word.chars().any(|c| initials.contains(&c)),
+            Word::Spaced(word) => match word.as_bytes() {
+                // Stemming keeps the first two letters, but for the likes of `dying`.
+                &[first, second, _, _, ..]
+                    if first.is_ascii() && second.is_ascii() && !second.eq_ignore_ascii_case(&b'y') =>
+                {
+                    openings.has(first.to_ascii_lowercase().into(), Some(second.to_ascii_lowercase().into()))
+                }
+                _ => word.chars().flat_map(char::to_lowercase).take(1).any(|first| openings.has(first, None)),
+            },
+            Word::Syllables(word) => word.chars().any(|syllable| openings.has(syllable, None)),
         }
     }
 
