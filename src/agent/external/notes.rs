@@ -58,7 +58,7 @@ impl<'a> Notes<'a> {
         let read = if matches!(name, "Bash" | "Read") { self.skills_read(target, output, failed) } else { vec![] };
         if name == "Bash" {
             let printed = read.iter().fold(output.to_owned(), |text, skill| text.replace(&skill.source, ""));
-            self.lack(self.sandbox.lacked(&printed));
+            self.lack_in(&printed);
         }
         if read.is_empty() {
             let output = text::clip(output, LONGEST_OUTPUT);
@@ -82,6 +82,11 @@ impl<'a> Notes<'a> {
 
     pub fn lack(&mut self, what: Option<String>) {
         self.answer.lacked.extend(what.filter(|what| !self.answer.lacked.contains(what)));
+    }
+
+    /// Notes what a command's output says that the trial did not have.
+    pub fn lack_in(&mut self, output: &str) {
+        self.lack(self.sandbox.lacked(output));
     }
 
     pub fn finish(&mut self, cut: Option<Cut>) {

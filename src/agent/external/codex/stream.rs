@@ -74,6 +74,13 @@ impl Stream {
                 notes.usage.tokens = sum(notes.usage.tokens, tokens(&record["payload"]["usage"]));
                 notes.turns += u32::from(record["payload"]["thread_id"] == self.thread);
             }
+            // Codex may print no event for a command that its sandbox refuses at once.
+            if record["type"] == "response_item" && text_of(&record["payload"]["type"]).ends_with("call_output") {
+                let output = record["payload"]["output"].to_string();
+                if output.contains("Operation not permitted") {
+                    notes.lack_in(&output.replace("\\n", "\n"));
+                }
+            }
             line.clear();
         }
         Ok(())
