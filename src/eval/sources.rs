@@ -75,7 +75,7 @@ impl Sources {
         let is_new = |broken: &&Broken| {
             !broken.id.contains(std::path::is_separator) && library.broken.iter().all(|old| old.id != broken.id)
         };
-        if let Some(Broken { id: skill, problem }) = proposed.broken.iter().find(is_new) {
+        if let Some(Broken { id: skill, problem, .. }) = proposed.broken.iter().find(is_new) {
             let line = problem.line.map_or_else(String::new, |line| format!(" (line {line})"));
             bail!(
                 "proposal {id} would leave `{skill}` unreadable: {}{line}\n fix: correct it with `skillsift pending {id} --edit`, or reject it",

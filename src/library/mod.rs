@@ -31,11 +31,15 @@ pub struct Root {
     pub plugin: Option<String>,
 }
 
-/// A folder that was meant as a skill and cannot be read as one.
+/// A folder that was meant as a skill and cannot be used as one.
 #[derive(Clone, Debug)]
 pub struct Broken {
+    /// A hidden twin goes by its path, since another skill has its name.
     pub id: String,
     pub problem: Problem,
+    /// For a twin that reads well but is hidden: the id of the skill that was found first.
+    #[allow(dead_code)]
+    pub hidden_by: Option<String>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -91,7 +95,7 @@ impl Library {
             for (dir, problem) in scan::skill_dirs(&root.dir, &mut visited) {
                 let id = skill::id_of(&dir, root.plugin.as_deref());
                 match problem.map_or_else(|| Skill::read(&dir, root), Err) {
-                    Err(problem) => library.broken.push(Broken { id, problem }),
+                    Err(problem) => library.broken.push(Broken { id, problem, hidden_by: None }),
                     Ok(skill) => match ids.get(&id).map(|&index: &usize| &library.skills[index]) {
                         // The same skill, installed for two agents.
                         Some(first) if first.source == skill.source => {}
@@ -102,6 +106,7 @@ impl Library {
                             )
                             .fix("rename one of the folders, or give just this one to --skills"),
                             id: shown(&dir),
+                            hidden_by: Some(id),
                         }),
                         None => {
                             ids.insert(id, library.skills.len());
