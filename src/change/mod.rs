@@ -20,6 +20,6 @@ use archive::Archived;
 pub use pins::Pins;
 pub use proposal::Proposal;
 pub use queue::{Queue, recover};
-pub use shelf::Shelf;
+pub use shelf::{Shelf, library};
 pub use store::{Entry, Status};
 pub use unattended::why_it_waits;

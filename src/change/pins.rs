@@ -44,7 +44,7 @@ impl Pins {
 
     /// Whether the workspace or Hermes pins it.
     pub fn holds(&self, skill: &Skill) -> Result<bool> {
-        Ok(self.names().any(|name| is_called(skill, &name)) || self.hermes(skill)?.pinned)
+        Ok(self.names().any(|name| skill.is_called(&name)) || self.hermes(skill)?.pinned)
     }
 
     /// A damaged file is an error, although Hermes reads it as empty: it may have held a pin.
@@ -81,7 +81,7 @@ impl Pins {
     /// Empty if the workspace pins it already.
     pub fn pin(&self, skill: &Skill) -> Result<Proposal> {
         let mut proposal = Proposal::new(format!("Pin {}", skill.id));
-        if !self.names().any(|name| is_called(skill, &name)) {
+        if !self.names().any(|name| skill.is_called(&name)) {
             proposal.append(&self.workspace, FILE, &skill.id, None)?;
         }
         Ok(proposal)
@@ -89,7 +89,7 @@ impl Pins {
 
     /// `skill` is the one that `name` means, unless it is no longer in the library.
     pub fn unpin(&self, name: &str, skill: Option<&Skill>) -> Result<Proposal> {
-        let is_it = |pinned: &str| pinned == text::nfc(name) || skill.is_some_and(|skill| is_called(skill, pinned));
+        let is_it = |pinned: &str| pinned == text::nfc(name) || skill.is_some_and(|skill| skill.is_called(pinned));
         let by_hermes = skill.map(|skill| self.hermes(skill)).transpose()?.is_some_and(|record| record.pinned);
         if !self.names().any(|pinned| is_it(&pinned)) {
             anyhow::ensure!(!by_hermes, "`{name}` is pinned in Hermes's {HERMES_FILE}\n fix: unpin it in Hermes");
@@ -111,8 +111,4 @@ fn is_there(file: &Path) -> bool {
 fn name_on(line: &str) -> String {
     let name = line.split(" #").next().unwrap_or_default().trim();
     if name.starts_with('#') { String::new() } else { text::nfc(name.trim_end_matches('/')) }
-}
-
-fn is_called(skill: &Skill, name: &str) -> bool {
-    skill.id == name || skill.name() == Some(name)
 }

@@ -14,10 +14,13 @@ use super::{Archived, Proposal, archive, journal};
 use crate::config::Settings;
 use crate::state;
 
-/// Opening it writes nothing. Each method that writes takes the lock for itself.
+/// Opening it writes nothing. Each method that writes takes the lock for itself, unless it is held.
 pub struct Queue {
     pub(super) store: Store,
-    workspace: PathBuf,
+    pub(super) workspace: PathBuf,
+    /// The workspace has a settings file. A folder without one may be just a part of the one above.
+    is_marked: bool,
+    held: Option<File>,
 }
 
 /// Rolls back a change that a killed process left half done, and names its proposal.
@@ -32,20 +35,30 @@ pub fn recover(settings: &Settings) -> Result<Option<u64>> {
 
 impl Queue {
     pub fn open(settings: &Settings) -> Result<Self> {
-        Ok(Self { store: Store(resolve(&settings.private)?), workspace: resolve(&settings.workspace)? })
+        let (store, workspace) = (Store(resolve(&settings.private)?), resolve(&settings.workspace)?);
+        Ok(Self { store, workspace, is_marked: settings.layers.iter().any(|layer| !layer.personal), held: None })
+    }
+
+    /// Keeps the lock until it is dropped, so that no other command changes a file between this one's
+    /// reading it and writing it. Another `Queue` in this process must not write meanwhile.
+    pub fn hold(self) -> Result<Self> {
+        Ok(Self { held: self.lock()?, ..self })
     }
 
     fn lock_file(&self) -> PathBuf {
         self.store.0.join("queue.lock")
     }
 
-    pub(super) fn lock(&self) -> Result<File> {
+    pub(super) fn lock(&self) -> Result<Option<File>> {
+        if self.held.is_some() {
+            return Ok(None);
+        }
         state::private_dir(self.store.proposals())?;
         state::private_dir(self.store.archive())?;
         let lock = state::lock(&self.lock_file())?;
         // The process that held the lock may have been killed while this one waited.
         journal::recover(&self.store)?;
-        Ok(lock)
+        Ok(Some(lock))
     }
 
     pub fn get(&self, id: &str) -> Result<Entry> {
@@ -61,7 +74,8 @@ impl Queue {
     pub fn is_here(&self, entry: &Entry) -> bool {
         let paths = entry.proposal.paths();
         let touches = |dir: &Path| paths.iter().any(|path| path.starts_with(dir));
-        self.workspace.starts_with(&entry.workspace) || touches(&self.workspace) || !touches(&entry.workspace)
+        let is_part = !self.is_marked && self.workspace.starts_with(&entry.workspace);
+        is_part || touches(&self.workspace) || !touches(&entry.workspace)
     }
 
     /// Whether a proposal with this key was rejected, or still waits and can be approved.

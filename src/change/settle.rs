@@ -80,6 +80,7 @@ impl Queue {
             });
             anyhow!("proposal {id} was not undone: {error:#}{}", fix.unwrap_or_default())
         })?;
+        let _ = self.carry_appends(&entry);
         // A folder that an earlier, undone proposal made may have been kept for this one's sake.
         let undone = history.iter().filter(|other| other.status == Status::Undone || other.id == entry.id);
         let made = undone.flat_map(|other| &other.folders).filter(|folder| entry.proposal.touches(folder));
@@ -107,14 +108,16 @@ impl Queue {
     }
 
     /// Lines added to the end of a file do not conflict with other lines added there, so the
-    /// appends that still wait move on to the file as `applied` left it.
-    fn carry_appends(&self, applied: &Entry) -> Result<()> {
-        for step in &applied.proposal.steps {
-            let Step::Write { path: file, before: was, after: now, append: Some(_), .. } = step else { continue };
+    /// appends that still wait move on to the file as applying or undoing `settled` left it.
+    fn carry_appends(&self, settled: &Entry) -> Result<()> {
+        for step in &settled.proposal.steps {
+            let Step::Write { path: file, before, after, append: Some(_), .. } = step else { continue };
+            let after = &Some(after.clone());
+            let (was, now) = if settled.status == Status::Applied { (before, after) } else { (after, before) };
             for mut entry in self.history()?.into_iter().filter(|entry| entry.status == Status::Pending) {
                 let carried = entry.proposal.steps.iter_mut().find_map(|step| match &*step {
                     Step::Write { path, before, append: Some(append), .. } if path == file && before == was => {
-                        append.clone().step(file.clone(), Some(now.clone())).ok().map(|moved| *step = moved)
+                        append.clone().step(file.clone(), now.clone()).ok().map(|moved| *step = moved)
                     }
                     _ => None,
                 });
@@ -127,7 +130,7 @@ impl Queue {
     }
 
     fn forward(&self, entry: &Entry) -> Result<Vec<Action>> {
-        respect_pins(entry)?;
+        respect_pins(entry, &self.workspace)?;
         let mut actions = Vec::new();
         for (own, step) in entry.slots() {
             match step.clone() {
@@ -167,17 +170,24 @@ impl Queue {
     }
 }
 
-/// A skill may have been pinned while the proposal to archive it waited.
-fn respect_pins(entry: &Entry) -> Result<()> {
+/// A skill may have been pinned while the proposal to archive it waited. The user's own skills can
+/// be pinned in the workspace that proposed it, or in the one that it is approved from.
+fn respect_pins(entry: &Entry, here: &Path) -> Result<()> {
     let archived = entry.proposal.steps.iter().filter_map(|step| match step {
         Step::Archive { path, .. } => Skill::read(path, &Root { dir: path.clone(), plugin: None }).ok(),
         _ => None,
     });
     let mut archived = archived.peekable();
     if archived.peek().is_some() {
-        let pins = Pins::read(&entry.workspace)?;
+        let (theirs, ours) = (Pins::read(&entry.workspace)?, Pins::read(here)?);
         for skill in archived {
-            ensure!(!pins.holds(&skill)?, "`{}` has been pinned since proposal {} was made", skill.id, entry.id);
+            ensure!(!theirs.holds(&skill)?, "`{}` has been pinned since proposal {} was made", skill.id, entry.id);
+            ensure!(
+                skill.dir.starts_with(&entry.workspace) || !ours.holds(&skill)?,
+                "`{}` is pinned in this workspace\n fix: unpin it, or reject proposal {}",
+                skill.id,
+                entry.id
+            );
         }
     }
     Ok(())

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::place::{resolve, resolve_parent};
 use super::{Archived, Proposal, Queue};
 use crate::config::Settings;
-use crate::library::{Library, Root, Skill};
+use crate::library::{Library, Profile, Root, Skill, workspace_dirs};
 
 pub struct Shelf {
     pub library: Library,
@@ -20,20 +20,18 @@ pub struct Shelf {
     workspace: PathBuf,
 }
 
+/// As `Library::find`, except that a workspace whose skills are all archived is still their library,
+/// and does not fall back to the user's own.
+pub fn library(settings: &Settings, flags: &[PathBuf]) -> Result<Library> {
+    let (library, ours) = (Library::find(settings, flags)?, workspace_dirs(settings));
+    let was_ours = || under(ours.iter().map(PathBuf::as_path));
+    let is_emptied = library.fell_back && Queue::open(settings)?.archived()?.iter().any(was_ours());
+    Ok(if is_emptied { Library::under(ours) } else { library })
+}
+
 impl Queue {
-    /// As `Library::find`, except that a workspace whose skills are all archived is still their
-    /// library, and does not fall back to the user's own.
     pub fn shelf(&self, settings: &Settings, flags: &[PathBuf]) -> Result<Shelf> {
-        let mut library = Library::find(settings, flags)?;
-        let mut places = self.archived()?;
-        let is_home = settings.homes.user.as_ref() == Some(&settings.workspace);
-        if settings.paths("skills", flags)?.is_empty() && !is_home {
-            let own = ["skills", ".claude/skills", ".agents/skills"].map(|dir| settings.workspace.join(dir));
-            let falls_back = library.roots.iter().any(|root| !own.contains(&root.dir));
-            if falls_back && places.iter().any(under(own.iter().map(PathBuf::as_path))) {
-                library = Library::under(own);
-            }
-        }
+        let (library, mut places) = (library(settings, flags)?, self.archived()?);
         places.retain(under(library.roots.iter().map(|root| root.dir.as_path())));
         places.sort_by(|a, b| a.from.cmp(&b.from));
         places.dedup_by(|older, newer| older.from == newer.from);
@@ -43,8 +41,9 @@ impl Queue {
         let mut archived: Vec<_> = places.iter().filter_map(read).collect();
         archived.sort_by(|a, b| a.id.cmp(&b.id));
         archived.dedup_by(|older, newer| older.id == newer.id);
-        let roots = library.roots.iter().filter(|root| library.roots.len() > 1 && root.plugin.is_none());
-        let copies = roots.flat_map(|root| Library::read(vec![root.clone()]).skills).collect();
+        let roots: Vec<_> = library.roots.iter().filter(|root| root.plugin.is_none() && root.dir.exists()).collect();
+        let several = roots.iter().filter(|_| roots.len() > 1);
+        let copies = several.flat_map(|&root| Library::read(vec![root.clone()]).skills).collect();
         Ok(Shelf { library, archived, places, copies, workspace: resolve(&settings.workspace)? })
     }
 }
@@ -63,6 +62,13 @@ impl Shelf {
     /// The installed skills, then the archived ones.
     pub fn skills(&self) -> impl Iterator<Item = &Skill> {
         self.library.skills.iter().chain(&self.archived)
+    }
+
+    /// The skills that `profile` holds, installed or archived, sorted by id.
+    pub fn held_by(&self, profile: &Profile) -> Vec<&Skill> {
+        let mut skills: Vec<_> = self.skills().filter(|skill| profile.includes(skill, None)).collect();
+        skills.sort_by_key(|skill| &skill.id);
+        skills
     }
 
     /// Fails, naming the places searched, if nothing is installed or archived.

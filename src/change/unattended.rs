@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::Proposal;
 use super::place::resolve;
 use crate::config::Settings;
-use crate::library::{Library, MemoryDoc, SKILL_FILE};
+use crate::library::{Library, MemoryDoc, SKILL_FILE, agent_homes};
 use crate::text::{self, Limit, shown};
 
 const OPEN_FOLDERS: [&str; 2] = ["knowledge", "rules"];
@@ -67,8 +67,7 @@ fn by_place(path: &Path, workspace: &Path) -> Option<&'static str> {
 fn by_use(path: &Path, workspace: &Path, settings: &Settings) -> Result<Option<&'static str>> {
     let homes = &settings.homes;
     let mut configs: Vec<_> = [".claude", ".agents", ".codex", ".gemini"].map(|dir| workspace.join(dir)).into();
-    configs.extend([&homes.claude, &homes.codex, &homes.gemini, &homes.hermes].into_iter().flatten().cloned());
-    configs.extend(homes.user.iter().map(|home| home.join(".agents")));
+    configs.extend(agent_homes(settings));
 
     let mut orders: Vec<_> = configs.iter().flat_map(|dir| AGENT_PARTS.iter().map(|part| dir.join(part))).collect();
     orders.extend(Library::find(settings, &[])?.roots.into_iter().map(|root| root.dir));

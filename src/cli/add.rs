@@ -1,7 +1,6 @@
 //! `skillsift add`.
 
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use serde_json::json;
@@ -9,8 +8,8 @@ use serde_json::json;
 use super::common::{EvalsFlag, SkillsFlag};
 use super::usage::LogsFlags;
 use super::{Exit, out, paid, proposing};
+use crate::change;
 use crate::config::Settings;
-use crate::library::Library;
 use crate::logs::Keep;
 use crate::propose::lesson::{self, Kind, Lesson, Places};
 use crate::propose::skeleton::Target;
@@ -61,7 +60,7 @@ pub struct Args {
 
 pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
     let lesson = args.lesson(settings)?;
-    let library = Library::find(settings, &args.skills.dirs)?;
+    let library = change::library(settings, &args.skills.dirs)?;
     let target = Target::new(settings, &args.skills.dirs, args.evals.dir(settings)?)?;
     let skill = args.skill.as_deref().map(|name| library.require(name)).transpose()?;
     let places = Places {
@@ -92,6 +91,7 @@ pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
         }
     }
 
+    let queue = proposing::queue(settings)?.hold()?;
     let proposal = lesson.propose(kind, written, &places)?;
     let place = match kind {
         Kind::Memory => "memory",
@@ -105,7 +105,7 @@ pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
         format!("This goes in {place}: {why}.")
     });
     target.displaces(&library, [&proposal]).iter().for_each(out::warn);
-    let queued = args.apply.submit(settings, vec![proposal])?;
+    let queued = args.apply.submit_to(&queue, settings, vec![proposal])?;
     if settings.json {
         out::json(&json!({"kind": kind, "why": why, "proposals": queued.json(), "spent": spent}))?;
     } else {
@@ -117,7 +117,7 @@ pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
 impl Args {
     fn lesson(&self, settings: &Settings) -> Result<Lesson> {
         let given = match self.text.as_deref() {
-            Some("-") => Some(stdin()?),
+            Some("-") => Some(text::stdin::read(Limit::MARKDOWN)?),
             Some(flag) if flag.starts_with('-') && !flag.contains(char::is_whitespace) => {
                 anyhow::bail!("unknown flag `{flag}`\n fix: see `skillsift add --help`")
             }
@@ -144,13 +144,6 @@ impl Args {
         );
         Ok(self.kind.or(implied.first().copied()))
     }
-}
-
-fn stdin() -> Result<String> {
-    let (name, mut bytes) = (Path::new("stdin"), Vec::new());
-    std::io::stdin().take((Limit::MARKDOWN.mebibytes << 20) + 1).read_to_end(&mut bytes)?;
-    Limit::MARKDOWN.check(name, bytes.len() as u64)?;
-    Ok(text::decode(name, &bytes)?)
 }
 
 fn name(given: &str) -> Result<String, &'static str> {

@@ -10,7 +10,7 @@ use super::{Exit, out};
 use crate::cases::Index;
 use crate::change::Status;
 use crate::config::Settings;
-use crate::library::Skill;
+use crate::library::{self, Skill};
 use crate::lint::{self, Inventory};
 use crate::logs::Keep;
 use crate::propose::init;
@@ -51,7 +51,7 @@ pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
 
     let exists = settings.layers.iter().any(|layer| !layer.personal);
     // A settings file there would claim every project below it.
-    let is_home = settings.homes.user.as_ref() == Some(&settings.workspace);
+    let is_home = library::is_home(settings);
     let proposal =
         (!exists && !is_home).then(|| init::workspace(settings, library, &args.skills.dirs, &args.logs.paths));
     let queued = args.apply.submit(settings, proposal.transpose()?.into_iter().collect())?;

@@ -56,7 +56,8 @@ fn list(queue: &Queue, all: bool, settings: &Settings) -> Result<Exit> {
     for entry in &entries {
         let status = obstacle(queue, entry).map_or_else(|| entry.status.to_string(), |_| "outdated".to_owned());
         let (made, paths) = (entry.created.strftime("%Y-%m-%d").to_string(), entry.proposal.paths().len());
-        grid.row([entry.id.to_string(), made, status, paths.to_string(), entry.proposal.title.clone()]);
+        let place = if queue.is_here(entry) { String::new() } else { format!(" (in {})", entry.workspace.display()) };
+        grid.row([entry.id.to_string(), made, status, paths.to_string(), entry.proposal.title.clone() + &place]);
     }
     out::print(grid);
     out::say("\nRead one with `skillsift pending ID`, then `approve ID` or `reject ID`.");
@@ -69,6 +70,7 @@ fn obstacle(queue: &Queue, entry: &Entry) -> Option<String> {
 
 fn show(queue: &Queue, entry: &Entry, settings: &Settings) -> Result<Exit> {
     let (diff, obstacle) = (without_secrets(entry.proposal.diff()), obstacle(queue, entry));
+    proposing::warn_if_elsewhere(queue, entry);
     if settings.json {
         let mut proposal = describe(entry);
         proposal["note"] = json!(entry.proposal.note);
@@ -107,12 +109,13 @@ fn edit(queue: &Queue, id: &str, settings: &Settings) -> Result<Entry> {
         let dir = state::private_dir(drafts.path().join(format!("{number}")))?;
         let file = dir.join(path.file_name().unwrap_or_default());
         state::write(&file, text)?;
-        editor(&file)?;
         files.push(file);
     }
+    // Once one file has been edited there is work to lose, so a later failure keeps the drafts.
+    editor(&files[0])?;
     let read = |file: &std::path::PathBuf| text::read(file, Limit::CASES);
-    let edited = files.iter().map(read).collect::<Result<Vec<_>, _>>().map_err(anyhow::Error::from);
-    let revised = edited.and_then(|edited| queue.revise(&entry, &edited));
+    let edited = files[1..].iter().try_for_each(|file| editor(file));
+    let revised = edited.and_then(|()| queue.revise(&entry, &files.iter().map(read).collect::<Result<Vec<_>, _>>()?));
     let revised =
         revised.with_context(|| format!("your edit was not saved; it is kept in {}", shown(&drafts.keep())))?;
     for (path, text) in revised.texts() {

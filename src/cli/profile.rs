@@ -11,7 +11,7 @@ use super::{Exit, out};
 use crate::change::{Pins, Shelf};
 use crate::config::Settings;
 use crate::library::{Profile, Skill};
-use crate::propose::profile::{is_for_trials, save, switch, weigh};
+use crate::propose::profile::{cautions, save, switch, weigh};
 use crate::report::grid::Grid;
 use crate::results::Run;
 use crate::text::{self, count, shown};
@@ -101,32 +101,17 @@ fn load(name: &str, shelf: &Shelf, settings: &Settings) -> Result<Profile> {
     Ok(profile)
 }
 
-fn held<'a>(profile: &Profile, shelf: &'a Shelf) -> (Vec<&'a Skill>, usize) {
-    let mut skills: Vec<_> = shelf.skills().filter(|skill| profile.includes(skill, None)).collect();
-    skills.sort_by_key(|skill| &skill.id);
-    let chars = skills.iter().map(|skill| skill.chars_per_turn()).sum();
-    (skills, chars)
-}
-
-fn model_of(profile: &Profile) -> Option<&str> {
-    profile.fields.get("model")?.text()
+fn weight<'a>(skills: impl IntoIterator<Item = &'a Skill>) -> usize {
+    skills.into_iter().map(Skill::chars_per_turn).sum()
 }
 
 fn list(shelf: &Shelf, settings: &Settings) -> Result<()> {
-    let mut profiles = Vec::new();
-    for name in ["no-skills", "all"] {
-        profiles.push(Profile::load(&settings.workspace, name)?);
-    }
-    for file in Profile::files(&settings.workspace) {
-        match Profile::read(&file) {
-            Ok(profile) if Profile::is_built_in(&profile.name) || is_for_trials(&profile) => {}
-            Ok(profile) => profiles.push(profile),
-            Err(problem) => out::warn(problem),
-        }
-    }
+    let (profiles, problems) = Profile::usable(&settings.workspace)?;
+    problems.iter().for_each(out::warn);
     let (mut rows, mut grid) = (Vec::new(), Grid::new(&["PROFILE", ">SKILLS", ">CHARS/TURN", "MEASURED ON"]));
     for profile in &profiles {
-        let ((skills, chars), model) = (held(profile, shelf), model_of(profile));
+        let skills = shelf.held_by(profile);
+        let (chars, model) = (weight(skills.iter().copied()), profile.model());
         rows.push(json!({"profile": profile.name, "model": model, "skills": skills.len(), "chars_per_turn": chars}));
         grid.row([profile.name.as_str(), &skills.len().to_string(), &chars.to_string(), model.unwrap_or("-")]);
     }
@@ -139,13 +124,12 @@ fn list(shelf: &Shelf, settings: &Settings) -> Result<()> {
 
 fn show(name: &str, shelf: &Shelf, settings: &Settings) -> Result<()> {
     let profile = load(name, shelf, settings)?;
-    let (skills, chars) = held(&profile, shelf);
-    let now: usize = shelf.library.skills.iter().map(Skill::chars_per_turn).sum();
+    let skills = shelf.held_by(&profile);
+    let (chars, now) = (weight(skills.iter().copied()), weight(&shelf.library.skills));
     let (mut rows, mut grid) = (Vec::new(), Grid::new(&["SKILL", ">CHARS/TURN", "WHERE", "HELD AS"]));
     for skill in &skills {
         let archived = shelf.archived_ids().any(|id| id == skill.id);
-        let why = profile.fields.get("evidence").and_then(|all| all.get(&skill.id)?.get("held")?.text());
-        let weight = skill.chars_per_turn();
+        let (why, weight) = (profile.held_as(skill), skill.chars_per_turn());
         rows.push(json!({"skill": skill.id, "chars_per_turn": weight, "archived": archived, "held": why}));
         grid.row([
             skill.id.as_str(),
@@ -154,7 +138,7 @@ fn show(name: &str, shelf: &Shelf, settings: &Settings) -> Result<()> {
             why.unwrap_or("-"),
         ]);
     }
-    let model = model_of(&profile);
+    let model = profile.model();
     if settings.json {
         return out::json(&json!({
             "profile": profile.name, "model": model, "skills": rows,
@@ -167,7 +151,7 @@ fn show(name: &str, shelf: &Shelf, settings: &Settings) -> Result<()> {
     let skills = count(skills.len(), "skill");
     out::say(format!("{name} holds {skills}: {chars} characters on every turn, where the library has {now}."));
     model.iter().for_each(|model| out::say(format!("It was measured on {model}.")));
-    if is_for_trials(&profile) {
+    if profile.is_for_trials() {
         out::say("It also names the skill under test, which is not counted here.");
     }
     Ok(())
@@ -182,11 +166,13 @@ fn run_save(args: &Save, settings: &Settings) -> Result<()> {
     };
     let (shelf, pins) = (proposing::shelf(settings, &args.skills)?, Pins::read(&settings.workspace)?);
     let evidence = weigh(&run, &shelf, &pins, &args.evals.index(settings)?, args.strict)?;
-    let queued = args.apply.submit(settings, vec![save(&settings.workspace, &args.name, &run, &evidence)?])?;
+    let (proposal, warnings) = (save(&settings.workspace, &args.name, &run, &evidence)?, cautions(&run, &evidence));
+    warnings.iter().for_each(out::warn);
+    let queued = args.apply.submit(settings, vec![proposal])?;
     if settings.json {
         let model = &run.summary.model;
         return out::json(
-            &json!({"profile": args.name, "model": model, "evidence": evidence, "proposals": queued.json()}),
+            &json!({"profile": args.name, "model": model, "evidence": evidence, "warnings": warnings, "proposals": queued.json()}),
         );
     }
     let mut grid = Grid::new(&["SKILL", "VERDICT", "WHY", "IN THE PROFILE"]);

@@ -1,7 +1,6 @@
 //! `skillsift propose`: how an agent or a script saves what it learned.
 
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 
@@ -32,6 +31,7 @@ pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
         bail!(Problem::new(&path, "the file is outside the workspace").fix(format!("name one in {}", root.display())));
     };
     let (text, auto_apply) = (stdin()?, auto_apply(settings)?);
+    let queue = proposing::queue(settings)?.hold()?;
     let mut proposal = Proposal::new(format!("{} {}", if args.append { "Add to" } else { "Write" }, file.display()));
     if args.append {
         proposal.append(root, file, text, None)?
@@ -39,7 +39,6 @@ pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
         proposal.write(root, file, text)?
     }
 
-    let queue = proposing::queue(settings)?;
     let mut entries = queue.submit(vec![proposal])?;
     if let Some(entry) = entries.first_mut().filter(|_| auto_apply) {
         match change::why_it_waits(&entry.proposal, settings).unwrap_or_else(|error| Some(format!("{error:#}"))) {
@@ -63,15 +62,13 @@ fn auto_apply(settings: &Settings) -> Result<bool> {
 }
 
 fn stdin() -> Result<String> {
-    let (name, limit) = (Path::new("stdin"), Limit { what: "proposed text", ..Limit::CASES });
-    let mut bytes = Vec::new();
-    std::io::stdin().take((limit.mebibytes << 20) + 1).read_to_end(&mut bytes)?;
-    limit.check(name, bytes.len() as u64)?;
-    let text = text::decode(name, &bytes)?;
+    let text = text::stdin::read(Limit { what: "proposed text", ..Limit::CASES })?;
     ensure!(!text.trim().is_empty(), "there is no text on stdin\n fix: pipe it in: echo TEXT | skillsift propose PATH");
     if let Some(secret) = secrets::find(&text).first() {
         let line = text[..secret.range.start].matches('\n').count() + 1;
-        bail!(Problem::new(name, format!("the text holds {}", secret.kind)).line(line).fix("leave it out"));
+        bail!(
+            Problem::new(text::stdin::NAME, format!("the text holds {}", secret.kind)).line(line).fix("leave it out")
+        );
     }
     Ok(text)
 }

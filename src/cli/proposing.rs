@@ -22,7 +22,15 @@ pub struct Apply {
 impl Apply {
     /// Queues the proposals that have steps, and on `--apply` applies each in turn.
     pub fn submit(&self, settings: &Settings, proposals: Vec<Proposal>) -> Result<Queued> {
-        let (queue, apply) = (queue(settings)?, settings.switch("apply", self.apply)?);
+        if proposals.iter().all(Proposal::is_empty) {
+            return Ok(Queued::default());
+        }
+        self.submit_to(&queue(settings)?.hold()?, settings, proposals)
+    }
+
+    /// As `submit`, for a command that held the queue while it read the files that it changes.
+    pub fn submit_to(&self, queue: &Queue, settings: &Settings, proposals: Vec<Proposal>) -> Result<Queued> {
+        let apply = settings.switch("apply", self.apply)?;
         let (rejected, mut entries): (Vec<_>, _) =
             queue.submit(proposals)?.into_iter().partition(|entry| entry.status == Status::Rejected);
         for entry in rejected {
@@ -52,8 +60,22 @@ pub fn shelf(settings: &Settings, skills: &SkillsFlag) -> Result<Shelf> {
     Ok(shelf)
 }
 
+/// Ids run across all workspaces, so a slip can name another's proposal.
+pub fn warn_if_elsewhere(queue: &Queue, entry: &Entry) {
+    if !queue.is_here(entry) {
+        out::warn(format!("proposal {} belongs to another workspace\n --> {}", entry.id, entry.workspace.display()));
+    }
+}
+
+/// The whole of `approve` or `reject`.
+pub fn settle(ids: &[String], how: fn(&Queue, &str) -> Result<Entry>, settings: &Settings) -> Result<Exit> {
+    let queue = queue(settings)?;
+    let settle_one = |id: &str| how(&queue, id).inspect(|entry| warn_if_elsewhere(&queue, entry));
+    Queued(each(&queue.all_waiting(ids)?, settle_one)?).report(settings)
+}
+
 /// Settles the proposals in turn. A failure stops there, and those before it are reported.
-pub fn each(ids: &[String], settle: impl Fn(&str) -> Result<Entry>) -> Result<Vec<Entry>> {
+fn each(ids: &[String], settle: impl Fn(&str) -> Result<Entry>) -> Result<Vec<Entry>> {
     let mut entries = Vec::new();
     for id in ids {
         match settle(id) {
@@ -122,6 +144,7 @@ pub fn describe(entry: &Entry) -> Value {
         "paths": entry.proposal.paths().into_iter().map(shown).collect::<Vec<_>>(),
         "status": entry.status,
         "created": entry.created,
+        "workspace": entry.workspace.to_string_lossy(),
     })
 }
 

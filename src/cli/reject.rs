@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use super::Exit;
-use super::proposing::{self, Queued, each};
+use super::{Exit, proposing};
+use crate::change::Queue;
 use crate::config::Settings;
 
 #[derive(clap::Args)]
@@ -15,6 +15,5 @@ pub struct Args {
 }
 
 pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
-    let queue = proposing::queue(settings)?;
-    Queued(each(&queue.all_waiting(&args.ids)?, |id| queue.reject(id))?).report(settings)
+    proposing::settle(&args.ids, Queue::reject, settings)
 }

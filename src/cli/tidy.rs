@@ -6,7 +6,6 @@ mod print;
 use std::io::IsTerminal;
 
 use anyhow::Result;
-use jiff::Timestamp;
 use serde_json::json;
 
 use super::common::{EvalsFlag, ResultsFlag, SkillsFlag};
@@ -133,8 +132,7 @@ fn review(args: &Args, pins: &Pins, settings: &Settings) -> Result<Exit> {
     let mut queued = Queued::default();
     if !args.paid.dry_run {
         queued = args.apply.submit(settings, proposals)?;
-        LastReview { time: Timestamp::now(), skills: shelf.skills().map(|skill| skill.id.clone()).collect() }
-            .save(settings)?;
+        LastReview::record(&shelf, settings)?;
     }
     if settings.json {
         let mut output = serde_json::to_value(&review)?;

@@ -14,5 +14,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
-    Queued(vec![proposing::queue(settings)?.undo(&args.id)?]).report(settings)
+    let queue = proposing::queue(settings)?;
+    let entry = queue.undo(&args.id)?;
+    proposing::warn_if_elsewhere(&queue, &entry);
+    Queued(vec![entry]).report(settings)
 }

@@ -31,7 +31,7 @@ impl AgentFile {
         Ok(Self {
             name,
             file: file.to_owned(),
-            root: root.dir.clone(),
+            root: file.parent().filter(|_| file == root.dir).unwrap_or(&root.dir).to_owned(),
             plugin: root.plugin.clone(),
             description,
             source,
@@ -47,12 +47,12 @@ pub fn agent_dirs(settings: &Settings) -> Vec<Root> {
         return vec![Root { dir: ours, plugin: None }];
     }
     let own = settings.homes.claude.iter().map(|home| Root { dir: home.join("agents"), plugin: None });
-    own.chain(
-        plugins::installed(settings)
-            .into_iter()
-            .map(|(name, dir)| Root { dir: dir.join("agents"), plugin: Some(name) }),
-    )
-    .collect()
+    own.chain(plugin_agent_dirs(settings)).collect()
+}
+
+/// Where the enabled plugins keep their agents: folders, or single files that a plugin names.
+pub fn plugin_agent_dirs(settings: &Settings) -> impl Iterator<Item = Root> {
+    plugins::installed(settings).into_iter().flat_map(|plugin| plugin.agents())
 }
 
 /// The agents under `roots`, and the files that could not be read.

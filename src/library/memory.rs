@@ -2,13 +2,27 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use pulldown_cmark::{Event, Parser, Tag, TagEnd, TextMergeStream};
+use regex::Regex;
 
 use crate::config::Settings;
 use crate::text::{self, Limit, Problem};
 
 const MAX_HOPS: usize = 4;
+const HERMES: [&str; 2] = ["memories/MEMORY.md", "memories/USER.md"];
+
+/// Where a project keeps its memory docs.
+pub const MEMORY_PLACES: [&str; 8] =
+    ["CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md", "GEMINI.md", HERMES[0], HERMES[1], PERSONAL[0], PERSONAL[1]];
+
+/// One person's docs for a project, which its other people do not get.
+const PERSONAL: [&str; 2] = ["CLAUDE.local.md", "AGENTS.override.md"];
+
+/// A space in the path is written after a backslash, and what follows `#` is a place in the file.
+static IMPORT: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?-u:^|\s)@((?:\\ |[^ \t\n#])+)").expect("a built-in pattern"));
 
 #[derive(Clone, Debug)]
 pub struct MemoryDoc {
@@ -41,6 +55,10 @@ impl MemoryDoc {
         Ok(doc)
     }
 
+    pub fn is_personal(&self) -> bool {
+        PERSONAL.iter().any(|name| self.file.ends_with(name))
+    }
+
     pub fn chars_per_turn(&self) -> usize {
         text::chars(&self.source) + self.imports.iter().map(|(_, source)| text::chars(source)).sum::<usize>()
     }
@@ -48,15 +66,17 @@ impl MemoryDoc {
 
 /// The workspace's memory docs, else the user's, and the files that could not be read.
 pub fn memory_docs(settings: &Settings) -> (Vec<MemoryDoc>, Vec<Problem>) {
-    const HERMES: [&str; 2] = ["memories/MEMORY.md", "memories/USER.md"];
     let homes = &settings.homes;
-    let ours = ["CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md", "GEMINI.md", HERMES[0], HERMES[1]];
-    let mut files: Vec<_> =
-        ours.iter().map(|name| settings.workspace.join(name)).filter(|file| file.symlink_metadata().is_ok()).collect();
+    let mut files: Vec<_> = MEMORY_PLACES
+        .iter()
+        .map(|name| settings.workspace.join(name))
+        .filter(|file| file.symlink_metadata().is_ok())
+        .collect();
     if files.is_empty() {
         let own = [
             (&homes.claude, "CLAUDE.md"),
             (&homes.codex, "AGENTS.md"),
+            (&homes.codex, PERSONAL[1]),
             (&homes.gemini, "GEMINI.md"),
             (&homes.hermes, HERMES[0]),
             (&homes.hermes, HERMES[1]),
@@ -87,13 +107,12 @@ fn imported(file: &Path, source: &str, home: Option<&Path>) -> Vec<PathBuf> {
         match event {
             Event::Start(Tag::CodeBlock(_)) => in_code = true,
             Event::End(TagEnd::CodeBlock) => in_code = false,
-            Event::Text(text) if !in_code => {
-                let names = text.split_whitespace().filter_map(|word| word.trim_start_matches('(').strip_prefix('@'));
-                let names =
-                    names.map(|name| name.trim_end_matches(['.', ',', ';', ':', ')'])).filter(|name| !name.is_empty());
-                paths.extend(names.map(|name| match (name.strip_prefix("~/"), home) {
+            Event::Text(text) if !in_code && text.contains('@') => {
+                let written = IMPORT.captures_iter(&text).map(|found| found[1].replace("\\ ", " "));
+                let names = written.map(|name| name.trim_end_matches(['.', ',', ';', ':', ')']).to_owned());
+                paths.extend(names.filter(|name| !name.is_empty()).map(|name| match (name.strip_prefix("~/"), home) {
                     (Some(rest), Some(home)) => home.join(rest),
-                    _ => file.with_file_name("").join(name),
+                    _ => file.with_file_name("").join(&name),
                 }));
             }
             _ => {}

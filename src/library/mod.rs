@@ -2,10 +2,12 @@
 
 mod agents;
 mod memory;
+mod places;
 mod plugins;
 mod profile;
 mod scan;
 mod skill;
+mod switches;
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -17,7 +19,7 @@ use crate::text::{self, Problem, shown};
 
 pub use agents::{AgentFile, agent_dirs, agents};
 pub use memory::{MemoryDoc, memory_docs};
-pub use plugins::installed as plugins;
+pub use places::{agent_homes, is_home, workspace_dirs};
 pub use profile::Profile;
 pub use skill::{Bundle, Skill};
 
@@ -49,11 +51,20 @@ pub struct Library {
     pub broken: Vec<Broken>,
     /// Everywhere that was searched.
     pub roots: Vec<Root>,
+    /// The workspace has no skills, so these are the user's own.
+    pub fell_back: bool,
+}
+
+/// Each enabled plugin's name and folder.
+pub fn plugins(settings: &Settings) -> Vec<(String, PathBuf)> {
+    plugins::installed(settings).into_iter().map(|plugin| (plugin.name, plugin.dir)).collect()
 }
 
 impl Library {
     /// The skills under `flags` (`--skills`), else the setting's, else the workspace's, else the
     /// user's own and those of installed plugins. It may be empty: see `require_any`.
+    ///
+    /// Commands use `change::library`, which also knows of a workspace whose skills are all archived.
     pub fn find(settings: &Settings, flags: &[PathBuf]) -> Result<Self> {
         let given = settings.paths("skills", flags)?;
         if let Some(missing) = given.iter().find(|dir| !dir.exists()) {
@@ -62,22 +73,20 @@ impl Library {
                     .fix("give --skills a folder that holds a SKILL.md, or a tree of such folders")
             );
         }
-        if !given.is_empty() {
-            return Ok(Self::under(given));
-        }
-        let ours = Self::under(["skills", ".claude/skills", ".agents/skills"].map(|dir| settings.workspace.join(dir)));
+        let mut library = if given.is_empty() { Self::usual(settings) } else { Self::under(given) };
+        switches::mark(&mut library.skills, settings);
+        Ok(library)
+    }
+
+    fn usual(settings: &Settings) -> Self {
+        let (ours, is_home) = (Self::under(workspace_dirs(settings)), is_home(settings));
         // In the home folder the workspace's skills are the user's, who has plugins too.
-        if !ours.is_empty() && settings.homes.user.as_ref() != Some(&settings.workspace) {
-            return Ok(ours);
+        if !ours.is_empty() && !is_home {
+            return ours;
         }
-        let homes = &settings.homes;
-        let shared = homes.user.as_ref().map(|home| home.join(".agents"));
-        let own = [&homes.claude, &shared, &homes.codex, &homes.gemini, &homes.hermes].into_iter().flatten();
-        let own = own.map(|home| Root { dir: home.join("skills"), plugin: None });
-        let plugins = plugins::installed(settings)
-            .into_iter()
-            .map(|(name, dir)| Root { dir: dir.join("skills"), plugin: Some(name) });
-        Ok(Self::read(ours.roots.into_iter().chain(own).chain(plugins).collect()))
+        let own = agent_homes(settings).into_iter().map(|home| Root { dir: home.join("skills"), plugin: None });
+        let plugins = plugins::installed(settings).into_iter().flat_map(|plugin| plugin.skills());
+        Self { fell_back: !is_home, ..Self::read(ours.roots.into_iter().chain(own).chain(plugins).collect()) }
     }
 
     /// The skills under `dirs`. Missing ones hold none, and a SKILL.md stands for its folder.
@@ -93,23 +102,29 @@ impl Library {
         let (mut visited, mut ids) = (HashSet::new(), HashMap::new());
         for root in &roots {
             for (dir, problem) in scan::skill_dirs(&root.dir, &mut visited) {
-                let id = skill::id_of(&dir, root.plugin.as_deref());
                 match problem.map_or_else(|| Skill::read(&dir, root), Err) {
-                    Err(problem) => library.broken.push(Broken { id, problem, hidden_by: None }),
-                    Ok(skill) => match ids.get(&id).map(|&index: &usize| &library.skills[index]) {
+                    Err(problem) => {
+                        let id = skill::id_of(&dir, root.plugin.as_deref());
+                        library.broken.push(Broken { id, problem, hidden_by: None });
+                    }
+                    Ok(skill) => match ids.get(&skill.id).map(|&index: &usize| &library.skills[index]) {
                         // The same skill, installed for two agents.
                         Some(first) if first.source == skill.source => {}
                         Some(first) => library.broken.push(Broken {
                             problem: Problem::new(
                                 &skill.file,
-                                format!("`{id}` is hidden by the skill of the same name in {}", shown(&first.dir)),
+                                format!(
+                                    "`{}` is hidden by the skill of the same name in {}",
+                                    first.id,
+                                    shown(&first.dir)
+                                ),
                             )
                             .fix("rename one of the folders, or give just this one to --skills"),
                             id: shown(&dir),
-                            hidden_by: Some(id),
+                            hidden_by: Some(skill.id),
                         }),
                         None => {
-                            ids.insert(id, library.skills.len());
+                            ids.insert(skill.id.clone(), library.skills.len());
                             library.skills.push(skill);
                         }
                     },
@@ -161,14 +176,22 @@ impl Library {
         Ok(self.skills.iter().filter(|skill| names.is_empty() || named.contains(&skill.id)).collect())
     }
 
-    /// What was found where, such as "4 skills in evals/skills": a line for each root that has any.
+    /// What was found where, such as "4 skills in evals/skills": a line for each root or plugin that has any.
     pub fn found(&self) -> Vec<String> {
-        let line = |root: &Root| {
-            let count = self.skills.iter().filter(|skill| skill.root == root.dir).count();
-            let plugin = root.plugin.as_ref().map_or_else(String::new, |name| format!(" (plugin {name}, read-only)"));
-            (count > 0).then(|| format!("{} in {}{plugin}", text::count(count, "skill"), shown(&root.dir)))
-        };
         let mut seen = HashSet::<&Path>::new();
-        self.roots.iter().filter(|root| seen.insert(&root.dir)).filter_map(line).collect()
+        let roots: Vec<_> = self.roots.iter().filter(|root| seen.insert(&root.dir)).collect();
+        let line = |group: &[&Root]| {
+            let is_here = |skill: &&Skill| group.iter().any(|root| root.dir == skill.root);
+            let skills: Vec<_> = self.skills.iter().filter(is_here).collect();
+            let holds_all = |dir: &&Path| skills.iter().all(|skill| skill.root.starts_with(dir));
+            let dir = skills.first()?.root.ancestors().find(holds_all)?;
+            let remark = match (&group[0].plugin, skills.iter().filter(|skill| skill.switched_off).count()) {
+                (Some(name), _) => format!(" (plugin {name}, read-only)"),
+                (None, 0) => String::new(),
+                (None, off) => format!(" ({off} switched off in the agent's settings)"),
+            };
+            Some(format!("{} in {}{remark}", text::count(skills.len(), "skill"), shown(dir)))
+        };
+        roots.chunk_by(|a, b| a.plugin.is_some() && a.plugin == b.plugin).filter_map(line).collect()
     }
 }

@@ -1,34 +1,88 @@
-//! The Claude Code plugins that a user has installed and not switched off.
+//! The Claude Code plugins that are installed and switched on, and where each keeps its parts.
 
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::config::Settings;
-use crate::text::{self, Limit};
+use super::switches::{ClaudeSettings, items, json, texts};
+use super::{Root, SKILL_FILE};
+use crate::config::{Settings, variable};
 
-/// Each plugin's name and folder. These files are Claude Code's own, so one that cannot be read
-/// counts as listing nothing.
-pub fn installed(settings: &Settings) -> Vec<(String, PathBuf)> {
-    let Some(claude) = &settings.homes.claude else { return Vec::new() };
-    let read = |name| -> Value {
-        text::read(&claude.join(name), Limit::SETTINGS)
-            .ok()
-            .and_then(|json| serde_json::from_str(&json).ok())
-            .unwrap_or_default()
+pub struct Plugin {
+    /// What its skills' and agents' names start with.
+    pub name: String,
+    pub dir: PathBuf,
+    manifest: Value,
+    /// What its marketplace says of it.
+    entry: Value,
+    /// It is a whole marketplace, whose other plugins' skills lie in the same folder.
+    shares_its_folder: bool,
+}
+
+pub fn installed(settings: &Settings) -> Vec<Plugin> {
+    let moved = variable("CLAUDE_CODE_PLUGIN_CACHE_DIR").map(PathBuf::from);
+    let Some(top) = moved.or_else(|| Some(settings.homes.claude.as_ref()?.join("plugins"))) else { return Vec::new() };
+    let (index, choices) = (json(&top.join("installed_plugins.json")), ClaudeSettings::read(settings));
+    let applies = |install: &&Value| {
+        install["projectPath"].as_str().is_none_or(|project| settings.workspace.starts_with(project))
     };
-    let (index, choices) = (read("plugins/installed_plugins.json"), read("settings.json"));
-    let mut plugins = Vec::new();
-    for (key, entry) in index["plugins"].as_object().into_iter().flatten() {
+    let plugin = |(key, installs): (&String, &Value)| {
         // Older versions hold one install, newer ones a list with one for each scope.
-        let installs = entry.as_array().map_or(std::slice::from_ref(entry), Vec::as_slice);
-        let applies = |install: &&Value| {
-            install["projectPath"].as_str().is_none_or(|project| settings.workspace.starts_with(project))
-        };
-        let dir = installs.iter().filter(applies).find_map(|install| install["installPath"].as_str());
-        if let Some(dir) = dir.filter(|_| choices["enabledPlugins"][key] != false) {
-            plugins.push((key.split('@').next().unwrap_or(key).to_owned(), Path::new(dir).to_owned()));
+        let install = items(installs).iter().filter(applies).find(|install| install["installPath"].is_string())?;
+        // Installing writes an entry, and a plugin without one is not loaded. But that of a plugin
+        // from another scope may be in a file that is not read here.
+        let may_be_elsewhere = !choices.has("enabledPlugins") || install["scope"] != "user";
+        let is_on = choices.get("enabledPlugins", key).map_or(may_be_elsewhere, |choice| *choice != false);
+        is_on.then(|| Plugin::read(key.split('@').next().unwrap_or(key), install))
+    };
+    index["plugins"].as_object().into_iter().flatten().filter_map(plugin).collect()
+}
+
+impl Plugin {
+    fn read(listed_as: &str, install: &Value) -> Self {
+        let dir = PathBuf::from(install["installPath"].as_str().unwrap_or_default());
+        let [manifest, market] =
+            ["plugin.json", "marketplace.json"].map(|name| json(&dir.join(".claude-plugin").join(name)));
+        let is_this =
+            |entry: &&Value| entry["name"] == listed_as && matches!(entry["source"].as_str(), Some("." | "./"));
+        let at_the_top = items(&market["plugins"]).iter().find(is_this);
+        Self {
+            name: manifest["name"].as_str().unwrap_or(listed_as).to_owned(),
+            entry: at_the_top.unwrap_or(&install["entryDeclarations"]).clone(),
+            shares_its_folder: at_the_top.is_some(),
+            dir,
+            manifest,
         }
     }
-    plugins
+
+    /// The paths that it names add to `skills/`, unless that folder is shared.
+    pub fn skills(&self) -> Vec<Root> {
+        let (mut dirs, usual) = (self.named("skills"), self.dir.join("skills"));
+        if dirs.is_empty() && !usual.exists() && self.dir.join(SKILL_FILE).exists() {
+            dirs.push(self.dir.clone());
+        } else if dirs.is_empty() || !self.shares_its_folder {
+            dirs.insert(0, usual);
+        }
+        self.roots(dirs)
+    }
+
+    /// The paths that it names replace `agents/`.
+    pub fn agents(&self) -> Vec<Root> {
+        let paths = self.named("agents");
+        self.roots(if paths.is_empty() { vec![self.dir.join("agents")] } else { paths })
+    }
+
+    fn named(&self, field: &str) -> Vec<PathBuf> {
+        let written = texts(&self.manifest[field]).chain(texts(&self.entry[field])).map(Path::new);
+        let inside = written.filter(|path| path.is_relative() && !path.iter().any(|part| part == ".."));
+        let mut paths: Vec<PathBuf> = inside.map(|path| self.dir.join(path).components().collect()).collect();
+        paths.retain(|path| path.exists());
+        paths.sort();
+        paths.dedup();
+        paths
+    }
+
+    fn roots(&self, paths: Vec<PathBuf>) -> Vec<Root> {
+        paths.into_iter().map(|dir| Root { dir, plugin: Some(self.name.clone()) }).collect()
+    }
 }

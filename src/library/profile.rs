@@ -65,6 +65,20 @@ impl Profile {
         files
     }
 
+    /// The profiles that a library can be switched to, and the files that cannot be read.
+    pub fn usable(workspace: &Path) -> Result<(Vec<Self>, Vec<Problem>)> {
+        let (mut profiles, mut problems) =
+            (vec![Self::load(workspace, "no-skills")?, Self::load(workspace, "all")?], Vec::new());
+        for file in Self::files(workspace) {
+            match Self::read(&file) {
+                Ok(profile) if Self::is_built_in(&profile.name) || profile.is_for_trials() => {}
+                Ok(profile) => profiles.push(profile),
+                Err(problem) => problems.push(problem),
+            }
+        }
+        Ok((profiles, problems))
+    }
+
     pub fn is_built_in(name: &str) -> bool {
         BUILT_IN.iter().any(|(known, _)| *known == name)
     }
@@ -111,13 +125,29 @@ impl Profile {
         matches(&self.preload, skill, under_test) && self.includes(skill, under_test)
     }
 
+    /// Whether it depends on which skill is under test.
+    pub fn is_for_trials(&self) -> bool {
+        self.patterns().any(|pattern| matches!(pattern, Pattern::UnderTest))
+    }
+
+    /// The model that a saved profile was measured on.
+    pub fn model(&self) -> Option<&str> {
+        self.fields.get("model")?.text()
+    }
+
+    /// Why a saved profile holds `skill`.
+    pub fn held_as(&self, skill: &Skill) -> Option<&str> {
+        self.fields.get("evidence")?.get(&skill.id)?.get("held")?.text()
+    }
+
+    fn patterns(&self) -> impl Iterator<Item = &Pattern> {
+        self.skills.iter().chain(&self.except).chain(&self.preload)
+    }
+
     /// The plain names in it that none of `skills` has.
     pub fn unknown_names<'a>(&'a self, skills: &[Skill]) -> Vec<&'a str> {
         let names = self
-            .skills
-            .iter()
-            .chain(&self.except)
-            .chain(&self.preload)
+            .patterns()
             .filter_map(|pattern| if let Pattern::Name(name) = pattern { Some(name.as_str()) } else { None });
         names.filter(|name| Skill::named(skills, name).is_none()).collect()
     }
@@ -126,7 +156,7 @@ impl Profile {
 fn matches(patterns: &[Pattern], skill: &Skill, under_test: Option<&str>) -> bool {
     patterns.iter().any(|pattern| match pattern {
         Pattern::UnderTest => under_test == Some(&skill.id),
-        Pattern::Name(name) => *name == skill.id || skill.name() == Some(name),
+        Pattern::Name(name) => skill.is_called(name),
         Pattern::Glob(glob) => glob.is_match(&skill.id),
     })
 }

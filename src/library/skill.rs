@@ -38,6 +38,8 @@ pub struct Skill {
     /// The decoded text of SKILL.md.
     pub source: String,
     pub document: Document,
+    /// Its agent's settings keep the description from the model. Trials offer it all the same.
+    pub switched_off: bool,
 }
 
 /// A skill with its other files listed and hashed, ready to be copied into trials.
@@ -70,14 +72,27 @@ impl Skill {
         };
         let when = document.text("when_to_use").map_or_else(String::new, |when| format!(" - {when}"));
         let description = text::nfc(&text::one_line(&format!("{summary}{when}")));
-        let (id, plugin) = (id_of(dir, root.plugin.as_deref()), root.plugin.clone());
-        Ok(Self { id, dir: dir.to_owned(), file, root: root.dir.clone(), plugin, description, source, document })
+        let id = match (&root.plugin, document.text("name")) {
+            // The folder of a plugin that is one skill is named for its version.
+            (Some(plugin), Some(name)) if dir == root.dir && !name.contains(['/', '\\']) => {
+                format!("{plugin}:{}", text::nfc(name))
+            }
+            (plugin, _) => id_of(dir, plugin.as_deref()),
+        };
+        let (dir, plugin, root) = (dir.to_owned(), root.plugin.clone(), root.dir.clone());
+        Ok(Self { id, dir, file, root, plugin, description, source, document, switched_off: false })
     }
 
     /// The one of `skills` with this id, or else this frontmatter name.
     pub fn named<'a>(skills: &'a [Self], name: &str) -> Option<&'a Self> {
         let name = text::nfc(name.trim().trim_end_matches('/'));
-        skills.iter().find(|skill| skill.id == name).or_else(|| skills.iter().find(|skill| skill.name() == Some(&name)))
+        skills.iter().find(|skill| skill.id == name).or_else(|| skills.iter().find(|skill| skill.is_called(&name)))
+    }
+
+    /// Whether `name` is its id or its frontmatter name, which for a plugin's skill may follow `plugin:`.
+    pub fn is_called(&self, name: &str) -> bool {
+        let bare = self.plugin.as_ref().and_then(|plugin| name.strip_prefix(plugin)?.strip_prefix(':'));
+        self.id == name || self.name() == Some(bare.unwrap_or(name))
     }
 
     /// The frontmatter name, an alias of the id.
@@ -91,7 +106,7 @@ impl Skill {
     }
 
     pub fn chars_per_turn(&self) -> usize {
-        if self.is_listed() { text::chars(&self.description) } else { 0 }
+        if self.is_listed() && !self.switched_off { text::chars(&self.description) } else { 0 }
     }
 
     /// Its folder's name in a trial's config dir: the id, made safe for any file system.

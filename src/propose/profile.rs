@@ -1,5 +1,6 @@
 //! Proposes a profile from a run's verdicts, and a library that matches a profile.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -10,9 +11,14 @@ use crate::cases::Index;
 use crate::change::{Pins, Proposal, Shelf};
 use crate::library::{Profile, Skill};
 use crate::lint;
-use crate::record::{SkillVerdict, Verdict};
+use crate::record::{Reason, SkillVerdict, Summary, Verdict};
 use crate::results::Run;
 use crate::text::{count, shown, yaml};
+
+/// The baseline under which a verdict speaks of one skill alone.
+const ALONE: &str = "no-skills";
+/// Why a remove candidate is held when a skill that did its work is left out.
+const UNCOVERED: &str = "uncovered";
 
 /// Why a saved profile holds a skill, with what the run measured.
 #[derive(Serialize)]
@@ -25,6 +31,8 @@ pub struct Evidence {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub lift: Option<f64>,
     pub trials: usize,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub stand_ins: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -58,6 +66,7 @@ pub fn weigh(run: &Run, shelf: &Shelf, pins: &Pins, cases: &Index, strict: bool)
         firm: row.firm,
         lift: row.lift.map(|lift| (lift * 100.0).round() / 100.0),
         trials: row.trials,
+        stand_ins: stand_ins(&run.summary, row),
     };
     let mut all: BTreeMap<_, _> = rows.iter().map(|row| (row.skill.clone(), measured(row))).collect();
     let unseen = || Evidence { reason: "not-in-run".to_owned(), ..measured(&SkillVerdict::default()) };
@@ -67,21 +76,63 @@ pub fn weigh(run: &Run, shelf: &Shelf, pins: &Pins, cases: &Index, strict: bool)
             evidence.held = Some("pinned");
         }
     }
-    // A skill was measured with the siblings that it requires, so its verdict holds only with them.
     let skills: Vec<_> = shelf.skills().cloned().collect();
-    let mut open: Vec<_> =
-        skills.iter().filter(|skill| all.get(&skill.id).is_some_and(|row| row.held.is_some())).collect();
-    while let Some(skill) = open.pop() {
-        let names = cases.load(lint::owner(skill)).map(|suite| suite.requires).unwrap_or_default();
-        for sibling in names.iter().filter_map(|name| Skill::named(&skills, name)) {
-            let evidence = all.entry(sibling.id.clone()).or_insert_with(unseen);
-            if evidence.held.is_none() {
-                evidence.held = Some("required");
-                open.push(sibling);
+    let mut open: Vec<_> = all.iter().filter(|(_, row)| row.held.is_some()).map(|(id, _)| id.clone()).collect();
+    loop {
+        // A skill was measured with the siblings that it requires, so its verdict holds only with them.
+        while let Some(id) = open.pop() {
+            let suite = Skill::named(&skills, &id).and_then(|skill| cases.load(lint::owner(skill)).ok());
+            for sibling in suite.iter().flat_map(|suite| &suite.requires).filter_map(|name| Skill::named(&skills, name))
+            {
+                let evidence = all.entry(sibling.id.clone()).or_insert_with(unseen);
+                if evidence.held.is_none() {
+                    evidence.held = Some("required");
+                    open.push(sibling.id.clone());
+                }
             }
         }
+        // Its verdict also holds only with the skills that did its work. Of those that lose theirs,
+        // the one that does the most for others is held first, which may spare the rest.
+        let is_out = |id: &str| all.get(id).is_none_or(|row| row.held.is_none());
+        let covers = |id: &str| rows.iter().filter_map(|row| row.taken_by.get(id)).sum::<usize>();
+        let bare =
+            rows.iter().filter(|row| is_out(&row.skill) && all[&row.skill].stand_ins.iter().any(|id| is_out(id)));
+        let Some(row) = bare.min_by_key(|row| (Reverse(covers(&row.skill)), row.chars_per_turn)) else {
+            return Ok(all);
+        };
+        all.entry(row.skill.clone()).and_modify(|evidence| evidence.held = Some(UNCOVERED));
+        open.push(row.skill.clone());
     }
-    Ok(all)
+}
+
+/// The skills that took the requests of a remove candidate, in a run whose baseline had other skills.
+/// The verdict then says only that it is not needed beside them.
+pub fn stand_ins(summary: &Summary, row: &SkillVerdict) -> Vec<String> {
+    let is_relative = summary.baseline != ALONE && row.verdict == Verdict::Remove && row.reason != Reason::Misfires;
+    row.taken_by.keys().filter(|_| is_relative).cloned().collect()
+}
+
+/// What a person should know before trusting the profile.
+pub fn cautions(run: &Run, evidence: &BTreeMap<String, Evidence>) -> Vec<String> {
+    let uncovered = evidence.iter().filter(|(_, row)| row.held == Some(UNCOVERED));
+    let mut cautions: Vec<_> = uncovered
+        .map(|(id, row)| {
+            format!(
+                "`{id}` stays in the profile: it got `remove` while `{}` took its requests, and leaving out both \
+                 would lose what they do",
+                row.stand_ins.join("`, `")
+            )
+        })
+        .collect();
+    let removed = evidence.values().filter(|row| row.held.is_none() && row.verdict == Verdict::Remove).count();
+    if run.summary.baseline != ALONE && removed > 1 {
+        cautions.push(format!(
+            "the baseline was {}, so each of the {removed} skills that are left out was judged beside other skills, \
+             and none with all {removed} gone\n fix: run again after `skillsift profile use`, which tests the archived ones too",
+            run.summary.baseline
+        ));
+    }
+    cautions
 }
 
 pub fn save(workspace: &Path, name: &str, run: &Run, evidence: &BTreeMap<String, Evidence>) -> Result<Proposal> {
@@ -101,6 +152,7 @@ pub fn save(workspace: &Path, name: &str, run: &Run, evidence: &BTreeMap<String,
     let twin = format!("profiles/{name}.yml");
     let file = if workspace.join(&twin).exists() { twin } else { format!("profiles/{name}.yaml") };
     let mut proposal = Proposal::new(title);
+    proposal.note = Some(cautions(run, evidence).join("\n")).filter(|note| !note.is_empty());
     proposal.write(workspace, file, yaml::emit(&saved)?)?;
     Ok(proposal)
 }
@@ -120,7 +172,7 @@ pub struct Switch {
 
 pub fn switch(profile: &Profile, shelf: &Shelf, pins: &Pins) -> Result<(Switch, Proposal)> {
     ensure!(
-        !is_for_trials(profile),
+        !profile.is_for_trials(),
         "`{}` names `$skill`, which means something only in a trial\n fix: use no-skills, all, or a saved profile",
         profile.name
     );
@@ -128,6 +180,7 @@ pub fn switch(profile: &Profile, shelf: &Shelf, pins: &Pins) -> Result<(Switch, 
     for skill in &shelf.library.skills {
         switch.chars_before += skill.chars_per_turn();
         if profile.includes(skill, None) {
+            // It stays.
         } else if pins.holds(skill)? {
             switch.pinned.push(skill.id.clone());
         } else if shelf.can_archive(skill) {
@@ -147,10 +200,4 @@ pub fn switch(profile: &Profile, shelf: &Shelf, pins: &Pins) -> Result<(Switch, 
     let (archive, restore) = (switch.archive.len(), switch.restore.len());
     proposal.title = format!("Use the profile {}: archive {archive}, restore {restore}", profile.name);
     Ok((switch, proposal))
-}
-
-/// Whether it depends on which skill is under test.
-pub fn is_for_trials(profile: &Profile) -> bool {
-    let mut patterns = profile.fields.entries().iter().flat_map(|(_, list)| list.items());
-    patterns.any(|pattern| pattern.text().map(str::trim) == Some("$skill"))
 }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::change::Proposal;
 use crate::config::Settings;
-use crate::library::{Library, SKILL_FILE};
+use crate::library::{Library, SKILL_FILE, workspace_dirs};
 use crate::text::{self, yaml};
 use crate::{cases, mine, similar};
 
@@ -35,19 +35,15 @@ pub struct Skeleton {
 pub struct Target {
     pub skills: PathBuf,
     pub evals: PathBuf,
-    /// The workspace's usual folders, if any skill in them would end the fall-back to the user's own.
-    usual: Option<[PathBuf; 3]>,
 }
 
 impl Target {
     /// The first tree given to `--skills` or set, else the workspace's, so that `run` finds the skill.
     pub fn new(settings: &Settings, flags: &[PathBuf], evals: PathBuf) -> Result<Self> {
-        let usual = ["skills", ".claude/skills", ".agents/skills"].map(|dir| settings.workspace.join(dir));
-        let given = settings.paths("skills", flags)?;
-        let may_fall_back = given.is_empty() && settings.homes.user.as_ref() != Some(&settings.workspace);
-        let mut trees = given.into_iter().chain(usual.clone());
+        let mut trees = settings.paths("skills", flags)?.into_iter().chain(workspace_dirs(settings));
         let found = trees.find(|dir| dir.is_dir() && !dir.join(SKILL_FILE).exists());
-        Ok(Self { skills: found.unwrap_or_else(|| usual[0].clone()), evals, usual: may_fall_back.then_some(usual) })
+        let [first, ..] = workspace_dirs(settings);
+        Ok(Self { skills: found.unwrap_or(first), evals })
     }
 
     /// A warning, if one of `proposals` starts the workspace's own library while `library` is the user's.
@@ -57,9 +53,8 @@ impl Target {
         proposals: impl IntoIterator<Item = &'a Proposal>,
     ) -> Option<String> {
         let own = &library.skills.iter().find(|skill| skill.plugin.is_none())?.root;
-        let is_users = self.usual.as_ref().is_some_and(|ours| !ours.contains(own));
         let mut paths = proposals.into_iter().flat_map(Proposal::paths);
-        (is_users && paths.any(|path| path.ends_with(SKILL_FILE) && !path.exists())).then(|| {
+        (library.fell_back && paths.any(|path| path.ends_with(SKILL_FILE) && !path.exists())).then(|| {
             format!(
                 "this is the workspace's first skill. Once it is in {}, commands here read that folder in place of \
                  your own skills. To put it with them instead, pass --skills {}",

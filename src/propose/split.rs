@@ -106,19 +106,14 @@ fn role_of(skill: &Skill) -> Role {
 /// The folder for the agent, and the procedure's path as that agent's file must give it.
 fn places(skill: &Skill, settings: &Settings) -> (PathBuf, String) {
     let file = skill.dir.join(PROCEDURE);
-    let homes = &settings.homes;
-    let shared = homes.user.as_ref().map(|home| home.join(".agents"));
-    let is_own = [&homes.claude, &shared, &homes.codex, &homes.gemini, &homes.hermes]
-        .into_iter()
-        .flatten()
-        .any(|home| skill.dir.starts_with(home));
+    let is_own = library::agent_homes(settings).iter().any(|home| skill.dir.starts_with(home));
     let project = skill
         .dir
         .ancestors()
         .find(|dir| dir.ends_with(".claude"))
         .and_then(Path::parent)
         .unwrap_or(&settings.workspace);
-    let (agents, base) = match homes.claude.as_deref().filter(|_| is_own) {
+    let (agents, base) = match settings.homes.claude.as_deref().filter(|_| is_own) {
         Some(claude) => (claude.join("agents"), claude),
         None => (project.join(".claude/agents"), project),
     };

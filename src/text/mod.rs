@@ -5,6 +5,7 @@ pub mod folder;
 pub mod frontmatter;
 mod problem;
 pub mod secrets;
+pub mod stdin;
 pub mod terminal;
 pub mod yaml;
 

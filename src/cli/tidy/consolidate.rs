@@ -1,7 +1,5 @@
 //! `tidy --consolidate`: asks a model about each pair of skills that look alike.
 
-use std::cmp::Reverse;
-
 use anyhow::Result;
 
 use crate::cases::Index;
@@ -11,7 +9,7 @@ use crate::cli::{Exit, out};
 use crate::config::Settings;
 use crate::lint::Caps;
 use crate::propose::tidy::merge::{self, Answer, Merge};
-use crate::propose::tidy::{Review, Sources, State};
+use crate::propose::tidy::{Review, Sources};
 use crate::record::Failure;
 
 pub struct Merged {
@@ -28,12 +26,8 @@ pub fn run(
     settings: &Settings,
 ) -> Result<Option<Merged>> {
     let (shelf, caps) = (sources.shelf, Caps::load(settings)?);
-    let mut rows: Vec<_> = shelf.library.skills.iter().zip(&review.skills).collect();
-    rows.retain(|(skill, row)| shelf.can_archive(skill) && !matches!(row.state, State::Pinned | State::Archive));
-    // The name that people and agents reach for more often is the one to keep.
-    rows.sort_by_key(|(skill, _)| Reverse(sources.usage.get(&skill.id).map(|used| used.uses)));
     let mut merges = Vec::new();
-    for pair in merge::pairs(&rows.iter().map(|(skill, _)| *skill).collect::<Vec<_>>()) {
+    for pair in merge::pairs(review, sources) {
         let names = format!("{} and {}", pair.kept.id, pair.absorbed.id);
         if sources.queue.knows(&pair.key())? {
             out::note(format!("Not asking about {names}: their merge is pending or was rejected."));

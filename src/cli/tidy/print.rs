@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use crate::cli::init::some_of;
 use crate::cli::out;
-use crate::propose::tidy::{Review, Row, State};
+use crate::propose::tidy::{Review, Row};
 use crate::report::grid::Grid;
 
 pub fn review(review: &Review) {
@@ -14,21 +14,15 @@ pub fn review(review: &Review) {
     let mut grid = Grid::new(&["SKILL", "STATE", ">IDLE DAYS", "LAST USED", ">CHARS/TURN", "VERDICT"]);
     for row in &rows {
         let dash = || "-".to_owned();
-        let state = match row.state {
-            State::Archive => "archive",
-            State::Stale => "stale",
-            State::Active => "active",
-            State::Unknown => "unknown",
-            State::Pinned => "pinned",
-        };
         let idle = row.idle_days.map_or_else(dash, |days| days.to_string());
         let used = row.last_used.map(day).or_else(|| row.idle_days.map(|_| "never".to_owned())).unwrap_or_else(dash);
         let verdict = row.verdict_text().unwrap_or_else(dash);
-        grid.row([&row.skill, state, &idle, &used, &row.chars_per_turn.to_string(), &verdict]);
+        grid.row([&row.skill, row.state.name(), &idle, &used, &row.chars_per_turn.to_string(), &verdict]);
     }
     if !rows.is_empty() {
         out::print(format!("{grid}\n"));
     }
+    rows.iter().filter_map(|row| row.caveat()).for_each(out::say);
     let (stale, archive) = (review.limits.stale_days, review.limits.archive_days);
     out::say(format!("A skill is stale after {stale} idle days, and proposed for the archive after {archive}."));
     out::say(match review.logs_since {

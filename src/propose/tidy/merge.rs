@@ -1,11 +1,12 @@
 //! Has a model merge two overlapping skills. It writes text only: no path comes from it.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use anyhow::{Result, ensure};
 use serde::Deserialize;
 
-use super::carry;
+use super::{Review, Sources, State, carry};
 use crate::ask::{self, Question};
 use crate::cases::Index;
 use crate::change::{Proposal, Shelf};
@@ -36,8 +37,13 @@ pub struct Pair<'a> {
     pub likeness: f32,
 }
 
-/// The likest pairs first, with each skill in one at most. Of two, the earlier in `skills` is kept.
-pub fn pairs<'a>(skills: &[&'a Skill]) -> Vec<Pair<'a>> {
+/// The likest pairs first, with each skill in one at most. Those that are pinned or going to the archive are in none.
+pub fn pairs<'a>(review: &Review, sources: &Sources<'a>) -> Vec<Pair<'a>> {
+    let rows = sources.shelf.library.skills.iter().zip(&review.skills);
+    let staying = rows.filter(|(_, row)| !matches!(row.state, State::Pinned | State::Archive));
+    let mut skills: Vec<_> = staying.map(|(skill, _)| skill).filter(|skill| sources.shelf.can_archive(skill)).collect();
+    // The name that people and agents reach for more often is the one to keep.
+    skills.sort_by_key(|skill| Reverse(sources.usage.get(&skill.id).map(|used| used.uses)));
     let corpus =
         Corpus::new(skills.iter().map(|skill| format!("{} {}", skill.id.replace('-', " "), skill.description)));
     let all = (0..skills.len()).flat_map(|a| (a + 1..skills.len()).map(move |b| (a, b)));

@@ -20,10 +20,13 @@ pub fn archive_idle(review: &Review, shelf: &Shelf) -> Result<Vec<Proposal>> {
         let idle = count(row.idle_days.unwrap_or_default() as usize, "day");
         let used = row.last_used.map_or_else(|| "never".to_owned(), |time| time.strftime("%Y-%m-%d").to_string());
         let verdict = row.verdict_text().unwrap_or_else(|| "none".to_owned());
+        let caveat = row.caveat().map_or_else(String::new, |caveat| format!("\n{caveat}"));
         // With the last use in the key, a rejection holds until the skill is used and dropped again.
         let mut proposal = Proposal::new(format!("Archive {}, idle for {idle}", skill.id))
             .with_key(format!("archive:{}:{used}", skill.dir.display()))
-            .with_note(format!("Last used: {used}. Last verdict: {verdict}. `skillsift tidy restore` brings it back."));
+            .with_note(format!(
+                "Last used: {used}. Last verdict: {verdict}. `skillsift tidy restore` brings it back.{caveat}"
+            ));
         shelf.archive(&mut proposal, skill)?;
         Ok(proposal)
     };

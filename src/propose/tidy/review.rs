@@ -12,6 +12,7 @@ use crate::config::Settings;
 use crate::library::{self, Skill};
 use crate::lint::{self, Caps};
 use crate::logs::DAY_SECONDS;
+use crate::propose::profile::stand_ins;
 use crate::record::{SkillVerdict, Verdict};
 use crate::results::Run;
 use crate::text::shown;
@@ -57,6 +58,8 @@ pub struct Row {
     pub verdict: Option<Verdict>,
     pub firm: Option<bool>,
     pub model: Option<String>,
+    /// The skills that a `remove` verdict counts on.
+    pub stand_ins: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -162,7 +165,7 @@ fn row(skill: &Skill, sources: &Sources, returned: Option<Timestamp>, runs: &[Ru
     };
     let measures =
         |row: &&SkillVerdict| row.skill == skill.id && matches!(row.verdict, Verdict::Keep | Verdict::Remove);
-    let last = runs.iter().find_map(|run| Some((run.summary.skills.iter().find(measures)?, &run.summary.model)));
+    let last = runs.iter().find_map(|run| Some((run.summary.skills.iter().find(measures)?, &run.summary)));
     Ok(Row {
         skill: skill.id.clone(),
         state,
@@ -171,7 +174,8 @@ fn row(skill: &Skill, sources: &Sources, returned: Option<Timestamp>, runs: &[Ru
         chars_per_turn: skill.chars_per_turn(),
         verdict: last.map(|(row, _)| row.verdict),
         firm: last.map(|(row, _)| row.firm),
-        model: last.map(|(_, model)| model.clone()),
+        model: last.map(|(_, summary)| summary.model.clone()),
+        stand_ins: last.map(|(row, summary)| stand_ins(summary, row)).unwrap_or_default(),
     })
 }
 
@@ -179,7 +183,26 @@ fn days_since(time: Timestamp) -> i64 {
     (Timestamp::now().as_second() - time.as_second()).max(0) / DAY_SECONDS
 }
 
+impl State {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Archive => "archive",
+            Self::Stale => "stale",
+            Self::Active => "active",
+            Self::Unknown => "unknown",
+            Self::Pinned => "pinned",
+        }
+    }
+}
+
 impl Row {
+    /// What keeps a `remove` from being read as "nothing is lost without it".
+    pub fn caveat(&self) -> Option<String> {
+        let (skill, others) = (&self.skill, self.stand_ins.join("`, `"));
+        (!others.is_empty())
+            .then(|| format!("`{skill}` got `remove` while `{others}` took its requests: keep one of them."))
+    }
+
     /// Such as "remove?".
     pub fn verdict_text(&self) -> Option<String> {
         Some(SkillVerdict { verdict: self.verdict?, firm: self.firm?, ..SkillVerdict::default() }.marked())

@@ -6,6 +6,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::change::Shelf;
 use crate::config::Settings;
 use crate::state;
 
@@ -24,8 +25,10 @@ impl LastReview {
         state::read_json(&settings.private_workspace().join(FILE))
     }
 
-    pub fn save(&self, settings: &Settings) -> Result<()> {
-        state::write_json(&state::private_dir(settings.private_workspace())?.join(FILE), self)
+    /// Notes that `shelf` has been reviewed just now.
+    pub fn record(shelf: &Shelf, settings: &Settings) -> Result<()> {
+        let review = Self { time: Timestamp::now(), skills: shelf.skills().map(|skill| skill.id.clone()).collect() };
+        state::write_json(&state::private_dir(settings.private_workspace())?.join(FILE), &review)
     }
 }
 

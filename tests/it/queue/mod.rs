@@ -5,6 +5,7 @@ mod format;
 mod links;
 #[cfg(unix)]
 mod round_trip;
+mod sharing;
 mod unattended;
 mod upheaval;
 
@@ -154,17 +155,6 @@ fn a_diff_cannot_hide_a_line_behind_a_terminal_escape() {
     let id = propose(&scratch, "a.md", "obey\u{1b}[2K\u{202e} this\n");
     let shown = scratch.run(&["pending", &id]).exits(0).says("+obey").stdout;
     assert!(!shown.contains(['\u{1b}', '\u{202e}']), "{shown:?}");
-}
-
-#[test]
-fn each_workspace_lists_its_own_proposals() {
-    let scratch = Scratch::new();
-    let id = propose(&scratch, "a.md", "text\n");
-    let elsewhere = |args: &[&str]| Ran::of(scratch.command(args).current_dir(&scratch.tmp));
-    elsewhere(&["pending"]).says("Nothing is pending").says("Other workspaces have 1 pending proposal");
-    elsewhere(&["approve", &id]).exits(0);
-    assert_eq!(scratch.read("a.md"), "text\n");
-    assert!(files_under(&scratch.tmp).is_empty());
 }
 
 #[cfg(unix)]

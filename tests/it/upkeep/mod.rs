@@ -1,7 +1,9 @@
 //! Acting on verdicts and usage: `init`, `profile` and `tidy`.
 
 mod consolidate;
+mod finding;
 mod init;
+mod overlap;
 mod profile;
 mod tidy;
 mod whole_way;

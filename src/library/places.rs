@@ -1,0 +1,25 @@
+//! The folders in which agents look for skills.
+
+use std::path::PathBuf;
+
+use crate::config::Settings;
+
+/// A new skill goes into the first of these that exists.
+const IN_A_WORKSPACE: [&str; 5] = ["skills", ".claude/skills", ".agents/skills", ".codex/skills", ".gemini/skills"];
+
+/// The workspace's skill folders, which need not exist.
+pub fn workspace_dirs(settings: &Settings) -> [PathBuf; IN_A_WORKSPACE.len()] {
+    IN_A_WORKSPACE.map(|dir| settings.workspace.join(dir))
+}
+
+/// The folders that hold the user's own `skills`: each agent's, and the one that they share.
+pub fn agent_homes(settings: &Settings) -> Vec<PathBuf> {
+    let homes = &settings.homes;
+    let shared = homes.user.as_ref().map(|home| home.join(".agents"));
+    [&homes.claude, &shared, &homes.codex, &homes.gemini, &homes.hermes].into_iter().flatten().cloned().collect()
+}
+
+/// Whether the workspace is the user's home folder, where its skills are the user's own.
+pub fn is_home(settings: &Settings) -> bool {
+    settings.homes.user.as_ref() == Some(&settings.workspace)
+}
