@@ -17,8 +17,10 @@ use anyhow::{Result, bail};
 use crate::config::Settings;
 use crate::text::{self, Problem, shown};
 
-pub use agents::{AgentFile, agent_dirs, agents};
-pub use memory::{MemoryDoc, memory_docs};
+#[allow(unused_imports)]
+pub use agents::{AgentFile, agent_dirs, agents, plugin_agent_dirs};
+#[allow(unused_imports)]
+pub use memory::{MEMORY_PLACES, MemoryDoc, memory_docs};
 pub use places::{agent_homes, is_home, workspace_dirs};
 pub use profile::Profile;
 pub use skill::{Bundle, Skill};
