@@ -2,9 +2,9 @@
 
 use anyhow::{Context, bail};
 use reqwest::Url;
-use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
+use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 
-use super::{Options, Provider, Spec};
+use super::{Options, Provider, Spec, ollama};
 use crate::text::secrets;
 
 /// Still served, and unlike its successor known to every gateway.
@@ -26,6 +26,12 @@ pub fn key_variables(provider: Provider) -> &'static [&'static str] {
     }
 }
 
+/// The variable that holds a provider's key, or else the one that should.
+pub fn key_variable(provider: Provider) -> Option<&'static str> {
+    let names = key_variables(provider);
+    names.iter().find(|name| variable(name).is_some()).or(names.first()).copied()
+}
+
 /// The address that calls are posted to.
 pub fn url(spec: &Spec, options: &Options) -> anyhow::Result<Url> {
     const CHAT: &str = "/chat/completions";
@@ -35,7 +41,7 @@ pub fn url(spec: &Spec, options: &Options) -> anyhow::Result<Url> {
         Provider::OpenAi => (from("OPENAI_BASE_URL", "https://api.openai.com/v1"), "/responses"),
         Provider::Gemini => (Some("https://generativelanguage.googleapis.com/v1beta/openai".into()), CHAT),
         Provider::OpenRouter => (from("OPENROUTER_BASE_URL", "https://openrouter.ai/api/v1"), CHAT),
-        Provider::Ollama => (Some(ollama_base(variable("OLLAMA_HOST").as_deref())), CHAT),
+        Provider::Ollama => (Some(ollama::base(variable("OLLAMA_HOST").as_deref())), CHAT),
         Provider::Compat => (None, CHAT),
         Provider::Local => bail!("{spec} has no address"),
     };
@@ -61,19 +67,6 @@ pub fn url(spec: &Spec, options: &Options) -> anyhow::Result<Url> {
     Ok(url)
 }
 
-/// Ollama's own variable may leave out the scheme, the port or both.
-fn ollama_base(host: Option<&str>) -> String {
-    let host = host.unwrap_or("localhost").trim_end_matches('/');
-    let host = host.replace("0.0.0.0", "127.0.0.1");
-    if host.contains("://") {
-        format!("{}/v1", host.trim_end_matches("/v1"))
-    } else if host.contains(':') && !host.ends_with(']') {
-        format!("http://{host}/v1")
-    } else {
-        format!("http://{host}:11434/v1")
-    }
-}
-
 /// The address without its user, password and query, which may be secret.
 pub fn shown(url: &Url) -> String {
     format!("{}{}", url.origin().ascii_serialization(), url.path())
@@ -93,9 +86,8 @@ pub fn headers(spec: &Spec) -> anyhow::Result<HeaderMap> {
             }
         }
     }
-    let names = key_variables(spec.provider);
-    match names.iter().find_map(|name| Some((*name, variable(name)?))) {
-        Some((name, key)) => {
+    match key_variable(spec.provider).map(|name| (name, variable(name))) {
+        Some((name, Some(key))) => {
             secrets::remember(&key);
             let (header, value) = match name {
                 "ANTHROPIC_API_KEY" => ("x-api-key", key),
@@ -103,12 +95,32 @@ pub fn headers(spec: &Spec) -> anyhow::Result<HeaderMap> {
             };
             headers.insert(header, header_value(name, &value)?);
         }
-        None if names.is_empty() || spec.provider == Provider::Compat => {}
-        None => bail!(
-            "{spec} needs a key: set {} in the environment\n\
-             Without a key, --dry-run still shows the cost, and local/ models run.",
-            names[0]
+        Some((name, None)) if spec.provider != Provider::Compat => bail!(
+            "{spec} needs a key: set {name} in the environment\n\
+             Without a key, --dry-run still shows the cost, and local/ models run."
         ),
+        _ => {}
+    }
+    headers.extend(custom_headers(spec.provider)?);
+    Ok(headers)
+}
+
+/// What a gateway may need beside the key: a `Name: value` a line, as the vendors' SDKs read it.
+fn custom_headers(provider: Provider) -> anyhow::Result<HeaderMap> {
+    let mut headers = HeaderMap::new();
+    let name = match provider {
+        Provider::Anthropic => "ANTHROPIC_CUSTOM_HEADERS",
+        Provider::OpenAi => "OPENAI_CUSTOM_HEADERS",
+        _ => return Ok(headers),
+    };
+    for (header, value) in variable(name).unwrap_or_default().lines().filter_map(|line| line.split_once(':')) {
+        let header = HeaderName::try_from(header.trim())
+            .with_context(|| format!("{name} must have one `Name: value` on each line"))?;
+        // Hiding every value would take a team's name out of the answers too.
+        if ["auth", "key", "token", "secret"].iter().any(|word| header.as_str().contains(word)) {
+            secrets::remember(value.trim().trim_start_matches("Bearer "));
+        }
+        headers.insert(header, header_value(name, value.trim())?);
     }
     Ok(headers)
 }

@@ -13,7 +13,7 @@ const QUOTED_CHARS: usize = 400;
 
 /// What the vendors say when the account, not the request, is the trouble.
 /// "Quota" alone is not here: Gemini uses it for limits that pass in a minute.
-const OUT_OF_MONEY: [&str; 9] = [
+const OUT_OF_MONEY: &[&str] = &[
     "insufficient_quota",
     "credit_balance_exhausted",
     "spend_limit",
@@ -23,8 +23,18 @@ const OUT_OF_MONEY: [&str; 9] = [
     "credit balance",
     "insufficient credits",
     "insufficient balance",
+    "budget_exceeded",
+    "budget limit exceeded",
+    "key limit exceeded",
 ];
-const BAD_KEY: [&str; 4] = ["authentication_error", "invalid_api_key", "api key not valid", "api_key_invalid"];
+/// OpenRouter's 402 for too many open calls at once, which passes as they settle.
+const IN_FLIGHT: &str = "in_flight_budget";
+/// In the id of a Gemini quota that lasts until tomorrow, whatever wait comes with it.
+const DAILY_QUOTA: &str = "perdayperproject";
+const BAD_KEY: &[&str] = &["authentication_error", "invalid_api_key", "api key not valid", "api_key_invalid"];
+/// The codes with which OpenAI fails a reply for what was asked. Asking again only costs again.
+const BAD_REQUEST: &[&str] =
+    &["invalid_prompt", "bio_policy", "misalignment_policy_violation", "data_residency_mismatch"];
 
 #[derive(Debug)]
 pub struct Fault {
@@ -82,17 +92,20 @@ impl Fault {
         let json = serde_json::from_str::<Value>(&body).unwrap_or_default();
         // Gemini wraps its errors in a list.
         let json = json.get(0).unwrap_or(&json);
-        let said = quote(words(json.get("error").unwrap_or(json)).unwrap_or(&body));
-        let said = format!("HTTP {status}: {said}");
+        let error = json.get("error").unwrap_or(json);
+        let said = format!("HTTP {status}: {}", quote(words(error).unwrap_or(&body)));
         let lower = body.to_lowercase();
         let has = |marks: &[&str]| marks.iter().any(|mark| lower.contains(mark));
         let header = |name| response.headers.get(name).and_then(|value| value.to_str().ok());
-        let wait = retry_after(header("retry-after-ms"), header("retry-after"));
+        let wait = retry_after(header("retry-after-ms"), header("retry-after")).or_else(|| retry_delay(error));
+        let crowded = status == 402 && has(&[IN_FLIGHT]);
 
         let mut fault = match status {
-            _ if status == 402 || has(&OUT_OF_MONEY) => out_of_money(&said),
+            _ if crowded => Self::passing(said),
+            _ if status == 402 || has(OUT_OF_MONEY) => out_of_money(&said),
+            429 if has(&[DAILY_QUOTA]) => Self::fatal(format!("today's quota is used up ({said})")),
             403 if has(&["moderation", "flagged"]) => Self::lasting(said),
-            _ if matches!(status, 401 | 403) || has(&BAD_KEY) => Self::fatal(match key_variable {
+            _ if matches!(status, 401 | 403) || has(BAD_KEY) => Self::fatal(match key_variable {
                 Some(name) => format!("{address} refused the key; check {name} ({said})"),
                 None => format!("{address} refused the call ({said})"),
             }),
@@ -112,7 +125,7 @@ impl Fault {
                 Self::fatal(format!("the server asks to wait {minutes} minutes; try again then ({})", fault.message));
         }
         fault.wait = wait;
-        fault.rate_limited = status == 429;
+        fault.rate_limited = status == 429 || crowded;
         // A gateway that gives up does not stop the model behind it.
         if !matches!(status, 502 | 504 | 524) {
             fault.billing = Billing::Refused;
@@ -125,15 +138,21 @@ impl Fault {
         let whole = error.to_string();
         let said = quote(words(error).unwrap_or(&whole));
         let lower = whole.to_lowercase();
-        if error["code"] == 402 || OUT_OF_MONEY.iter().any(|mark| lower.contains(mark)) {
+        let has = |marks: &[&str]| marks.iter().any(|mark| lower.contains(mark));
+        // OpenRouter's code is the status that it could no longer send.
+        let status = error["code"].as_u64();
+        if status == Some(402) || has(OUT_OF_MONEY) {
             return out_of_money(&said);
         }
-        if error["code"] == 401 || BAD_KEY.iter().any(|mark| lower.contains(mark)) {
+        if status == Some(401) || has(BAD_KEY) {
             return Self::fatal(format!("the server refused the key ({said})"));
         }
+        let lasts =
+            matches!(status, Some(400 | 403 | 413 | 422)) || BAD_REQUEST.iter().any(|code| error["code"] == *code);
+        let remedy = if lasts { Remedy::GiveUp } else { Remedy::Retry };
         Self {
-            rate_limited: error["code"] == 429 || lower.contains("rate_limit"),
-            ..Self::passing(format!("the server reported an error: {said}"))
+            rate_limited: status == Some(429) || has(&["rate_limit"]),
+            ..Self::new(format!("the server reported an error: {said}"), remedy)
         }
     }
 }
@@ -159,9 +178,18 @@ pub fn quote(text: &str) -> String {
 }
 
 fn retry_after(millis: Option<&str>, seconds_or_date: Option<&str>) -> Option<Duration> {
-    let number = |text: &str, unit: f64| Duration::try_from_secs_f64(text.trim().parse::<f64>().ok()? * unit).ok();
-    millis.and_then(|text| number(text, 0.001)).or_else(|| {
+    millis.and_then(|text| duration(text, 0.001)).or_else(|| {
         let text = seconds_or_date?;
-        number(text, 1.0).or_else(|| httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).ok())
+        duration(text, 1.0).or_else(|| httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).ok())
     })
+}
+
+/// Gemini sends no `retry-after`, and names the wait among the error's details.
+fn retry_delay(error: &Value) -> Option<Duration> {
+    let delay = error["details"].as_array()?.iter().find_map(|detail| detail["retryDelay"].as_str())?;
+    duration(delay.strip_suffix('s')?, 1.0)
+}
+
+fn duration(number: &str, unit_seconds: f64) -> Option<Duration> {
+    Duration::try_from_secs_f64(number.trim().parse::<f64>().ok()? * unit_seconds).ok()
 }

@@ -6,12 +6,16 @@ use std::net::IpAddr;
 use std::time::Duration;
 
 use reqwest::header::HeaderMap;
-use reqwest::{Client, ClientBuilder, Url, redirect};
+use reqwest::{Client, ClientBuilder, Method, Url, redirect};
 
 use super::endpoint;
 use super::fault::Fault;
 
-const REPLY_LIMIT_MIB: usize = 32;
+const REPLY_LIMIT_MIB: u64 = 32;
+/// Parsed, a value takes up to a hundred times its bytes. No model writes this many tokens in a call.
+const MOST_VALUES: usize = 1_000_000;
+/// Enough of an error to tell its cause.
+const ERROR_BYTES: usize = 64 << 10;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// The start of every HTTP client in the program.
@@ -47,28 +51,51 @@ impl Connection {
     }
 
     pub async fn post(&self, body: Vec<u8>) -> Result<Response, Fault> {
-        match tokio::time::timeout(self.timeout, self.exchange(body)).await {
-            Ok(result) => result,
-            Err(_) => Err(Fault::lasting(format!(
-                "no reply within {} s; raise --timeout if the model is just slow",
-                self.timeout.as_secs_f64()
-            ))),
-        }
+        self.in_time(self.exchange(Method::POST, self.url.clone(), body)).await
     }
 
-    async fn exchange(&self, body: Vec<u8>) -> Result<Response, Fault> {
+    /// Fetches `path`, which is relative to the address of the calls.
+    pub async fn get(&self, path: &str) -> Result<Response, Fault> {
+        let url = self.url.join(path).map_err(|error| Fault::lasting(error.to_string()).unsent())?;
+        self.in_time(self.exchange(Method::GET, url, Vec::new())).await
+    }
+
+    /// The limit is on the whole exchange, so a reply that trickles cannot outlast it.
+    async fn in_time(&self, exchange: impl Future<Output = Result<Response, Fault>>) -> Result<Response, Fault> {
+        tokio::time::timeout(self.timeout, exchange).await.unwrap_or_else(|_| {
+            let seconds = self.timeout.as_secs_f64();
+            Err(Fault::lasting(format!("no reply within {seconds} s; raise --timeout if the model is just slow")))
+        })
+    }
+
+    async fn exchange(&self, method: Method, url: Url, body: Vec<u8>) -> Result<Response, Fault> {
         let client = self.client.get_or_init(|| self.build()).as_ref();
         let client = client.map_err(|why| Fault::fatal(why.clone()).unsent())?;
-        let request = client.post(self.url.clone()).headers(self.headers.clone()).body(body);
+        let request = client.request(method, url).headers(self.headers.clone()).body(body);
         let mut response = request.send().await.map_err(|error| self.broken(&error))?;
-        let mut body = Vec::new();
+        let body = self.read(&mut response).await?;
+        Ok(Response { status: response.status().as_u16(), headers: std::mem::take(response.headers_mut()), body })
+    }
+
+    async fn read(&self, response: &mut reqwest::Response) -> Result<Vec<u8>, Fault> {
+        let over = |limit: String| Err(Fault::lasting(format!("the reply is over the limit of {limit}")));
+        let is_error = !response.status().is_success();
+        let declared = response.content_length().filter(|_| !is_error).unwrap_or(0);
+        let (mut body, mut values) = (Vec::new(), 0);
         while let Some(chunk) = response.chunk().await.map_err(|error| self.broken(&error))? {
-            if body.len() + chunk.len() > REPLY_LIMIT_MIB << 20 {
-                return Err(Fault::lasting(format!("the reply is over the limit of {REPLY_LIMIT_MIB} MiB")));
+            if declared.max((body.len() + chunk.len()) as u64) > REPLY_LIMIT_MIB << 20 {
+                return over(format!("{REPLY_LIMIT_MIB} MiB"));
+            }
+            values += memchr::memchr3_iter(b',', b'[', b'{', &chunk).count();
+            if values > MOST_VALUES {
+                return over(format!("{MOST_VALUES} JSON values"));
             }
             body.extend_from_slice(&chunk);
+            if is_error && body.len() > ERROR_BYTES {
+                break;
+            }
         }
-        Ok(Response { status: response.status().as_u16(), headers: std::mem::take(response.headers_mut()), body })
+        Ok(body)
     }
 
     fn build(&self) -> Result<Client, String> {

@@ -8,6 +8,7 @@ pub mod http;
 #[cfg(feature = "local")]
 pub mod local;
 mod message;
+mod ollama;
 mod options;
 mod price;
 mod remote;

@@ -1,6 +1,6 @@
 //! A model behind HTTP: reserves, sends, settles and retries.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -9,9 +9,10 @@ use serde_json::Value;
 use super::api::{self, Api};
 use super::fault::{self, Billing, Fault, Remedy};
 use super::http::Connection;
+use super::ollama::Window;
 use super::throttle::Throttle;
-use super::{Message, Model, Options, Price, Reply, Request, Reservation, Spec, Wallet, endpoint};
-use crate::record::{Failure, Spent};
+use super::{Message, Model, Options, Price, Provider, Reply, Request, Reservation, Spec, Wallet, endpoint};
+use crate::record::{Failure, Spent, Tokens};
 use crate::text::secrets;
 
 const RETRIES: u32 = 2;
@@ -22,8 +23,12 @@ pub struct Remote {
     connection: Connection,
     key_variable: Option<&'static str>,
     price: Option<Price>,
+    /// The most that a bill has been over the list price, for later calls to reserve.
+    premium: Cell<f64>,
     wallet: Rc<Wallet>,
     throttle: Throttle,
+    /// Other servers refuse a prompt that is too long.
+    window: Option<Window>,
     /// Set by the first fault that every later call would meet too.
     stopped: OnceCell<String>,
 }
@@ -37,10 +42,12 @@ impl Remote {
         Ok(Self {
             api: api::of(spec, options),
             connection: Connection::new(url, headers, options.timeout),
-            key_variable: endpoint::key_variables(spec.provider).first().copied(),
+            key_variable: endpoint::key_variable(spec.provider),
             price,
+            premium: Cell::new(1.0),
             wallet,
             throttle: Throttle::new(),
+            window: (spec.provider == Provider::Ollama).then(|| Window::of(&spec.id)),
             stopped: OnceCell::new(),
         })
     }
@@ -82,10 +89,14 @@ impl Remote {
     /// Closes the books on one attempt, and returns what it is known to cost.
     fn settle(&self, reservation: Reservation, json: Option<&Value>, fault: Option<&Fault>) -> Spent {
         let nothing = Spent { cost_usd: self.price.map(|_| 0.0), ..Spent::default() };
+        // Some gateways write zeros where they have no counts, and no budget would ever be reached.
         let usage = json.and_then(|json| self.api.usage(json));
+        let usage = usage.filter(|usage| usage.tokens != Tokens::default() || usage.cost_usd.is_some());
         let spent = match (usage, fault.map(|fault| fault.billing)) {
             (Some(usage), _) => {
-                Spent::call(usage.tokens, usage.cost_usd.or_else(|| self.price.map(|price| price.cost(&usage.tokens))))
+                self.premium.update(|premium| premium.max(usage.premium));
+                let priced = self.price.map(|price| price.cost(&usage.tokens) * usage.premium);
+                Spent::call(usage.tokens, usage.cost_usd.or(priced))
             }
             (None, None) => Spent { calls: 1, cost_usd: self.price.filter(Price::is_free).map(|_| 0.0), ..nothing },
             (None, Some(Billing::Unsent)) => nothing,
@@ -114,9 +125,10 @@ impl Model for Remote {
         loop {
             let body =
                 serde_json::to_vec(&self.api.body(request)).map_err(|error| Failure::Error(error.to_string()))?;
-            let worst = self.price.map_or(0.0, |price| price.worst_case(body.len(), request.max_tokens));
+            let bytes = body.len();
+            let worst = self.price.map_or(0.0, |price| price.worst_case(bytes, request.max_tokens));
             let slot = self.throttle.enter().await;
-            let reservation = self.wallet.reserve(worst).await?;
+            let reservation = self.wallet.reserve(worst * self.premium.get()).await?;
             if let Some(stop) = self.stop() {
                 reservation.release();
                 return Err(stop);
@@ -132,6 +144,9 @@ impl Model for Remote {
             let fault = match outcome {
                 Ok(reply) => {
                     slot.succeeded();
+                    if let Some(window) = &self.window {
+                        window.check(&self.connection, bytes).await?;
+                    }
                     return Ok(Reply { spent, ..reply });
                 }
                 Err(fault) => fault,

@@ -5,6 +5,8 @@ use std::str::FromStr;
 
 use anyhow::{anyhow, bail};
 
+use super::ollama;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Provider {
     Anthropic,
@@ -47,7 +49,7 @@ impl Spec {
   openai/ID       such as openai/gpt-6.2-sol (OPENAI_API_KEY)
   gemini/ID       such as gemini/gemini-3.8-flash (GEMINI_API_KEY)
   openrouter/ID   any model on OpenRouter (OPENROUTER_API_KEY)
-  ollama/ID       a model that Ollama serves; free
+  ollama/ID       a model that Ollama serves; free, unless it is :cloud
   compat/ID       any Chat Completions server, with --base-url
   local/ID        a small model in this process; free, and needs no key";
 
@@ -57,7 +59,7 @@ impl Spec {
 
     /// Whether it runs on the user's own hardware, and so needs no consent.
     pub fn is_free(&self) -> bool {
-        matches!(self.provider, Provider::Local | Provider::Ollama)
+        self.is_local() || (self.provider == Provider::Ollama && !ollama::is_cloud(&self.id))
     }
 
     pub fn has_tools(&self) -> bool {

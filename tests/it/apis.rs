@@ -2,6 +2,7 @@
 
 mod faults;
 mod keys;
+mod ollama;
 mod prices;
 
 use std::process::Command;
@@ -139,10 +140,29 @@ fn sampling_and_effort_are_sent_only_when_asked_for() {
 }
 
 #[test]
-fn openai_is_told_not_to_store_the_conversation() {
+fn openai_is_told_to_store_nothing_and_to_charge_the_list_price() {
     let server = Server::start(able);
     run(&server, Api::Responses, &["--yes", "--rounds", "1"]).exits(0);
-    assert!(server.seen().iter().all(|seen| seen.json["store"] == false));
+    assert!(server.seen().iter().all(|seen| seen.json["store"] == false && seen.json["service_tier"] == "default"));
+}
+
+#[test]
+fn a_gateway_that_knows_no_service_tier_is_sent_none() {
+    let server = Server::start(|seen| match seen.json.get("service_tier") {
+        Some(_) => raw(400, &json!({"detail": "Unsupported parameter: service_tier"})),
+        None => able(seen),
+    });
+    let row = &run(&server, Api::Responses, &["--yes"]).exits(0).json()["skills"][0];
+    assert_eq!((&row["verdict"], &row["errors"]), (&json!("keep"), &json!(0)));
+}
+
+#[test]
+fn thinking_whose_opening_tag_was_in_the_prompt_is_not_scored() {
+    let server = Server::start(|seen| match able(seen) {
+        Say::Text(text) => Say::text(format!("Is it OPS-412?\n</think>\n\n{text}")),
+        other => other,
+    });
+    assert_eq!(run(&server, Api::Chat, &["--yes"]).exits(0).json()["skills"][0]["lift"], 1.0);
 }
 
 #[test]

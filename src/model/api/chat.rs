@@ -4,9 +4,25 @@ use std::cell::Cell;
 
 use serde_json::{Value, json};
 
-use super::{Api, Choices, Usage, arguments, count, filtered, list, misshapen, split_cached, string};
+use super::{
+    Api, Choices, Usage, arguments, call_lost, count, filtered, list, misshapen, split_cached, string, unfinished,
+};
 use crate::model::fault::Fault;
 use crate::model::{Message, Provider, Reply, Request, ToolCall};
+
+// Servers have their own words for why a reply ended. One that is not here is taken for the model's own choice.
+const CUT: &[&str] = &["length", "model_length", "max_tokens", "model_context_window_exceeded", "repetition"];
+const FILTERED: &[&str] = &[
+    "content_filter",
+    "content_filtered",
+    "guardrail_intervened",
+    "prohibited_content",
+    "recitation",
+    "refusal",
+    "safety",
+    "sensitive",
+];
+const BROKEN: &[&str] = &["error", "abort", "network_error", "function_call_filter", "malformed_function_call"];
 
 pub struct Chat {
     choices: Choices,
@@ -53,12 +69,17 @@ impl Api for Chat {
         if !choice["error"].is_null() {
             return Err(Fault::inside_success(&choice["error"]));
         }
-        let finish = choice["finish_reason"].as_str();
-        match finish {
-            Some("error") => return Err(Fault::passing("the server gave up part of the way through")),
-            Some("content_filter") => return Err(filtered()),
-            _ if !choice["message"].is_object() => return Err(misshapen("Chat Completions", json)),
-            _ => {}
+        // Gemini adds its own reason after a colon.
+        let reason = choice["finish_reason"].as_str().unwrap_or_default();
+        let finish = &*reason.split(':').next().unwrap_or_default().to_lowercase();
+        if BROKEN.contains(&finish) {
+            return Err(unfinished(reason));
+        }
+        if FILTERED.contains(&finish) {
+            return Err(filtered());
+        }
+        if !choice["message"].is_object() {
+            return Err(misshapen("Chat Completions", json));
         }
         let mut raw = choice["message"].clone();
         let mut calls = Vec::new();
@@ -78,7 +99,10 @@ impl Api for Chat {
                 input: arguments(&call["function"]["arguments"]),
             });
         }
-        Ok(Reply { text: text(&raw), calls, cut: finish == Some("length"), raw, ..Reply::default() })
+        if finish == "tool_calls" && calls.is_empty() {
+            return Err(call_lost());
+        }
+        Ok(Reply { text: text(&raw), calls, cut: CUT.contains(&finish), raw, ..Reply::default() })
     }
 
     fn has_ended(&self, json: &Value) -> bool {
@@ -91,8 +115,8 @@ impl Api for Chat {
         // Gemini bills its thinking, but counts it in the total alone.
         let rest = count(&usage["total_tokens"]).map(|total| total.saturating_sub(input));
         let output = count(&usage["completion_tokens"]).max(rest)?;
-        let cost_usd = usage["cost"].as_f64().filter(|cost| *cost > 0.0 && self.provider == Provider::OpenRouter);
-        Some(Usage { tokens: split_cached(input, &usage["prompt_tokens_details"], output), cost_usd })
+        let cost_usd = openrouter_cost(usage).filter(|_| self.provider == Provider::OpenRouter);
+        Some(Usage { cost_usd, ..Usage::of(split_cached(input, &usage["prompt_tokens_details"], output)) })
     }
 
     fn adapt(&self, complaint: &str) -> bool {
@@ -102,6 +126,13 @@ impl Api for Chat {
         }
         wants_newer
     }
+}
+
+fn openrouter_cost(usage: &Value) -> Option<f64> {
+    // With the user's own key at the vendor, `cost` is only OpenRouter's fee.
+    let vendor =
+        if usage["is_byok"] == true { usage["cost_details"]["upstream_inference_cost"].as_f64()? } else { 0.0 };
+    Some(usage["cost"].as_f64()? + vendor).filter(|cost| *cost > 0.0)
 }
 
 fn messages(message: &Message) -> Vec<Value> {
@@ -118,13 +149,21 @@ fn messages(message: &Message) -> Vec<Value> {
 
 fn text(message: &Value) -> String {
     let content = &message["content"];
-    let text: String = match content.as_str().or(message["refusal"].as_str()) {
+    let text: String = match content.as_str().filter(|text| !text.is_empty()).or(message["refusal"].as_str()) {
         Some(text) => text.to_owned(),
         None => list(content).iter().filter_map(|part| part["text"].as_str()).collect(),
     };
-    // Servers with no reasoning parser leave the thinking in front of the answer.
-    match text.trim_start().strip_prefix("<think>") {
-        Some(rest) => rest.split_once("</think>").map_or("", |(_, answer)| answer.trim_start()).to_owned(),
-        None => text,
+    without_thinking(&text).to_owned()
+}
+
+/// Servers with no reasoning parser leave the thinking in front of the answer.
+fn without_thinking(text: &str) -> &str {
+    if let Some(rest) = text.trim_start().strip_prefix("<think>") {
+        return rest.split_once("</think>").map_or("", |(_, answer)| answer.trim_start());
+    }
+    // Some templates put the opening tag in the prompt.
+    match text.split_once("\n</think>\n") {
+        Some((thinking, answer)) if !thinking.contains("<think>") => answer.trim_start(),
+        _ => text,
     }
 }

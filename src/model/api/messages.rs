@@ -2,10 +2,13 @@
 
 use serde_json::{Value, json};
 
-use super::{Api, Choices, Usage, count, filtered, list, misshapen, string};
+use super::{Api, Choices, Usage, call_lost, count, filtered, list, misshapen, string, unfinished};
 use crate::model::fault::Fault;
 use crate::model::{Message, Reply, Request, ToolCall};
 use crate::record::Tokens;
+
+/// For a workspace that keeps its inference in the US.
+const US_PREMIUM: f64 = 1.1;
 
 pub struct Messages(pub(super) Choices);
 
@@ -59,9 +62,8 @@ impl Api for Messages {
         match json["stop_reason"].as_str() {
             Some("max_tokens" | "model_context_window_exceeded") => reply.cut = true,
             Some("refusal") => return Err(filtered()),
-            Some(reason @ ("schema_enforcement_failed" | "pause_turn")) => {
-                return Err(Fault::passing(format!("the reply is unfinished ({reason})")));
-            }
+            Some(reason @ ("schema_enforcement_failed" | "pause_turn")) => return Err(unfinished(reason)),
+            Some("tool_use") if reply.calls.is_empty() => return Err(call_lost()),
             _ => {}
         }
         Ok(reply)
@@ -79,7 +81,8 @@ impl Api for Messages {
             cache_write: count(&usage["cache_creation_input_tokens"]).unwrap_or(0),
             output: count(&usage["output_tokens"])?,
         };
-        Some(Usage { tokens, cost_usd: None })
+        let premium = if usage["inference_geo"] == "us" { US_PREMIUM } else { 1.0 };
+        Some(Usage { premium, ..Usage::of(tokens) })
     }
 }
 

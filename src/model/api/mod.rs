@@ -6,7 +6,7 @@ mod responses;
 
 use serde_json::Value;
 
-use super::fault::Fault;
+use super::fault::{Fault, quote};
 use super::{Options, Provider, Reply, Request, Spec};
 use crate::record::Tokens;
 
@@ -31,6 +31,14 @@ pub struct Usage {
     pub tokens: Tokens,
     /// The charge itself, from servers that state it.
     pub cost_usd: Option<f64>,
+    /// What the account's settings multiply the list price by.
+    pub premium: f64,
+}
+
+impl Usage {
+    fn of(tokens: Tokens) -> Self {
+        Self { tokens, cost_usd: None, premium: 1.0 }
+    }
 }
 
 /// What goes into every request to one model.
@@ -44,7 +52,7 @@ pub fn of(spec: &Spec, options: &Options) -> Box<dyn Api> {
     let choices = Choices { model: spec.id.clone(), temperature: options.temperature, effort: options.effort.clone() };
     match spec.provider {
         Provider::Anthropic => Box::new(messages::Messages(choices)),
-        Provider::OpenAi => Box::new(responses::Responses(choices)),
+        Provider::OpenAi => Box::new(responses::Responses::new(choices)),
         provider => Box::new(chat::Chat::new(choices, provider)),
     }
 }
@@ -79,7 +87,16 @@ fn arguments(value: &Value) -> Value {
 }
 
 fn misshapen(api: &str, json: &Value) -> Fault {
-    Fault::passing(format!("the reply is not in the {api} format: {}", super::fault::quote(&json.to_string())))
+    Fault::passing(format!("the reply is not in the {api} format: {}", quote(&json.to_string())))
+}
+
+fn unfinished(reason: &str) -> Fault {
+    Fault::passing(format!("the reply is unfinished ({})", quote(reason)))
+}
+
+/// The text beside a lost call is no answer, and would count as a skill that did not load.
+fn call_lost() -> Fault {
+    Fault::passing("the model called a tool, but the server did not pass the call on")
 }
 
 fn filtered() -> Fault {

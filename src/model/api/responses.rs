@@ -1,17 +1,33 @@
 //! OpenAI's Responses API.
 
+use std::cell::Cell;
+
 use serde_json::{Value, json};
 
-use super::{Api, Choices, Usage, arguments, count, filtered, list, misshapen, split_cached, string};
-use crate::model::fault::{Fault, quote};
+use super::{Api, Choices, Usage, arguments, count, filtered, list, misshapen, split_cached, string, unfinished};
+use crate::model::fault::Fault;
 use crate::model::{Message, Reply, Request, ToolCall};
 
-pub struct Responses(pub(super) Choices);
+pub struct Responses {
+    choices: Choices,
+    /// Until a gateway refuses the field.
+    names_tier: Cell<bool>,
+}
+
+impl Responses {
+    pub(super) fn new(choices: Choices) -> Self {
+        Self { choices, names_tier: Cell::new(true) }
+    }
+}
 
 impl Api for Responses {
     fn body(&self, request: &Request) -> Value {
         // Left to its default, `store` keeps the user's files with the vendor.
-        let mut body = json!({"model": self.0.model, "max_output_tokens": request.max_tokens, "store": false});
+        let mut body = json!({"model": self.choices.model, "max_output_tokens": request.max_tokens, "store": false});
+        // A project's own default may be a tier that costs twice the list price.
+        if self.names_tier.get() {
+            body["service_tier"] = "default".into();
+        }
         if !request.system.is_empty() {
             body["instructions"] = request.system.as_str().into();
         }
@@ -29,10 +45,10 @@ impl Api for Responses {
             body["tools"] = tools.collect();
         }
         body["input"] = request.messages.iter().flat_map(items).collect();
-        if let Some(temperature) = self.0.temperature {
+        if let Some(temperature) = self.choices.temperature {
             body["temperature"] = temperature.into();
         }
-        if let Some(effort) = &self.0.effort {
+        if let Some(effort) = &self.choices.effort {
             body["reasoning"] = json!({"effort": effort});
         }
         body
@@ -45,9 +61,7 @@ impl Api for Responses {
             (Some("completed") | None, _) => false,
             (Some("incomplete"), Some("max_output_tokens")) => true,
             (Some("incomplete"), Some("content_filter")) => return Err(filtered()),
-            (Some(status), _) => {
-                return Err(Fault::passing(format!("the reply is unfinished ({})", quote(reason.unwrap_or(status)))));
-            }
+            (Some(status), _) => return Err(unfinished(reason.unwrap_or(status))),
         };
         let of_type = |kind: &'static str| output.iter().filter(move |item| item["type"] == kind);
         // Commentary is what the model says while it works, not its answer.
@@ -72,7 +86,15 @@ impl Api for Responses {
     fn usage(&self, json: &Value) -> Option<Usage> {
         let usage = &json["usage"];
         let (input, output) = (count(&usage["input_tokens"])?, count(&usage["output_tokens"])?);
-        Some(Usage { tokens: split_cached(input, &usage["input_tokens_details"], output), cost_usd: None })
+        Some(Usage::of(split_cached(input, &usage["input_tokens_details"], output)))
+    }
+
+    fn adapt(&self, complaint: &str) -> bool {
+        let refuses_tier = complaint.contains("service_tier");
+        if refuses_tier {
+            self.names_tier.set(false);
+        }
+        refuses_tier
     }
 }
 

@@ -9,6 +9,12 @@ use super::{Price, Rates, table};
 use crate::model::{Provider, Spec};
 use crate::text::{self, Limit, Problem};
 
+const INPUT: &str = "input_cost_per_token";
+const OUTPUT: &str = "output_cost_per_token";
+const REASONING: &str = "output_cost_per_reasoning_token";
+const READ: &str = "cache_read_input_token_cost";
+const WRITE: &str = "cache_creation_input_token_cost";
+
 #[derive(Debug)]
 pub struct PriceFile(HashMap<String, Option<Price>>);
 
@@ -47,22 +53,33 @@ impl PriceFile {
 }
 
 fn price(entry: &Value) -> Option<Price> {
-    let rate = |name: &str, tier: &str| {
-        let per_token = entry[format!("{name}{tier}")].as_f64().filter(|rate| *rate >= 0.0)?;
-        Some(per_token * 1e6)
-    };
-    let (input, output) = ("input_cost_per_token", "output_cost_per_token");
-    let (read, write) = ("cache_read_input_token_cost", "cache_creation_input_token_cost");
-    let usual = Rates::new(rate(input, "")?, rate(output, "")?, rate(read, ""), rate(write, ""));
-    let tiers = entry.as_object()?.keys().filter_map(|key| {
-        let tier = key.strip_prefix(input)?;
-        let thousands: u32 = tier.strip_prefix("_above_")?.strip_suffix("k_tokens")?.parse().ok()?;
-        let raised = usual.raised_to(rate(input, tier)?, rate(output, tier).unwrap_or(usual.output));
-        let cache_read = rate(read, tier).unwrap_or(raised.cache_read);
-        let cache_write = rate(write, tier).unwrap_or(raised.cache_write);
-        Some((u64::from(thousands) * 1000, Rates { cache_read, cache_write, ..raised }))
-    });
+    let ranges = entry["tiered_pricing"].as_array().into_iter().flatten();
+    let mut tiers: Vec<_> = ranges.filter_map(|tier| Some((tier["range"][0].as_f64()? as u64, rates(tier)?))).collect();
+    let usual = tiers.iter().find(|(above, _)| *above == 0).map(|(_, rates)| *rates).or_else(|| rates(entry))?;
+    tiers.retain(|(above, _)| *above > 0);
+    tiers.extend(entry.as_object()?.keys().filter_map(|key| suffixed_tier(entry, key.strip_prefix(INPUT)?, usual)));
     // Of several tiers, the dearest from the first threshold on never undercharges.
-    let long = tiers.reduce(|a, b| (a.0.min(b.0), if a.0 > b.0 { a.1 } else { b.1 }));
+    let long = tiers.into_iter().reduce(|a, b| (a.0.min(b.0), if a.0 > b.0 { a.1 } else { b.1 }));
     Some(Price { usual, long })
+}
+
+fn rates(entry: &Value) -> Option<Rates> {
+    // Thinking is not counted apart, so where it costs more, all output does.
+    let output = rate(entry, OUTPUT)?.max(rate(entry, REASONING).unwrap_or(0.0));
+    Some(Rates::new(rate(entry, INPUT)?, output, rate(entry, READ), rate(entry, WRITE)))
+}
+
+/// The tier whose keys end in `suffix`, such as `_above_200k_tokens`.
+fn suffixed_tier(entry: &Value, suffix: &str, usual: Rates) -> Option<(u64, Rates)> {
+    let thousands: u32 = suffix.strip_prefix("_above_")?.strip_suffix("k_tokens")?.parse().ok()?;
+    let rate = |name: &str| rate(entry, &format!("{name}{suffix}"));
+    let raised = usual.raised_to(rate(INPUT)?, rate(OUTPUT).unwrap_or(usual.output));
+    let cache_read = rate(READ).unwrap_or(raised.cache_read);
+    let cache_write = rate(WRITE).unwrap_or(raised.cache_write);
+    Some((u64::from(thousands) * 1000, Rates { cache_read, cache_write, ..raised }))
+}
+
+/// In dollars per million tokens.
+fn rate(entry: &Value, key: &str) -> Option<f64> {
+    entry[key].as_f64().filter(|rate| *rate >= 0.0).map(|per_token| per_token * 1e6)
 }

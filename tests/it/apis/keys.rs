@@ -1,6 +1,8 @@
 //! Naming a model, finding its address, and keeping its key.
 
-use super::{able, command, run, workspace};
+use serde_json::json;
+
+use super::{able, command, raw, run, workspace};
 use crate::support::server::{Api, KEY, Say, Server};
 use crate::support::{Ran, files_under};
 
@@ -76,10 +78,19 @@ fn addresses_and_keys_are_read_as_the_vendors_spell_them() {
 }
 
 #[test]
-fn ollama_is_free_asks_nothing_and_is_sent_no_key() {
+fn a_refused_key_is_named_by_the_variable_that_held_it() {
     let (scratch, server) = (workspace(), Server::start(able));
-    let mut command = scratch.command(&["run", "--json", "--model", "ollama/qwen3:8b"]);
-    command.env("OLLAMA_HOST", server.url().trim_start_matches("http://")).envs(server.env());
-    assert_eq!(Ran::of(&mut command).exits(0).json()["spent"]["cost_usd"], 0.0);
-    assert!(!server.seen()[0].headers.contains_key("authorization"));
+    let mut command = command(&scratch, &server, Api::Messages, &["--yes"]);
+    Ran::of(command.env_remove("ANTHROPIC_API_KEY").env("ANTHROPIC_AUTH_TOKEN", "wrong-key-0123456789"))
+        .says("check ANTHROPIC_AUTH_TOKEN");
+}
+
+#[test]
+fn a_gateways_headers_are_sent_and_its_key_is_hidden() {
+    for (api, name) in [(Api::Messages, "ANTHROPIC_CUSTOM_HEADERS"), (Api::Responses, "OPENAI_CUSTOM_HEADERS")] {
+        let (scratch, server) = (workspace(), Server::start(|_| raw(403, &json!({"error": "Not gate-0123456789."}))));
+        let headers = "X-Team: docs\r\nX-Gateway-Key: gate-0123456789";
+        Ran::of(command(&scratch, &server, api, &["--yes"]).env(name, headers)).says("Not [secret].");
+        assert_eq!(server.seen()[0].headers["x-team"], "docs");
+    }
 }

@@ -42,6 +42,7 @@ fn a_new_model_has_no_price_but_is_offered_its_elders() {
     for (model, elder, flag) in [
         ("anthropic/claude-opus-5-6", "claude-opus-5-5", "--price 4,20"),
         ("anthropic/claude-sonnet-4-7-20270101", "claude-sonnet-4-6", "--price 3,15"),
+        ("compat/claude-fable-5-1", "claude-fable-5-1", "--price 10,50"),
         ("openai/gpt-6.3-astra", "gpt-6.2-astra", "--price 8,40"),
         ("compat/claude-haiku-4-5", "claude-haiku-4-5", "--price 1,5"),
     ] {
@@ -79,9 +80,46 @@ fn a_long_prompt_and_hidden_thinking_are_priced() {
 }
 
 #[test]
-fn openrouters_own_figure_is_the_cost() {
-    let usage = json!({"prompt_tokens": 10, "completion_tokens": 10, "cost": 0.25});
-    assert_eq!(cost_of_a_call(&workspace(), usage, &["--model", "openrouter/vendor/new"]), 0.25);
+fn openrouters_own_figure_is_the_cost_and_the_vendors_is_added_for_a_users_own_key() {
+    for (is_byok, cost) in [(false, 0.25), (true, 5.25)] {
+        let mut usage = json!({"prompt_tokens": 10, "completion_tokens": 10, "cost": 0.25, "is_byok": is_byok});
+        usage["cost_details"] = json!({"upstream_inference_cost": 5});
+        assert_eq!(cost_of_a_call(&workspace(), usage, &["--model", "openrouter/vendor/new"]), cost);
+    }
+}
+
+#[test]
+fn inference_kept_in_the_us_is_charged_and_reserved_at_a_tenth_more() {
+    let usage = json!({"input_tokens": 0, "output_tokens": 16_000, "inference_geo": "us"});
+    let reply = json!({"content": [{"type": "text", "text": "OPS-"}], "stop_reason": "end_turn", "usage": usage});
+    let server = Server::start(move |_| raw(200, &reply));
+    // After one call, what is left covers a second at the list price only.
+    let spent = &run(&server, Api::Messages, &["--budget", "0.35", "--jobs", "1"]).exits(3).json()["spent"];
+    assert!((spent["cost_usd"].as_f64().unwrap() - 0.176).abs() < 1e-9, "{spent}");
+}
+
+#[test]
+fn counts_of_zero_are_no_bill() {
+    let usage = json!({"prompt_tokens": 0, "completion_tokens": 0, "total_tokens": 0});
+    let reply = json!({"choices": [{"message": {"role": "assistant", "content": "OPS-"}}], "usage": usage});
+    let server = Server::start(move |_| raw(200, &reply));
+    run(&server, Api::Chat, &["--budget", "0.4"]).exits(3);
+    assert_eq!(server.bill().calls, 2);
+}
+
+#[test]
+fn a_price_file_may_give_ranges_and_a_price_for_thinking() {
+    let scratch = workspace();
+    let tier = |from: u64, to: u64, input: f64| {
+        json!({"range": [from, to], "input_cost_per_token": input, "output_cost_per_token": 2e-6,
+               "output_cost_per_reasoning_token": 5e-6})
+    };
+    let prices = json!({"ranged": {"tiered_pricing": [tier(0, 100_000, 1e-6), tier(100_000, 1_000_000, 3e-6)]}});
+    scratch.write("prices.json", prices.to_string());
+    let flags = ["--model", "compat/ranged", "--price-file", "prices.json"];
+    let usage = |prompt: u64| json!({"prompt_tokens": prompt, "completion_tokens": 1000});
+    assert_eq!(cost_of_a_call(&scratch, usage(100_000), &flags), 0.105);
+    assert_eq!(cost_of_a_call(&scratch, usage(200_000), &flags), 0.605);
 }
 
 #[test]

@@ -44,6 +44,8 @@ pub fn check(seen: &Seen) -> Result<(), String> {
     require(breakpoints <= 4, "at most 4 blocks may have cache_control")?;
     let blank = |block: &Value| block["type"] == "text" && text(&block["text"]).trim().is_empty();
     require(!blocks().any(blank), "text content blocks must be non-empty")?;
+    let mute = |block: &Value| block["is_error"] == true && text(&block["content"]).is_empty();
+    require(!blocks().any(mute), "tool_result: content cannot be empty if `is_error` is true")?;
 
     let mut unanswered = Vec::new();
     for message in messages {

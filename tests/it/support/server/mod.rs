@@ -16,6 +16,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
 
+use serde_json::json;
+
 pub use script::{Api, Fault, Say, Seen};
 pub use till::Bill;
 
@@ -34,11 +36,13 @@ pub struct Setup {
     pub greedy: bool,
     /// The fewest tokens of system prompt and tools that get cached.
     pub cache_from: u64,
+    /// A model and its context in tokens, to list at Ollama's `/api/ps`.
+    pub loaded: Option<(&'static str, u64)>,
 }
 
 impl Default for Setup {
     fn default() -> Self {
-        Self { latency: Duration::ZERO, strict: true, record: true, greedy: false, cache_from: 512 }
+        Self { latency: Duration::ZERO, strict: true, record: true, greedy: false, cache_from: 512, loaded: None }
     }
 }
 
@@ -158,6 +162,9 @@ impl Shared {
     }
 
     fn answer(&self, request: wire::Request) -> wire::Response {
+        if let Some((name, tokens)) = self.setup.loaded.filter(|_| request.path == "/api/ps") {
+            return wire::Response::json(200, json!({"models": [{"name": name, "context_length": tokens}]}));
+        }
         let Some(api) = Api::at(&request.path) else {
             return Api::Chat.error(404, "not_found_error", "no such path");
         };

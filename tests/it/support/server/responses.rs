@@ -29,7 +29,17 @@ fn reasoning(signature: &str) -> Value {
 
 pub fn check(seen: &Seen) -> Result<(), String> {
     let json = &seen.json;
-    let known = ["model", "input", "instructions", "tools", "max_output_tokens", "store", "reasoning", "stream"];
+    let known = [
+        "model",
+        "input",
+        "instructions",
+        "tools",
+        "max_output_tokens",
+        "store",
+        "reasoning",
+        "stream",
+        "service_tier",
+    ];
     let sampling: &[&str] = if json["reasoning"]["effort"] == "none" { &["temperature"] } else { &[] };
     only(json, &[&known, sampling].concat())?;
     require(seen.max_tokens >= 16, "max_output_tokens: expected a value of 16 or more")?;
