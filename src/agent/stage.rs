@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use tempfile::TempDir;
 
+use crate::cases::Case;
 use crate::library::{AgentFile, Bundle, SKILL_FILE, Skill};
 use crate::text;
 
@@ -46,6 +47,17 @@ impl Stage {
             std::fs::write(dir.join(format!("{name}.md")), stage.with_procedure(agent, &agent.source))?;
         }
         Ok(stage)
+    }
+
+    /// Puts the case's fixture and files in the work dir.
+    pub fn fill(&self, case: &Case) -> io::Result<()> {
+        case.fixture.copy_to(&self.work)?;
+        for (name, content) in &case.files {
+            let path = self.work.join(name);
+            std::fs::create_dir_all(path.parent().unwrap_or(&self.work))?;
+            std::fs::write(path, content)?;
+        }
+        Ok(())
     }
 
     /// The folder above the two dirs, where an agent may keep a scratch home.

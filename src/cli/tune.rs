@@ -101,7 +101,12 @@ pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
             "the skill never loaded under any description; the endpoint may be dropping tools, or the model may not use them",
         );
     }
-    let queued = args.apply.submit(settings, tuning.propose(&tuned, &spec.to_string())?.into_iter().collect())?;
+    let mut proposals = tuning.propose(&tuned, &spec.to_string())?;
+    // Both replace the same line, so only one can be applied.
+    if settings.switch("apply", args.apply.apply)? {
+        proposals.truncate(1);
+    }
+    let queued = args.apply.submit(settings, proposals)?;
     if settings.json {
         let mut json = json!(tuned);
         (json["skill"], json["model"]) = (json!(id), json!(spec.to_string()));
@@ -138,4 +143,9 @@ fn print(tuned: &Tuned) {
         Finding::NotConfirmed => format!("The gain on the tuning requests did not hold on {unseen}."),
         Finding::NoGain => "No new description did better, or as well in fewer characters.".to_owned(),
     });
+    if let Some(shorter) = tuned.shorter.map(name) {
+        out::say(format!(
+            "\"{shorter}\" is shorter, and loads as often as today's with no misfire. Only one can apply."
+        ));
+    }
 }

@@ -4,9 +4,10 @@ mod file;
 mod vet;
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use serde_json::Value;
 
 pub use vet::{Reply, Requests};
 
@@ -53,8 +54,11 @@ pub struct Gap<'a> {
     source: String,
 }
 
-/// The file's text with the new cases in it. It has been read back.
-pub struct Draft(String);
+/// New cases that have passed the vetting, and that read back from the file.
+pub struct Draft {
+    should: Vec<Value>,
+    should_not: Vec<Value>,
+}
 
 impl<'a> Gap<'a> {
     /// `None` if the skill has all that is `wanted`.
@@ -70,7 +74,7 @@ impl<'a> Gap<'a> {
             return Ok(None);
         }
         let path = index.file_for(lint::owner(skill));
-        let source = if path.exists() { text::read(&path, Limit::CASES)? } else { String::new() };
+        let source = source(&path)?;
         // Learnt now, before a draft is paid for.
         let trial = |n: usize| vec!["a request".into(); n];
         file::extend(&path, &source, &trial(missing.should_trigger), &trial(missing.should_not_trigger), "a model")?;
@@ -116,9 +120,8 @@ impl<'a> Gap<'a> {
 
     pub fn read(&self, reply: &str, model: &str) -> Result<Draft, String> {
         let (should, should_not) = vet::cases(reply, self.skill, &self.suite, self.missing)?;
-        file::extend(&self.path, &self.source, &should, &should_not, model)
-            .map(Draft)
-            .map_err(|problem| problem.message)
+        file::extend(&self.path, &self.source, &should, &should_not, model).map_err(|problem| problem.message)?;
+        Ok(Draft { should, should_not })
     }
 
     pub fn propose(&self, draft: &Draft, model: &str) -> Result<Proposal> {
@@ -129,9 +132,15 @@ impl<'a> Gap<'a> {
         ));
         // The path comes from the skill's id, never from the reply.
         let (dir, name) = self.path.parent().zip(self.path.file_name()).context("the case file has no folder")?;
-        proposal.write(dir, name, &draft.0)?;
+        // Read again, or the proposal would take back an edit made while the model wrote.
+        let extended = file::extend(&self.path, &source(&self.path)?, &draft.should, &draft.should_not, model)?;
+        proposal.write(dir, name, extended)?;
         Ok(proposal)
     }
+}
+
+fn source(path: &Path) -> Result<String> {
+    Ok(if path.exists() { text::read(path, Limit::CASES)? } else { String::new() })
 }
 
 /// The latest requests on which `skill` loaded and that could serve as its cases, masked.
@@ -150,6 +159,6 @@ pub fn real_requests(history: &History, library: &Library, skill: &Skill) -> Vec
 /// A paragraph of a prompt, or nothing if there are no requests.
 pub fn listed(heading: &str, requests: &[String]) -> String {
     let lines: String =
-        requests.iter().map(|it| format!("- {}\n", serde_json::Value::from(text::clip(it, REQUEST_CHARS)))).collect();
+        requests.iter().map(|it| format!("- {}\n", Value::from(text::clip(it, REQUEST_CHARS)))).collect();
     if lines.is_empty() { lines } else { format!("\n{heading}:\n{lines}") }
 }

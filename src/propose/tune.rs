@@ -21,7 +21,7 @@ pub use score::Score;
 use crate::ask::{Estimate, Question};
 use crate::cases::Suite;
 use crate::change::Proposal;
-use crate::library::{Bundle, SKILL_FILE};
+use crate::library::{Bundle, Root, SKILL_FILE, Skill};
 use crate::model::Price;
 use crate::record::Failure;
 use crate::text;
@@ -67,6 +67,8 @@ pub struct Tuned {
     pub descriptions: Vec<Tried>,
     /// The index of the one to propose.
     pub chosen: Option<usize>,
+    /// The index of a shorter one that triggers as well as today's, to offer beside a better one.
+    pub shorter: Option<usize>,
     pub tuning_requests: Vec<Probe>,
     pub held_out_requests: Vec<Probe>,
 }
@@ -137,26 +139,37 @@ impl Tuning<'_> {
                 }
             }
         }
-        let (finding, chosen) = decide(&all, best, short);
-        Ok(Tuned { finding, descriptions: all, chosen, tuning_requests: tuning, held_out_requests: held_out })
+        let (finding, chosen, shorter) = decide(&all, best, short);
+        Ok(Tuned { finding, descriptions: all, chosen, shorter, tuning_requests: tuning, held_out_requests: held_out })
     }
 
-    pub fn propose(&self, tuned: &Tuned, model: &str) -> Result<Option<Proposal>> {
-        let (skill, today) = (&self.bundle.skill, &tuned.descriptions[0]);
-        let Some(new) = tuned.chosen.map(|at| &tuned.descriptions[at]) else { return Ok(None) };
-        let verb = if tuned.finding == Finding::Better { "Sharpen" } else { "Shorten" };
+    /// The chosen description, then the shorter one if there are two. Approving either makes the other stale.
+    pub fn propose(&self, tuned: &Tuned, model: &str) -> Result<Vec<Proposal>> {
         let evidence = |tried: &Tried| {
             let score = tried.held_out.as_ref().map_or_else(String::new, Score::to_string);
             format!("{score}, at {} characters", tried.chars)
         };
-        let mut proposal = Proposal::new(format!("{verb} the description of {}", skill.id)).with_note(format!(
-            "Written by {model}, and measured on {} requests that the rewriting never saw.\nToday's {}.\nThis one {}.",
-            tuned.held_out_requests.len(),
-            evidence(today),
-            evidence(new),
-        ));
-        proposal.write(&skill.dir, SKILL_FILE, &header::described(&self.bundle, &new.description)?.skill.source)?;
-        Ok(Some(proposal))
+        let propose = |at: usize| {
+            let is_better = tuned.finding == Finding::Better && tuned.chosen == Some(at);
+            let (verb, new) = (if is_better { "Sharpen" } else { "Shorten" }, &tuned.descriptions[at]);
+            let skill = header::described(&self.as_now()?, &new.description)?.skill;
+            let mut proposal = Proposal::new(format!("{verb} the description of {}", skill.id)).with_note(format!(
+                "Written by {model}, and measured on {} requests that the rewriting never saw.\nToday's {}.\nThis one {}.",
+                tuned.held_out_requests.len(),
+                evidence(&tuned.descriptions[0]),
+                evidence(new),
+            ));
+            proposal.write(&skill.dir, SKILL_FILE, &skill.source)?;
+            Ok(proposal)
+        };
+        tuned.chosen.into_iter().chain(tuned.shorter).map(propose).collect()
+    }
+
+    /// Tuning takes minutes, and a proposal must not take back an edit made meanwhile.
+    fn as_now(&self) -> Result<Bundle> {
+        let old = &self.bundle.skill;
+        let skill = Skill::read(&old.dir, &Root { dir: old.root.clone(), plugin: old.plugin.clone() })?;
+        Ok(Bundle { skill, ..Bundle::clone(&self.bundle) })
     }
 
     fn pool(&self) -> Pool<'_> {
@@ -172,19 +185,23 @@ fn finalists(all: &[Tried], cap: usize) -> (Option<usize>, Option<usize>) {
         new().filter(|(_, new)| new.tuning.right() > today.tuning.right() && new.tuning.loses_little(&today.tuning));
     let best = gains.max_by_key(|(_, new)| (new.tuning.right(), std::cmp::Reverse(new.chars)));
     let is_short = |new: &Tried| today.chars > cap || new.chars as f64 <= today.chars as f64 * SHORTER;
-    let short =
-        new().filter(|(_, new)| is_short(new) && new.tuning.matches(&today.tuning)).min_by_key(|(_, new)| new.chars);
+    let holds = new().filter(|(_, new)| is_short(new) && new.tuning.stands_in_for(&today.tuning));
+    let short = holds.min_by_key(|(_, new)| new.chars);
     (best.map(|(at, _)| at), short.map(|(at, _)| at))
 }
 
-/// By the held-out requests alone.
-fn decide(all: &[Tried], best: Option<usize>, short: Option<usize>) -> (Finding, Option<usize>) {
-    let held_out = |at: Option<usize>| all[at?].held_out.as_ref();
-    match (held_out(Some(0)), held_out(best), held_out(short)) {
-        (Some(today), Some(new), _) if new.beats(today) => (Finding::Better, best),
-        // One that is shorter, but as broken as today's, is no offer.
-        (Some(today), _, Some(new)) if new.matches(today) && new.is_sound() => (Finding::Shorter, short),
-        (_, Some(_), _) => (Finding::NotConfirmed, None),
-        _ => (Finding::NoGain, None),
+/// By the held-out requests alone: the finding, the description to propose, and a shorter one to offer beside it.
+fn decide(all: &[Tried], best: Option<usize>, short: Option<usize>) -> (Finding, Option<usize>, Option<usize>) {
+    let passes = |at: usize, test: fn(&Score, &Score) -> bool| {
+        all[at].held_out.as_ref().zip(all[0].held_out.as_ref()).is_some_and(|(new, today)| test(new, today))
+    };
+    let short = short.filter(|at| passes(*at, Score::stands_in_for));
+    match (best, short) {
+        (Some(best), _) if passes(best, Score::beats) => {
+            (Finding::Better, Some(best), short.filter(|at| all[*at].chars < all[best].chars))
+        }
+        (_, Some(_)) => (Finding::Shorter, short, None),
+        (Some(_), None) => (Finding::NotConfirmed, None, None),
+        (None, None) => (Finding::NoGain, None, None),
     }
 }

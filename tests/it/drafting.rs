@@ -4,7 +4,7 @@ mod cases;
 mod grade;
 mod tune;
 
-use crate::support::server::{Api, Server};
+use crate::support::server::{Api, Say, Server};
 use crate::support::{Ran, Scratch};
 
 const DESCRIPTION: &str = "Use for any request that has a number in it, whatever it may be about.";
@@ -32,4 +32,13 @@ fn no_command_calls_a_model_in_a_dry_run_or_without_consent() {
         Ran::of(scratch.command(args).args(server.args(Api::Messages)).envs(server.env())).exits(2).says("--yes");
     }
     assert_eq!(server.bill().calls, 0);
+}
+
+#[test]
+fn the_budget_that_a_refusal_names_is_enough_for_a_call() {
+    let (scratch, server) = (workspace(), Server::start(|_| Say::text("No.")));
+    let refusal = paid(&scratch, &server, &["grade", "--budget", "0.01"]).exits(2).says("does not cover").stderr;
+    let needed = refusal.split_whitespace().filter_map(|word| word.strip_prefix('$')).next_back().unwrap();
+    paid(&scratch, &server, &["grade", "--budget", needed]).exits(3);
+    assert!(server.bill().calls > 0);
 }

@@ -19,7 +19,7 @@ pub use prompt::fixed_bytes;
 pub struct Builtin {
     pub client: Client,
     pub max_tokens: u32,
-    /// Absent only where the agent is never asked to `perform`.
+    /// Absent where no command is to run. The tool is still offered, so that the model sees the same prompt.
     pub sandbox: Option<Sandbox>,
     /// For one shell command.
     pub timeout: Duration,

@@ -150,8 +150,7 @@ impl<'a> Session<'a> {
             Ok(command) => command,
             Err(complaint) => return Ok(Err(complaint)),
         };
-        let sandbox =
-            self.agent.sandbox.as_ref().ok_or_else(|| Failure::Error("this agent has no shell".to_owned()))?;
+        let Some(sandbox) = &self.agent.sandbox else { return Ok(Err(self.lacks("a shell".to_owned()))) };
         let stage = self.task.stage;
         let job = Job {
             command,

@@ -33,14 +33,12 @@ impl Terms {
         Ok(())
     }
 
-    /// Says that the price is unknown, and how to give one.
-    pub fn unknown_price(spec: &Spec) -> String {
-        spec.unknown_price()
-    }
-
-    /// Whether the model runs on the user's own hardware.
-    pub fn is_free(&self) -> bool {
-        self.model.as_ref().is_some_and(Spec::is_free)
+    /// [`Self::check_budget`] for whoever makes the call. A CLI sizes its own calls, so only its price is needed.
+    pub fn check_call(&self, caller: &Choice, spec: &Spec, options: &Options, request_bytes: usize) -> Result<()> {
+        match caller {
+            Choice::Builtin => self.check_budget(spec, options, request_bytes),
+            Choice::External(_) => self.check_budget(spec, &Options { max_tokens: 0, ..options.clone() }, 0),
+        }
     }
 
     /// Succeeds once a person has agreed to spend. Show the estimate first.
@@ -75,7 +73,6 @@ impl Terms {
     /// Who answers prompts under these terms. It checks the key, and spends nothing.
     pub fn open_asker(&self, settings: &Settings) -> Result<Asker> {
         let (spec, options) = (self.model()?, &self.options);
-        self.check_one_call(0)?;
         Ok(match self.answerer()? {
             Choice::Builtin => Asker::Model {
                 client: Client::open(spec, options, self.wallet.clone())?,
@@ -96,16 +93,6 @@ impl Terms {
         Ok(self.model.as_ref().map_or_else(|| choice.clone(), |spec| choice.for_asking(spec)))
     }
 
-    fn check_one_call(&self, request_bytes: usize) -> Result<()> {
-        match self.answerer()? {
-            Choice::Builtin => self.check_budget(self.model()?, &self.options, request_bytes),
-            // A CLI sizes its own calls, so only its price is needed.
-            Choice::External(_) => {
-                self.check_budget(self.model()?, &Options { max_tokens: 0, ..self.options.clone() }, 0)
-            }
-        }
-    }
-
     /// Shows an estimate and gets consent; false after a dry run, whose result it prints.
     pub fn agree(
         &self,
@@ -116,7 +103,7 @@ impl Terms {
         let estimate = estimate_at(self.price());
         let mut text = format!("Estimate: {estimate}.");
         if let Some(spec) = self.model.as_ref().filter(|_| self.price().is_none()) {
-            text += &format!(" {}", Self::unknown_price(spec));
+            text += &format!(" {}", spec.unknown_price());
             if let Some((_, price)) = spec.nearest_priced() {
                 text += &format!("\nAt that price: {}.", estimate_at(Some(price)));
             }
@@ -130,12 +117,12 @@ impl Terms {
             return Ok(false);
         }
         if estimate.high.calls > 0 {
-            self.check_one_call(request_bytes)?;
+            self.check_call(&self.answerer()?, self.model()?, &self.options, request_bytes)?;
             out::note(text);
             if let Some(overshoot) = self.choice()?.overshoot().filter(|_| self.wallet.budget().is_some()) {
                 out::note(overshoot);
             }
-            self.consent(self.is_free())?;
+            self.consent(self.model()?.is_free())?;
         }
         Ok(true)
     }

@@ -1,9 +1,9 @@
 //! The paid steps of tuning: prompts and trigger trials, each cached so that a run cut short resumes.
 
-use std::io;
+use std::cell::OnceCell;
 use std::rc::Rc;
 
-use futures_util::{StreamExt, TryStreamExt, stream};
+use futures_util::{StreamExt, stream};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -46,24 +46,36 @@ impl Bench<'_> {
     /// Tries each request with this skill alone. A trial that keeps failing fails the whole measurement, since
     /// leaving it out would favour one description.
     pub(super) async fn measure(&self, bundle: Rc<Bundle>, probes: &[Probe], tries: usize) -> Result<Score, Failure> {
+        let failure = OnceCell::new();
         let trials = probes.iter().flat_map(|probe| (0..tries).map(move |number| (probe, number))).enumerate();
-        let trials = stream::iter(trials).map(async |(at, (probe, number))| {
-            let files = format!("{:?}{}", probe.case.files, probe.case.fixture.digest().map_err(stop)?);
-            let key = self.key(&["trigger", &bundle.hash, &probe.request, &files]);
-            let loaded = self.cached(&key, number, self.loads(&bundle, probe, number)).await?;
-            (self.tick)();
-            Ok::<_, Failure>((at, loaded))
+        // The trials under way at a failure are paid for, so they finish and are cached.
+        let trials = stream::iter(trials.take_while(|_| failure.get().is_none())).map(async |(at, (probe, number))| {
+            let loaded = self.trial(&bundle, probe, number).await;
+            (at, loaded.map_err(|why| failure.set(why)).ok())
         });
-        let mut loads: Vec<_> = trials.buffer_unordered(self.jobs).try_collect().await?;
+        let mut loads: Vec<_> = trials.buffer_unordered(self.jobs).collect().await;
+        if let Some(failure) = failure.into_inner() {
+            return Err(failure);
+        }
         loads.sort_unstable();
-        Ok(Score::of(probes, &loads.into_iter().map(|(_, loaded)| loaded).collect::<Vec<_>>(), tries))
+        Ok(Score::of(probes, &loads.into_iter().filter_map(|(_, loaded)| loaded).collect::<Vec<_>>(), tries))
+    }
+
+    async fn trial(&self, bundle: &Rc<Bundle>, probe: &Probe, number: usize) -> Result<bool, Failure> {
+        let files = format!("{:?}{}", probe.case.files, probe.case.fixture.digest().map_err(stop)?);
+        let key = self.key(&["trigger", &bundle.hash, &probe.request, &files]);
+        let loaded = self.cached(&key, number, self.loads(bundle, probe, number)).await?;
+        (self.tick)();
+        Ok(loaded)
     }
 
     async fn loads(&self, bundle: &Rc<Bundle>, probe: &Probe, number: usize) -> Result<bool, Failure> {
         let id = &bundle.skill.id;
         let mut attempts = 1;
         loop {
-            let stage = stage(bundle, probe).map_err(|error| stop(format!("cannot set up a trial: {error}")))?;
+            let unprepared = |error| stop(format!("cannot set up a trial: {error}"));
+            let stage = Stage::new(vec![Rc::clone(bundle)], Rc::new([]), false).map_err(unprepared)?;
+            stage.fill(&probe.case).map_err(unprepared)?;
             let task = Task {
                 stage: &stage,
                 request: &probe.request,
@@ -102,17 +114,6 @@ impl Bench<'_> {
 
 fn stop(error: impl std::fmt::Display) -> Failure {
     Failure::Stop(format!("{error:#}"))
-}
-
-fn stage(bundle: &Rc<Bundle>, probe: &Probe) -> io::Result<Stage> {
-    let stage = Stage::new(vec![Rc::clone(bundle)], Rc::new([]), false)?;
-    probe.case.fixture.copy_to(&stage.work)?;
-    for (path, content) in &probe.case.files {
-        let path = stage.work.join(path);
-        path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-        std::fs::write(path, content)?;
-    }
-    Ok(stage)
 }
 
 /// Adds the low, expected and high number of `trials`. One that loads the skill ends at its first call; one that

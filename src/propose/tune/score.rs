@@ -48,12 +48,11 @@ impl Score {
         self.wrong.iter().all(|wrong| *wrong == 0)
     }
 
-    pub fn is_sound(&self) -> bool {
-        self.misfires == 0 && self.triggers as f64 >= self.trigger_trials as f64 * SOUND_TRIGGER_RATE
-    }
-
-    pub fn matches(&self, other: &Self) -> bool {
-        self.triggers >= other.triggers && self.misfires <= other.misfires
+    /// Whether it loads as often as `other`, and is sound: one that is as broken as today's is no offer.
+    pub fn stands_in_for(&self, other: &Self) -> bool {
+        self.misfires == 0
+            && self.triggers >= other.triggers
+            && self.triggers as f64 >= self.trigger_trials as f64 * SOUND_TRIGGER_RATE
     }
 
     /// Never loading would cure every misfire, so a gain may cost a quarter of the loads at most. It may cost some, since

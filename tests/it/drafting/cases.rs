@@ -129,3 +129,16 @@ fn a_second_reply_may_mend_the_first_and_a_failure_keeps_the_other_drafts() {
     assert_eq!(queued["proposals"][0]["paths"], json!([FILE]));
     assert_eq!(queued["errors"][0]["skill"], "zebra-notes");
 }
+
+#[test]
+fn an_edit_made_while_the_model_writes_stays() {
+    let scratch = workspace();
+    let file = scratch.write(FILE, "# Mine.\n");
+    let server = Server::start(move |_| {
+        std::fs::write(&file, "# Mine.\n# Added meanwhile.\n").unwrap();
+        Say::text(draft().to_string())
+    });
+    paid(&scratch, &server, &["draft", "cases", "--apply"]).exits(0);
+    let cases = scratch.read(FILE);
+    assert!(cases.contains("Added meanwhile.") && cases.contains("ticket 412"), "{cases}");
+}
