@@ -60,8 +60,7 @@ fn find(name: &str, event: &Event, settings: &Settings) -> Option<AgentFile> {
     let roots: Vec<_> = match name.split_once(':') {
         None => homes.map(|home| Root { dir: home.join("agents"), plugin: None }).collect(),
         Some((plugin, _)) => {
-            let installed = library::plugins(settings).into_iter().filter(|(found, _)| found == plugin);
-            installed.map(|(plugin, dir)| Root { dir: dir.join("agents"), plugin: Some(plugin) }).collect()
+            library::plugin_agent_dirs(settings).filter(|root| root.plugin.as_deref() == Some(plugin)).collect()
         }
     };
     let bare = name.rsplit(':').next()?;

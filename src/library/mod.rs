@@ -17,7 +17,6 @@ use anyhow::{Result, bail};
 use crate::config::Settings;
 use crate::text::{self, Problem, shown};
 
-#[allow(unused_imports)]
 pub use agents::{AgentFile, agent_dirs, agents, plugin_agent_dirs};
 #[allow(unused_imports)]
 pub use memory::{MEMORY_PLACES, MemoryDoc, memory_docs};
@@ -55,11 +54,6 @@ pub struct Library {
     pub roots: Vec<Root>,
     /// The workspace has no skills, so these are the user's own.
     pub fell_back: bool,
-}
-
-/// Each enabled plugin's name and folder.
-pub fn plugins(settings: &Settings) -> Vec<(String, PathBuf)> {
-    plugins::installed(settings).into_iter().map(|plugin| (plugin.name, plugin.dir)).collect()
 }
 
 impl Library {

@@ -10,8 +10,8 @@ use crate::config::{Settings, variable};
 
 pub struct Plugin {
     /// What its skills' and agents' names start with.
-    pub name: String,
-    pub dir: PathBuf,
+    name: String,
+    dir: PathBuf,
     manifest: Value,
     /// What its marketplace says of it.
     entry: Value,
