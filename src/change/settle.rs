@@ -181,12 +181,16 @@ fn respect_pins(entry: &Entry, here: &Path) -> Result<()> {
     if archived.peek().is_some() {
         let (theirs, ours) = (Pins::read(&entry.workspace)?, Pins::read(here)?);
         for skill in archived {
-            ensure!(!theirs.holds(&skill)?, "`{}` has been pinned since proposal {} was made", skill.id, entry.id);
             ensure!(
-                skill.dir.starts_with(&entry.workspace) || !ours.holds(&skill)?,
-                "`{}` is pinned in this workspace\n fix: unpin it, or reject proposal {}",
+                !theirs.holds(&skill)?,
+                "`{}` has been pinned since proposal {} was made\n fix: unpin it, or reject the proposal",
                 skill.id,
                 entry.id
+            );
+            ensure!(
+                skill.dir.starts_with(&entry.workspace) || !ours.holds(&skill)?,
+                "`{}` is pinned in this workspace\n fix: unpin it, or reject the proposal",
+                skill.id
             );
         }
     }

@@ -8,7 +8,6 @@ use super::proposing::{self, Apply};
 use super::usage::LogsFlags;
 use super::{Exit, out};
 use crate::cases::Index;
-use crate::change::Status;
 use crate::config::Settings;
 use crate::library::{self, Skill};
 use crate::lint::{self, Inventory};
@@ -81,8 +80,7 @@ pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
     } else {
         queued.print();
     }
-    let waits = queued.0.iter().any(|entry| entry.status == Status::Pending);
-    out::say(format!("{}: {next}", if waits { "After that" } else { "Next" }));
+    out::say(format!("{}: {next}", if queued.waits() { "After that" } else { "Next" }));
     Ok(Exit::Done)
 }
 

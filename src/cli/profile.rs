@@ -182,7 +182,8 @@ fn run_save(args: &Save, settings: &Settings) -> Result<()> {
     }
     out::print(format!("{grid}\n"));
     queued.print();
-    out::say(format!("Once it is saved, `skillsift profile use {}` makes the library match.", args.name));
+    let when = if queued.waits() { "After that" } else { "Next" };
+    out::say(format!("{when}, `skillsift profile use {}` makes the library match.", args.name));
     Ok(())
 }
 

@@ -1,6 +1,6 @@
 //! `skillsift propose`: how an agent or a script saves what it learned.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
@@ -26,7 +26,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
-    let (root, path) = (&settings.workspace, std::path::absolute(&args.path)?);
+    let (root, path) = (&settings.workspace, from_here(&args.path)?);
     let Ok(file) = path.strip_prefix(root) else {
         bail!(Problem::new(&path, "the file is outside the workspace").fix(format!("name one in {}", root.display())));
     };
@@ -47,6 +47,16 @@ pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
         }
     }
     Queued(entries).report(settings)
+}
+
+/// The current folder's path holds no link, so a leading `..` is simply its parent.
+fn from_here(mut path: &Path) -> Result<PathBuf> {
+    let mut base = std::env::current_dir()?;
+    while let Ok(rest) = path.strip_prefix("..") {
+        base.pop();
+        path = rest;
+    }
+    Ok(std::path::absolute(base.join(path))?)
 }
 
 /// Only the user's own file can turn it on. The caller is often an agent, which sets its own

@@ -99,6 +99,11 @@ impl Queued {
         self.0.iter().map(describe).collect()
     }
 
+    /// Whether any of them is still to be approved.
+    pub fn waits(&self) -> bool {
+        self.0.iter().any(|entry| entry.status == Status::Pending)
+    }
+
     /// Each proposal with its steps, then the next command.
     pub fn print(&self) {
         if self.0.is_empty() {
@@ -115,7 +120,7 @@ impl Queued {
             }
         }
         let id = if let [only] = &self.0[..] { only.id.to_string() } else { "ID".to_owned() };
-        if self.0.iter().any(|entry| entry.status == Status::Pending) {
+        if self.waits() {
             out::say(format!("\nRead it with `skillsift pending {id}`, then `skillsift approve {id}`."));
         } else if self.0.iter().all(|entry| matches!(entry.status, Status::Applied | Status::Rejected)) {
             out::say(format!("\nTo take it back: `skillsift undo {id}`."));

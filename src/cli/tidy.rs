@@ -13,7 +13,7 @@ use super::paid::Paid;
 use super::proposing::{self, Apply, Queued};
 use super::usage::LogsFlags;
 use super::{Exit, out};
-use crate::change::Pins;
+use crate::change::{Pins, Status};
 use crate::config::Settings;
 use crate::logs::{Keep, Source};
 use crate::propose::tidy::schedule::{self, LastReview};
@@ -91,7 +91,7 @@ pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
     let apply = Apply { apply: args.apply.apply || one.apply.apply };
     let shelf = proposing::shelf(settings, &skills)?;
     let proposal = match action {
-        Action::Pin(_) => pins.pin(shelf.library.require(&one.skill)?)?,
+        Action::Pin(_) => tidy::pin(&shelf, &pins, &one.skill)?,
         Action::Unpin(_) => pins.unpin(&one.skill, shelf.library.get(&one.skill))?,
         Action::Restore(_) => tidy::restore(&shelf, &one.skill)?,
     };
@@ -121,18 +121,23 @@ fn review(args: &Args, pins: &Pins, settings: &Settings) -> Result<Exit> {
     let review = Review::of(&sources, limits, settings)?;
     review.warnings.iter().for_each(out::warn);
 
-    let (mut proposals, mut exit) = (tidy::archive_idle(&review, &shelf)?, Exit::Done);
+    let (mut merges, mut exit) = (Vec::new(), Exit::Done);
     if let Some(terms) = &terms {
         let Some(merged) = consolidate::run(terms, &review, &sources, &args.evals.index(settings)?, settings)? else {
             return Ok(Exit::Done);
         };
-        proposals.extend(merged.proposals);
-        exit = merged.exit;
+        (merges, exit) = (merged.proposals, merged.exit);
     }
     let mut queued = Queued::default();
     if !args.paid.dry_run {
-        queued = args.apply.submit(settings, proposals)?;
-        LastReview::record(&shelf, settings)?;
+        let queue = queue.hold()?;
+        let idle = tidy::archive_idle(&review, &shelf).into_iter();
+        let idle = idle.filter_map(|made| made.inspect_err(|error| out::warn(format!("{error:#}"))).ok());
+        queued = args.apply.submit_to(&queue, settings, idle.chain(merges).collect())?;
+        // Skills may have moved by now, and an error would hide which.
+        if let Err(error) = LastReview::record(&shelf, settings) {
+            out::warn(format!("this review was not recorded, so the next is due at once: {error:#}"));
+        }
     }
     if settings.json {
         let mut output = serde_json::to_value(&review)?;
@@ -141,7 +146,14 @@ fn review(args: &Args, pins: &Pins, settings: &Settings) -> Result<Exit> {
         out::json(&output)?;
     } else {
         print::review(&review);
-        if args.paid.dry_run { out::print("A dry run: nothing was queued.") } else { queued.print() }
+        if args.paid.dry_run {
+            out::print("A dry run: nothing was queued.")
+        } else {
+            queued.print()
+        }
+        if terms.is_none() && queued.0.iter().filter(|entry| entry.status == Status::Pending).count() > 1 {
+            out::say("To approve all that you have not rejected, repeat this command with --apply.");
+        }
     }
     Ok(exit)
 }

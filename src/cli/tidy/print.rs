@@ -34,9 +34,10 @@ pub fn review(review: &Review) {
         Some(time) => format!("New since {}: {}.", day(time), some_of(&review.new)),
         None => "This is the first review; the next will say what is new.".to_owned(),
     });
-    if let Some(first) = review.never_used.first() {
-        let (all, first) = (some_of(&review.never_used), shlex::try_quote(first).unwrap_or_default());
-        out::say(format!("Never used: {all}. The usual cause is the description: try `skillsift tune {first}`."));
+    if !review.never_used.is_empty() {
+        let advice = review.to_tune.as_ref().and_then(|skill| shlex::try_quote(skill).ok());
+        let advice = advice.map(|skill| format!(" The usual cause is the description: try `skillsift tune {skill}`."));
+        out::say(format!("Never used: {}.{}", some_of(&review.never_used), advice.unwrap_or_default()));
     }
     if let Some(rate) = review.unlinked_rate {
         out::say(format!("{:.0}% of the skills have no `related_skills` link.", 100.0 * rate));

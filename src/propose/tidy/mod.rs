@@ -5,17 +5,19 @@ pub mod merge;
 mod review;
 pub mod schedule;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
-use crate::change::{Proposal, Shelf};
+use crate::change::{Pins, Proposal, Shelf};
 use crate::library::Skill;
 use crate::text::{self, count};
 
 pub use review::{Limits, Review, Row, Sources, State};
 
 /// A proposal for each skill that has been idle too long, so that each can be rejected alone.
-pub fn archive_idle(review: &Review, shelf: &Shelf) -> Result<Vec<Proposal>> {
-    let rows = shelf.library.skills.iter().zip(&review.skills).filter(|(_, row)| row.state == State::Archive);
+pub fn archive_idle(review: &Review, shelf: &Shelf) -> Vec<Result<Proposal>> {
+    // Another review may have archived it while this one read the logs.
+    let rows = shelf.library.skills.iter().zip(&review.skills);
+    let rows = rows.filter(|(skill, row)| row.state == State::Archive && skill.dir.exists());
     let propose = |(skill, row): (&Skill, &Row)| {
         let idle = count(row.idle_days.unwrap_or_default() as usize, "day");
         let used = row.last_used.map_or_else(|| "never".to_owned(), |time| time.strftime("%Y-%m-%d").to_string());
@@ -27,10 +29,18 @@ pub fn archive_idle(review: &Review, shelf: &Shelf) -> Result<Vec<Proposal>> {
             .with_note(format!(
                 "Last used: {used}. Last verdict: {verdict}. `skillsift tidy restore` brings it back.{caveat}"
             ));
-        shelf.archive(&mut proposal, skill)?;
+        shelf.archive(&mut proposal, skill).with_context(|| format!("`{}` cannot be archived", skill.id))?;
         Ok(proposal)
     };
     rows.map(propose).collect()
+}
+
+pub fn pin(shelf: &Shelf, pins: &Pins, name: &str) -> Result<Proposal> {
+    ensure!(
+        shelf.library.get(name).is_some() || Skill::named(&shelf.archived, name).is_none(),
+        "`{name}` is in the archive\n fix: bring it back first, with `skillsift tidy restore`"
+    );
+    pins.pin(shelf.library.require(name)?)
 }
 
 pub fn restore(shelf: &Shelf, name: &str) -> Result<Proposal> {

@@ -84,6 +84,9 @@ pub struct Review {
     /// The share of skills with no `related_skills`.
     pub unlinked_rate: Option<f64>,
     pub memory: Vec<Memory>,
+    /// The first of `never_used` whose description could be tuned.
+    #[serde(skip)]
+    pub to_tune: Option<String>,
     #[serde(skip)]
     pub warnings: Vec<String>,
 }
@@ -121,6 +124,11 @@ impl Review {
         let mut never_used: Vec<_> =
             rows.iter().filter(|row| row.last_used.is_none() && row.idle_days.is_some()).collect();
         never_used.sort_by_key(|row| std::cmp::Reverse(row.idle_days));
+        let is_tunable = |skill: &&Skill| skill.plugin.is_none() && skill.chars_per_turn() > 0;
+        let to_tune = never_used.iter().filter_map(|row| shelf.library.get(&row.skill)).find(is_tunable);
+        if never_used.len() == rows.len() && rows.iter().any(|row| row.state == State::Archive) {
+            warnings.push("the logs show none of these skills in use; check that they are the right logs".to_owned());
+        }
         let new = skills.iter().filter(|skill| last.is_some_and(|last| !last.skills.contains(&skill.id)));
         let unlinked = skills.iter().filter(|skill| lint::related_skills(skill).is_empty()).count();
         let caps = Caps::load(settings)?;
@@ -135,6 +143,7 @@ impl Review {
             logs_since: usage.since,
             new: new.map(|skill| skill.id.clone()).collect(),
             never_used: never_used.iter().map(|row| row.skill.clone()).collect(),
+            to_tune: to_tune.map(|skill| skill.id.clone()),
             skills: rows,
             archived: shelf.archived.iter().map(|skill| skill.id.clone()).collect(),
             unlinked_rate: (!skills.is_empty()).then(|| unlinked as f64 / skills.len() as f64),

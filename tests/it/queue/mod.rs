@@ -177,3 +177,17 @@ fn no_editor_is_guessed_without_a_terminal() {
     scratch.run_with_stdin(&["propose", "notes.md"], "A note.\n").exits(0);
     scratch.run(&["pending", "1", "--edit"]).exits(2).says("there is no terminal to edit in");
 }
+
+#[test]
+fn a_path_may_climb_from_a_subfolder_as_far_as_the_workspace() {
+    let scratch = Scratch::new();
+    let note = scratch.write("src/note.txt", "A fact.\n");
+    scratch.write("skillsift.yaml", "evals: evals\n");
+    let propose = |path| {
+        let (mut command, text) = (scratch.command(&["propose", path, "--json"]), std::fs::File::open(&note).unwrap());
+        Ran::of(command.current_dir(scratch.work.join("src")).stdin(text))
+    };
+    scratch.run(&["approve", &id(propose("../knowledge/a.md"))]).exits(0);
+    assert_eq!(scratch.read("knowledge/a.md"), "A fact.\n");
+    propose("../../a.md").exits(2).says("outside the workspace");
+}

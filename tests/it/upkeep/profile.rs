@@ -71,6 +71,7 @@ fn an_emptied_workspace_does_not_reach_for_the_users_own_skills() {
         output(&scratch, "profile use no-skills --apply");
     }
     assert!(own.exists());
+    scratch.run(&["tidy", "pin", "ours"]).exits(2).says("`ours` is in the archive");
     scratch.run(&["add", "Be brief.", "--skill", "own", "--apply"]).exits(2).says("no skills found");
     assert_eq!(output(&scratch, "profile use all --apply")["restore"], json!(["ours"]));
 }

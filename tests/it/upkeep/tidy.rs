@@ -167,3 +167,31 @@ fn if_due_waits_for_a_week_and_for_two_quiet_hours() {
         assert_eq!(is_due(), due);
     }
 }
+
+#[test]
+fn reviews_at_once_archive_each_skill_once_and_leave_nothing_behind() {
+    let scratch = &Scratch::new();
+    (0..8).for_each(|n| skill(scratch, &format!("idle-{n}"), 200 * DAY));
+    log(scratch, &[("", 200 * DAY), ("", 3)]);
+    std::thread::scope(|scope| {
+        for _ in 0..3 {
+            // The last to start may find the library empty, and the archive full.
+            scope.spawn(|| scratch.run(&["tidy", "--logs", "log.jsonl", "--apply"]).exits(0));
+        }
+    });
+    assert_eq!(column(&output(scratch, "pending --all")["proposals"], "status"), ["applied"; 8]);
+}
+
+#[test]
+fn logs_that_show_no_skill_in_use_are_doubted_and_tuning_is_advised_only_where_it_can_help() {
+    let scratch = Scratch::new();
+    skill(&scratch, "listed", 100 * DAY);
+    let manual = scratch.write("skills/by-hand/SKILL.md", "---\ndisable-model-invocation: true\n---\nSteps.\n");
+    std::fs::File::options().write(true).open(manual).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    log(&scratch, &[("", 200 * DAY), ("", 3)]);
+    let review = || scratch.run(&["tidy", "--logs", "log.jsonl"]).exits(0);
+    review().says("check that they are the right logs").says("Never used: by-hand, listed.").says("tune listed");
+    log(&scratch, &[("", 200 * DAY), ("listed", 3)]);
+    let ran = review();
+    assert!(!ran.stderr.contains("right logs") && !ran.stdout.contains("skillsift tune"), "{ran:?}");
+}
