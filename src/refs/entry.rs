@@ -37,7 +37,10 @@ impl Entry {
     /// `None` for a README that names no concept.
     pub fn read(path: &Path) -> Result<Option<Self>, Problem> {
         // Pasted text brings no-break spaces, after which `##` would not start a heading.
-        let source = text::read(path, Limit::MARKDOWN)?.replace('\u{a0}', " ");
+        let mut source = text::read(path, Limit::MARKDOWN)?;
+        if source.contains("\u{a0}") {
+            source = source.replace('\u{a0}', " ");
+        }
         let document = Document::parse(path, &text::nfc(&source))?;
         let id = text::nfc(&path.file_stem().unwrap_or_default().to_string_lossy());
         let line = document.line_of("concepts").unwrap_or(1);
@@ -51,6 +54,7 @@ impl Entry {
             title: document.text("title").unwrap_or_default().to_owned(),
             concepts,
             labels: LABELS.iter().flat_map(|key| document.list(key)).collect::<Vec<_>>().join(" "),
+            prose: String::with_capacity(document.body.len()),
             ..Self::default()
         };
         entry.read_body(&document.body, document.body_line);
@@ -86,7 +90,7 @@ impl Entry {
                     if link_type != LinkType::Email =>
                 {
                     let upto = span.start.max(counted);
-                    line += body[counted..upto].matches('\n').count();
+                    line += memchr::memchr_iter(b'\n', &body.as_bytes()[counted..upto]).count();
                     counted = upto;
                     let by_id = matches!(link_type, LinkType::WikiLink { .. });
                     self.links.push(Link { target: dest_url.into_string(), line, by_id, instead: not_for.is_some() });

@@ -1,12 +1,11 @@
 //! Follows the links between entries, which is where "see instead" comes from.
 
 use std::collections::{HashMap, HashSet};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, is_separator};
 
 use rayon::prelude::*;
 
 use super::{Entry, Finding};
-use crate::text::folder::slashed;
 use crate::text::{self, Problem};
 
 pub struct Link {
@@ -20,26 +19,24 @@ pub struct Link {
 
 /// Fills in each entry's `see_instead`, and returns the links that lead nowhere.
 pub fn follow(dir: &Path, entries: &mut [Entry]) -> Vec<Finding> {
-    let key = |path: &Path| slashed(&without_dots(path));
     let by_path: HashMap<String, String> =
-        entries.par_iter().map(|entry| (key(&entry.path), entry.id.clone())).collect();
+        entries.iter().map(|entry| (key(&entry.path.to_string_lossy(), ""), entry.id.clone())).collect();
     let ids: HashSet<&String> = by_path.values().collect();
     let follow_one = |entry: &mut Entry| {
         let mut dead = Vec::new();
         for link in &entry.links {
             let Some(target) = local_part(link) else { continue };
             // A leading slash means the top of the repository, as on GitHub.
-            let path = match target.strip_prefix('/') {
-                Some(rest) => dir.with_file_name(rest),
-                None => entry.path.with_file_name("").join(&target),
-            };
+            let (beside, rest) = target.strip_prefix('/').map_or((entry.path.as_path(), &*target), |rest| (dir, rest));
+            let folder = beside.parent().unwrap_or(beside);
             let named = target.rsplit('/').next().unwrap_or_default().trim_end_matches(".md").to_owned();
-            let other = if link.by_id { ids.get(&named).copied() } else { by_path.get(&key(&path)) };
+            let other =
+                if link.by_id { ids.get(&named).copied() } else { by_path.get(&key(&folder.to_string_lossy(), rest)) };
             match other {
                 Some(id) if link.instead && *id != entry.id && !entry.see_instead.contains(id) => {
                     entry.see_instead.push(id.clone());
                 }
-                None if !path.exists() => {
+                None if !folder.join(rest).exists() => {
                     let fix = match ids.contains(&named) {
                         true => format!("`{named}` is in another folder: correct the path, or write [[{named}]]"),
                         false => "correct the link or remove it".to_owned(),
@@ -75,12 +72,13 @@ fn percent_decoded(text: &str) -> String {
     String::from_utf8_lossy(&bytes).into_owned()
 }
 
-fn without_dots(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for part in path.components() {
-        if part != Component::ParentDir || !plain.pop() {
-            plain.push(part);
+/// `rest` under `folder`, spelt so that two ways to one file are equal.
+fn key(folder: &str, rest: &str) -> String {
+    let mut parts = Vec::with_capacity(16);
+    for part in folder.split(is_separator).chain(rest.split(is_separator)).filter(|part| !matches!(*part, "" | ".")) {
+        if part != ".." || parts.pop().is_none() {
+            parts.push(part);
         }
     }
-    plain
+    text::nfc(&parts.join("/"))
 }

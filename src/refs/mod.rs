@@ -7,6 +7,7 @@ mod lookup;
 mod ontology;
 mod queries;
 mod search;
+mod sieve;
 mod words;
 
 use std::collections::{BTreeSet, HashMap};

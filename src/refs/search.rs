@@ -7,7 +7,8 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::Entry;
-use super::words::{Openings, Term, Word, query_terms, words};
+use super::sieve::Sieve;
+use super::words::{Term, Word, query_terms};
 
 const SATURATION: f32 = 1.6;
 const LENGTH_PENALTY: f32 = 0.6;
@@ -52,11 +53,11 @@ pub fn rank(entries: &[Entry], queries: &[&str]) -> Vec<Vec<Hit>> {
 fn postings(entries: &[Entry], wanted: &FxHashMap<&str, usize>) -> Vec<Vec<(usize, f32)>> {
     let total: usize = entries.iter().map(|entry| entry.prose.len()).sum();
     let mean = (total as f32 / entries.len().max(1) as f32).max(1.0);
-    let openings = Openings::of(wanted.keys().copied());
+    let sieve = Sieve::new(wanted.keys().copied());
     let share = entries.len().div_ceil(rayon::current_num_threads()).max(1);
     let counted: Vec<FxHashMap<usize, f32>> = (entries.par_chunks(share))
         .flat_map_iter(|entries| {
-            let mut counter = Counter { wanted, openings: &openings, seen: FxHashMap::default() };
+            let mut counter = Counter { wanted, sieve: &sieve, seen: FxHashMap::default() };
             entries.iter().map(move |entry| counter.count(entry, mean))
         })
         .collect();
@@ -71,7 +72,7 @@ fn postings(entries: &[Entry], wanted: &FxHashMap<&str, usize>) -> Vec<Vec<(usiz
 
 struct Counter<'a> {
     wanted: &'a FxHashMap<&'a str, usize>,
-    openings: &'a Openings,
+    sieve: &'a Sieve,
     /// Stemming is the slow part, and most words repeat.
     seen: FxHashMap<&'a str, Vec<usize>>,
 }
@@ -89,13 +90,13 @@ impl<'a> Counter<'a> {
             (&entry.not_for, 0.1 * prose),
         ];
         let concepts = entry.concepts.iter().map(|concept| (&concept.name, 1.5));
-        let (mut counts, openings) = (FxHashMap::default(), self.openings);
+        let (mut counts, sieve) = (FxHashMap::default(), self.sieve);
         for (text, weight) in fields.into_iter().chain(concepts) {
-            for word in words(text).filter(|word| word.may_match(openings)) {
+            sieve.sift(text, |word| {
                 for &term in self.terms(word) {
                     *counts.entry(term).or_default() += weight;
                 }
-            }
+            });
         }
         counts
     }

@@ -3,6 +3,7 @@
 //! Korean glues particles and endings to a word, and many of its nouns have two
 //! syllables, so neither whole words nor trigrams find them. Pairs of syllables do.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use rust_stemmers::{Algorithm, Stemmer};
@@ -37,32 +38,7 @@ pub struct Term {
     pub doubtful: bool,
 }
 
-/// How some terms begin, which rules most words out before they are stemmed. Two beginnings may
-/// share a place, which only lets a word through to the full test.
-pub struct Openings([bool; 1 << 14]);
-
-impl Openings {
-    pub fn of<'a>(terms: impl Iterator<Item = &'a str>) -> Self {
-        let mut openings = Self([false; _]);
-        for mut letters in terms.map(str::chars) {
-            let Some(first) = letters.next() else { continue };
-            for second in [None, letters.next()] {
-                openings.0[Self::place(first, second)] = true;
-            }
-        }
-        openings
-    }
-
-    fn has(&self, first: char, second: Option<char>) -> bool {
-        self.0[Self::place(first, second)]
-    }
-
-    fn place(first: char, second: Option<char>) -> usize {
-        (first as usize + 128 * second.map_or(0, |second| second as usize)) % (1 << 14)
-    }
-}
-
-fn is_syllable(c: char) -> bool {
+pub fn is_syllable(c: char) -> bool {
     matches!(c, '가'..='힣' | 'ぁ'..='ゖ' | 'ァ'..='ヺ' | 'ー' | '\u{4e00}'..='\u{9fff}')
 }
 
@@ -72,23 +48,28 @@ fn is_spaced(c: char) -> bool {
 }
 
 pub fn words(text: &str) -> impl Iterator<Item = Word<'_>> {
-    let mut rest = text;
+    let mut done = 0;
     std::iter::from_fn(move || {
-        rest = rest.trim_start_matches(|c| !is_spaced(c) && !is_syllable(c));
-        let syllabic = is_syllable(rest.chars().next()?);
-        let after = if syllabic {
-            rest.trim_start_matches(is_syllable)
-        } else {
-            let ascii = rest.bytes().position(|byte| !byte.is_ascii_alphanumeric()).unwrap_or(rest.len());
-            rest[ascii..].trim_start_matches(is_spaced)
-        };
-        let word = &rest[..rest.len() - after.len()];
-        rest = after;
-        Some(if syllabic { Word::Syllables(word) } else { Word::Spaced(word) })
+        let (word, span) = Word::at(text, done + text[done..].find(|c| is_spaced(c) || is_syllable(c))?);
+        done = span.end;
+        Some(word)
     })
 }
 
 impl<'a> Word<'a> {
+    /// The word that the letter at byte `at` belongs to, and where it stands.
+    pub fn at(text: &'a str, at: usize) -> (Self, Range<usize>) {
+        let (before, after) = text.split_at(at);
+        if after.starts_with(is_syllable) {
+            let span =
+                before.trim_end_matches(is_syllable).len()..text.len() - after.trim_start_matches(is_syllable).len();
+            (Word::Syllables(&text[span.clone()]), span)
+        } else {
+            let span = before.trim_end_matches(is_spaced).len()..text.len() - after.trim_start_matches(is_spaced).len();
+            (Word::Spaced(&text[span.clone()]), span)
+        }
+    }
+
     pub fn as_str(self) -> &'a str {
         match self {
             Word::Spaced(word) | Word::Syllables(word) => word,
@@ -107,22 +88,6 @@ impl<'a> Word<'a> {
                 }
                 keys
             }
-        }
-    }
-
-    /// Whether one of its keys could be among the terms of `openings`.
-    pub fn may_match(self, openings: &Openings) -> bool {
-        match self {
-            Word::Spaced(word) => match word.as_bytes() {
-                // Stemming keeps the first two letters, but for the likes of `dying`.
-                &[first, second, _, _, ..]
-                    if first.is_ascii() && second.is_ascii() && !second.eq_ignore_ascii_case(&b'y') =>
-                {
-                    openings.has(first.to_ascii_lowercase().into(), Some(second.to_ascii_lowercase().into()))
-                }
-                _ => word.chars().flat_map(char::to_lowercase).take(1).any(|first| openings.has(first, None)),
-            },
-            Word::Syllables(word) => word.chars().any(|syllable| openings.has(syllable, None)),
         }
     }
 

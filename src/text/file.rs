@@ -55,7 +55,7 @@ pub fn decode(path: &Path, bytes: &[u8]) -> Result<String, Problem> {
     let (encoding, bom) = Encoding::for_bom(bytes).unwrap_or_else(|| (guess(bytes), 0));
     let bytes = &bytes[bom..];
     let text = encoding.decode_without_bom_handling_and_without_replacement(bytes);
-    let Some(text) = text.filter(|text| !text.contains('\0')) else {
+    let Some(text) = text.filter(|text| memchr::memchr(0, text.as_bytes()).is_none()) else {
         let valid = Encoding::utf8_valid_up_to(bytes);
         let end = memchr::memchr(0, &bytes[..valid]).unwrap_or(valid);
         return Err(Problem::new(path, "the encoding is not UTF-8, UTF-16 or CP949")
@@ -63,15 +63,17 @@ pub fn decode(path: &Path, bytes: &[u8]) -> Result<String, Problem> {
             .fix("save the file as UTF-8"));
     };
     let text = text.trim_start_matches('\u{feff}');
-    Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.to_owned() })
+    let has_returns = memchr::memchr(b'\r', text.as_bytes()).is_some();
+    Ok(if has_returns { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.to_owned() })
 }
 
 fn guess(bytes: &[u8]) -> &'static Encoding {
-    let zeros = |first| bytes.iter().take(512).skip(first).step_by(2).filter(|byte| **byte == 0).count();
+    let start = &bytes[..bytes.len().min(512)];
+    let zeros = |parity| memchr::memchr_iter(0, start).filter(|at| at % 2 == parity).count();
     match (zeros(0), zeros(1)) {
         (even, odd) if odd > 4 * even + 1 => UTF_16LE,
         (even, odd) if even > 4 * odd + 1 => UTF_16BE,
-        _ if std::str::from_utf8(bytes).is_err() && looks_korean(bytes) => EUC_KR,
+        _ if Encoding::utf8_valid_up_to(bytes) < bytes.len() && looks_korean(bytes) => EUC_KR,
         _ => UTF_8,
     }
 }

@@ -22,18 +22,21 @@ impl Document {
     /// Fails only when the header is over a limit.
     pub fn parse(path: &Path, source: &str) -> Result<Self, Problem> {
         let whole = || Self { body: source.to_owned(), body_line: 1, ..Self::default() };
-        let lines: Vec<&str> = source.split_inclusive('\n').collect();
-        let fence = |line: &&str| line.trim_end() == "---";
-        let Some(open) = lines.iter().position(|line| !line.trim().is_empty()).filter(|&at| fence(&lines[at])) else {
+        let mut end = 0;
+        let mut lines = source.split_inclusive('\n').enumerate().map(|(index, line)| {
+            end += line.len();
+            (index, line.trim_end(), end - line.len()..end)
+        });
+        let Some((open, "---", opening)) = lines.find(|(_, line, _)| !line.is_empty()) else {
             return Ok(whole());
         };
-        let Some(close) = lines[open + 1..].iter().position(fence).map(|at| open + 1 + at) else {
+        let Some((close, _, closing)) = lines.find(|(_, line, _)| *line == "---") else {
             let problem =
                 Problem::new(path, "the frontmatter is never closed").line(open + 1).fix("end it with a `---` line");
             return Ok(Self { sloppy: Some(problem), ..whole() });
         };
         // Blank lines stand in for the top of the file, so that places need no adjusting.
-        let header = "\n".repeat(open + 1) + &lines[open + 1..close].concat();
+        let header = "\n".repeat(open + 1) + &source[opening.end..closing.start];
         let (fields, sloppy) = match yaml::tree(path, &header) {
             Ok(node) if matches!(node.value, Value::Map(_) | Value::Empty) => (node, None),
             Ok(node) => (
@@ -47,7 +50,7 @@ impl Document {
         };
         Ok(Self {
             fields,
-            body: lines[close + 1..].concat(),
+            body: source[closing.end..].to_owned(),
             body_line: close + 2,
             header_line: Some(open + 1),
             sloppy,
