@@ -138,12 +138,10 @@ pub fn main() -> ExitCode {
     if let Some(code) = crate::sandbox::serve().or_else(hook::intercept) {
         return code;
     }
-    let cli = Cli::try_parse().unwrap_or_else(|error| {
-        if error.use_stderr() && std::env::args_os().any(|argument| argument == "--json") {
-            out::json_error(error.to_string().trim_start_matches("error: ").trim_end());
-        }
-        error.exit()
-    });
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => return refuse(&error),
+    };
     let json = cli.json;
     let done = Settings::load(Path::new(".")).and_then(|settings| {
         proposing::recover(&settings);
@@ -162,4 +160,19 @@ pub fn main() -> ExitCode {
         }
     });
     ExitCode::from(exit as u8)
+}
+
+/// Prints a bad call as any other error: wrapped, and with the words that it quotes made safe.
+fn refuse(error: &clap::Error) -> ExitCode {
+    let rendered = error.to_string();
+    let message = rendered.trim_start_matches("error: ").trim_end();
+    if error.use_stderr() && std::env::args_os().any(|argument| argument == "--json") {
+        out::json_error(message);
+    }
+    if !rendered.starts_with("error: ") {
+        // Help, or the version.
+        error.exit()
+    }
+    out::error(message);
+    ExitCode::from(Exit::BadInput as u8)
 }

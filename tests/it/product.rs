@@ -87,6 +87,14 @@ fn no_color_turns_colour_off() {
     assert!(!stderr(&["CLICOLOR_FORCE", "NO_COLOR"]).contains('\u{1b}'));
 }
 
+#[test]
+fn a_bad_call_is_wrapped_and_its_words_stay_text() {
+    let scratch = Scratch::new();
+    let ran = scratch.run(&["refs", "search", "x", "--limit", "a number written out in words \u{202e}"]).exits(2);
+    assert!(ran.stderr.lines().all(|line| line.len() <= 80 && line.is_ascii()), "{}", ran.stderr);
+    assert!(scratch.run(&["run", "--modle", "x", "--json"]).exits(2).says("--model").json()["error"].is_string());
+}
+
 fn schema(name: &str) -> Value {
     serde_json::from_slice(&std::fs::read(ours(&format!("schemas/{name}.schema.json"))).unwrap()).unwrap()
 }
