@@ -69,6 +69,7 @@ impl Scenario {
             unchecked: Vec::new(),
             must_not: 1,
             offered: true,
+            offered_before: false,
             versions: false,
         };
         let mut evidence = Evidence::default();

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use crate::record::Kind;
-use crate::text::folder::{Listing, stays_inside};
+use crate::text::folder::{Listing, children, stays_inside};
 use crate::text::{self, Limit, Problem};
 
 pub use check::{Check, Pattern, Test};
@@ -55,12 +55,16 @@ pub struct Owner<'a> {
 pub struct Index {
     dir: PathBuf,
     files: BTreeMap<String, Vec<PathBuf>>,
+    /// Why the folder could not be listed, which must not pass for its having no cases.
+    unlisted: Option<Problem>,
 }
 
 impl Index {
     pub fn of(dir: &Path) -> Self {
         let mut files = BTreeMap::<_, Vec<_>>::new();
-        for file in std::fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path()) {
+        let listed = children(dir);
+        let unlisted = listed.as_ref().err().cloned();
+        for file in listed.unwrap_or_default() {
             if file
                 .extension()
                 .is_some_and(|ending| ending.eq_ignore_ascii_case("yaml") || ending.eq_ignore_ascii_case("yml"))
@@ -68,8 +72,7 @@ impl Index {
                 files.entry(text::nfc(&file.file_stem().unwrap_or_default().to_string_lossy())).or_default().push(file);
             }
         }
-        files.values_mut().for_each(|twins| twins.sort());
-        Self { dir: dir.to_owned(), files }
+        Self { dir: dir.to_owned(), files, unlisted }
     }
 
     /// The skill's file in our format: the one that exists, else where it would go.
@@ -90,6 +93,9 @@ impl Index {
     pub fn load(&self, owner: Owner) -> Result<Suite, Problem> {
         let mut suite = Suite::default();
         let inside = Self::of(&owner.dir.join("evals"));
+        if let Some(problem) = self.unlisted.as_ref().or(inside.unlisted.as_ref()) {
+            return Err(problem.clone());
+        }
         let mut seen = HashSet::new();
         for file in self
             .own_files(owner)

@@ -20,14 +20,6 @@ pub struct Catalog {
     bundles: RefCell<HashMap<String, Result<Rc<Bundle>, Problem>>>,
 }
 
-/// What one side's trials are given.
-#[derive(Clone)]
-pub struct Lineup {
-    pub skills: Vec<Rc<Bundle>>,
-    pub preload: Vec<String>,
-    pub agents: Rc<[AgentFile]>,
-}
-
 impl Catalog {
     /// `library` with the agents under `roots`, of which those marked true are the project's own.
     pub fn new(library: Library, roots: &[(Root, bool)]) -> Self {
@@ -81,20 +73,5 @@ impl Catalog {
     pub fn agents_for(&self, skills: &[&Rc<Bundle>]) -> Rc<[AgentFile]> {
         let is_named = |agent: &AgentFile| skills.iter().any(|bundle| bundle.skill.source.contains(&agent.name));
         self.agents.iter().filter(|(agent, own)| *own || is_named(agent)).map(|(agent, _)| agent.clone()).collect()
-    }
-}
-
-impl Lineup {
-    /// A hash of everything in it.
-    pub fn hash(&self) -> String {
-        let skills = self.skills.iter().map(|bundle| bundle.hash.as_str());
-        let agents = self.agents.iter().flat_map(|agent| [agent.name.as_str(), &agent.source]);
-        crate::text::digest(
-            serde_json::json!([Vec::from_iter(skills), self.preload, Vec::from_iter(agents)]).to_string(),
-        )
-    }
-
-    pub fn has(&self, id: &str) -> bool {
-        self.skills.iter().any(|bundle| bundle.skill.id == id)
     }
 }

@@ -4,8 +4,9 @@
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 
-use super::plan::{Plan, Subject};
+use super::plan::Plan;
 use super::shelf::{self, Shelf};
+use super::subject::Subject;
 use super::work::{Range, Volume, Work};
 use crate::checks::{self, judge};
 use crate::record::{Kind, Side, Spent};

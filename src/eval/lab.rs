@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::plan::Subject;
 use super::shelf::Shelf;
-use super::workdir::{self, Snapshot};
+use super::subject::Subject;
+use super::workdir::Snapshot;
 use crate::agent::{Agent, Prompt, Stage, Task};
 use crate::checks::{self, Mark, Remains, judge};
 use crate::record::{Answer, CheckResult, Failure};
@@ -66,7 +66,7 @@ impl Lab<'_> {
         if let Some(kept) = &self.kept {
             kept.borrow_mut().push(stage.root().to_owned());
         }
-        workdir::fill(&stage.work, case).map_err(unprepared)?;
+        stage.fill(case).map_err(unprepared)?;
         if let Some(setup) = &case.setup {
             let output = self.shell(&stage, setup).await?;
             if output.code != Some(0) {

@@ -1,21 +1,17 @@
 //! Turns a library and its cases into what a run will try, before anything is spent.
 
-use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use rayon::prelude::*;
-use serde_json::json;
 
 use super::Question;
-use super::catalog::Lineup;
+use super::subject::Subject;
 use crate::cases::{Case, Suite};
-use crate::checks;
 use crate::library::{Bundle, Skill};
 use crate::lint::owner;
-use crate::record::{Kind, Reason, Side, SkillVerdict, Verdict};
+use crate::record::{Reason, SkillVerdict, Verdict};
 use crate::text::{self, Problem};
-use crate::verdict::{Cell, Design};
 
 #[derive(Default)]
 pub struct Plan {
@@ -23,39 +19,6 @@ pub struct Plan {
     /// The skills whose verdict needs no trial, with their cases where they have any.
     pub settled: Vec<(SkillVerdict, Suite)>,
     pub warnings: Vec<String>,
-}
-
-/// A skill to be tried.
-pub struct Subject {
-    pub id: String,
-    pub chars_per_turn: usize,
-    pub archived: bool,
-    pub suite: Suite,
-    pub design: Design,
-    /// A hash of the cases, checks included.
-    pub cases_hash: String,
-    /// In the order of `Side`, each with its hash.
-    lineups: [(Lineup, String); 3],
-    /// A hash of all in a case that could change an answer.
-    stakes: HashMap<(Kind, usize), String>,
-}
-
-impl Subject {
-    pub fn case(&self, cell: Cell) -> &Case {
-        &self.suite.cases(cell.kind)[cell.case]
-    }
-
-    pub fn lineup(&self, side: Side) -> &Lineup {
-        &self.lineups[side as usize].0
-    }
-
-    pub fn lineup_hash(&self, side: Side) -> &str {
-        &self.lineups[side as usize].1
-    }
-
-    pub fn stake(&self, cell: Cell) -> &str {
-        &self.stakes[&(cell.kind, cell.case)]
-    }
 }
 
 impl Plan {
@@ -162,8 +125,9 @@ impl Plan {
             );
             return Ok(());
         }
-        let lineups = question.lineups(skill, &suite.requires)?.map(|lineup| (lineup.clone(), lineup.hash()));
-        if lineups[0].1 == lineups[1].1 {
+        let lineups = question.lineups(skill, &suite.requires)?;
+        let [baseline, profile, _] = &lineups;
+        if baseline.hash == profile.hash && baseline.executables == profile.executables {
             if question.sources.before.is_some() {
                 self.settle(SkillVerdict { verdict: Verdict::Same, firm: true, ..row(Reason::Unchanged) }, suite);
             }
@@ -173,38 +137,10 @@ impl Plan {
             self.warnings
                 .push(format!("`{}` has fewer than two should-trigger cases, so its verdict cannot be firm", skill.id));
         }
-        let profile = &lineups[Side::Profile as usize].0;
         if let Some(bundle) = profile.skills.iter().find(|bundle| bundle.skill.id == skill.id) {
             self.warnings.extend(staging_problems(bundle, &suite).iter().map(ToString::to_string));
         }
-        let stakes = stakes(&skill.id, &suite)?;
-        let mut order: Vec<usize> = (0..suite.should_trigger.len()).collect();
-        order.sort_by_key(|&case| &stakes[&(Kind::ShouldTrigger, case)]);
-        let checks = |case: usize| suite.should_trigger[case].checks.len();
-        let design = Design {
-            rule: question.rule,
-            scored: order.iter().map(|&case| (case, checks(case))).filter(|&(_, checks)| checks > 0).collect(),
-            unchecked: order.iter().copied().filter(|&case| checks(case) == 0).collect(),
-            must_not: suite.should_not_trigger.len(),
-            offered: profile.has(&skill.id) && !profile.preload.contains(&skill.id),
-            versions: question.sources.before.is_some(),
-        };
-        let with_checks = |(&(kind, case), stake): (&(Kind, usize), &String)| {
-            json!([stake, Vec::from_iter(suite.cases(kind)[case].checks.iter().map(ToString::to_string))]).to_string()
-        };
-        let cases_hash =
-            text::digest(stakes.iter().map(with_checks).collect::<BTreeSet<_>>().into_iter().collect::<String>());
-        let archived = question.sources.catalog.archived.contains(&skill.id);
-        self.subjects.push(Subject {
-            id: skill.id.clone(),
-            archived,
-            chars_per_turn: skill.chars_per_turn(),
-            suite,
-            design,
-            cases_hash,
-            lineups,
-            stakes,
-        });
+        self.subjects.push(Subject::new(question, skill, suite, lineups)?);
         Ok(())
     }
 }
@@ -233,30 +169,4 @@ fn staging_problems(bundle: &Bundle, suite: &Suite) -> Vec<Problem> {
             .fix("move them to the skill's `evals` folder, or out of the skill")
     });
     links.chain(cases).collect()
-}
-
-/// Identical cases are numbered, so that they never share a trial. Text checks are left out, so
-/// that editing one rescores what is cached.
-fn stakes(skill: &str, suite: &Suite) -> Result<HashMap<(Kind, usize), String>, Problem> {
-    let (mut stakes, mut twins) = (HashMap::new(), HashMap::<String, usize>::new());
-    for kind in [Kind::ShouldTrigger, Kind::ShouldNotTrigger] {
-        for (index, case) in suite.cases(kind).iter().enumerate() {
-            let commands = Vec::from_iter(checks::commands(case));
-            let stake = json!([
-                skill,
-                kind,
-                case.request,
-                case.files,
-                case.fixture.digest()?,
-                case.setup,
-                case.replies,
-                commands,
-                case.checks.is_empty()
-            ])
-            .to_string();
-            let twin = twins.entry(stake.clone()).and_modify(|count| *count += 1).or_default();
-            stakes.insert((kind, index), text::digest(format!("{stake}{twin}")));
-        }
-    }
-    Ok(stakes)
 }

@@ -6,7 +6,8 @@ use std::rc::Rc;
 use anyhow::{Result, ensure};
 
 use super::Sources;
-use super::catalog::{Catalog, Lineup};
+use super::catalog::Catalog;
+use super::lineup::Lineup;
 use crate::library::{Broken, Bundle, Profile, Skill};
 use crate::text::Problem;
 use crate::verdict::Rule;
@@ -119,7 +120,7 @@ impl<'a> Question<'a> {
             };
             let preload =
                 skills.iter().map(|bundle| &bundle.skill).filter(is_preloaded).map(|other| other.id.clone()).collect();
-            Lineup { skills: skills.to_vec(), preload, agents: catalog.agents_for(&both) }
+            Lineup::new(skills.to_vec(), preload, catalog.agents_for(&both))
         };
         Ok([
             lineup(old, old_profile, &without, false),

@@ -7,11 +7,13 @@ use anyhow::Result;
 
 use super::lab::Lab;
 use super::plan::Plan;
+use super::quote::Quote;
 use super::shelf::{Conditions, Shelf};
 use super::work::Prices;
 use crate::agent::Choice;
 use crate::checks::{self, judge};
-use crate::model::{Options, Spec, Wallet};
+use crate::model::{Options, Spec, Wallet, dollars};
+use crate::record::SkillVerdict;
 use crate::results::Cache;
 use crate::sandbox::{Policy, Sandbox};
 
@@ -74,6 +76,33 @@ impl Rig {
             agent: known.agent.or_else(|| nearest(&self.worker)),
             judge: known.judge.or_else(|| nearest(&self.judge)),
         }
+    }
+
+    /// Whether `budget` may run out: the estimate can be off, and the last call's worst case must fit too.
+    pub fn may_exhaust(&self, budget: f64, quote: &Quote, request_bytes: usize) -> bool {
+        let max_tokens = self.worker.options.max_tokens;
+        let one_call = self.prices().agent.map_or(0.0, |price| price.worst_case(request_bytes, max_tokens));
+        quote.estimate.expected.cost_usd.is_some_and(|expected| budget < 3.0 * expected + one_call)
+    }
+
+    /// Why a finished run's verdicts or its bill may not be what they seem.
+    pub fn warnings(&self, rows: &[SkillVerdict], wallet: &Wallet) -> Vec<String> {
+        let mut warnings = Vec::new();
+        if rows.iter().any(|row| row.trigger_trials > 0)
+            && rows.iter().all(|row| row.triggers + row.misfires == 0 && row.taken_by.is_empty())
+        {
+            let cause = if self.shelf.conditions.has_tools {
+                "The endpoint may be dropping tools, or the model may not use them"
+            } else {
+                "The model may be too small to choose one"
+            };
+            warnings.push(format!("no skill ever loaded. {cause}; check that before you trust these verdicts"));
+        }
+        if wallet.unconfirmed() > 0.0 {
+            let most = dollars(wallet.unconfirmed());
+            warnings.push(format!("calls that broke off gave no bill, and may have cost up to {most} more"));
+        }
+        warnings
     }
 
     /// Checks the keys, the sandbox and the cache, and spends nothing.

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::plan::Subject;
+use super::subject::Subject;
 use crate::checks::{self, Mark, Remains, judge};
 use crate::record::{Answer, CheckResult};
 use crate::results::{Cache, Hit};
@@ -24,12 +24,17 @@ pub struct Shelf {
 
 impl Shelf {
     pub fn remains(&self, subject: &Subject, slot: Slot) -> Result<Option<Hit<Remains>>> {
-        let hit = self.cache.get::<Remains>(&self.key(subject, slot), &slot.try_number.to_string())?;
+        let key = self.key(subject, slot);
+        let hit = match self.cache.get::<Remains>(&key, &Self::trial_slot(subject, slot))? {
+            // An entry under its bare number does not say which files could be run, and counts for any.
+            None => self.cache.get(&key, &slot.try_number.to_string())?,
+            hit => hit,
+        };
         Ok(hit.filter(|hit| hit.value.covers(subject.case(slot.cell))))
     }
 
     pub fn keep_remains(&self, subject: &Subject, slot: Slot, remains: &Remains) -> Result<()> {
-        self.cache.put(&self.key(subject, slot), &slot.try_number.to_string(), remains)
+        self.cache.put(&self.key(subject, slot), &Self::trial_slot(subject, slot), remains)
     }
 
     /// The judge's marks for this answer. A case with no criteria needs none, so they are always there.
@@ -74,7 +79,15 @@ impl Shelf {
     }
 
     fn key(&self, subject: &Subject, slot: Slot) -> String {
-        text::digest([&self.conditions.trial, subject.lineup_hash(slot.cell.side), subject.stake(slot.cell)].join("\0"))
+        text::digest(
+            [&self.conditions.trial, &subject.lineup(slot.cell.side).hash, subject.stake(slot.cell)].join("\0"),
+        )
+    }
+
+    /// Making a script executable changes a trial, though it changes no file's content.
+    fn trial_slot(subject: &Subject, slot: Slot) -> String {
+        let modes = subject.case(slot.cell).fixture.modes() + &subject.lineup(slot.cell.side).executables;
+        format!("{} modes {}", slot.try_number, &text::digest(modes)[..16])
     }
 
     fn judge_slot(&self, subject: &Subject, slot: Slot, answer: &Answer) -> String {

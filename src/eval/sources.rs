@@ -25,7 +25,6 @@ impl Sources {
     /// An archived skill can be tested, but is on no other skill's side.
     pub fn library(settings: &Settings, mut library: Library, archived: Vec<Skill>, evals: &Path) -> Self {
         let agents = Catalog::agent_roots(settings, &library);
-
         let ids = archived.iter().map(|skill| skill.id.clone()).collect();
         library.skills.extend(archived);
         library.skills.sort_by(|a, b| a.id.cmp(&b.id));
@@ -71,10 +70,9 @@ impl Sources {
         let agents = Catalog::agent_roots(settings, &library);
         let new_agents = agents.iter().map(|(root, own)| Ok((moved(root)?, *own))).collect::<Result<Vec<_>>>()?;
         let proposed = Library::read(library.roots.iter().map(&mut moved).collect::<Result<_>>()?);
-        // A hidden twin goes by its path, which differs in the copy.
-        let is_new = |broken: &&Broken| {
-            !broken.id.contains(std::path::is_separator) && library.broken.iter().all(|old| old.id != broken.id)
-        };
+        // A hidden twin's id is its path, which differs in the copy.
+        let is_new =
+            |broken: &&Broken| broken.hidden_by.is_none() && library.broken.iter().all(|old| old.id != broken.id);
         if let Some(Broken { id: skill, problem, .. }) = proposed.broken.iter().find(is_new) {
             let line = problem.line.map_or_else(String::new, |line| format!(" (line {line})"));
             bail!(

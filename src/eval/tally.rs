@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::lab::Scored;
-use super::plan::Subject;
 use super::shelf;
+use super::subject::Subject;
 use crate::record::{Kind, Side, SkillVerdict, Verdict};
 use crate::verdict::{Evidence, Slot};
 

@@ -1,7 +1,6 @@
-//! A trial's work dir: filled before the agent starts, and read when it is done.
+//! What an agent left in a trial's work dir.
 
 use std::collections::BTreeMap;
-use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -29,16 +28,6 @@ struct Print {
     bytes: u64,
     /// Time stamps are too coarse for a quick edit, so a small file is told by its content.
     mark: Result<String, Option<SystemTime>>,
-}
-
-pub fn fill(work: &Path, case: &Case) -> io::Result<()> {
-    case.fixture.copy_to(work)?;
-    for (name, content) in &case.files {
-        let path = work.join(name);
-        std::fs::create_dir_all(path.parent().unwrap_or(work))?;
-        std::fs::write(path, content)?;
-    }
-    Ok(())
 }
 
 impl Snapshot {

@@ -12,7 +12,7 @@ use anyhow::{Result, bail};
 
 use crate::record::{Summary, Trial, Verdict};
 use crate::state;
-use crate::text::{Problem, shown};
+use crate::text::{Problem, folder, shown};
 
 pub use cache::{Cache, Hit};
 pub use history::{History, Scale};
@@ -46,14 +46,15 @@ impl Run {
     /// The finished runs under `results`, newest first. One that cannot be read is an error in
     /// its place.
     pub fn all(results: &Path) -> impl Iterator<Item = Result<Self>> {
-        let mut dirs: Vec<_> =
-            std::fs::read_dir(results).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+        let (mut dirs, unlisted) = match folder::children(results) {
+            Ok(dirs) => (dirs, None),
+            Err(problem) => (Vec::new(), Some(Err(problem.into()))),
+        };
         dirs.retain(|dir| dir.is_dir());
-        dirs.sort();
-        dirs.into_iter().rev().filter_map(|dir| Self::read(&dir).transpose())
+        unlisted.into_iter().chain(dirs.into_iter().rev().filter_map(|dir| Self::read(&dir).transpose()))
     }
 
-    /// The newest run that gave keep-or-remove verdicts, as opposed to comparing two versions.
+    /// The newest run that asked keep or remove, as opposed to comparing two versions.
     pub fn latest(results: &Path) -> Result<Option<Self>> {
         Self::all(results).find(|run| !run.as_ref().is_ok_and(|run| run.summary.versions)).transpose()
     }

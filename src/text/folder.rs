@@ -1,5 +1,7 @@
 //! Lists the files of a skill or fixture folder, within its size limit.
 
+use std::fs::Metadata;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use super::{Limit, Problem, digest, nfc};
@@ -11,6 +13,8 @@ const JUNK: &[&str] = &[".git", ".DS_Store", "__pycache__"];
 pub struct Listing {
     /// Each file's place in the folder, and where to read it. Sorted.
     pub files: Vec<(PathBuf, PathBuf)>,
+    /// The places of those that may be run. Sorted.
+    pub executables: Vec<PathBuf>,
     /// Links that were not followed, because they dangle, loop or lead out of bounds.
     pub stray_links: Vec<PathBuf>,
 }
@@ -51,11 +55,13 @@ impl Listing {
                 if metadata.is_dir() {
                     pending.push((place, trail.iter().cloned().chain([source]).collect()));
                 } else if metadata.is_file() {
+                    listing.executables.extend(is_executable(&metadata).then(|| place.clone()));
                     listing.files.push((place, source));
                 }
             }
         }
         listing.files.sort();
+        listing.executables.sort();
         Ok(listing)
     }
 
@@ -69,6 +75,11 @@ impl Listing {
         Ok(digest(all))
     }
 
+    /// Which files may be run, as text for a hash.
+    pub fn modes(&self) -> String {
+        self.executables.iter().map(|place| slashed(place) + "\0").collect()
+    }
+
     pub fn copy_to(&self, dir: &Path) -> std::io::Result<()> {
         for (place, source) in &self.files {
             let target = dir.join(place);
@@ -78,6 +89,16 @@ impl Listing {
         }
         Ok(())
     }
+}
+
+#[cfg(unix)]
+fn is_executable(file: &Metadata) -> bool {
+    std::os::unix::fs::MetadataExt::mode(file) & 0o100 != 0
+}
+
+#[cfg(not(unix))]
+fn is_executable(_: &Metadata) -> bool {
+    false
 }
 
 /// A copy keeps its mode, for scripts, but a read-only original must not stop an edit of the copy.
@@ -95,6 +116,17 @@ fn make_writable(path: &Path) -> std::io::Result<()> {
     #[allow(clippy::permissions_set_readonly_false)]
     permissions.set_readonly(false);
     std::fs::set_permissions(path, permissions)
+}
+
+/// What lies directly in `dir`, sorted. A folder that is not there is empty, but one that is locked is not.
+pub fn children(dir: &Path) -> Result<Vec<PathBuf>, Problem> {
+    let listed = std::fs::read_dir(dir).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut paths: Vec<PathBuf> = match listed {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Vec::new(),
+        listed => listed.map_err(|error| Problem::io(dir, &error))?,
+    };
+    paths.sort();
+    Ok(paths)
 }
 
 /// A relative path in NFC with `/` between its parts, the same on every system.

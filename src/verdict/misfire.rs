@@ -48,7 +48,7 @@ fn in_cell(reader: &Reader, cell: Cell) -> usize {
 }
 
 fn sides(design: &Design) -> &'static [Side] {
-    if design.versions { &[Side::Profile, Side::Baseline] } else { &[Side::Profile] }
+    if design.offered_before { &[Side::Profile, Side::Baseline] } else { &[Side::Profile] }
 }
 
 fn first_tries(design: &Design) -> impl Iterator<Item = (Cell, usize)> {

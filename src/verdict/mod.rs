@@ -43,6 +43,8 @@ pub struct Design {
     pub must_not: usize,
     /// Whether the model is left to load the skill. If not, it can neither trigger nor misfire.
     pub offered: bool,
+    /// The same, of the baseline's version of it.
+    pub offered_before: bool,
     /// The baseline holds another version of the skill, so the verdict is better, same or worse.
     pub versions: bool,
 }

@@ -57,7 +57,7 @@ fn first_fit(
     let (without, with) = (row.baseline_score.unwrap_or(0.0), row.profile_score.unwrap_or(0.0));
     let old_must_nots = reader.all(Kind::ShouldNotTrigger, Side::Baseline).flatten().count();
     // Without the old version's tries, a misfire cannot be called new.
-    if misfire::new_ones(design, reader) > allowed && (!design.versions || old_must_nots > 0) {
+    if misfire::new_ones(design, reader) > allowed && (!design.offered_before || old_must_nots > 0) {
         return (bad, Reason::Misfires);
     }
     let stops_misfiring =

@@ -16,7 +16,7 @@ use crate::text::count;
 
 impl Terms {
     /// Refuses a budget that cannot be kept, or that does not cover one call of `request_bytes`.
-    pub fn check_budget(&self, spec: &Spec, options: &Options, request_bytes: usize) -> Result<()> {
+    fn check_budget(&self, spec: &Spec, options: &Options, request_bytes: usize) -> Result<()> {
         let Some(budget) = self.wallet.budget() else { return Ok(()) };
         let price = options.price_for_budget(spec)?;
         let needed = price.worst_case(request_bytes, options.max_tokens);
@@ -33,7 +33,7 @@ impl Terms {
         Ok(())
     }
 
-    /// [`Self::check_budget`] for whoever makes the call. A CLI sizes its own calls, so only its price is needed.
+    /// Refuses a budget below one call by `caller`. A CLI sizes its own calls, so only its price is needed.
     pub fn check_call(&self, caller: &Choice, spec: &Spec, options: &Options, request_bytes: usize) -> Result<()> {
         match caller {
             Choice::Builtin => self.check_budget(spec, options, request_bytes),

@@ -11,6 +11,7 @@ use super::{Exit, out, proposing};
 use crate::config::Settings;
 use crate::eval::{Forecaster, Outlook, Plan, Question, Rig, Seat, Sources};
 use crate::record::{Reason, Summary};
+use crate::report::html::{RUN_PAGE, write_run};
 use crate::report::table;
 use crate::results::{Cache, History, Run};
 use crate::text::shown;
@@ -77,7 +78,7 @@ pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
     };
     let (run, is_fault) = session.run(&outlook, &results)?;
     let earlier = Run::before(&results, &run.summary);
-    if let Err(error) = crate::report::html::write_run(&run, earlier.as_ref()) {
+    if let Err(error) = write_run(&run, earlier.as_ref()) {
         out::warn(format!("{error:#}"));
     }
     show(&run.summary, earlier.as_ref(), is_fault, settings.json)?;
@@ -85,11 +86,11 @@ pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
 }
 
 fn sources(args: &Args, settings: &Settings) -> Result<Sources> {
-    let (evals, queue) = (args.evals.dir(settings)?, proposing::queue(settings)?);
+    let evals = args.evals.dir(settings)?;
     let shelf = proposing::shelf(settings, &args.skills)?;
     let (library, archived) = (shelf.library, shelf.archived);
     if let Some(id) = &args.proposal {
-        return Sources::proposal(settings, library, &queue, id, &evals);
+        return Sources::proposal(settings, library, &proposing::queue(settings)?, id, &evals);
     }
     if let Some(copy) = &args.baseline_skills {
         library.require_any()?;
@@ -111,12 +112,12 @@ fn show(summary: &Summary, earlier: Option<&Run>, is_fault: bool, as_json: bool)
     } else if has_results(summary) || !is_fault {
         out::print(table::verdicts(summary));
         table::notes(summary).iter().for_each(|paragraph| out::say(format!("\n{paragraph}")));
-        out::print(format!("Answers and checks: {}/report.html", summary.run));
+        out::print(format!("Answers and checks:\n  {}/{RUN_PAGE}", summary.run));
         if let Some(earlier) = earlier {
             out::say(format!("To see what changed since {}:", earlier.summary.model));
             let [before, after] = [shown(&earlier.dir), summary.run.clone()]
                 .map(|dir| shlex::try_quote(&dir).unwrap_or_default().into_owned());
-            out::print(format!("  skillsift compare {before} \\\n    {after}"));
+            out::print(format!("  skillsift compare \\\n    {before} \\\n    {after}"));
         }
     }
     summary.warnings.iter().for_each(out::warn);

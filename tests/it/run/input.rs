@@ -169,3 +169,12 @@ fn dead_links_and_odd_run_files_are_named() {
     assert!(Command::new("mkfifo").arg(scratch.work.join("results/odd/summary.json")).status().unwrap().success());
     scratch.run(&["compare", "odd", "odd"]).exits(2).says("not a regular file");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_folder_of_cases_that_cannot_be_listed_is_not_an_empty_one() {
+    let scratch = Scratch::new();
+    scratch.skill("one", "Use never", "Nothing.");
+    std::os::unix::fs::symlink("evals", scratch.work.join("evals")).unwrap();
+    scratch.run(&["run", "--dry-run"]).exits(2).says("cannot be read").says("--> evals");
+}

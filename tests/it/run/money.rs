@@ -160,3 +160,23 @@ fn a_skill_that_is_its_own_workspace_keeps_its_runs_out_of_its_trials() {
     assert!(scratch.work.join("skills/essential/results").is_dir());
     assert_eq!(calls("skills: [.]\njobs: 2"), 0);
 }
+
+#[cfg(unix)]
+#[test]
+fn making_a_script_executable_is_an_edit() {
+    use std::os::unix::fs::PermissionsExt;
+    let (scratch, server) = (Scratch::new(), Server::start(model));
+    essential(&scratch);
+    let script = scratch.write("skills/essential/fetch.sh", "#!/bin/sh\n");
+    let paid_sides = |mode| {
+        std::fs::set_permissions(&script, std::fs::Permissions::from_mode(mode)).unwrap();
+        let trials = stored_trials(&scratch, &run(&scratch, &server, &[]).exits(0).json());
+        let paid = trials.iter().filter(|trial| trial["reused"] == false);
+        Vec::from_iter(std::collections::BTreeSet::from_iter(
+            paid.map(|trial| trial["side"].as_str().unwrap().to_owned()),
+        ))
+    };
+    assert_eq!(paid_sides(0o644), ["baseline", "profile"]);
+    assert_eq!(paid_sides(0o755), ["profile"]);
+    assert_eq!(paid_sides(0o644), [""; 0]);
+}
