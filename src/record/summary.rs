@@ -134,10 +134,40 @@ named! {
     }
 }
 
+impl Summary {
+    /// Whether it says keep or remove of some skill. One that a refused key stopped does not.
+    pub fn has_verdicts(&self) -> bool {
+        self.skills.iter().any(|row| matches!(row.verdict, Verdict::Keep | Verdict::Remove))
+    }
+
+    /// The characters that its skills add to every turn.
+    pub fn weight(&self) -> usize {
+        self.skills.iter().map(SkillVerdict::weight).sum()
+    }
+
+    /// The remove candidates that are not in the archive already.
+    pub fn removable(&self) -> impl Iterator<Item = &SkillVerdict> {
+        self.skills.iter().filter(|row| row.verdict == Verdict::Remove && !row.archived)
+    }
+
+    /// The characters that removing them would take off every turn, if any.
+    pub fn saving(&self) -> Option<usize> {
+        Some(self.removable().map(SkillVerdict::weight).sum()).filter(|chars| *chars > 0)
+    }
+}
+
 impl SkillVerdict {
     /// The verdict, with `?` if it is not firm.
     pub fn marked(&self) -> String {
-        let unsure = !self.firm && self.verdict != Verdict::Unmeasured;
-        format!("{}{}", self.verdict, if unsure { "?" } else { "" })
+        format!("{}{}", self.verdict, if self.is_unsure() { "?" } else { "" })
+    }
+
+    pub fn is_unsure(&self) -> bool {
+        !self.firm && self.verdict != Verdict::Unmeasured
+    }
+
+    /// The characters that it adds to every turn today.
+    pub fn weight(&self) -> usize {
+        if self.archived { 0 } else { self.chars_per_turn }
     }
 }

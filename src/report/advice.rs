@@ -53,8 +53,13 @@ pub fn next_step(row: &SkillVerdict) -> Option<String> {
     })
 }
 
-/// Why a verdict is not firm.
-pub fn doubt(doubt: Doubt) -> &'static str {
+/// Why the verdict is not firm.
+pub fn doubts(row: &SkillVerdict) -> Option<String> {
+    (row.is_unsure() && !row.doubts.is_empty())
+        .then(|| Vec::from_iter(row.doubts.iter().copied().map(doubt)).join("; "))
+}
+
+fn doubt(doubt: Doubt) -> &'static str {
     match doubt {
         Doubt::Cap => "the rounds ran out before the lift was clear",
         Doubt::CutShort => "the run was cut short",

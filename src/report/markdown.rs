@@ -1,7 +1,7 @@
 //! A run as Markdown, for a pull request.
 
 use super::advice::SCOPE;
-use super::html::overview::{Overview, Row};
+use super::overview::{Overview, Row};
 use crate::record::Summary;
 use crate::text::one_line;
 
@@ -28,7 +28,8 @@ pub fn run(summary: &Summary, earlier: Option<&Summary>) -> String {
         let changes: Vec<_> = since.changed.iter().map(|(before, after)| change(before, after)).collect();
         blocks.extend((!changes.is_empty()).then(|| changes.join("\n")));
     }
-    let unsure = if overview.rows.iter().any(Row::unsure) { " A ? marks one that is not firm." } else { "" };
+    let unsure =
+        if overview.rows.iter().any(|row| row.of.is_unsure()) { " A ? marks one that is not firm." } else { "" };
     blocks.push(format!("Cost: {} ({}). {SCOPE}{unsure}", escaped(&summary.spent.dollars()), overview.spent()));
     blocks.join("\n\n")
 }

@@ -3,7 +3,7 @@
 use super::advice;
 use super::grid::Grid;
 use crate::eval::compare::Comparison;
-use crate::record::{Reason, SkillVerdict, Summary, Verdict};
+use crate::record::{Reason, SkillVerdict, Summary};
 use crate::text::count;
 
 pub fn verdicts(summary: &Summary) -> Grid {
@@ -47,12 +47,8 @@ pub fn notes(summary: &Summary) -> Vec<String> {
     if let cut @ 1.. = sum(|row| row.cut) {
         totals += &format!(" {} ran out of turns or tokens.", count(cut, "trial"));
     }
-    if let saved @ 1.. = sum(|row| if row.verdict == Verdict::Remove && !row.archived { row.chars_per_turn } else { 0 })
-    {
-        totals += &format!(
-            "\nRemoving the candidates saves {saved} of {} characters on every turn.",
-            sum(|row| if row.archived { 0 } else { row.chars_per_turn })
-        );
+    if let Some(saved) = summary.saving() {
+        totals += &format!("\nRemoving the candidates saves {saved} of {} characters on every turn.", summary.weight());
     }
     // A library without cases would otherwise get the same line forty times.
     let (caseless, rest): (Vec<_>, Vec<_>) = rows.iter().partition(|row| row.reason == Reason::NoCases);
@@ -74,12 +70,7 @@ pub fn notes(summary: &Summary) -> Vec<String> {
 
 fn step(row: &SkillVerdict) -> Option<String> {
     let mut sentences = Vec::from_iter(advice::next_step(row).map(|step| step.trim_end_matches('.').to_owned()));
-    if !row.doubts.is_empty() {
-        sentences.push(format!(
-            "Not firm (?): {}",
-            Vec::from_iter(row.doubts.iter().map(|doubt| advice::doubt(*doubt))).join("; ")
-        ));
-    }
+    sentences.extend(advice::doubts(row).map(|doubts| format!("Not firm (?): {doubts}")));
     sentences.extend(
         row.taken_by.iter().map(|(other, times)| format!("`{other}` took its requests {}", count(*times, "time"))),
     );

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::figures::{grouped, share};
 use crate::record::{CheckResult, Content, Cut, Kind, Outcome, Side, Step, Trial};
+use crate::report::figures::{grouped, share};
 use crate::text::{clip, count, one_line};
 
 /// Longer texts are cut, so that one runaway answer cannot make the page too heavy to open.

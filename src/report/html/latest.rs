@@ -22,6 +22,9 @@ impl Latest {
         for run in Run::all(results) {
             run.map_or_else(|error| faults.push(error), |run| runs.extend((!run.summary.versions).then_some(run)));
         }
+        if runs.iter().any(|run| run.summary.has_verdicts()) {
+            runs.retain(|run| run.summary.has_verdicts());
+        }
         let first = &runs.first()?.summary;
         let mut latest =
             Self { summary: Summary { skills: Vec::new(), ..first.clone() }, trials: Vec::new(), older: 0 };

@@ -6,10 +6,8 @@ use anyhow::Result;
 use askama::Template;
 
 use super::cases::{self, Case};
-use super::figures::{self, UNKNOWN, grouped};
 use super::graph::Graph;
 use super::latest::Latest;
-use super::overview::{Overview, Row};
 use crate::change::Entry;
 use crate::library::Skill;
 use crate::lint::{Budget, Inventory};
@@ -17,6 +15,8 @@ use crate::mine::Candidate;
 use crate::propose::tidy::{Review, State};
 use crate::record::Verdict;
 use crate::refs::Refs;
+use crate::report::figures::{self, UNKNOWN, grouped};
+use crate::report::overview::{Overview, Row};
 use crate::text::{self, count, secrets};
 use crate::usage::{self, Usage};
 

@@ -1,12 +1,10 @@
 //! Pages that are one file each, open from disk, and make no request.
 
 mod cases;
-pub(super) mod figures;
 mod graph;
 mod kinship;
 mod latest;
 mod library;
-pub(super) mod overview;
 mod run;
 mod scatter;
 

@@ -6,8 +6,9 @@ use anyhow::Result;
 use askama::Template;
 
 use super::cases::{self, Case};
-use super::overview::{Overview, Since};
 use super::scatter::Scatter;
+use crate::report::figures;
+use crate::report::overview::{Overview, Since};
 use crate::results::Run;
 use crate::state;
 

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use unicode_width::UnicodeWidthStr;
 
-use super::figures::{grouped, points};
-use super::overview::Row;
 use crate::record::Verdict;
+use crate::report::figures::{grouped, points};
+use crate::report::overview::Row;
 use crate::text::clip;
 
 /// In pixels, as page.css draws it: its height, and the least width of its two layouts.

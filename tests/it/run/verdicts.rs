@@ -9,11 +9,11 @@ fn each_kind_of_skill_gets_its_verdict_and_a_next_step() {
     let (scratch, server) = (library(), Server::start(model));
     scratch.skill("caseless", "Use for requests about nothing", "Nothing.");
     let ran = Ran::of(&mut command(&scratch, &server, &["--yes"])).exits(0);
-    let steady = |line: &&str| !line.starts_with("Answers and checks");
+    let steady = |line: &&str| !line.starts_with("Answers and checks") && !line.ends_with("/report.html");
     let (table, notes) = ran.stdout.split_once("\n\nSpent").unwrap();
     let steps: Vec<_> = notes.lines().skip_while(|line| !line.starts_with("Removing")).filter(steady).collect();
     insta::assert_snapshot!(format!("{table}\n\n{}", steps.join("\n")));
-    assert!(ran.stdout.lines().filter(steady).all(|line| line.chars().count() <= 80), "{}", ran.stdout);
+    assert!(ran.stdout.lines().all(|line| line.chars().count() <= 80), "{}", ran.stdout);
 }
 
 #[test]
@@ -204,4 +204,18 @@ fn a_name_of_sixteen_characters_shares_its_line_with_the_widest_figures() {
             "calendar-formats remove  harmful        100%   0% -100 -100..-81    6/6      0/5"
         ]
     );
+}
+
+#[test]
+fn a_skill_that_is_already_archived_is_no_saving() {
+    let (scratch, server) = (Scratch::new(), Server::start(model));
+    essential(&scratch);
+    skill(&scratch, "outgrown", "sums", "Think first.", "sums KNOWN good");
+    run(&scratch, &server, &[]).exits(0);
+    let markdown = || scratch.run(&["report", "--format", "markdown"]).exits(0);
+    markdown().says("take 27 of 57 characters off");
+    scratch.write("profiles/lean.yaml", "skills: [essential]");
+    scratch.run(&["profile", "use", "lean", "--apply"]).exits(0);
+    assert_eq!(row(&run(&scratch, &server, &[]).exits(0).json(), "outgrown")["archived"], true);
+    assert!(!markdown().stdout.contains("characters off"));
 }

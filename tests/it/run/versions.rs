@@ -111,7 +111,14 @@ fn a_proposed_skill_is_set_against_its_absence() {
     let (scratch, server) = (library(), Server::start(model));
     scratch.write("evals/newcomer.yaml", scratch.read("evals/essential.yaml"));
     let id = propose(&scratch, "skills/newcomer/SKILL.md", &scratch.read("skills/essential/SKILL.md"));
-    assert_eq!(verdicts(&run(&scratch, &server, &["--proposal", &id]).exits(0).json()), ["newcomer better improves"]);
+    let summary = run(&scratch, &server, &["--proposal", &id]).exits(0).json();
+    assert_eq!(verdicts(&summary), ["newcomer better improves"]);
+    let must_nots = stored_trials(&scratch, &summary).into_iter().filter(|trial| trial["request"] == "Hello");
+    assert_eq!(must_nots.map(|trial| trial["side"].clone()).collect::<Vec<_>>(), ["profile"; 5]);
+
+    scratch.write("evals/grabby.yaml", scratch.read("evals/greedy.yaml"));
+    let id = propose(&scratch, "skills/grabby/SKILL.md", &scratch.read("skills/greedy/SKILL.md"));
+    assert_eq!(verdicts(&run(&scratch, &server, &["--proposal", &id]).exits(0).json()), ["grabby worse misfires"]);
 }
 
 #[test]
@@ -146,4 +153,14 @@ fn a_run_that_judged_nothing_is_not_offered_for_comparison() {
     assert!(!on("compat/new", &[]).exits(0).stdout.contains("skillsift compare"));
     let cut = cut["run"].as_str().unwrap();
     scratch.run(&["compare", cut, cut]).exits(0).says("the earlier run was cut short");
+}
+
+#[test]
+fn a_run_that_judged_nothing_does_not_hide_the_verdicts_before_it() {
+    let (scratch, server) = (Scratch::new(), Server::start(model));
+    essential(&scratch);
+    run(&scratch, &server, &[]).exits(0);
+    run(&scratch, &server, &["--fresh", "--max-trials", "1"]).exits(3);
+    scratch.run(&["report", "--out", "page.html"]).exits(0);
+    assert!(scratch.read("page.html").contains("improves"));
 }

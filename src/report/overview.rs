@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
+use super::advice;
 use super::figures::{self, grouped, percent, points, share};
 use crate::record::{Reason, SkillVerdict, Summary, Verdict};
-use crate::report::advice;
 use crate::text::count;
 
 pub struct Overview<'a> {
@@ -53,14 +53,10 @@ impl<'a> Overview<'a> {
         let group = |rows: &[Row]| Group {
             verdict: rows[0].of.verdict,
             skills: rows.len(),
-            unsure: rows.iter().filter(|row| row.unsure()).count(),
-            chars: rows.iter().map(|row| row.of.chars_per_turn).sum(),
+            unsure: rows.iter().filter(|row| row.of.is_unsure()).count(),
+            chars: rows.iter().map(|row| row.of.weight()).sum(),
         };
         self.rows.chunk_by(|a, b| a.of.verdict == b.of.verdict).map(group).collect()
-    }
-
-    pub fn chars(&self) -> usize {
-        self.rows.iter().map(|row| row.of.chars_per_turn).sum()
     }
 
     pub fn headline(&self) -> String {
@@ -84,12 +80,12 @@ impl<'a> Overview<'a> {
 
     /// What acting on the verdicts would save.
     pub fn saving(&self) -> Option<String> {
-        let group = self.groups().into_iter().find(|group| group.verdict == Verdict::Remove && group.chars > 0)?;
+        let chars = self.summary.saving()?;
         Some(format!(
             "Dropping the {} would take {} of {} characters off every turn.",
-            count(group.skills, "remove candidate"),
-            grouped(group.chars),
-            grouped(self.chars())
+            count(self.summary.removable().count(), "remove candidate"),
+            grouped(chars),
+            grouped(self.summary.weight())
         ))
     }
 
@@ -136,10 +132,6 @@ impl Row<'_> {
         format!("skill-{}", &crate::text::digest(&self.of.skill)[..10])
     }
 
-    pub fn unsure(&self) -> bool {
-        !self.of.firm && self.of.verdict != Verdict::Unmeasured
-    }
-
     pub fn why(&self) -> &'static str {
         match self.of.reason {
             Reason::Improves => "Improves the answers",
@@ -166,8 +158,7 @@ impl Row<'_> {
     }
 
     pub fn doubts(&self) -> Option<String> {
-        let doubts: Vec<_> = self.of.doubts.iter().map(|doubt| advice::doubt(*doubt)).collect();
-        (self.unsure() && !doubts.is_empty()).then(|| doubts.join("; "))
+        advice::doubts(self.of)
     }
 
     pub fn scores(&self) -> [String; 2] {
