@@ -65,6 +65,8 @@ struct Record<'a> {
     is_meta: Lazy<'a>,
     is_sidechain: Lazy<'a>,
     is_compact_summary: Lazy<'a>,
+    /// On the message that starts an approved plan in a cleared context.
+    plan_content: Lazy<'a>,
     #[serde(rename = "sourceToolUseID")]
     source_tool_use_id: Lazy<'a>,
 }
@@ -187,6 +189,7 @@ impl Reader {
         } else if is_human(record.origin)
             && json::text(record.prompt_source) != "system"
             && !json::is_true(record.is_compact_summary)
+            && record.plan_content.is_none()
         {
             self.typed(record, &texts, sink);
         }

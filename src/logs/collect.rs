@@ -33,6 +33,7 @@ struct Loaded {
     request: Option<u32>,
 }
 
+#[derive(Default)]
 pub struct Collector {
     keep: Keep,
     start: Option<Timestamp>,
@@ -42,7 +43,9 @@ pub struct Collector {
     numbers: FxHashMap<u64, u32>,
     /// The thread that each request belongs to.
     owners: Vec<u32>,
+    /// Each copy of a request, and the thread that it is in.
     copies: Vec<(u32, u32)>,
+    withdrawn: FxHashSet<u32>,
     kept: FxHashMap<u32, Request>,
     loads: Vec<Loaded>,
     names: FxHashSet<Arc<str>>,
@@ -58,6 +61,12 @@ impl Sink for Collector {
         match event {
             Event::Activity => {}
             Event::Request { id, text } => self.request(at, place.time, id, text),
+            Event::Withdrawn(id) => {
+                if let Some(&number) = self.numbers.get(&id) {
+                    self.kept.remove(&number);
+                    self.withdrawn.insert(number);
+                }
+            }
             Event::Load(name) => {
                 let skill: Arc<str> = text::nfc(name.trim().trim_start_matches('/')).into();
                 let skill = self.names.get(&skill).cloned().unwrap_or(skill);
@@ -84,19 +93,7 @@ impl Sink for Collector {
 
 impl Collector {
     pub fn new(keep: Keep, start: Option<Timestamp>) -> Self {
-        Self {
-            keep,
-            start,
-            threads: Vec::new(),
-            thread_numbers: FxHashMap::default(),
-            current: 0,
-            numbers: FxHashMap::default(),
-            owners: Vec::new(),
-            copies: Vec::new(),
-            kept: FxHashMap::default(),
-            loads: Vec::new(),
-            names: FxHashSet::default(),
-        }
+        Self { keep, start, ..Self::default() }
     }
 
     fn enter(&mut self, place: &Place) -> usize {
@@ -173,7 +170,7 @@ impl Collector {
         let requests =
             kept.into_iter().map(|(number, request)| Request { session: owner(number), ..request }).collect();
         let sessions = self.threads.into_iter().map(|thread| thread.session).collect();
-        History { sessions, typed: self.owners.len(), requests, loads, ..History::default() }
+        History { sessions, typed: self.owners.len() - self.withdrawn.len(), requests, loads, ..History::default() }
     }
 
     fn place_loads(&mut self) -> Vec<Load> {
@@ -185,7 +182,8 @@ impl Collector {
             let request =
                 request.or_else(|| turns[..turns.partition_point(|turn| turn.0 <= time)].last().map(|turn| turn.1));
             let folder = skill.rsplit(':').next().unwrap_or_default().to_owned();
-            if !seen.insert((request.ok_or((thread, time)), folder)) {
+            let withdrawn = request.is_some_and(|number| self.withdrawn.contains(&number));
+            if withdrawn || !seen.insert((request.ok_or((thread, time)), folder)) {
                 continue;
             }
             if let Some(kept) = request.and_then(|number| self.kept.get_mut(&number)) {

@@ -10,6 +10,8 @@ pub enum Event {
     Activity,
     /// A person typed this. Every copy of one request, as a fork makes, has the same `id`.
     Request { id: u64, text: String },
+    /// The request with this id was taken back, or turned out to be a copy. Its loads go with it.
+    Withdrawn(u64),
     /// A skill's instructions reached the model.
     Load(String),
     /// The agent called a tool. The text, if the sink wants it, is the command or the file.

@@ -58,7 +58,7 @@ pub fn read(path: &Path, sink: &mut dyn Sink) -> Result<Option<Report>, Problem>
     let changed = file.metadata().and_then(|about| about.modified()).ok().and_then(|time| time.try_into().ok());
     let session = path.file_stem().unwrap_or_default().to_string_lossy().into();
     let place = Place { session, time: changed.unwrap_or_else(Timestamp::now), delegated: false };
-    read_lines(path, Lines::new(&head, file), &place, sink).map_err(failed)
+    read_lines(path, Lines::new(&head, file), &place, sink)
 }
 
 pub fn not_a_log(path: &Path) -> Problem {
@@ -70,14 +70,17 @@ pub fn not_a_log(path: &Path) -> Problem {
         .fix(format!("for another agent, write one record a line, like {}", plain::EXAMPLE))
 }
 
-fn read_lines(path: &Path, mut lines: Lines, place: &Place, sink: &mut dyn Sink) -> io::Result<Option<Report>> {
+fn read_lines(path: &Path, mut lines: Lines, place: &Place, sink: &mut dyn Sink) -> Result<Option<Report>, Problem> {
+    let failed = |error: io::Error| Problem::io(path, &error);
     let mut known = None;
+    // A record that is too long to read may have been the only sign of the format.
+    let mut unread = None;
     let mut skipped = Skipped::default();
     let mut seen = 0;
-    while (known.is_some() || seen < LINES_TO_TELL) && lines.advance()? {
+    while (known.is_some() || seen < LINES_TO_TELL) && lines.advance().map_err(failed)? {
         seen += 1;
         if seen == 1 {
-            lines.take_document()?;
+            lines.take_document().map_err(failed)?;
         }
         let fault = if lines.too_long {
             Some(format!("it is over the limit of {LIMIT_MIB} MiB"))
@@ -99,13 +102,16 @@ fn read_lines(path: &Path, mut lines: Lines, place: &Place, sink: &mut dyn Sink)
             if known.is_none() && gemini::starts_a_document(&lines.line) {
                 known = Some((gemini::AGENT, Box::new(gemini::Reader::new(path, place.clone())) as _));
             }
-            skipped.add(|| Problem::new(path, format!("skipped a record: {fault}")).line(lines.number));
+            let problem = || Problem::new(path, format!("skipped a record: {fault}")).line(lines.number);
+            if lines.too_long && lines.line.starts_with(b"{") {
+                unread.get_or_insert_with(problem);
+            }
+            skipped.add(problem);
         }
     }
-    Ok(known.map(|(agent, mut reader)| {
-        reader.finish(sink);
-        Report { agent, skipped }
-    }))
+    let Some((agent, mut reader)) = known else { return unread.map_or(Ok(None), Err) };
+    reader.finish(sink);
+    Ok(Some(Report { agent, skipped }))
 }
 
 fn reader_for(fields: &Fields, path: &Path, place: Place) -> Option<(&'static str, Box<dyn LineReader>)> {

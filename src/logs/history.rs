@@ -8,9 +8,10 @@ use jiff::Timestamp;
 use crate::text::Problem;
 
 /// How much of what was typed stays in memory.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub enum Keep {
     /// No text.
+    #[default]
     Counts,
     /// The start of the latest requests of the latest months.
     Sample,

@@ -8,10 +8,12 @@ use encoding_rs::{Decoder, Encoding, UTF_8};
 pub const LIMIT_MIB: usize = 64;
 const LIMIT: usize = LIMIT_MIB << 20;
 const BLOCK: usize = 128 << 10;
+/// Enough of a line that is too long to tell what it was meant as.
+const START: usize = 256;
 
 pub struct Lines {
     input: BufReader<Box<dyn Read>>,
-    /// The line last read, without its end. Empty if it was over the limit.
+    /// The line last read, without its end. Only its start, if it was over the limit.
     pub line: Vec<u8>,
     pub number: usize,
     pub too_long: bool,
@@ -57,6 +59,11 @@ impl Lines {
         let room = LIMIT + 1 - self.line.len();
         self.input.by_ref().take(room as u64).read_to_end(&mut self.line)?;
         self.too_long = self.line.len() > LIMIT;
+        if self.too_long {
+            // The lines that are left are parts of this one record.
+            self.line.truncate(START);
+            self.input = BufReader::new(Box::new(io::empty()));
+        }
         Ok(())
     }
 
@@ -73,7 +80,7 @@ impl Lines {
             let part = &block[..end.unwrap_or(block.len())];
             self.too_long |= self.line.len() + part.len() > LIMIT;
             if self.too_long {
-                self.line.clear()
+                self.line.truncate(START)
             } else {
                 self.line.extend_from_slice(part)
             }

@@ -19,6 +19,8 @@ struct Earlier {
 #[derive(Clone, Default)]
 pub struct Copies {
     earlier: Vec<Earlier>,
+    /// How many ids were given out, the withdrawn ones too.
+    made: usize,
     calls: FxHashSet<u64>,
     /// During a replay, how many of the earlier requests it has passed.
     cursor: Option<usize>,
@@ -41,8 +43,19 @@ impl Copies {
         self.archived = !live;
     }
 
-    pub fn summary(&mut self, seconds: f64) {
+    /// Returns the ids of the requests that this shows to be copies. Once a later compression has
+    /// archived a replay, nothing marks where it starts but the summary in its middle.
+    pub fn summary(&mut self, seconds: f64) -> Vec<u64> {
+        let mut copies = Vec::new();
+        while let [before @ .., last] = &self.earlier[..]
+            && (seconds - last.seconds).abs() < BATCH_SECONDS
+            && before.iter().any(|original| original.text == last.text)
+        {
+            copies.push(last.id);
+            self.earlier.pop();
+        }
         (self.cursor, self.past_summary, self.batch) = (Some(self.cursor.unwrap_or(0)), true, Some(seconds));
+        copies
     }
 
     /// The id of the request that this row copies, or a new one.
@@ -62,7 +75,8 @@ impl Copies {
             self.cursor = self.cursor.map(|cursor| cursor.max(at + 1));
             return self.earlier[at].id;
         }
-        let id = identity((session, self.earlier.len(), text));
+        self.made += 1;
+        let id = identity((session, self.made, text));
         self.earlier.push(Earlier { text, seconds, id });
         self.cursor = None;
         id

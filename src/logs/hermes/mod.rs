@@ -1,5 +1,6 @@
 //! Hermes's SQLite database, opened read-only while the agent may be writing to it.
 
+mod conversation;
 mod copies;
 mod text;
 
@@ -14,6 +15,7 @@ use super::event::{Event, Place, Sink};
 use super::file::{Report, Skipped};
 use super::json;
 use crate::text::Problem;
+use conversation::Conversation;
 use copies::Copies;
 
 /// Where the "user" of a session is a program.
@@ -77,18 +79,7 @@ fn read_all(database: &Connection, path: &Path, sink: &mut dyn Sink, skipped: &m
     let _snapshot = database.unchecked_transaction()?;
     let wanted = ["id", "source", "started_at", "parent_session_id", "model_config", "end_reason"];
     let about = columns(database, "sessions", &wanted)?;
-    let wanted = [
-        "role",
-        "content",
-        "timestamp",
-        "tool_calls",
-        "tool_call_id",
-        "active",
-        "compacted",
-        "display_kind",
-        "observed",
-    ];
-    let fields = columns(database, "messages", &wanted)?;
+    let fields = columns(database, "messages", &conversation::COLUMNS)?;
     if about[..3].iter().chain(&fields[..3]).any(|name| name == "NULL") {
         return Ok(false);
     }
@@ -110,10 +101,8 @@ fn read_all(database: &Connection, path: &Path, sink: &mut dyn Sink, skipped: &m
     let mut query =
         database.prepare(&format!("SELECT {} FROM messages WHERE session_id = ?1 ORDER BY rowid", fields.join(",")))?;
     for session in &sessions {
-        let mut turn = Conversation {
-            lineage: lineage(session, session.parent.as_ref().and_then(|parent| lineages.get(parent))),
-            calls: Vec::new(),
-        };
+        let mut turn =
+            Conversation::new(lineage(session, session.parent.as_ref().and_then(|parent| lineages.get(parent))));
         sink.accept(&turn.lineage.place, Event::Activity);
         let mut rows = query.query([&session.id])?;
         while let Some(row) = rows.next()? {
@@ -149,84 +138,4 @@ fn lineage(session: &Session, parent: Option<&Lineage>) -> Lineage {
         None => Copies::default(),
     };
     Lineage { place, end_reason: session.end_reason.clone(), copies }
-}
-
-struct Conversation {
-    lineage: Lineage,
-    /// `skill_view` calls by id, until their result shows whether they failed.
-    calls: Vec<(String, String)>,
-}
-
-impl Conversation {
-    fn row(&mut self, row: &Row, sink: &mut dyn Sink) -> serde_json::Result<()> {
-        let flag = |at| row.get::<_, i64>(at).ok().map(|value| value != 0);
-        let (live, undone) = (flag(5) != Some(false), flag(5) == Some(false) && flag(6) != Some(true));
-        if undone {
-            return Ok(());
-        }
-        let seconds = row.get(2).unwrap_or_default();
-        self.lineage.place.advance(json::epoch(seconds).filter(|_| seconds > 0.0), sink);
-        self.lineage.copies.enter(live, seconds);
-        match string(row, 0).as_str() {
-            "user" => {
-                let said = text::said(&string(row, 1))?;
-                let hidden = string(row, 7) == "hidden" || flag(8) == Some(true);
-                self.user(said, hidden, seconds, sink);
-            }
-            "assistant" => {
-                if text::is_summary(&string(row, 1)) {
-                    self.lineage.copies.summary(seconds);
-                }
-                self.assistant(&string(row, 3), sink)?;
-            }
-            "tool" => {
-                if let Some(at) = self.calls.iter().position(|(id, _)| id.is_empty() || *id == string(row, 4)) {
-                    let (_, skill) = self.calls.remove(at);
-                    let result: Value = serde_json::from_str(&string(row, 1)).unwrap_or_default();
-                    if result["success"] != false {
-                        sink.accept(&self.lineage.place, Event::Load(skill));
-                    }
-                }
-            }
-            _ => {}
-        }
-        Ok(())
-    }
-
-    fn user(&mut self, said: text::Said, hidden: bool, seconds: f64, sink: &mut dyn Sink) {
-        self.end(sink);
-        let Lineage { place, copies, .. } = &mut self.lineage;
-        if said.summary {
-            copies.summary(seconds);
-        }
-        if let Some(text) = said.typed.filter(|_| !hidden && !place.delegated) {
-            sink.accept(place, Event::Request { id: copies.request(&place.session, &text, seconds), text });
-        }
-        said.skills.into_iter().for_each(|skill| sink.accept(place, Event::Load(skill)));
-    }
-
-    fn assistant(&mut self, calls: &str, sink: &mut dyn Sink) -> serde_json::Result<()> {
-        let calls: Option<Vec<Value>> = if calls.is_empty() { None } else { serde_json::from_str(calls)? };
-        for call in calls.iter().flatten() {
-            let id = call["id"].as_str().unwrap_or_default();
-            let function = call.get("function").unwrap_or(call);
-            let (tool, written) = (function["name"].as_str().unwrap_or_default(), &function["arguments"]);
-            let inner = written.as_str().and_then(|inner| serde_json::from_str::<Value>(inner).ok());
-            let arguments = inner.as_ref().unwrap_or(written);
-            if tool != "skill_view" {
-                sink.accept(&self.lineage.place, Event::Step(sink.wants_steps().then(|| json::step(tool, arguments))));
-            } else if let Some(name) = arguments["name"].as_str()
-                && arguments["file_path"].as_str().is_none_or(|file| file.is_empty() || file == "SKILL.md")
-                && self.lineage.copies.is_new_call(id, name)
-            {
-                // The name may come with its category.
-                self.calls.push((id.to_owned(), name.rsplit('/').next().unwrap_or(name).to_owned()));
-            }
-        }
-        Ok(())
-    }
-
-    fn end(&mut self, sink: &mut dyn Sink) {
-        self.calls.drain(..).for_each(|(_, skill)| sink.accept(&self.lineage.place, Event::Load(skill)));
-    }
 }

@@ -10,8 +10,23 @@ const PRIOR: &str = "[PRIOR CONTEXT";
 const INVOKED: &str = "[IMPORTANT: The user has invoked the \"";
 const PRELOADED: &str = "[IMPORTANT: The user launched this CLI session with the \"";
 const INSTRUCTION: &str = "The user has provided the following instruction alongside the skill invocation: ";
-const NOT_TYPED: [&str; 6] =
-    ["[System:", "[SYSTEM:", "[System note:", "[IMPORTANT: ", "[Your active task list", "[ASYNC DELEGATION"];
+const TASK_LIST: &str = "[Your active task list";
+const NOT_TYPED: [&str; 12] = [
+    "[System:",
+    "[SYSTEM:",
+    "[System note:",
+    "[IMPORTANT: ",
+    TASK_LIST,
+    "[ASYNC DELEGATION",
+    "[Continuing toward ",
+    "[/learn] ",
+    "[Session was just handed off",
+    "[Delivered from ",
+    "You've reached the maximum number of tool-calling iterations",
+    "Continue from the compressed conversation context above.",
+];
+/// How the bracketed paragraphs start that Hermes puts before the typed words.
+const NOTES: [&str; 4] = ["[System note:", "[Note: model was just switched", "[Replying to", "[Triggering message id:"];
 
 #[derive(Default)]
 pub struct Said {
@@ -37,12 +52,21 @@ pub fn said(content: &str) -> serde_json::Result<Said> {
         _ => &whole,
     };
     let text = text.split_once("\n\n[New message]\n").map_or(text, |(_, typed)| typed);
+    let text = without_notes(text);
     if let Some(name) = between(text, INVOKED, "\"").filter(|_| text.starts_with('[')) {
         return Ok(Said { summary, ..invocation(name, text) });
     }
     let skills = between(text, PRELOADED, "\"").filter(|_| text.starts_with('[')).map(str::to_owned);
     let typed = !text.trim().is_empty() && !NOT_TYPED.iter().any(|start| text.starts_with(start));
     Ok(Said { typed: typed.then(|| text.to_owned()), skills: skills.into_iter().collect(), summary })
+}
+
+fn without_notes(mut text: &str) -> &str {
+    while NOTES.iter().any(|start| text.starts_with(start)) {
+        text = text.split_once("]\n\n").map_or("", |(_, rest)| rest);
+    }
+    // Compression can join the last request to the task list that it keeps.
+    text.split_once(&format!("\n\n{TASK_LIST}")).map_or(text, |(typed, _)| typed)
 }
 
 fn invocation(name: &str, text: &str) -> Said {

@@ -38,6 +38,7 @@ fn only_what_a_person_typed_is_a_request() {
             with(user("a", 3, "a subagent's prompt"), "isSidechain", true),
             with(user("a", 4, "a summary"), "isCompactSummary", true),
             with(user("a", 5, "a notice"), "origin", json!({"kind": "task-notification"})),
+            with(user("a", 5, "Implement the following plan:\n\nShip."), "planContent", "Ship."),
             user("a", 6, "[Request interrupted by user]"),
             user("a", 7, "<command-name>/model</command-name>"),
             user("a", 8, "<local-command-stdout>Set</local-command-stdout>"),

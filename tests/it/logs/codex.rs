@@ -79,3 +79,28 @@ fn the_oldest_rollouts_have_no_envelope_and_no_events() {
     scratch.write("r.jsonl", jsonl([header].into_iter().chain(rest)));
     assert_eq!(counts(&scratch, "r.jsonl"), "1 sessions, 2 requests, 0 skipped:");
 }
+
+#[test]
+fn a_rollback_takes_back_its_turns_but_not_those_that_a_fork_copied() {
+    let scratch = Scratch::new();
+    let back = |turns: u32| line(5, "event_msg", json!({"type": "thread_rolled_back", "num_turns": turns}));
+    let read = |skill| shell(&format!("cat /h/skills/{skill}/SKILL.md"));
+    let turns = [typed(1, "kept"), read("pdf"), typed(2, "typo"), read("csv"), back(1), typed(6, "typo")];
+    scratch.write("logs/a.jsonl", jsonl([header("a")].into_iter().chain(turns.clone())));
+    let fork = line(8, "session_meta", json!({"id": "b", "forked_from_id": "a", "source": "cli"}));
+    scratch.write("logs/b.jsonl", jsonl([fork, header("a")].into_iter().chain(turns).chain([back(9)])));
+    assert_eq!(counts(&scratch, "logs"), "2 sessions, 2 requests, 0 skipped: pdf 1");
+}
+
+#[test]
+fn scheduled_and_internal_threads_and_an_approved_plan_are_no_requests() {
+    let scratch = Scratch::new();
+    let headers =
+        [json!({"id": "a", "thread_source": "automation"}), json!({"id": "b", "source": {"internal": "guardian"}})];
+    for (at, header) in headers.into_iter().enumerate() {
+        let read = shell("cat /h/skills/pdf/SKILL.md");
+        scratch.write(format!("logs/{at}"), jsonl([line(0, "session_meta", header), typed(1, "a job"), read]));
+    }
+    scratch.write("logs/c", jsonl([header("c"), typed(1, "plan it"), typed(2, "Implement the plan.")]));
+    assert_eq!(counts(&scratch, "logs"), "3 sessions, 1 requests, 0 skipped: pdf 2");
+}

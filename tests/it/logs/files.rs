@@ -92,3 +92,16 @@ fn a_pipe_given_as_a_log_is_named_as_the_cause() {
     let ran = Scratch::new().run_with_stdin(&["usage", "--logs", "/dev/stdin"], log);
     ran.exits(2).says("a pipe or a device cannot be read as a log");
 }
+
+#[test]
+fn a_file_that_is_one_record_over_the_limit_is_counted_once_by_that_name() {
+    let scratch = Scratch::new();
+    scratch.write("logs/a.jsonl", jsonl([user("a", 1, "one")]));
+    for start in ["{\"type\": \"user\", \"message\": \"", "{\n  \"projectHash\": \""] {
+        let mut file = std::fs::File::options().append(true).open(scratch.write("logs/huge", start)).unwrap();
+        file.set_len(65 << 20).unwrap();
+        write!(file, "\"\n  ]\n}}\n").unwrap();
+        let found = scratch.run(&["usage", "--json", "--logs", "logs"]).exits(0).says("64 MiB").json();
+        assert_eq!((&found["requests"], &found["skipped"]), (&json!(1), &json!(1)), "{start}");
+    }
+}

@@ -99,3 +99,34 @@ fn it_is_read_while_the_agent_is_writing() {
     database.run("COMMIT");
     assert_eq!(counts(&scratch, "."), "1 sessions, 2 requests, 0 skipped:");
 }
+
+#[test]
+fn a_replay_that_a_second_compression_archived_is_still_a_copy() {
+    let scratch = Scratch::new();
+    let database = Database::new(&scratch);
+    let summary = "[CONTEXT COMPACTION — REFERENCE ONLY] …";
+    database.says("a", &["first"]);
+    database.views("a", json!({"name": "pdf"}), true);
+    database.says("a", &["second", "first"]);
+    database.views("a", json!({"name": "pdf"}), true);
+    database.says("a", &[summary, "second"]);
+    database.run("UPDATE messages SET timestamp = 1.77e9 + 300 + id * 1e-6 WHERE id > 4");
+    database.says("a", &["third", "first"]);
+    database.run("UPDATE messages SET active = 0, compacted = 1");
+    database.says("a", &[summary, "third", "first"]);
+    assert_eq!(counts(&scratch, "state.db"), "1 sessions, 4 requests, 0 skipped: pdf 1");
+}
+
+#[test]
+fn notes_before_the_typed_words_are_cut_and_prompts_to_go_on_are_no_requests() {
+    let scratch = Scratch::new();
+    let database = Database::new(&scratch);
+    let notes = ["", "[System note: A new message has arrived.]\n\n", "[Replying to: \"Done.\"]\n\n"];
+    notes.iter().for_each(|note| database.says("a", &[&format!("{note}write the release notes")]));
+    database.says("a", &["[Continuing toward your standing goal]\nGoal: ship it", "[System note: Resumed.]"]);
+    database.says("a", &["You've reached the maximum number of tool-calling iterations allowed."]);
+    let found = scratch.run(&["mine", "--json", "--logs", "state.db", "--min-sessions", "1"]).exits(0).json();
+    let examples = found["candidates"][0]["examples"].as_array().unwrap();
+    assert_eq!(examples.iter().map(|one| &one["text"]).collect::<Vec<_>>(), ["write the release notes"; 3]);
+    assert_eq!(found["requests"], 3);
+}

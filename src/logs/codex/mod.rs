@@ -1,14 +1,20 @@
 //! Codex's rollouts, where a skill is loaded by reading its file in the shell.
 
-use std::sync::LazyLock;
+mod shell;
 
-use regex::Regex;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::event::{Event, LineReader, Place, Sink, identity};
 use super::file::Fields;
 use super::json::{self, Lazy, between};
+use shell::skills_read;
+
+/// The kinds of thread whose "user" is a program.
+const UNATTENDED: [&str; 4] = ["subagent", "automation", "guardian_review", "memory_consolidation"];
+/// What the terminal sends in the user's name for an approved plan, and for `/init`.
+const PLAN: &str = "Implement the plan.";
+const INIT: &str = "Generate a file named AGENTS.md that serves as a contributor guide";
 
 pub fn wrote(fields: &Fields) -> bool {
     let has = |key| fields.contains_key(key);
@@ -34,13 +40,18 @@ struct Record<'a> {
     command: Lazy<'a>,
     exit_code: Lazy<'a>,
     output: Lazy<'a>,
+    num_turns: Lazy<'a>,
 }
 
 pub struct Reader {
     place: Place,
     /// The oldest thread named in a header. A fork that copies history copies its header too.
     origin: Option<String>,
+    /// What a fork rolls back may be a copy, which still stands in its parent.
+    has_copies: bool,
     requests: usize,
+    /// The turns that a rollback can still take back, each with its request's id if it was typed.
+    turns: Vec<Option<u64>>,
     /// The last request and the type of its event: some versions log both types.
     last: Option<(String, String)>,
     /// Skill reads by call id, until the turn ends or they turn out to have failed.
@@ -77,19 +88,31 @@ impl LineReader for Reader {
 
 impl Reader {
     pub fn new(place: Place) -> Self {
-        Self { place, origin: None, requests: 0, last: None, reads: Vec::new(), held: Some(Vec::new()) }
+        Self {
+            place,
+            origin: None,
+            has_copies: false,
+            requests: 0,
+            turns: Vec::new(),
+            last: None,
+            reads: Vec::new(),
+            held: Some(Vec::new()),
+        }
     }
 
     fn header(&mut self, header: &Value) {
         let Some(id) = header["id"].as_str() else { return };
         if self.origin.is_none() {
             let subagent = &header["source"]["subagent"];
-            self.place.delegated = !subagent.is_null() || header["thread_source"] == "subagent";
+            self.place.delegated = !subagent.is_null()
+                || !header["source"]["internal"].is_null()
+                || UNATTENDED.iter().any(|kind| header["thread_source"] == *kind);
             let parent = header["session_id"].as_str().or(subagent["thread_spawn"]["parent_thread_id"].as_str());
             self.place.session = parent.filter(|_| self.place.delegated).unwrap_or(id).into();
         }
         // A paginated fork copies nothing, so its requests are all its own.
         let copied = header["forked_from_id"].as_str().filter(|_| header["history_mode"] != "paginated");
+        self.has_copies |= copied.is_some();
         self.origin = Some(copied.unwrap_or(id).to_owned());
     }
 
@@ -107,6 +130,7 @@ impl Reader {
             }
             ("item_completed", "CommandExecution") => self.ran(&item),
             ("exec_command_end", _) => self.ran(event),
+            ("thread_rolled_back", _) if !self.has_copies => self.roll_back(json::need(event.num_turns)?, sink),
             ("agent_message", _) | (_, "AgentMessage") => self.last = None,
             _ => {}
         }
@@ -175,6 +199,7 @@ impl Reader {
     fn typed(&mut self, kind: &str, text: String, sink: &mut dyn Sink) {
         if let Some(held) = self.held.take() {
             self.requests = 0;
+            self.turns.clear();
             self.reads.extend(held.into_iter().filter_map(|(place, event)| match event {
                 Event::Load(skill) => Some((String::new(), skill, place)),
                 _ => None,
@@ -190,12 +215,24 @@ impl Reader {
         if self.place.delegated {
             return;
         }
+        if text == PLAN || text.starts_with(INIT) {
+            return self.turns.push(None);
+        }
         self.end_turn(sink);
         // The editor extension puts the open files first.
         let text = text.split_once("## My request for Codex:\n").map_or(&*text, |(_, typed)| typed).to_owned();
         self.requests += 1;
         let id = identity((self.origin.as_deref().unwrap_or(&self.place.session), self.requests, &text));
+        self.turns.push(Some(id));
         self.emit(Event::Request { id, text }, sink);
+    }
+
+    fn roll_back(&mut self, turns: usize, sink: &mut dyn Sink) {
+        self.end_turn(sink);
+        self.last = None;
+        for id in self.turns.split_off(self.turns.len().saturating_sub(turns)).into_iter().flatten() {
+            self.emit(Event::Withdrawn(id), sink);
+        }
     }
 
     fn end_turn(&mut self, sink: &mut dyn Sink) {
@@ -213,21 +250,4 @@ impl Reader {
             held.drain(..).for_each(|(place, event)| sink.accept(&place, event));
         }
     }
-}
-
-/// The skills whose SKILL.md a command prints. Searching, listing or writing one is not a load.
-fn skills_read(command: &str) -> Vec<String> {
-    static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
-        [
-            r#"(?:^|[\s"'`(/;&|])(?:cat|sed|head|tail|nl|bat|less|more|awk|type|Get-Content|read_file:)\s((?:[^;&|>\n]|2>)*)"#,
-            r#"(?:^|[\s"'/\\])([^/\\\s"'*$]+)[/\\]+SKILL\.md"#,
-        ]
-        .map(|pattern| Regex::new(pattern).expect("a built-in pattern"))
-    });
-    let [reader, file] = &*PATTERNS;
-    // What follows the start of a here-document is text, not commands.
-    let reads = reader.captures_iter(command.split("<<").next().unwrap_or_default());
-    let operands = reads.filter_map(|read| read.get(1)).map(|found| found.as_str());
-    let printed = operands.filter(|operands| !operands.split_whitespace().any(|word| word.starts_with("-i")));
-    printed.flat_map(|operands| file.captures_iter(operands)).map(|found| found[1].to_owned()).collect()
 }

@@ -1,19 +1,21 @@
 //! Gemini CLI's chats: one document in older versions, a log of edits to it in newer ones.
 
+mod message;
+
 use std::path::Path;
 
-use jiff::Timestamp;
-use rustc_hash::FxHashMap;
+use jiff::SignedDuration;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
-use serde_json::Value;
 
 use super::event::{Event, LineReader, Place, Sink, identity};
 use super::file::Fields;
 use super::json::{self, Lazy};
+use message::Message;
 
 pub const AGENT: &str = "Gemini CLI";
-const NOT_TYPED: [&str; 5] =
-    ["<session_context>", "<hook_context>", "<state_snapshot>", "System: Please continue.", "?"];
+/// Messages that are written again all at once are stamped closer together than this.
+const BURST: SignedDuration = SignedDuration::from_millis(500);
 
 pub fn wrote(fields: &Fields) -> bool {
     let has = |key| fields.contains_key(key);
@@ -35,6 +37,9 @@ struct Record<'a> {
     messages: Lazy<'a>,
     #[serde(rename = "$set")]
     set: Lazy<'a>,
+    #[serde(rename = "$patch")]
+    patch: Lazy<'a>,
+    remove_ids: Lazy<'a>,
     #[serde(rename = "$rewindTo")]
     rewind_to: Lazy<'a>,
     id: Lazy<'a>,
@@ -46,13 +51,6 @@ struct Record<'a> {
     name: Lazy<'a>,
     args: Lazy<'a>,
     status: Lazy<'a>,
-}
-
-struct Message {
-    id: String,
-    time: Option<Timestamp>,
-    typed: Option<String>,
-    events: Vec<Event>,
 }
 
 /// A later line can rewrite or take back a message, so events wait for the end of the file.
@@ -79,16 +77,50 @@ impl Reader {
             }
         }
     }
+
+    /// To compress, mask or restore a chat, the CLI writes what it keeps again under new ids, then
+    /// drops the old messages. Those were still typed, so it is their copies that are silenced.
+    fn drop_from_context(&mut self, is_dropped: impl Fn(&str) -> bool) {
+        let mut dropped = FxHashSet::default();
+        for message in &mut self.messages {
+            message.dropped |= is_dropped(&message.id);
+            dropped.extend(message.sent.filter(|_| message.dropped));
+        }
+        let mut next = None;
+        for message in self.messages.iter_mut().rev().take_while(|message| !message.dropped) {
+            if next.zip(message.time).is_some_and(|(next, time)| time.duration_until(next) > BURST) {
+                break;
+            }
+            next = message.time;
+            if message.sent.is_some_and(|sent| dropped.contains(&sent)) {
+                message.typed = None;
+                message.events.clear();
+            }
+        }
+    }
+
+    /// A typed `/skill` runs its tool first, so the load is recorded with the turn before.
+    fn move_commands_loads(&mut self) {
+        for at in 0..self.messages.len() {
+            let (before, [message, ..]) = self.messages.split_at_mut(at) else { continue };
+            let Some(command) = message.typed.as_deref().and_then(super::command_name) else { continue };
+            let mut turn = before.iter_mut().rev().take_while(|earlier| earlier.typed.is_none());
+            let load = turn.find_map(|earlier| earlier.take_load(command));
+            message.events.extend(load);
+        }
+    }
 }
 
 impl LineReader for Reader {
     fn line(&mut self, line: &[u8], sink: &mut dyn Sink) -> serde_json::Result<()> {
         let record: Record = serde_json::from_str(json::utf8(line)?)?;
+        let wants_steps = sink.wants_steps();
         let list = json::need::<Record>(record.set)?.messages.or(record.messages);
         let listed = json::need::<Vec<Record>>(list)?;
-        let listed = listed.iter().map(|record| message(record, sink.wants_steps())).collect::<Result<Vec<_>, _>>()?;
+        let listed = listed.iter().map(|record| Message::of(record, wants_steps)).collect::<Result<Vec<_>, _>>()?;
+        let removed: FxHashSet<String> = json::need(json::need::<Record>(record.patch)?.remove_ids)?;
         if record.r#type.is_some() {
-            self.store(message(&record, sink.wants_steps())?);
+            self.store(Message::of(&record, wants_steps)?);
         } else if let Some(session) = json::get::<String>(record.session_id) {
             self.place.delegated = json::text(record.kind) == "subagent";
             self.place.session = if self.place.delegated && self.folder != "chats" {
@@ -101,17 +133,23 @@ impl LineReader for Reader {
             self.messages.truncate(at);
             self.positions.retain(|_, position| *position < at);
         }
-        // A new list, as after compression, drops requests that were still made, and copies others.
-        let before = self.messages.len();
-        for message in listed {
-            if message.typed.is_none() || !self.messages[..before].iter().any(|old| old.typed == message.typed) {
-                self.store(message);
+        if list.is_some() {
+            let kept: FxHashSet<String> = listed.iter().map(|message| message.id.clone()).collect();
+            // One that is known may have lost text to masking, and gained nothing.
+            for message in listed {
+                if message.id.is_empty() || !self.positions.contains_key(&message.id) {
+                    self.store(message);
+                }
             }
+            self.drop_from_context(|id| !kept.contains(id));
+        } else if !removed.is_empty() {
+            self.drop_from_context(|id| removed.contains(id));
         }
         Ok(())
     }
 
     fn finish(&mut self, sink: &mut dyn Sink) {
+        self.move_commands_loads();
         for message in self.messages.drain(..) {
             self.place.advance(message.time, sink);
             if let Some(text) = message.typed.filter(|_| !self.place.delegated) {
@@ -120,34 +158,4 @@ impl LineReader for Reader {
             message.events.into_iter().for_each(|event| sink.accept(&self.place, event));
         }
     }
-}
-
-fn message(record: &Record, wants_steps: bool) -> serde_json::Result<Message> {
-    let mut events = Vec::new();
-    for call in json::need::<Vec<Record>>(record.tool_calls)? {
-        let (tool, arguments) = (json::text(call.name), || json::get::<Value>(call.args).unwrap_or_default());
-        if tool != "activate_skill" {
-            events.push(Event::Step(wants_steps.then(|| json::step(&tool, &arguments()))));
-        } else if matches!(&*json::text(call.status), "success" | "") {
-            events.extend(arguments()["name"].as_str().map(|skill| Event::Load(skill.to_owned())));
-        }
-    }
-    let typed = if json::text(record.r#type) == "user" { typed(record)? } else { None };
-    // What the CLI submits for a bare `/skill`.
-    let named =
-        typed.as_deref().and_then(|text| text.strip_prefix("Use the skill ")).filter(|name| !name.contains(' '));
-    events.extend(named.map(|skill| Event::Load(skill.to_owned())));
-    Ok(Message { id: json::text(record.id).into_owned(), time: json::time(record.timestamp), typed, events })
-}
-
-fn typed(record: &Record) -> serde_json::Result<Option<String>> {
-    if json::holds(record.content, "\"functionResponse\"") {
-        return Ok(None);
-    }
-    let mut parts = json::texts(record.display_content.or(record.content))?;
-    parts.retain(|part| !NOT_TYPED.iter().any(|start| part.trim_start().starts_with(start)));
-    let whole = parts.join("\n");
-    let text = whole.split_once("--- Content from referenced files ---").map_or(&*whole, |(typed, _)| typed.trim_end());
-    let built_in = record.display_content.is_none() && super::command_name(text).is_some();
-    Ok((!text.is_empty() && !built_in).then(|| text.to_owned()))
 }
