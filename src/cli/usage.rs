@@ -119,15 +119,17 @@ fn print_skills(usage: &Usage, library: &Library) {
         grid.row([&skill.id, "0", "0", "never", &skill.chars_per_turn().to_string()]);
     }
     out::print(grid);
-    if let Some(first) = unused.first() {
-        out::say(format!(
-            "\nNever used: {}, at {} characters on every turn. The usual cause is the description: try \
-             `skillsift tune {}`.",
-            count(unused.len(), "skill"),
-            unused.iter().map(|skill| skill.chars_per_turn()).sum::<usize>(),
-            first.id
-        ));
+    if unused.is_empty() {
+        return;
     }
+    let chars: usize = unused.iter().map(|skill| skill.chars_per_turn()).sum();
+    // A plugin's skill cannot be edited, and the model never sees an unlisted one's description.
+    let advice = unused
+        .iter()
+        .find(|skill| skill.plugin.is_none() && skill.chars_per_turn() > 0)
+        .map(|skill| format!(" The usual cause is the description: try `skillsift tune {}`.", skill.id));
+    let skills = count(unused.len(), "skill");
+    out::say(format!("\nNever used: {skills}, at {chars} characters on every turn.{}", advice.unwrap_or_default()));
 }
 
 fn print_months(months: &[Month]) {

@@ -87,12 +87,17 @@ impl Usage {
     }
 }
 
-/// The skill that a log calls `name`. One side may know a plugin's skill without its prefix.
+/// The skill that a log calls `name`. One side may know a plugin's skill without its prefix, and
+/// after that prefix Claude Code puts the frontmatter's name, not the folder's.
 pub fn installed<'a>(library: &'a Library, name: &str) -> Option<&'a Skill> {
+    fn parts(name: &str) -> (Option<&str>, &str) {
+        name.split_once(':').map_or((None, name), |(plugin, bare)| (Some(plugin), bare))
+    }
     library.get(name).or_else(|| {
-        let bare = |id: &'_ str| id.split_once(':').map(|(_, bare)| bare.to_owned());
+        let (plugin, bare) = parts(name);
         let mut alike = library.skills.iter().filter(|skill| {
-            bare(&skill.id).is_some_and(|bare| bare == name) || bare(name).is_some_and(|bare| bare == skill.id)
+            let (its_plugin, folder) = parts(&skill.id);
+            (folder == bare || skill.is_called(bare)) && plugin.zip(its_plugin).is_none_or(|(a, b)| a == b)
         });
         alike.next().filter(|_| alike.next().is_none())
     })

@@ -124,3 +124,21 @@ fn without_the_flag_each_agents_usual_place_is_read() {
     let ran = crate::support::Ran::of(command.env("CODEX_HOME", scratch.work.join("elsewhere"))).exits(0);
     assert_eq!(ran.json()["requests"], 2);
 }
+
+#[test]
+fn a_plugins_skill_is_known_by_its_frontmatter_name() {
+    let scratch = Scratch::new();
+    scratch.write("skills/review/SKILL.md", "---\nname: fancy\ndescription: Short\n---\nx");
+    scratch.write("log", jsonl([json!({"session": "a", "text": "go", "skill": "kit:fancy"})]));
+    assert_eq!(counts(&scratch, "log"), "1 sessions, 1 requests, 0 skipped: review 1");
+}
+
+#[test]
+fn tuning_is_not_advised_for_a_skill_that_the_model_never_sees() {
+    let scratch = Scratch::new();
+    scratch.write("skills/manual/SKILL.md", "---\ndescription: Short\ndisable-model-invocation: true\n---\nx");
+    scratch.write("log", jsonl([json!({"session": "a", "text": "go"})]));
+    assert!(!scratch.run(&["usage", "--logs", "log"]).says("Never used: 1 skill").stdout.contains("tune"));
+    scratch.skill("idle", "Never loads", "x");
+    scratch.run(&["usage", "--logs", "log"]).says("skillsift tune idle");
+}
