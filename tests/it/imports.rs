@@ -234,3 +234,16 @@ fn the_dry_run_finds_every_sample_skill_and_case() {
         assert!(text.stdout.contains(name) || text.stderr.contains(name), "{name} is not listed");
     }
 }
+
+#[test]
+fn a_small_file_of_too_many_values_is_refused() {
+    let columns: String = (0..2_000).map(|at| format!(",c{at}")).collect();
+    for (path, text) in [
+        (EVALS, format!(r#"[{{"prompt": "a", "notes": [{}0]}}]"#, "0,".repeat(1_000_000))),
+        ("evals/notes.csv", format!("should_trigger,prompt{columns}\n{}", "1,a\n".repeat(501))),
+    ] {
+        let scratch = with_skill();
+        scratch.write(path, text);
+        scratch.run(&["verify"]).exits(1).says(path).says("over the limit of 1,000,000 values");
+    }
+}

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::Import;
 use super::entry::{fields, filled};
-use super::process::Unfair;
+use super::process::{self, Unfair};
 use crate::cases::{Case, Check, Pattern, Test};
 use crate::text::folder::{slashed, stays_inside};
 use crate::text::yaml::Node;
@@ -48,11 +48,11 @@ pub fn add_summary(import: &Import, summary: &str, case: &mut Case) {
 pub fn fair<'a>(import: &Import, sentences: &[&'a str], case: &mut Case) -> Vec<&'a str> {
     let inputs = case.fixture.files.iter().map(|(place, _)| slashed(place)).chain(case.files.keys().cloned());
     let given = inputs.fold(case.request.clone(), |given, name| given + " " + &name).to_lowercase();
-    let reasons: Vec<_> = sentences.iter().map(|sentence| import.own.unfair(sentence, &given)).collect();
+    let reasons: Vec<_> = sentences.iter().map(|sentence| process::unfair(sentence, &given, &import.own)).collect();
     let is_hand_off = reasons.contains(&Some(Unfair::HandOff));
     let mut fair = Vec::new();
     for (sentence, reason) in sentences.iter().zip(reasons) {
-        match reason.or_else(|| (is_hand_off && import.own.declines(sentence)).then_some(Unfair::HandOff)) {
+        match reason.or_else(|| (is_hand_off && process::declines(sentence, &import.own)).then_some(Unfair::HandOff)) {
             Some(unfair) => case.show_only(sentence, unfair.reason()),
             None => fair.push(*sentence),
         }

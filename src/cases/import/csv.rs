@@ -2,13 +2,17 @@
 
 use std::path::Path;
 
-use super::{Entries, entry};
+use super::{Entries, MAX_VALUES, entry, too_many_values};
 use crate::text::yaml::{Node, Value};
-use crate::text::{Problem, count};
+use crate::text::{Problem, clip, count};
 
 /// Rows above the header may hold a title, a date or Excel's `sep=;`.
 const ROWS_TO_HEADER: usize = 30;
 
+/// Each row's record repeats the columns' names, and no known one is nearly this long.
+const NAME_CHARS: usize = 40;
+
+#[derive(Default)]
 struct Row {
     line: usize,
     cells: Vec<String>,
@@ -22,9 +26,9 @@ pub fn entries(path: &Path, source: &str) -> Result<Entries, Problem> {
     let found = [',', ';', '\t', '|'].into_iter().find_map(|delimiter| {
         let tidy = without_padding(source, delimiter);
         let skipped = rows(&tidy.text, delimiter).take(ROWS_TO_HEADER).position(|row| is_header(&row))?;
-        Some((rows(&tidy.text, delimiter).skip(skipped).collect::<Vec<_>>(), delimiter, tidy.stray_quote))
+        Some((tidy, delimiter, skipped))
     });
-    let Some((rows, delimiter, stray_quote)) = found else {
+    let Some((tidy, delimiter, skipped)) = found else {
         return Err(Problem::new(
             path,
             "unknown shape for a case file: no row names a `prompt` and a `should_trigger` column",
@@ -32,14 +36,18 @@ pub fn entries(path: &Path, source: &str) -> Result<Entries, Problem> {
         .line(1)
         .fix("start the file with the row `id,should_trigger,prompt`"));
     };
-    if let Some(line) = stray_quote {
+    if let Some(line) = tidy.stray_quote {
         return Err(Problem::new(path, "a quoted cell is not closed where it ends")
             .line(line)
             .fix("end the cell with `\"`, and write a quote inside it as `\"\"`"));
     }
-    let header = &rows[0];
+    let mut rows = rows(&tidy.text, delimiter).skip(skipped);
+    let header = rows.next().unwrap_or_default();
     let mut cases = Vec::new();
-    for row in rows[1..].iter().filter(|row| row.cells != header.cells) {
+    for row in rows.filter(|row| row.cells != header.cells) {
+        if (cases.len() + 1) * header.cells.len() > MAX_VALUES {
+            return Err(too_many_values(path, row.line));
+        }
         if row.cells.len() > header.cells.len() {
             let message =
                 format!("this row has {} and the header {}", count(row.cells.len(), "cell"), header.cells.len());
@@ -50,7 +58,7 @@ pub fn entries(path: &Path, source: &str) -> Result<Entries, Problem> {
         let is_comment =
             row.cells[0].starts_with(['#', '`']) && !row.cells[1..].iter().any(|cell| entry::label(cell).is_some());
         if !is_comment {
-            cases.push(record(header, row));
+            cases.push(record(&header, &row));
         }
     }
     Ok(Entries { skill: None, cases })
@@ -76,7 +84,7 @@ fn rows(source: &str, delimiter: char) -> impl Iterator<Item = Row> {
 fn record(header: &Row, row: &Row) -> Node {
     let cell = |at| entry::scalar(row.cells.get(at).map_or("", String::as_str), row.line);
     let fields = header.cells.iter().enumerate().filter(|(_, name)| !name.is_empty());
-    let fields = fields.map(|(at, name)| (entry::scalar(name, header.line), cell(at)));
+    let fields = fields.map(|(at, name)| (entry::scalar(&clip(name, NAME_CHARS), header.line), cell(at)));
     Node { value: Value::Map(fields.collect()), line: row.line, column: 1 }
 }
 

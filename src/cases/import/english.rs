@@ -1,6 +1,6 @@
-//! The words of an English assertion, and those that speak of the skill itself.
+//! How English assertions speak of the skill itself.
 
-pub const READING: &[&str] = &[
+const READING: &[&str] = &[
     "reads",
     "read",
     "loads",
@@ -18,7 +18,7 @@ pub const READING: &[&str] = &[
     "applies",
     "cites",
 ];
-pub const MAKING: &[&str] = &[
+const MAKING: &[&str] = &[
     "creates",
     "create",
     "created",
@@ -35,7 +35,8 @@ pub const MAKING: &[&str] = &[
     "updated",
     "exists",
 ];
-pub const HANDING: &[&str] =
+const RUNNING: &[&str] = &["uses", "use", "used", "runs", "run", "ran", "calls", "call", "called", "executes"];
+const HANDING: &[&str] =
     &["defers", "defer", "hands", "hand", "redirects", "redirect", "routes", "route", "delegates", "delegate"];
 const LOADING: &[&str] = &[
     "trigger",
@@ -51,10 +52,106 @@ const LOADING: &[&str] = &[
     "loaded",
 ];
 const PHRASING: &[&str] = &["phrasing", "phrase", "wording", "prompt", "keyword", "keywords", "casual", "implicit"];
-pub const PARTS: &[&str] =
+const PARTS: &[&str] =
     &["guidance", "section", "framework", "workflow", "system", "checklist", "process", "playbook", "procedure"];
-pub const HUMAN_SKILL: &[&str] =
+const HUMAN_SKILL: &[&str] =
     &["level", "levels", "set", "sets", "tree", "gap", "gaps", "points", "matrix", "soft", "hard", "technical"];
+
+/// An assertion, in lower case.
+pub struct Sentence<'a> {
+    text: &'a str,
+    pub words: Vec<&'a str>,
+}
+
+impl<'a> Sentence<'a> {
+    pub fn of(text: &'a str) -> Self {
+        Self { text, words: words(text) }
+    }
+
+    /// From its verb on.
+    fn said(&self) -> &[&'a str] {
+        without_subject(&self.words)
+    }
+
+    fn opens_with(&self, verbs: &[&str]) -> bool {
+        self.said().iter().take(4).any(|word| verbs.contains(word))
+    }
+
+    pub fn reads(&self) -> bool {
+        self.opens_with(READING)
+    }
+
+    pub fn runs(&self) -> bool {
+        self.opens_with(RUNNING)
+    }
+
+    pub fn makes(&self) -> bool {
+        !self.reads() && self.words.iter().any(|word| MAKING.contains(word))
+    }
+
+    pub fn is_optional(&self) -> bool {
+        matches!(self.said(), ["may" | "optionally", ..])
+            || ["(optional)", "optional:"].iter().any(|mark| self.text.contains(mark))
+    }
+
+    pub fn is_about_loading(&self) -> bool {
+        let said = self.said();
+        let has_subject = self.words[..self.words.len() - said.len()].contains(&"skill");
+        let verb =
+            said.iter().position(|word| !["is", "was", "be", "does", "did", "not", "doesn't", "gets"].contains(word));
+        let Some(rest) = verb.map(|at| &said[at..]) else { return false };
+        let passive = has_subject && verb != Some(0) && ["used", "called", "selected", "applied"].contains(&rest[0]);
+        let bare = rest[1..].iter().all(|word| ["correctly", "automatically"].contains(word));
+        let loads =
+            LOADING.contains(&rest[0]) && (has_subject || bare || rest.iter().any(|word| PHRASING.contains(word)));
+        let calls = LOADING.contains(&rest[0]) || ["loads", "load", "invokes", "invoke"].contains(&rest[0]);
+        passive || loads || (calls && rest.iter().take(4).any(|word| *word == "skill"))
+    }
+
+    /// "Defers to the emails skill": the case is one that the skill is meant to turn down.
+    pub fn hands_off(&self) -> bool {
+        self.words.iter().skip_while(|word| !HANDING.contains(word)).take(7).any(|word| *word == "skill")
+    }
+
+    pub fn declines(&self) -> bool {
+        matches!(
+            self.said(),
+            ["does" | "do", "not", "attempt" | "try", ..]
+                | ["not" | "doesn't", "attempt" | "try", ..]
+                | ["recognizes" | "recognises" | "recognize" | "recognise", "this", ..]
+        )
+    }
+
+    /// "… from the skill". As the sentence's subject, "the skill" only stands for the agent.
+    pub fn cites_the_skill(&self) -> bool {
+        let said = self.said();
+        let has_aside = self.text.find(['(', '—']).is_some_and(|aside| !self.text[..aside].contains("skill"));
+        said.iter().enumerate().any(|(at, word)| {
+            let before = at.checked_sub(1).map_or("", |at| said[at]);
+            let after = said.get(at + 1).copied().unwrap_or("");
+            match *word {
+                "skill's" => true,
+                // "… (the skill recommends 4096)" is an aside to a rule that stands alone.
+                "skill" if ["says", "recommends", "explicitly"].contains(&after) && has_aside => false,
+                "skill" => !HUMAN_SKILL.contains(&after) && !HUMAN_SKILL.contains(&before),
+                "skills" => said[0].ends_with("references") || before.contains('-'),
+                _ => false,
+            }
+        })
+    }
+
+    /// "pricing" and "page" in "Applies Pricing Page guidance"; none if it goes on to say what that is.
+    pub fn applied_title(&self) -> Vec<&'a str> {
+        match self.said() {
+            ["applies" | "apply" | "follows" | "follow", title @ .., kind]
+                if PARTS.contains(kind) && !self.text.contains(['(', ':']) =>
+            {
+                title.iter().copied().filter(|word| !["the", "and"].contains(word)).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+}
 
 pub fn words(text: &str) -> Vec<&str> {
     text.split(|c: char| !c.is_alphanumeric() && !"-_./'".contains(c))
@@ -70,7 +167,7 @@ fn split_particle(word: &str) -> [&str; 2] {
     [&word[..at], &word[at..]]
 }
 
-pub fn without_subject<'w, 't>(mut words: &'w [&'t str]) -> &'w [&'t str] {
+fn without_subject<'w, 't>(mut words: &'w [&'t str]) -> &'w [&'t str] {
     const LEADING: &[&str] = &[
         "the",
         "this",
@@ -93,18 +190,6 @@ pub fn without_subject<'w, 't>(mut words: &'w [&'t str]) -> &'w [&'t str] {
         words = rest;
     }
     words
-}
-
-pub fn about_loading(all: &[&str], said: &[&str]) -> bool {
-    let has_subject = all[..all.len() - said.len()].contains(&"skill");
-    let verb =
-        said.iter().position(|word| !["is", "was", "be", "does", "did", "not", "doesn't", "gets"].contains(word));
-    let Some(rest) = verb.map(|at| &said[at..]) else { return false };
-    let passive = has_subject && verb != Some(0) && ["used", "called", "selected", "applied"].contains(&rest[0]);
-    let bare = rest[1..].iter().all(|word| ["correctly", "automatically"].contains(word));
-    let loads = LOADING.contains(&rest[0]) && (has_subject || bare || rest.iter().any(|word| PHRASING.contains(word)));
-    let calls = LOADING.contains(&rest[0]) || ["loads", "load", "invokes", "invoke"].contains(&rest[0]);
-    passive || loads || (calls && rest.iter().take(4).any(|word| *word == "skill"))
 }
 
 /// `mcp__server__tool`, or `Server:tool-name` as Anthropic's authoring guide writes it.

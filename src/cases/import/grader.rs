@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use super::english::is_mcp_tool;
 use super::entry::filled;
+use super::inputs::SCAFFOLD_DIR;
 use super::{Import, assertion, js_regex};
 use crate::cases::{Case, Check, Pattern, Test};
-use crate::text::folder::stays_inside;
+use crate::text::folder::{slashed, stays_inside};
 use crate::text::yaml::Node;
 use crate::text::{self, Problem};
 
@@ -63,7 +64,12 @@ impl Grader {
             "file_exists" => {
                 let path = self.work_path(self.required("path", "")?)?;
                 let exists = self.fields.get("exists").and_then(Node::flag) != Some(false);
-                Ok(if exists { Test::FileExists(path) } else { Test::FileAbsent(path) }.into())
+                match exists {
+                    // There, only the files that the agent creates count.
+                    _ if is_given(&path, case) => Err("`file_exists` graders that an input file matches".to_owned()),
+                    true => Ok(Test::FileExists(path).into()),
+                    false => Ok(Test::FileAbsent(path).into()),
+                }
             }
             "tool_order" | "baseline" => Err(format!("`{kind}` graders")),
             _ => {
@@ -155,6 +161,13 @@ impl Grader {
     fn problem(&self, message: impl Into<String>) -> Problem {
         Problem::new(&self.path, message).line(self.fields.line.max(1))
     }
+}
+
+/// Whether a file that is in the work dir from the start matches `glob`.
+fn is_given(glob: &str, case: &Case) -> bool {
+    let Ok(glob) = globset::GlobBuilder::new(glob).literal_separator(true).build() else { return false };
+    let (glob, places) = (glob.compile_matcher(), case.fixture.files.iter().map(|(place, _)| place));
+    places.filter(|place| !place.starts_with(SCAFFOLD_DIR)).any(|place| glob.is_match(slashed(place)))
 }
 
 enum Target<'a> {

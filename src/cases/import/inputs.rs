@@ -8,6 +8,9 @@ use crate::text::Problem;
 use crate::text::folder::{Listing, slashed, stays_inside};
 use crate::text::yaml::Node;
 
+/// Where a scaffold script and the files beside it lie in the work dir, until it has run.
+pub const SCAFFOLD_DIR: &str = ".skillsift-scaffold";
+
 /// Adds `files` to `case`. One that is not there comes back as `Some`: repositories often leave
 /// large inputs out, which spoils that case alone.
 pub fn attach(owner: Owner, path: &Path, files: &Node, case: &mut Case) -> Result<Option<Problem>, Problem> {

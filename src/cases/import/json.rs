@@ -6,6 +6,7 @@ use std::path::Path;
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
+use super::{MAX_VALUES, too_many_values};
 use crate::text::yaml::{Node, Value};
 use crate::text::{self, Problem};
 
@@ -32,11 +33,12 @@ struct Reader<'a> {
     passed: usize,
     line: usize,
     column: usize,
+    values: usize,
 }
 
 impl<'a> Reader<'a> {
     fn new(path: &'a Path, source: &'a str) -> Self {
-        Self { path, source, passed: 0, line: 1, column: 1 }
+        Self { path, source, passed: 0, line: 1, column: 1, values: 0 }
     }
 
     fn reach(&mut self, part: &str) -> (usize, usize) {
@@ -68,6 +70,10 @@ impl<'a> Reader<'a> {
         if depth > MAX_DEPTH {
             let message = format!("over the limit of {MAX_DEPTH} levels for JSON depth");
             return Err(Problem::new(self.path, message).at(line, column).fix("flatten it"));
+        }
+        self.values += 1;
+        if self.values > MAX_VALUES {
+            return Err(too_many_values(self.path, line));
         }
         let value = match raw.as_bytes().first() {
             Some(b'[') => {

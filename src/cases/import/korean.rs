@@ -10,6 +10,10 @@ fn near(text: &str, first: &[&str], then: &[&str]) -> bool {
 
 const SKILL: &[&str] = &["스킬", "skill"];
 
+pub fn is_optional(text: &str) -> bool {
+    ["(선택)", "(선택 사항)"].iter().any(|mark| text.contains(mark))
+}
+
 pub fn about_loading(text: &str) -> bool {
     near(text, SKILL, &["트리거", "발동", "호출", "로드", "로딩", "활성화", "불러"])
         || near(text, &["표현에", "말투에", "구어체", "키워드"], &["트리거", "발동"])

@@ -11,6 +11,7 @@ mod inputs;
 mod js_regex;
 mod json;
 mod korean;
+mod own;
 mod plugin;
 mod process;
 mod triggers;
@@ -22,6 +23,9 @@ use super::{Case, Owner, Suite};
 use crate::record::Kind;
 use crate::text::yaml::{self, Node};
 use crate::text::{self, Limit, Problem};
+
+/// In a JSON or CSV file. A value costs far more in memory than the two bytes that it can take there.
+const MAX_VALUES: usize = 1_000_000;
 
 /// The skill's cases in other formats. `evals` is the workspace's folder of case files.
 pub fn load(owner: Owner, evals: &Path) -> Result<Suite, Problem> {
@@ -67,6 +71,10 @@ fn entries(path: &Path) -> Result<Entries, Problem> {
     })
 }
 
+fn too_many_values(path: &Path, line: usize) -> Problem {
+    Problem::new(path, "over the limit of 1,000,000 values for a case file").line(line).fix("split it")
+}
+
 fn left_out(what: &str, problem: Problem) -> Problem {
     Problem { message: format!("this {what} is left out: {}", problem.message), ..problem }
 }
@@ -74,7 +82,7 @@ fn left_out(what: &str, problem: Problem) -> Problem {
 /// One skill's import, as it grows.
 struct Import<'a> {
     owner: Owner<'a>,
-    own: process::Own<'a>,
+    own: own::Own<'a>,
     suite: Suite,
     /// Fields that have no counterpart here, and where the first of them is.
     dropped: BTreeSet<String>,
@@ -83,7 +91,7 @@ struct Import<'a> {
 
 impl<'a> Import<'a> {
     fn new(owner: Owner<'a>) -> Self {
-        let own = process::Own::new(bare(owner.id), owner.dir);
+        let own = own::Own::new(bare(owner.id), owner.dir);
         Self { owner, own, suite: Suite::default(), dropped: BTreeSet::new(), first_dropped: None }
     }
 

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::entry::filled;
 use super::find::{ending, listed, stem};
 use super::grader::Grader;
+use super::inputs::SCAFFOLD_DIR;
 use super::{Import, bare, inputs, left_out};
 use crate::cases::{Case, resolve_inside};
 use crate::record::Kind;
@@ -220,19 +221,19 @@ impl Folder {
         }
         if let Some((path, script)) = self.setting("scaffold_script") {
             // The script may copy from beside itself, and the sandbox cannot see the case's folder.
-            const HIDDEN: &str = ".skillsift-scaffold";
             let (written, _) = resolve(path, script)?;
             for beside in listed(&self.dir) {
                 let name = beside.file_name().unwrap_or_default().to_string_lossy();
                 if ![PROMPT, CASE[0], CASE[1], "graders", "mocks"].contains(&&*name)
                     && let Ok(source) = resolve_inside(&self.dir, &name)
                 {
-                    inputs::copy(&source, &Path::new(HIDDEN).join(&*name), &self.dir, case)?;
+                    inputs::copy(&source, &Path::new(SCAFFOLD_DIR).join(&*name), &self.dir, case)?;
                 }
             }
             let quoted = shlex::try_quote(&written).unwrap_or_default();
-            case.setup =
-                Some(format!(r#"d=$(mktemp -d) && mv {HIDDEN} "$d/case" && bash "$d/case/"{quoted} && rm -rf "$d""#));
+            case.setup = Some(format!(
+                r#"d=$(mktemp -d) && mv {SCAFFOLD_DIR} "$d/case" && bash "$d/case/"{quoted} && rm -rf "$d""#
+            ));
         }
         Ok(())
     }

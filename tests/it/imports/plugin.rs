@@ -29,6 +29,7 @@ fn graders_mean_what_they_mean_in_javascript() {
         ("type: tool_used\ntool: Write", json!(false)),
         ("type: tool_used\ntool: Write\nmin: 0\nmax: 0", json!(true)),
         ("type: regex\npattern: API\narm: with-only", json!(null)),
+        ("type: file_exists\npath: '**/*.txt'", json!(null)),
         ("type: tool_order\nbefore: Read\nafter: Write", json!(null)),
     ];
     let fields: Vec<_> = graders.iter().map(|(fields, _)| *fields).chain(["type: tool_used\ntool: Skill"]).collect();
@@ -38,7 +39,9 @@ fn graders_mean_what_they_mean_in_javascript() {
         "name: one\ncontext: {add_dirs: [data]}\nexecution: {env: {EVAL_X: y}}",
     );
     scratch.write("skills/notes/evals/group/one/data/in.txt", "seed");
-    scratch.run(&["run", "--dry-run"]).says("not carried over: `env`, `tool_order` graders");
+    scratch
+        .run(&["run", "--dry-run"])
+        .says("not carried over: `env`, `file_exists` graders that an input file matches, `tool_order` graders");
     let (_, trials) = one_round(&scratch, |_| Say::text("API를 바꿈:\nv1.2/ v3"));
     assert_eq!(passes(&trials[0]), graders.map(|(_, passed)| passed).into_iter().collect::<serde_json::Value>());
 }

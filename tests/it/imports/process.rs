@@ -33,6 +33,7 @@ fn assertions_about_the_skill_itself_are_not_scored() {
         "Loads the house-style reference",
         "Runs collect.py rather than writing its own code",
         "Uses the bundled script",
+        "The skill used the collect script",
         "Checks for team-voice.md",
         "The skill is triggered",
         "The notes skill was invoked",
