@@ -1,5 +1,7 @@
 //! `skillsift lint`.
 
+pub mod findings;
+
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -7,13 +9,12 @@ use serde::Serialize;
 
 use super::common::{EvalsFlag, SkillsFlag};
 use super::{Exit, out};
-use crate::change::Queue;
+use crate::change::{self, Queue};
 use crate::config::Settings;
-use crate::library::Library;
 use crate::lint::{Budget, Caps, Checked, Finding, Inventory, Levels, RULES, Scope, Severity, Weight};
 use crate::report::grid::Grid;
 use crate::text::count;
-use crate::text::terminal::WIDTH;
+use findings::{label, short};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -54,7 +55,7 @@ pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
         return list_rules(&levels, settings).map(|()| Exit::Done);
     }
     let inventory = if args.paths.is_empty() {
-        let library = Library::find(settings, &args.skills.dirs)?;
+        let library = change::library(settings, &args.skills.dirs)?;
         library.found().iter().for_each(|line| out::note(format!("Found {line}.")));
         Inventory { is_partial: !args.skills.dirs.is_empty(), ..Inventory::around(library, settings) }
     } else {
@@ -74,43 +75,17 @@ pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
     if settings.json {
         out::json(&report)?;
     } else {
-        print_findings(&report.findings);
-        print_summary(&report, errors);
+        findings::print(&report.findings, settings);
+        print_summary(&report, errors, settings);
     }
     Ok(if errors > 0 { Exit::Findings } else { Exit::Done })
 }
 
-/// A block for each rule, so that its reason and a shared fix are said once.
-pub fn print_findings(findings: &[Finding]) {
-    let fill = |text: String, indent: &str| {
-        let options = textwrap::Options::new(WIDTH).subsequent_indent(indent).break_words(false);
-        textwrap::fill(&text, options.word_splitter(textwrap::WordSplitter::NoHyphenation))
-    };
-    for group in findings.chunk_by(|a, b| (a.rule, a.severity) == (b.rule, b.severity)) {
-        let mut lines =
-            vec![fill(format!("{}[{}]: {}", label(Some(group[0].severity)), group[0].rule, group[0].why), "  ")];
-        for alike in group.chunk_by(|a, b| a.fix == b.fix) {
-            for finding in alike {
-                // The place is never broken, so that a terminal can open it.
-                let (place, message) = (format!("  {}", finding.place()), &finding.message);
-                let fits = textwrap::core::display_width(&format!("{place}: {message}")) <= WIDTH;
-                lines.push(if fits {
-                    format!("{place}: {message}")
-                } else {
-                    format!("{place}:\n{}", fill(format!("    {message}"), "    "))
-                });
-            }
-            lines.push(fill(format!("  fix: {}", alike[0].fix), "       "));
-        }
-        out::print(lines.join("\n") + "\n");
-    }
-}
-
-fn print_summary(report: &Report, errors: usize) {
+fn print_summary(report: &Report, errors: usize, settings: &Settings) {
     let mut grid = Grid::new(&["BUDGET", ">CHARS", ">CAP", ">USE"]);
     for budget in &report.budgets {
         grid.row([
-            &budget.what,
+            &short(&budget.what, settings),
             &budget.used.to_string(),
             &budget.cap.to_string(),
             &format!("{:.0}%", budget.share() * 100.0),
@@ -142,12 +117,4 @@ fn list_rules(levels: &Levels, settings: &Settings) -> Result<()> {
         out::say(format!("{} ({})\n  {}\n  fix: {}", rule.name, label(levels.of(rule)), rule.why, rule.fix));
     }
     Ok(())
-}
-
-fn label(level: Option<Severity>) -> &'static str {
-    match level {
-        Some(Severity::Error) => "error",
-        Some(Severity::Warning) => "warning",
-        None => "off",
-    }
 }

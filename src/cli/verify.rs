@@ -2,8 +2,8 @@
 
 use super::common::{EvalsFlag, SkillsFlag};
 use super::{Exit, out};
+use crate::change;
 use crate::config::Settings;
-use crate::library::Library;
 use crate::lint::Inventory;
 
 const EXAMPLES: &str = "\
@@ -24,13 +24,13 @@ pub struct Args {
 }
 
 pub fn run(args: Args, settings: &Settings) -> anyhow::Result<Exit> {
-    let library = Library::find(settings, &args.skills.dirs)?;
+    let library = change::library(settings, &args.skills.dirs)?;
     let inventory = Inventory { is_partial: !args.skills.dirs.is_empty(), ..Inventory::around(library, settings) };
     let errors = crate::verify::errors(&inventory, &args.evals.index(settings)?, settings)?;
     if settings.json {
         out::json(&serde_json::json!({ "checked": inventory.checked(), "findings": errors }))?;
     } else {
-        super::lint::print_findings(&errors);
+        super::lint::findings::print(&errors, settings);
     }
     Ok(if errors.is_empty() { Exit::Done } else { Exit::Findings })
 }

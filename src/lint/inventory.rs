@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::Caps;
 use super::traits::is_manual;
+use super::{Caps, owner};
+use crate::cases::Index;
 use crate::config::Settings;
 use crate::library::{self, AgentFile, Library, MemoryDoc, Skill};
-use crate::text::{self, Problem};
+use crate::text::{self, Limit, Problem};
 
 pub struct Inventory {
     pub library: Library,
@@ -82,6 +83,15 @@ impl Inventory {
         let skills = self.library.roots.iter().filter(|root| root.plugin.is_some()).map(|root| &root.dir);
         let agents = self.agents.iter().filter(|agent| agent.plugin.is_some()).map(|agent| &agent.root);
         skills.chain(agents).filter_map(|dir| dir.parent()).any(|plugin| path.starts_with(plugin))
+    }
+
+    /// The case files in our own format that are named for no skill, each with its text.
+    pub fn orphans<'a>(&self, cases: &'a Index) -> impl Iterator<Item = (&'a Path, String)> + use<'a> {
+        cases.orphans(self.library.skills.iter().map(owner)).into_iter().filter_map(|file| {
+            let source = text::read(file, Limit::CASES).ok()?;
+            // Other tools keep YAML in `evals/` too, with this key on each case.
+            source.lines().any(|line| line.starts_with("should_trigger:")).then_some((file, source))
+        })
     }
 
     pub fn weight(&self) -> Weight {

@@ -7,12 +7,9 @@ use anyhow::{Result, bail};
 
 use super::Inventory;
 use crate::config::Settings;
-use crate::library::{self, AgentFile, Library, MemoryDoc, Root, SKILL_FILE};
+use crate::library::{self, AgentFile, Library, MEMORY_PLACES, MemoryDoc, Root, SKILL_FILE};
 use crate::text::Problem;
 
-const MEMORY_NAMES: &[&str] = &["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "GEMINI.md", "MEMORY.md", "USER.md"];
-const MEMORY_PLACES: &[&str] =
-    &["CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md", "GEMINI.md", "memories/MEMORY.md", "memories/USER.md"];
 const SKIPPED: &[&str] = &[".git", ".archive", "node_modules", "target", ".venv", "venv"];
 const MAX_DEPTH: usize = 6;
 
@@ -25,10 +22,10 @@ impl Inventory {
             let kind = path.metadata().map_err(|error| Problem::io(&path, &error))?;
             let skill = path.ancestors().skip(1).find(|dir| dir.join(SKILL_FILE).exists());
             if kind.is_dir() {
-                let places = if path.ends_with("memories") { MEMORY_NAMES } else { MEMORY_PLACES };
-                memory.extend(places.iter().map(|name| path.join(name)).filter(|file| file.exists()));
+                let below = |place| path.join(if path.ends_with("memories") { file_name(place) } else { place });
+                memory.extend(MEMORY_PLACES.into_iter().map(below).filter(|file| file.exists()));
                 trees.push(path);
-            } else if MEMORY_NAMES.iter().any(|name| path.ends_with(name)) {
+            } else if MEMORY_PLACES.iter().any(|place| path.ends_with(file_name(place))) {
                 memory.push(path);
             } else if let Some(dir) = skill {
                 trees.push(dir.to_owned());
@@ -55,6 +52,10 @@ impl Inventory {
         let agents = distinct(agents, |agent| &agent.file, &mut unreadable);
         Ok(Self { library, agents, memory, unreadable, is_partial: true })
     }
+}
+
+fn file_name(place: &str) -> &str {
+    place.rsplit('/').next().unwrap_or(place)
 }
 
 fn agent_roots(dir: &Path, skills: &HashSet<&Path>, depth: usize) -> Vec<Root> {

@@ -4,16 +4,16 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 use crate::cases::{self, Index};
-use crate::change::Queue;
+use crate::change::{self, Queue};
 use crate::config::Settings;
-use crate::library::{Library, Profile, Skill};
+use crate::library::{Profile, Skill};
 use crate::lint::{Caps, Finding, Inventory, Levels, Scope, Severity, owner};
 use crate::text::{self, Limit, Problem};
 use crate::{guard, refs};
 
 /// The errors in the workspace, each as text for an agent to act on.
 pub fn failures(settings: &Settings) -> Result<Vec<String>> {
-    let inventory = Inventory::around(Library::find(settings, &[])?, settings);
+    let inventory = Inventory::around(change::library(settings, &[])?, settings);
     let errors = errors(&inventory, &Index::of(&settings.dir("evals", None)?), settings)?;
     Ok(errors
         .iter()
@@ -53,9 +53,8 @@ pub fn errors(inventory: &Inventory, cases: &Index, settings: &Settings) -> Resu
 /// A typo in the `lint` setting is one more error, and must not switch off the rest.
 fn lint(inventory: &Inventory, cases: &Index, settings: &Settings) -> Result<Vec<Finding>> {
     match Levels::load(settings, &[]).and_then(|levels| Ok((levels, Caps::load(settings)?))) {
-        Ok((levels, caps)) => {
-            Ok(Scope { inventory, cases, archived: &[], caps, settings }.findings(&levels, Severity::Error))
-        }
+        Ok((levels, caps)) => Ok(Scope { inventory, cases, archived: &archived(settings), caps, settings }
+            .findings(&levels, Severity::Error)),
         Err(error) => Ok(vec![Finding::error(
             "invalid-setting",
             "Lint cannot run without its settings.",
@@ -79,13 +78,7 @@ fn case_files(inventory: &Inventory, cases: &Index, settings: &Settings) -> Vec<
         }
     };
     let mut problems: Vec<_> = library.skills.par_iter().filter_map(of_skill).collect();
-    for file in cases.orphans(library.skills.iter().map(owner)) {
-        // Other tools keep YAML in `evals/` too.
-        let source = text::read(file, Limit::CASES)
-            .ok()
-            .filter(|source| source.lines().any(|line| line.starts_with("should_trigger:")));
-        problems.extend(source.and_then(|source| cases::parse(file, &source).err()));
-    }
+    problems.extend(inventory.orphans(cases).filter_map(|(file, source)| cases::parse(file, &source).err()));
     problems.retain(|problem| !inventory.is_read_only(&problem.path));
     problems
 }
@@ -121,9 +114,17 @@ fn mentions_skills(file: &std::path::Path) -> bool {
 
 /// An archived skill can still be tested and restored, and a broken one has its own error.
 fn is_known(name: &str, inventory: &Inventory, settings: &Settings) -> bool {
-    let archived = || Queue::open(settings).and_then(|queue| queue.archived()).unwrap_or_default();
     inventory.is_partial
         || inventory.library.get(name).is_some()
         || inventory.library.broken.iter().any(|broken| broken.id == name)
-        || settings.private.exists() && archived().iter().any(|archived| archived.skill == name)
+        || archived(settings).iter().any(|archived| archived == name)
+}
+
+/// Their ids. A check must not create the private folder, nor fail on what is in it.
+fn archived(settings: &Settings) -> Vec<String> {
+    if !settings.private.exists() {
+        return Vec::new();
+    }
+    let archived = Queue::open(settings).and_then(|queue| queue.archived()).unwrap_or_default();
+    archived.into_iter().map(|archived| archived.skill).collect()
 }

@@ -191,6 +191,24 @@ fn the_cases_of_an_archived_skill_are_no_orphans() {
     let scratch = clean();
     scratch.run(&["profile", "use", "no-skills", "--apply"]).exits(0);
     assert_eq!(rules(&scratch.run(&["lint", "--json"]).exits(0)), [""; 0]);
+    scratch.write("skillsift.yaml", "lint: {error: [orphan-cases]}");
+    scratch.run(&["verify"]).exits(0);
+}
+
+#[test]
+fn paths_outside_the_current_folder_are_shortened_in_text_and_whole_in_json() {
+    let scratch = Scratch::new();
+    let name = "배포".repeat(12);
+    let source = format!("---\nname: {name}\ndescription: {}\n---\nGo.", described(400));
+    let file = scratch.write(scratch.home.join(format!(".claude/skills/{name}/SKILL.md")), &source);
+    for command in ["lint", "verify"] {
+        let ran = scratch.run(&[command]).exits(1);
+        assert!(ran.stdout.contains(&format!("  ~/.claude/skills/{name}/SKILL.md:3\n")), "{}", ran.stdout);
+        assert!(ran.stdout.lines().all(|line| unicode_width::UnicodeWidthStr::width(line) <= 80), "{}", ran.stdout);
+    }
+    assert_eq!(findings(&scratch.run(&["lint", "--json"]))[0]["path"], file.to_str().unwrap());
+    let beside = scratch.write(scratch.tmp.join("CLAUDE.md"), "x".repeat(1501));
+    scratch.run(&["lint", beside.to_str().unwrap()]).exits(1).says("../tmp/CLAUDE.md:1: 1501 characters");
 }
 
 #[test]

@@ -1,6 +1,5 @@
 //! Two different skills have the same folder name.
 
-use crate::library::Broken;
 use crate::lint::{Hit, Rule, Scope, Severity};
 
 /// ```text
@@ -15,10 +14,6 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(scope: &Scope) -> Vec<Hit> {
-    let twins = scope.inventory.library.broken.iter().filter(|broken| is_twin(broken));
+    let twins = scope.inventory.library.broken.iter().filter(|broken| broken.hidden_by.is_some());
     twins.map(|broken| Hit::from(broken.problem.clone())).collect()
-}
-
-pub fn is_twin(broken: &Broken) -> bool {
-    broken.problem.message.contains("is hidden by the skill of the same name")
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use crate::library::AgentFile;
 use crate::lint::{Hit, Rule, Scope, Severity};
 use crate::text;
 
@@ -14,7 +15,7 @@ pub const RULE: Rule = Rule {
     name: "invalid-agent",
     severity: Severity::Error,
     why: "Claude Code skips such a file without a word.",
-    fix: "give each agent a `description`, and a `name` of its own without `:`",
+    fix: "give each agent a `description`, and a `name` of its own with no `:` or leading `-`",
     check,
 };
 
@@ -26,8 +27,15 @@ fn check(scope: &Scope) -> Vec<Hit> {
             let hit = Hit::new(&agent.file, None, "it has no frontmatter, so it is no agent")
                 .fix("add some, or move the file out of `agents/`");
             return document.sloppy.is_none().then(|| hit.mild_if(true));
-        } else if let Some(key) = ["name", "description"].into_iter().find(|key| document.text(key).is_none()) {
-            format!("there is no `{key}`")
+        } else if is_in_plugin(agent) && document.text("description").is_none() {
+            let message = "there is no `description`: a plugin's agent still loads, but nothing says when to call it";
+            return Some(Hit::new(&agent.file, None, message).mild_if(true));
+        } else if document.text("name").is_none() && !is_in_plugin(agent) {
+            "there is no `name`".to_owned()
+        } else if document.text("description").is_none() {
+            "there is no `description`".to_owned()
+        } else if agent.name.starts_with('-') {
+            format!("the name `{}` starts with `-`", agent.name)
         } else if agent.name.contains(':') {
             format!("the name `{}` holds `:`", agent.name)
         } else {
@@ -37,4 +45,9 @@ fn check(scope: &Scope) -> Vec<Hit> {
         Some(Hit::new(&agent.file, document.line_of("name"), message))
     });
     hits.collect()
+}
+
+/// Installed or not. Such an agent goes by its file's name if it has no other.
+fn is_in_plugin(agent: &AgentFile) -> bool {
+    agent.plugin.is_some() || agent.root.with_file_name(".claude-plugin").join("plugin.json").exists()
 }

@@ -13,7 +13,7 @@ use crate::text::yaml;
 pub const RULE: Rule = Rule {
     name: "invalid-frontmatter",
     severity: Severity::Error,
-    why: "Claude Code then shows the model the wrong description, and Codex and opencode drop the skill.",
+    why: "Claude Code then skips an agent or misreads a skill's description, and Codex and opencode drop the skill.",
     fix: "start the file with `---`, and keep valid YAML up to the next `---`",
     check,
 };

@@ -1,7 +1,6 @@
 //! An agent's `procedure:` names no file, or an empty one.
 
-use crate::lint::procedure_path;
-use crate::lint::{Hit, Rule, Scope, Severity};
+use crate::lint::{Hit, Rule, Scope, Severity, procedure_path};
 use crate::text::{self, Limit};
 
 /// ```text

@@ -1,8 +1,7 @@
 //! A case file is named for no skill.
 
-use crate::lint::owner;
 use crate::lint::{Hit, Rule, Scope, Severity};
-use crate::text::{self, Limit};
+use crate::text;
 
 /// ```text
 /// evals/tickets-id.yaml     (the skill is ticket-ids)
@@ -19,14 +18,12 @@ fn check(scope: &Scope) -> Vec<Hit> {
     if scope.inventory.is_partial {
         return Vec::new();
     }
-    let hits = scope.cases.orphans(scope.skills().map(owner)).into_iter().filter_map(|file| {
+    let hits = scope.inventory.orphans(scope.cases).filter_map(|(file, _)| {
         let name = text::nfc(&file.file_stem()?.to_string_lossy());
-        // Other tools keep YAML in `evals/` too.
-        let is_ours = text::read(file, Limit::CASES).is_ok_and(|source| source.contains("should_trigger:"));
         let is_broken = scope.inventory.library.broken.iter().any(|broken| broken.id == name);
         let is_inside = name == "cases" && scope.skills().any(|skill| file.starts_with(&skill.dir));
         let hint = text::did_you_mean(&name, scope.skills().map(|skill| skill.id.as_str()));
-        (is_ours && !scope.archived.contains(&name) && !is_broken && !is_inside)
+        (!scope.archived.contains(&name) && !is_broken && !is_inside)
             .then(|| Hit::new(file, None, format!("no skill is named `{name}`{hint}")))
     });
     hits.collect()

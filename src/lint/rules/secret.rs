@@ -3,8 +3,7 @@
 use std::path::Path;
 
 use crate::library::{SKILL_FILE, Skill};
-use crate::lint::owner;
-use crate::lint::{Hit, Rule, Scope, Severity};
+use crate::lint::{Hit, Rule, Scope, Severity, owner};
 use crate::text::folder::Listing;
 use crate::text::{self, Limit, secrets};
 

@@ -1,7 +1,6 @@
 //! A skill has fewer than two should-trigger cases, or no must-not case.
 
-use crate::lint::owner;
-use crate::lint::{Hit, Rule, Scope, Severity};
+use crate::lint::{Hit, Rule, Scope, Severity, owner};
 use crate::text::Problem;
 
 /// ```text

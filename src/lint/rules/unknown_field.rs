@@ -25,14 +25,15 @@ const SKILL: &[&str] = &[
     "context agent background hooks paths shell",
     // Hermes.
     "version author tags related_skills platforms prerequisites dependencies required_environment_variables",
-    "required_credential_files setup environments",
+    "required_credential_files setup environments category",
 ];
 const AGENT: &[&str] = &[
     // Claude Code.
     "name description tools disallowedTools model permissionMode maxTurns skills mcpServers hooks memory",
     "background effort isolation color initialPrompt",
     // Gemini CLI, opencode, and the procedure gate.
-    "kind temperature max_turns timeout_mins mode permission procedure",
+    "kind display_name mcp_servers temperature max_turns timeout_mins agent_card_url agent_card_json auth",
+    "mode permission procedure",
 ];
 
 fn check(scope: &Scope) -> Vec<Hit> {

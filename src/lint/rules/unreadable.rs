@@ -1,6 +1,5 @@
 //! A skill, an agent or a memory doc that cannot be read at all.
 
-use super::duplicate_skill::is_twin;
 use crate::lint::{Hit, Rule, Scope, Severity};
 
 /// ```text
@@ -15,6 +14,7 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(scope: &Scope) -> Vec<Hit> {
-    let skills = scope.inventory.library.broken.iter().filter(|broken| !is_twin(broken)).map(|broken| &broken.problem);
+    let skills =
+        scope.inventory.library.broken.iter().filter(|broken| broken.hidden_by.is_none()).map(|broken| &broken.problem);
     skills.chain(&scope.inventory.unreadable).cloned().map(Hit::from).collect()
 }

@@ -66,6 +66,7 @@ fn mistakes() -> Vec<(&'static str, Option<u64>, Files)> {
         ("invalid-field", Some(4), skill("user-invocable: maybe\n", "Go.")),
         ("invalid-field", Some(4), skill(&format!("compatibility: {}\n", "x".repeat(501)), "Go.")),
         ("invalid-agent", Some(1), agent("name: finder\n", "")),
+        ("invalid-agent", Some(2), agent("name: finder", "name: -finder")),
         ("invalid-agent", Some(2), file(".claude/agents/twin.md", &AGENT.replace("Find it", "Seek"))),
         ("missing-procedure", Some(6), agent("---\nFind it.", "procedure: gone.md\n---\nRead gone.md.")),
         ("duplicate-skill", None, file(".claude/skills/deploy/SKILL.md", "---\ndescription: Other.\n---\n")),
@@ -176,6 +177,7 @@ fn near_misses_raise_nothing() {
         agent("Finds files.\nmodel: haiku\ntools: Read", "Verifies a build.\nmodel: opus\ntools: Bash"),
         agent("Read, Grep", "WebFetch, Bash\ndisallowedTools: Bash"),
         [agent("---\nFind it.", "procedure: steps.md\n---\n먼저 steps.md를 읽는다."), file("steps.md", "1.")].concat(),
+        agent("Grep\n", "Grep\ndisplay_name: Finder\nmcp_servers: {}\n"),
         file("evals/promptfooconfig.yaml", "prompts: [Hi]"),
     ] {
         let scratch = clean();
@@ -199,4 +201,13 @@ fn a_linked_skill_file_is_unportable_and_a_fifo_does_not_hang() {
         .status();
     assert!(made.unwrap().success());
     assert_eq!(rules(&scratch.run(&["lint", "--json"]).exits(1)), ["unreadable", "unportable-frontmatter"]);
+}
+
+#[test]
+fn a_plugins_agent_needs_no_name() {
+    let scratch = clean();
+    scratch.write("kit/agents/finder.md", AGENT.replace("name: finder\n", ""));
+    assert_eq!(rules(&scratch.run(&["lint", "kit", "--json"]).exits(1)), ["invalid-agent"]);
+    scratch.write("kit/.claude-plugin/plugin.json", r#"{"name": "kit"}"#);
+    assert_eq!(rules(&scratch.run(&["lint", "kit", "--json"]).exits(0)), [""; 0]);
 }
