@@ -1,14 +1,14 @@
 //! Private state: folders only their owner can read, locks, and files that are whole or absent.
 
 use std::fs::{DirBuilder, File};
-use std::io::{ErrorKind, Write};
+use std::io::{BufRead, BufReader, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::record::FORMAT;
-use crate::text::{self, Problem, shown};
+use crate::text::{self, Limit, Problem, shown};
 
 /// Creates `dir` and its missing parents, readable by their owner only, and returns it.
 pub fn private_dir(dir: PathBuf) -> Result<PathBuf> {
@@ -62,7 +62,7 @@ pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
     if std::fs::metadata(path).is_err_and(|error| error.kind() == ErrorKind::NotFound) {
         return Ok(None);
     }
-    let bytes = text::read_bytes(path, text::Limit::STORED)?;
+    let bytes = text::read_bytes(path, Limit::STORED)?;
     let json = text::decode(path, &bytes)?;
     check_format(path, json.as_bytes())?;
     let damaged = |error: serde_json::Error| {
@@ -73,8 +73,21 @@ pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
     Ok(Some(serde_json::from_str(&json).map_err(damaged)?))
 }
 
+/// The lines of a file of JSON objects, each with its line end. A later version's is refused.
+pub fn json_lines(path: &Path, file: File) -> impl Iterator<Item = Result<Vec<u8>, Problem>> {
+    let (mut reader, most) = (BufReader::new(file), Limit::STORED_LINE.bytes());
+    let mut read = move || {
+        let mut line = Vec::new();
+        reader.by_ref().take(most + 1).read_until(b'\n', &mut line).map_err(|error| Problem::io(path, &error))?;
+        Limit::STORED_LINE.check(path, line.len() as u64)?;
+        check_format(path, &line)?;
+        Ok((!line.is_empty()).then_some(line))
+    };
+    std::iter::from_fn(move || read().transpose())
+}
+
 /// Refuses a JSON object that a later version of skillsift wrote.
-pub fn check_format(path: &Path, json: &[u8]) -> Result<(), Problem> {
+fn check_format(path: &Path, json: &[u8]) -> Result<(), Problem> {
     #[derive(Deserialize)]
     struct Header {
         format: u64,

@@ -77,15 +77,18 @@ impl Subject {
 /// that editing one rescores what is cached.
 fn stakes(skill: &str, suite: &Suite) -> Result<HashMap<(Kind, usize), String>, Problem> {
     let (mut stakes, mut twins) = (HashMap::new(), HashMap::<String, usize>::new());
+    // Cases often share one large fixture.
+    let mut fixtures = HashMap::new();
     for kind in [Kind::ShouldTrigger, Kind::ShouldNotTrigger] {
         for (index, case) in suite.cases(kind).iter().enumerate() {
+            let fixture = fixtures.entry(&case.fixture.files).or_insert_with(|| case.fixture.digest()).clone()?;
             let commands = Vec::from_iter(checks::commands(case));
             let stake = json!([
                 skill,
                 kind,
                 case.request,
                 case.files,
-                case.fixture.digest()?,
+                fixture,
                 case.setup,
                 case.replies,
                 commands,

@@ -4,7 +4,7 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::{BufRead, BufReader, ErrorKind, Read, Seek, SeekFrom, Write};
+use std::io::{ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -103,16 +103,15 @@ impl Cache {
         };
         let oldest = Timestamp::now().checked_sub(LIFETIME)?;
         let (mut places, mut offset) = (HashMap::new(), 0);
-        for line in BufReader::new(file).split(b'\n') {
-            let line = line.map_err(|error| Problem::io(&path, &error))?;
-            state::check_format(&path, &line)?;
+        for line in state::json_lines(&path, file) {
+            let line = line?;
             if let Ok(entry) = serde_json::from_slice::<Entry<IgnoredAny>>(&line)
                 && entry.time >= oldest
                 && !self.fresh
             {
                 places.insert(entry.slot, Place { offset, length: line.len(), reused: true });
             }
-            offset += line.len() as u64 + 1;
+            offset += line.len() as u64;
         }
         Ok(places)
     }

@@ -5,7 +5,6 @@ mod csv;
 mod history;
 mod writer;
 
-use std::io::BufRead;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
@@ -85,10 +84,9 @@ impl Run {
         }
         let file = std::fs::File::open(&path).map_err(|error| Problem::io(&path, &error))?;
         let mut trials = Vec::new();
-        for (index, line) in std::io::BufReader::new(file).split(b'\n').enumerate() {
-            let line = line.map_err(|error| Problem::io(&path, &error))?;
+        for (index, line) in state::json_lines(&path, file).enumerate() {
+            let line = line.map_err(|problem| problem.line(index + 1))?;
             if !line.trim_ascii().is_empty() {
-                state::check_format(&path, &line)?;
                 let damaged = |error| {
                     Problem::new(&path, format!("a damaged trial: {error}"))
                         .line(index + 1)

@@ -19,10 +19,15 @@ impl Limit {
     pub const CASES: Self = Self { what: "a case file", mebibytes: 5 };
     pub const SETTINGS: Self = Self { what: "a settings file", mebibytes: 5 };
     pub const STORED: Self = Self { what: "a stored JSON file", mebibytes: 512 };
+    pub const STORED_LINE: Self = Self { what: "a stored trial", mebibytes: 256 };
     pub const FOLDER: Self = Self { what: "a skill or fixture folder", mebibytes: 200 };
 
+    pub fn bytes(self) -> u64 {
+        self.mebibytes << 20
+    }
+
     pub fn check(self, path: &Path, bytes: u64) -> Result<(), Problem> {
-        if bytes <= self.mebibytes << 20 {
+        if bytes <= self.bytes() {
             return Ok(());
         }
         let message = format!("over the limit of {} MiB for {}", self.mebibytes, self.what);
@@ -45,7 +50,7 @@ pub fn read_bytes(path: &Path, limit: Limit) -> Result<Vec<u8>, Problem> {
     limit.check(path, metadata.len())?;
     let mut bytes = Vec::with_capacity(metadata.len() as usize);
     let file = std::fs::File::open(path).map_err(failed)?;
-    file.take((limit.mebibytes << 20) + 1).read_to_end(&mut bytes).map_err(failed)?;
+    file.take(limit.bytes() + 1).read_to_end(&mut bytes).map_err(failed)?;
     limit.check(path, bytes.len() as u64)?;
     Ok(bytes)
 }

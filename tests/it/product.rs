@@ -187,6 +187,14 @@ fn a_run_and_a_cache_of_format_1_still_open() {
 }
 
 #[test]
+fn a_stored_trial_without_end_is_refused() {
+    let scratch = format_1();
+    let trials = std::fs::File::options().write(true).open(scratch.work.join("runs/first/trials.jsonl")).unwrap();
+    trials.set_len(300 << 20).unwrap();
+    scratch.run(&["report", "runs/first"]).exits(2).says("over the limit of 256 MiB").says("trials.jsonl:");
+}
+
+#[test]
 fn a_newer_format_is_refused_by_name_and_left_untouched() {
     for (folder, args) in [("work/runs", &["compare", "runs/first", "runs/first"][..]), ("private/cache", RESUME)] {
         let scratch = format_1();

@@ -109,3 +109,12 @@ fn an_unreadable_judge_is_an_error_and_the_answer_is_not_paid_for_again() {
     assert!(summary["skills"][0]["detail"].as_str().unwrap().contains("grades 1 of 2 criteria"));
     assert_eq!(server.seen().iter().filter(|seen| !seen.tools.is_empty()).count(), 2 + 4 + 5);
 }
+
+#[test]
+fn a_schema_that_refers_to_itself_does_not_crash_the_run() {
+    let (scratch, server) = (Scratch::new(), Server::start(model));
+    skill(&scratch, "looped", "tickets", "SAY {}", "tickets");
+    let cases = scratch.read("evals/looped.yaml").replace("contains: good", "json_schema: {allOf: [{$ref: '#'}]}");
+    scratch.write("evals/looped.yaml", cases);
+    assert_eq!(verdicts(&run(&scratch, &server, &[]).exits(0).json()), ["looped keep improves"]);
+}
