@@ -92,12 +92,12 @@ impl Listing {
 }
 
 #[cfg(unix)]
-fn is_executable(file: &Metadata) -> bool {
+pub fn is_executable(file: &Metadata) -> bool {
     std::os::unix::fs::MetadataExt::mode(file) & 0o100 != 0
 }
 
 #[cfg(not(unix))]
-fn is_executable(_: &Metadata) -> bool {
+pub fn is_executable(_: &Metadata) -> bool {
     false
 }
 
