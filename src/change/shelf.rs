@@ -20,13 +20,20 @@ pub struct Shelf {
     workspace: PathBuf,
 }
 
-/// As `Library::find`, except that a workspace whose skills are all archived is still their library,
-/// and does not fall back to the user's own.
+/// As `Library::find`, except that archiving does not change which library it is: an emptied workspace
+/// does not fall back to the user's own skills, and a folder that was given may be in the archive.
 pub fn library(settings: &Settings, flags: &[PathBuf]) -> Result<Library> {
+    let was_archived = |dirs: &[PathBuf]| {
+        anyhow::Ok(Queue::open(settings)?.archived()?.iter().any(under(dirs.iter().map(PathBuf::as_path))))
+    };
+    let given = settings.paths("skills", flags)?;
+    let missing = given.iter().filter(|dir| !dir.exists()).map(|dir| was_archived(std::slice::from_ref(dir)));
+    let missing = missing.collect::<Result<Vec<_>>>()?;
+    if !missing.is_empty() && !missing.contains(&false) {
+        return Ok(Library::under(given).with_switches(settings));
+    }
     let (library, ours) = (Library::find(settings, flags)?, workspace_dirs(settings));
-    let was_ours = || under(ours.iter().map(PathBuf::as_path));
-    let is_emptied = library.fell_back && Queue::open(settings)?.archived()?.iter().any(was_ours());
-    Ok(if is_emptied { Library::under(ours) } else { library })
+    Ok(if library.fell_back && was_archived(&ours)? { Library::under(ours) } else { library })
 }
 
 impl Queue {

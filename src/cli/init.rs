@@ -43,6 +43,7 @@ pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
     if all.agents.is_empty() && all.memory.is_empty() && history.files.is_empty() {
         library.require_any()?;
     }
+    library.unread().iter().for_each(out::warn);
     let usage = (!history.sessions.is_empty()).then(|| Usage::of(&history, library));
     let index = Index::of(&settings.dir("evals", None)?);
     let lacks_cases = |skill: &&Skill| index.load(lint::owner(skill)).is_ok_and(|suite| suite.is_empty());

@@ -14,11 +14,7 @@ const MAX_HOPS: usize = 4;
 const HERMES: [&str; 2] = ["memories/MEMORY.md", "memories/USER.md"];
 
 /// Where a project keeps its memory docs.
-pub const MEMORY_PLACES: [&str; 8] =
-    ["CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md", "GEMINI.md", HERMES[0], HERMES[1], PERSONAL[0], PERSONAL[1]];
-
-/// One person's docs for a project, which its other people do not get.
-const PERSONAL: [&str; 2] = ["CLAUDE.local.md", "AGENTS.override.md"];
+pub const MEMORY_PLACES: [&str; 6] = ["CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md", "GEMINI.md", HERMES[0], HERMES[1]];
 
 /// A space in the path is written after a backslash, and what follows `#` is a place in the file.
 static IMPORT: LazyLock<Regex> =
@@ -55,10 +51,6 @@ impl MemoryDoc {
         Ok(doc)
     }
 
-    pub fn is_personal(&self) -> bool {
-        PERSONAL.iter().any(|name| self.file.ends_with(name))
-    }
-
     pub fn chars_per_turn(&self) -> usize {
         text::chars(&self.source) + self.imports.iter().map(|(_, source)| text::chars(source)).sum::<usize>()
     }
@@ -76,7 +68,6 @@ pub fn memory_docs(settings: &Settings) -> (Vec<MemoryDoc>, Vec<Problem>) {
         let own = [
             (&homes.claude, "CLAUDE.md"),
             (&homes.codex, "AGENTS.md"),
-            (&homes.codex, PERSONAL[1]),
             (&homes.gemini, "GEMINI.md"),
             (&homes.hermes, HERMES[0]),
             (&homes.hermes, HERMES[1]),

@@ -18,7 +18,6 @@ use crate::config::Settings;
 use crate::text::{self, Problem, shown};
 
 pub use agents::{AgentFile, agent_dirs, agents, plugin_agent_dirs};
-#[allow(unused_imports)]
 pub use memory::{MEMORY_PLACES, MemoryDoc, memory_docs};
 pub use places::{agent_homes, is_home, workspace_dirs};
 pub use profile::Profile;
@@ -41,7 +40,6 @@ pub struct Broken {
     pub id: String,
     pub problem: Problem,
     /// For a twin that reads well but is hidden: the id of the skill that was found first.
-    #[allow(dead_code)]
     pub hidden_by: Option<String>,
 }
 
@@ -54,13 +52,24 @@ pub struct Library {
     pub roots: Vec<Root>,
     /// The workspace has no skills, so these are the user's own.
     pub fell_back: bool,
+    /// Folders from which an agent here may load skills, and which the usual search leaves out.
+    passed_over: Vec<PathBuf>,
+}
+
+impl Broken {
+    fn twin(hidden: &Skill, first: &Skill) -> Self {
+        let message = format!("`{}` is hidden by the skill of the same name in {}", first.id, shown(&first.dir));
+        let fix = "rename one of the folders, or give just this one to --skills";
+        let problem = Problem::new(&hidden.file, message).fix(fix);
+        Self { id: shown(&hidden.dir), problem, hidden_by: Some(first.id.clone()) }
+    }
 }
 
 impl Library {
     /// The skills under `flags` (`--skills`), else the setting's, else the workspace's, else the
     /// user's own and those of installed plugins. It may be empty: see `require_any`.
     ///
-    /// Commands use `change::library`, which also knows of a workspace whose skills are all archived.
+    /// Commands use `change::library`, which also knows what has gone to the archive.
     pub fn find(settings: &Settings, flags: &[PathBuf]) -> Result<Self> {
         let given = settings.paths("skills", flags)?;
         if let Some(missing) = given.iter().find(|dir| !dir.exists()) {
@@ -69,20 +78,29 @@ impl Library {
                     .fix("give --skills a folder that holds a SKILL.md, or a tree of such folders")
             );
         }
-        let mut library = if given.is_empty() { Self::usual(settings) } else { Self::under(given) };
-        switches::mark(&mut library.skills, settings);
-        Ok(library)
+        Ok(if given.is_empty() { Self::usual(settings) } else { Self::under(given) }.with_switches(settings))
+    }
+
+    /// With each skill marked that its agent's settings switch off.
+    pub fn with_switches(mut self, settings: &Settings) -> Self {
+        switches::mark(&mut self.skills, settings);
+        self
     }
 
     fn usual(settings: &Settings) -> Self {
         let (ours, is_home) = (Self::under(workspace_dirs(settings)), is_home(settings));
+        let passed_over = if is_home { Vec::new() } else { places::passed_over(settings).into() };
         // In the home folder the workspace's skills are the user's, who has plugins too.
         if !ours.is_empty() && !is_home {
-            return ours;
+            return Self { passed_over, ..ours };
         }
         let own = agent_homes(settings).into_iter().map(|home| Root { dir: home.join("skills"), plugin: None });
         let plugins = plugins::installed(settings).into_iter().flat_map(|plugin| plugin.skills());
-        Self { fell_back: !is_home, ..Self::read(ours.roots.into_iter().chain(own).chain(plugins).collect()) }
+        Self {
+            fell_back: !is_home,
+            passed_over,
+            ..Self::read(ours.roots.into_iter().chain(own).chain(plugins).collect())
+        }
     }
 
     /// The skills under `dirs`. Missing ones hold none, and a SKILL.md stands for its folder.
@@ -106,19 +124,7 @@ impl Library {
                     Ok(skill) => match ids.get(&skill.id).map(|&index: &usize| &library.skills[index]) {
                         // The same skill, installed for two agents.
                         Some(first) if first.source == skill.source => {}
-                        Some(first) => library.broken.push(Broken {
-                            problem: Problem::new(
-                                &skill.file,
-                                format!(
-                                    "`{}` is hidden by the skill of the same name in {}",
-                                    first.id,
-                                    shown(&first.dir)
-                                ),
-                            )
-                            .fix("rename one of the folders, or give just this one to --skills"),
-                            id: shown(&dir),
-                            hidden_by: Some(skill.id),
-                        }),
+                        Some(first) => library.broken.push(Broken::twin(&skill, first)),
                         None => {
                             ids.insert(skill.id.clone(), library.skills.len());
                             library.skills.push(skill);
@@ -140,10 +146,26 @@ impl Library {
         if !self.is_empty() {
             return Ok(());
         }
+        if let Some(unread) = self.unread().first() {
+            bail!("no skills found in the usual folders, but {unread}");
+        }
         let places: String = self.roots.iter().map(|root| format!("\n --> {}", shown(&root.dir))).collect();
         bail!(
             "no skills found: no folder here holds a {SKILL_FILE}{places}\n fix: pass --skills DIR, or try `skillsift init --example` in an empty folder"
         )
+    }
+
+    /// A hint for each folder of the workspace's that is not searched, and has skills that were not found elsewhere.
+    pub fn unread(&self) -> Vec<String> {
+        let hint = |dir: &PathBuf| {
+            let there = Self::under([dir.clone()]).skills;
+            let count = there.iter().filter(|skill| self.get(&skill.id).is_none()).count();
+            let (dir, skills) = (shown(dir), text::count(count, "skill"));
+            (count > 0).then(|| {
+                format!("{dir} is not searched, and has {skills}\n fix: pass --skills {dir}, or list it under `skills:` in skillsift.yaml")
+            })
+        };
+        self.passed_over.iter().filter_map(hint).collect()
     }
 
     /// The skill with this id, or else this frontmatter name.

@@ -5,11 +5,16 @@ use std::path::PathBuf;
 use crate::config::Settings;
 
 /// A new skill goes into the first of these that exists.
-const IN_A_WORKSPACE: [&str; 5] = ["skills", ".claude/skills", ".agents/skills", ".codex/skills", ".gemini/skills"];
+const IN_A_WORKSPACE: [&str; 3] = ["skills", ".claude/skills", ".agents/skills"];
 
 /// The workspace's skill folders, which need not exist.
 pub fn workspace_dirs(settings: &Settings) -> [PathBuf; IN_A_WORKSPACE.len()] {
     IN_A_WORKSPACE.map(|dir| settings.workspace.join(dir))
+}
+
+/// Where Codex and Gemini CLI also look in a project. These often hold copies, so they are read only when named.
+pub fn passed_over(settings: &Settings) -> [PathBuf; 2] {
+    [".codex/skills", ".gemini/skills"].map(|dir| settings.workspace.join(dir))
 }
 
 /// The folders that hold the user's own `skills`: each agent's, and the one that they share.

@@ -47,7 +47,7 @@ impl Plugin {
             |entry: &&Value| entry["name"] == listed_as && matches!(entry["source"].as_str(), Some("." | "./"));
         let at_the_top = items(&market["plugins"]).iter().find(is_this);
         Self {
-            name: manifest["name"].as_str().unwrap_or(listed_as).to_owned(),
+            name: manifest["name"].as_str().filter(|name| !name.contains(['/', '\\'])).unwrap_or(listed_as).to_owned(),
             entry: at_the_top.unwrap_or(&install["entryDeclarations"]).clone(),
             shares_its_folder: at_the_top.is_some(),
             dir,

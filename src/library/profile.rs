@@ -43,6 +43,8 @@ impl Profile {
         if let Some((_, source)) = BUILT_IN.iter().find(|(known, _)| *known == name) {
             return Ok(Self::parse(Path::new(&format!("profiles/{name}.yaml")), source)?);
         }
+        // A folder that cannot be listed is the likelier cause.
+        text::folder::children(&workspace.join("profiles"))?;
         let mut known: Vec<String> =
             BUILT_IN.iter().map(|(name, _)| (*name).to_owned()).chain(files.iter().map(|file| stem(file))).collect();
         known.sort();
@@ -56,12 +58,8 @@ impl Profile {
 
     /// The workspace's profile files, sorted.
     pub fn files(workspace: &Path) -> Vec<PathBuf> {
-        let entries = std::fs::read_dir(workspace.join("profiles")).into_iter().flatten().flatten();
-        let mut files: Vec<_> = entries
-            .map(|entry| entry.path())
-            .filter(|file| file.extension().is_some_and(|ending| ending == "yaml" || ending == "yml"))
-            .collect();
-        files.sort();
+        let mut files = text::folder::children(&workspace.join("profiles")).unwrap_or_default();
+        files.retain(|file| file.extension().is_some_and(|ending| ending == "yaml" || ending == "yml"));
         files
     }
 

@@ -27,8 +27,8 @@ const EXAMPLE: &[(&str, &str)] =
 
 const HEADER: &str = "# Settings for skillsift. Each is named as its flag, and a flag beats it.\n";
 const OWN_SKILLS: &str = "\
-# Without `skills`, it reads this folder's skills/ and those of agents here,
-# such as .claude/skills, or else your own and your plugins'.
+# Without `skills`, it reads this folder's skills, .claude/skills and
+# .agents/skills, or else your own and your plugins'.
 ";
 const FOOTER: &str = "\
 # A verdict is about one model, so there is no default.

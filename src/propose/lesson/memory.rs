@@ -62,7 +62,6 @@ fn usual_doc(settings: &Settings) -> Result<PathBuf> {
     }
     Ok(docs
         .into_iter()
-        .filter(|doc| !doc.is_personal())
         .map(|doc| doc.file)
         .find(|file| ours(file))
         .unwrap_or_else(|| settings.workspace.join("CLAUDE.md")))

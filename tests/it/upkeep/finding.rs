@@ -85,12 +85,15 @@ fn a_skill_that_its_agent_has_switched_off_weighs_nothing() {
 }
 
 #[test]
-fn a_projects_codex_and_gemini_skills_are_the_workspaces() {
+fn skills_in_a_folder_that_is_not_searched_are_pointed_out_unless_they_are_copies() {
     let scratch = Scratch::new();
-    skill_at(&scratch, &scratch.home.join(".claude/skills/own"), "own");
-    skill_at(&scratch, Path::new(".codex/skills/codex"), "codex");
-    skill_at(&scratch, Path::new(".gemini/skills/gemini"), "gemini");
-    assert_eq!(found(&scratch), "codex gemini");
+    skill_at(&scratch, Path::new(".gemini/skills/only"), "only");
+    scratch.run(&["tidy"]).exits(2).says("pass --skills .gemini/skills");
+    skill_at(&scratch, Path::new("skills/both"), "both");
+    skill_at(&scratch, Path::new(".codex/skills/both"), "both");
+    let ran = scratch.run(&["init"]).exits(0).says(".gemini/skills is not searched, and has 1 skill");
+    assert!(!ran.stderr.contains(".codex"), "{ran:?}");
+    assert_eq!(found(&scratch), "both");
 }
 
 #[test]
@@ -102,13 +105,4 @@ fn imports_are_followed_as_claude_code_follows_them() {
         scratch.write(file, "x".repeat(chars));
     }
     assert_eq!(output(&scratch, "init")["chars_per_turn"]["memory"], doc.len() + 111);
-}
-
-#[test]
-fn a_personal_memory_doc_is_weighed_but_takes_no_lesson_unasked() {
-    let scratch = Scratch::new();
-    scratch.write("CLAUDE.local.md", "Mine.\n");
-    assert_eq!(output(&scratch, "init")["chars_per_turn"]["memory"], 6);
-    scratch.run(&["add", "We deploy on Fridays.", "--apply"]).exits(0);
-    assert_eq!(scratch.read("CLAUDE.md"), "- We deploy on Fridays.\n");
 }

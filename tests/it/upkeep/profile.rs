@@ -72,6 +72,9 @@ fn an_emptied_workspace_does_not_reach_for_the_users_own_skills() {
     }
     assert!(own.exists());
     scratch.run(&["tidy", "pin", "ours"]).exits(2).says("`ours` is in the archive");
+    for command in ["lint", "verify"] {
+        scratch.run(&[command]).exits(2).says("nothing to check");
+    }
     scratch.run(&["add", "Be brief.", "--skill", "own", "--apply"]).exits(2).says("no skills found");
     assert_eq!(output(&scratch, "profile use all --apply")["restore"], json!(["ours"]));
 }
@@ -124,4 +127,15 @@ fn pins_behind_a_broken_link_are_not_taken_for_no_pins() {
         scratch.run(&["profile", "use", "no-skills", "--apply"]).exits(2).says(pins);
         assert!(skill.exists());
     }
+}
+
+#[test]
+fn a_skill_that_the_settings_name_by_its_own_folder_can_come_back_from_the_archive() {
+    let scratch = Scratch::new();
+    ["one", "two"].iter().for_each(|name| skill(&scratch, name, 1));
+    scratch.write("skillsift.yaml", "skills: [skills/one, skills/two]\n");
+    output(&scratch, "profile use no-skills --apply");
+    output(&scratch, "tidy restore one --apply");
+    assert_eq!(output(&scratch, "profile use all --apply")["restore"], json!(["two"]));
+    scratch.run(&["tidy", "--skills", "skills/three"]).exits(2).says("no such skills folder");
 }
