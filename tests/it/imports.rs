@@ -247,3 +247,29 @@ fn a_small_file_of_too_many_values_is_refused() {
         scratch.run(&["verify"]).exits(1).says(path).says("over the limit of 1,000,000 values");
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn a_folder_of_cases_that_cannot_be_listed_is_an_error() {
+    let scratch = with_skill();
+    std::os::unix::fs::symlink("evaluations", scratch.work.join("skills/notes/evaluations")).unwrap();
+    scratch.run(&["verify"]).exits(1).says("skills/notes/evaluations").says("cannot be read");
+}
+
+#[cfg(unix)]
+#[test]
+fn an_input_that_becomes_executable_is_tried_again() {
+    use std::os::unix::fs::PermissionsExt;
+    for input in ["bin/go.sh", "bin"] {
+        let (scratch, server) = (with_skill(), Server::start(|_| Say::text("Done.")));
+        let script = scratch.write("skills/notes/evals/bin/go.sh", "true");
+        scratch.write(EVALS, json!([{"prompt": "Go", "must_include": "Done", "files": [input]}]).to_string());
+        let calls = || {
+            let mut run = scratch.command(&["run", "--rounds", "1", "--yes", "--json"]);
+            Ran::of(run.args(server.args(Api::Chat))).exits(0).json()["spent"]["calls"].as_u64().unwrap()
+        };
+        let (first, again) = (calls(), calls());
+        std::fs::set_permissions(script, std::fs::Permissions::from_mode(0o755)).unwrap();
+        assert!(first > 0 && again == 0 && calls() == first, "{input}");
+    }
+}

@@ -4,7 +4,8 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use crate::cases::Owner;
-use crate::text;
+use crate::text::folder::children;
+use crate::text::{self, Problem};
 
 pub struct CaseFile {
     pub path: PathBuf,
@@ -35,7 +36,7 @@ const CASE_WORDS: &[&str] = &["evals", "trigger", "prompts", "queries", "cases",
 /// What other tools write beside the cases.
 const OUTPUT_WORDS: &[&str] = &["result", "grading", "timing", "metadata", "schema", "feedback"];
 
-pub fn case_files(owner: Owner, evals: &Path) -> Vec<CaseFile> {
+pub fn case_files(owner: Owner, evals: &Path) -> Result<Vec<CaseFile>, Problem> {
     let names: Vec<String> = [Some(owner.id.replace(':', "-")), owner.alias.map(str::to_owned)]
         .into_iter()
         .flatten()
@@ -44,10 +45,10 @@ pub fn case_files(owner: Owner, evals: &Path) -> Vec<CaseFile> {
         .collect();
     let mut found = Vec::new();
     let mut add = |path, claim| found.push(CaseFile { path, claim });
-    for entry in listed(owner.dir) {
+    for entry in children(owner.dir)? {
         match entry.file_name().and_then(|name| name.to_str()).unwrap_or_default() {
-            "evaluations" => files_in(&entry, &names).for_each(|(path, _)| add(path, Claim::Named)),
-            "evals" => files_in(&entry, &names).for_each(|(path, claim)| add(path, claim)),
+            "evaluations" => files_in(&entry, &names)?.for_each(|(path, _)| add(path, Claim::Named)),
+            "evals" => files_in(&entry, &names)?.for_each(|(path, claim)| add(path, claim)),
             "eval.yaml" => add(entry, Claim::Nearby),
             name if AT_THE_TOP.contains(&name) => add(entry, Claim::Named),
             _ => {}
@@ -58,7 +59,7 @@ pub fn case_files(owner: Owner, evals: &Path) -> Vec<CaseFile> {
             let files = ["prompts.csv", "csv", "json"].map(|ending| evals.join(format!("{name}.{ending}")));
             files.into_iter().filter(|path| path.exists()).for_each(|path| add(path, Claim::Named));
             // Such a folder may as well be the fixture of a case in our own format.
-            let inside = files_in(&evals.join(name), &names).filter(|(_, claim)| *claim == Claim::Named);
+            let inside = files_in(&evals.join(name), &names)?.filter(|(_, claim)| *claim == Claim::Named);
             inside.for_each(|(path, claim)| add(path, claim));
         }
         Some(evals.join("evals.json"))
@@ -70,11 +71,11 @@ pub fn case_files(owner: Owner, evals: &Path) -> Vec<CaseFile> {
         let mut seen = HashSet::new();
         found.retain(|file| seen.insert(file.path.canonicalize().unwrap_or_else(|_| file.path.clone())));
     }
-    found
+    Ok(found)
 }
 
-fn files_in<'a>(dir: &Path, names: &'a [String]) -> impl Iterator<Item = (PathBuf, Claim)> + use<'a> {
-    listed(dir).into_iter().filter_map(move |path| {
+fn files_in<'a>(dir: &Path, names: &'a [String]) -> Result<impl Iterator<Item = (PathBuf, Claim)> + use<'a>, Problem> {
+    Ok(children(dir)?.into_iter().filter_map(move |path| {
         let (ending, whole) = (ending(&path), stem(&path));
         let is_the_skills = |name: &String| whole == text::nfc(name).to_lowercase();
         let is_ours = ending.starts_with('y') && (whole == "cases" || names.iter().any(is_the_skills));
@@ -86,7 +87,7 @@ fn files_in<'a>(dir: &Path, names: &'a [String]) -> impl Iterator<Item = (PathBu
         let is_output = has(OUTPUT_WORDS) && !path.parent().is_some_and(|dir| dir.ends_with("evaluations"));
         let claim = if has(CASE_WORDS) || rest.is_empty() { Claim::Named } else { Claim::Nearby };
         (ENDINGS.contains(&ending.as_str()) && !is_ours && !is_junk && !is_output).then_some((path, claim))
-    })
+    }))
 }
 
 /// `stem` less `name` where that stands as a word: a skill called `eval` takes nothing from `evals`.
@@ -96,13 +97,6 @@ fn without(stem: &str, name: &str) -> String {
         !before.ends_with(char::is_alphanumeric) && !after.starts_with(char::is_alphanumeric)
     });
     apart.next().map_or_else(|| stem.to_owned(), |(before, after)| [before, after].concat())
-}
-
-/// What a folder holds, sorted; nothing if it is not one.
-pub fn listed(dir: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<_> = std::fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-    paths.sort();
-    paths
 }
 
 pub fn ending(path: &Path) -> String {

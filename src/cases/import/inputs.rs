@@ -1,11 +1,12 @@
 //! The files that an imported case hands to the agent.
 
+use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 
 use super::entry::{fields, filled};
 use crate::cases::{Case, Owner, resolve_inside};
 use crate::text::Problem;
-use crate::text::folder::{Listing, slashed, stays_inside};
+use crate::text::folder::{Listing, is_executable, slashed, stays_inside};
 use crate::text::yaml::Node;
 
 /// Where a scaffold script and the files beside it lie in the work dir, until it has run.
@@ -72,12 +73,15 @@ pub fn attach(owner: Owner, path: &Path, files: &Node, case: &mut Case) -> Resul
 pub fn copy(source: &Path, place: &Path, bound: &Path, case: &mut Case) -> Result<(), Problem> {
     if source.is_dir() {
         let listing = Listing::of(source, bound, &|_| false)?;
+        case.fixture.executables.extend(listing.executables.iter().map(|inside| place.join(inside)));
         case.fixture.files.extend(listing.files.into_iter().map(|(inside, from)| (place.join(inside), from)));
-    } else if source.is_file() {
+    } else if let Some(metadata) = source.metadata().ok().filter(Metadata::is_file) {
+        case.fixture.executables.extend(is_executable(&metadata).then(|| place.to_owned()));
         case.fixture.files.push((place.to_owned(), source.to_owned()));
     } else {
         return Err(Problem::new(source, "not a regular file").fix("replace it with a file or a folder"));
     }
     case.fixture.files.sort();
+    case.fixture.executables.sort();
     Ok(())
 }

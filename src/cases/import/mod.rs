@@ -31,7 +31,7 @@ const MAX_VALUES: usize = 1_000_000;
 pub fn load(owner: Owner, evals: &Path) -> Result<Suite, Problem> {
     let mut import = Import::new(owner);
     let mut strangers = Vec::new();
-    for file in find::case_files(owner, evals) {
+    for file in find::case_files(owner, evals)? {
         match (entries(&file.path), file.claim) {
             (Ok(list), _) => import.file(&file, &list)?,
             (Err(problem), find::Claim::Named) => return Err(problem),

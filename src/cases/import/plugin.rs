@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use super::entry::filled;
-use super::find::{ending, listed, stem};
+use super::find::{ending, stem};
 use super::grader::Grader;
 use super::inputs::SCAFFOLD_DIR;
 use super::{Import, bare, inputs, left_out};
 use crate::cases::{Case, resolve_inside};
 use crate::record::Kind;
-use crate::text::folder::stays_inside;
+use crate::text::folder::{children, stays_inside};
 use crate::text::frontmatter::Document;
 use crate::text::yaml::{self, Node};
 use crate::text::{self, Limit, Problem};
@@ -35,11 +35,11 @@ const TAKEN: &[&str] = &[
 
 pub fn load(import: &mut Import) -> Result<(), Problem> {
     let own = import.owner.dir.join("evals");
-    for dir in case_dirs(&own, 0) {
+    for dir in case_dirs(&own, 0)? {
         Folder::read(&dir)?.add_to(import, None)?;
     }
     let Some(plugin) = Plugin::of(import.owner.dir).filter(|plugin| plugin.evals != own) else { return Ok(()) };
-    for dir in case_dirs(&plugin.evals, 0) {
+    for dir in case_dirs(&plugin.evals, 0)? {
         match Folder::read(&dir) {
             Ok(folder) => folder.add_to(import, Some(&plugin))?,
             // It may be another skill's case.
@@ -68,21 +68,22 @@ impl Plugin {
             .unwrap_or_default();
         let evals = manifest["experimental"]["evals"].as_str().filter(|dir| stays_inside(Path::new(dir)));
         let evals = Some(root.join(evals.unwrap_or("evals"))).filter(|dir| dir.is_dir())?;
-        let skills = if root == skill { 1 } else { listed(skill.parent()?).iter().filter(|dir| dir.is_dir()).count() };
+        let skills =
+            if root == skill { 1 } else { children(skill.parent()?).ok()?.iter().filter(|dir| dir.is_dir()).count() };
         Some(Self { name: manifest["name"].as_str().unwrap_or("plugin").to_owned(), evals, skills })
     }
 }
 
-fn case_dirs(dir: &Path, depth: usize) -> Vec<PathBuf> {
-    let inside = listed(dir);
+fn case_dirs(dir: &Path, depth: usize) -> Result<Vec<PathBuf>, Problem> {
+    let inside = children(dir)?;
     if depth > 0 && inside.iter().any(|path| path.ends_with(PROMPT) || CASE.iter().any(|name| path.ends_with(name))) {
-        return vec![dir.to_owned()];
+        return Ok(vec![dir.to_owned()]);
     }
     let is_other = |path: &&PathBuf| ["results", "mocks", "files", "fixtures"].iter().any(|name| path.ends_with(name));
     let is_folder =
         |path: &&PathBuf| path.symlink_metadata().is_ok_and(|kind| kind.is_dir() || depth == 0 && kind.is_symlink());
     let below = inside.iter().filter(|path| depth < MAX_DEPTH && !is_other(path) && is_folder(path));
-    below.flat_map(|path| case_dirs(path, depth + 1)).collect()
+    Ok(below.map(|path| case_dirs(path, depth + 1)).collect::<Result<Vec<_>, _>>()?.concat())
 }
 
 struct Folder {
@@ -125,7 +126,7 @@ impl Folder {
             folder.settings.insert(0, (prompt, document.fields));
         }
         for path in
-            listed(&dir.join("graders")).into_iter().filter(|path| ending(path) == "md" && stem(path) != "readme")
+            children(&dir.join("graders"))?.into_iter().filter(|path| ending(path) == "md" && stem(path) != "readme")
         {
             let document = markdown(&path)?;
             folder.graders.push(Grader {
@@ -222,7 +223,7 @@ impl Folder {
         if let Some((path, script)) = self.setting("scaffold_script") {
             // The script may copy from beside itself, and the sandbox cannot see the case's folder.
             let (written, _) = resolve(path, script)?;
-            for beside in listed(&self.dir) {
+            for beside in children(&self.dir)? {
                 let name = beside.file_name().unwrap_or_default().to_string_lossy();
                 if ![PROMPT, CASE[0], CASE[1], "graders", "mocks"].contains(&&*name)
                     && let Ok(source) = resolve_inside(&self.dir, &name)
