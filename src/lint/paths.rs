@@ -10,6 +10,8 @@ use crate::config::Settings;
 use crate::library::{self, AgentFile, Library, MEMORY_PLACES, MemoryDoc, Root, SKILL_FILE};
 use crate::text::Problem;
 
+/// Checked only when it is named: it is one person's, and not the project's.
+const LOCAL_MEMORY: &str = "CLAUDE.local.md";
 const SKIPPED: &[&str] = &[".git", ".archive", "node_modules", "target", ".venv", "venv"];
 const MAX_DEPTH: usize = 6;
 
@@ -25,7 +27,7 @@ impl Inventory {
                 let below = |place| path.join(if path.ends_with("memories") { file_name(place) } else { place });
                 memory.extend(MEMORY_PLACES.into_iter().map(below).filter(|file| file.exists()));
                 trees.push(path);
-            } else if MEMORY_PLACES.iter().any(|place| path.ends_with(file_name(place))) {
+            } else if MEMORY_PLACES.iter().chain(&[LOCAL_MEMORY]).any(|place| path.ends_with(file_name(place))) {
                 memory.push(path);
             } else if let Some(dir) = skill {
                 trees.push(dir.to_owned());

@@ -237,3 +237,10 @@ fn the_sample_libraries_raise_no_false_alarm() {
     });
     assert_eq!(json!(counts), expected);
 }
+
+#[test]
+fn a_personal_memory_doc_is_checked_when_it_is_named() {
+    let scratch = clean();
+    scratch.write("CLAUDE.local.md", "x".repeat(1501));
+    assert_eq!(rules(&scratch.run(&["lint", "CLAUDE.local.md", "--json"]).exits(1)), ["memory-too-long"]);
+}
