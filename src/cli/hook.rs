@@ -101,9 +101,8 @@ fn hook_named(words: &[String]) -> Result<Hook> {
 }
 
 fn deliver(answer: Answer) -> ExitCode {
-    // A reason is not wrapped: an agent reads it, and may copy a command or a path from it.
     if let Some(reason) = &answer.block {
-        let _ = writeln!(std::io::stderr(), "{}", terminal::safe(&without_secrets(reason)));
+        let _ = writeln!(std::io::stderr(), "{}", fitted(&without_secrets(reason)));
     }
     let warnings: Vec<_> = answer.warnings.iter().map(|warning| without_secrets(warning)).collect();
     warnings.iter().for_each(out::warn);
@@ -112,9 +111,21 @@ fn deliver(answer: Answer) -> ExitCode {
     }
     // After exit 0, Claude Code shows the user this field and not stderr.
     if !warnings.is_empty() && !std::io::stdout().is_terminal() {
-        out::print(json!({"systemMessage": terminal::safe(&format!("skillsift: {}", warnings.join("\n")))}));
+        out::print(json!({"systemMessage": fitted(&format!("skillsift: {}", warnings.join("\n")))}));
     }
     ExitCode::SUCCESS
+}
+
+/// Wraps `text` but keeps each `command` on one line, since an agent may copy it.
+fn fitted(text: &str) -> String {
+    // A private-use character, as wide as the space that it stands for.
+    const JOINT: &str = "\u{e000}";
+    let glue = |(index, piece): (usize, &str)| {
+        let is_command = index % 2 == 1 && piece.len() < terminal::WIDTH - 8;
+        if is_command { piece.replace(' ', JOINT) } else { piece.to_owned() }
+    };
+    let glued: Vec<_> = terminal::safe(text).split('`').enumerate().map(glue).collect();
+    terminal::wrap(&glued.join("`")).replace(JOINT, " ")
 }
 
 /// Masking all text would be slower, and would shorten paths that the agent must copy.

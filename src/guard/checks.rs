@@ -1,5 +1,6 @@
 //! What the guard forbids, and what it tells the agent to do instead.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use super::args::UNKNOWN;
@@ -9,6 +10,9 @@ use super::policy::BuiltIn;
 use super::rule::Rule;
 use super::{Guard, Stop, paths};
 use crate::text::secrets;
+
+/// An edit that carries over more different secrets than this is taken to write them.
+const MAX_KEPT_SECRETS: usize = 200;
 
 type Checked = Result<(), Stop>;
 
@@ -59,7 +63,13 @@ impl Guard {
 
     /// `text` is about to be written in place of `replaced`.
     pub(super) fn check_text(&self, text: &str, replaced: &str) -> Checked {
-        let new = secrets::find(text).into_iter().find(|found| !replaced.contains(&text[found.range.clone()]));
+        let mut kept = HashSet::new();
+        let is_new = |found: &secrets::Found| {
+            let secret = &text[found.range.clone()];
+            // Each search reads all of `replaced`, so only so many are made.
+            kept.insert(secret) && (kept.len() > MAX_KEPT_SECRETS || !replaced.contains(secret))
+        };
+        let new = secrets::find(text).into_iter().find(is_new);
         new.map_or(Ok(()), |found| {
             self.block(
                 BuiltIn::Secret,

@@ -11,6 +11,7 @@ mod policy;
 mod rule;
 mod self_test;
 mod shell;
+mod work;
 
 use std::path::{Path, PathBuf};
 

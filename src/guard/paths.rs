@@ -4,6 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use super::args::{self, UNKNOWN};
 use super::pattern::wildcard;
+use super::work::{self, Work};
 
 /// A `*` over a huge tree must not hold up the agent.
 const MAX_MATCHES: usize = 1_000;
@@ -18,31 +19,37 @@ pub fn is_known(path: &Path) -> bool {
 pub fn join(dir: &Path, path: &str) -> PathBuf {
     // An unknown start may well be an absolute path.
     let dir = if path.starts_with(UNKNOWN) { Path::new("") } else { dir };
-    let mut joined = PathBuf::new();
+    let (mut joined, mut known) = (PathBuf::new(), true);
     for component in dir.join(path).components() {
         if joined.as_os_str().len() + component.as_os_str().len() > MAX_PATH {
             return joined.join(UNKNOWN);
         }
         match component {
-            Component::ParentDir if is_known(&joined) => drop(joined.pop()),
+            Component::ParentDir if known => drop(joined.pop()),
             Component::CurDir => {}
-            other => joined.push(other),
+            other => {
+                known &= is_known(other.as_ref());
+                joined.push(other);
+            }
         }
     }
     joined
 }
 
 /// `path` itself, and what a shell would put for it if it holds a `*`.
-pub fn matches(path: &Path) -> Vec<PathBuf> {
+pub fn matches(path: &Path, work: &Work) -> Vec<PathBuf> {
     let mut found = vec![PathBuf::new()];
     for component in path {
         let pattern = component.to_string_lossy();
         if !pattern.contains('*') {
+            work.add(found.len() * component.len());
             found.iter_mut().for_each(|dir| dir.push(component));
             continue;
         }
         let fits = |name: &str| wildcard(&pattern, name) && (pattern.starts_with('.') || !name.starts_with('.'));
+        work.add(found.len() * work::COMMAND);
         let entries = found.iter().flat_map(std::fs::read_dir).flatten().flatten();
+        let entries = entries.take_while(|_| work.spend(work::ITEM + pattern.len()).is_ok());
         let fitting = entries.filter(|entry| fits(&entry.file_name().to_string_lossy()));
         found = fitting.map(|entry| entry.path()).take(MAX_MATCHES).collect();
     }

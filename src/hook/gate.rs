@@ -41,12 +41,12 @@ pub fn decide(event: &Event, settings: &Settings, warnings: &mut Vec<String>) ->
         Outcome::Passed => {}
         Outcome::Blocked => {
             return Ok(Some(format!(
-                "You have not read your procedure, {path} ({why}). Read it with the Read tool, check your work against it, and \
-                 then answer again. If you cannot read it, say so."
+                "You have not read your procedure ({why}):\n --> {path}\nRead it with the Read tool, check your work \
+                 against it, and then answer again. If you cannot read it, say so."
             )));
         }
         Outcome::LetThrough => {
-            warnings.push(format!("`{name}` finished without reading its procedure, {path} ({why})"))
+            warnings.push(format!("`{name}` finished without reading its procedure ({why}):\n --> {path}"))
         }
         Outcome::Unchecked => warnings.push(format!("cannot tell whether `{name}` read its procedure: {why}")),
     }

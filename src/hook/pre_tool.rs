@@ -37,7 +37,7 @@ pub fn decide(event: &Event, settings: &Settings, warnings: &mut Vec<String>) ->
             Ok(Some(format!("Blocked by skillsift ({rule}): {reason}.\nInstead: {}.", instead.trim_end_matches('.'))))
         }
         Err(Stop::TooComplex) => {
-            bail!("the command is over a limit: 4 MiB, 64 levels of nesting, or 64 MiB once expanded")
+            bail!("the command is over a limit: 4 MiB, 64 levels of nesting, or the work of 64 MiB once expanded")
         }
     }
 }

@@ -11,7 +11,8 @@ pub use push::Push;
 pub use repo::Repo;
 
 use super::args::{Args, UNKNOWN, among};
-use super::paths;
+use super::work::{self, Work};
+use super::{Stop, paths};
 use repo::Config;
 
 const VALUED: &str = "-C -c --git-dir --work-tree --namespace --config-env --attr-source";
@@ -45,7 +46,17 @@ pub enum Effect {
 #[derive(Clone, Default, PartialEq)]
 pub struct Repos(pub BTreeMap<PathBuf, Repo>);
 
+/// `stash` for the program `git-stash`, which git keeps in its exec path.
+pub fn dashed(program: &str) -> Option<&str> {
+    program.strip_prefix("git-").filter(|command| among(command, BUILT_IN) || *command == "subtree")
+}
+
 impl Repos {
+    /// What it costs to copy them.
+    pub fn weight(&self) -> usize {
+        self.0.iter().map(|(top, repo)| top.as_os_str().len() + repo.weight()).sum()
+    }
+
     /// The top of the work tree around `dir`. What is known of a folder that is
     /// in none is kept under its own name.
     fn open(&mut self, dir: &Path) -> PathBuf {
@@ -74,28 +85,34 @@ impl Repos {
         self.0.iter().any(|(top, repo)| moved(repo) && before.0.get(top) != Some(repo))
     }
 
-    pub fn run(&mut self, words: &[String], cwd: &Path, git_dir: Option<&str>) -> Effect {
+    pub fn run(&mut self, words: &[String], cwd: &Path, git_dir: Option<&str>, work: &Work) -> Result<Effect, Stop> {
         let (global, rest) = Args::leading(words, VALUED);
         let Some((command, args)) = rest.split_first().filter(|_| !global.has("-h --help")) else {
-            return Effect::Other;
+            return Ok(Effect::Other);
         };
-        let dir = global.values("-C").iter().fold(cwd.to_owned(), |dir, to| paths::join(&dir, to));
+        let mut dir = cwd.to_owned();
+        for to in global.values("-C") {
+            dir = paths::join(&dir, to);
+            work.spend(work::of_path(&dir))?;
+        }
+        work.spend(args.len() * dir.as_os_str().len())?;
         let mut overrides = Config::default();
         for (key, value) in global.values("-c").iter().filter_map(|pair| pair.split_once('=')) {
             overrides.set(key, value);
         }
         if let Some((made, branch)) = branch::new_work_tree(command, args) {
             let top = paths::real(&paths::join(&dir, made));
+            work.spend(work::of_path(&top))?;
             let mut repo = Repo::default();
             repo.switch(branch);
             self.0.insert(top.clone(), Repo::at(&top).unwrap_or(repo));
-            return Effect::Other;
+            return Ok(Effect::Other);
         }
         let git_dir = global.value("--git-dir").or(git_dir).unwrap_or(".");
-        let top = self.open(&paths::join(
-            &dir,
-            git_dir.strip_suffix(".git").filter(|above| above.is_empty() || above.ends_with('/')).unwrap_or(git_dir),
-        ));
+        let above = git_dir.strip_suffix(".git").filter(|above| above.is_empty() || above.ends_with('/'));
+        let place = paths::join(&dir, above.unwrap_or(git_dir));
+        work.spend(work::of_path(&place))?;
+        let top = self.open(&place);
         let repo = self.0.entry(top.clone()).or_default();
         branch::follow(command, args, &dir, repo);
 
@@ -105,8 +122,13 @@ impl Repos {
             paths: files.iter().map(|file| paths::join(&dir, file)).collect(),
             removes: command == "rm" || command == "mv",
         };
-        match (command.as_str(), &parsed.operands[..]) {
-            ("push", _) => Effect::Push(push::resolve(args, repo, &overrides)),
+        Ok(match (command.as_str(), &parsed.operands[..]) {
+            ("push", _) => {
+                // Each refspec is held against the other words, the settings and the new branches.
+                let each = (work::of_arguments(words) + repo.weight()) / 8;
+                work.spend((args.len() + repo.created.len()).saturating_mul(each))?;
+                Effect::Push(push::resolve(args, repo, &overrides))
+            }
             _ if parsed.has("-h --help") => Effect::Other,
             ("subtree", ["push", .., to]) => {
                 let branch = push::short(to.rsplit(':').next().unwrap_or(to));
@@ -133,7 +155,7 @@ impl Repos {
                 Some(alias) => expand(alias, &words[..words.len() - rest.len()], args),
                 None => Effect::Other,
             },
-        }
+        })
     }
 }
 

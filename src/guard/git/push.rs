@@ -28,13 +28,13 @@ pub fn resolve(words: &[String], repo: &Repo, overrides: &Config) -> Push {
         merge.filter(|_| matches!(mode, "upstream" | "tracking"))
     };
 
-    let mut refspecs = Vec::new();
+    let (mut refspecs, deletes) = (Vec::new(), is_on(&args, "-d", "delete"));
     let mut given = args.operands.iter().skip(1).copied();
     while let Some(refspec) = given.next() {
         let mapped = |spec: &&&str| spec.split_once(':').is_some_and(|(from, _)| short(from) == refspec);
         refspecs.push(if refspec == "tag" {
             format!("refs/tags/{}", given.next().unwrap_or_default())
-        } else if is_on(&args, "-d", "delete") {
+        } else if deletes {
             format!(":{refspec}")
         } else if let Some(spec) = configured.iter().find(mapped) {
             (*spec).to_owned()

@@ -1,7 +1,18 @@
 //! A repository as it is on disk, with what the line has done to it so far.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+
+use crate::guard::work;
+
+type Query = &'static [&'static str];
+
+thread_local! {
+    /// Nothing on the line is run, so git's answers hold for as long as it is judged.
+    static ANSWERS: RefCell<BTreeMap<(PathBuf, Query), Option<String>>> = const { RefCell::new(BTreeMap::new()) };
+}
 
 /// Git's settings in order of precedence, lowest first.
 #[derive(Clone, Default, PartialEq)]
@@ -86,18 +97,29 @@ impl Repo {
         self.previous = Some(std::mem::replace(&mut self.branch, branch.map(str::to_owned)));
     }
 
-    /// Only for fixed, read-only queries: no word of the judged line gets here.
-    fn ask(&self, query: &[&'static str]) -> Option<String> {
-        let dir = self.git_dir.as_ref()?;
-        // Git would wait for ever on a FIFO, and the agent with it.
-        if dir.join("config").metadata().is_ok_and(|found| !found.is_file()) {
-            return None;
-        }
-        let mut git = Command::new("git");
-        git.arg("--git-dir").arg(dir).args(query).stdin(Stdio::null());
-        let output = git.output().ok().filter(|output| output.status.success())?;
-        Some(String::from_utf8_lossy(&output.stdout).trim_end().to_owned())
+    /// What it costs to copy what the line has done here.
+    pub fn weight(&self) -> usize {
+        let settings = self.settings.0.iter().map(|(key, value)| work::ITEM + key.len() + value.len());
+        work::ITEM + work::of_texts(&self.created) + settings.sum::<usize>()
     }
+
+    fn ask(&self, query: Query) -> Option<String> {
+        let dir = self.git_dir.as_ref()?;
+        ANSWERS
+            .with_borrow_mut(|answers| answers.entry((dir.clone(), query)).or_insert_with(|| git(dir, query)).clone())
+    }
+}
+
+/// Only for fixed, read-only queries: no word of the judged line gets here.
+fn git(dir: &Path, query: Query) -> Option<String> {
+    // Git would wait for ever on a FIFO, and the agent with it.
+    if dir.join("config").metadata().is_ok_and(|found| !found.is_file()) {
+        return None;
+    }
+    let mut git = Command::new("git");
+    git.arg("--git-dir").arg(dir).args(query).stdin(Stdio::null());
+    let output = git.output().ok().filter(|output| output.status.success())?;
+    Some(String::from_utf8_lossy(&output.stdout).trim_end().to_owned())
 }
 
 fn read_line(path: &Path) -> Option<String> {

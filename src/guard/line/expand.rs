@@ -6,6 +6,7 @@ use super::{Line, Printed};
 use crate::guard::Stop;
 use crate::guard::args::{UNKNOWN, among};
 use crate::guard::shell::{Part, Word};
+use crate::guard::work;
 
 /// Only these are taken from the environment: a line that names a variable
 /// holding a key has not shown the key.
@@ -57,10 +58,10 @@ impl Line<'_> {
             let Fields { mut done, braces, .. } = self.expand(word, true)?;
             done.reverse();
             while let Some(field) = done.pop() {
-                self.spend(64 + field.len())?;
+                self.work.spend(work::WORD + field.len() * if braces { 4 } else { 1 })?;
                 match braces.then(|| first_braces(&field)).flatten() {
                     Some((before, choices, after)) => {
-                        self.spend(choices.matches(',').count() * field.len())?;
+                        self.work.spend(choices.matches(',').count().saturating_mul(work::WORD + field.len()))?;
                         done.extend(choices.rsplit(',').map(|choice| [before, choice, after].concat()));
                     }
                     None => all.push(field),
@@ -91,19 +92,20 @@ impl Line<'_> {
                     _ => (vec![UNKNOWN.into()], true),
                 },
                 Part::Output { script, quoted } => {
-                    let printed = self.subshell(|line| line.script(script, ""))?;
+                    let printed = self.captured(|line| line.script(script, ""))?;
                     (vec![printed.trim_end_matches('\n').to_owned()], *quoted)
                 }
                 Part::Pipe(script) => {
-                    let printed = self.subshell(|line| line.script(script, UNKNOWN))?;
+                    let printed = self.captured(|line| line.script(script, UNKNOWN))?;
                     let name = format!("/dev/fd/{}", 63 + self.files.len());
                     self.files.insert(PathBuf::from(&name), printed);
                     (vec![name], true)
                 }
                 Part::Opaque(inner) => (vec![self.text(inner).map(|_| UNKNOWN.into())?], true),
             };
-            self.spend(values.iter().map(|value| 8 + value.len()).sum())?;
+            let before = fields.done.len();
             fields.add_values(&values, whole || !split);
+            self.work.spend(work::ITEM * (1 + fields.done.len() - before) + work::of_texts(&values))?;
         }
         fields.close();
         Ok(fields)
@@ -117,6 +119,12 @@ impl Line<'_> {
     }
 
     pub(super) fn get(&self, name: &str) -> Option<Vec<String>> {
+        let values = self.look_up(name);
+        self.work.add(name.len() + values.as_deref().map_or(0, work::of_texts));
+        values
+    }
+
+    fn look_up(&self, name: &str) -> Option<Vec<String>> {
         let variables = &self.shell.variables;
         if let Ok(position) = name.parse::<usize>() {
             return Some(vec![variables.get("@")?.get(position.checked_sub(1)?)?.clone()]);
@@ -131,6 +139,7 @@ impl Line<'_> {
     }
 
     pub(super) fn set(&mut self, name: &str, values: Vec<String>) {
+        self.work.add(work::ITEM + name.len() + work::of_texts(&values));
         self.shell.variables.insert(name.to_owned(), values.into());
     }
 }

@@ -4,6 +4,7 @@
 mod expand;
 mod output;
 mod programs;
+mod redirects;
 mod targets;
 mod wrappers;
 
@@ -13,12 +14,9 @@ use std::rc::Rc;
 
 use super::args::UNKNOWN;
 use super::git::Repos;
-use super::shell::{self, Assignment, MAX_DEPTH, Node, Redirect, Value};
+use super::shell::{self, Assignment, MAX_DEPTH, Node, STDOUT, Value};
+use super::work::{self, Work};
 use super::{Guard, Stop, paths};
-
-/// Loops and variables can make a short line long. In bytes of expanded text.
-const MAX_WORK: usize = 64 << 20;
-const WORK_PER_COMMAND: usize = 2048;
 
 /// What a command prints, as far as the line shows it.
 type Printed = Result<String, Stop>;
@@ -31,12 +29,16 @@ struct Shell {
     pushed: Vec<PathBuf>,
     /// A scalar is an array of one. `@` holds the positional parameters.
     variables: BTreeMap<String, Rc<[String]>>,
+    /// The files that `exec` has opened for writing.
+    descriptors: BTreeMap<u32, PathBuf>,
 }
 
 impl Shell {
-    /// What its size adds to a command's work: subshells copy it, and paths are joined to its folder.
+    /// What it costs to copy it, or to compare it with a copy.
     fn weight(&self) -> usize {
-        16 * (self.cwd.as_os_str().len() + self.pushed.len() + self.variables.len())
+        let paths = [&self.cwd, &self.old_cwd].into_iter().chain(&self.pushed).chain(self.descriptors.values());
+        let variables = self.variables.iter().map(|(name, values)| name.len() + work::of_texts(values) / 32);
+        paths.map(|path| path.as_os_str().len()).chain(variables).map(|bytes| work::ITEM + bytes).sum()
     }
 }
 
@@ -48,31 +50,39 @@ pub struct Line<'a> {
     /// The text of files that the line has written, which it may go on to run.
     files: BTreeMap<PathBuf, String>,
     depth: usize,
-    work: usize,
+    work: Work,
 }
 
 impl<'a> Line<'a> {
     pub fn new(guard: &'a Guard, cwd: &Path, repos: Repos) -> Self {
         let shell = Shell { cwd: cwd.to_owned(), old_cwd: UNKNOWN.into(), ..Shell::default() };
-        let (functions, files) = Default::default();
-        Self { guard, shell, repos, functions, files, depth: 0, work: 0 }
+        let (functions, files, work) = Default::default();
+        Self { guard, shell, repos, functions, files, depth: 0, work }
     }
 
     pub fn source(&mut self, text: &str, input: &str) -> Printed {
-        self.spend(text.len())?;
-        self.script(&shell::parse(text).ok_or(Stop::TooComplex)?, input)
+        self.script(&shell::parse(text, &self.work).ok_or(Stop::TooComplex)?, input)
     }
 
     fn script(&mut self, script: &[Node], input: &str) -> Printed {
-        script.iter().map(|node| self.deeper(|line| line.node(node, input))).collect()
+        let mut printed = String::new();
+        for node in script {
+            let text = self.deeper(|line| line.node(node, input))?;
+            match self.shell.descriptors.get(&STDOUT) {
+                Some(file) => self.write(file.clone(), &text)?,
+                None => printed += &text,
+            }
+        }
+        Ok(printed)
     }
 
     fn node(&mut self, node: &Node, input: &str) -> Printed {
+        self.work.spend(input.len())?;
         match node {
             Node::Simple { assignments, words } => self.simple(assignments, words, input),
             Node::Redirected(inner, redirects) => self.redirected(inner, redirects, input),
             Node::Pipeline(stages) => stages.iter().try_fold(input.to_owned(), |piped, stage| {
-                self.subshell(|line| line.deeper(|line| line.node(stage, &piped)))
+                self.captured(|line| line.deeper(|line| line.node(stage, &piped)))
             }),
             Node::Either(first, second) => self.one_of([&**first, &**second], input),
             Node::Choice(arms) => self.one_of(arms, input),
@@ -87,6 +97,7 @@ impl<'a> Line<'a> {
                 rounds.collect()
             }
             Node::Function { name, body } => {
+                self.work.spend(name.len())?;
                 self.functions.insert(name.clone(), body.clone());
                 Ok(String::new())
             }
@@ -100,6 +111,7 @@ impl<'a> Line<'a> {
         let (shell, repos) = (self.shell.clone(), self.repos.clone());
         let (mut outcome, mut printed) = (None, String::new());
         for arm in arms {
+            self.work.spend(shell.weight() + repos.weight())?;
             let output = self.deeper(|line| line.node(arm, input))?;
             if printed.is_empty() {
                 printed = output;
@@ -123,8 +135,8 @@ impl<'a> Line<'a> {
                 Value::Array(items) => values.extend(self.fields(items)?),
                 Value::Scalar(word) => values = vec![values.concat() + &self.text(word)?],
             }
-            self.spend(values.iter().map(String::len).sum())?;
             self.set(name, values);
+            self.work.check()?;
         }
         let printed = self.run(&argv, input);
         if let Some(variables) = outer {
@@ -133,54 +145,50 @@ impl<'a> Line<'a> {
         printed
     }
 
-    fn redirected(&mut self, node: &Node, redirects: &[Redirect], input: &str) -> Printed {
-        let (mut input, mut files, mut diverted) = (input.to_owned(), Vec::new(), false);
-        for redirect in redirects {
-            match redirect {
-                Redirect::Text(text) => input = self.text(text.get().map_or(&[], Vec::as_slice))?,
-                Redirect::Read(word) => {
-                    let name = self.text(word)?;
-                    input = self.contents(&name);
-                }
-                Redirect::Write { target, stdout } => {
-                    let name = self.text(target)?;
-                    files.push((self.path(&name), *stdout));
-                    diverted |= stdout;
-                }
-                Redirect::Away => diverted = true,
-            }
-        }
-        let printed = self.node(node, &input)?;
-        for (path, stdout) in files {
-            self.write(path, if stdout { &printed } else { "" })?;
-        }
-        Ok(if diverted { String::new() } else { printed })
-    }
-
     fn write(&mut self, path: PathBuf, text: &str) -> Result<(), Stop> {
         if path.starts_with("/dev") && !path.starts_with("/dev/shm") {
-            return Ok(());
+            return self.work.spend(work::WORD);
         }
-        self.spend(text.len())?;
-        self.guard.check_path(&path, false)?;
+        self.work.spend(work::SCAN * text.len())?;
+        self.check_path(&path, false)?;
         self.guard.check_text(text, "")?;
         self.files.entry(path).or_default().push_str(text);
         Ok(())
     }
 
+    fn check_path(&self, path: &Path, whole_tree: bool) -> Result<(), Stop> {
+        self.work.spend(work::of_path(path))?;
+        self.guard.check_path(path, whole_tree)
+    }
+
     fn contents(&self, name: &str) -> String {
-        self.files.get(&self.path(name)).cloned().unwrap_or(UNKNOWN.into())
+        if self.work.check().is_err() {
+            return UNKNOWN.into();
+        }
+        let text = self.files.get(&self.path(name)).map_or(UNKNOWN, String::as_str);
+        self.work.add(text.len());
+        text.to_owned()
     }
 
     fn path(&self, name: &str) -> PathBuf {
+        self.work.add(8 * self.shell.cwd.as_os_str().len());
         paths::join(&self.shell.cwd, name)
     }
 
     fn subshell(&mut self, inside: impl FnOnce(&mut Self) -> Printed) -> Printed {
+        self.work.spend(work::WORD + self.shell.weight())?;
         let outer = self.shell.clone();
         let printed = inside(self);
         self.shell = outer;
         printed
+    }
+
+    /// A subshell whose output goes to a pipe, wherever `exec` has sent the shell's own.
+    fn captured(&mut self, inside: impl FnOnce(&mut Self) -> Printed) -> Printed {
+        self.subshell(|line| {
+            line.shell.descriptors.remove(&STDOUT);
+            inside(line)
+        })
     }
 
     /// Every recursion passes through here, since functions can call themselves.
@@ -191,12 +199,7 @@ impl<'a> Line<'a> {
         self.depth += 1;
         let printed = inside(self)?;
         self.depth -= 1;
-        self.spend(WORK_PER_COMMAND + self.shell.weight() + printed.len())?;
+        self.work.spend(work::COMMAND + self.shell.weight() + self.repos.weight() + printed.len())?;
         Ok(printed)
-    }
-
-    fn spend(&mut self, bytes: usize) -> Result<(), Stop> {
-        self.work += bytes;
-        if self.work > MAX_WORK { Err(Stop::TooComplex) } else { Ok(()) }
     }
 }

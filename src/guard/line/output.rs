@@ -2,6 +2,7 @@
 
 use crate::guard::args::{Args, UNKNOWN, among};
 use crate::guard::shell::unescape;
+use crate::guard::work::ALLOWANCE;
 
 /// Programs whose output is some form of their input.
 const FILTERS: &str = "tee tr sort uniq head tail cut grep base64 envsubst column fold fmt iconv gzip";
@@ -19,7 +20,9 @@ pub fn printed(program: &str, words: &[String], input: &str, contents: impl Fn(&
         ("printf", [format, values @ ..]) => printf(format, values),
         ("cat", _) if operands().is_empty() => input.to_owned(),
         ("cat", _) => {
-            let read = |name| if name == "-" { input.to_owned() } else { contents(name) };
+            // The first `-` reads the input to its end.
+            let mut input = input;
+            let read = |name| if name == "-" { std::mem::take(&mut input).to_owned() } else { contents(name) };
             operands().into_iter().map(read).collect()
         }
         ("which", [name]) => format!("{name}\n"),
@@ -46,7 +49,7 @@ fn printf(format: &str, values: &[String]) -> String {
         for (index, after) in between.iter().enumerate() {
             text.extend([round.get(index).map_or("", String::as_str), after]);
         }
-        if text.len() > super::MAX_WORK {
+        if text.len() > ALLOWANCE {
             break;
         }
     }

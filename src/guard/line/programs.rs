@@ -4,9 +4,9 @@ use std::path::Path;
 
 use super::{Line, Printed, output, targets};
 use crate::guard::args::{Args, UNKNOWN, among, program_name};
-use crate::guard::git::Effect;
+use crate::guard::git::{self, Effect};
 use crate::guard::shell::is_name;
-use crate::guard::{Stop, consent, paths};
+use crate::guard::{Stop, consent, paths, work};
 
 impl Line<'_> {
     pub(super) fn run(&mut self, argv: &[String], input: &str) -> Printed {
@@ -28,8 +28,12 @@ impl Line<'_> {
         let Some((first, args)) = argv.split_first() else {
             return Ok(String::new());
         };
+        self.work.spend(work::of_arguments(argv))?;
         self.guard.check_command(argv)?;
         let program = program_name(first);
+        if let Some(command) = git::dashed(program) {
+            return self.program(&[&["git".to_owned(), command.to_owned()], args].concat(), input);
+        }
         if let Some(printed) = self.builtin(program, args, input) {
             return printed;
         }
@@ -50,6 +54,7 @@ impl Line<'_> {
                 self.guard.check_consent(consent::given(args, is_set))?;
             }
             ("gh", [pr, checkout, ..]) if pr == "pr" && checkout == "checkout" => {
+                self.work.spend(work::of_path(&self.shell.cwd))?;
                 self.repos.forget_branch(&self.shell.cwd);
             }
             _ => self.writes(program, args, input)?,
@@ -82,7 +87,7 @@ impl Line<'_> {
             }
             "set" if words.first().is_some_and(|first| first == "--") => self.set("@", words[1..].to_vec()),
             "shift" => self.set("@", self.get("@")?.into_iter().skip(1).collect()),
-            "eval" => return Some(self.source(&words.join(" "), input)),
+            "eval" => return Some(self.source(&evaluated(words).join(" "), input)),
             "trap" => return Some(self.child_shell(operands().first()?, &[], "")),
             "source" | "." => {
                 let name = words.first()?;
@@ -97,7 +102,7 @@ impl Line<'_> {
 
     fn git(&mut self, args: &[String], input: &str) -> Printed {
         let git_dir = self.get("GIT_DIR").map(|values| values.concat());
-        match self.repos.run(args, &self.shell.cwd, git_dir.as_deref()) {
+        match self.repos.run(args, &self.shell.cwd, git_dir.as_deref(), &self.work)? {
             Effect::Push(push) => self.guard.check_push(&push)?,
             Effect::Stash => self.guard.check_stash()?,
             Effect::Alias(words) => {
@@ -121,15 +126,24 @@ impl Line<'_> {
             self.check_matches(&self.path(name), true)?;
         }
         for name in &writes.written {
+            let name = writes.into.as_ref().map_or_else(|| name.clone(), |dir| format!("{dir}/{name}"));
+            self.work.spend(name.len())?;
             if name.contains('*') {
-                self.check_matches(&self.path(name), false)?;
+                self.check_matches(&self.path(&name), false)?;
             }
-            self.write(self.path(name), &writes.text)?;
+            self.write(self.path(&name), &writes.text)?;
         }
         Ok(())
     }
 
     fn check_matches(&self, path: &Path, whole_tree: bool) -> Result<(), Stop> {
-        paths::matches(path).iter().try_for_each(|path| self.guard.check_path(path, whole_tree))
+        paths::matches(path, &self.work).iter().try_for_each(|path| self.check_path(path, whole_tree))
     }
+}
+
+/// Plain words are the same however often they are read, so `eval eval a` is `eval a`.
+fn evaluated(words: &[String]) -> &[String] {
+    let is_plain = |word: &String| word.chars().all(|c| c.is_alphanumeric() || "-_./:+".contains(c));
+    let repeats = words.iter().take_while(|word| *word == "eval").count();
+    if words.iter().all(is_plain) { &words[repeats..] } else { words }
 }

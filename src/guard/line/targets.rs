@@ -6,6 +6,8 @@ use crate::guard::args::{Args, UNKNOWN, among};
 #[derive(Default)]
 pub struct Writes {
     pub written: Vec<String>,
+    /// The folder that `written` are in, if it is not the current one.
+    pub into: Option<String>,
     /// These go with everything beneath them.
     pub removed: Vec<String>,
     /// What is written, as far as the line shows it.
@@ -32,6 +34,7 @@ pub fn of(program: &str, words: &[String], input: &str, is_dir: impl Fn(&str) ->
         "tar" if parse("-C -f").has("-x --extract") || words.first().is_some_and(|mode| mode.starts_with('x')) => {
             option("-C --directory")
         }
+        "sqlite3" => sqlite(words, input),
         "patch" => {
             let added: Vec<_> = input.lines().filter(|line| line.starts_with('+')).collect();
             let headers = added.iter().filter_map(|line| line.strip_prefix("+++ ")?.split('\t').next());
@@ -76,13 +79,35 @@ fn copied(program: &str, words: &[String], input: &str, is_dir: impl Fn(&str) ->
     let Some(target) = args.value(INTO).or_else(|| sources.pop()) else {
         return Writes::default();
     };
-    let inside = |source: &&str| format!("{target}/{}", source.rsplit('/').next().unwrap_or(source));
+    let name = |source: &&str| source.rsplit('/').next().unwrap_or(source).to_owned();
     let into_dir = !sources.is_empty() && is_dir(target);
     Writes {
-        written: if into_dir { sources.iter().map(inside).collect() } else { vec![target.into()] },
+        written: if into_dir { sources.iter().map(name).collect() } else { vec![target.into()] },
+        into: into_dir.then(|| target.into()),
         removed: if program == "mv" { owned(&sources) } else { Vec::new() },
         text: if sources.contains(&"/dev/stdin") { input.into() } else { String::new() },
     }
+}
+
+/// The database, if a statement on the line changes it. A query, even for a key, only reads.
+fn sqlite(words: &[String], input: &str) -> Writes {
+    const VALUED: &str = "-cmd -init -newline -nullvalue -separator -vfs";
+    const CHANGES: &str = "alter create delete drop insert replace update vacuum .import .restore";
+    let is = |word: &str, options| {
+        among(word.strip_prefix('-').filter(|rest| rest.starts_with('-')).unwrap_or(word), options)
+    };
+    let is_operand = |at: &usize| !words[*at].starts_with('-') && (*at == 0 || !is(&words[at - 1], VALUED));
+    let Some(database) = (0..words.len()).find(is_operand).map(|at| words[at].as_str()) else {
+        return Writes::default();
+    };
+    let statements = words.iter().map(String::as_str).chain([input]).flat_map(|sql| sql.split([';', '\n']));
+    let mut verbs = statements.filter_map(|statement| statement.split_whitespace().next());
+    let read_only = words.iter().any(|word| is(word, "-readonly")) || database.contains("mode=ro");
+    if read_only || database == ":memory:" || !verbs.any(|verb| among(&verb.to_lowercase(), CHANGES)) {
+        return Writes::default();
+    }
+    let file = database.strip_prefix("file:").and_then(|uri| uri.split('?').next()).unwrap_or(database);
+    Writes { written: vec![file.into()], text: [&words.join(" "), input].join("\n"), ..Writes::default() }
 }
 
 /// The files that inline code writes in the usual ways. A path that is not a

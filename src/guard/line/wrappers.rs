@@ -133,7 +133,7 @@ impl Line<'_> {
         let start = words.first().filter(|first| !first.starts_with('-')).map_or(".", String::as_str);
         let found = format!("{start}/{UNKNOWN}");
         if words.iter().any(|word| word == "-delete") {
-            self.guard.check_path(&self.path(&found), false)?;
+            self.check_path(&self.path(&found), false)?;
         }
         for action in words.split(|word| among(word, "-exec -execdir -ok -okdir")).skip(1) {
             let command = action.split(|word| among(word, "; +")).next().unwrap_or_default();
@@ -144,7 +144,7 @@ impl Line<'_> {
 
     fn filled(&mut self, command: &[String], slot: &str, item: &str) -> Printed {
         let uses = |word: &String| word.len() + word.matches(slot).count() * item.len();
-        self.spend(command.iter().map(uses).sum())?;
+        self.work.spend(command.iter().map(uses).sum())?;
         self.child(&command.iter().map(|word| word.replace(slot, item)).collect::<Vec<_>>(), "")
     }
 }

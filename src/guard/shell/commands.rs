@@ -4,12 +4,16 @@ use std::rc::Rc;
 
 use super::cursor::{Cursor, ends_word};
 use super::{Assignment, Node, Part, Script, Value, Word, is_name, is_name_char};
+use crate::guard::work;
 
 const CLOSERS: [&str; 8] = ["then", "elif", "else", "fi", "do", "done", "esac", "}"];
 /// Builtins whose arguments are assignments.
 const DECLARERS: [&str; 5] = ["export", "local", "declare", "readonly", "typeset"];
 
-impl Cursor<'_> {
+/// Keeps the search for a `]` short.
+const LONGEST_SUBSCRIPT: usize = 256;
+
+impl<'a> Cursor<'a> {
     pub fn script(&mut self) -> Script {
         let mut script = self.list();
         while !self.rest.is_empty() {
@@ -31,6 +35,7 @@ impl Cursor<'_> {
     fn list(&mut self) -> Script {
         let mut script = Script::new();
         loop {
+            self.spend(work::ITEM);
             self.gaps();
             let closed = [")", ";;", ";&"].iter().any(|end| self.rest.starts_with(end));
             if closed || self.rest.is_empty() || CLOSERS.iter().any(|end| self.at_keyword(end)) {
@@ -67,6 +72,7 @@ impl Cursor<'_> {
     }
 
     fn command(&mut self) -> Node {
+        self.spend(work::WORD);
         let mut redirects = Vec::new();
         let node = match self.compound() {
             Some(node) => {
@@ -191,6 +197,7 @@ impl Cursor<'_> {
         let (mut assignments, mut words) = (Vec::new(), Vec::<Word>::new());
         let mut declaring = false;
         loop {
+            self.spend(work::ITEM);
             if self.redirect(redirects) {
                 continue;
             }
@@ -212,6 +219,7 @@ impl Cursor<'_> {
     fn assignment(&mut self) -> Option<Assignment> {
         let start = self.rest;
         let name = self.take_while(is_name_char).to_owned();
+        let subscript = self.subscript();
         let append = self.eat("+=");
         if !is_name(&name) || !(append || self.eat("=")) {
             self.rest = start;
@@ -228,6 +236,25 @@ impl Cursor<'_> {
         } else {
             Value::Scalar(self.parts(ends_word))
         };
-        Some(Assignment { name, append, value })
+        let Some(subscript) = subscript else { return Some(Assignment { name, append, value }) };
+        // Which element changes is not followed, so the whole array becomes unknown.
+        let mut parts = self.within(subscript, |inner| inner.interpolated(None));
+        match value {
+            Value::Scalar(word) => parts.extend(word),
+            Value::Array(words) => parts.extend(words.into_iter().flatten()),
+        }
+        Some(Assignment { name, append: false, value: Value::Scalar(vec![Part::Opaque(parts)]) })
+    }
+
+    /// The `i` of `a[i]=x`.
+    fn subscript(&mut self) -> Option<&'a str> {
+        let inside = self.rest.strip_prefix('[')?;
+        let mut open = 0;
+        let end = inside.bytes().take(LONGEST_SUBSCRIPT).position(|byte| {
+            open += i32::from(byte == b'[') - i32::from(byte == b']');
+            open < 0
+        })?;
+        self.rest = &inside[end + 1..];
+        Some(&inside[..end])
     }
 }

@@ -2,6 +2,10 @@
 
 use super::MAX_DEPTH;
 use super::redirects::Heredoc;
+use crate::guard::work::Work;
+
+/// The work of going over a byte again.
+pub const REREAD: usize = 4;
 
 pub struct Cursor<'a> {
     pub rest: &'a str,
@@ -9,7 +13,8 @@ pub struct Cursor<'a> {
     pub heredocs: Vec<Heredoc>,
     /// How many `$(` are open.
     pub substitutions: usize,
-    pub too_deep: bool,
+    pub too_complex: bool,
+    work: &'a Work,
     depth: usize,
 }
 
@@ -18,8 +23,18 @@ pub fn ends_word(c: char) -> bool {
 }
 
 impl<'a> Cursor<'a> {
-    pub fn new(rest: &'a str, depth: usize) -> Self {
-        Self { rest, heredocs: Vec::new(), substitutions: 0, too_deep: false, depth }
+    pub fn new(rest: &'a str, work: &'a Work) -> Self {
+        Self { rest, heredocs: Vec::new(), substitutions: 0, too_complex: false, work, depth: 0 }
+    }
+
+    pub fn spend(&mut self, cost: usize) {
+        if self.work.spend(cost).is_err() {
+            self.give_up();
+        }
+    }
+
+    fn give_up(&mut self) {
+        (self.too_complex, self.rest) = (true, "");
     }
 
     pub fn peek(&self) -> Option<char> {
@@ -78,8 +93,7 @@ impl<'a> Cursor<'a> {
     /// Every recursion of the grammar passes through here.
     pub fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
         if self.depth >= MAX_DEPTH {
-            self.too_deep = true;
-            self.rest = "";
+            self.give_up();
         }
         self.depth += 1;
         let result = read(self);
@@ -89,9 +103,10 @@ impl<'a> Cursor<'a> {
 
     /// Reads text that was cut out of the source, such as a heredoc's.
     pub fn within<T>(&mut self, text: &str, read: impl FnOnce(&mut Cursor) -> T) -> T {
-        let mut inner = Cursor::new(text, self.depth);
+        let mut inner = Cursor { depth: self.depth, ..Cursor::new(text, self.work) };
+        inner.spend(REREAD * text.len());
         let result = inner.nested(|inner| read(inner));
-        self.too_deep |= inner.too_deep;
+        self.too_complex |= inner.too_complex;
         result
     }
 }

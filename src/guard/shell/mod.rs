@@ -14,8 +14,12 @@ use std::rc::Rc;
 
 pub use words::unescape;
 
+use super::work::Work;
+
 /// Nesting beyond this is refused, so that no input can overflow the stack.
 pub const MAX_DEPTH: usize = 64;
+
+pub const STDOUT: u32 = 1;
 
 pub type Script = Vec<Node>;
 pub type Word = Vec<Part>;
@@ -58,17 +62,17 @@ pub enum Value {
 }
 
 pub enum Redirect {
-    /// `stdout` is false for another descriptor, as in `2>log`.
+    /// The descriptor is 2 in `2>log`.
     Write {
         target: Word,
-        stdout: bool,
+        descriptor: u32,
     },
     Read(Word),
     /// A heredoc or here-string. A heredoc's text comes after the end of its
     /// command's line, so it is filled in later.
     Text(Rc<OnceCell<Word>>),
-    /// `>&2`: the output leaves the pipeline and reaches no file.
-    Away,
+    /// `>&3`: the output leaves the pipeline for this descriptor. `>&-` has none.
+    Onto(Option<u32>),
 }
 
 pub enum Part {
@@ -93,11 +97,12 @@ pub enum Part {
 }
 
 /// Reads as much as makes sense, since bash runs the lines above a syntax
-/// error. `None` if the text nests deeper than [`MAX_DEPTH`].
-pub fn parse(source: &str) -> Option<Script> {
-    let mut cursor = cursor::Cursor::new(source, 0);
+/// error. `None` if the text nests deeper than [`MAX_DEPTH`], or uses up `work`.
+pub fn parse(source: &str, work: &Work) -> Option<Script> {
+    let mut cursor = cursor::Cursor::new(source, work);
+    cursor.spend(source.len());
     let script = cursor.script();
-    (!cursor.too_deep).then_some(script)
+    (!cursor.too_complex).then_some(script)
 }
 
 pub fn is_name(text: &str) -> bool {

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use super::cursor::Cursor;
-use super::{Part, Redirect, Word};
+use super::{Part, Redirect, STDOUT, Word};
 
 pub struct Heredoc {
     delimiter: String,
@@ -30,16 +30,17 @@ impl Cursor<'_> {
         };
         self.eat(operator);
         self.blanks();
-        let stdout = matches!(descriptor, "" | "1");
+        let descriptor = descriptor.parse().unwrap_or(STDOUT);
+        let onto = self.rest.split(|c: char| !c.is_ascii_digit()).next().and_then(|digits| digits.parse().ok());
         let duplicates = self.rest.starts_with(|c: char| c.is_ascii_digit() || c == '-');
         let target = self.word().unwrap_or_default();
         redirects.push(match operator {
             "<<" | "<<-" => self.heredoc(&target, operator == "<<-"),
             "<<<" => Redirect::Text(Rc::new(OnceCell::from(target))),
             "<" => Redirect::Read(target),
-            ">&" if duplicates && stdout => Redirect::Away,
+            ">&" if duplicates && descriptor == STDOUT => Redirect::Onto(onto),
             ">&" | "<&" if duplicates => return true,
-            _ => Redirect::Write { target, stdout },
+            _ => Redirect::Write { target, descriptor },
         });
         true
     }

@@ -1,7 +1,8 @@
 //! The grammar of words: quotes, escapes and substitutions.
 
-use super::cursor::{Cursor, ends_word};
+use super::cursor::{Cursor, REREAD, ends_word};
 use super::{Part, Script, Word, is_name_char};
+use crate::guard::work::{self, Work};
 
 impl Cursor<'_> {
     pub fn word(&mut self) -> Option<Word> {
@@ -47,6 +48,7 @@ impl Cursor<'_> {
                 _ => push(&mut word, c, false),
             }
         }
+        self.spend(work::WORD * word.len());
         word
     }
 
@@ -78,12 +80,16 @@ impl Cursor<'_> {
         let end = inside.find(|c| {
             open += i32::from(c == '(') - i32::from(c == ')');
             open < 0
-        })?;
-        self.rest = inside[end..].strip_prefix("))")?;
+        });
+        let after = end.and_then(|end| inside[end..].strip_prefix("))"));
+        self.rest = after.unwrap_or(self.rest);
+        self.spend(REREAD * end.unwrap_or(inside.len()));
+        let end = after.and(end)?;
         Some(Part::Opaque(self.within(&inside[..end], |inner| inner.interpolated(None))))
     }
 
     fn dollar(&mut self, quoted: bool) -> Part {
+        self.spend(work::ITEM);
         if let Some(sum) = self.arithmetic() {
             return sum;
         }
@@ -110,7 +116,8 @@ impl Cursor<'_> {
         self.substitutions += 1;
         let script = self.parenthesised();
         self.substitutions -= 1;
-        self.heredocs.splice(0..0, outer);
+        let inner = std::mem::replace(&mut self.heredocs, outer);
+        self.heredocs.extend(inner);
         script
     }
 
@@ -154,8 +161,8 @@ fn push(word: &mut Word, c: char, is_quoted: bool) {
 
 /// Applies the backslash escapes of `$'…'`, `printf` and `echo -e`.
 pub fn unescape(text: &str) -> String {
-    let mut plain = String::new();
-    let mut cursor = Cursor::new(text, 0);
+    let (mut plain, work) = (String::new(), Work::default());
+    let mut cursor = Cursor::new(text, &work);
     while let Some(c) = cursor.bump() {
         if c != '\\' {
             plain.push(c);

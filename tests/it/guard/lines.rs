@@ -133,6 +133,55 @@ fn a_line_that_keeps_growing_the_shell_reaches_the_limit() {
 }
 
 #[test]
+fn a_line_that_repeats_costly_steps_reaches_the_limit() {
+    let scratch = project("topic");
+    let text = "a".repeat(1 << 20);
+    for line in [
+        "(('(' ));".repeat(20_000),
+        format!("echo {text} > f; cat {}", "f ".repeat(1_000)),
+        format!("{{ {} }} <<< {text}", ":|:;".repeat(1_000)),
+        format!("set -- {}; {}", "a ".repeat(10_000), "shift;".repeat(1_000)),
+        format!("rm {}", "a ".repeat(50_000)),
+        format!("git push origin {}", "-q a ".repeat(10_000)),
+    ] {
+        bash(&scratch, &line).exits(0).says("over a limit");
+    }
+}
+
+#[test]
+fn long_honest_lines_are_judged_to_their_end() {
+    let scratch = project("topic");
+    for line in [
+        format!("cat > notes.md <<END\n{}END\n", "Some plain words.\n".repeat(200_000)),
+        format!("git add {};", "docs/index.md ".repeat(10_000)),
+        "echo done > log && git status | wc -l\n".repeat(1_000),
+        "eval ".repeat(20_000),
+    ] {
+        assert_eq!(verdict(bash(&scratch, &(line + "git stash"))), "stash");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn git_is_asked_each_question_once() {
+    let scratch = project("topic");
+    let git = crate::clis::rig::script(&scratch, "bin/git", &format!("echo >> {:?}", scratch.work.join("asked")));
+    let mut command = scratch.command(&["hook", "pre-tool"]);
+    let pushes = event(&scratch, "Bash", json!({"command": "git push || git push;".repeat(20)}));
+    assert_eq!(verdict(send(command.env("PATH", git.parent().unwrap()), &pushes)), "pass");
+    assert_eq!(scratch.read("asked"), "\n");
+}
+
+#[test]
+fn a_block_fits_the_screen_and_keeps_its_commands_whole() {
+    let scratch = project("main");
+    for line in ["git stash", "git push -f", "skillsift approve 1", "git push"] {
+        let said = bash(&scratch, line).exits(2).stderr;
+        assert!(said.lines().all(|line| line.len() <= 80 && line.matches('`').count() % 2 == 0), "{said}");
+    }
+}
+
+#[test]
 fn a_path_of_any_length_is_judged_by_its_start() {
     let scratch = Scratch::new();
     let deep = "a/".repeat(100_000);

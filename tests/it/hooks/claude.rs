@@ -53,11 +53,15 @@ fn claude_code_is_stopped_by_the_guard() {
 #[test]
 fn claude_codes_subagent_is_sent_back_after_reading_one_line() {
     let Some(claude) = installed("claude") else { return };
+    [false, true].into_iter().for_each(|in_background| sends_back(&claude, in_background));
+}
+
+fn sends_back(claude: &Path, in_background: bool) {
     let scratch = project();
     scratch.write(".claude/agents/reviewer.md", agent_file("reviewer", "PROCEDURE.md"));
     let path = scratch.write("PROCEDURE.md", steps(30));
-    let seen = session(&claude, &scratch, move |seen| {
-        let task = json!({"description": "Review", "prompt": "Review.", "subagent_type": "reviewer", "run_in_background": false});
+    let seen = session(claude, &scratch, move |seen| {
+        let task = json!({"description": "Review", "prompt": "Review.", "subagent_type": "reviewer", "run_in_background": in_background});
         match (seen.system.contains("Read PROCEDURE.md first"), seen.calls.len()) {
             (false, 0) => Say::call("Agent", task),
             (true, 0) => Say::call("Read", json!({"file_path": path, "limit": 1})),
