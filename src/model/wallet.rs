@@ -89,6 +89,12 @@ impl Wallet {
         Ok(Reservation { wallet: Rc::clone(self), usd, billed: None })
     }
 
+    /// Charges for a call that another program sent, and for which no bill will come.
+    pub fn presume(&self, usd: f64) {
+        self.charged.update(|charged| charged + usd);
+        self.unconfirmed.update(|sum| sum + usd);
+    }
+
     /// Enters something in the ledger without charging the budget.
     pub(super) fn note(&self, spent: &Spent) {
         self.spent.update(|sum| [sum, *spent].into_iter().sum());

@@ -85,8 +85,7 @@ impl Reader for Events {
             _ => {}
         }
         if notes.misfired() {
-            notes.finish(None);
-            notes.halted = true;
+            notes.halt(None);
         }
         notes.limit_turns();
     }

@@ -12,16 +12,16 @@ use tokio::time::{Instant, timeout};
 
 use super::meter::Meter;
 use super::notes::Notes;
-use super::{Cli, Kind, Reader};
+use super::{Cli, Kind, Reader, parse};
 use crate::agent::{Agent, Prompt, Stage, Task, asks};
 use crate::model::{Options, Price, Spec, Wallet};
-use crate::record::{Answer, Cut, Failure, Step};
+use crate::record::{Answer, Cut, Failure};
 use crate::sandbox::{Capture, Process, Sandbox};
 use crate::text::{self, secrets};
 
 const LONGEST_LINE: u64 = 32 << 20;
 const POLL: Duration = Duration::from_millis(20);
-/// How long a program may take to leave once it has answered.
+/// How long a program may take to leave once it has answered. It saves its session in that time.
 const GRACE: Duration = Duration::from_secs(5);
 
 /// What a program needs in order to answer one message.
@@ -92,8 +92,7 @@ impl Driver {
         let (mut notes, mut reader) = (Notes::new(task, &self.sandbox), self.cli.reader());
         let (mut said, mut replies) = (task.request, task.replies.iter());
         let ended = loop {
-            notes.answer.transcript.push(Step::User { text: said.to_owned() });
-            notes.answer.text.clear();
+            notes.begin_turn(said);
             let turns_left = task.max_turns.saturating_sub(notes.turns);
             let turn = Turn { stage: task.stage, sandbox: &self.sandbox, system, messages: &messages, turns_left };
             let ended = self.run(&turn, &mut *reader, &mut notes, &mut meter).await;
@@ -103,6 +102,9 @@ impl Driver {
             if notes.turns >= task.max_turns {
                 notes.answer.cut = Some(Cut::MaxTurns);
                 break ended;
+            }
+            if !meter.covers_another_call() {
+                break Err(Failure::Budget);
             }
             messages.extend([notes.answer.text.clone(), reply.clone()]);
             said = reply;
@@ -159,7 +161,7 @@ impl Driver {
         meter: &mut Meter,
     ) -> Result<(), Failure> {
         let (mut stdout, mut line) = (BufReader::new(stdout), Vec::new());
-        let mut progress = (notes.usage.calls, Instant::now());
+        let (mut progress, mut ended) = ((notes.usage.calls, Instant::now()), None);
         loop {
             // After a time-out the part that was read stays in `line`.
             let mut limited = (&mut stdout).take(LONGEST_LINE - line.len() as u64);
@@ -170,9 +172,7 @@ impl Driver {
                 if line.len() as u64 == LONGEST_LINE {
                     return Err(error("it printed a line of more than 32 MiB"));
                 }
-                if let Ok(event) = serde_json::from_str(&secrets::scrub(&String::from_utf8_lossy(&line))) {
-                    reader.event(&event, notes);
-                }
+                reader.event(&parse(&line), notes);
                 line.clear();
             } else {
                 reader.poll(notes);
@@ -185,7 +185,10 @@ impl Driver {
             if notes.usage.calls > progress.0 {
                 progress = (notes.usage.calls, Instant::now());
             }
-            if notes.halted || (notes.end.is_some() && progress.1.elapsed() > GRACE) {
+            if std::mem::take(&mut notes.goes_on) && notes.end.is_none() && !meter.covers_another_call() {
+                notes.abandon(Failure::Budget);
+            }
+            if notes.halted || (notes.end.is_some() && ended.get_or_insert_with(Instant::now).elapsed() > GRACE) {
                 return Ok(());
             }
             if notes.end.is_none() && progress.1.elapsed() > self.options.timeout {

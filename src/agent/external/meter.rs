@@ -1,7 +1,7 @@
 //! Charges a trial's calls to the wallet as the program reports them.
 //!
 //! The program sends a call without asking us, so none can be reserved by itself. A trial
-//! holds one call's worst case while it runs, and is ended once the budget is gone.
+//! holds one call's worst case while it runs, and is ended when the budget would not cover its next.
 
 use std::rc::Rc;
 
@@ -14,6 +14,8 @@ use crate::record::{Failure, Spent, Tokens};
 #[derive(Clone, Copy, Default)]
 pub struct Usage {
     pub calls: u64,
+    /// Those of the calls whose reply broke off, so that its tokens are not known.
+    pub lost: u64,
     pub tokens: Tokens,
     /// The program's own figure, which stands in where we know no price.
     pub cost_usd: Option<f64>,
@@ -28,10 +30,24 @@ pub fn sum(a: Tokens, b: Tokens) -> Tokens {
     }
 }
 
+/// For two counts of the same calls, either of which may have missed some.
+pub fn larger(a: Tokens, b: Tokens) -> Tokens {
+    Tokens {
+        input: a.input.max(b.input),
+        cache_read: a.cache_read.max(b.cache_read),
+        cache_write: a.cache_write.max(b.cache_write),
+        output: a.output.max(b.output),
+    }
+}
+
 pub struct Meter {
     wallet: Rc<Wallet>,
     price: Option<Price>,
+    /// The longest prompt so far.
+    prompt_tokens: u64,
+    max_tokens: u32,
     held: Option<Reservation>,
+    lost: u64,
     total: Spent,
     charged: Spent,
 }
@@ -43,15 +59,25 @@ impl Meter {
         prompt_tokens: u64,
         max_tokens: u32,
     ) -> Result<Self, Failure> {
-        let worst = price.map_or(0.0, |price| price.worst_case(prompt_tokens as usize, max_tokens));
-        let held = Some(wallet.reserve(worst).await?);
-        Ok(Self { wallet: Rc::clone(wallet), price, held, total: Spent::default(), charged: Spent::default() })
+        let (wallet, (total, charged)) = (Rc::clone(wallet), Default::default());
+        let mut meter = Self { wallet, price, prompt_tokens, max_tokens, held: None, lost: 0, total, charged };
+        meter.held = Some(meter.wallet.reserve(meter.worst_call()).await?);
+        Ok(meter)
+    }
+
+    fn worst_call(&self) -> f64 {
+        self.price.map_or(0.0, |price| price.worst_case(self.prompt_tokens as usize, self.max_tokens))
     }
 
     pub fn update(&mut self, usage: Usage) {
         let priced = self.price.map(|price| price.cost_of_many(usage.calls, &usage.tokens));
         let cost = priced.or(usage.cost_usd).or((usage.calls == 0).then_some(0.0));
-        self.total = Spent { calls: usage.calls, ..Spent::call(usage.tokens, cost) };
+        let total = Spent { calls: usage.calls, ..Spent::call(usage.tokens, cost) };
+        let new_calls = total.calls.saturating_sub(self.total.calls).max(1);
+        let prompt_tokens = total.input_tokens.saturating_sub(self.total.input_tokens) / new_calls;
+        (self.total, self.prompt_tokens) = (total, self.prompt_tokens.max(prompt_tokens));
+        self.wallet.presume(usage.lost.saturating_sub(self.lost) as f64 * self.worst_call());
+        self.lost = usage.lost;
         // Without a price the cost comes only at the end, and there is no budget to keep.
         if self.price.is_some() {
             self.charge();
@@ -60,6 +86,10 @@ impl Meter {
 
     pub fn is_over_budget(&self) -> bool {
         self.price.is_some_and(|price| !price.is_free()) && self.wallet.left() == Some(0.0)
+    }
+
+    pub fn covers_another_call(&self) -> bool {
+        self.wallet.left().is_none_or(|left| left >= self.worst_call())
     }
 
     fn charge(&mut self) {
@@ -93,7 +123,7 @@ impl Meter {
         }
         // A program that we ended may just have sent its next call, for which no bill will come.
         if let Some(cost) = self.total.cost_usd.filter(|_| halted) {
-            drop(self.wallet.reserve(cost / self.total.calls.max(1) as f64).now_or_never());
+            self.wallet.presume(cost / self.total.calls.max(1) as f64);
         }
         self.total
     }

@@ -8,6 +8,7 @@ mod meter;
 mod notes;
 mod program;
 mod shell;
+mod tail;
 
 use std::fmt;
 use std::process::Command;
@@ -66,10 +67,14 @@ impl Kind {
     /// How far a budget can be passed, for the estimate.
     pub fn overshoot(&self) -> &'static str {
         match self {
-            Self::ClaudeCode => "Claude Code makes its own calls, so each running trial can pass the budget by two.",
+            Self::ClaudeCode => {
+                "Claude Code makes its own calls, and is ended when the budget would not cover the next. Each \
+                 running trial or subagent can still pass the budget by up to two calls."
+            }
             Self::Codex => {
-                "Codex makes its own calls and has no --max-tokens, so each running trial can pass the budget by \
-                 two calls of any length."
+                "Codex makes its own calls, and is ended when the budget would not cover the next. It has no \
+                 --max-tokens, so each running trial or subagent can still pass the budget by up to two calls of \
+                 any length."
             }
             Self::Command(_) => "The budget holds only as far as the command reports each call as it makes it.",
         }
@@ -140,6 +145,14 @@ fn base_url(spec: &Spec, options: &Options, call: &str) -> anyhow::Result<String
     let root = url.path().trim_end_matches(call).to_owned();
     url.set_path(&root);
     Ok(url.as_str().trim_end_matches('/').to_owned())
+}
+
+/// One line of a program's JSON, without our keys. Any other line is null.
+fn parse(line: &[u8]) -> Value {
+    let mut line = secrets::scrub(&String::from_utf8_lossy(line)).into_owned().into_bytes();
+    // JavaScript writes half of a surrogate pair where it has cut a text.
+    crate::logs::mend_surrogates(&mut line);
+    serde_json::from_slice(&line).unwrap_or_default()
 }
 
 /// A string, or the texts of a list of blocks.

@@ -1,5 +1,8 @@
 //! What a trial has come to so far, in the same terms for every program.
 
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
 use serde_json::Value;
 
 use super::meter::Usage;
@@ -22,11 +25,25 @@ pub struct Notes<'a> {
     pub end: Option<Result<(), Failure>>,
     /// The program is to be ended now, and no reply sent.
     pub halted: bool,
+    /// A call has just been counted, and the program is about to send another.
+    pub goes_on: bool,
+    /// The model has called a tool since the user's last message.
+    pub used_a_tool: bool,
+    /// The ids of each subagent's calls, by its transcript.
+    delegated: HashMap<PathBuf, HashSet<String>>,
 }
 
 impl<'a> Notes<'a> {
     pub fn new(task: &'a Task<'a>, sandbox: &'a Sandbox) -> Self {
-        Self { task, sandbox, answer: Answer::default(), usage: Usage::default(), turns: 0, end: None, halted: false }
+        let (answer, usage, delegated) = Default::default();
+        let [halted, goes_on, used_a_tool] = [false; 3];
+        Self { task, sandbox, answer, usage, turns: 0, end: None, halted, goes_on, used_a_tool, delegated }
+    }
+
+    pub fn begin_turn(&mut self, said: &str) {
+        self.answer.transcript.push(Step::User { text: said.to_owned() });
+        self.answer.text.clear();
+        (self.goes_on, self.used_a_tool) = (false, false);
     }
 
     pub fn stage(&self) -> &'a Stage {
@@ -54,6 +71,7 @@ impl<'a> Notes<'a> {
 
     /// A tool call. One that read a skill's own file is a load, which no check or judge may see.
     pub fn tool(&mut self, name: &str, input: Value, output: &str, failed: bool) {
+        self.used_a_tool = true;
         let target = input["command"].as_str().or(input["file_path"].as_str()).unwrap_or_default();
         let read = if matches!(name, "Bash" | "Read") { self.skills_read(target, output, failed) } else { vec![] };
         if name == "Bash" {
@@ -94,6 +112,26 @@ impl<'a> Notes<'a> {
         self.end.get_or_insert(Ok(()));
     }
 
+    /// The CLIs take an empty reply for a success. Only after work with a tool is it an answer.
+    pub fn answered(&mut self) {
+        if self.answer.text.is_empty() && !self.used_a_tool && !self.misfired() {
+            self.fail(Failure::Error("the reply is empty".to_owned()));
+        }
+        self.finish(None);
+    }
+
+    /// Ends the program, and keeps what the trial has come to.
+    pub fn halt(&mut self, cut: Option<Cut>) {
+        self.finish(cut);
+        self.halted = true;
+    }
+
+    /// Ends the program, since nothing that it goes on to do could be scored.
+    pub fn abandon(&mut self, failure: Failure) {
+        self.fail(failure);
+        self.halted = true;
+    }
+
     /// The first failure stands, whatever the program goes on to say.
     pub fn fail(&mut self, failure: Failure) {
         if !matches!(self.end, Some(Err(_))) {
@@ -103,23 +141,43 @@ impl<'a> Notes<'a> {
 
     /// Another model's work says nothing of this one, and it would be billed too.
     pub fn switched(&mut self, how: &str) {
-        self.fail(Failure::Error(format!("it switched models, so the trial does not count: {how}")));
-        self.halted = true;
+        self.abandon(Failure::Error(format!("it switched models, so the trial does not count: {how}")));
+    }
+
+    /// The CLIs would let a subagent go on without end. Whatever it says, another call follows.
+    pub fn subagent_called(&mut self, transcript: &Path, call: String) {
+        let calls = self.delegated.entry(transcript.to_owned()).or_default();
+        self.goes_on |= calls.insert(call);
+        if self.end.is_none() && calls.len() > self.task.max_turns as usize {
+            self.halt(Some(Cut::MaxTurns));
+        }
+    }
+
+    pub fn subagent_failed(&mut self, message: &str, lasting: bool) {
+        self.abandon(failure(&format!("a subagent's call failed: {message}"), lasting));
     }
 
     /// Ends a program that has no limit on turns of its own.
     pub fn limit_turns(&mut self) {
         if self.end.is_none() && self.turns > self.task.max_turns {
-            self.finish(Some(Cut::MaxTurns));
-            self.halted = true;
+            self.halt(Some(Cut::MaxTurns));
         }
     }
 }
 
 /// An error that will meet every later trial too stops the run; any other is this trial's alone.
 pub fn failure(message: &str, lasting: bool) -> Failure {
-    const LASTING: &[&str] =
-        &["usage limit", "spend limit", "spend_limit", "quota", "credit balance", "out of credits"];
+    const LASTING: &[&str] = &[
+        "usage limit",
+        "spend limit",
+        "spend_limit",
+        "quota",
+        "credit balance",
+        "out of credits",
+        "out of usage",
+        "spend cap",
+        "you've hit your",
+    ];
     let message = text::clip(&text::one_line(message), 400);
     let lower = message.to_lowercase();
     if lasting || LASTING.iter().any(|words| lower.contains(words)) {

@@ -73,6 +73,15 @@ fn a_usage_limit_stops_the_run_and_the_same_command_resumes_it() {
 }
 
 #[test]
+fn a_cli_tries_a_failing_call_three_times() {
+    for agent in Agent::among(Agent::CLIS) {
+        let rig = Rig::new(agent, |_| Say::Fault(Fault::Status(500))).with_one_case();
+        assert_unscored(&rig.run(&["--max-trials", "1"]).exits(3));
+        assert_eq!(rig.server.bill().calls, 3, "{agent:?}");
+    }
+}
+
+#[test]
 fn a_model_that_never_answers_times_the_cli_out() {
     for agent in Agent::among(Agent::CLIS) {
         let rig = Rig::new(agent, |_| Say::Fault(Fault::Hang)).with_one_case();
@@ -91,16 +100,15 @@ fn a_failing_model_is_an_error_and_no_other_model_is_tried() {
 }
 
 #[test]
-fn a_budget_ends_a_cli_within_two_calls() {
-    const BUDGET: f64 = 0.1;
+fn a_cli_is_ended_before_a_call_that_the_budget_would_not_cover() {
+    const BUDGET: f64 = 0.15;
     for agent in Agent::among(Agent::CLIS) {
         let rig =
-            Rig::new(agent, move |_| agent.shell(&format!("sleep 0.1 # {}", "padding ".repeat(1_000)))).with_one_case();
-        let mut command = rig.scratch.command(&["run", "--json", "--budget", "0.1", "--max-tokens", "4000"]);
+            Rig::new(agent, move |_| agent.shell(&format!("sleep 0.3 # {}", "padding ".repeat(1_000)))).with_one_case();
+        let mut command = rig.scratch.command(&["run", "--json", "--budget", "0.15", "--max-tokens", "4000"]);
         rig.aim(command.args(["--max-turns", "50", "--jobs", "1"]));
         assert_unscored(&Ran::of(&mut command).exits(3));
         let bill = rig.server.bill();
-        let call = bill.usd / bill.calls as f64;
-        assert!(bill.calls > 1 && bill.usd < BUDGET + 3.0 * call, "{agent:?}: ${} in {} calls", bill.usd, bill.calls);
+        assert!(bill.calls > 1 && bill.usd <= BUDGET, "{agent:?}: ${} in {} calls", bill.usd, bill.calls);
     }
 }

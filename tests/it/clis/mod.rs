@@ -6,6 +6,7 @@ mod faults;
 mod real;
 #[cfg(unix)]
 mod recorded;
+mod replies;
 pub mod rig;
 
 use std::path::PathBuf;

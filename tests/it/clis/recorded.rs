@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::rig::{assert_unscored, one_case, path_with, script, trials};
 use crate::support::{Ran, Scratch, shared};
@@ -24,6 +24,104 @@ fn run_with(scratch: &Scratch, program: &str, body: &str) -> Command {
 fn replay(scratch: &Scratch, program: &str, recording: &str) -> Option<Command> {
     let file = shared(&format!("data/cli-output/{program}/stream/{recording}.jsonl"))?;
     Some(run_with(scratch, program, &format!("cat {file:?}")))
+}
+
+fn prints(events: &[Value]) -> String {
+    events.iter().map(|event| format!("echo '{event}'\n")).collect()
+}
+
+fn claude_says(text: &str) -> Value {
+    let usage = json!({"input_tokens": 700, "output_tokens": 30});
+    json!({"type": "assistant", "message": {"id": "1", "content": text, "usage": usage}})
+}
+
+fn claude_ends(fields: Value) -> Value {
+    let mut result = json!({"type": "result", "subtype": "success", "result": ""});
+    result.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+    result
+}
+
+fn codex_turn() -> [Value; 3] {
+    [
+        json!({"type": "thread.started", "thread_id": "main-thread"}),
+        json!({"type": "item.completed", "item": {"type": "agent_message", "text": "DONE"}}),
+        json!({"type": "turn.completed", "usage": {"input_tokens": 700, "output_tokens": 30}}),
+    ]
+}
+
+/// Writes a record to the session file of one of Codex's threads.
+fn codex_records(thread: &str, record: Value) -> String {
+    format!("mkdir -p \"$CODEX_HOME/sessions\"; echo '{record}' >> \"$CODEX_HOME/sessions/{thread}.jsonl\"\n")
+}
+
+#[test]
+fn a_success_that_the_model_did_not_finish_is_an_error() {
+    let events = [claude_says("DONE"), claude_ends(json!({"terminal_reason": "aborted_streaming"}))];
+    assert_unscored(&Ran::of(&mut run_with(&Scratch::new(), "claude", &prints(&events))).exits(3).says("aborted"));
+}
+
+#[test]
+fn an_account_that_cannot_call_stops_the_run_at_its_first_trial() {
+    let held = json!({"type": "assistant", "error": "account_on_hold", "message": {"model": "<synthetic>"}});
+    let unpaid = json!({"type": "turn.failed", "error": {"message": "To use Codex with your ChatGPT plan, upgrade"}});
+    for (program, events) in [("claude", vec![held, claude_ends(json!({"is_error": true}))]), ("codex", vec![unpaid])] {
+        let scratch = Scratch::new();
+        let body = format!("echo >> {:?}\n{}", scratch.work.join("starts"), prints(&events));
+        assert_ne!(Ran::of(run_with(&scratch, program, &body).args(["--jobs", "1"])).code, Some(0));
+        assert_eq!(scratch.read("starts"), "\n", "{program}");
+    }
+}
+
+#[test]
+fn a_codex_subagent_that_fails_or_runs_on_another_model_is_an_error() {
+    let other = json!({"type": "turn_context", "payload": {"model": "gpt-6.3-astra"}});
+    let failed = json!({"type": "event_msg", "payload": {"type": "task_complete", "error": {"message": "Busy."}}});
+    for (record, says) in [(other, "was given gpt-6.3-astra"), (failed, "call failed: Busy.")] {
+        let body = codex_records("child", record) + &prints(&codex_turn());
+        assert_unscored(&Ran::of(&mut run_with(&Scratch::new(), "codex", &body)).exits(3).says(says));
+    }
+}
+
+#[test]
+fn tokens_are_counted_once_however_they_are_reported() {
+    let zeroed = [claude_says("DONE"), claude_ends(json!({"modelUsage": {"any": {"inputTokens": 0}}}))];
+    let usage = json!({"type": "token_usage_record", "payload": {"usage": {"input_tokens": 700, "output_tokens": 30}}});
+    let late = prints(&codex_turn()) + "sleep 0.2\n" + &codex_records("main-thread", usage);
+    for (program, body) in [("claude", prints(&zeroed)), ("codex", late)] {
+        let spent = &Ran::of(&mut run_with(&Scratch::new(), program, &body)).exits(0).json()["spent"];
+        assert_eq!([&spent["calls"], &spent["input_tokens"]], [2, 1_400], "{program}");
+    }
+}
+
+#[test]
+fn a_reply_that_broke_off_takes_its_worst_case_from_the_budget() {
+    let begun = json!({"type": "stream_event", "event": {"type": "message_start", "message": {"id": "0"}}});
+    let retry = json!({"type": "error", "message": "Reconnecting... 1/2 (stream closed before response.completed)"});
+    let claude = prints(&[begun, claude_says("DONE"), claude_ends(json!({}))]);
+    for (program, body) in [("claude", claude), ("codex", prints(&[retry]) + &prints(&codex_turn()))] {
+        let scratch = Scratch::new();
+        let mut command = run_with(&scratch, program, &body);
+        // Covers one worst case, $0.16, and not two.
+        let ran = Ran::of(command.args(["--price", "0,10", "--budget", "0.2"])).exits(3);
+        assert_eq!(ran.json()["spent"]["calls"], 2, "{program}");
+    }
+}
+
+#[test]
+fn half_a_surrogate_pair_does_not_lose_the_answer() {
+    let body = prints(&[claude_says("DONE HALF"), claude_ends(json!({}))]).replace("HALF", r"\ud83d");
+    let scratch = Scratch::new();
+    let ran = Ran::of(&mut run_with(&scratch, "claude", &body.replace("echo", "printf '%s\\n'"))).exits(0);
+    assert_eq!(ran.json()["skills"][0]["baseline_score"], 1.0);
+}
+
+#[test]
+fn a_cli_may_save_its_session_after_a_slow_answer() {
+    let scratch = Scratch::new();
+    let [said, ended] = [claude_says("DONE"), claude_ends(json!({}))].map(|event| prints(&[event]));
+    let body = format!("{said}sleep 5.2\n{ended}sleep 0.2; touch {:?}", scratch.work.join("saved"));
+    Ran::of(&mut run_with(&scratch, "claude", &body)).exits(0);
+    assert!(scratch.work.join("saved").exists());
 }
 
 #[test]
@@ -106,7 +204,7 @@ fn a_logged_out_cli_says_how_to_log_in() {
 fn a_codex_login_that_a_trial_refreshes_stays_valid_for_its_owner() {
     let scratch = Scratch::new();
     let login = scratch.write(scratch.home.join(".codex/auth.json"), "old");
-    let body = r#"printf new > "$CODEX_HOME/auth.json"; echo '{"type": "turn.completed"}'"#;
-    Ran::of(run_with(&scratch, "codex", body).env_remove("CODEX_API_KEY")).exits(0);
+    let body = format!("printf new > \"$CODEX_HOME/auth.json\"\n{}", prints(&codex_turn()));
+    Ran::of(run_with(&scratch, "codex", &body).env_remove("CODEX_API_KEY")).exits(0);
     assert_eq!(scratch.read(login), "new");
 }

@@ -1,6 +1,8 @@
 //! Starts Claude Code with only the trial's skills, and with our sandbox as its shell.
 
+mod calls;
 mod stream;
+mod words;
 
 use std::path::Path;
 use std::process::Command;

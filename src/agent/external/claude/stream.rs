@@ -1,30 +1,52 @@
 //! Reads Claude Code's `stream-json` output.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use serde_json::Value;
 
-use crate::agent::external::meter::{Usage, sum};
+use super::calls::Calls;
+use super::words::Words;
 use crate::agent::external::notes::{Notes, failure};
-use crate::agent::external::{Reader, count, shell, text_of};
-use crate::record::{Cut, Failure, Tokens};
+use crate::agent::external::tail::Tail;
+use crate::agent::external::{Reader, shell, text_of};
+use crate::record::{Cut, Failure};
 
 /// The model named on messages that the CLI makes up itself.
 const SYNTHETIC: &str = "<synthetic>";
-const LASTING: [&str; 5] =
-    ["authentication_failed", "billing_error", "model_not_found", "no_credential", "usage_limit_reached"];
+/// The kinds of API error that every later trial would meet too.
+const LASTING: [&str; 9] = [
+    "account_on_hold",
+    "authentication_failed",
+    "billing_error",
+    "cloud_credential_error",
+    "model_not_found",
+    "no_credential",
+    "oauth_org_not_allowed",
+    "usage_limit_reached",
+    "verification_required",
+];
 
 #[derive(Default)]
 pub struct Stream {
     model: String,
-    /// The session's tokens as of the last `result`.
-    reported: Tokens,
-    /// The calls since then, by message id.
-    recent: HashMap<String, Tokens>,
-    streaming: Option<String>,
+    calls: Calls,
+    words: Words,
     /// Tool calls that await their result, by id.
     pending: HashMap<String, (String, Value)>,
     lasting_error: bool,
+    /// Set once a subagent or a forked skill has started.
+    subagents: Option<Subagents>,
+}
+
+/// The output lacks their last call, their output tokens and their errors. Their transcripts have all.
+#[derive(Default)]
+struct Subagents {
+    transcripts: Tail,
+    /// The latest API error in a transcript.
+    error: Option<Value>,
+    /// The CLI has given one of them up.
+    failed: bool,
 }
 
 impl Reader for Stream {
@@ -32,22 +54,54 @@ impl Reader for Stream {
         match (event["type"].as_str(), event["subtype"].as_str()) {
             (Some("stream_event"), _) => self.partial(event, notes),
             (Some("assistant"), _) => self.assistant(event, notes),
-            (Some("user"), _) => blocks(event, "tool_result").for_each(|block| self.tool_result(block, notes)),
-            (Some("system"), Some("model_fallback")) => notes.switched(&text_of(&event["content"])),
-            // A subagent's last call shows in no event.
-            (Some("system"), Some("task_notification")) => notes.usage.calls += 1,
+            (Some("user"), _) => {
+                if event["parent_tool_use_id"].is_null() {
+                    self.words.prompt();
+                }
+                blocks(event, "tool_result").for_each(|block| self.tool_result(block, notes));
+                self.poll(notes);
+            }
+            (Some("system"), Some("model_fallback" | "model_refusal_fallback")) => {
+                notes.switched(&text_of(&event["content"]));
+            }
+            (Some("system"), Some("task_started" | "task_notification")) => {
+                self.subagents.get_or_insert_default().failed |= event["status"] == "failed";
+            }
             (Some("system"), Some("permission_denied")) if event["decision_reason_type"] == "safetyCheck" => {
                 notes.lack(Some("leave to edit a file that Claude Code protects".to_owned()));
             }
             (Some("result"), _) => self.result(event, notes),
             _ => {}
         }
-        notes.usage.tokens = self.recent.values().copied().fold(self.reported, sum);
+        notes.usage = self.calls.usage();
         // Not before the call's tokens are known, nor so late that the next is sent.
-        if notes.misfired() && self.streaming.is_none() {
-            notes.finish(None);
-            notes.halted = true;
+        if notes.misfired() && !self.calls.is_streaming() {
+            notes.halt(None);
         }
+    }
+
+    fn poll(&mut self, notes: &mut Notes) {
+        let Some(mut subagents) = self.subagents.take() else { return };
+        let is_theirs = |file: &Path| file.parent().is_some_and(|dir| dir.ends_with("subagents"));
+        subagents.transcripts.read(&notes.stage().config.join("projects"), is_theirs, |file, record| {
+            if record["isApiErrorMessage"] == true {
+                subagents.error = Some(record.clone());
+            } else if record["type"] == "assistant" && record["message"]["model"] != SYNTHETIC {
+                self.call(&record["message"], false, notes);
+                notes.subagent_called(file, text_of(&record["message"]["id"]));
+            }
+        });
+        // The CLI hands the error to the main agent as the subagent's answer, and ends well.
+        match subagents.error.take_if(|_| subagents.failed) {
+            Some(record) if record["error"] == "max_output_tokens" => notes.answer.cut = Some(Cut::MaxTokens),
+            Some(record) => {
+                let lasting = is_lasting([&record["error"], &record["apiError"]]) || refuses(&record["apiErrorStatus"]);
+                notes.subagent_failed(&text_of(&record["message"]["content"]), lasting);
+            }
+            None => {}
+        }
+        self.subagents = Some(subagents);
+        notes.usage = self.calls.usage();
     }
 }
 
@@ -60,31 +114,23 @@ impl Stream {
         let inner = &event["event"];
         match inner["type"].as_str() {
             Some("message_start") => {
-                self.call(&inner["message"], event, notes);
-                self.streaming = Some(text_of(&inner["message"]["id"]));
+                self.calls.start(&inner["message"]);
+                self.call(&inner["message"], event["parent_tool_use_id"].is_null(), notes);
             }
             Some("message_delta") => {
-                if let Some(tokens) = self.streaming.take().and_then(|id| self.recent.get_mut(&id)) {
-                    tokens.output = count(&inner["usage"]["output_tokens"]);
+                self.calls.end(&inner["usage"]);
+                let reason = &inner["delta"]["stop_reason"];
+                notes.goes_on = reason == "tool_use" || reason == "max_tokens";
+                if reason != "max_tokens" {
+                    self.words.close();
                 }
             }
             _ => {}
         }
     }
 
-    /// Counts a message once, though each of its blocks repeats it.
-    fn call(&mut self, message: &Value, event: &Value, notes: &mut Notes) {
-        let usage = &message["usage"];
-        self.recent.entry(text_of(&message["id"])).or_insert_with(|| {
-            notes.usage.calls += 1;
-            notes.turns += u32::from(event["parent_tool_use_id"].is_null());
-            Tokens {
-                input: count(&usage["input_tokens"]),
-                cache_read: count(&usage["cache_read_input_tokens"]),
-                cache_write: count(&usage["cache_creation_input_tokens"]),
-                output: count(&usage["output_tokens"]),
-            }
-        });
+    fn call(&mut self, message: &Value, is_main: bool, notes: &mut Notes) {
+        notes.turns += u32::from(self.calls.message(message) && is_main);
         let answered = text_of(&message["model"]);
         if is_another(&self.model, &answered) {
             notes.switched(&format!("{answered} answered for {}", self.model));
@@ -92,16 +138,21 @@ impl Stream {
     }
 
     fn assistant(&mut self, event: &Value, notes: &mut Notes) {
-        if event["message"]["model"] == SYNTHETIC {
-            self.lasting_error |=
-                [&event["error"], &event["api_error"]].iter().any(|kind| LASTING.contains(&&*text_of(kind)));
+        let (message, is_main) = (&event["message"], event["parent_tool_use_id"].is_null());
+        if message["model"] == SYNTHETIC {
+            self.lasting_error |= is_lasting([&event["error"], &event["api_error"]]);
             return;
         }
-        self.call(&event["message"], event, notes);
-        if event["parent_tool_use_id"].is_null() {
-            notes.say(text_of(&event["message"]["content"]));
+        self.call(message, is_main, notes);
+        let text = text_of(&message["content"]);
+        if is_main && !text.trim().is_empty() {
+            let reply = self.words.add(&text_of(&message["id"]), &text).to_owned();
+            notes.say(text);
+            notes.answer.text = reply;
         }
         for block in blocks(event, "tool_use") {
+            self.words.close();
+            notes.used_a_tool = true;
             let (name, input) = (text_of(&block["name"]), block["input"].clone());
             // The call itself is the load: a forked skill's result comes only after all its work.
             let skill = notes.stage().skill(&text_of(&input["skill"]));
@@ -117,14 +168,19 @@ impl Stream {
         let (output, failed) = (text_of(&block["content"]), block["is_error"] == true);
         let is_confined = notes.sandbox.policy().no_sandbox || shell::mark(notes.stage()).exists();
         match name.as_str() {
-            "Skill" if failed => return notes.lack(notes.sandbox.lacked(&output)),
             "Skill" => {
-                return notes.stage().skill(&text_of(&input["skill"])).into_iter().for_each(|skill| notes.load(skill));
+                let wanted = text_of(&input["skill"]);
+                // Before any skill has asked for it, an unknown name is just the model's guess.
+                let was_asked_for = !notes.answer.loaded.is_empty() || !notes.task.preload.is_empty();
+                return match notes.stage().skill(&wanted) {
+                    Some(_) if failed => notes.lack_in(&output),
+                    Some(skill) => notes.load(skill),
+                    None => notes.lack((failed && was_asked_for).then(|| format!("the skill `{wanted}`"))),
+                };
             }
             "Bash" if !failed && !is_confined => {
                 let why = "this version ran a command outside the sandbox. To allow that, pass --no-sandbox";
-                notes.fail(Failure::Stop(why.to_owned()));
-                notes.halted = true;
+                notes.abandon(Failure::Stop(why.to_owned()));
             }
             "Agent" | "Task" if failed && (output.contains("not found") || output.contains("No such tool")) => {
                 notes.lack(Some(format!("the agent `{}`", text_of(&input["subagent_type"]))));
@@ -136,21 +192,9 @@ impl Stream {
     }
 
     fn result(&mut self, event: &Value, notes: &mut Notes) {
-        // Unlike `usage`, this covers subagents and earlier turns.
-        let models: Vec<_> = event["modelUsage"].as_object().into_iter().flat_map(|models| models.values()).collect();
-        if !models.is_empty() {
-            let tokens = models.iter().map(|model| Tokens {
-                input: count(&model["inputTokens"]),
-                cache_read: count(&model["cacheReadInputTokens"]),
-                cache_write: count(&model["cacheCreationInputTokens"]),
-                output: count(&model["outputTokens"]),
-            });
-            self.reported = tokens.fold(Tokens::default(), sum);
-            self.recent.clear();
-            // For a model that it does not know, the CLI's figure is a guess.
-            let is_known = models.iter().all(|model| model["costBasis"] != "unknown");
-            notes.usage = Usage { cost_usd: event["total_cost_usd"].as_f64().filter(|_| is_known), ..notes.usage };
-        }
+        self.calls.result(event);
+        self.words.close();
+        let ending = event["terminal_reason"].as_str().unwrap_or("completed");
         if event["subtype"] == "error_max_turns" {
             notes.finish(Some(Cut::MaxTurns));
         } else if event["api_error"] == "max_output_tokens" {
@@ -158,15 +202,28 @@ impl Stream {
         } else if event["is_error"] == true || event["subtype"] != "success" {
             // An API error has the subtype `success` too.
             let said = [&event["result"], &event["errors"][0], &event["subtype"]].into_iter().find_map(Value::as_str);
-            let refused = matches!(event["api_error_status"].as_u64(), Some(401..=404));
-            notes.fail(failure(said.unwrap_or("it failed"), refused || self.lasting_error));
+            let lasting = refuses(&event["api_error_status"]) || event["startup_failure_reason"].is_string();
+            notes.fail(failure(said.unwrap_or("it failed"), lasting || self.lasting_error));
+        } else if ending != "completed" {
+            notes.fail(failure(&format!("it stopped before the model had finished ({ending})"), false));
         } else if notes.usage.calls == 0 {
             notes.fail(failure(&format!("it answered without a model: {}", text_of(&event["result"])), false));
         } else {
-            notes.answer.text = text_of(&event["result"]);
-            notes.finish(None);
+            // The result is only the last message, so it is empty if the answer came beside a tool call.
+            if notes.answer.text.is_empty() {
+                notes.say(text_of(&event["result"]));
+            }
+            notes.answered();
         }
     }
+}
+
+fn is_lasting(kinds: [&Value; 2]) -> bool {
+    kinds.iter().any(|kind| kind.as_str().is_some_and(|kind| LASTING.contains(&kind)))
+}
+
+fn refuses(status: &Value) -> bool {
+    matches!(status.as_u64(), Some(401..=404))
 }
 
 fn blocks<'a>(event: &'a Value, kind: &'a str) -> impl Iterator<Item = &'a Value> {

@@ -62,7 +62,8 @@ pub fn write(
             "base_url": server,
             "wire_api": "responses",
             "env_key": matches!(codex.login, Login::Variable(..)).then_some(KEY),
-            "request_max_retries": 2,
+            // Each stream retry makes its own request retries, so two of each would be nine tries.
+            "request_max_retries": 0,
             "stream_max_retries": 2,
         });
     }

@@ -101,7 +101,7 @@ impl Cli for Codex {
     }
 
     fn reader(&self) -> Box<dyn Reader> {
-        Box::<stream::Stream>::default()
+        Box::new(stream::Stream::new(&self.model))
     }
 }
 

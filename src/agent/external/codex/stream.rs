@@ -1,90 +1,133 @@
 //! Reads Codex's `--json` output, and its session files for the calls that it makes.
 
-use std::collections::HashMap;
-use std::fs::File;
-use std::io::{BufRead, BufReader, Seek, SeekFrom};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::agent::external::meter::sum;
+use crate::agent::external::meter::{larger, sum};
 use crate::agent::external::notes::{Notes, failure};
+use crate::agent::external::tail::Tail;
 use crate::agent::external::{Reader, count, text_of};
 use crate::record::{Cut, Step, Tokens};
 
-const LASTING: &[&str] =
-    &["status 401", "status 402", "status 403", "status 404", "does not exist", "sign in again", "not supported when"];
+const LASTING: &[&str] = &[
+    "status 401",
+    "status 402",
+    "status 403",
+    "status 404",
+    "does not exist",
+    "sign in again",
+    "not supported when",
+    "with your ChatGPT plan",
+];
+/// The errors of a call that the model had begun to answer.
+const BROKEN_OFF: &[&str] = &["before response.completed", "idle timeout", "decoding response body"];
+const CUT: &str = "max_output_tokens";
 
 #[derive(Default)]
 pub struct Stream {
-    thread: String,
-    /// How much of each session file has been read. A subagent has its own.
-    read: HashMap<PathBuf, u64>,
+    /// A subagent has a file of its own.
+    sessions: Tail,
+    thread: Thread,
+}
+
+#[derive(Default)]
+struct Thread {
+    id: String,
+    model: String,
+    /// The calls in the session files, and their tokens.
+    recorded: (u64, Tokens),
+    /// The same from the output, in case a later version keeps its sessions elsewhere.
+    reported: (u64, Tokens),
+    /// The reply that is being recorded has called a tool.
+    calling: bool,
+}
+
+impl Stream {
+    pub fn new(model: &str) -> Self {
+        Self { thread: Thread { model: model.to_owned(), ..Thread::default() }, ..Self::default() }
+    }
 }
 
 impl Reader for Stream {
     fn event(&mut self, event: &Value, notes: &mut Notes) {
         match event["type"].as_str().unwrap_or_default() {
-            "thread.started" => self.thread = text_of(&event["thread_id"]),
+            "thread.started" => self.thread.id = text_of(&event["thread_id"]),
             "turn.started" => mentions(notes),
             "item.completed" => item(&event["item"], notes),
             "turn.completed" => {
-                notes.finish(None);
-                self.poll(notes);
-                // In case a later version keeps its sessions elsewhere.
-                if self.read.is_empty() || notes.usage.calls == 0 {
-                    notes.usage.calls += 1;
-                    notes.usage.tokens = tokens(&event["usage"]);
-                }
+                self.thread.reported = (self.thread.reported.0 + 1, tokens(&event["usage"]));
+                self.read_sessions(notes);
+                notes.answered();
             }
             "turn.failed" => match text_of(&event["error"]["message"]) {
-                message if message.contains("max_output_tokens") => notes.finish(Some(Cut::MaxTokens)),
-                message => notes.fail(failure(&message, LASTING.iter().any(|words| message.contains(words)))),
+                message if message.contains(CUT) => notes.finish(Some(Cut::MaxTokens)),
+                message => notes.fail(failure(&message, has_any(&message, LASTING))),
             },
+            // It retries by itself, so this does not end the turn.
+            "error" => notes.usage.lost += u64::from(has_any(&text_of(&event["message"]), BROKEN_OFF)),
             _ => {}
         }
         self.poll(notes);
         if notes.misfired() {
-            notes.finish(None);
-            notes.halted = true;
+            notes.halt(None);
         }
     }
 
-    /// The output gives tokens only when a turn ends well, which is too late for a budget.
     fn poll(&mut self, notes: &mut Notes) {
-        let files = walkdir::WalkDir::new(notes.stage().config.join("sessions")).into_iter().flatten();
-        for file in files.filter(|entry| entry.file_type().is_file()) {
-            // A file that cannot be read now is tried again.
-            let _ = self.read_on(file.path(), notes);
-        }
+        self.read_sessions(notes);
         notes.limit_turns();
     }
 }
 
 impl Stream {
-    fn read_on(&mut self, path: &Path, notes: &mut Notes) -> std::io::Result<()> {
-        let offset = self.read.entry(path.to_owned()).or_default();
-        let (mut file, mut line) = (BufReader::new(File::open(path)?), Vec::new());
-        file.seek(SeekFrom::Start(*offset))?;
-        while file.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
-            *offset += line.len() as u64;
-            let record: Value = serde_json::from_slice(&line).unwrap_or_default();
-            if record["type"] == "token_usage_record" {
-                notes.usage.calls += 1;
-                notes.usage.tokens = sum(notes.usage.tokens, tokens(&record["payload"]["usage"]));
-                notes.turns += u32::from(record["payload"]["thread_id"] == self.thread);
+    /// The output gives tokens only when a turn ends well, which is too late for a budget.
+    fn read_sessions(&mut self, notes: &mut Notes) {
+        let thread = &mut self.thread;
+        let sessions = notes.stage().config.join("sessions");
+        self.sessions.read(&sessions, |_| true, |file, record| thread.record(file, record, notes));
+        notes.usage.calls = thread.recorded.0.max(thread.reported.0) + notes.usage.lost;
+        notes.usage.tokens = larger(thread.recorded.1, thread.reported.1);
+    }
+}
+
+impl Thread {
+    fn record(&mut self, file: &Path, record: &Value, notes: &mut Notes) {
+        let (payload, is_main) = (&record["payload"], file.to_string_lossy().contains(&self.id));
+        match (record["type"].as_str().unwrap_or_default(), payload["type"].as_str().unwrap_or_default()) {
+            ("token_usage_record", _) => {
+                self.recorded = (self.recorded.0 + 1, sum(self.recorded.1, tokens(&payload["usage"])));
+                notes.goes_on = std::mem::take(&mut self.calling);
+                if is_main {
+                    notes.turns += 1;
+                } else {
+                    notes.subagent_called(file, self.recorded.0.to_string());
+                }
             }
+            // The model may pick another for a subagent, and the output does not say so.
+            ("turn_context", _) if !is_main && payload["model"].as_str().is_some_and(|model| model != self.model) => {
+                notes.switched(&format!("a subagent was given {}", text_of(&payload["model"])));
+            }
+            ("event_msg", "task_complete") if !is_main => match payload["error"]["message"].as_str() {
+                Some(message) if message.contains(CUT) => notes.answer.cut = Some(Cut::MaxTokens),
+                Some(message) => notes.subagent_failed(message, has_any(message, LASTING)),
+                None => {}
+            },
+            ("response_item", kind) if kind.ends_with("_call") => (self.calling, notes.used_a_tool) = (true, true),
             // Codex may print no event for a command that its sandbox refuses at once.
-            if record["type"] == "response_item" && text_of(&record["payload"]["type"]).ends_with("call_output") {
-                let output = record["payload"]["output"].to_string();
+            ("response_item", kind) if kind.ends_with("call_output") => {
+                let output = payload["output"].to_string();
                 if output.contains("Operation not permitted") {
                     notes.lack_in(&output.replace("\\n", "\n"));
                 }
             }
-            line.clear();
+            _ => {}
         }
-        Ok(())
     }
+}
+
+fn has_any(message: &str, phrases: &[&str]) -> bool {
+    phrases.iter().any(|phrase| message.contains(phrase))
 }
 
 /// Tools are named as the other agents name them, so that one `tool_called` check fits all.
