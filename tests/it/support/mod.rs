@@ -8,6 +8,7 @@ use std::process::{Command, Output, Stdio};
 
 use serde_json::Value;
 use tempfile::TempDir;
+use unicode_width::UnicodeWidthStr;
 
 /// A scratch folder holding `work/` (the current folder), `home/`, `private/` and `tmp/`.
 pub struct Scratch {
@@ -83,15 +84,26 @@ pub struct Ran {
 }
 
 impl From<Output> for Ran {
+    /// Every command of every test is held to 80 columns here.
     fn from(output: Output) -> Self {
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-        Self { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        let ran = Self { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) };
+        assert_eq!(ran.wide_lines(), [""; 0], "these do not fit the screen");
+        ran
     }
 }
 
 impl Ran {
     pub fn of(command: &mut Command) -> Self {
         command.output().unwrap().into()
+    }
+
+    /// The lines of text over 80 columns that could have been broken. One word, such as a path, cannot.
+    fn wide_lines(&self) -> Vec<&str> {
+        let is_a_document = self.stdout.starts_with('{') || self.stdout.starts_with("## ");
+        let stdout = if is_a_document { "" } else { &self.stdout };
+        let can_break = |line: &&str| line.trim_start_matches(" --> ").trim_end_matches(" \\").trim().contains(' ');
+        stdout.lines().chain(self.stderr.lines()).filter(|line| line.width() > 80).filter(can_break).collect()
     }
 
     #[track_caller]
