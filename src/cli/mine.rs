@@ -24,7 +24,7 @@ use work::Work;
 const EXAMPLES: &str = "\
 Examples:
   skillsift mine --days 60
-  skillsift mine --draft --top 3
+  skillsift mine --draft --limit 3
   skillsift mine --draft --model anthropic/claude-opus-5-5 --budget 1
 
 Without --model, nothing leaves this machine.";
@@ -41,8 +41,8 @@ pub struct Args {
     #[arg(long, value_name = "N")]
     min_sessions: Option<usize>,
     /// Keep only the first N candidates [default: all]
-    #[arg(long, value_name = "N")]
-    top: Option<std::num::NonZeroUsize>,
+    #[arg(long, alias = "top", value_name = "N")]
+    limit: Option<std::num::NonZeroUsize>,
     /// Also list the candidates that you rejected or approved
     #[arg(long)]
     all: bool,
@@ -74,7 +74,7 @@ pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
     let found = mine.candidates.len();
     mine.candidates.retain(|candidate| args.all || earlier.standing(candidate) != Standing::Settled);
     let settled = found - mine.candidates.len();
-    mine.candidates.truncate(args.top.map_or(usize::MAX, usize::from));
+    mine.candidates.truncate(args.limit.map_or(usize::MAX, usize::from));
 
     let mut work = Work { mine, settings, earlier: &earlier, draft: args.draft, drafts: Vec::new() };
     let mut exit = Exit::Done;

@@ -85,7 +85,7 @@ impl Source {
         let places: String = self.places.iter().map(|place| format!("\n --> {}", shown(place))).collect();
         bail!(
             "no logs found in the places searched{places}\n fix: pass --logs PATH with sessions of Claude Code, Codex, \
-             Gemini CLI or Hermes, or lines like {}",
+             Gemini CLI or Hermes, or one JSON object a line (not an array), like {}",
             plain::EXAMPLE
         )
     }

@@ -51,7 +51,7 @@ impl Grid {
             let follows_words = |&at: &usize| self.right_aligned[at] && !self.right_aligned[at - 1];
             for at in (2..widths.len()).filter(follows_words) {
                 let figures = self.rows[1..].iter().map(|row| row[at].width()).max().unwrap_or(0);
-                let room = widths[at - 1].saturating_sub(self.rows[0][at - 1].width());
+                let room = widths[at - 1].saturating_sub(self.rows[0][at - 1].width() + 1);
                 overhangs[at] = widths[at].saturating_sub(figures).min(room);
                 widths[at] -= overhangs[at];
             }

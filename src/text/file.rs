@@ -63,9 +63,14 @@ pub fn decode(path: &Path, bytes: &[u8]) -> Result<String, Problem> {
     let Some(text) = text.filter(|text| memchr::memchr(0, text.as_bytes()).is_none()) else {
         let valid = Encoding::utf8_valid_up_to(bytes);
         let end = memchr::memchr(0, &bytes[..valid]).unwrap_or(valid);
-        return Err(Problem::new(path, "the encoding is not UTF-8, UTF-16 or CP949")
-            .line(memchr::memchr_iter(b'\n', &bytes[..end]).count() + 1)
-            .fix("save the file as UTF-8"));
+        let (message, fix) = match end < valid {
+            true => (
+                "there is a NUL character, so the encoding is not UTF-8, UTF-16 or CP949 text",
+                "remove it, or save the file as UTF-8",
+            ),
+            false => ("the encoding is not UTF-8, UTF-16 or CP949", "save the file as UTF-8"),
+        };
+        return Err(Problem::new(path, message).line(memchr::memchr_iter(b'\n', &bytes[..end]).count() + 1).fix(fix));
     };
     let text = text.trim_start_matches('\u{feff}');
     let has_returns = memchr::memchr(b'\r', text.as_bytes()).is_some();

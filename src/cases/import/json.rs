@@ -58,9 +58,14 @@ impl<'a> Reader<'a> {
         serde_json::from_str(part).map_err(|error| {
             let message = error.to_string();
             let column = if error.line() > 1 { error.column() } else { column - 1 + error.column() };
+            let fix = match self.source.trim() {
+                "" => "write the cases, or remove the empty file",
+                fenced if fenced.starts_with("```") => "remove the ``` lines around the JSON",
+                _ => "check the commas, quotes and brackets there: JSON has no comments and no trailing comma",
+            };
             Problem::new(self.path, format!("broken JSON: {}", message.split(" at line ").next().unwrap_or_default()))
                 .at(line + error.line().saturating_sub(1), column.max(1))
-                .fix("check the commas, quotes and brackets there: JSON has no comments and no trailing comma")
+                .fix(fix)
         })
     }
 

@@ -42,9 +42,11 @@ pub fn run(
         }
     }
     let mut merged = Merged { proposals: Vec::new(), exit: Exit::Done };
-    if merges.is_empty() && !terms.dry_run {
+    if merges.is_empty() {
         out::note("There is no pair of skills to ask a model about.");
-        return Ok(Some(merged));
+        if !terms.dry_run {
+            return Ok(Some(merged));
+        }
     }
     let questions: Vec<_> = merges.iter().map(|(_, merge)| merge.question.clone()).collect();
     let Some(asker) = terms.asker(settings, &questions)? else { return Ok(None) };

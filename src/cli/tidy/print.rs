@@ -36,7 +36,9 @@ pub fn review(review: &Review) {
     });
     if !review.never_used.is_empty() {
         let advice = review.to_tune.as_ref().and_then(|skill| shlex::try_quote(skill).ok());
-        let advice = advice.map(|skill| format!(" The usual cause is the description: try `skillsift tune {skill}`."));
+        let advice = advice.map(|skill| {
+            format!(" The usual cause is the description: before you archive it, try `skillsift tune {skill}`.")
+        });
         out::say(format!("Never used: {}.{}", some_of(&review.never_used), advice.unwrap_or_default()));
     }
     if let Some(rate) = review.unlinked_rate {

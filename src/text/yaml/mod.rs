@@ -64,6 +64,10 @@ impl Node {
     }
 
     pub fn problem(&self, path: &Path, message: impl Into<String>) -> Problem {
+        let mut message = message.into();
+        if matches!(&self.value, Value::Scalar { text, plain: true } if text.contains(":\u{a0}")) {
+            message += "; the space after the colon is a no-break one, so retype it";
+        }
         Problem::new(path, message).at(self.line, self.column)
     }
 
