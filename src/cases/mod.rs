@@ -3,7 +3,7 @@
 mod check;
 pub mod import;
 mod native;
-mod pitfalls;
+pub mod pitfalls;
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};

@@ -1,4 +1,4 @@
-//! Valid YAML in a case file that is unlikely to mean what its writer meant.
+//! Valid YAML that is unlikely to mean what its writer meant.
 
 use std::collections::BTreeMap;
 use std::path::Path;

@@ -38,12 +38,14 @@ pub fn library(settings: &Settings, flags: &[PathBuf]) -> Result<Library> {
 
 impl Queue {
     pub fn shelf(&self, settings: &Settings, flags: &[PathBuf]) -> Result<Shelf> {
-        let (library, mut places) = (library(settings, flags)?, self.archived()?);
+        let (mut library, mut places) = (library(settings, flags)?, self.archived()?);
         places.retain(under(library.roots.iter().map(|root| root.dir.as_path())));
         places.sort_by(|a, b| a.from.cmp(&b.from));
         places.dedup_by(|older, newer| older.from == newer.from);
         places.sort_by_key(|place| std::cmp::Reverse(place.time));
         places.retain(|place| library.skills.iter().all(|skill| skill.id != place.skill));
+
+        library.archived = places.iter().map(|place| place.skill.clone()).collect();
 
         let mut archived: Vec<_> = places.iter().filter_map(read).collect();
         archived.sort_by(|a, b| a.id.cmp(&b.id));

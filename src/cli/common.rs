@@ -59,6 +59,11 @@ impl ResultsFlag {
     }
 }
 
+/// The command that goes on from where this one stopped. With `--fresh` it would pay for all again.
+pub fn resuming(fresh: bool) -> &'static str {
+    if fresh { "the same command without --fresh" } else { "the same command" }
+}
+
 #[derive(clap::Args, Default)]
 pub struct ConfinementFlags {
     /// Let the trials' commands use the network

@@ -5,6 +5,7 @@ use super::proposing::Apply;
 use super::{Exit, out};
 use crate::change::Status;
 use crate::config::Settings;
+use crate::library::is_home;
 use crate::lint::role::Role;
 use crate::propose::split;
 
@@ -49,6 +50,12 @@ pub fn run(args: Args, settings: &Settings) -> anyhow::Result<Exit> {
         split.model,
         split.tools.join(", ")
     ));
+    let shared = settings.workspace.join(".claude/agents");
+    if queued.0.iter().flat_map(|entry| entry.proposal.paths()).any(|path| path.starts_with(&shared))
+        && !is_home(settings)
+    {
+        out::say("Every trial gets the workspace's agents, so with this one `run` pays for each skill again.\n");
+    }
     queued.print();
     if let Some(entry) = queued.0.iter().find(|entry| entry.status == Status::Pending) {
         out::say(format!(

@@ -7,7 +7,7 @@ use clap::value_parser;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 
-use super::common::{ConfinementFlags, EvalsFlag, SkillsFlag};
+use super::common::{ConfinementFlags, EvalsFlag, SkillsFlag, resuming};
 use super::paid::{self, Paid};
 use super::proposing::Apply;
 use super::{Exit, out};
@@ -78,7 +78,8 @@ pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
     let (spec, asker) = (terms.model()?, terms.open_asker(settings)?);
     // Only the load is measured, so the built-in agent gets no shell.
     let agent = choice.open(spec, &terms.options, &terms.wallet, args.confinement.policy(settings)?, None)?;
-    let cache = Cache::new(&settings.private, settings.switch("fresh", args.fresh)?);
+    let fresh = settings.switch("fresh", args.fresh)?;
+    let cache = Cache::new(&settings.private, fresh);
     cache.prepare()?;
     terms.agree(settings, estimate, tuning.questions().iter().map(Question::bytes).max().unwrap_or(0))?;
 
@@ -93,8 +94,9 @@ pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
     let tuned = paid::until_interrupted(async { Ok(tuning.run(&bench).await?) });
     bar.finish_and_clear();
     terms.note_spent();
-    let tuned =
-        tuned.inspect_err(|_| out::note("What is finished is cached, and the same command goes on from there."))?;
+    let tuned = tuned.inspect_err(|_| {
+        out::note(format!("What is finished is cached, and {} goes on from there.", resuming(fresh)))
+    })?;
 
     if tuned.descriptions.iter().all(|tried| tried.tuning.triggers + tried.tuning.misfires == 0) {
         out::warn(

@@ -50,7 +50,7 @@ impl Catalog {
         beside.sort();
         beside.dedup();
         let ours = settings.workspace.join(".claude/agents");
-        let is_own = |dir: &Path| dir == ours && settings.homes.user.as_ref() != Some(&settings.workspace);
+        let is_own = |dir: &Path| dir == ours && !library::is_home(settings);
         let roots = beside
             .into_iter()
             .chain([ours.clone()])

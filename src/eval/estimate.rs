@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::plan::Plan;
 use super::shelf::{self, Shelf};
 use super::subject::Subject;
-use super::work::{Range, Volume, Work};
+use super::work::{Prices, Range, Volume, Work};
 use crate::checks::{self, judge};
 use crate::record::{Kind, Side, Spent};
 use crate::results::Scale;
@@ -97,6 +97,13 @@ impl Forecaster<'_> {
                 .map(|case| self.request_bytes(subject, Cell::should(Side::Profile, case)))
         });
         sizes.max().unwrap_or(self.prompt_bytes)
+    }
+
+    /// The dearest call's worst case, which a budget must still have left for any call to be sent.
+    pub fn reserve(&self, plan: &Plan, prices: Prices) -> f64 {
+        let bytes = self.largest_request(plan);
+        let judge = prices.judge.filter(|_| plan.asks_a_judge());
+        prices.agent.iter().chain(&judge).map(|price| price.worst_case(bytes, self.max_tokens)).fold(0.0, f64::max)
     }
 
     fn request_bytes(&self, subject: &Subject, cell: Cell) -> usize {

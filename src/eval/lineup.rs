@@ -26,8 +26,12 @@ impl Lineup {
         Self { skills, preload, agents, hash, executables }
     }
 
+    pub fn get(&self, id: &str) -> Option<&Bundle> {
+        self.skills.iter().find(|bundle| bundle.skill.id == id).map(Rc::as_ref)
+    }
+
     /// Whether the model is left to load this skill.
     pub fn offers(&self, id: &str) -> bool {
-        self.skills.iter().any(|bundle| bundle.skill.id == id) && !self.preload.iter().any(|other| other == id)
+        self.get(id).is_some() && !self.preload.iter().any(|other| other == id)
     }
 }

@@ -8,8 +8,9 @@ use rayon::prelude::*;
 use super::Question;
 use super::subject::Subject;
 use crate::cases::{Case, Suite};
+use crate::checks::judge;
 use crate::library::{Bundle, Skill};
-use crate::lint::owner;
+use crate::lint::{self, owner};
 use crate::record::{Reason, SkillVerdict, Verdict};
 use crate::text::{self, Problem};
 
@@ -85,6 +86,10 @@ impl Plan {
             .flat_map(|subject| subject.suite.should_trigger.iter().chain(&subject.suite.should_not_trigger))
     }
 
+    pub fn asks_a_judge(&self) -> bool {
+        self.cases().any(|case| !judge::criteria(case).is_empty())
+    }
+
     /// Fails if no skill is left to say anything about.
     pub fn require_work(&self) -> Result<()> {
         let has = |reason| self.settled.iter().any(|(row, _)| row.reason == reason);
@@ -137,7 +142,8 @@ impl Plan {
             self.warnings
                 .push(format!("`{}` has fewer than two should-trigger cases, so its verdict cannot be firm", skill.id));
         }
-        if let Some(bundle) = profile.skills.iter().find(|bundle| bundle.skill.id == skill.id) {
+        if let Some(bundle) = profile.get(&skill.id) {
+            self.warnings.extend(lint::misreadings(skill).iter().map(ToString::to_string));
             self.warnings.extend(staging_problems(bundle, &suite).iter().map(ToString::to_string));
         }
         self.subjects.push(Subject::new(question, skill, suite, lineups)?);

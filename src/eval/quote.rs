@@ -20,6 +20,9 @@ pub struct Quote {
     /// Whether earlier runs' token counts corrected it.
     pub learned: bool,
     pub skills: Vec<SkillQuote>,
+    /// The part of a budget that cannot be spent, in dollars: one call's worst case.
+    #[serde(skip)]
+    pub reserve: f64,
 }
 
 #[derive(Serialize)]
@@ -41,14 +44,14 @@ pub struct SkillQuote {
 /// A plan's work, ready to be priced.
 pub struct Outlook<'a> {
     plan: &'a Plan,
+    forecaster: &'a Forecaster<'a>,
     forecasts: Vec<Forecast>,
-    learned: bool,
 }
 
 impl<'a> Outlook<'a> {
-    pub fn new(plan: &'a Plan, forecaster: &Forecaster) -> Result<Self> {
+    pub fn new(plan: &'a Plan, forecaster: &'a Forecaster) -> Result<Self> {
         let forecasts = plan.subjects.iter().map(|subject| forecaster.forecast(subject)).collect::<Result<_>>()?;
-        Ok(Self { plan, forecasts, learned: forecaster.scale.is_some() })
+        Ok(Self { plan, forecaster, forecasts })
     }
 
     pub fn quote(&self, prices: Prices) -> Quote {
@@ -84,17 +87,23 @@ impl<'a> Outlook<'a> {
             expected_trials: self.forecasts.iter().map(|forecast| forecast.range.expected.trials).sum::<f64>().round()
                 as usize,
             reusable_trials: self.forecasts.iter().map(|forecast| forecast.reusable).sum(),
-            learned: self.learned,
+            learned: self.forecaster.scale.is_some(),
+            reserve: self.forecaster.reserve(self.plan, prices),
             skills,
         }
     }
 }
 
 impl Quote {
+    /// Whether `budget` may run out, given that the estimate can be off.
+    pub fn may_exhaust(&self, budget: f64) -> bool {
+        self.estimate.expected.cost_usd.is_some_and(|expected| budget < 3.0 * expected + self.reserve)
+    }
+
     /// How many skills `budget` is expected to cover in full, and with `--rounds 1`.
     pub fn covers(&self, budget: f64) -> (usize, usize) {
         let count = |cost: fn(&SkillQuote) -> Option<f64>| {
-            let mut left = budget;
+            let mut left = (budget - self.reserve).max(0.0);
             let tried = self.skills.iter().filter(|line| line.reason.is_none());
             tried
                 .take_while(|line| {

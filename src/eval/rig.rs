@@ -7,11 +7,10 @@ use anyhow::Result;
 
 use super::lab::Lab;
 use super::plan::Plan;
-use super::quote::Quote;
 use super::shelf::{Conditions, Shelf};
 use super::work::Prices;
 use crate::agent::Choice;
-use crate::checks::{self, judge};
+use crate::checks;
 use crate::model::{Options, Spec, Wallet, dollars};
 use crate::record::SkillVerdict;
 use crate::results::Cache;
@@ -53,7 +52,7 @@ impl Rig {
             judge: judge.identity(),
             has_tools: worker.choice.has_tools(&worker.spec),
         };
-        let judged = plan.cases().any(|case| !judge::criteria(case).is_empty());
+        let judged = plan.asks_a_judge();
         Self { worker, judge, judged, shelf: Shelf { cache, conditions }, max_turns, policy }
     }
 
@@ -76,13 +75,6 @@ impl Rig {
             agent: known.agent.or_else(|| nearest(&self.worker)),
             judge: known.judge.or_else(|| nearest(&self.judge)),
         }
-    }
-
-    /// Whether `budget` may run out: the estimate can be off, and the last call's worst case must fit too.
-    pub fn may_exhaust(&self, budget: f64, quote: &Quote, request_bytes: usize) -> bool {
-        let max_tokens = self.worker.options.max_tokens;
-        let one_call = self.prices().agent.map_or(0.0, |price| price.worst_case(request_bytes, max_tokens));
-        quote.estimate.expected.cost_usd.is_some_and(|expected| budget < 3.0 * expected + one_call)
     }
 
     /// Why a finished run's verdicts or its bill may not be what they seem.

@@ -57,6 +57,7 @@ impl Tally {
             detail: row.detail.clone().or(self.last_error.filter(|_| row.verdict == Verdict::Unmeasured || !row.firm)),
             taken_by: self.taken_by,
             cases_hash: Some(subject.cases_hash.clone()),
+            skill_hash: subject.lineup(Side::Profile).get(&subject.id).map(|bundle| bundle.hash.clone()),
             ..row
         }
     }

@@ -52,6 +52,8 @@ pub struct Library {
     pub roots: Vec<Root>,
     /// The workspace has no skills, so these are the user's own.
     pub fell_back: bool,
+    /// The ids of the skills that have left it for the archive, where that has been looked at.
+    pub archived: Vec<String>,
     /// Folders from which an agent here may load skills, and which the usual search leaves out.
     passed_over: Vec<PathBuf>,
 }
@@ -181,9 +183,13 @@ impl Library {
         if let Some(broken) = self.broken.iter().find(|broken| broken.id == text::nfc(name)) {
             bail!(broken.problem.clone());
         }
+        if self.archived.contains(&text::nfc(name)) {
+            let name = shlex::try_quote(name).unwrap_or_default();
+            bail!("`{name}` is in the archive\n fix: bring it back with `skillsift tidy restore {name} --apply`");
+        }
         self.require_any()?;
         bail!(
-            "no skill is named `{name}`{}",
+            "no skill is named `{name}`{}\n fix: use the name of the skill's folder, or pass --skills DIR",
             text::did_you_mean(name, self.skills.iter().map(|skill| skill.id.as_str()))
         )
     }

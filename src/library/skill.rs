@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{Root, SKILL_FILE};
+use crate::record::SkillVerdict;
 use crate::text::folder::Listing;
 use crate::text::frontmatter::Document;
 use crate::text::{self, Limit, Problem};
@@ -112,6 +113,11 @@ impl Skill {
     /// Its folder's name in a trial's config dir: the id, made safe for any file system.
     pub fn folder(&self) -> String {
         self.id.replace(':', "-")
+    }
+
+    /// Whether its files differ from those that `row` judged. A run that kept no hash cannot tell.
+    pub fn was_edited_since(&self, row: &SkillVerdict) -> bool {
+        row.skill_hash.as_ref().is_some_and(|then| !self.bundle().is_ok_and(|now| now.hash == *then))
     }
 
     pub fn bundle(&self) -> Result<Bundle, Problem> {

@@ -3,6 +3,7 @@
 mod caps;
 mod inventory;
 mod levels;
+mod misreadings;
 mod paths;
 pub mod role;
 mod rules;
@@ -21,6 +22,7 @@ use crate::text::{self, Problem};
 pub use caps::Caps;
 pub use inventory::{Budget, Checked, Inventory, Weight};
 pub use levels::Levels;
+pub use misreadings::misreadings;
 pub use rules::RULES;
 pub use traits::{BROWSING, procedure_path, related_skills, tool_names};
 

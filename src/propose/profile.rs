@@ -13,12 +13,13 @@ use crate::library::{Profile, Skill};
 use crate::lint;
 use crate::record::{Reason, SkillVerdict, Summary, Verdict};
 use crate::results::Run;
-use crate::text::{count, shown, yaml};
+use crate::text::{clip, count, shown, yaml};
 
 /// The baseline under which a verdict speaks of one skill alone.
 const ALONE: &str = "no-skills";
 /// Why a remove candidate is held when a skill that did its work is left out.
 const UNCOVERED: &str = "uncovered";
+const NOT_IN_RUN: &str = "not-in-run";
 
 /// Why a saved profile holds a skill, with what the run measured.
 #[derive(Serialize)]
@@ -33,6 +34,9 @@ pub struct Evidence {
     pub trials: usize,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub stand_ins: Vec<String>,
+    /// The verdict is about an earlier version of the skill.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub edited: bool,
 }
 
 #[derive(Serialize)]
@@ -54,10 +58,15 @@ pub fn weigh(run: &Run, shelf: &Shelf, pins: &Pins, cases: &Index, strict: bool)
         rows.iter().any(|row| row.verdict != Verdict::Unmeasured),
         "the run {name} measured no skill\n fix: follow its next steps, and run again"
     );
+    let was_edited =
+        |row: &&SkillVerdict| shelf.skills().any(|skill| skill.id == row.skill && skill.was_edited_since(row));
+    let edited: Vec<_> = rows.iter().filter(was_edited).map(|row| &row.skill).collect();
     let measured = |row: &SkillVerdict| Evidence {
+        edited: edited.contains(&&row.skill),
         held: match row.verdict {
             Verdict::Keep => Some("earned"),
             Verdict::Unmeasured if !strict => Some("unmeasured"),
+            Verdict::Remove if !strict && edited.contains(&&row.skill) => Some("edited"),
             Verdict::Remove if !strict && !row.firm => Some("not-firm"),
             _ => None,
         },
@@ -69,7 +78,7 @@ pub fn weigh(run: &Run, shelf: &Shelf, pins: &Pins, cases: &Index, strict: bool)
         stand_ins: stand_ins(&run.summary, row),
     };
     let mut all: BTreeMap<_, _> = rows.iter().map(|row| (row.skill.clone(), measured(row))).collect();
-    let unseen = || Evidence { reason: "not-in-run".to_owned(), ..measured(&SkillVerdict::default()) };
+    let unseen = || Evidence { reason: NOT_IN_RUN.to_owned(), ..measured(&SkillVerdict::default()) };
     for skill in &shelf.library.skills {
         let evidence = all.entry(skill.id.clone()).or_insert_with(unseen);
         if evidence.held != Some("earned") && pins.holds(skill)? {
@@ -124,6 +133,15 @@ pub fn cautions(run: &Run, evidence: &BTreeMap<String, Evidence>) -> Vec<String>
             )
         })
         .collect();
+    let mut needs_a_run = |what: &str, applies: fn(&Evidence) -> bool| {
+        let ids: Vec<_> = evidence.iter().filter(|(_, row)| applies(row)).map(|(id, _)| id.as_str()).collect();
+        if !ids.is_empty() {
+            let fix = "run all the skills again and then save; what has not changed comes from the cache";
+            cautions.push(format!("{what}: {}\n fix: {fix}", clip(&ids.join(", "), 400)));
+        }
+    };
+    needs_a_run("edited since the run, so the verdict is about an earlier version", |row| row.edited);
+    needs_a_run("not in the run", |row| row.reason == NOT_IN_RUN);
     let removed = evidence.values().filter(|row| row.held.is_none() && row.verdict == Verdict::Remove).count();
     if run.summary.baseline != ALONE && removed > 1 {
         cautions.push(format!(

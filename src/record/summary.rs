@@ -65,6 +65,9 @@ pub struct SkillVerdict {
     pub archived: bool,
     /// Changes whenever the skill's cases do.
     pub cases_hash: Option<String>,
+    /// Changes whenever the skill's files do.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub skill_hash: Option<String>,
 }
 
 /// Declares an enum that is stored and shown by the same names.

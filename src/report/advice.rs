@@ -26,7 +26,7 @@ pub fn next_step(row: &SkillVerdict) -> Option<String> {
             "add `expect:` to its should-trigger cases; without checks only triggering is measured".to_owned()
         }
         (_, Reason::Errors) => format!("run again, which repeats only what failed. Last error: {detail}"),
-        (_, Reason::Budget) => "run again, with a higher limit if one was met; finished trials are reused".to_owned(),
+        (_, Reason::Budget) => "run again, with a higher limit if one was met; finished trials are cached".to_owned(),
         (_, Reason::CannotRun) => {
             format!(
                 "its trials lacked {detail}; supply that (--allow-network, `requires:`, `replies:`), or install it and add --fresh"

@@ -81,6 +81,12 @@ pub fn notes(quote: &Quote, budget: Option<f64>) -> Vec<String> {
                 dollars(budget),
                 count(all, "skill")
             ));
+            if full < all && quote.reserve > budget / 10.0 {
+                notes.push(format!(
+                    "A call is sent only while {}, its worst case, is left. A lower --max-tokens lowers that.",
+                    dollars(quote.reserve)
+                ));
+            }
         }
         (None, cost) if cost != Some(0.0) => notes.push("High is not a cap; --budget is.".to_owned()),
         _ => {}

@@ -183,7 +183,9 @@ fn a_run_and_a_cache_of_format_1_still_open() {
     assert_eq!((&again["spent"]["calls"], &again["skills"][0]["verdict"]), (&0.into(), &"keep".into()));
     let change =
         &scratch.run(&["compare", "runs/first", again["run"].as_str().unwrap(), "--json"]).exits(0).json()["skills"][0];
-    assert_eq!(change["before"], change["after"]);
+    for (field, stored) in change["before"].as_object().unwrap() {
+        assert_eq!(*stored, change["after"][field], "{field}");
+    }
 }
 
 #[test]

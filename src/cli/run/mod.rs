@@ -7,6 +7,7 @@ mod session;
 
 use anyhow::Result;
 
+use super::common::resuming;
 use super::{Exit, out, proposing};
 use crate::config::Settings;
 use crate::eval::{Forecaster, Outlook, Plan, Question, Rig, Seat, Sources};
@@ -81,7 +82,7 @@ pub fn run(args: Args, settings: &Settings) -> Result<Exit> {
     if let Err(error) = write_run(&run, earlier.as_ref()) {
         out::warn(format!("{error:#}"));
     }
-    show(&run.summary, earlier.as_ref(), is_fault, settings.json)?;
+    show(&run.summary, earlier.as_ref(), is_fault, options.fresh, settings.json)?;
     Ok(if is_fault && !has_results(&run.summary) { Exit::BadInput } else { exit(&run.summary, &options) })
 }
 
@@ -101,7 +102,7 @@ fn sources(args: &Args, settings: &Settings) -> Result<Sources> {
     Ok(sources)
 }
 
-fn show(summary: &Summary, earlier: Option<&Run>, is_fault: bool, as_json: bool) -> Result<()> {
+fn show(summary: &Summary, earlier: Option<&Run>, is_fault: bool, fresh: bool, as_json: bool) -> Result<()> {
     let error = summary.stopped.as_ref().filter(|_| is_fault);
     if as_json {
         let mut object = serde_json::to_value(summary)?;
@@ -121,11 +122,11 @@ fn show(summary: &Summary, earlier: Option<&Run>, is_fault: bool, as_json: bool)
         }
     }
     summary.warnings.iter().for_each(out::warn);
+    let again = resuming(fresh);
     match &summary.stopped {
-        Some(why) if is_fault => {
-            out::error(format!("{why}\nThe run stopped. Once that is fixed, the same command resumes it."))
-        }
-        Some(why) => out::warn(format!("the run was cut short: {why}. The same command resumes it.")),
+        Some(why) if is_fault => out::error(format!("{why}\nThe run stopped. Once that is fixed, {again} resumes it.")),
+        Some(why) => out::warn(format!("the run was cut short: {why}; {again} resumes it.")),
+        None if fresh && has_errors(summary) => out::note(format!("To repeat only what failed, give {again}.")),
         None => {}
     }
     Ok(())
@@ -135,8 +136,12 @@ fn has_results(summary: &Summary) -> bool {
     summary.skills.iter().any(|row| row.trials > 0)
 }
 
+fn has_errors(summary: &Summary) -> bool {
+    summary.skills.iter().any(|row| row.reason == Reason::Errors)
+}
+
 fn exit(summary: &Summary, options: &Options) -> Exit {
-    if summary.stopped.is_some() || summary.skills.iter().any(|row| row.reason == Reason::Errors) {
+    if summary.stopped.is_some() || has_errors(summary) {
         Exit::CutShort
     } else if summary.skills.iter().any(|row| !row.archived && options.fail_on.contains(&row.verdict)) {
         Exit::Findings

@@ -47,7 +47,7 @@ impl Session<'_> {
         let mut writer = Writer::create(results, started, &model, &self.stored_settings())?;
         // With all cached nobody was asked, so nothing may be spent should an entry expire meanwhile.
         let max_trials = if is_cached { Some(0) } else { options.max_trials };
-        let is_tight = terms.wallet.budget().is_some_and(|budget| rig.may_exhaust(budget, &quote, request_bytes));
+        let is_tight = terms.wallet.budget().is_some_and(|budget| quote.may_exhaust(budget));
         let limits = Limits { jobs: options.jobs, max_trials, is_tight };
         let (mut guessed, mut actual) = (Spent::default(), Spent::default());
         let progress = Progress::start(quote.expected_trials);

@@ -24,7 +24,7 @@ fn check(scope: &Scope) -> Vec<Hit> {
     skills.chain(agents).collect()
 }
 
-fn fault(file: &Path, source: &str, document: &Document) -> Option<Hit> {
+pub(in crate::lint) fn fault(file: &Path, source: &str, document: &Document) -> Option<Hit> {
     if document.header_line.is_some_and(|line| line > 1) {
         return Some(Hit::new(file, None, "there is a blank line above the opening `---`").fix("remove it"));
     }

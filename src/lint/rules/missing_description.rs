@@ -1,5 +1,6 @@
 //! A skill has no `description`.
 
+use crate::library::Skill;
 use crate::lint::{Hit, Rule, Scope, Severity};
 
 /// ```text
@@ -16,13 +17,15 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(scope: &Scope) -> Vec<Hit> {
-    let hits = scope.skills().filter(|skill| skill.document.text("description").is_none()).map(|skill| {
-        let message = match skill.document.fields.get("description") {
-            _ if skill.document.header_line.is_none() => "there is no frontmatter",
-            None => "there is no `description`",
-            Some(_) => "`description` is blank, or is not text",
-        };
-        Hit::new(&skill.file, skill.document.line_of("description"), message)
-    });
-    hits.collect()
+    scope.skills().filter_map(fault).collect()
+}
+
+pub(in crate::lint) fn fault(skill: &Skill) -> Option<Hit> {
+    let message = match skill.document.fields.get("description") {
+        _ if skill.document.text("description").is_some() => return None,
+        _ if skill.document.header_line.is_none() => "there is no frontmatter",
+        None => "there is no `description`",
+        Some(_) => "`description` is blank, or is not text",
+    };
+    Some(Hit::new(&skill.file, skill.document.line_of("description"), message))
 }

@@ -60,6 +60,8 @@ pub struct Row {
     pub model: Option<String>,
     /// The skills that a `remove` verdict counts on.
     pub stand_ins: Vec<String>,
+    /// The verdict is about an earlier version of the skill.
+    pub edited: bool,
 }
 
 #[derive(Serialize)]
@@ -185,6 +187,7 @@ fn row(skill: &Skill, sources: &Sources, returned: Option<Timestamp>, runs: &[Ru
         firm: last.map(|(row, _)| row.firm),
         model: last.map(|(_, summary)| summary.model.clone()),
         stand_ins: last.map(|(row, summary)| stand_ins(summary, row)).unwrap_or_default(),
+        edited: last.is_some_and(|(row, _)| skill.was_edited_since(row)),
     })
 }
 
@@ -214,6 +217,7 @@ impl Row {
 
     /// Such as "remove?".
     pub fn verdict_text(&self) -> Option<String> {
-        Some(SkillVerdict { verdict: self.verdict?, firm: self.firm?, ..SkillVerdict::default() }.marked())
+        let marked = SkillVerdict { verdict: self.verdict?, firm: self.firm?, ..SkillVerdict::default() }.marked();
+        Some(marked + if self.edited { ", edited since" } else { "" })
     }
 }

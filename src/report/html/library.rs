@@ -76,7 +76,9 @@ fn removable<'a>(review: &'a Review, verdicts: Option<&Overview<'a>>) -> Vec<Rem
     let mut removable = Vec::new();
     for skill in review.skills.iter().filter(|skill| skill.state != State::Pinned) {
         let verdict = rows.get(&skill.skill).copied();
-        let judged = verdict.filter(|row| row.of.verdict == Verdict::Remove).map(|row| row.why().to_owned());
+        let judged = verdict
+            .filter(|row| row.of.verdict == Verdict::Remove)
+            .map(|row| format!("{}{}", row.why(), if skill.edited { ", but edited since" } else { "" }));
         let idle = skill.idle_days.filter(|_| matches!(skill.state, State::Archive | State::Stale)).map(|days| {
             format!(
                 "{} {}",

@@ -91,7 +91,7 @@ fn ctrl_c_keeps_the_results_and_removes_the_temp_dirs() {
     let (_server, child, _) = stalled(&scratch);
     assert_eq!(std::fs::read_dir(&scratch.tmp).unwrap().count(), 2);
     rustix::process::kill_process(rustix::process::Pid::from_child(&child), rustix::process::Signal::INT).unwrap();
-    let ran = Ran::from(child.wait_with_output().unwrap()).exits(3).says("The same command resumes it");
+    let ran = Ran::from(child.wait_with_output().unwrap()).exits(3).says("the same command resumes it");
     assert!(stored_trials(&scratch, &ran.json()).len() >= 9);
     assert_eq!(std::fs::read_dir(&scratch.tmp).unwrap().count(), 0);
 }

@@ -178,3 +178,34 @@ fn a_folder_of_cases_that_cannot_be_listed_is_not_an_empty_one() {
     std::os::unix::fs::symlink("evals", scratch.work.join("evals")).unwrap();
     scratch.run(&["run", "--dry-run"]).exits(2).says("cannot be read").says("--> evals");
 }
+
+#[test]
+fn a_description_that_is_not_what_was_meant_is_named_before_any_call() {
+    let scratch = Scratch::new();
+    essential(&scratch);
+    assert!(!scratch.run(&["run", "--dry-run"]).exits(0).stderr.contains("warning"));
+    for (header, warning) in [
+        ("\n---\ndescription: Use for tickets\n---", "a blank line above the opening"),
+        ("---\nDescription: Use for tickets\n---", "there is no `description`"),
+        ("```\n---\ndescription: Use for tickets\n---", "there is no frontmatter"),
+        ("---\ndescription: Use for ticket #412 or so\n---", "`#412 or so` is read as a comment"),
+    ] {
+        scratch.write("skills/essential/SKILL.md", format!("{header}\nSAY good\n"));
+        scratch.run(&["run", "--dry-run"]).exits(0).says(warning).says("--> skills/essential/SKILL.md:");
+    }
+}
+
+#[test]
+fn a_character_or_a_fence_that_spoils_a_file_is_named() {
+    for (file, content, cause) in [
+        ("evals/essential.yaml", "should_trigger:\u{a0}[Hello]\n", "no-break"),
+        ("evals/essential.yaml", "should_trigger: [Hello]\n# a\0b and some more words\n", "a NUL character"),
+        ("skills/essential/evals/evals.json", "```json\n{\"evals\": []}\n```\n", "remove the ``` lines"),
+        ("skills/essential/evals/evals.json", "\n", "remove the empty file"),
+    ] {
+        let scratch = Scratch::new();
+        essential(&scratch);
+        scratch.write(file, content);
+        scratch.run(&["run", "--dry-run"]).exits(2).says(cause).says(file);
+    }
+}

@@ -180,3 +180,23 @@ fn making_a_script_executable_is_an_edit() {
     assert_eq!(paid_sides(0o755), ["profile"]);
     assert_eq!(paid_sides(0o644), [""; 0]);
 }
+
+#[test]
+fn a_fresh_run_is_resumed_without_that_flag() {
+    let (scratch, server) = (library(), Server::start(model));
+    run(&scratch, &server, &["--max-trials", "2"]).exits(3).says("the same command resumes it");
+    run(&scratch, &server, &["--max-trials", "2", "--fresh"]).exits(3).says("the same command without --fresh resumes");
+}
+
+#[test]
+fn what_a_budget_covers_leaves_out_the_last_calls_reserve() {
+    let scratch = Scratch::new();
+    essential(&scratch);
+    // A call may write 16,000 tokens at $100 a million, which is $1.60. All the trials cost less.
+    let price = ["run", "--dry-run", "--model", "compat/m", "--base-url", "http://127.0.0.1:9", "--price", "0,100"];
+    let with = |budget: f64| Ran::of(scratch.command(&price).args(["--rounds", "1", "--budget", &budget.to_string()]));
+    let quote = Ran::of(scratch.command(&price).args(["--rounds", "1", "--json"])).exits(0).json();
+    let expected = number(&quote["estimate"]["expected"]["cost_usd"]);
+    with(expected + 1.59).exits(0).says("should cover 0 of 1 skill").says("only while $1.60, its worst case, is left");
+    with(expected + 1.61).exits(0).says("should cover 1 of 1 skill");
+}

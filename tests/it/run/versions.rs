@@ -164,3 +164,34 @@ fn a_run_that_judged_nothing_does_not_hide_the_verdicts_before_it() {
     scratch.run(&["report", "--out", "page.html"]).exits(0);
     assert!(scratch.read("page.html").contains("improves"));
 }
+
+#[test]
+fn a_skill_that_was_fixed_since_the_run_is_not_dropped_on_its_old_verdict() {
+    let (scratch, server) = (Scratch::new(), Server::start(model));
+    essential(&scratch);
+    skill(&scratch, "greedy", "anything", "SAY good", "essays");
+    run(&scratch, &server, &[]).exits(0);
+    let save = || scratch.run(&["profile", "save", "new", "--json"]).exits(0);
+    assert_eq!(save().json()["evidence"]["greedy"]["held"], Value::Null);
+
+    skill(&scratch, "greedy", "essays", "SAY good", "essays");
+    assert_eq!(save().says("an earlier version: greedy").json()["evidence"]["greedy"]["held"], "edited");
+    scratch.run(&["tidy", "--dry-run"]).exits(0).says("remove, edited since");
+
+    run(&scratch, &server, &["greedy"]).exits(0);
+    assert_eq!(save().says("not in the run: essential").json()["evidence"]["greedy"]["held"], "earned");
+    assert_eq!(run(&scratch, &server, &[]).exits(0).json()["spent"]["calls"], 0);
+    assert_eq!(save().json()["warnings"], serde_json::json!([]));
+}
+
+#[test]
+fn going_to_the_archive_is_no_edit_and_is_named_as_the_cause() {
+    let (scratch, server) = (Scratch::new(), Server::start(model));
+    skill(&scratch, "greedy", "anything", "SAY good", "essays");
+    scratch.write("skills/greedy/notes.md", "More.");
+    run(&scratch, &server, &[]).exits(0);
+    scratch.run(&["profile", "use", "no-skills", "--apply"]).exits(0);
+    let saved = scratch.run(&["profile", "save", "new", "--json"]).exits(0).json();
+    assert_eq!((&saved["evidence"]["greedy"]["held"], &saved["warnings"][0]), (&Value::Null, &Value::Null));
+    scratch.run(&["tune", "greedy", "--dry-run"]).exits(2).says("`skillsift tidy restore greedy --apply`");
+}
