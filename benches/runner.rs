@@ -39,7 +39,7 @@ fn main() {
                 dir,
                 &["run", "--yes", "--json", "--fresh", "--rounds", "5", "--jobs", &JOBS.to_string()],
             );
-            command.args(server.args(Api::Chat));
+            command.args(server.args(Api::Chat)).env("TMPDIR", std::env::temp_dir());
             command
         });
         let summary: serde_json::Value = serde_json::from_str(&measured.stdout).unwrap();

@@ -121,6 +121,13 @@ impl Index {
     }
 }
 
+impl Case {
+    /// Whether the work dir holds anything when the agent starts.
+    pub fn has_files(&self) -> bool {
+        !self.files.is_empty() || !self.fixture.files.is_empty() || self.setup.is_some()
+    }
+}
+
 impl Suite {
     pub fn is_empty(&self) -> bool {
         self.should_trigger.is_empty() && self.should_not_trigger.is_empty()

@@ -129,10 +129,7 @@ impl Forecaster<'_> {
             .find(is_offered)
             .filter(|_| !case.checks.is_empty())
             .map_or(0, |skill| skill.source.len());
-        let has_files = checks::needs_tools(case)
-            || !case.files.is_empty()
-            || !case.fixture.files.is_empty()
-            || case.setup.is_some();
+        let has_files = checks::needs_tools(case) || case.has_files();
         let calls = 1 + usize::from(body > 0) + 2 * usize::from(has_files) + case.replies.len();
         let later = body + case.files.values().map(String::len).sum::<usize>();
         let volume = |calls: usize, bytes_per_token: f64, output: u32| {

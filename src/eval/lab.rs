@@ -73,7 +73,7 @@ impl Lab<'_> {
                 return Err(Failure::Error(format!("the case's setup failed: {}", last_words(&output))));
             }
         }
-        let before = Snapshot::take(&stage.work);
+        let before = if case.has_files() { Snapshot::take(&stage.work) } else { Snapshot::default() };
         let task = Task {
             stage: &stage,
             request: &case.request,

@@ -5,6 +5,7 @@ use std::collections::{BinaryHeap, HashSet};
 
 use anyhow::Result;
 use futures_util::StreamExt;
+use futures_util::future::{Either, poll_immediate, ready};
 use futures_util::stream::FuturesUnordered;
 
 use super::lab::{Lab, Scored};
@@ -80,7 +81,12 @@ pub async fn run(
                 started += 1;
             }
             first_rounds += usize::from(round == 0);
-            running.push(async move { (ticket, lab.trial(subject, slot).await) });
+            // Its request goes out now. Left to wait its turn, it would sit behind every reply that is in.
+            let mut trial = Box::pin(async move { (ticket, lab.trial(subject, slot).await) });
+            running
+                .push(poll_immediate(&mut trial).await.map_or(Either::Right(trial), |done| Either::Left(ready(done))));
+            // Also, cached trials never wait, and would keep Ctrl-C from being heard.
+            tokio::task::yield_now().await;
         }
         let next = tokio::select! {
             biased;
@@ -106,8 +112,6 @@ pub async fn run(
         };
         let trial = queue.settle(ticket, done);
         listen(Event { trial: &trial, place: (index, slot), waiting: queue.waiting.len() + running.len() })?;
-        // Cached trials never wait, and would otherwise keep Ctrl-C from being heard.
-        tokio::task::coop::consume_budget().await;
     }
     drop(running);
     let tried = queue.tallies.into_iter().zip(&plan.subjects).map(|(tally, subject)| tally.verdict(subject));

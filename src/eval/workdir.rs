@@ -21,6 +21,7 @@ const UNCHANGED_BYTES: u64 = 64 << 10;
 const TOOL_FOLDERS: &[&str] = &[".git", "node_modules", "__pycache__", ".venv", "target"];
 
 /// Enough of each file to tell whether it changed.
+#[derive(Default)]
 pub struct Snapshot(BTreeMap<String, (PathBuf, Print)>);
 
 #[derive(PartialEq)]

@@ -1,5 +1,7 @@
 //! A conversation, in terms that belong to no one API.
 
+use std::sync::Arc;
+
 use serde_json::Value;
 
 use crate::record::Spent;
@@ -24,7 +26,7 @@ pub struct Tool {
     pub name: String,
     pub description: String,
     /// The JSON Schema of its input.
-    pub schema: Value,
+    pub schema: Arc<Value>,
 }
 
 #[derive(Clone, Debug)]

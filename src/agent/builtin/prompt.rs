@@ -20,7 +20,7 @@ static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
     let tool = |name: &str, description: &str, properties, required: &[&str]| Tool {
         name: name.to_owned(),
         description: description.to_owned(),
-        schema: json!({"type": "object", "properties": properties, "required": required}),
+        schema: json!({"type": "object", "properties": properties, "required": required}).into(),
     };
     vec![
         tool(
