@@ -34,14 +34,19 @@ fn main() {
     println!("{SKILLS} skills, {} trials, answers of {} bytes: a page of {mebibytes:.1} MiB", 25 * SKILLS, text.len());
     println!("write: {written}");
 
-    let Some(mut browser) = browser::Browser::start() else { return println!("open: skipped, no Chromium") };
-    let mut open = || {
-        let started = Instant::now();
-        browser.open(&page);
-        let elapsed = started.elapsed();
-        assert_eq!(browser.eval("document.querySelectorAll('.opener').length"), SKILLS);
-        assert_eq!(browser.complaints(), [""; 0]);
-        elapsed.as_millis()
-    };
-    println!("open, until the first frame after loading: {:?} ms", [open(), open(), open()]);
+    // A browser that has only just started is slow with any page, which the small one shows.
+    let small = runs::write(&dir.path().join("small"), 1, "a-model", &skills[..1]);
+    assert!(common::skillsift(dir.path(), &["report", small.to_str().unwrap()]).output().unwrap().status.success());
+    for (page, skills) in [(small.join("report.html"), 1), (page, SKILLS)] {
+        let Some(mut browser) = browser::Browser::start() else { return println!("open: skipped, no Chromium") };
+        let mut open = || {
+            let started = Instant::now();
+            browser.open(&page);
+            let elapsed = started.elapsed();
+            assert_eq!(browser.eval("document.querySelectorAll('.opener').length"), skills);
+            assert_eq!(browser.complaints(), [""; 0]);
+            elapsed.as_millis()
+        };
+        println!("open {skills} in a new browser, until the first frame: {:?} ms", [open(), open(), open()]);
+    }
 }
