@@ -34,7 +34,7 @@ fn main() {
     println!("{SKILLS} skills, {} trials, answers of {} bytes: a page of {mebibytes:.1} MiB", 25 * SKILLS, text.len());
     println!("write: {written}");
 
-    // A browser that has only just started is slow with any page, which the small one shows.
+    // The small page shows how much of the time is the browser's own.
     let small = runs::write(&dir.path().join("small"), 1, "a-model", &skills[..1]);
     assert!(common::skillsift(dir.path(), &["report", small.to_str().unwrap()]).output().unwrap().status.success());
     for (page, skills) in [(small.join("report.html"), 1), (page, SKILLS)] {
