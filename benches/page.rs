@@ -9,7 +9,8 @@ mod runs;
 use std::time::Instant;
 
 const SKILLS: usize = 200;
-const LINE: &str = "An answer of ordinary length, with `code`, <markup> & 한국어 in each of its lines.\n";
+const LINE: &str =
+    "An answer of ordinary length, with `code`, <markup> & 한국어 in each of its lines.\n";
 
 fn main() {
     let dir = tempfile::tempdir().unwrap();
@@ -27,26 +28,46 @@ fn main() {
         .collect();
     let run = runs::write(&dir.path().join("results"), 1, "a-model", &skills);
 
-    let written = common::median(3, || common::skillsift(dir.path(), &["report", run.to_str().unwrap()]));
+    let written = common::median(3, || {
+        common::skillsift(dir.path(), &["report", run.to_str().unwrap()])
+    });
     assert_eq!(written.code, 0);
     let page = run.join("report.html");
     let mebibytes = page.metadata().unwrap().len() as f64 / 1_048_576.0;
-    println!("{SKILLS} skills, {} trials, answers of {} bytes: a page of {mebibytes:.1} MiB", 25 * SKILLS, text.len());
+    println!(
+        "{SKILLS} skills, {} trials, answers of {} bytes: a page of {mebibytes:.1} MiB",
+        25 * SKILLS,
+        text.len()
+    );
     println!("write: {written}");
 
     // The small page shows how much of the time is the browser's own.
     let small = runs::write(&dir.path().join("small"), 1, "a-model", &skills[..1]);
-    assert!(common::skillsift(dir.path(), &["report", small.to_str().unwrap()]).output().unwrap().status.success());
+    assert!(
+        common::skillsift(dir.path(), &["report", small.to_str().unwrap()])
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
     for (page, skills) in [(small.join("report.html"), 1), (page, SKILLS)] {
-        let Some(mut browser) = browser::Browser::start() else { return println!("open: skipped, no Chromium") };
+        let Some(mut browser) = browser::Browser::start() else {
+            return println!("open: skipped, no Chromium");
+        };
         let mut open = || {
             let started = Instant::now();
             browser.open(&page);
             let elapsed = started.elapsed();
-            assert_eq!(browser.eval("document.querySelectorAll('.opener').length"), skills);
+            assert_eq!(
+                browser.eval("document.querySelectorAll('.opener').length"),
+                skills
+            );
             assert_eq!(browser.complaints(), [""; 0]);
             elapsed.as_millis()
         };
-        println!("open {skills} in a new browser, until the first frame: {:?} ms", [open(), open(), open()]);
+        println!(
+            "open {skills} in a new browser, until the first frame: {:?} ms",
+            [open(), open(), open()]
+        );
     }
 }

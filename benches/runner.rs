@@ -13,7 +13,12 @@ const LATENCY: Duration = Duration::from_millis(50);
 const JOBS: usize = 32;
 
 fn main() {
-    let setup = Setup { latency: LATENCY, record: false, strict: false, ..Setup::default() };
+    let setup = Setup {
+        latency: LATENCY,
+        record: false,
+        strict: false,
+        ..Setup::default()
+    };
     let server = Server::with(setup, |_| Say::text("good"));
     // A skill takes 25 calls: five rounds of two cases on two sides, and five must-not tries.
     for skills in [40, 400] {
@@ -27,19 +32,35 @@ fn main() {
                 format!("---\ndescription: Use for topic {n}\n---\nBe good.\n"),
             )
             .unwrap();
-            let case = |m| format!("- {{request: Question {m} on {n}, expect: [{{contains: good}}]}}\n");
+            let case =
+                |m| format!("- {{request: Question {m} on {n}, expect: [{{contains: good}}]}}\n");
             std::fs::write(
                 dir.join(format!("evals/s{n}.yaml")),
-                format!("should_trigger:\n{}{}should_not_trigger: [Hello]\n", case(1), case(2)),
+                format!(
+                    "should_trigger:\n{}{}should_not_trigger: [Hello]\n",
+                    case(1),
+                    case(2)
+                ),
             )
             .unwrap();
         }
         let measured = common::median(3, || {
             let mut command = common::skillsift(
                 dir,
-                &["run", "--yes", "--json", "--fresh", "--rounds", "5", "--jobs", &JOBS.to_string()],
+                &[
+                    "run",
+                    "--yes",
+                    "--json",
+                    "--fresh",
+                    "--rounds",
+                    "5",
+                    "--jobs",
+                    &JOBS.to_string(),
+                ],
             );
-            command.args(server.args(Api::Chat)).env("TMPDIR", std::env::temp_dir());
+            command
+                .args(server.args(Api::Chat))
+                .env("TMPDIR", std::env::temp_dir());
             command
         });
         let summary: serde_json::Value = serde_json::from_str(&measured.stdout).unwrap();

@@ -1,12 +1,20 @@
 //! How often the real rule is wrong, and how many trials it spends, on published and invented skills.
 
 // The rule is a pure function of records, so it is compiled in rather than made public.
-#[expect(dead_code, unused_imports, reason = "only the rule's own types are needed")]
+#[expect(
+    dead_code,
+    unused_imports,
+    reason = "only the rule's own types are needed"
+)]
 #[path = "../src/base"]
 mod base {
     pub mod record;
 }
-#[expect(dead_code, unused_imports, reason = "scheduling is not measured, and the unit tests are not run")]
+#[expect(
+    dead_code,
+    unused_imports,
+    reason = "scheduling is not measured, and the unit tests are not run"
+)]
 #[path = "../src/eval/verdict/mod.rs"]
 mod verdict;
 
@@ -24,12 +32,18 @@ struct Target(f64, f64, f64);
 
 fn figures(of: &Accuracy) -> String {
     let (wrong, trials, sure) = (of.wrong(), of.trials(), of.sure());
-    format!("{wrong:.1}% | {trials:.1} | {sure:.0}% | {:.1}% | {:.0}% |", of.wrong_if_sure(), of.covers())
+    format!(
+        "{wrong:.1}% | {trials:.1} | {sure:.0}% | {:.1}% | {:.0}% |",
+        of.wrong_if_sure(),
+        of.covers()
+    )
 }
 
 /// Each table prints itself, and says whether it met its targets.
 fn published(skills: &[SimulatedSkill]) -> bool {
-    println!("| cases | {COLUMNS} wrong, with one source left out |\n|---|--:|--:|--:|--:|--:|--:|");
+    println!(
+        "| cases | {COLUMNS} wrong, with one source left out |\n|---|--:|--:|--:|--:|--:|--:|"
+    );
     let sources: BTreeSet<_> = skills.iter().map(|skill| &skill.source).collect();
     let rows = [
         (2, false, Target(10.0, 18.0, 30.0)),
@@ -40,14 +54,30 @@ fn published(skills: &[SimulatedSkill]) -> bool {
     let met = rows.map(|(cases, drafts, Target(wrong, trials, sure))| {
         let each = simulation::replay(skills, cases, drafts, PUBLISHED_PLAYS);
         let without = |source: &&String| {
-            let others = skills.iter().zip(&each).filter(|(skill, _)| skill.source != **source);
-            others.map(|(_, accuracy)| *accuracy).sum::<Accuracy>().wrong()
+            let others = skills
+                .iter()
+                .zip(&each)
+                .filter(|(skill, _)| skill.source != **source);
+            others
+                .map(|(_, accuracy)| *accuracy)
+                .sum::<Accuracy>()
+                .wrong()
         };
-        let (low, high) = sources.iter().map(without).fold((100.0, 0.0), |(low, high), it| (it.min(low), it.max(high)));
+        let (low, high) = sources
+            .iter()
+            .map(without)
+            .fold((100.0, 0.0), |(low, high), it| (it.min(low), it.max(high)));
         let all: Accuracy = each.iter().copied().sum();
-        println!("| {cases}{} | {} {low:.1} to {high:.1}% |", if drafts { ", and drafts" } else { "" }, figures(&all));
+        println!(
+            "| {cases}{} | {} {low:.1} to {high:.1}% |",
+            if drafts { ", and drafts" } else { "" },
+            figures(&all)
+        );
         let is_honest = (88.0..=96.0).contains(&all.covers()) && all.wrong_if_sure() <= 4.0;
-        all.wrong() <= wrong && all.trials() <= trials && all.sure() >= sure && (is_honest || drafts)
+        all.wrong() <= wrong
+            && all.trials() <= trials
+            && all.sure() >= sure
+            && (is_honest || drafts)
     });
     !met.contains(&false)
 }
@@ -55,7 +85,9 @@ fn published(skills: &[SimulatedSkill]) -> bool {
 fn invented() -> bool {
     println!("\n| scenario | {COLUMNS}\n|---|--:|--:|--:|--:|--:|");
     let scenarios = simulation::scenarios(PLAYS);
-    scenarios.iter().for_each(|(name, accuracy)| println!("| {name} | {}", figures(accuracy)));
+    scenarios
+        .iter()
+        .for_each(|(name, accuracy)| println!("| {name} | {}", figures(accuracy)));
     let all: Accuracy = scenarios.into_iter().map(|(_, accuracy)| accuracy).sum();
     println!("| **all** | {}", figures(&all));
     all.wrong() <= 8.0 && all.trials() <= 24.0
@@ -72,9 +104,12 @@ fn gate() -> bool {
     ];
     let [unchanged, dropped, ..] = edits.map(|(passes, misfires)| {
         let plays = simulation::edits(passes, misfires, PLAYS);
-        let [passes, misfires] =
-            [passes, misfires].map(|[old, new]| format!("{:.0}% to {:.0}%", old * 100.0, new * 100.0));
-        let (worse, better) = (share(&plays, Verdict::Worse), share(&plays, Verdict::Better));
+        let [passes, misfires] = [passes, misfires]
+            .map(|[old, new]| format!("{:.0}% to {:.0}%", old * 100.0, new * 100.0));
+        let (worse, better) = (
+            share(&plays, Verdict::Worse),
+            share(&plays, Verdict::Better),
+        );
         let trials = mean(plays.iter().map(|play| play.trials() as f64));
         println!("| {passes} | {misfires} | {worse:.1}% | {better:.1}% | {trials:.1} |");
         worse
@@ -83,25 +118,44 @@ fn gate() -> bool {
 }
 
 fn misfires() {
-    println!("\n| an essential skill misfires | kept | removed, not firm | removed, firm |\n|---|--:|--:|--:|");
+    println!(
+        "\n| an essential skill misfires | kept | removed, not firm | removed, firm |\n|---|--:|--:|--:|"
+    );
     for chance in [0.02, 0.05, 0.2] {
-        let skill = SimulatedSkill { misfires: [0.0, chance], ..SimulatedSkill::simple(0.05, 0.95, 2) };
+        let skill = SimulatedSkill {
+            misfires: [0.0, chance],
+            ..SimulatedSkill::simple(0.05, 0.95, 2)
+        };
         let mut luck = fastrand::Rng::with_seed(1);
-        let plays: Vec<Play> = (0..PLAYS).map(|_| skill.play(RunKind::KeepOrRemove, &mut luck)).collect();
+        let plays: Vec<Play> = (0..PLAYS)
+            .map(|_| skill.play(RunKind::KeepOrRemove, &mut luck))
+            .collect();
         let [unsure, firm] = [false, true].map(|firm| {
             percent(
-                plays.iter().filter(|play| play.row.verdict == Verdict::Remove && play.row.firm == firm).count(),
+                plays
+                    .iter()
+                    .filter(|play| play.row.verdict == Verdict::Remove && play.row.firm == firm)
+                    .count(),
                 PLAYS,
             )
         });
-        println!("| {:.0}% | {:.1}% | {unsure:.1}% | {firm:.1}% |", chance * 100.0, share(&plays, Verdict::Keep));
+        println!(
+            "| {:.0}% | {:.1}% | {unsure:.1}% | {firm:.1}% |",
+            chance * 100.0,
+            share(&plays, Verdict::Keep)
+        );
     }
 }
 
 fn main() {
-    let skills =
-        SimulatedSkill::published().expect("the published outcomes are absent; SKILLSIFT_OUTCOMES can name a file");
-    let met = [("published outcomes", published(&skills)), ("scenarios", invented()), ("gate", gate())];
+    let skills = SimulatedSkill::published()
+        .expect("the published outcomes are absent; SKILLSIFT_OUTCOMES can name a file");
+    let met = [
+        ("published outcomes", published(&skills)),
+        ("scenarios", invented()),
+        ("gate", gate()),
+    ];
     misfires();
-    met.iter().for_each(|(name, met)| assert!(met, "the rule misses its targets on the {name}"));
+    met.iter()
+        .for_each(|(name, met)| assert!(met, "the rule misses its targets on the {name}"));
 }

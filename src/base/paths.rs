@@ -11,7 +11,8 @@ const MAX_LINKS: usize = 40;
 
 /// Where `path` leads once every link is followed. It need not exist.
 pub fn resolve(path: &Path) -> Result<PathBuf> {
-    follow(&std::path::absolute(path)?, &mut 0).with_context(|| format!("cannot tell where {} leads", shown(path)))
+    follow(&std::path::absolute(path)?, &mut 0)
+        .with_context(|| format!("cannot tell where {} leads", shown(path)))
 }
 
 fn follow(path: &Path, links: &mut usize) -> Result<PathBuf> {
@@ -46,9 +47,20 @@ pub fn identity(path: &Path) -> PathBuf {
 }
 
 /// Everything under `dir` but what is named in `skipped`, links that lead nowhere yet included.
-pub fn all_under(dir: &Path, follow_links: bool, skipped: &'static [&str]) -> impl Iterator<Item = PathBuf> + use<> {
-    let walk = walkdir::WalkDir::new(dir).follow_links(follow_links).max_depth(10).into_iter();
-    walk.filter_entry(|entry| !skipped.iter().any(|name| entry.file_name() == *name)).filter_map(|entry| {
-        entry.map_or_else(|error| error.path().map(Path::to_owned), |entry| Some(entry.into_path()))
-    })
+pub fn all_under(
+    dir: &Path,
+    follow_links: bool,
+    skipped: &'static [&str],
+) -> impl Iterator<Item = PathBuf> + use<> {
+    let walk = walkdir::WalkDir::new(dir)
+        .follow_links(follow_links)
+        .max_depth(10)
+        .into_iter();
+    walk.filter_entry(|entry| !skipped.iter().any(|name| entry.file_name() == *name))
+        .filter_map(|entry| {
+            entry.map_or_else(
+                |error| error.path().map(Path::to_owned),
+                |entry| Some(entry.into_path()),
+            )
+        })
 }

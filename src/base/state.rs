@@ -15,20 +15,31 @@ pub fn private_dir(dir: PathBuf) -> Result<PathBuf> {
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(&dir).with_context(|| format!("cannot create {}", shown(&dir)))?;
+    builder
+        .recursive(true)
+        .create(&dir)
+        .with_context(|| format!("cannot create {}", shown(&dir)))?;
     Ok(dir)
 }
 
 /// Waits for an exclusive lock on `path`, which lasts until the file is dropped or the process dies.
 pub fn lock(path: &Path) -> Result<File> {
-    let file = File::options().create(true).write(true).truncate(false).open(path);
-    file.and_then(|file| file.lock().map(|()| file)).with_context(|| format!("cannot lock {}", shown(path)))
+    let file = File::options()
+        .create(true)
+        .write(true)
+        .truncate(false)
+        .open(path);
+    file.and_then(|file| file.lock().map(|()| file))
+        .with_context(|| format!("cannot lock {}", shown(path)))
 }
 
 /// Replaces `path` in one step, so that a crash leaves the old content or the new. Who may read it
 /// is for its folder to say.
 pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
-    let dir = path.parent().filter(|dir| !dir.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let dir = path
+        .parent()
+        .filter(|dir| !dir.as_os_str().is_empty())
+        .unwrap_or(Path::new("."));
     let replace = || -> std::io::Result<()> {
         let mut file = tempfile::Builder::new().make_in(dir, |path| File::create_new(path))?;
         file.write_all(bytes.as_ref())?;
@@ -48,7 +59,10 @@ pub struct Versioned<'a, T> {
 }
 
 pub fn versioned<T>(value: &T) -> Versioned<'_, T> {
-    Versioned { format: FORMAT, value }
+    Versioned {
+        format: FORMAT,
+        value,
+    }
 }
 
 /// Stores a struct with its format version, and without any key in use.
@@ -78,7 +92,11 @@ pub fn json_lines(path: PathBuf, file: File) -> impl Iterator<Item = Result<Vec<
     let mut read = move || {
         let path = path.as_path();
         let mut line = Vec::new();
-        reader.by_ref().take(most + 1).read_until(b'\n', &mut line).map_err(|error| Diagnostic::io(path, &error))?;
+        reader
+            .by_ref()
+            .take(most + 1)
+            .read_until(b'\n', &mut line)
+            .map_err(|error| Diagnostic::io(path, &error))?;
         SizeLimit::STORED_LINE.check(path, line.len() as u64)?;
         check_format(path, &line)?;
         Ok((!line.is_empty()).then_some(line))
@@ -104,6 +122,16 @@ fn check_format(path: &Path, json: &[u8]) -> Result<(), Diagnostic> {
 
 /// The names of the JSON files in `dir`, without their ending.
 pub fn json_names(dir: &Path) -> Result<Vec<String>> {
-    let name = |file: &PathBuf| Some(file.file_name()?.to_str()?.strip_suffix(".json")?.to_owned());
-    Ok(text::folder::children(dir)?.iter().filter_map(name).collect())
+    let name = |file: &PathBuf| {
+        Some(
+            file.file_name()?
+                .to_str()?
+                .strip_suffix(".json")?
+                .to_owned(),
+        )
+    };
+    Ok(text::folder::children(dir)?
+        .iter()
+        .filter_map(name)
+        .collect())
 }

@@ -70,7 +70,11 @@ pub fn run(args: AddArgs, settings: &Settings) -> Result<Exit> {
     let lesson = args.lesson(settings)?;
     let library = args.skills.find(settings)?;
     let target = SkeletonTarget::new(settings, &args.skills.dirs, args.evals.dir(settings)?)?;
-    let skill = args.skill.as_deref().map(|name| library.require(name)).transpose()?;
+    let skill = args
+        .skill
+        .as_deref()
+        .map(|name| library.require(name))
+        .transpose()?;
     let places = LessonPlaces {
         settings,
         library: &library,
@@ -84,17 +88,24 @@ pub fn run(args: AddArgs, settings: &Settings) -> Result<Exit> {
     let (mut kind, mut why) = chosen.map_or_else(|| lesson.route(), |kind| (kind, "you said so"));
     let (mut written, mut spent) = (None, None);
     // With the place settled and no skill to draft, a model has nothing to add. A dry run must still change nothing.
-    let is_settled = skill.is_some() || matches!(chosen, Some(LessonKind::Memory | LessonKind::Guard));
+    let is_settled =
+        skill.is_some() || matches!(chosen, Some(LessonKind::Memory | LessonKind::Guard));
     if let Some(paid) = &args.paid {
         let model = paid.resolve(settings)?;
         let prompts = Vec::from_iter((!is_settled).then(|| lesson::prompt(&lesson, chosen)));
         if model.dry_run || !is_settled {
-            let Some(asker) = model.asker(settings, &prompts)? else { return Ok(Exit::Done) };
+            let Some(asker) = model.asker(settings, &prompts)? else {
+                return Ok(Exit::Done);
+            };
             let read = |reply: &str| lesson::read_reply(reply, &lesson, chosen);
             let answer = paid::until_interrupted(async { Ok(asker.ask(&prompts[0], read).await?) });
             model.note_spent();
             (kind, written) = answer?;
-            why = if chosen.is_some() { why } else { "the model says so" };
+            why = if chosen.is_some() {
+                why
+            } else {
+                "the model says so"
+            };
             spent = Some(model.wallet.spent());
         }
     }
@@ -112,10 +123,18 @@ pub fn run(args: AddArgs, settings: &Settings) -> Result<Exit> {
     } else {
         format!("This goes in {place}: {why}.")
     });
-    target.displaces(&library, [&proposal]).iter().for_each(out::warn);
+    target
+        .displaces(&library, [&proposal])
+        .iter()
+        .for_each(out::warn);
     let queued = args.apply.submit_to(&queue, settings, vec![proposal])?;
     if settings.json {
-        out::json(&AddJson { kind, why, proposals: queued, spent })?;
+        out::json(&AddJson {
+            kind,
+            why,
+            proposals: queued,
+            spent,
+        })?;
     } else {
         queued.print();
     }
@@ -134,7 +153,10 @@ impl AddArgs {
         if !self.from_session {
             return Lesson::typed(&given.unwrap_or_default());
         }
-        let topic = given.map(|text| Lesson::typed(&text)).transpose()?.map(|lesson| lesson.text);
+        let topic = given
+            .map(|text| Lesson::typed(&text))
+            .transpose()?
+            .map(|lesson| lesson.text);
         let history = self.logs.require(settings, KeptText::Steps)?;
         lesson::from_session(&history, self.last.into(), topic, &settings.workspace)
     }
@@ -142,7 +164,9 @@ impl AddArgs {
     /// The kind that the flags name or imply.
     fn chosen(&self, lesson: &Lesson) -> Result<Option<LessonKind>> {
         let implied: &[LessonKind] = match (&self.skill, &self.memory) {
-            (Some(_), _) if lesson.route().0 == LessonKind::Reference => &[LessonKind::Reference, LessonKind::Skill],
+            (Some(_), _) if lesson.route().0 == LessonKind::Reference => {
+                &[LessonKind::Reference, LessonKind::Skill]
+            }
             (Some(_), _) => &[LessonKind::Skill, LessonKind::Reference],
             (_, Some(_)) => &[LessonKind::Memory],
             _ => return Ok(self.kind),
@@ -156,8 +180,13 @@ impl AddArgs {
 }
 
 fn name(given: &str) -> Result<String, &'static str> {
-    let is_word =
-        |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit());
+    let is_word = |word: &str| {
+        !word.is_empty()
+            && word
+                .bytes()
+                .all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
+    };
     let fits = given.len() <= 64 && given.split('-').all(is_word);
-    fits.then(|| given.to_owned()).ok_or("use lower-case letters, digits and hyphens, as in cut-release")
+    fits.then(|| given.to_owned())
+        .ok_or("use lower-case letters, digits and hyphens, as in cut-release")
 }

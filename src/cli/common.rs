@@ -26,17 +26,31 @@ impl SkillsFlag {
     /// Reads the library, saying on stderr what was found and what is broken.
     pub fn library(&self, settings: &Settings) -> Result<LibraryWithArchive> {
         let library = self.announced(settings)?;
-        library.broken.iter().for_each(|broken| out::warn(&broken.problem));
+        library
+            .broken
+            .iter()
+            .for_each(|broken| out::warn(&broken.problem));
         Ok(library)
     }
 
     /// As `library`, for a command that reports the broken skills itself.
     pub fn announced(&self, settings: &Settings) -> Result<LibraryWithArchive> {
         let library = LibraryWithArchive::new(self.find(settings)?, settings)?;
-        library.found().into_iter().chain(library.also_loaded()).for_each(out::note);
+        library
+            .found()
+            .into_iter()
+            .chain(library.also_loaded())
+            .for_each(out::note);
         if tracing::enabled!(tracing::Level::DEBUG) {
-            library.found_in_each_place().iter().for_each(|line| tracing::debug!("found {line}"));
-            library.lists.outside_the_library().iter().for_each(|id| tracing::debug!("loaded, and not read: {id}"));
+            library
+                .found_in_each_place()
+                .iter()
+                .for_each(|line| tracing::debug!("found {line}"));
+            library
+                .lists
+                .outside_the_library()
+                .iter()
+                .for_each(|id| tracing::debug!("loaded, and not read: {id}"));
         }
         Ok(library)
     }
@@ -47,8 +61,16 @@ impl SkillsFlag {
 
     /// These flags again, for a command that is suggested.
     pub fn words(&self) -> Vec<String> {
-        let dirs = self.dirs.iter().map(|dir| ["--skills".to_owned(), shown(dir)]);
-        dirs.chain(self.scope.map(|scope| ["--scope", scope.name()].map(str::to_owned))).flatten().collect()
+        let dirs = self
+            .dirs
+            .iter()
+            .map(|dir| ["--skills".to_owned(), shown(dir)]);
+        dirs.chain(
+            self.scope
+                .map(|scope| ["--scope", scope.name()].map(str::to_owned)),
+        )
+        .flatten()
+        .collect()
     }
 }
 
@@ -90,7 +112,11 @@ impl ResultsFlag {
 
 /// The command that goes on from where this one stopped. With `--fresh` it would pay for all again.
 pub fn resuming(fresh: bool) -> &'static str {
-    if fresh { "the same command without --fresh" } else { "the same command" }
+    if fresh {
+        "the same command without --fresh"
+    } else {
+        "the same command"
+    }
 }
 
 #[derive(clap::Args, Default)]
@@ -108,7 +134,10 @@ pub struct ConfinementFlags {
 
 impl ConfinementFlags {
     pub fn repos(&self, settings: &Settings) -> Result<RepoAccess> {
-        RepoAccess::new(&settings.workspace, &settings.values.allow_repo.paths(&self.allow_repo)?)
+        RepoAccess::new(
+            &settings.workspace,
+            &settings.values.allow_repo.paths(&self.allow_repo)?,
+        )
     }
 
     pub fn policy(&self, settings: &Settings) -> Result<SandboxPolicy> {

@@ -84,38 +84,63 @@ struct UntestableSkill {
 /// A skill, and how many cases it lacks.
 type CaseGap = (CaseDrafter, CaseCounts);
 
-pub fn run(DraftArgs { what: DraftCommand::Cases(args) }: DraftArgs, settings: &Settings) -> Result<Exit> {
+pub fn run(
+    DraftArgs {
+        what: DraftCommand::Cases(args),
+    }: DraftArgs,
+    settings: &Settings,
+) -> Result<Exit> {
     let library = args.skills.library(settings)?;
     library.require_any()?;
     let index = args.evals.index(settings)?;
-    let wanted = CaseCounts { should_trigger: args.should_trigger, should_not_trigger: args.should_not_trigger };
+    let wanted = CaseCounts {
+        should_trigger: args.should_trigger,
+        should_not_trigger: args.should_not_trigger,
+    };
     let found = library.select(&args.names)?.into_iter().map(|skill| {
-        CaseDrafter::new(skill, &index).and_then(|drafter| drafter.lacks(wanted).map(|more| (drafter, more)))
+        CaseDrafter::new(skill, &index)
+            .and_then(|drafter| drafter.lacks(wanted).map(|more| (drafter, more)))
     });
-    let found: Vec<_> = found.filter_map(|gap| gap.map_err(out::warn).ok()).collect();
+    let found: Vec<_> = found
+        .filter_map(|gap| gap.map_err(out::warn).ok())
+        .collect();
     ensure!(!found.is_empty(), "no skill is left to write cases for");
-    let mut gaps: Vec<CaseGap> = found.into_iter().filter(|(_, more)| more.total() > 0).collect();
+    let mut gaps: Vec<CaseGap> = found
+        .into_iter()
+        .filter(|(_, more)| more.total() > 0)
+        .collect();
 
     let terms = args.paid.resolve(settings)?;
-    let model = terms.model.as_ref().map(ToString::to_string).unwrap_or_default();
+    let model = terms
+        .model
+        .as_ref()
+        .map(ToString::to_string)
+        .unwrap_or_default();
     // Naming a skill asks for a new draft, whatever became of the last.
     let key = |(drafter, more): &CaseGap| args.names.is_empty().then(|| drafter.key(*more, &model));
     let (queue, lacking) = (proposing::queue(settings)?, gaps.len());
     gaps.retain(|gap| !key(gap).is_some_and(|key| queue.knows(&key).unwrap_or(false)));
     drop(queue);
     if lacking == 0 {
-        out::note("No skill lacks cases. Ask for more with --should-trigger N or --should-not-trigger N.");
+        out::note(
+            "No skill lacks cases. Ask for more with --should-trigger N or --should-not-trigger N.",
+        );
     } else if gaps.len() < lacking {
         let skills = count(lacking - gaps.len(), "skill");
-        out::note(format!("Left out {skills} whose draft is pending or rejected. Name a skill to draft it again."));
+        out::note(format!(
+            "Left out {skills} whose draft is pending or rejected. Name a skill to draft it again."
+        ));
     }
 
     let use_logs = !args.no_logs && gaps.iter().any(|(_, more)| more.should_trigger > 0);
-    let history = use_logs.then(|| args.logs.read(settings, KeptText::Requests)).transpose()?;
-    let real = |(drafter, more): &CaseGap| match history.as_ref().filter(|_| more.should_trigger > 0) {
-        Some(history) => real_requests(history, &library, &drafter.skill),
-        None => Vec::new(),
-    };
+    let history = use_logs
+        .then(|| args.logs.read(settings, KeptText::Requests))
+        .transpose()?;
+    let real =
+        |(drafter, more): &CaseGap| match history.as_ref().filter(|_| more.should_trigger > 0) {
+            Some(history) => real_requests(history, &library, &drafter.skill),
+            None => Vec::new(),
+        };
     let real: Vec<_> = gaps.iter().map(real).collect();
     if let n @ 1.. = real.iter().map(Vec::len).sum() {
         out::note(format!(
@@ -123,11 +148,22 @@ pub fn run(DraftArgs { what: DraftCommand::Cases(args) }: DraftArgs, settings: &
             count(n, "request")
         ));
     }
-    let prompts: Vec<_> = gaps.iter().zip(&real).map(|((drafter, more), real)| drafter.prompt(*more, real)).collect();
-    let Some(asker) = terms.asker(settings, &prompts)? else { return Ok(Exit::Done) };
-    let drafts = paid::block_on(asker.ask_all(&prompts, |at, reply| gaps[at].0.read(reply, gaps[at].1)))?;
+    let prompts: Vec<_> = gaps
+        .iter()
+        .zip(&real)
+        .map(|((drafter, more), real)| drafter.prompt(*more, real))
+        .collect();
+    let Some(asker) = terms.asker(settings, &prompts)? else {
+        return Ok(Exit::Done);
+    };
+    let drafts =
+        paid::block_on(asker.ask_all(&prompts, |at, reply| gaps[at].0.read(reply, gaps[at].1)))?;
     terms.note_spent();
-    let exit = paid::failures(gaps.iter().map(|(drafter, _)| &*drafter.skill.id).zip(&drafts))?;
+    let exit = paid::failures(
+        gaps.iter()
+            .map(|(drafter, _)| &*drafter.skill.id)
+            .zip(&drafts),
+    )?;
 
     let (mut proposals, mut errors, mut untestable) = (Vec::new(), Vec::new(), Vec::new());
     for (gap, draft) in gaps.into_iter().zip(drafts) {
@@ -135,18 +171,31 @@ pub fn run(DraftArgs { what: DraftCommand::Cases(args) }: DraftArgs, settings: &
         match draft {
             Ok(CaseDraft::Cases(batch)) => {
                 drafter.add(*batch);
-                proposals.push(key.into_iter().fold(proposal(&drafter, &model)?, |it, key| it.with_key(key)));
+                proposals.push(
+                    key.into_iter()
+                        .fold(proposal(&drafter, &model)?, |it, key| it.with_key(key)),
+                );
             }
             Ok(CaseDraft::Untestable(why)) => {
-                out::warn(format!("{skill} cannot be tested here, says the model: {why}"));
+                out::warn(format!(
+                    "{skill} cannot be tested here, says the model: {why}"
+                ));
                 untestable.push(UntestableSkill { skill, why });
             }
-            Err(failure) => errors.push(DraftError { skill, error: failure.to_string() }),
+            Err(failure) => errors.push(DraftError {
+                skill,
+                error: failure.to_string(),
+            }),
         }
     }
     let queued = args.apply.submit(settings, proposals)?;
     if settings.json {
-        out::json(&DraftJson { proposals: queued, errors, untestable, spent: terms.wallet.spent() })?;
+        out::json(&DraftJson {
+            proposals: queued,
+            errors,
+            untestable,
+            spent: terms.wallet.spent(),
+        })?;
     } else {
         queued.print();
     }

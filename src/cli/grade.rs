@@ -56,7 +56,10 @@ struct MeasuredVerdict<'a> {
 pub fn run(args: GradeArgs, settings: &Settings) -> Result<Exit> {
     let library = args.skills.library(settings)?;
     library.require_any()?;
-    let bundles = library.select(&args.names)?.into_iter().map(|skill| skill.bundle().map_err(out::warn));
+    let bundles = library
+        .select(&args.names)?
+        .into_iter()
+        .map(|skill| skill.bundle().map_err(out::warn));
     let bundles: Vec<_> = bundles.flatten().collect();
     anyhow::ensure!(!bundles.is_empty(), "no skill is left to grade");
     let verdicts = VerdictIndex::read(&args.results.dir(settings)?, out::warn);
@@ -64,13 +67,19 @@ pub fn run(args: GradeArgs, settings: &Settings) -> Result<Exit> {
     let terms = args.paid.resolve(settings)?;
     let papers: Vec<_> = bundles.iter().map(GradedFiles::of).collect();
     let questions: Vec<_> = papers.iter().map(GradedFiles::question).collect();
-    let Some(asker) = terms.asker(settings, &questions)? else { return Ok(Exit::Done) };
+    let Some(asker) = terms.asker(settings, &questions)? else {
+        return Ok(Exit::Done);
+    };
     let grades = paid::block_on(asker.ask_all(&questions, |at, reply| papers[at].read(reply)))?;
     terms.note_spent();
     let exit = paid::failures(bundles.iter().map(|bundle| &*bundle.skill.id).zip(&grades))?;
 
-    let measured =
-        |id| verdicts.get(id).map(|latest| MeasuredVerdict { model: &latest.run.summary.model, row: latest.row });
+    let measured = |id| {
+        verdicts.get(id).map(|latest| MeasuredVerdict {
+            model: &latest.run.summary.model,
+            row: latest.row,
+        })
+    };
     let rows = bundles.iter().zip(grades).map(|(bundle, grade)| GradeRow {
         skill: &bundle.skill.id,
         error: grade.as_ref().err().map(ToString::to_string),
@@ -79,7 +88,11 @@ pub fn run(args: GradeArgs, settings: &Settings) -> Result<Exit> {
     });
     let rows: Vec<_> = rows.collect();
     if settings.json {
-        out::json(&GradeJson { model: terms.model()?.to_string(), skills: rows, spent: terms.wallet.spent() })?;
+        out::json(&GradeJson {
+            model: terms.model()?.to_string(),
+            skills: rows,
+            spent: terms.wallet.spent(),
+        })?;
     } else {
         print(&rows, !args.names.is_empty() || rows.len() == 1);
     }
@@ -89,25 +102,45 @@ pub fn run(args: GradeArgs, settings: &Settings) -> Result<Exit> {
 fn print(rows: &[GradeRow], evidence: bool) {
     let most = POINTS as usize * AXES.len();
     let axes = AXES.iter().map(|axis| format!(">{}", axis.heading));
-    let headings: Vec<_> =
-        ["SKILL".to_owned()].into_iter().chain(axes).chain([format!(">/{most}"), "VERDICT".into()]).collect();
+    let headings: Vec<_> = ["SKILL".to_owned()]
+        .into_iter()
+        .chain(axes)
+        .chain([format!(">/{most}"), "VERDICT".into()])
+        .collect();
     let mut grid = Grid::new(&headings.iter().map(String::as_str).collect::<Vec<_>>());
     for row in rows {
         let scores = match &row.grade {
-            Some(grade) => {
-                grade.axes.iter().map(|mark| mark.score).chain([grade.total]).map(|n| n.to_string()).collect()
-            }
+            Some(grade) => grade
+                .axes
+                .iter()
+                .map(|mark| mark.score)
+                .chain([grade.total])
+                .map(|n| n.to_string())
+                .collect(),
             None => vec!["-".to_owned(); AXES.len() + 1],
         };
-        let verdict = row.measured.as_ref().map_or_else(|| "not run".to_owned(), |measured| measured.row.marked());
-        grid.row([row.skill.to_owned()].into_iter().chain(scores).chain([verdict]));
+        let verdict = row
+            .measured
+            .as_ref()
+            .map_or_else(|| "not run".to_owned(), |measured| measured.row.marked());
+        grid.row(
+            [row.skill.to_owned()]
+                .into_iter()
+                .chain(scores)
+                .chain([verdict]),
+        );
     }
     out::print(grid);
-    for (skill, grade) in rows.iter().filter_map(|row| Some((row.skill, row.grade.as_ref()?))) {
+    for (skill, grade) in rows
+        .iter()
+        .filter_map(|row| Some((row.skill, row.grade.as_ref()?)))
+    {
         out::print(format!("\n{skill}"));
         for mark in grade.axes.iter().filter(|_| evidence) {
             out::say(format!("  {} {}: {}", mark.axis, mark.score, mark.why));
-            mark.quote.iter().for_each(|quote| out::say(format!("    \"{quote}\"")));
+            mark.quote
+                .iter()
+                .for_each(|quote| out::say(format!("    \"{quote}\"")));
         }
         out::say(format!("  Best fix: {}", grade.fix));
     }

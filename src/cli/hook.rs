@@ -40,7 +40,9 @@ enum HookCommand {
     #[command(after_help = "Example:\n  echo '{}' | skillsift hook stop")]
     Stop,
     /// Propose adding the three hooks to Claude Code's settings
-    #[command(after_help = "Examples:\n  skillsift hook install\n  skillsift hook install --user --apply")]
+    #[command(
+        after_help = "Examples:\n  skillsift hook install\n  skillsift hook install --user --apply"
+    )]
     Install(InstallHooksArgs),
     /// Show how often the procedure gate has blocked and passed
     #[command(after_help = "Example:\n  skillsift hook counts --json")]
@@ -75,10 +77,20 @@ pub fn run(args: HookArgs, settings: &Settings) -> Result<Exit> {
 
 /// Handles a hook event before the usual parsing, since no failure of ours may exit with 2.
 pub fn intercept() -> Option<ExitCode> {
-    let words = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
-    let words: Vec<_> = words.filter(|word| word != "--json" && word != "--verbose").collect();
-    let at = words.iter().position(|word| !word.starts_with('-')).filter(|&at| words[at] == "hook")?;
-    if words.iter().any(|word| ["install", "counts", "help", "-h", "--help"].contains(&word.as_str())) {
+    let words = std::env::args_os()
+        .skip(1)
+        .map(|word| word.to_string_lossy().into_owned());
+    let words: Vec<_> = words
+        .filter(|word| word != "--json" && word != "--verbose")
+        .collect();
+    let at = words
+        .iter()
+        .position(|word| !word.starts_with('-'))
+        .filter(|&at| words[at] == "hook")?;
+    if words
+        .iter()
+        .any(|word| ["install", "counts", "help", "-h", "--help"].contains(&word.as_str()))
+    {
         return None;
     }
     let given = [&words[..at], &words[at + 1..]].concat();
@@ -86,7 +98,10 @@ pub fn intercept() -> Option<ExitCode> {
         hook_named(&given).map(|hook| hook.answer(std::io::stdin().lock(), verify::failures))
     });
     let answer = answer.unwrap_or_else(|_| bail!("it crashed, which is a bug in skillsift"));
-    let failed = |error| HookAnswer { block: None, warnings: vec![format!("`hook` checked nothing: {error}")] };
+    let failed = |error| HookAnswer {
+        block: None,
+        warnings: vec![format!("`hook` checked nothing: {error}")],
+    };
     Some(deliver(answer.unwrap_or_else(failed)))
 }
 
@@ -96,11 +111,22 @@ fn hook_named(words: &[String]) -> Result<Hook> {
     }
     let Some(hook) = Hook::ALL.into_iter().find(|hook| words == [hook.command()]) else {
         let given = words.join(" ");
-        let hint = text::did_you_mean(&given, Hook::ALL.map(Hook::command).into_iter().chain(["install", "counts"]));
-        bail!("expected one of pre-tool, subagent-stop, stop, install and counts, not `{given}`{hint}");
+        let hint = text::did_you_mean(
+            &given,
+            Hook::ALL
+                .map(Hook::command)
+                .into_iter()
+                .chain(["install", "counts"]),
+        );
+        bail!(
+            "expected one of pre-tool, subagent-stop, stop, install and counts, not `{given}`{hint}"
+        );
     };
     if std::io::stdin().is_terminal() {
-        bail!("it reads an event on stdin; see `skillsift hook {} --help`", hook.command());
+        bail!(
+            "it reads an event on stdin; see `skillsift hook {} --help`",
+            hook.command()
+        );
     }
     Ok(hook)
 }
@@ -115,14 +141,20 @@ fn deliver(answer: HookAnswer) -> ExitCode {
     if let Some(reason) = &answer.block {
         let _ = writeln!(std::io::stderr(), "{}", fitted(&without_secrets(reason)));
     }
-    let warnings: Vec<_> = answer.warnings.iter().map(|warning| without_secrets(warning)).collect();
+    let warnings: Vec<_> = answer
+        .warnings
+        .iter()
+        .map(|warning| without_secrets(warning))
+        .collect();
     warnings.iter().for_each(out::warn);
     if answer.block.is_some() {
         return ExitCode::from(BLOCK);
     }
     // After exit 0, Claude Code shows the user this field and not stderr.
     if !warnings.is_empty() && !std::io::stdout().is_terminal() {
-        let message = HookMessageJson { system_message: fitted(&format!("skillsift: {}", warnings.join("\n"))) };
+        let message = HookMessageJson {
+            system_message: fitted(&format!("skillsift: {}", warnings.join("\n"))),
+        };
         serde_json::to_string(&message).iter().for_each(out::print);
     }
     ExitCode::SUCCESS
@@ -134,35 +166,70 @@ fn fitted(text: &str) -> String {
     const JOINT: &str = "\u{e000}";
     let glue = |(index, piece): (usize, &str)| {
         let is_command = index % 2 == 1 && piece.len() < terminal::WIDTH - 8;
-        if is_command { piece.replace(' ', JOINT) } else { piece.to_owned() }
+        if is_command {
+            piece.replace(' ', JOINT)
+        } else {
+            piece.to_owned()
+        }
     };
-    let glued: Vec<_> = terminal::safe(text).split('`').enumerate().map(glue).collect();
+    let glued: Vec<_> = terminal::safe(text)
+        .split('`')
+        .enumerate()
+        .map(glue)
+        .collect();
     terminal::wrap(&glued.join("`")).replace(JOINT, " ")
 }
 
 /// Masking all text would be slower, and would shorten paths that the agent must copy.
 fn without_secrets(text: &str) -> String {
-    if secrets::find(text).is_empty() { text.to_owned() } else { secrets::mask(text) }
+    if secrets::find(text).is_empty() {
+        text.to_owned()
+    } else {
+        secrets::mask(text)
+    }
 }
 
 fn install(args: &InstallHooksArgs, settings: &Settings) -> Result<()> {
     let (root, name) = if args.user {
-        (settings.homes.claude.as_ref().context("no home folder: set CLAUDE_CONFIG_DIR")?, "settings.json")
+        (
+            settings
+                .homes
+                .claude
+                .as_ref()
+                .context("no home folder: set CLAUDE_CONFIG_DIR")?,
+            "settings.json",
+        )
     } else {
-        (&settings.workspace, if args.local { ".claude/settings.local.json" } else { ".claude/settings.json" })
+        (
+            &settings.workspace,
+            if args.local {
+                ".claude/settings.local.json"
+            } else {
+                ".claude/settings.json"
+            },
+        )
     };
     let hooks::HookInstall { proposal, disabled } = hooks::install(root, name, &program()?)?;
     if disabled {
-        out::warn(format!("{} says `disableAllHooks`, so no hook will run", text::shown(&root.join(name))));
+        out::warn(format!(
+            "{} says `disableAllHooks`, so no hook will run",
+            text::shown(&root.join(name))
+        ));
     }
     if proposal.is_empty() {
-        out::note(format!("The hooks are already in {}.", text::shown(&root.join(name))));
+        out::note(format!(
+            "The hooks are already in {}.",
+            text::shown(&root.join(name))
+        ));
     }
     let mut proposals = vec![proposal];
     if args.example {
         proposals.push(hooks::example_rule(&settings.workspace)?);
     }
-    args.apply.submit(settings, proposals)?.report(settings).map(drop)
+    args.apply
+        .submit(settings, proposals)?
+        .report(settings)
+        .map(drop)
 }
 
 /// The bare name if a shell would find it, so that the settings work on a colleague's machine too.
@@ -170,7 +237,9 @@ fn program() -> Result<String> {
     if which::which("skillsift").is_ok() {
         return Ok("skillsift".into());
     }
-    let path = std::env::current_exe()?.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+    let path = std::env::current_exe()?
+        .to_string_lossy()
+        .replace(std::path::MAIN_SEPARATOR, "/");
     Ok(shlex::try_quote(&path)?.into())
 }
 
@@ -185,7 +254,13 @@ fn counts(settings: &Settings) -> Result<()> {
     }
     let mut grid = Grid::new(&["AGENT", ">PASSED", ">BLOCKED", ">LET THROUGH", ">UNCHECKED"]);
     for (agent, tally) in agents {
-        let numbers = [tally.passed, tally.blocked, tally.let_through, tally.unchecked].map(|n| n.to_string());
+        let numbers = [
+            tally.passed,
+            tally.blocked,
+            tally.let_through,
+            tally.unchecked,
+        ]
+        .map(|n| n.to_string());
         grid.row([agent].into_iter().chain(numbers));
     }
     out::print(grid);

@@ -14,7 +14,8 @@ use crate::base::text::count;
 use crate::library::listing::{Listing, SkillLists};
 use crate::report::grid::Grid;
 use crate::upkeep::lint::{
-    CapUse, CheckedCounts, Inventory, LintFinding, LintScope, RULES, RuleLevels, Severity, SizeCaps, TurnWeight,
+    CapUse, CheckedCounts, Inventory, LintFinding, LintScope, RULES, RuleLevels, Severity,
+    SizeCaps, TurnWeight,
 };
 use findings::{label, short};
 
@@ -61,20 +62,31 @@ struct RuleRow {
 }
 
 pub fn run(args: LintArgs, settings: &Settings) -> Result<Exit> {
-    let (caps, levels) = (SizeCaps::load(settings)?, RuleLevels::load(settings, &args.off)?);
+    let (caps, levels) = (
+        SizeCaps::load(settings)?,
+        RuleLevels::load(settings, &args.off)?,
+    );
     if args.rules {
         return list_rules(&levels, settings).map(|()| Exit::Done);
     }
     let inventory = if args.paths.is_empty() {
         let library = args.skills.announced(settings)?.installed;
-        Inventory { is_partial: !args.skills.dirs.is_empty(), ..Inventory::around(library, settings) }
+        Inventory {
+            is_partial: !args.skills.dirs.is_empty(),
+            ..Inventory::around(library, settings)
+        }
     } else {
         let mut inventory = Inventory::under(&args.paths, settings)?;
         inventory.library.lists = SkillLists::read(&inventory.library, &[], settings);
         inventory
     };
     inventory.require_any()?;
-    let scope = LintScope { inventory: &inventory, cases: &args.evals.index(settings)?, caps, settings };
+    let scope = LintScope {
+        inventory: &inventory,
+        cases: &args.evals.index(settings)?,
+        caps,
+        settings,
+    };
     let report = LintJson {
         checked: inventory.checked(),
         chars_per_turn: inventory.weight(),
@@ -82,14 +94,22 @@ pub fn run(args: LintArgs, settings: &Settings) -> Result<Exit> {
         budgets: inventory.budgets(&caps, settings),
         findings: scope.findings(&levels, Severity::Warning),
     };
-    let errors = report.findings.iter().filter(|finding| finding.severity == Severity::Error).count();
+    let errors = report
+        .findings
+        .iter()
+        .filter(|finding| finding.severity == Severity::Error)
+        .count();
     if settings.json {
         out::json(&report)?;
     } else {
         findings::print(&report.findings, settings);
         print_summary(&report, errors, settings);
     }
-    Ok(if errors > 0 { Exit::Findings } else { Exit::Done })
+    Ok(if errors > 0 {
+        Exit::Findings
+    } else {
+        Exit::Done
+    })
 }
 
 fn print_summary(report: &LintJson, errors: usize, settings: &Settings) {
@@ -103,10 +123,17 @@ fn print_summary(report: &LintJson, errors: usize, settings: &Settings) {
             &format!("{:.0}%", budget.share() * 100.0),
         ]);
     }
-    let TurnWeight { skills, agents, memory, total } = report.chars_per_turn;
+    let TurnWeight {
+        skills,
+        agents,
+        memory,
+        total,
+    } = report.chars_per_turn;
     if !report.budgets.is_empty() {
         out::print(format!("{grid}\n"));
-        out::say(format!("Every turn loads {total} characters: skills {skills}, agents {agents}, memory {memory}."));
+        out::say(format!(
+            "Every turn loads {total} characters: skills {skills}, agents {agents}, memory {memory}."
+        ));
     }
     out::say(format!(
         "Checked {}, {} and {}: {}, {}.",
@@ -128,7 +155,13 @@ fn list_rules(levels: &RuleLevels, settings: &Settings) -> Result<()> {
     if settings.json {
         return out::json_field("rules", &Vec::from_iter(rules));
     }
-    for RuleRow { rule, severity, why, fix } in rules {
+    for RuleRow {
+        rule,
+        severity,
+        why,
+        fix,
+    } in rules
+    {
         out::say(format!("{rule} ({severity})\n  {why}\n  fix: {fix}"));
     }
     Ok(())

@@ -59,56 +59,111 @@ pub struct MineArgs {
 
 pub fn run(args: MineArgs, settings: &Settings) -> Result<Exit> {
     let repeats = RepeatThreshold {
-        count: settings.values.min_count.get(args.min_count)?.unwrap_or(RepeatThreshold::USUAL.count),
-        sessions: settings.values.min_sessions.get(args.min_sessions)?.unwrap_or(RepeatThreshold::USUAL.sessions),
+        count: settings
+            .values
+            .min_count
+            .get(args.min_count)?
+            .unwrap_or(RepeatThreshold::USUAL.count),
+        sessions: settings
+            .values
+            .min_sessions
+            .get(args.min_sessions)?
+            .unwrap_or(RepeatThreshold::USUAL.sessions),
     };
-    anyhow::ensure!(repeats.count >= 2, "--min-count must be 2 or more: a request made once is not repeated");
-    let model = args.paid.is_asked_for().then(|| args.paid.resolve(settings)).transpose()?;
+    anyhow::ensure!(
+        repeats.count >= 2,
+        "--min-count must be 2 or more: a request made once is not repeated"
+    );
+    let model = args
+        .paid
+        .is_asked_for()
+        .then(|| args.paid.resolve(settings))
+        .transpose()?;
     let target = SkeletonTarget::new(settings, &args.skills.dirs, args.evals.dir(settings)?)?;
     let library = args.skills.library(settings)?;
     let history = args.logs.require(settings, KeptText::Requests)?;
     let earlier = EarlierProposals::of(&ProposalQueue::open(settings)?)?;
     let miner = Miner::of(&history, &library, repeats);
     let drafts = model.as_ref().map(|_| Vec::new());
-    let mut proposer = CandidateProposer { miner, settings, earlier: &earlier, drafting: args.draft, drafts };
+    let mut proposer = CandidateProposer {
+        miner,
+        settings,
+        earlier: &earlier,
+        drafting: args.draft,
+        drafts,
+    };
     let settled = proposer.shortlist(args.all, args.limit.map_or(usize::MAX, usize::from));
 
     let mut exit = Exit::Done;
     if let Some(model) = &model {
-        let Some(asker) = model.asker(settings, &proposer.prompts())? else { return Ok(Exit::Done) };
+        let Some(asker) = model.asker(settings, &proposer.prompts())? else {
+            return Ok(Exit::Done);
+        };
         match paid::until_interrupted(proposer.consult(&asker)) {
             Ok(0) => {}
-            Ok(junk) => out::note(format!("The model dropped {} as junk.", count(junk, "candidate"))),
+            Ok(junk) => out::note(format!(
+                "The model dropped {} as junk.",
+                count(junk, "candidate")
+            )),
             Err(error) => {
                 out::error(format!("{error:#}"));
                 let is_refused = matches!(error.downcast_ref(), Some(TrialError::Stop(_)));
-                exit = if is_refused { Exit::BadInput } else { Exit::CutShort };
+                exit = if is_refused {
+                    Exit::BadInput
+                } else {
+                    Exit::CutShort
+                };
             }
         }
         model.note_spent();
     }
     let (proposals, mut errors) = proposer.proposals(&library, &target);
     let fatal = errors.pop_if(|_| proposals.is_empty());
-    errors.iter().for_each(|error| out::warn(format!("left a candidate without a proposal: {error:#}")));
+    errors
+        .iter()
+        .for_each(|error| out::warn(format!("left a candidate without a proposal: {error:#}")));
     fatal.map_or(Ok(()), Err)?;
-    target.displaces(&library, &proposals).iter().for_each(out::warn);
+    target
+        .displaces(&library, &proposals)
+        .iter()
+        .for_each(out::warn);
     let queued = args.apply.submit(settings, proposals)?;
 
     let candidates = &proposer.miner.candidates;
     if settings.json {
-        let candidates = candidates.iter().map(|candidate| list::row(candidate, &earlier)).collect();
-        let (requests, skipped, spent) = (history.typed, history.skipped, model.map(|model| model.wallet.spent()));
-        out::json(&list::MineJson { candidates, requests, skipped, settled, proposals: queued, spent })?;
+        let candidates = candidates
+            .iter()
+            .map(|candidate| list::row(candidate, &earlier))
+            .collect();
+        let (requests, skipped, spent) = (
+            history.typed,
+            history.skipped,
+            model.map(|model| model.wallet.spent()),
+        );
+        out::json(&list::MineJson {
+            candidates,
+            requests,
+            skipped,
+            settled,
+            proposals: queued,
+            spent,
+        })?;
         return Ok(exit);
     }
     list::print(candidates, &earlier, repeats, history.typed);
     if settled > 0 {
-        out::say(format!("Left out {} that you rejected or approved; see --all.", count(settled, "candidate")));
+        out::say(format!(
+            "Left out {} that you rejected or approved; see --all.",
+            count(settled, "candidate")
+        ));
     }
     if args.draft {
         out::print("");
         queued.print();
-    } else if candidates.iter().any(|candidate| earlier.standing(candidate) == CandidateStanding::New) {
+    } else if candidates
+        .iter()
+        .any(|candidate| earlier.standing(candidate) == CandidateStanding::New)
+    {
         out::say("\nAdd --draft to get a proposal for each.");
     }
     Ok(exit)

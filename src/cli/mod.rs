@@ -130,7 +130,9 @@ commands! {
 
 /// Runs the command in this process's arguments.
 pub fn main() -> ExitCode {
-    if let Some(code) = crate::base::sandbox::serve().or_else(crate::eval::agent::serve_tools).or_else(hook::intercept)
+    if let Some(code) = crate::base::sandbox::serve()
+        .or_else(crate::eval::agent::serve_tools)
+        .or_else(hook::intercept)
     {
         return code;
     }
@@ -146,18 +148,23 @@ pub fn main() -> ExitCode {
         proposing::recover(&settings);
         cli.command.run(&Settings { json, ..settings })
     });
-    let exit = done.and_then(|exit| out::finish().map(|()| exit)).unwrap_or_else(|error| {
-        let message = format!("{error:#}");
-        out::error(&message);
-        if json {
-            out::json_error(&message);
-        }
-        if error.downcast_ref().is_some_and(|error| !matches!(error, TrialError::Stop(_))) {
-            Exit::CutShort
-        } else {
-            Exit::BadInput
-        }
-    });
+    let exit = done
+        .and_then(|exit| out::finish().map(|()| exit))
+        .unwrap_or_else(|error| {
+            let message = format!("{error:#}");
+            out::error(&message);
+            if json {
+                out::json_error(&message);
+            }
+            if error
+                .downcast_ref()
+                .is_some_and(|error| !matches!(error, TrialError::Stop(_)))
+            {
+                Exit::CutShort
+            } else {
+                Exit::BadInput
+            }
+        });
     ExitCode::from(exit as u8)
 }
 

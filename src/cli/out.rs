@@ -29,7 +29,11 @@ pub fn json(value: &impl Serialize) -> anyhow::Result<()> {
     let mut json = String::new();
     // JSON leaves some characters as they are that a terminal would obey.
     for c in scrub(&serde_json::to_string_pretty(&versioned(value))?).chars() {
-        if is_unsafe(c) { json += &format!("\\u{:04x}", u32::from(c)) } else { json.push(c) }
+        if is_unsafe(c) {
+            json += &format!("\\u{:04x}", u32::from(c))
+        } else {
+            json.push(c)
+        }
     }
     stdout(&json);
     Ok(())
@@ -60,13 +64,19 @@ pub fn error(text: impl Display) {
 
 /// Fails if some output was lost, as on a full disk. A reader that went away is no failure.
 pub fn finish() -> anyhow::Result<()> {
-    WRITE_ERROR.get().map_or(Ok(()), |error| Err(anyhow::anyhow!("cannot write the output: {error}")))
+    WRITE_ERROR.get().map_or(Ok(()), |error| {
+        Err(anyhow::anyhow!("cannot write the output: {error}"))
+    })
 }
 
 fn labelled(label: &str, colour: AnsiColor, text: impl Display) {
     let style = colour.on_default().bold();
     let wrapped = wrap(&format!("{label}: {}", clean(text)));
-    let _ = writeln!(anstream::stderr(), "{style}{label}{style:#}{}", &wrapped[label.len()..]);
+    let _ = writeln!(
+        anstream::stderr(),
+        "{style}{label}{style:#}{}",
+        &wrapped[label.len()..]
+    );
 }
 
 fn clean(text: impl Display) -> String {

@@ -73,36 +73,66 @@ impl ModelFlags {
     }
 
     pub fn resolve(&self, settings: &Settings) -> Result<ModelSettings> {
-        let model = settings.values.model.get_as(self.model.as_deref().map(str::parse).transpose()?)?;
+        let model = settings
+            .values
+            .model
+            .get_as(self.model.as_deref().map(str::parse).transpose()?)?;
         let price_file = settings.values.price_file.path(self.price_file.as_ref())?;
         let seconds = settings.values.timeout.get(self.timeout)?.unwrap_or(600.0);
         let patience = settings.values.patience.get(self.patience)?;
-        let patience = patience.map(|seconds| Duration::try_from_secs_f64(seconds.clamp(-1.0, 1e8)));
+        let patience =
+            patience.map(|seconds| Duration::try_from_secs_f64(seconds.clamp(-1.0, 1e8)));
         let options = CallOptions {
             base_url: settings.values.base_url.get(self.base_url.clone())?,
             price: settings.values.price.get_as(self.price)?,
-            price_file: price_file.as_deref().map(PriceFile::read).transpose()?.map(Rc::new),
+            price_file: price_file
+                .as_deref()
+                .map(PriceFile::read)
+                .transpose()?
+                .map(Rc::new),
             timeout: Duration::try_from_secs_f64(seconds.min(1e8))
                 .ok()
                 .filter(|_| seconds > 0.0)
                 .context("--timeout must be a number of seconds above 0")?,
-            patience: patience.transpose().ok().context("--patience must be a number of seconds, 0 or more")?,
-            max_tokens: settings.values.max_tokens.get(self.max_tokens)?.unwrap_or(16_000),
+            patience: patience
+                .transpose()
+                .ok()
+                .context("--patience must be a number of seconds, 0 or more")?,
+            max_tokens: settings
+                .values
+                .max_tokens
+                .get(self.max_tokens)?
+                .unwrap_or(16_000),
             max_tokens_given: settings.values.max_tokens.get(self.max_tokens)?.is_some(),
             temperature: settings.values.temperature.get(self.temperature)?,
             effort: settings.values.effort.get(self.effort.clone())?,
             private_dir: settings.private.clone(),
         };
         ensure!(options.max_tokens > 0, "--max-tokens must be 1 or more");
-        ensure!(options.temperature.is_none_or(|t| (0.0..=2.0).contains(&t)), "--temperature must be from 0 to 2");
-        let agent_command = settings.values.agent_command.get(self.agent_command.clone())?;
+        ensure!(
+            options.temperature.is_none_or(|t| (0.0..=2.0).contains(&t)),
+            "--temperature must be from 0 to 2"
+        );
+        let agent_command = settings
+            .values
+            .agent_command
+            .get(self.agent_command.clone())?;
         let implied = self.agent_command.is_some().then(|| "command".to_owned());
         let agent = settings.values.agent.get(self.agent.clone().or(implied))?;
         let resolved = ModelSettings {
             model,
-            agent: AgentKind::parse(agent.as_deref().unwrap_or("builtin"), agent_command.as_deref())?,
+            agent: AgentKind::parse(
+                agent.as_deref().unwrap_or("builtin"),
+                agent_command.as_deref(),
+            )?,
             options,
-            wallet: Wallet::new(settings.values.budget.get_as(self.budget)?.map(|Dollars(usd)| usd)),
+            wallet: Wallet::new(
+                settings
+                    .values
+                    .budget
+                    .get_as(self.budget)?
+                    .map(|Dollars(usd)| usd),
+            ),
             workspace: settings.workspace.clone(),
             dry_run: self.dry_run,
             yes: settings.values.yes.is_on(self.yes)?,
@@ -122,34 +152,53 @@ impl std::str::FromStr for Dollars {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let usd = text.trim().trim_start_matches('$').parse::<f64>().ok();
-        usd.filter(|usd| usd.is_finite() && *usd >= 0.0).map(Self).ok_or("expected dollars, such as 5 or 0.50")
+        usd.filter(|usd| usd.is_finite() && *usd >= 0.0)
+            .map(Self)
+            .ok_or("expected dollars, such as 5 or 0.50")
     }
 }
 
 /// Warns of each skill whose question got no answer. If none got one, that is the command's error.
-pub fn failures<'a, T: 'a>(answers: impl Iterator<Item = (&'a str, &'a Result<T, TrialError>)>) -> Result<Exit> {
+pub fn failures<'a, T: 'a>(
+    answers: impl Iterator<Item = (&'a str, &'a Result<T, TrialError>)>,
+) -> Result<Exit> {
     let mut any_answered = false;
     let mut failures: Vec<(&TrialError, Vec<&str>)> = Vec::new();
     for (skill, answer) in answers {
-        match (answer, failures.iter_mut().find(|(known, _)| answer.as_ref().err() == Some(known))) {
+        match (
+            answer,
+            failures
+                .iter_mut()
+                .find(|(known, _)| answer.as_ref().err() == Some(known)),
+        ) {
             (Ok(_), _) => any_answered = true,
             (Err(_), Some((_, skills))) => skills.push(skill),
             (Err(failure), None) => failures.push((failure, vec![skill])),
         }
     }
-    let exit = if failures.is_empty() { Exit::Done } else { Exit::CutShort };
+    let exit = if failures.is_empty() {
+        Exit::Done
+    } else {
+        Exit::CutShort
+    };
     let last = failures.pop_if(|_| !any_answered);
-    failures.iter().for_each(|(failure, skills)| out::warn(format!("{}: {failure}", skills.join(", "))));
+    failures
+        .iter()
+        .for_each(|(failure, skills)| out::warn(format!("{}: {failure}", skills.join(", "))));
     match last {
         Some((failure @ TrialError::Stop(_), _)) => Err(failure.clone().into()),
-        Some((failure, skills)) => Err(anyhow::Error::from(failure.clone()).context(skills.join(", "))),
+        Some((failure, skills)) => {
+            Err(anyhow::Error::from(failure.clone()).context(skills.join(", ")))
+        }
         None => Ok(exit),
     }
 }
 
 /// Runs `work` to its end on this thread.
 pub fn block_on<T>(work: impl Future<Output = T>) -> Result<T> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
     let done = tokio::task::LocalSet::new().block_on(&runtime, work);
     // A name lookup that hangs must not keep the process alive.
     runtime.shutdown_background();

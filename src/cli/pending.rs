@@ -18,7 +18,9 @@ use crate::report::grid::Grid;
 use crate::upkeep::change::{ProposalQueue, ProposalStatus, QueuedProposal};
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  skillsift pending\n  skillsift pending 3\n  skillsift pending 3 --edit")]
+#[command(
+    after_help = "Examples:\n  skillsift pending\n  skillsift pending 3\n  skillsift pending 3 --edit"
+)]
 pub struct PendingArgs {
     /// Show this proposal as a diff
     id: Option<String>,
@@ -50,10 +52,16 @@ pub fn run(args: PendingArgs, settings: &Settings) -> Result<Exit> {
 }
 
 fn list(queue: &ProposalQueue, all: bool, settings: &Settings) -> Result<Exit> {
-    let wanted = queue.history()?.into_iter().filter(|entry| all || entry.status == ProposalStatus::Pending);
+    let wanted = queue
+        .history()?
+        .into_iter()
+        .filter(|entry| all || entry.status == ProposalStatus::Pending);
     let (entries, elsewhere): (Vec<_>, _) = wanted.partition(|entry| all || queue.is_here(entry));
     if !elsewhere.is_empty() {
-        out::note(format!("Other workspaces have {}: see --all.", count(elsewhere.len(), "pending proposal")));
+        out::note(format!(
+            "Other workspaces have {}: see --all.",
+            count(elsewhere.len(), "pending proposal")
+        ));
     }
     if settings.json {
         return SubmittedProposals(entries).report(settings);
@@ -64,10 +72,24 @@ fn list(queue: &ProposalQueue, all: bool, settings: &Settings) -> Result<Exit> {
     }
     let mut grid = Grid::new(&[">ID", "MADE", "STATUS", ">PATHS", "TITLE"]);
     for entry in &entries {
-        let status = obstacle(queue, entry).map_or_else(|| entry.status.to_string(), |_| "outdated".to_owned());
-        let (made, paths) = (entry.created.strftime("%Y-%m-%d").to_string(), entry.proposal.paths().len());
-        let place = if queue.is_here(entry) { String::new() } else { format!(" (in {})", entry.workspace.display()) };
-        grid.row([entry.id.to_string(), made, status, paths.to_string(), entry.proposal.title.clone() + &place]);
+        let status = obstacle(queue, entry)
+            .map_or_else(|| entry.status.to_string(), |_| "outdated".to_owned());
+        let (made, paths) = (
+            entry.created.strftime("%Y-%m-%d").to_string(),
+            entry.proposal.paths().len(),
+        );
+        let place = if queue.is_here(entry) {
+            String::new()
+        } else {
+            format!(" (in {})", entry.workspace.display())
+        };
+        grid.row([
+            entry.id.to_string(),
+            made,
+            status,
+            paths.to_string(),
+            entry.proposal.title.clone() + &place,
+        ]);
     }
     out::print(grid);
     out::say("\nRead one with `skillsift pending ID`, then `approve ID` or `reject ID`.");
@@ -75,21 +97,40 @@ fn list(queue: &ProposalQueue, all: bool, settings: &Settings) -> Result<Exit> {
 }
 
 fn obstacle(queue: &ProposalQueue, entry: &QueuedProposal) -> Option<String> {
-    (entry.status == ProposalStatus::Pending).then(|| queue.obstacle(entry))?.map(|error| format!("{error:#}"))
+    (entry.status == ProposalStatus::Pending)
+        .then(|| queue.obstacle(entry))?
+        .map(|error| format!("{error:#}"))
 }
 
 fn show(queue: &ProposalQueue, entry: &QueuedProposal, settings: &Settings) -> Result<Exit> {
-    let (diff, obstacle) = (without_secrets(entry.proposal.diff()), obstacle(queue, entry));
+    let (diff, obstacle) = (
+        without_secrets(entry.proposal.diff()),
+        obstacle(queue, entry),
+    );
     proposing::warn_if_elsewhere(queue, entry);
     if settings.json {
         let (proposal, note) = (ProposalJson::of(entry), entry.proposal.note.as_deref());
-        out::json_field("proposals", &[ProposalDetailJson { proposal, note, diff, outdated: obstacle }])?;
+        out::json_field(
+            "proposals",
+            &[ProposalDetailJson {
+                proposal,
+                note,
+                diff,
+                outdated: obstacle,
+            }],
+        )?;
         return Ok(Exit::Done);
     }
     out::say(headline(entry));
-    entry.proposal.note.iter().for_each(|note| out::say(format!("\n{}", note.trim_end())));
+    entry
+        .proposal
+        .note
+        .iter()
+        .for_each(|note| out::say(format!("\n{}", note.trim_end())));
     out::print(format!("\n{}", diff.trim_end()));
-    obstacle.iter().for_each(|why| out::warn(format!("it can no longer be approved: {why}")));
+    obstacle
+        .iter()
+        .for_each(|why| out::warn(format!("it can no longer be approved: {why}")));
     Ok(Exit::Done)
 }
 
@@ -108,7 +149,10 @@ fn without_secrets(diff: String) -> String {
 fn edit(queue: &ProposalQueue, id: &str, settings: &Settings) -> Result<QueuedProposal> {
     let entry = queue.waiting(id)?;
     let texts = entry.texts();
-    ensure!(!texts.is_empty(), "proposal {id} writes no text, so there is nothing to edit");
+    ensure!(
+        !texts.is_empty(),
+        "proposal {id} writes no text, so there is nothing to edit"
+    );
     // The text may come from logs, so it stays in the private folder.
     let drafts = tempfile::tempdir_in(state::private_dir(settings.private.join("editing"))?)?;
     let mut files = Vec::new();
@@ -122,13 +166,24 @@ fn edit(queue: &ProposalQueue, id: &str, settings: &Settings) -> Result<QueuedPr
     editor(&files[0])?;
     let read = |file: &std::path::PathBuf| text::read(file, SizeLimit::CASES);
     let edited = files[1..].iter().try_for_each(|file| editor(file));
-    let revised = edited.and_then(|()| queue.revise(&entry, &files.iter().map(read).collect::<Result<Vec<_>, _>>()?));
-    let revised =
-        revised.with_context(|| format!("your edit was not saved; it is kept in {}", shown(&drafts.keep())))?;
+    let revised = edited.and_then(|()| {
+        queue.revise(
+            &entry,
+            &files.iter().map(read).collect::<Result<Vec<_>, _>>()?,
+        )
+    });
+    let revised = revised.with_context(|| {
+        format!(
+            "your edit was not saved; it is kept in {}",
+            shown(&drafts.keep())
+        )
+    })?;
     for (path, text) in revised.texts() {
         let problem = match path.extension().and_then(|ending| ending.to_str()) {
             Some("yaml" | "yml") => yaml::tree(path, &text).err(),
-            _ if path.ends_with(SKILL_FILE) => Document::parse(path, &text).map_or_else(Some, |skill| skill.sloppy),
+            _ if path.ends_with(SKILL_FILE) => {
+                Document::parse(path, &text).map_or_else(Some, |skill| skill.sloppy)
+            }
             _ => None,
         };
         problem.iter().for_each(out::warn);
@@ -141,11 +196,26 @@ fn editor(file: &Path) -> Result<()> {
     let line = (variable("VISUAL").or_else(|| variable("EDITOR")))
         .or_else(|| std::io::stdin().is_terminal().then(|| fallback.to_owned()))
         .context("there is no terminal to edit in\n fix: run this in one, or name a program in VISUAL or EDITOR")?;
-    let words = if Path::new(&line).is_file() { Some(vec![line.clone()]) } else { shlex::split(&line) };
-    let failed = || format!("the editor `{line}` failed, and the proposal is as it was; check VISUAL and EDITOR");
-    let (program, arguments) = words.as_deref().and_then(<[String]>::split_first).with_context(failed)?;
+    let words = if Path::new(&line).is_file() {
+        Some(vec![line.clone()])
+    } else {
+        shlex::split(&line)
+    };
+    let failed = || {
+        format!(
+            "the editor `{line}` failed, and the proposal is as it was; check VISUAL and EDITOR"
+        )
+    };
+    let (program, arguments) = words
+        .as_deref()
+        .and_then(<[String]>::split_first)
+        .with_context(failed)?;
     // Its screen goes to stderr, which leaves stdout to the result.
-    let status = Command::new(program).args(arguments).arg(file).stdout(Stdio::from(std::io::stderr())).status();
+    let status = Command::new(program)
+        .args(arguments)
+        .arg(file)
+        .stdout(Stdio::from(std::io::stderr()))
+        .status();
     ensure!(status.with_context(failed)?.success(), failed());
     Ok(())
 }

@@ -16,7 +16,9 @@ use crate::eval::results::{StoredRun, VerdictIndex};
 use crate::library::{LibraryWithArchive, Profile, Skill};
 use crate::report::grid::Grid;
 use crate::upkeep::change::Pins;
-use crate::upkeep::propose::profile::{HoldPolicy, HoldReason, cautions, plugin_cautions, save, weigh};
+use crate::upkeep::propose::profile::{
+    HoldPolicy, HoldReason, cautions, plugin_cautions, save, weigh,
+};
 use crate::upkeep::propose::switch::ProfileSwitch;
 
 const EXAMPLES: &str = "\
@@ -134,7 +136,10 @@ pub fn run(args: ProfileArgs, settings: &Settings) -> Result<Exit> {
     match args.action {
         ProfileCommand::Show(args) => {
             let library = args.skills.library(settings)?;
-            args.name.map_or_else(|| list(&library, settings), |name| show(&name, &library, settings))?;
+            args.name.map_or_else(
+                || list(&library, settings),
+                |name| show(&name, &library, settings),
+            )?;
         }
         ProfileCommand::Save(args) => run_save(&args, settings)?,
         ProfileCommand::Use(args) => run_use(&args, settings)?,
@@ -146,9 +151,15 @@ fn load(name: &str, library: &LibraryWithArchive, settings: &Settings) -> Result
     let profile = Profile::load(&settings.workspace, name)?;
     let skills: Vec<_> = library.all_skills().cloned().collect();
     let elsewhere = library.lists.outside_the_library();
-    for unknown in profile.unknown_names(&skills).into_iter().filter(|name| !elsewhere.contains(name)) {
+    for unknown in profile
+        .unknown_names(&skills)
+        .into_iter()
+        .filter(|name| !elsewhere.contains(name))
+    {
         let near = text::did_you_mean(unknown, skills.iter().map(|skill| skill.id.as_str()));
-        out::warn(format!("the profile {name} names `{unknown}`, which is neither installed nor archived{near}"));
+        out::warn(format!(
+            "the profile {name} names `{unknown}`, which is neither installed nor archived{near}"
+        ));
     }
     Ok(profile)
 }
@@ -160,12 +171,25 @@ fn weight<'a>(skills: impl IntoIterator<Item = &'a Skill>) -> usize {
 fn list(library: &LibraryWithArchive, settings: &Settings) -> Result<()> {
     let (profiles, problems) = Profile::usable(&settings.workspace)?;
     problems.iter().for_each(out::warn);
-    let (mut rows, mut grid) = (Vec::new(), Grid::new(&["PROFILE", ">SKILLS", ">CHARS/TURN", "MEASURED ON"]));
+    let (mut rows, mut grid) = (
+        Vec::new(),
+        Grid::new(&["PROFILE", ">SKILLS", ">CHARS/TURN", "MEASURED ON"]),
+    );
     for profile in &profiles {
         let skills = library.held_by(profile);
         let (chars, model) = (weight(skills.iter().copied()), profile.model());
-        rows.push(ProfileRow { profile: &profile.name, model, skills: skills.len(), chars_per_turn: chars });
-        grid.row([profile.name.as_str(), &skills.len().to_string(), &chars.to_string(), model.unwrap_or("-")]);
+        rows.push(ProfileRow {
+            profile: &profile.name,
+            model,
+            skills: skills.len(),
+            chars_per_turn: chars,
+        });
+        grid.row([
+            profile.name.as_str(),
+            &skills.len().to_string(),
+            &chars.to_string(),
+            model.unwrap_or("-"),
+        ]);
     }
     if settings.json {
         return out::json_field("profiles", &rows);
@@ -178,11 +202,19 @@ fn show(name: &str, library: &LibraryWithArchive, settings: &Settings) -> Result
     let profile = load(name, library, settings)?;
     let skills = library.held_by(&profile);
     let (chars, now) = (weight(skills.iter().copied()), weight(&library.skills));
-    let (mut rows, mut grid) = (Vec::new(), Grid::new(&["SKILL", ">CHARS/TURN", "WHERE", "HELD AS"]));
+    let (mut rows, mut grid) = (
+        Vec::new(),
+        Grid::new(&["SKILL", ">CHARS/TURN", "WHERE", "HELD AS"]),
+    );
     for skill in &skills {
         let archived = library.is_archived(&skill.id);
         let (why, weight) = (profile.held_as(skill), skill.chars_per_turn());
-        rows.push(HeldSkillRow { skill: &skill.id, chars_per_turn: weight, archived, held: why });
+        rows.push(HeldSkillRow {
+            skill: &skill.id,
+            chars_per_turn: weight,
+            archived,
+            held: why,
+        });
         grid.row([
             skill.id.as_str(),
             &weight.to_string(),
@@ -204,8 +236,12 @@ fn show(name: &str, library: &LibraryWithArchive, settings: &Settings) -> Result
         out::print(format!("{grid}\n"));
     }
     let skills = count(skills.len(), "skill");
-    out::say(format!("{name} holds {skills}: {chars} characters of description, where the library has {now}."));
-    model.iter().for_each(|model| out::say(format!("It was measured on {model}.")));
+    out::say(format!(
+        "{name} holds {skills}: {chars} characters of description, where the library has {now}."
+    ));
+    model
+        .iter()
+        .for_each(|model| out::say(format!("It was measured on {model}.")));
     if profile.is_for_trials() {
         out::say("It also names the skill under test, which is not counted here.");
     }
@@ -213,28 +249,55 @@ fn show(name: &str, library: &LibraryWithArchive, settings: &Settings) -> Result
 }
 
 fn run_save(args: &SaveProfileArgs, settings: &Settings) -> Result<()> {
-    ensure!((0.0..=1.0).contains(&args.min_confidence), "--min-confidence is a chance from 0 to 1, such as 0.75");
-    let policy = HoldPolicy { strict: args.strict, min_confidence: args.min_confidence, fixable: args.hold_fixable };
+    ensure!(
+        (0.0..=1.0).contains(&args.min_confidence),
+        "--min-confidence is a chance from 0 to 1, such as 0.75"
+    );
+    let policy = HoldPolicy {
+        strict: args.strict,
+        min_confidence: args.min_confidence,
+        fixable: args.hold_fixable,
+    };
     let results = args.results.dir(settings)?;
-    let (library, pins) = (args.skills.library(settings)?, Pins::read(&settings.workspace)?);
+    let (library, pins) = (
+        args.skills.library(settings)?,
+        Pins::read(&settings.workspace)?,
+    );
     let run = match &args.run {
         Some(name) => StoredRun::open(&results, name)?,
         None => VerdictIndex::read(&results, out::warn)
             .as_one_run(|id| library.get(id).is_some() || library.is_archived(id))
-            .with_context(|| format!("there is no run in {}\n fix: start with `skillsift run`", shown(&results)))?,
+            .with_context(|| {
+                format!(
+                    "there is no run in {}\n fix: start with `skillsift run`",
+                    shown(&results)
+                )
+            })?,
     };
     let evidence = weigh(&run, &library, &pins, &args.evals.index(settings)?, policy)?;
     let proposal = save(&settings.workspace, &args.name, &run, &evidence)?;
-    let warnings = [cautions(&run, &evidence), plugin_cautions(&library, &evidence)].concat();
+    let warnings = [
+        cautions(&run, &evidence),
+        plugin_cautions(&library, &evidence),
+    ]
+    .concat();
     warnings.iter().for_each(out::warn);
     let queued = args.apply.submit(settings, vec![proposal])?;
     if settings.json {
         let model = &run.summary.model;
-        return out::json(&SaveProfileJson { profile: &args.name, model, evidence, warnings, proposals: queued });
+        return out::json(&SaveProfileJson {
+            profile: &args.name,
+            model,
+            evidence,
+            warnings,
+            proposals: queued,
+        });
     }
     let mut grid = Grid::new(&["SKILL", "VERDICT", "WHY", "IN THE PROFILE"]);
     for (id, row) in &evidence {
-        let held = row.held.map_or_else(|| "no".to_owned(), |why| format!("yes: {why}"));
+        let held = row
+            .held
+            .map_or_else(|| "no".to_owned(), |why| format!("yes: {why}"));
         grid.row([id, &row.verdict.to_string(), &row.reason, &held]);
     }
     out::print(format!("{grid}\n"));
@@ -242,7 +305,9 @@ fn run_save(args: &SaveProfileArgs, settings: &Settings) -> Result<()> {
     let when = if queued.waits() { "After that" } else { "Next" };
     let words = [vec![args.name.clone()], args.skills.words()].concat();
     let words = shlex::try_join(words.iter().map(String::as_str))?;
-    out::say(format!("{when}, `skillsift profile use {words}` makes the library match."));
+    out::say(format!(
+        "{when}, `skillsift profile use {words}` makes the library match."
+    ));
     Ok(())
 }
 
@@ -253,17 +318,29 @@ fn run_use(args: &UseProfileArgs, settings: &Settings) -> Result<()> {
     let verdicts = VerdictIndex::read(&ResultsFlag::default().dir(settings)?, out::warn);
     let (switch, proposal) = ProfileSwitch::to(&profile, &library, &verdicts, settings)?;
     switch.warnings.iter().for_each(out::warn);
-    switch.plugins.iter().for_each(|plugin| out::note(plugin.explained()));
+    switch
+        .plugins
+        .iter()
+        .for_each(|plugin| out::note(plugin.explained()));
     let queued = args.apply.submit(settings, vec![proposal])?;
     if settings.json {
-        return out::json(&UseProfileJson { switch, profile: &profile.name, proposals: queued });
+        return out::json(&UseProfileJson {
+            switch,
+            profile: &profile.name,
+            proposals: queued,
+        });
     }
     let (before, after) = (switch.chars_before, switch.chars_after);
     if switch.lists.is_empty() {
-        out::say(format!("Skill descriptions on every turn: {before} characters before, {after} after."));
+        out::say(format!(
+            "Skill descriptions on every turn: {before} characters before, {after} after."
+        ));
     }
     switch.lists.iter().for_each(out::say);
-    for (ids, why) in [(&switch.pinned, "Pinned, so they stay"), (&switch.read_only, "Not skillsift's to move")] {
+    for (ids, why) in [
+        (&switch.pinned, "Pinned, so they stay"),
+        (&switch.read_only, "Not skillsift's to move"),
+    ] {
         if !ids.is_empty() {
             out::say(format!("{why}: {}.", ids.join(", ")));
         }

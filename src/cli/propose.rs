@@ -29,12 +29,17 @@ pub fn run(args: ProposeArgs, settings: &Settings) -> Result<Exit> {
     let (root, path) = (&settings.workspace, from_here(&args.path)?);
     let Ok(file) = path.strip_prefix(root) else {
         bail!(
-            Diagnostic::new(&path, "the file is outside the workspace").fix(format!("name one in {}", root.display()))
+            Diagnostic::new(&path, "the file is outside the workspace")
+                .fix(format!("name one in {}", root.display()))
         );
     };
     let (text, auto_apply) = (stdin()?, auto_apply(settings)?);
     let queue = proposing::queue(settings)?.hold()?;
-    let mut proposal = Proposal::new(format!("{} {}", if args.append { "Add to" } else { "Write" }, file.display()));
+    let mut proposal = Proposal::new(format!(
+        "{} {}",
+        if args.append { "Add to" } else { "Write" },
+        file.display()
+    ));
     if args.append {
         proposal.append(root, file, text, None)?
     } else {
@@ -43,7 +48,9 @@ pub fn run(args: ProposeArgs, settings: &Settings) -> Result<Exit> {
 
     let mut entries = queue.submit(vec![proposal])?;
     if let Some(entry) = entries.first_mut().filter(|_| auto_apply) {
-        match change::why_it_waits(&entry.proposal, settings).unwrap_or_else(|error| Some(format!("{error:#}"))) {
+        match change::why_it_waits(&entry.proposal, settings)
+            .unwrap_or_else(|error| Some(format!("{error:#}")))
+        {
             None => *entry = queue.approve(&entry.id.to_string())?,
             Some(why) => out::note(format!("This waits for a person: {why}.")),
         }
@@ -64,18 +71,31 @@ fn from_here(mut path: &Path) -> Result<PathBuf> {
 /// Only the user's own file can turn it on. The caller is often an agent, which sets its own
 /// environment.
 fn auto_apply(settings: &Settings) -> Result<bool> {
-    let written =
-        settings.values.auto_apply.written.iter().find(|written| written.personal && !written.node.is_empty());
+    let written = settings
+        .values
+        .auto_apply
+        .written
+        .iter()
+        .find(|written| written.personal && !written.node.is_empty());
     let Some(WrittenSetting { path, node, .. }) = written else {
         return Ok(false);
     };
-    let on = node.flag().ok_or_else(|| node.problem(path, "bad value for `auto-apply`").fix("write true or false"))?;
+    let on = node.flag().ok_or_else(|| {
+        node.problem(path, "bad value for `auto-apply`")
+            .fix("write true or false")
+    })?;
     Ok(on && settings.values.auto_apply.is_on(false)?)
 }
 
 fn stdin() -> Result<String> {
-    let text = text::stdin::read(SizeLimit { what: "proposed text", ..SizeLimit::CASES })?;
-    ensure!(!text.trim().is_empty(), "there is no text on stdin\n fix: pipe it in: echo TEXT | skillsift propose PATH");
+    let text = text::stdin::read(SizeLimit {
+        what: "proposed text",
+        ..SizeLimit::CASES
+    })?;
+    ensure!(
+        !text.trim().is_empty(),
+        "there is no text on stdin\n fix: pipe it in: echo TEXT | skillsift propose PATH"
+    );
     if let Some(secret) = secrets::find(&text).first() {
         let line = text[..secret.range.start].matches('\n').count() + 1;
         bail!(

@@ -20,7 +20,11 @@ pub struct ApplyFlag {
 
 impl ApplyFlag {
     /// Queues the proposals that have steps, and on `--apply` applies each in turn.
-    pub fn submit(&self, settings: &Settings, proposals: Vec<Proposal>) -> Result<SubmittedProposals> {
+    pub fn submit(
+        &self,
+        settings: &Settings,
+        proposals: Vec<Proposal>,
+    ) -> Result<SubmittedProposals> {
         if proposals.iter().all(Proposal::is_empty) {
             return Ok(SubmittedProposals::default());
         }
@@ -35,10 +39,15 @@ impl ApplyFlag {
         proposals: Vec<Proposal>,
     ) -> Result<SubmittedProposals> {
         let apply = settings.values.apply.is_on(self.apply)?;
-        let (rejected, mut entries): (Vec<_>, _) =
-            queue.submit(proposals)?.into_iter().partition(|entry| entry.status == ProposalStatus::Rejected);
+        let (rejected, mut entries): (Vec<_>, _) = queue
+            .submit(proposals)?
+            .into_iter()
+            .partition(|entry| entry.status == ProposalStatus::Rejected);
         for entry in rejected {
-            out::note(format!("Left out, because you rejected it as proposal {}: {}", entry.id, entry.proposal.title));
+            out::note(format!(
+                "Left out, because you rejected it as proposal {}: {}",
+                entry.id, entry.proposal.title
+            ));
         }
         if apply {
             let ids: Vec<_> = entries.iter().map(|entry| entry.id.to_string()).collect();
@@ -57,12 +66,19 @@ pub fn queue(settings: &Settings) -> Result<ProposalQueue> {
 /// Ids run across all workspaces, so a slip can name another's proposal.
 pub fn warn_if_elsewhere(queue: &ProposalQueue, entry: &QueuedProposal) {
     if !queue.is_here(entry) {
-        out::warn(format!("proposal {} belongs to another workspace\n --> {}", entry.id, entry.workspace.display()));
+        out::warn(format!(
+            "proposal {} belongs to another workspace\n --> {}",
+            entry.id,
+            entry.workspace.display()
+        ));
     }
 }
 
 /// Settles the proposals in turn. A failure stops there, and those before it are reported.
-pub fn each(ids: &[String], settle: impl Fn(&str) -> Result<QueuedProposal>) -> Result<Vec<QueuedProposal>> {
+pub fn each(
+    ids: &[String],
+    settle: impl Fn(&str) -> Result<QueuedProposal>,
+) -> Result<Vec<QueuedProposal>> {
     let mut entries = Vec::new();
     for id in ids {
         match settle(id) {
@@ -90,7 +106,9 @@ impl Serialize for SubmittedProposals {
 impl SubmittedProposals {
     /// Whether any of them is still to be approved.
     pub fn waits(&self) -> bool {
-        self.0.iter().any(|entry| entry.status == ProposalStatus::Pending)
+        self.0
+            .iter()
+            .any(|entry| entry.status == ProposalStatus::Pending)
     }
 
     /// Each proposal with its steps, then the next command.
@@ -101,18 +119,34 @@ impl SubmittedProposals {
         for entry in &self.0 {
             out::say(headline(entry));
             let steps = entry.proposal.outline();
-            if matches!(entry.status, ProposalStatus::Pending | ProposalStatus::Applied) {
-                steps.iter().take(STEPS_LISTED).for_each(|step| out::say(format!("  {step}")));
+            if matches!(
+                entry.status,
+                ProposalStatus::Pending | ProposalStatus::Applied
+            ) {
+                steps
+                    .iter()
+                    .take(STEPS_LISTED)
+                    .for_each(|step| out::say(format!("  {step}")));
                 if steps.len() > STEPS_LISTED {
                     out::print(format!("  and {} more", steps.len() - STEPS_LISTED));
                 }
             }
         }
-        let id = if let [only] = &self.0[..] { only.id.to_string() } else { "ID".to_owned() };
+        let id = if let [only] = &self.0[..] {
+            only.id.to_string()
+        } else {
+            "ID".to_owned()
+        };
         if self.waits() {
-            out::say(format!("\nRead it with `skillsift pending {id}`, then `skillsift approve {id}`."));
-        } else if self.0.iter().all(|entry| matches!(entry.status, ProposalStatus::Applied | ProposalStatus::Rejected))
-        {
+            out::say(format!(
+                "\nRead it with `skillsift pending {id}`, then `skillsift approve {id}`."
+            ));
+        } else if self.0.iter().all(|entry| {
+            matches!(
+                entry.status,
+                ProposalStatus::Applied | ProposalStatus::Rejected
+            )
+        }) {
             out::say(format!("\nTo take it back: `skillsift undo {id}`."));
         }
     }
@@ -129,7 +163,10 @@ impl SubmittedProposals {
 }
 
 pub fn headline(entry: &QueuedProposal) -> String {
-    format!("Proposal {} ({}): {}", entry.id, entry.status, entry.proposal.title)
+    format!(
+        "Proposal {} ({}): {}",
+        entry.id, entry.status, entry.proposal.title
+    )
 }
 
 #[derive(Serialize)]
@@ -159,7 +196,9 @@ impl<'a> ProposalJson<'a> {
 pub fn recover(settings: &Settings) {
     match change::recover(settings) {
         Ok(None) => {}
-        Ok(Some(id)) => out::warn(format!("work on proposal {id} was interrupted, and has been rolled back")),
+        Ok(Some(id)) => out::warn(format!(
+            "work on proposal {id} was interrupted, and has been rolled back"
+        )),
         Err(error) => out::warn(format!("{error:#}")),
     }
 }

@@ -14,7 +14,9 @@ use crate::upkeep::lint::Severity;
 use crate::upkeep::refs::{LookupResult, RefFinding, RefLookup, Refs, Relations};
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  skillsift refs search the agent ignores my skill\n  skillsift refs check")]
+#[command(
+    after_help = "Examples:\n  skillsift refs search the agent ignores my skill\n  skillsift refs check"
+)]
 pub struct RefsArgs {
     #[command(subcommand)]
     command: RefsCommand,
@@ -26,8 +28,10 @@ pub struct RefsArgs {
 #[derive(clap::Subcommand)]
 enum RefsCommand {
     /// Rank entries for a situation, described in English or Korean
-    #[command(after_help = "Examples:\n  skillsift refs search the verdict flips between runs\n  \
-        skillsift refs search 토큰을 줄이고 싶다 --concept upkeep")]
+    #[command(
+        after_help = "Examples:\n  skillsift refs search the verdict flips between runs\n  \
+        skillsift refs search 토큰을 줄이고 싶다 --concept upkeep"
+    )]
     Search {
         /// The situation, in plain words
         #[arg(required_unless_present = "concept")]
@@ -81,19 +85,41 @@ struct RefsStatsJson {
 
 pub fn run(args: RefsArgs, settings: &Settings) -> Result<Exit> {
     // The process ends next, and freeing every entry would only delay that.
-    let refs = ManuallyDrop::new(Refs::load(&settings.dir(&settings.values.refs, args.refs.as_ref())?)?);
+    let refs = ManuallyDrop::new(Refs::load(
+        &settings.dir(&settings.values.refs, args.refs.as_ref())?,
+    )?);
     refs.require_entries()?;
     if !matches!(args.command, RefsCommand::Check) && !refs.faults.is_empty() {
-        refs.faults.iter().take(3).for_each(|fault| out::warn(&fault.problem));
-        out::note(format!("Went on past {}; `skillsift refs check` lists all.", count(refs.faults.len(), "fault")));
+        refs.faults
+            .iter()
+            .take(3)
+            .for_each(|fault| out::warn(&fault.problem));
+        out::note(format!(
+            "Went on past {}; `skillsift refs check` lists all.",
+            count(refs.faults.len(), "fault")
+        ));
     }
     match args.command {
         RefsCommand::Check => return check(&refs, settings.json),
         RefsCommand::Stats => stats(&refs, settings.json)?,
-        RefsCommand::Search { query, concept, all, limit } => {
-            let lookup = RefLookup { query: &query.join(" "), concept: concept.as_deref(), all, limit: limit.get() };
+        RefsCommand::Search {
+            query,
+            concept,
+            all,
+            limit,
+        } => {
+            let lookup = RefLookup {
+                query: &query.join(" "),
+                concept: concept.as_deref(),
+                all,
+                limit: limit.get(),
+            };
             let found = refs.look_up(lookup)?;
-            if settings.json { out::json(&found)? } else { print_hits(&found) }
+            if settings.json {
+                out::json(&found)?
+            } else {
+                print_hits(&found)
+            }
         }
     }
     Ok(Exit::Done)
@@ -116,11 +142,21 @@ fn print_hits(found: &LookupResult) {
         out::say("No entry fits. Try other words, or --concept NAME alone.");
     }
     if found.more > 0 {
-        out::note(format!("{} more fit less well; --limit shows them.", found.more));
+        out::note(format!(
+            "{} more fit less well; --limit shows them.",
+            found.more
+        ));
     }
     if !found.left_out.is_empty() {
-        let newer: Vec<_> = found.left_out.iter().flat_map(|hit| hit.superseded_by.clone()).collect();
-        out::note(format!("Left out what is superseded by {}; --all shows it.", newer.join(", ")));
+        let newer: Vec<_> = found
+            .left_out
+            .iter()
+            .flat_map(|hit| hit.superseded_by.clone())
+            .collect();
+        out::note(format!(
+            "Left out what is superseded by {}; --all shows it.",
+            newer.join(", ")
+        ));
     }
 }
 
@@ -128,27 +164,48 @@ fn check(refs: &Refs, as_json: bool) -> Result<Exit> {
     let (queries, findings) = refs.check();
     let entries = refs.entries.len();
     if as_json {
-        let rows = findings.iter().map(|RefFinding { rule, problem }| RefFindingRow {
-            rule,
-            severity: Severity::Error,
-            path: shown(&problem.path),
-            line: problem.line,
-            message: &problem.message,
-            fix: problem.fix.as_deref(),
-        });
-        out::json(&RefsCheckJson { checked: CheckedRefs { entries, queries }, findings: rows.collect() })?;
+        let rows = findings
+            .iter()
+            .map(|RefFinding { rule, problem }| RefFindingRow {
+                rule,
+                severity: Severity::Error,
+                path: shown(&problem.path),
+                line: problem.line,
+                message: &problem.message,
+                fix: problem.fix.as_deref(),
+            });
+        out::json(&RefsCheckJson {
+            checked: CheckedRefs { entries, queries },
+            findings: rows.collect(),
+        })?;
     } else {
-        findings.iter().for_each(|RefFinding { rule, problem }| out::say(format!("error[{rule}]: {problem}\n")));
-        let plural = |n: usize, stem: &str| format!("{n} {stem}{}", if n == 1 { "y" } else { "ies" });
+        findings.iter().for_each(|RefFinding { rule, problem }| {
+            out::say(format!("error[{rule}]: {problem}\n"))
+        });
+        let plural =
+            |n: usize, stem: &str| format!("{n} {stem}{}", if n == 1 { "y" } else { "ies" });
         let (entries, queries) = (plural(entries, "entr"), plural(queries, "quer"));
-        out::say(format!("Checked {entries} and {queries}: {}.", count(findings.len(), "error")));
+        out::say(format!(
+            "Checked {entries} and {queries}: {}.",
+            count(findings.len(), "error")
+        ));
     }
-    Ok(if findings.is_empty() { Exit::Done } else { Exit::Findings })
+    Ok(if findings.is_empty() {
+        Exit::Done
+    } else {
+        Exit::Findings
+    })
 }
 
 fn stats(refs: &Refs, as_json: bool) -> Result<()> {
     let (entries, concepts) = (refs.entries.len(), refs.ontology.concepts().len());
-    let Relations { covers, broader, opposes, supersedes, see_instead } = refs.relations();
+    let Relations {
+        covers,
+        broader,
+        opposes,
+        supersedes,
+        see_instead,
+    } = refs.relations();
     let relations = Relations {
         covers: covers.len(),
         broader: broader.len(),
@@ -157,12 +214,20 @@ fn stats(refs: &Refs, as_json: bool) -> Result<()> {
         see_instead: see_instead.len(),
     };
     if as_json {
-        return out::json(&RefsStatsJson { entries, concepts, relations });
+        return out::json(&RefsStatsJson {
+            entries,
+            concepts,
+            relations,
+        });
     }
     let mut grid = Grid::new(&["WHAT", ">COUNT"]);
     grid.row(["entries", &entries.to_string()]);
     grid.row(["concepts", &concepts.to_string()]);
-    for (relation, pairs) in serde_json::to_value(relations)?.as_object().into_iter().flatten() {
+    for (relation, pairs) in serde_json::to_value(relations)?
+        .as_object()
+        .into_iter()
+        .flatten()
+    {
         grid.row([format!("relation {relation}"), pairs.to_string()]);
     }
     out::print(grid);

@@ -54,16 +54,24 @@ pub fn run(args: ReportArgs, settings: &Settings) -> Result<Exit> {
         Some(name) => StoredRun::open(&results, name)?,
         None if args.format == ReportFormat::Html => {
             let page = library::page(&args.sources, &results, settings)?;
-            let private =
-                || Ok::<_, anyhow::Error>(state::private_dir(settings.private_workspace())?.join("library.html"));
+            let private = || {
+                Ok::<_, anyhow::Error>(
+                    state::private_dir(settings.private_workspace())?.join("library.html"),
+                )
+            };
             return save(&args.out.map_or_else(private, Ok)?, &page, settings);
         }
         None => StoredRun::all(&results).next().unwrap_or_else(|| {
-            bail!(Diagnostic::new(&results, "there is no finished run").fix("make one with `skillsift run`"))
+            bail!(
+                Diagnostic::new(&results, "there is no finished run")
+                    .fix("make one with `skillsift run`")
+            )
         })?,
     };
     if !args.sources.logs.paths.is_empty() {
-        out::warn("a run's report holds no usage, so --logs is ignored; plain `skillsift report` uses it");
+        out::warn(
+            "a run's report holds no usage, so --logs is ignored; plain `skillsift report` uses it",
+        );
     }
     // A run that was named by its path has its own neighbours.
     let earlier = StoredRun::before(&run.dir.join(".."), &run.summary);
@@ -71,7 +79,10 @@ pub fn run(args: ReportArgs, settings: &Settings) -> Result<Exit> {
         let file = args.out.unwrap_or_else(|| run.dir.join(html::RUN_PAGE));
         return save(&file, &html::run_page(&run, earlier.as_ref())?, settings);
     }
-    let text = markdown::run(&run.summary, earlier.as_ref().map(|earlier| &earlier.summary));
+    let text = markdown::run(
+        &run.summary,
+        earlier.as_ref().map(|earlier| &earlier.summary),
+    );
     match args.out {
         Some(file) => return save(&file, &safe(&scrub(&(text + "\n"))), settings),
         None if settings.json => out::json_field("markdown", &text)?,
@@ -82,12 +93,18 @@ pub fn run(args: ReportArgs, settings: &Settings) -> Result<Exit> {
 
 /// `--out` replaces a file whole, so a slip of the hand must not reach one that a person wrote.
 fn check_replaceable(file: &Path) -> Result<()> {
-    let Ok(found) = file.symlink_metadata() else { return Ok(()) };
+    let Ok(found) = file.symlink_metadata() else {
+        return Ok(());
+    };
     if !found.is_file() {
-        bail!(Diagnostic::new(file, "this is not a regular file").fix("give --out a file name, such as report.html"));
+        bail!(
+            Diagnostic::new(file, "this is not a regular file")
+                .fix("give --out a file name, such as report.html")
+        );
     }
     let mut head = Vec::new();
-    let read = std::fs::File::open(file).and_then(|opened| opened.take(8192).read_to_end(&mut head));
+    let read =
+        std::fs::File::open(file).and_then(|opened| opened.take(8192).read_to_end(&mut head));
     read.map_err(|error| Diagnostic::io(file, &error))?;
     let head = String::from_utf8_lossy(&head);
     let marks = [
@@ -95,8 +112,15 @@ fn check_replaceable(file: &Path) -> Result<()> {
         ("## ", "| Skill | Verdict | Why |"),
         ("## No skill ", "Cost: "),
     ];
-    if !head.is_empty() && !marks.iter().any(|(start, mark)| head.starts_with(start) && head.contains(mark)) {
-        bail!(Diagnostic::new(file, "this file exists, and is not an earlier report").fix("give --out a new name"));
+    if !head.is_empty()
+        && !marks
+            .iter()
+            .any(|(start, mark)| head.starts_with(start) && head.contains(mark))
+    {
+        bail!(
+            Diagnostic::new(file, "this file exists, and is not an earlier report")
+                .fix("give --out a new name")
+        );
     }
     Ok(())
 }

@@ -52,6 +52,7 @@ fn settle(
     settings: &Settings,
 ) -> Result<Exit> {
     let queue = proposing::queue(settings)?;
-    let settle_one = |id: &str| how(&queue, id).inspect(|entry| proposing::warn_if_elsewhere(&queue, entry));
+    let settle_one =
+        |id: &str| how(&queue, id).inspect(|entry| proposing::warn_if_elsewhere(&queue, entry));
     SubmittedProposals(proposing::each(&queue.all_waiting(ids)?, settle_one)?).report(settings)
 }

@@ -42,11 +42,20 @@ struct SplitJson {
 
 pub fn run(args: SplitArgs, settings: &Settings) -> anyhow::Result<Exit> {
     let library = args.skills.library(settings)?;
-    let (split, proposal) = split::propose(library.require(&args.skill)?, args.role, args.name.as_deref(), settings)?;
+    let (split, proposal) = split::propose(
+        library.require(&args.skill)?,
+        args.role,
+        args.name.as_deref(),
+        settings,
+    )?;
     split.cautions.iter().for_each(out::warn);
     let queued = args.apply.submit(settings, vec![proposal])?;
     if settings.json {
-        return out::json(&SplitJson { split, proposals: queued }).map(|()| Exit::Done);
+        return out::json(&SplitJson {
+            split,
+            proposals: queued,
+        })
+        .map(|()| Exit::Done);
     }
     out::say(format!(
         "SKILL.md: {} lines before, {} after. PROCEDURE.md: {} lines.\nAgent {}: {}, with {}.\n",
@@ -58,12 +67,22 @@ pub fn run(args: SplitArgs, settings: &Settings) -> anyhow::Result<Exit> {
         split.tools.join(", ")
     ));
     if let Some(shared) = project_agents_dir(settings)
-        && queued.0.iter().flat_map(|entry| entry.proposal.paths()).any(|path| path.starts_with(&shared))
+        && queued
+            .0
+            .iter()
+            .flat_map(|entry| entry.proposal.paths())
+            .any(|path| path.starts_with(&shared))
     {
-        out::say("Every trial gets the workspace's agents, so with this one `run` pays for each skill again.\n");
+        out::say(
+            "Every trial gets the workspace's agents, so with this one `run` pays for each skill again.\n",
+        );
     }
     queued.print();
-    if let Some(entry) = queued.0.iter().find(|entry| entry.status == ProposalStatus::Pending) {
+    if let Some(entry) = queued
+        .0
+        .iter()
+        .find(|entry| entry.status == ProposalStatus::Pending)
+    {
         out::say(format!(
             "To see whether the work gets better:\n  skillsift run --proposal {} --model MODEL",
             entry.id

@@ -101,15 +101,22 @@ struct NotDueJson {
 
 pub fn run(args: TidyArgs, settings: &Settings) -> Result<Exit> {
     let pins = Pins::read(&settings.workspace)?;
-    let Some(action) = &args.action else { return review(&args, &pins, settings) };
+    let Some(action) = &args.action else {
+        return review(&args, &pins, settings);
+    };
     let (TidyCommand::Pin(one) | TidyCommand::Unpin(one) | TidyCommand::Restore(one)) = action;
-    anyhow::ensure!(!args.paid.dry_run, "--dry-run is for the review; without --apply this only queues a proposal");
+    anyhow::ensure!(
+        !args.paid.dry_run,
+        "--dry-run is for the review; without --apply this only queues a proposal"
+    );
     // These flags may stand on either side of the action.
     let skills = SkillsFlag {
         dirs: [&args.skills.dirs[..], &one.skills.dirs].concat(),
         scope: one.skills.scope.or(args.skills.scope),
     };
-    let apply = ApplyFlag { apply: args.apply.apply || one.apply.apply };
+    let apply = ApplyFlag {
+        apply: args.apply.apply || one.apply.apply,
+    };
     let library = skills.library(settings)?;
     let proposal = match action {
         TidyCommand::Pin(_) => pins.pin(library.require(&one.skill)?)?,
@@ -120,55 +127,102 @@ pub fn run(args: TidyArgs, settings: &Settings) -> Result<Exit> {
 }
 
 fn review(args: &TidyArgs, pins: &Pins, settings: &Settings) -> Result<Exit> {
-    let (limits, last) = (AgeLimits::load(settings, args.stale_days, args.archive_days)?, LastReview::read(settings)?);
-    let activity = || Ok(LogSource::new(settings, &args.logs.paths, Some(1))?.read(KeptText::Counts).last_activity());
+    let (limits, last) = (
+        AgeLimits::load(settings, args.stale_days, args.archive_days)?,
+        LastReview::read(settings)?,
+    );
+    let activity = || {
+        Ok(LogSource::new(settings, &args.logs.paths, Some(1))?
+            .read(KeptText::Counts)
+            .last_activity())
+    };
     if args.if_due
         && let Some(why) = schedule::not_due(last.as_ref(), activity)?
     {
         if settings.json {
-            out::json(&NotDueJson { due: false, reason: why, proposals: SubmittedProposals::default() })?;
+            out::json(&NotDueJson {
+                due: false,
+                reason: why,
+                proposals: SubmittedProposals::default(),
+            })?;
         } else if std::io::stdout().is_terminal() {
             // Cron mails whatever is printed.
             out::say(format!("No review is due: {why}."));
         }
         return Ok(Exit::Done);
     }
-    let model = args.consolidate.then(|| args.paid.resolve(settings)).transpose()?;
+    let model = args
+        .consolidate
+        .then(|| args.paid.resolve(settings))
+        .transpose()?;
     let (library, queue) = (args.skills.library(settings)?, proposing::queue(settings)?);
     library.require_any_or_archived()?;
     let usage = UsageReport::of(&args.logs.read(settings, KeptText::Counts)?, &library);
     let results = args.results.dir(settings)?;
-    let inputs =
-        TidyInputs { library: &library, pins, queue: &queue, usage: &usage, results: &results, last: last.as_ref() };
+    let inputs = TidyInputs {
+        library: &library,
+        pins,
+        queue: &queue,
+        usage: &usage,
+        results: &results,
+        last: last.as_ref(),
+    };
     let review = TidyReview::of(&inputs, limits, settings)?;
     review.warnings.iter().for_each(out::warn);
 
     let (mut merges, mut exit) = (Vec::new(), Exit::Done);
     if let Some(model) = &model {
-        let mut merging = Consolidation::plan(&review, &inputs, &args.evals.index(settings)?, settings, show)?;
+        let mut merging = Consolidation::plan(
+            &review,
+            &inputs,
+            &args.evals.index(settings)?,
+            settings,
+            show,
+        )?;
         let prompts = merging.prompts();
         if model.dry_run || !prompts.is_empty() {
-            let Some(asker) = model.asker(settings, &prompts)? else { return Ok(Exit::Done) };
+            let Some(asker) = model.asker(settings, &prompts)? else {
+                return Ok(Exit::Done);
+            };
             let asked = paid::until_interrupted(merging.ask(&asker));
             model.note_spent();
             merging = merging.ended(asked)?;
         }
-        (merges, exit) = (merging.proposals, if merging.is_complete { Exit::Done } else { Exit::CutShort });
+        (merges, exit) = (
+            merging.proposals,
+            if merging.is_complete {
+                Exit::Done
+            } else {
+                Exit::CutShort
+            },
+        );
     }
     let mut queued = SubmittedProposals::default();
     if !args.paid.dry_run {
         let queue = queue.hold()?;
         let idle = tidy::archive_idle(&review, &library).into_iter();
-        let idle = idle.filter_map(|made| made.inspect_err(|error| out::warn(format!("{error:#}"))).ok());
-        queued = args.apply.submit_to(&queue, settings, idle.chain(merges).collect())?;
+        let idle = idle.filter_map(|made| {
+            made.inspect_err(|error| out::warn(format!("{error:#}")))
+                .ok()
+        });
+        queued = args
+            .apply
+            .submit_to(&queue, settings, idle.chain(merges).collect())?;
         // Skills may have moved by now, and an error would hide which.
         if let Err(error) = LastReview::record(&library, settings) {
-            out::warn(format!("this review was not recorded, so the next is due at once: {error:#}"));
+            out::warn(format!(
+                "this review was not recorded, so the next is due at once: {error:#}"
+            ));
         }
     }
     if settings.json {
         let spent = model.map(|model| model.wallet.spent());
-        out::json(&TidyJson { review: &review, due: true, proposals: queued, spent })?;
+        out::json(&TidyJson {
+            review: &review,
+            due: true,
+            proposals: queued,
+            spent,
+        })?;
     } else {
         print::review(&review);
         if args.paid.dry_run {
@@ -176,8 +230,17 @@ fn review(args: &TidyArgs, pins: &Pins, settings: &Settings) -> Result<Exit> {
         } else {
             queued.print()
         }
-        if model.is_none() && queued.0.iter().filter(|entry| entry.status == ProposalStatus::Pending).count() > 1 {
-            out::say("To approve all that you have not rejected, repeat this command with --apply.");
+        if model.is_none()
+            && queued
+                .0
+                .iter()
+                .filter(|entry| entry.status == ProposalStatus::Pending)
+                .count()
+                > 1
+        {
+            out::say(
+                "To approve all that you have not rejected, repeat this command with --apply.",
+            );
         }
     }
     Ok(exit)

@@ -67,12 +67,21 @@ pub fn run(args: TuneArgs, settings: &Settings) -> Result<Exit> {
     let library = args.skills.library(settings)?;
     let skill = library.require(&args.name)?;
     let id = &skill.id;
-    ensure!(skill.plugin.is_none(), "{id} belongs to a plugin and is read-only; copy it to your own skills to tune it");
-    ensure!(skill.is_listed(), "{id} is manual-only or has `paths:`, so no description can make it load");
+    ensure!(
+        skill.plugin.is_none(),
+        "{id} belongs to a plugin and is read-only; copy it to your own skills to tune it"
+    );
+    ensure!(
+        skill.is_listed(),
+        "{id} is manual-only or has `paths:`, so no description can make it load"
+    );
     let jobs = settings.values.jobs.get(args.jobs)?.unwrap_or(8);
     ensure!(jobs > 0, "--jobs must be 1 or more");
     let suite = args.evals.index(settings)?.load(skill.case_owner())?;
-    let required = suite.requires.iter().map(|name| Ok(Rc::new(library.require(name)?.bundle()?)));
+    let required = suite
+        .requires
+        .iter()
+        .map(|name| Ok(Rc::new(library.require(name)?.bundle()?)));
     let tuning = Tuning {
         bundle: Rc::new(skill.bundle()?),
         repos: args.confinement.repos(settings)?,
@@ -85,7 +94,10 @@ pub fn run(args: TuneArgs, settings: &Settings) -> Result<Exit> {
     tuning.check()?;
 
     let paying = args.paid.resolve(settings)?;
-    let (fresh, policy) = (settings.values.fresh.is_on(args.fresh)?, args.confinement.policy(settings)?);
+    let (fresh, policy) = (
+        settings.values.fresh.is_on(args.fresh)?,
+        args.confinement.policy(settings)?,
+    );
     let options = TrialOptions {
         jobs,
         max_turns: MAX_TURNS,
@@ -101,7 +113,10 @@ pub fn run(args: TuneArgs, settings: &Settings) -> Result<Exit> {
         return paying.agree(settings, work, &[]).map(|()| Exit::Done);
     }
     let setup = RunSetup::new(&paying, None, options)?;
-    let runner = setup.open(&Vec::from_iter(suite.should_trigger.iter().chain(&suite.should_not_trigger)), false)?;
+    let runner = setup.open(
+        &Vec::from_iter(suite.should_trigger.iter().chain(&suite.should_not_trigger)),
+        false,
+    )?;
     paying.agree(settings, work, &tuning.questions())?;
 
     let style = ProgressStyle::with_template("{spinner} {pos} trials, spent {msg}")?;
@@ -110,14 +125,29 @@ pub fn run(args: TuneArgs, settings: &Settings) -> Result<Exit> {
         bar.set_message(paying.wallet.spent().dollars());
         bar.inc(1);
     };
-    let tuned = paid::until_interrupted(async { Ok(tuning.run(&TriggerTest { runner, jobs, tick: &tick }).await?) });
+    let tuned = paid::until_interrupted(async {
+        Ok(tuning
+            .run(&TriggerTest {
+                runner,
+                jobs,
+                tick: &tick,
+            })
+            .await?)
+    });
     bar.finish_and_clear();
     paying.note_spent();
     let tuned = tuned.inspect_err(|_| {
-        out::note(format!("What is finished is cached, and {} goes on from there.", resuming(fresh)))
+        out::note(format!(
+            "What is finished is cached, and {} goes on from there.",
+            resuming(fresh)
+        ))
     })?;
 
-    if tuned.descriptions.iter().all(|tried| tried.tuning.triggers + tried.tuning.misfires == 0) {
+    if tuned
+        .descriptions
+        .iter()
+        .all(|tried| tried.tuning.triggers + tried.tuning.misfires == 0)
+    {
         out::warn(
             "the skill never loaded under any description; the endpoint may be dropping tools, or the model may not use them",
         );
@@ -130,7 +160,13 @@ pub fn run(args: TuneArgs, settings: &Settings) -> Result<Exit> {
     }
     let queued = args.apply.submit(settings, proposals)?;
     if settings.json {
-        out::json(&TuneJson { result: tuned, skill: id, model, proposals: queued, spent: paying.wallet.spent() })?;
+        out::json(&TuneJson {
+            result: tuned,
+            skill: id,
+            model,
+            proposals: queued,
+            spent: paying.wallet.spent(),
+        })?;
     } else {
         print(&tuned);
         queued.print();
@@ -139,28 +175,55 @@ pub fn run(args: TuneArgs, settings: &Settings) -> Result<Exit> {
 }
 
 fn print(tuned: &TuneResult) {
-    let name = |at: usize| if at == 0 { "today".to_owned() } else { format!("new {at}") };
+    let name = |at: usize| {
+        if at == 0 {
+            "today".to_owned()
+        } else {
+            format!("new {at}")
+        }
+    };
     let counts = |score: Option<&TriggerScore>| {
         score.map_or(["-".to_owned(), "-".to_owned()], |it| {
-            [format!("{}/{}", it.triggers, it.trigger_trials), format!("{}/{}", it.misfires, it.misfire_trials)]
+            [
+                format!("{}/{}", it.triggers, it.trigger_trials),
+                format!("{}/{}", it.misfires, it.misfire_trials),
+            ]
         })
     };
-    let mut grid = Grid::new(&["", ">CHARS", ">TUNING: LOADED", ">MISFIRES", ">HELD OUT: LOADED", ">MISFIRES"]);
+    let mut grid = Grid::new(&[
+        "",
+        ">CHARS",
+        ">TUNING: LOADED",
+        ">MISFIRES",
+        ">HELD OUT: LOADED",
+        ">MISFIRES",
+    ]);
     for (at, tried) in tuned.descriptions.iter().enumerate() {
         out::say(format!("{}: {}", name(at), tried.description));
         grid.row(
-            [[name(at), tried.chars.to_string()], counts(Some(&tried.tuning)), counts(tried.held_out.as_ref())]
-                .concat(),
+            [
+                [name(at), tried.chars.to_string()],
+                counts(Some(&tried.tuning)),
+                counts(tried.held_out.as_ref()),
+            ]
+            .concat(),
         );
     }
     out::print(format!("\n{grid}\n"));
     let chosen = name(tuned.chosen.unwrap_or(0));
-    let unseen = format!("{} requests that the rewriting never saw", tuned.held_out_requests.len());
+    let unseen = format!(
+        "{} requests that the rewriting never saw",
+        tuned.held_out_requests.len()
+    );
     out::say(match tuned.finding {
         TuneFinding::Better => format!("\"{chosen}\" does better on {unseen}."),
         TuneFinding::Shorter => format!("\"{chosen}\" is shorter, and does as well on {unseen}."),
-        TuneFinding::NotConfirmed => format!("The gain on the tuning requests did not hold on {unseen}."),
-        TuneFinding::NoGain => "No new description did better, or as well in fewer characters.".to_owned(),
+        TuneFinding::NotConfirmed => {
+            format!("The gain on the tuning requests did not hold on {unseen}.")
+        }
+        TuneFinding::NoGain => {
+            "No new description did better, or as well in fewer characters.".to_owned()
+        }
     });
     if let Some(shorter) = tuned.shorter.map(name) {
         out::say(format!(

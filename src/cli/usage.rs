@@ -45,25 +45,44 @@ impl LogsFlags {
         let history = source.read(keep);
         history.problems.iter().take(WARNINGS).for_each(out::warn);
         if history.problems.len() > WARNINGS {
-            out::warn(format!("{} with such faults", count(history.problems.len() - WARNINGS, "more file")));
+            out::warn(format!(
+                "{} with such faults",
+                count(history.problems.len() - WARNINGS, "more file")
+            ));
         }
         if required || source.named {
             source.require(&history)?;
         }
         if !history.files.is_empty() {
-            let read: Vec<_> = history.files.iter().map(|(agent, &n)| count(n, &format!("{agent} log"))).collect();
+            let read: Vec<_> = history
+                .files
+                .iter()
+                .map(|(agent, &n)| count(n, &format!("{agent} log")))
+                .collect();
             let skipped = format!("; skipped {}", count(history.skipped, "broken record"));
-            out::note(format!("Read {}{}.", read.join(", "), if history.skipped > 0 { &skipped } else { "" }));
+            out::note(format!(
+                "Read {}{}.",
+                read.join(", "),
+                if history.skipped > 0 { &skipped } else { "" }
+            ));
         }
-        if let Some(days) = source.days.filter(|_| history.sessions.is_empty() && !history.files.is_empty()) {
-            out::warn(format!("the logs hold nothing from the last {}: raise --days", count(days as usize, "day")));
+        if let Some(days) = source
+            .days
+            .filter(|_| history.sessions.is_empty() && !history.files.is_empty())
+        {
+            out::warn(format!(
+                "the logs hold nothing from the last {}: raise --days",
+                count(days as usize, "day")
+            ));
         }
         Ok(history)
     }
 }
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  skillsift usage --days 30\n  skillsift usage --logs ~/.codex/sessions --json")]
+#[command(
+    after_help = "Examples:\n  skillsift usage --days 30\n  skillsift usage --logs ~/.codex/sessions --json"
+)]
 pub struct UsageArgs {
     #[command(flatten)]
     logs: LogsFlags,
@@ -90,10 +109,16 @@ pub fn run(args: UsageArgs, settings: &Settings) -> Result<Exit> {
         ));
     }
     if usage.long_sessions.len() > WARNINGS {
-        out::warn(format!("{} ran for weeks", count(usage.long_sessions.len() - WARNINGS, "more session")));
+        out::warn(format!(
+            "{} ran for weeks",
+            count(usage.long_sessions.len() - WARNINGS, "more session")
+        ));
     }
     if settings.json {
-        out::json(&UsageJson { usage: &usage, months: &months })?;
+        out::json(&UsageJson {
+            usage: &usage,
+            months: &months,
+        })?;
     } else {
         print_skills(&usage, &library);
         print_months(&months);
@@ -103,20 +128,47 @@ pub fn run(args: UsageArgs, settings: &Settings) -> Result<Exit> {
 
 fn print_skills(usage: &UsageReport, library: &Library) {
     let day = |time: jiff::Timestamp| time.strftime("%Y-%m-%d").to_string();
-    let span = usage.since.zip(usage.last_activity).map(|(from, to)| format!(", {} to {}", day(from), day(to)));
-    let (requests, sessions) = (count(usage.requests, "request"), count(usage.sessions, "session"));
-    out::say(format!("{requests} in {sessions}{}.\n", span.unwrap_or_default()));
+    let span = usage
+        .since
+        .zip(usage.last_activity)
+        .map(|(from, to)| format!(", {} to {}", day(from), day(to)));
+    let (requests, sessions) = (
+        count(usage.requests, "request"),
+        count(usage.sessions, "session"),
+    );
+    out::say(format!(
+        "{requests} in {sessions}{}.\n",
+        span.unwrap_or_default()
+    ));
     if usage.skills.is_empty() && usage.never_used.is_empty() {
         return out::say("No skill was loaded, and none is installed.");
     }
     let mut grid = Grid::new(&["SKILL", ">USES", ">SESSIONS", "LAST USED", ">CHARS/TURN"]);
     for row in &usage.skills {
-        let cost = row.chars_per_turn.map_or_else(|| "not found".to_owned(), |chars| chars.to_string());
-        grid.row([row.skill.clone(), row.uses.to_string(), row.sessions.to_string(), day(row.last_used), cost]);
+        let cost = row
+            .chars_per_turn
+            .map_or_else(|| "not found".to_owned(), |chars| chars.to_string());
+        grid.row([
+            row.skill.clone(),
+            row.uses.to_string(),
+            row.sessions.to_string(),
+            day(row.last_used),
+            cost,
+        ]);
     }
-    let unused: Vec<&Skill> = usage.never_used.iter().filter_map(|id| library.get(id)).collect();
+    let unused: Vec<&Skill> = usage
+        .never_used
+        .iter()
+        .filter_map(|id| library.get(id))
+        .collect();
     for skill in &unused {
-        grid.row([&skill.id, "0", "0", "never", &skill.chars_per_turn().to_string()]);
+        grid.row([
+            &skill.id,
+            "0",
+            "0",
+            "never",
+            &skill.chars_per_turn().to_string(),
+        ]);
     }
     out::print(grid);
     if unused.is_empty() {
@@ -127,9 +179,17 @@ fn print_skills(usage: &UsageReport, library: &Library) {
     let advice = unused
         .iter()
         .find(|skill| skill.plugin.is_none() && skill.chars_per_turn() > 0)
-        .map(|skill| format!(" The usual cause is the description: try `skillsift tune {}`.", skill.id));
+        .map(|skill| {
+            format!(
+                " The usual cause is the description: try `skillsift tune {}`.",
+                skill.id
+            )
+        });
     let skills = count(unused.len(), "skill");
-    out::say(format!("\nNever used: {skills}, at {chars} characters on every turn.{}", advice.unwrap_or_default()));
+    out::say(format!(
+        "\nNever used: {skills}, at {chars} characters on every turn.{}",
+        advice.unwrap_or_default()
+    ));
 }
 
 fn print_months(months: &[Month]) {
@@ -140,17 +200,28 @@ fn print_months(months: &[Month]) {
     let mut grid = Grid::new(&["MONTH", ">SAMPLED", ">REPEATED", ">SHARE"]);
     for month in months {
         let share = format!("{}%", percent(month));
-        grid.row([month.month.clone(), month.requests.to_string(), month.repeated.to_string(), share]);
+        grid.row([
+            month.month.clone(),
+            month.requests.to_string(),
+            month.repeated.to_string(),
+            share,
+        ]);
     }
     out::print(format!("\n{grid}"));
-    let telling: Vec<&Month> = months.iter().filter(|month| month.requests >= TELLING_MONTH).collect();
+    let telling: Vec<&Month> = months
+        .iter()
+        .filter(|month| month.requests >= TELLING_MONTH)
+        .collect();
     if let [.., before, now] = telling[..] {
         let change = match percent(now) - percent(before) {
             ..=-5.0 => "less than",
             5.0.. => "more than",
             _ => "about as much as",
         };
-        out::say(format!("\nIn {} you repeated yourself {change} in {}.", now.month, before.month));
+        out::say(format!(
+            "\nIn {} you repeated yourself {change} in {}.",
+            now.month, before.month
+        ));
     }
     if months.iter().any(|month| month.repeated > 0) {
         out::say("`skillsift mine` lists the repeated requests that no skill covers.");

@@ -14,9 +14,18 @@ use crate::base::text::terminal;
 pub fn start() {
     // The HTTP crates' own events could show a header.
     let ours = Targets::new().with_target(env!("CARGO_CRATE_NAME"), Level::DEBUG);
-    let lines = tracing_subscriber::fmt::layer().with_writer(|| SafeStderr).with_timer(SecondsSince(Instant::now()));
-    tracing_subscriber::registry().with(ours).with(lines.with_level(false).with_target(false)).init();
-    tracing::debug!("skillsift {} on {}", env!("CARGO_PKG_VERSION"), std::env::consts::OS);
+    let lines = tracing_subscriber::fmt::layer()
+        .with_writer(|| SafeStderr)
+        .with_timer(SecondsSince(Instant::now()));
+    tracing_subscriber::registry()
+        .with(ours)
+        .with(lines.with_level(false).with_target(false))
+        .init();
+    tracing::debug!(
+        "skillsift {} on {}",
+        env!("CARGO_PKG_VERSION"),
+        std::env::consts::OS
+    );
 }
 
 struct SecondsSince(Instant);

@@ -32,12 +32,22 @@ struct VerifyJson<'a> {
 
 pub fn run(args: VerifyArgs, settings: &Settings) -> anyhow::Result<Exit> {
     let library = args.skills.find(settings)?;
-    let inventory = Inventory { is_partial: !args.skills.dirs.is_empty(), ..Inventory::around(library, settings) };
+    let inventory = Inventory {
+        is_partial: !args.skills.dirs.is_empty(),
+        ..Inventory::around(library, settings)
+    };
     let errors = crate::upkeep::verify::errors(&inventory, &args.evals.index(settings)?, settings)?;
     if settings.json {
-        out::json(&VerifyJson { checked: inventory.checked(), findings: &errors })?;
+        out::json(&VerifyJson {
+            checked: inventory.checked(),
+            findings: &errors,
+        })?;
     } else {
         super::lint::findings::print(&errors, settings);
     }
-    Ok(if errors.is_empty() { Exit::Done } else { Exit::Findings })
+    Ok(if errors.is_empty() {
+        Exit::Done
+    } else {
+        Exit::Findings
+    })
 }

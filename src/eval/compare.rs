@@ -23,11 +23,19 @@ pub struct VerdictChange<'a> {
 }
 
 pub fn compare<'a>(before: &'a RunSummary, after: &'a RunSummary) -> RunComparison<'a> {
-    let names: BTreeSet<&str> = before.skills.iter().chain(&after.skills).map(|row| row.skill.as_str()).collect();
+    let names: BTreeSet<&str> = before
+        .skills
+        .iter()
+        .chain(&after.skills)
+        .map(|row| row.skill.as_str())
+        .collect();
     let change = |skill| {
-        let [before, after] = [before, after].map(|run| run.skills.iter().find(|row| row.skill == skill));
-        let lift_change =
-            before.and_then(|row| row.lift).zip(after.and_then(|row| row.lift)).map(|(before, after)| after - before);
+        let [before, after] =
+            [before, after].map(|run| run.skills.iter().find(|row| row.skill == skill));
+        let lift_change = before
+            .and_then(|row| row.lift)
+            .zip(after.and_then(|row| row.lift))
+            .map(|(before, after)| after - before);
         VerdictChange {
             skill,
             before,
@@ -41,7 +49,11 @@ pub fn compare<'a>(before: &'a RunSummary, after: &'a RunSummary) -> RunComparis
     let hash = |row: Option<&'a SkillVerdict>| row?.cases_hash.as_ref();
     let edited: Vec<_> = skills
         .iter()
-        .filter(|change| hash(change.before).zip(hash(change.after)).is_some_and(|(a, b)| a != b))
+        .filter(|change| {
+            hash(change.before)
+                .zip(hash(change.after))
+                .is_some_and(|(a, b)| a != b)
+        })
         .map(|change| change.skill)
         .collect();
     if !edited.is_empty() {
@@ -56,7 +68,10 @@ pub fn compare<'a>(before: &'a RunSummary, after: &'a RunSummary) -> RunComparis
             before.judge, after.judge, before.judge
         ));
     }
-    for (which, _) in [("earlier", before), ("later", after)].iter().filter(|(_, run)| run.stopped.is_some()) {
+    for (which, _) in [("earlier", before), ("later", after)]
+        .iter()
+        .filter(|(_, run)| run.stopped.is_some())
+    {
         warnings
             .push(format!("the {which} run was cut short, so its verdicts are rough; repeat its command to finish it"));
     }

@@ -25,12 +25,19 @@ impl GitRef {
             "--baseline-ref needs git\n fix: install it, or use --baseline-skills DIR"
         );
         let top = output(git(dir).args(["rev-parse", "--show-toplevel"])).map_err(|error| {
-            Diagnostic::new(dir, format!("--baseline-ref needs a git repository here; {error}"))
-                .fix("run it in a clone, or give a copy of the old skills to --baseline-skills")
+            Diagnostic::new(
+                dir,
+                format!("--baseline-ref needs a git repository here; {error}"),
+            )
+            .fix("run it in a clone, or give a copy of the old skills to --baseline-skills")
         })?;
         let top = identity(Path::new(top.trim_end()));
-        let asked =
-            output(git(&top).args(["rev-parse", "--verify", "--end-of-options", &format!("{name}^{{commit}}")]));
+        let asked = output(git(&top).args([
+            "rev-parse",
+            "--verify",
+            "--end-of-options",
+            &format!("{name}^{{commit}}"),
+        ]));
         let Ok(commit) = asked.map(|commit| commit.trim().to_owned()) else {
             if output(git(&top).args(["rev-parse", "--is-shallow-repository"]))?.trim() == "true" {
                 bail!(
@@ -44,33 +51,50 @@ impl GitRef {
             );
         };
         // What others have added to that branch since is no part of this change.
-        let commit =
-            output(git(&top).args(["merge-base", &commit, "HEAD"])).map_or(commit, |fork| fork.trim().to_owned());
-        let edited = output(git(&top).args(["diff", "--name-only", "--no-renames", "-z", &commit, "--"]))?;
+        let commit = output(git(&top).args(["merge-base", &commit, "HEAD"]))
+            .map_or(commit, |fork| fork.trim().to_owned());
+        let edited =
+            output(git(&top).args(["diff", "--name-only", "--no-renames", "-z", &commit, "--"]))?;
         let new = output(git(&top).args(["ls-files", "--others", "--exclude-standard", "-z"]))?;
-        let changed =
-            edited.split_terminator('\0').chain(new.split_terminator('\0')).map(|file| top.join(file)).collect();
-        Ok(Self { top, commit, changed })
+        let changed = edited
+            .split_terminator('\0')
+            .chain(new.split_terminator('\0'))
+            .map(|file| top.join(file))
+            .collect();
+        Ok(Self {
+            top,
+            commit,
+            changed,
+        })
     }
 
     /// Whether something at or under `path` has changed, or a link or a submodule on the way to it.
     pub fn has_changed(&self, path: &Path) -> bool {
-        self.changed.iter().any(|changed| changed.starts_with(path) || path.starts_with(changed))
+        self.changed
+            .iter()
+            .any(|changed| changed.starts_with(path) || path.starts_with(changed))
     }
 
     /// Where `path` lies in a checkout at `copy`. `None` for one outside the repository.
     pub fn within(&self, copy: &Path, path: &Path) -> Option<PathBuf> {
-        Some(copy.join(path.strip_prefix(&self.top).ok()?).components().collect())
+        Some(
+            copy.join(path.strip_prefix(&self.top).ok()?)
+                .components()
+                .collect(),
+        )
     }
 
     /// Checks out what the commit has under `paths` into a new folder in `scratch`, and gives that.
     /// It goes through an index of its own, so that what is staged stays as it is.
     pub fn check_out(&self, paths: &[PathBuf], scratch: &Path) -> Result<PathBuf> {
-        let copy = scratch.join("tree").join(self.top.file_name().unwrap_or_default());
+        let copy = scratch
+            .join("tree")
+            .join(self.top.file_name().unwrap_or_default());
         std::fs::create_dir_all(&copy)?;
         let git = || {
             let mut git = git(&self.top);
-            git.env("GIT_INDEX_FILE", scratch.join("index")).args(["-c", "core.splitIndex=false"]);
+            git.env("GIT_INDEX_FILE", scratch.join("index"))
+                .args(["-c", "core.splitIndex=false"]);
             git
         };
         output(git().args(["read-tree", "--no-sparse-checkout", &self.commit]))?;
@@ -82,10 +106,22 @@ impl GitRef {
         let mut list = tempfile::tempfile_in(scratch)?;
         std::io::Write::write_all(
             &mut list,
-            all.split_inclusive('\0').filter(is_wanted).collect::<String>().as_bytes(),
+            all.split_inclusive('\0')
+                .filter(is_wanted)
+                .collect::<String>()
+                .as_bytes(),
         )?;
         list.rewind()?;
-        output(git().args(["checkout-index", "-z", "--stdin", &format!("--prefix={}/", copy.display())]).stdin(list))?;
+        output(
+            git()
+                .args([
+                    "checkout-index",
+                    "-z",
+                    "--stdin",
+                    &format!("--prefix={}/", copy.display()),
+                ])
+                .stdin(list),
+        )?;
         Ok(copy)
     }
 }
@@ -102,7 +138,10 @@ fn output(git: &mut Command) -> Result<String> {
     ensure!(
         ended.status.success(),
         "git says: {}",
-        said.lines().next().unwrap_or_default().trim_start_matches("fatal: ")
+        said.lines()
+            .next()
+            .unwrap_or_default()
+            .trim_start_matches("fatal: ")
     );
     Ok(String::from_utf8_lossy(&ended.stdout).into_owned())
 }

@@ -8,7 +8,9 @@ use std::sync::Arc;
 
 use crate::base::config::Settings;
 use crate::base::text::{self, Diagnostic};
-use crate::library::{self, AgentFile, Library, PluginFiles, PluginPlace, Skill, SkillBundle, SkillRoot};
+use crate::library::{
+    self, AgentFile, Library, PluginFiles, PluginPlace, Skill, SkillBundle, SkillRoot,
+};
 
 pub struct LibrarySnapshot {
     pub library: Library,
@@ -34,7 +36,11 @@ impl LibrarySnapshot {
             let (agents, problems) = library::agents(std::slice::from_ref(root));
             snapshot.problems.extend(problems);
             for agent in agents {
-                if !snapshot.agents.iter().any(|(known, _)| known.name == agent.name) {
+                if !snapshot
+                    .agents
+                    .iter()
+                    .any(|(known, _)| known.name == agent.name)
+                {
                     snapshot.agents.push((agent, *own));
                 }
             }
@@ -44,8 +50,11 @@ impl LibrarySnapshot {
 
     /// The `agents` folder beside each `skills` folder, as a plugin has it, then the usual ones.
     pub fn agent_roots(settings: &Settings, library: &Library) -> Vec<(SkillRoot, bool)> {
-        let folders =
-            library.skills.iter().filter_map(|skill| skill.dir.parent()).filter(|dir| dir.ends_with("skills"));
+        let folders = library
+            .skills
+            .iter()
+            .filter_map(|skill| skill.dir.parent())
+            .filter(|dir| dir.ends_with("skills"));
         let mut beside: Vec<_> = folders.map(|dir| dir.with_file_name("agents")).collect();
         beside.sort();
         beside.dedup();
@@ -64,12 +73,30 @@ impl LibrarySnapshot {
 
     /// The skill with its files. A copy of a library may lack the plugin around it, and then has that of `other`,
     /// so that the two differ only where a person changed them.
-    pub fn bundle(&self, skill: &Skill, other: Option<&Self>) -> Result<Rc<SkillBundle>, Diagnostic> {
+    pub fn bundle(
+        &self,
+        skill: &Skill,
+        other: Option<&Self>,
+    ) -> Result<Rc<SkillBundle>, Diagnostic> {
         let bundle = self.own_bundle(skill)?;
-        let lent =
-            || other?.own_bundle(other?.library.skills.iter().find(|twin| twin.id == skill.id)?).ok()?.plugin.clone();
+        let lent = || {
+            other?
+                .own_bundle(
+                    other?
+                        .library
+                        .skills
+                        .iter()
+                        .find(|twin| twin.id == skill.id)?,
+                )
+                .ok()?
+                .plugin
+                .clone()
+        };
         Ok(match bundle.plugin.is_none().then(lent).flatten() {
-            Some(plugin) => Rc::new(SkillBundle { plugin: Some(plugin), ..SkillBundle::clone(&bundle) }),
+            Some(plugin) => Rc::new(SkillBundle {
+                plugin: Some(plugin),
+                ..SkillBundle::clone(&bundle)
+            }),
             None => bundle,
         })
     }
@@ -80,25 +107,49 @@ impl LibrarySnapshot {
             let mut bundle = skill.bundle()?;
             if let Some((root, place)) = bundle.plugin_in_use() {
                 let mut plugins = self.plugins.borrow_mut();
-                let plugin = plugins.entry(root).or_insert_with_key(|root| PluginFiles::read(root).map(Arc::new));
-                bundle.plugin = Some(PluginPlace { plugin: plugin.clone()?, place });
+                let plugin = plugins
+                    .entry(root)
+                    .or_insert_with_key(|root| PluginFiles::read(root).map(Arc::new));
+                bundle.plugin = Some(PluginPlace {
+                    plugin: plugin.clone()?,
+                    place,
+                });
             }
             Ok(Rc::new(bundle))
         };
-        self.bundles.borrow_mut().entry(skill.id.clone()).or_insert_with(read).clone()
+        self.bundles
+            .borrow_mut()
+            .entry(skill.id.clone())
+            .or_insert_with(read)
+            .clone()
     }
 
     /// The project's agents, and those of the rest that one of `skills` names.
     pub fn agents_for(&self, skills: &[&Rc<SkillBundle>]) -> Rc<[AgentFile]> {
         let is_named = |agent: &AgentFile| skills.iter().any(|bundle| names(&bundle.skill, agent));
-        self.agents.iter().filter(|(agent, own)| *own || is_named(agent)).map(|(agent, _)| agent.clone()).collect()
+        self.agents
+            .iter()
+            .filter(|(agent, own)| *own || is_named(agent))
+            .map(|(agent, _)| agent.clone())
+            .collect()
     }
 
     /// All that makes up this version of the skill with `id`, the agents that it names included.
     pub fn version(&self, id: &str, other: &Self) -> Option<(String, Vec<&str>)> {
-        let bundle = self.bundle(self.library.skills.iter().find(|skill| skill.id == id)?, Some(other)).ok()?;
-        let agents = self.agents.iter().filter(|(agent, _)| names(&bundle.skill, agent));
-        Some((bundle.version(), agents.map(|(agent, _)| agent.source.as_str()).collect()))
+        let bundle = self
+            .bundle(
+                self.library.skills.iter().find(|skill| skill.id == id)?,
+                Some(other),
+            )
+            .ok()?;
+        let agents = self
+            .agents
+            .iter()
+            .filter(|(agent, _)| names(&bundle.skill, agent));
+        Some((
+            bundle.version(),
+            agents.map(|(agent, _)| agent.source.as_str()).collect(),
+        ))
     }
 }
 

@@ -33,14 +33,21 @@ fn room(_dir: &Path) -> Option<u64> {
 
 /// Why no trial can be trusted in `dir`, if its disk is full.
 pub fn full_disk(dir: &Path) -> Option<String> {
-    let why = || format!("the disk of {} is full; free some room, or set TMPDIR", std::env::temp_dir().display());
+    let why = || {
+        format!(
+            "the disk of {} is full; free some room, or set TMPDIR",
+            std::env::temp_dir().display()
+        )
+    };
     room(dir).is_some_and(|room| room < FULL).then(why)
 }
 
 /// What a program's output says that the machine ran out of. Words that `request` holds are its subject.
 pub fn exhaustion(output: &str, request: &str) -> Option<String> {
     let output = output.to_lowercase();
-    let words = EXHAUSTED.iter().find(|words| output.contains(*words) && !request.to_lowercase().contains(*words))?;
+    let words = EXHAUSTED
+        .iter()
+        .find(|words| output.contains(*words) && !request.to_lowercase().contains(*words))?;
     Some(format!("the machine said \"{words}\""))
 }
 
@@ -48,16 +55,27 @@ pub fn exhaustion(output: &str, request: &str) -> Option<String> {
 pub fn fault(answer: &Answer, request: &str, dir: &Path, was_suspended: bool) -> Option<String> {
     let is_tight = room(dir).is_some_and(|room| room < ROOMY);
     let in_step = |step: &TranscriptStep| match step {
-        TranscriptStep::Tool { name, failed: true, .. } if name == "Bash" && was_suspended => {
+        TranscriptStep::Tool {
+            name, failed: true, ..
+        } if name == "Bash" && was_suspended => {
             Some("skillsift was suspended, which may be why a command failed".to_owned())
         }
         // A script can go on after a failed write, and end well.
-        TranscriptStep::Tool { name, output, failed, .. } if !name.starts_with("mcp__") && name != "WebFetch" => {
+        TranscriptStep::Tool {
+            name,
+            output,
+            failed,
+            ..
+        } if !name.starts_with("mcp__") && name != "WebFetch" => {
             (*failed || (is_tight && name == "Bash")).then(|| exhaustion(output, request))?
         }
         _ => None,
     };
-    answer.transcript.iter().find_map(in_step).or_else(|| full_disk(dir))
+    answer
+        .transcript
+        .iter()
+        .find_map(in_step)
+        .or_else(|| full_disk(dir))
 }
 
 /// Does `work`, and says whether this process stood still long enough to make a command miss `timeout`.
@@ -88,15 +106,42 @@ mod tests {
             failed: true,
         };
         for (step, request, was_suspended, expected) in [
-            (step("Write", "ENOSPC: no space left on device, write"), "", false, true),
-            (step("Bash", "OSError: [Errno 24] Too many open files"), "", false, true),
-            (step("Bash", "Too many open files"), "Why do I get too many open files?", false, false),
-            (step("mcp__hosts__df", "No space left on device"), "", false, false),
+            (
+                step("Write", "ENOSPC: no space left on device, write"),
+                "",
+                false,
+                true,
+            ),
+            (
+                step("Bash", "OSError: [Errno 24] Too many open files"),
+                "",
+                false,
+                true,
+            ),
+            (
+                step("Bash", "Too many open files"),
+                "Why do I get too many open files?",
+                false,
+                false,
+            ),
+            (
+                step("mcp__hosts__df", "No space left on device"),
+                "",
+                false,
+                false,
+            ),
             (step("Bash", "[stopped after 120 seconds]"), "", true, true),
             (step("Bash", "1 test failed"), "", false, false),
         ] {
-            let answer = Answer { transcript: vec![step], ..Answer::default() };
-            assert_eq!(fault(&answer, request, "nowhere".as_ref(), was_suspended).is_some(), expected, "{answer:?}");
+            let answer = Answer {
+                transcript: vec![step],
+                ..Answer::default()
+            };
+            assert_eq!(
+                fault(&answer, request, "nowhere".as_ref(), was_suspended).is_some(),
+                expected,
+                "{answer:?}"
+            );
         }
     }
 }

@@ -31,36 +31,53 @@ pub struct ModelRole {
 
 impl ModelSettings {
     pub fn model(&self) -> Result<&ModelId> {
-        self.model
-            .as_ref()
-            .with_context(|| format!("name a model with --model; there is no default\n{}", ModelId::CHOICES))
+        self.model.as_ref().with_context(|| {
+            format!(
+                "name a model with --model; there is no default\n{}",
+                ModelId::CHOICES
+            )
+        })
     }
 
     /// `None` where it is unknown.
     pub fn price(&self) -> Option<Price> {
-        self.model.as_ref().map_or(self.options.price, |model| self.options.price_of(model))
+        self.model
+            .as_ref()
+            .map_or(self.options.price, |model| self.options.price_of(model))
     }
 
     /// Whether a subscription pays, so that dollars mean nothing.
     pub fn is_on_subscription(&self) -> bool {
-        self.model.as_ref().is_some_and(|model| self.agent.uses_subscription(model, &self.options))
+        self.model
+            .as_ref()
+            .is_some_and(|model| self.agent.uses_subscription(model, &self.options))
     }
 
     /// Who does trials.
     pub fn worker(&self) -> Result<ModelRole> {
-        Ok(ModelRole { agent: self.agent.clone(), model: self.model()?.clone(), options: self.options.clone() })
+        Ok(ModelRole {
+            agent: self.agent.clone(),
+            model: self.model()?.clone(),
+            options: self.options.clone(),
+        })
     }
 
     /// Who answers prompts: `other`, or else the model that was named.
     pub fn answerer(&self, other: Option<&ModelId>) -> Result<ModelRole> {
         let named = self.model()?;
         let model = other.unwrap_or(named).clone();
-        Ok(ModelRole { agent: self.agent.for_asking(&model), options: self.options.for_second(named, &model), model })
+        Ok(ModelRole {
+            agent: self.agent.for_asking(&model),
+            options: self.options.for_second(named, &model),
+            model,
+        })
     }
 
     /// How far the agent can pass the budget, if there is one and it can.
     pub fn overshoot(&self) -> Option<&'static str> {
-        self.agent.overshoot().filter(|_| self.wallet.budget().is_some())
+        self.agent
+            .overshoot()
+            .filter(|_| self.wallet.budget().is_some())
     }
 
     /// Refuses a budget that does not cover a call of `request_bytes` by each role. Otherwise says whether a person
@@ -72,7 +89,9 @@ impl ModelSettings {
     ) -> Result<bool> {
         let mut roles = roles.into_iter();
         match self.wallet.budget() {
-            Some(budget) => roles.try_for_each(|role| role.fits(budget, request_bytes)).map(|()| false),
+            Some(budget) => roles
+                .try_for_each(|role| role.fits(budget, request_bytes))
+                .map(|()| false),
             None => Ok(!self.yes && !roles.all(|role| role.model.is_free())),
         }
     }
@@ -80,14 +99,28 @@ impl ModelSettings {
 
 impl ModelRole {
     /// Checks the key or the login, and spends nothing. `shell` is the built-in agent's.
-    pub fn open(&self, wallet: &Rc<Wallet>, policy: SandboxPolicy, shell: Option<Sandbox>) -> Result<Rc<dyn Agent>> {
-        self.agent.open(&self.model, &self.options, wallet, policy, shell).map_err(|error| {
-            let serves = |cli: &AgentKind| matches!(cli.for_asking(&self.model), AgentKind::External(_));
-            match AgentKind::installed().into_iter().find(serves).filter(|_| error.is::<MissingKey>()) {
-                Some(cli) => anyhow!("{error}\nTo use your subscription instead, add --agent {cli}"),
-                None => error,
-            }
-        })
+    pub fn open(
+        &self,
+        wallet: &Rc<Wallet>,
+        policy: SandboxPolicy,
+        shell: Option<Sandbox>,
+    ) -> Result<Rc<dyn Agent>> {
+        self.agent
+            .open(&self.model, &self.options, wallet, policy, shell)
+            .map_err(|error| {
+                let serves =
+                    |cli: &AgentKind| matches!(cli.for_asking(&self.model), AgentKind::External(_));
+                match AgentKind::installed()
+                    .into_iter()
+                    .find(serves)
+                    .filter(|_| error.is::<MissingKey>())
+                {
+                    Some(cli) => {
+                        anyhow!("{error}\nTo use your subscription instead, add --agent {cli}")
+                    }
+                    None => error,
+                }
+            })
     }
 
     pub fn price(&self) -> Option<Price> {
@@ -101,7 +134,9 @@ impl ModelRole {
 
     fn fits(&self, budget: f64, request_bytes: usize) -> Result<()> {
         let Self { model, options, .. } = self;
-        let needed = options.price_for_budget(model)?.worst_case(request_bytes, options.max_tokens);
+        let needed = options
+            .price_for_budget(model)?
+            .worst_case(request_bytes, options.max_tokens);
         // Rounded up, so that the amount named is enough.
         let step = if needed < 0.1 { 1e4 } else { 1e2 };
         // A CLI sizes its own calls, so only its price is needed.

@@ -11,7 +11,8 @@ use crate::library::cases::Suite;
 
 /// An MCP tool, a whole MCP server, or a web tool.
 static TOOL: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?-u:\b)(?:mcp__[A-Za-z0-9][A-Za-z0-9_-]*|Web(?:Fetch|Search)(?-u:\b))").expect("a built-in pattern")
+    Regex::new(r"(?-u:\b)(?:mcp__[A-Za-z0-9][A-Za-z0-9_-]*|Web(?:Fetch|Search)(?-u:\b))")
+        .expect("a built-in pattern")
 });
 
 /// A skill may speak of its server in prose, and name no tool in full.
@@ -30,14 +31,28 @@ pub struct Need {
 
 /// Sorted by name.
 pub fn of(skill: &Skill, suite: &Suite) -> Vec<Need> {
-    let (allowed, mocked) = (skill.document.list("allowed-tools").join(" "), suite.needs.iter().map(String::as_str));
-    let written = [&allowed, &skill.document.body].into_iter().flat_map(|text| TOOL.find_iter(text));
-    let mut names = BTreeSet::from_iter(written.map(|name| name.as_str().trim_end_matches(['_', '-'])).chain(mocked));
-    if !names.iter().any(|name| name.starts_with("mcp__")) && SERVER_IN_PROSE.is_match(&skill.source) {
+    let (allowed, mocked) = (
+        skill.document.list("allowed-tools").join(" "),
+        suite.needs.iter().map(String::as_str),
+    );
+    let written = [&allowed, &skill.document.body]
+        .into_iter()
+        .flat_map(|text| TOOL.find_iter(text));
+    let mut names = BTreeSet::from_iter(
+        written
+            .map(|name| name.as_str().trim_end_matches(['_', '-']))
+            .chain(mocked),
+    );
+    if !names.iter().any(|name| name.starts_with("mcp__"))
+        && SERVER_IN_PROSE.is_match(&skill.source)
+    {
         names.insert(ANY_MCP_TOOL);
     }
     let scripted = || suite.should_trigger.iter().flat_map(|case| &case.tools);
-    let need = |name: &str| Need { name: name.to_owned(), met: scripted().any(|tool| serves(&tool.name, name)) };
+    let need = |name: &str| Need {
+        name: name.to_owned(),
+        met: scripted().any(|tool| serves(&tool.name, name)),
+    };
     names.into_iter().map(need).collect()
 }
 
@@ -46,14 +61,22 @@ fn serves(tool: &str, need: &str) -> bool {
     if need == ANY_MCP_TOOL {
         return tool.starts_with("mcp__");
     }
-    let (tool, need) = (tool.trim_start_matches("mcp_"), need.trim_start_matches("mcp_"));
+    let (tool, need) = (
+        tool.trim_start_matches("mcp_"),
+        need.trim_start_matches("mcp_"),
+    );
     let holds = |name: &str, part: &str| format!("{name}_").contains(&format!("{part}_"));
     holds(tool, need) || need.starts_with("_plugin_") && need.ends_with(tool)
 }
 
 /// Names what is unmet, with what would meet it. It is only a warning, since a skill may do without.
 pub fn warning(skill: &str, needs: &[Need]) -> Option<String> {
-    let unmet = Vec::from_iter(needs.iter().filter(|need| !need.met).map(|need| need.name.as_str()));
+    let unmet = Vec::from_iter(
+        needs
+            .iter()
+            .filter(|need| !need.met)
+            .map(|need| need.name.as_str()),
+    );
     let mut fixes = Vec::new();
     if unmet.iter().any(|name| *name != "WebSearch") {
         fixes.push("script each one's replies under `tools:` in its cases");
@@ -62,6 +85,10 @@ pub fn warning(skill: &str, needs: &[Need]) -> Option<String> {
         fixes.push("WebSearch cannot be scripted, so give what it would find in `files:`");
     }
     let names = crate::base::text::clip(&unmet.join(", "), 400);
-    (!unmet.is_empty())
-        .then(|| format!("`{skill}` may need tools that its trials lack: {names}\n fix: {}", fixes.join("; ")))
+    (!unmet.is_empty()).then(|| {
+        format!(
+            "`{skill}` may need tools that its trials lack: {names}\n fix: {}",
+            fixes.join("; ")
+        )
+    })
 }

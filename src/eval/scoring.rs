@@ -17,7 +17,8 @@ pub fn score(
     let case = skill.case(cell);
     let results = best_answer(case, &mut artifacts, marks)?;
     let answer = &mut artifacts.answer;
-    let had_skill = answer.loaded.contains(&skill.id) || skill.contents(cell.side).preload.contains(&skill.id);
+    let had_skill =
+        answer.loaded.contains(&skill.id) || skill.contents(cell.side).preload.contains(&skill.id);
     // Where the baseline passes by asking, questions are the work.
     if (had_skill || cell.side == Side::Baseline) && super::agent::is_left_waiting(answer, case) {
         answer.lacked.push("an answer to its question".to_owned());
@@ -31,10 +32,16 @@ pub fn score(
 /// Scores the last message, unless the user's reply followed one that was already the answer: then an agent that
 /// ends in "anything else?" would lose it. That is the message which passes the most checks that silence would fail,
 /// or else the longest.
-fn best_answer(case: &Case, artifacts: &mut TrialArtifacts, marks: &[CheckMark]) -> Result<Vec<CheckResult>, String> {
+fn best_answer(
+    case: &Case,
+    artifacts: &mut TrialArtifacts,
+    marks: &[CheckMark],
+) -> Result<Vec<CheckResult>, String> {
     let mut results = checks::score(case, artifacts, marks)?;
     let earlier = super::agent::exchanges(&artifacts.answer).map(|(said, _)| said.to_owned());
-    let earlier: Vec<_> = earlier.filter(|said| !super::agent::only_asks(said)).collect();
+    let earlier: Vec<_> = earlier
+        .filter(|said| !super::agent::only_asks(said))
+        .collect();
     if earlier.is_empty() {
         return Ok(results);
     }

@@ -28,7 +28,11 @@ pub struct RunSetup {
 
 impl RunSetup {
     /// Needs no key.
-    pub fn new(settings: &ModelSettings, judge: Option<&ModelId>, options: TrialOptions) -> Result<Self> {
+    pub fn new(
+        settings: &ModelSettings,
+        judge: Option<&ModelId>,
+        options: TrialOptions,
+    ) -> Result<Self> {
         let (worker, judge) = (settings.worker()?, settings.answerer(judge)?);
         let policy = options.policy;
         let conditions = TrialConditions {
@@ -37,15 +41,23 @@ impl RunSetup {
                 worker.identity(),
                 policy.has_network(),
                 policy.no_sandbox,
-                if options.loads_only { ", loads only" } else { "" }
+                if options.loads_only {
+                    ", loads only"
+                } else {
+                    ""
+                }
             ),
             worker: worker.identity(),
             options,
             judge: judge.identity(),
             has_tools: worker.agent.has_tools(&worker.model),
-            judge_takes_images: matches!(judge.agent, AgentKind::Builtin) && !judge.model.is_local(),
+            judge_takes_images: matches!(judge.agent, AgentKind::Builtin)
+                && !judge.model.is_local(),
         };
-        let cache = TrialCache { cache: Cache::new(&settings.options.private_dir, options.fresh), conditions };
+        let cache = TrialCache {
+            cache: Cache::new(&settings.options.private_dir, options.fresh),
+            conditions,
+        };
         Ok(Self {
             reviews: options.review && !judge.model.is_local(),
             worker,
@@ -58,21 +70,36 @@ impl RunSetup {
 
     /// Checks the keys, the sandbox and the cache that `cases` need, and spends nothing.
     pub fn open(&self, cases: &[&Case], will_draft: bool) -> Result<TrialRunner<'_>> {
-        let TrialOptions { policy, loads_only, .. } = self.options;
-        let has_bash =
-            matches!(self.worker.agent, AgentKind::Builtin) && self.cache.conditions.has_tools && !loads_only;
+        let TrialOptions {
+            policy, loads_only, ..
+        } = self.options;
+        let has_bash = matches!(self.worker.agent, AgentKind::Builtin)
+            && self.cache.conditions.has_tools
+            && !loads_only;
         let runs_commands = will_draft && self.cache.conditions.has_tools
-            || cases.iter().any(|case| case.setup.is_some() || checks::commands(case).next().is_some());
-        let sandbox = (has_bash || runs_commands).then(|| Sandbox::open(policy)).transpose()?;
-        let agent = self.worker.open(&self.wallet, policy, sandbox.clone().filter(|_| has_bash))?;
+            || cases
+                .iter()
+                .any(|case| case.setup.is_some() || checks::commands(case).next().is_some());
+        let sandbox = (has_bash || runs_commands)
+            .then(|| Sandbox::open(policy))
+            .transpose()?;
+        let agent = self
+            .worker
+            .open(&self.wallet, policy, sandbox.clone().filter(|_| has_bash))?;
         // One client for both, so that they share a rate limit and a local model is loaded once.
         let judge = if self.judge.model == self.worker.model {
             Some(Rc::clone(&agent))
-        } else if will_draft || cases.iter().any(|case| case.user.is_some() || !judge::criteria(case).is_empty()) {
+        } else if will_draft
+            || cases
+                .iter()
+                .any(|case| case.user.is_some() || !judge::criteria(case).is_empty())
+        {
             Some(self.judge.open(&self.wallet, policy, None)?)
         } else {
             // A judge that only reviews is not needed for a verdict, so its missing key stops no run.
-            self.reviews.then(|| self.judge.open(&self.wallet, policy, None).ok()).flatten()
+            self.reviews
+                .then(|| self.judge.open(&self.wallet, policy, None).ok())
+                .flatten()
         };
         self.cache.cache.prepare()?;
         ScratchDir::clear_abandoned();

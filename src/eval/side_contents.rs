@@ -17,15 +17,27 @@ pub struct SideContents {
 }
 
 impl SideContents {
-    pub fn new(skills: Vec<Rc<SkillBundle>>, preload: Vec<String>, agents: Rc<[AgentFile]>) -> Self {
+    pub fn new(
+        skills: Vec<Rc<SkillBundle>>,
+        preload: Vec<String>,
+        agents: Rc<[AgentFile]>,
+    ) -> Self {
         let contents = Vec::from_iter(skills.iter().map(|bundle| bundle.version()));
         let helpers = Vec::from_iter(agents.iter().flat_map(|agent| [&agent.name, &agent.source]));
         let hash = digest(json!([contents, preload, helpers]).to_string());
-        Self { skills, preload, agents, hash }
+        Self {
+            skills,
+            preload,
+            agents,
+            hash,
+        }
     }
 
     pub fn get(&self, id: &str) -> Option<&SkillBundle> {
-        self.skills.iter().find(|bundle| bundle.skill.id == id).map(Rc::as_ref)
+        self.skills
+            .iter()
+            .find(|bundle| bundle.skill.id == id)
+            .map(Rc::as_ref)
     }
 
     /// Whether the model is left to load this skill.

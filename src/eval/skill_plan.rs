@@ -54,19 +54,41 @@ impl SkillPlan {
         let [baseline, profile, _] = &sides;
         let sampling = SamplingPlan {
             rule,
-            scored: order.iter().map(|&case| (case, checks(case))).filter(|&(_, checks)| checks > 0).collect(),
-            unchecked: order.iter().copied().filter(|&case| checks(case) == 0).collect(),
+            scored: order
+                .iter()
+                .map(|&case| (case, checks(case)))
+                .filter(|&(_, checks)| checks > 0)
+                .collect(),
+            unchecked: order
+                .iter()
+                .copied()
+                .filter(|&case| checks(case) == 0)
+                .collect(),
             must_not: suite.should_not_trigger.len(),
             offered: profile.offers(&skill.id),
             offered_before: baseline.offers(&skill.id),
             ..SamplingPlan::default()
         };
         let with_checks = |(&(kind, case), case_key): (&(CaseKind, usize), &String)| {
-            json!([case_key, Vec::from_iter(suite.cases(kind)[case].checks.iter().map(ToString::to_string))])
-                .to_string()
+            json!([
+                case_key,
+                Vec::from_iter(
+                    suite.cases(kind)[case]
+                        .checks
+                        .iter()
+                        .map(ToString::to_string)
+                )
+            ])
+            .to_string()
         };
-        let cases_hash =
-            text::digest(case_keys.iter().map(with_checks).collect::<BTreeSet<_>>().into_iter().collect::<String>());
+        let cases_hash = text::digest(
+            case_keys
+                .iter()
+                .map(with_checks)
+                .collect::<BTreeSet<_>>()
+                .into_iter()
+                .collect::<String>(),
+        );
         let record = SkillRecord {
             skill: skill.id.clone(),
             chars_per_turn: skill.chars_per_turn(),
@@ -75,23 +97,55 @@ impl SkillPlan {
             cases_hash,
             skill_hash: profile.get(&skill.id).map(|bundle| bundle.hash.clone()),
             requires: suite.requires.clone(),
-            drafted: order.into_iter().filter(|&case| suite.should_trigger[case].drafted).collect(),
+            drafted: order
+                .into_iter()
+                .filter(|&case| suite.should_trigger[case].drafted)
+                .collect(),
             pinned: false,
             plugin: skill.plugin.clone(),
             sampling,
         };
         let (id, repos) = (skill.id.clone(), repos.clone());
-        Ok(Self { id, suite, record, drafter: None, undrafted: None, sides, case_keys, sources, repos })
+        Ok(Self {
+            id,
+            suite,
+            record,
+            drafter: None,
+            undrafted: None,
+            sides,
+            case_keys,
+            sources,
+            repos,
+        })
     }
 
     /// The same plan for more cases. Those that it had keep their numbers and their keys.
     pub fn with_suite(self, skill: &Skill, suite: Suite) -> Result<Self, Diagnostic> {
-        let Self { record: old, sides, repos, .. } = self;
+        let Self {
+            record: old,
+            sides,
+            repos,
+            ..
+        } = self;
         let new = Self::new(skill, suite, sides, old.sampling.rule, &repos)?;
-        let SamplingPlan { kind, unmet_needs, .. } = old.sampling;
-        let sampling = SamplingPlan { kind, unmet_needs, ..new.record.sampling };
+        let SamplingPlan {
+            kind, unmet_needs, ..
+        } = old.sampling;
+        let sampling = SamplingPlan {
+            kind,
+            unmet_needs,
+            ..new.record.sampling
+        };
         let (cases_hash, drafted) = (new.record.cases_hash, new.record.drafted);
-        Ok(Self { record: SkillRecord { cases_hash, drafted, sampling, ..old }, ..new })
+        Ok(Self {
+            record: SkillRecord {
+                cases_hash,
+                drafted,
+                sampling,
+                ..old
+            },
+            ..new
+        })
     }
 
     pub fn case(&self, cell: CaseSide) -> &Case {
@@ -113,9 +167,11 @@ impl SkillPlan {
         let (repo, _) = numbered(&self.suite)
             .filter_map(|(id, case)| case.repo.as_ref().zip(self.sources[&id].repo.as_ref()))
             .find(|(_, pinned)| seen.insert(&pinned.commit) && pinned.history_holds(&secrets))?;
-        let message =
-            "this repository's history holds skills, cases or results, which a trial could read with `git show`";
-        Some(repo.problem(message).fix("name a `commit` from before they were added"))
+        let message = "this repository's history holds skills, cases or results, which a trial could read with `git show`";
+        Some(
+            repo.problem(message)
+                .fix("name a `commit` from before they were added"),
+        )
     }
 
     pub fn case_key(&self, cell: CaseSide) -> &str {
@@ -125,16 +181,38 @@ impl SkillPlan {
 
 fn numbered(suite: &Suite) -> impl Iterator<Item = ((CaseKind, usize), &Case)> {
     let kinds = [CaseKind::ShouldTrigger, CaseKind::ShouldNotTrigger].into_iter();
-    kinds.flat_map(|kind| suite.cases(kind).iter().enumerate().map(move |(index, case)| ((kind, index), case)))
+    kinds.flat_map(|kind| {
+        suite
+            .cases(kind)
+            .iter()
+            .enumerate()
+            .map(move |(index, case)| ((kind, index), case))
+    })
 }
 
-fn sources(suite: &Suite, repos: &RepoAccess) -> Result<HashMap<(CaseKind, usize), WorkSource>, Diagnostic> {
+fn sources(
+    suite: &Suite,
+    repos: &RepoAccess,
+) -> Result<HashMap<(CaseKind, usize), WorkSource>, Diagnostic> {
     // Cases often share one large fixture.
     let mut digests = HashMap::new();
     let sources = numbered(suite).map(|(id, case)| {
-        let fixture_digest = digests.entry(&case.fixture.files).or_insert_with(|| case.fixture.digest()).clone()?;
-        let repo = case.repo.as_ref().map(|repo| repos.pin(repo, &suite.sources)).transpose()?;
-        Ok((id, WorkSource { fixture_digest, repo }))
+        let fixture_digest = digests
+            .entry(&case.fixture.files)
+            .or_insert_with(|| case.fixture.digest())
+            .clone()?;
+        let repo = case
+            .repo
+            .as_ref()
+            .map(|repo| repos.pin(repo, &suite.sources))
+            .transpose()?;
+        Ok((
+            id,
+            WorkSource {
+                fixture_digest,
+                repo,
+            },
+        ))
     });
     sources.collect()
 }
@@ -148,21 +226,48 @@ fn case_keys(
 ) -> HashMap<(CaseKind, usize), String> {
     let mut twins = HashMap::<String, usize>::new();
     let keys = numbered(suite).map(|(id, case)| {
-        let (WorkSource { fixture_digest, repo }, commands) = (&sources[&id], Vec::from_iter(checks::commands(case)));
-        let Case { request, files, setup, replies, tools, user, .. } = case;
-        let mut key =
-            json!([skill, id.0, request, files, fixture_digest, setup, replies, commands, case.checks.is_empty()])
-                .to_string();
+        let (
+            WorkSource {
+                fixture_digest,
+                repo,
+            },
+            commands,
+        ) = (&sources[&id], Vec::from_iter(checks::commands(case)));
+        let Case {
+            request,
+            files,
+            setup,
+            replies,
+            tools,
+            user,
+            ..
+        } = case;
+        let mut key = json!([
+            skill,
+            id.0,
+            request,
+            files,
+            fixture_digest,
+            setup,
+            replies,
+            commands,
+            case.checks.is_empty()
+        ])
+        .to_string();
         // Only where they are used, since stored runs are compared by the hashes of their cases.
         if !tools.is_empty() || user.is_some() || repo.is_some() {
             key += &json!([
                 tools,
                 user,
-                repo.as_ref().map(|repo| (&repo.commit, &repo.branch, &repo.fork, &repo.withheld))
+                repo.as_ref()
+                    .map(|repo| (&repo.commit, &repo.branch, &repo.fork, &repo.withheld))
             ])
             .to_string();
         }
-        let twin = twins.entry(key.clone()).and_modify(|count| *count += 1).or_default();
+        let twin = twins
+            .entry(key.clone())
+            .and_modify(|count| *count += 1)
+            .or_default();
         (id, text::digest(format!("{key}{twin}")))
     });
     keys.collect()

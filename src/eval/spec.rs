@@ -73,12 +73,22 @@ impl RunSpec {
         let broken: Vec<_> = library
             .broken
             .iter()
-            .filter(|broken| self.names.is_empty() && !self.sources.changed_only() || self.names.contains(&broken.id))
+            .filter(|broken| {
+                self.names.is_empty() && !self.sources.changed_only()
+                    || self.names.contains(&broken.id)
+            })
             .collect();
         let mut skills: Vec<&Skill> = library.skills.iter().chain(self.removed()).collect();
         let mut named = BTreeSet::new();
-        for name in self.names.iter().filter(|name| !broken.iter().any(|broken| broken.id == **name)) {
-            let skill = self.removed().find(|skill| skill.id == *name).map_or_else(|| library.require(name), Ok)?;
+        for name in self
+            .names
+            .iter()
+            .filter(|name| !broken.iter().any(|broken| broken.id == **name))
+        {
+            let skill = self
+                .removed()
+                .find(|skill| skill.id == *name)
+                .map_or_else(|| library.require(name), Ok)?;
             ensure!(
                 self.options.profile.includes(skill, Some(&skill.id)),
                 "the profile {} does not have `{name}`, so it cannot measure it",
@@ -99,9 +109,18 @@ impl RunSpec {
         );
         if let Some(unused) = &self.unused {
             skills.retain(|skill| unused.contains(&skill.id));
-            ensure!(!skills.is_empty(), "the logs show every skill in use, so --unused leaves none to measure");
+            ensure!(
+                !skills.is_empty(),
+                "the logs show every skill in use, so --unused leaves none to measure"
+            );
         }
-        let weight = |skill: &Skill| if library.is_archived(&skill.id) { 0 } else { skill.chars_per_turn() };
+        let weight = |skill: &Skill| {
+            if library.is_archived(&skill.id) {
+                0
+            } else {
+                skill.chars_per_turn()
+            }
+        };
         skills.sort_by_cached_key(|skill| Reverse(weight(skill)));
         skills.truncate(self.options.limit.unwrap_or(usize::MAX));
         let is_narrowed = self.unused.is_some() || self.options.limit.is_some();
@@ -115,7 +134,9 @@ impl RunSpec {
 
     /// Against a commit only what has changed is paid for, whatever else is on its sides.
     pub fn is_spared(&self, skill: &Skill) -> bool {
-        self.sources.is_against_commit() && !self.sources.is_new(&skill.id) && !self.is_changed(skill)
+        self.sources.is_against_commit()
+            && !self.sources.is_new(&skill.id)
+            && !self.is_changed(skill)
     }
 
     /// The skills that the change under test takes away.
@@ -129,7 +150,8 @@ impl RunSpec {
             .flat_map(|before| &before.library.skills);
         let library = &self.sources.snapshot.library;
         old.filter(move |old| {
-            !library.skills.iter().any(|new| new.id == old.id) && !library.broken.iter().any(|new| new.id == old.id)
+            !library.skills.iter().any(|new| new.id == old.id)
+                && !library.broken.iter().any(|new| new.id == old.id)
         })
     }
 
@@ -142,25 +164,37 @@ impl RunSpec {
     }
 
     /// In the order of `Side`.
-    pub fn sides(&self, skill: &Skill, requires: &[String]) -> Result<[SideContents; 3], Diagnostic> {
+    pub fn sides(
+        &self,
+        skill: &Skill,
+        requires: &[String],
+    ) -> Result<[SideContents; 3], Diagnostic> {
         let (old, old_profile) = self
             .sources
             .before
             .as_ref()
-            .map_or((&self.sources.snapshot, &self.options.baseline), |before| (before, &self.options.profile));
+            .map_or((&self.sources.snapshot, &self.options.baseline), |before| {
+                (before, &self.options.profile)
+            });
         // A merge is several skills against one, so each side has all that the change touches.
         let is_merge = self.removed().next().is_some();
-        let pick = |snapshot: &LibrarySnapshot, profile: &Profile| -> Result<Vec<Rc<SkillBundle>>, Diagnostic> {
+        let pick = |snapshot: &LibrarySnapshot,
+                    profile: &Profile|
+         -> Result<Vec<Rc<SkillBundle>>, Diagnostic> {
             let mut bundles = Vec::new();
             for other in &snapshot.library.skills {
-                let is_needed =
-                    requires.iter().any(|name| *name == other.id || other.name() == Some(name)) && other.id != skill.id;
+                let is_needed = requires
+                    .iter()
+                    .any(|name| *name == other.id || other.name() == Some(name))
+                    && other.id != skill.id;
                 let is_here = other.id == skill.id || !snapshot.library.is_archived(&other.id);
                 if is_needed
                     || is_here && profile.includes(other, Some(&skill.id))
                     || is_merge && self.is_changed(other)
                 {
-                    let twin = [old, &self.sources.snapshot].into_iter().find(|twin| !std::ptr::eq(*twin, snapshot));
+                    let twin = [old, &self.sources.snapshot]
+                        .into_iter()
+                        .find(|twin| !std::ptr::eq(*twin, snapshot));
                     match snapshot.bundle(other, twin) {
                         Ok(bundle) => bundles.push(bundle),
                         Err(problem) if is_needed || other.id == skill.id => return Err(problem),
@@ -170,14 +204,25 @@ impl RunSpec {
             }
             Ok(bundles)
         };
-        let (without, with) = (pick(old, old_profile)?, pick(&self.sources.snapshot, &self.options.profile)?);
+        let (without, with) = (
+            pick(old, old_profile)?,
+            pick(&self.sources.snapshot, &self.options.profile)?,
+        );
         let both: Vec<_> = without.iter().chain(&with).collect();
-        let contents = |snapshot: &LibrarySnapshot, profile: &Profile, skills: &[Rc<SkillBundle>], force: bool| {
+        let contents = |snapshot: &LibrarySnapshot,
+                        profile: &Profile,
+                        skills: &[Rc<SkillBundle>],
+                        force: bool| {
             let is_preloaded = |other: &&Skill| {
-                profile.preloads(other, Some(&skill.id)) || other.id == skill.id && (force || !other.is_listed())
+                profile.preloads(other, Some(&skill.id))
+                    || other.id == skill.id && (force || !other.is_listed())
             };
-            let preload =
-                skills.iter().map(|bundle| &bundle.skill).filter(is_preloaded).map(|other| other.id.clone()).collect();
+            let preload = skills
+                .iter()
+                .map(|bundle| &bundle.skill)
+                .filter(is_preloaded)
+                .map(|other| other.id.clone())
+                .collect();
             SideContents::new(skills.to_vec(), preload, snapshot.agents_for(&both))
         };
         Ok([

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::verdict::{CaseSide, Evidence, Observation, SamplingPlan, TrialId};
 use crate::base::record::{
-    Action, Answer, CaseKind, CheckResult, LimitHit, Side, SkillVerdict, Trial, TrialOutcome, TrialUse, Verdict,
+    Action, Answer, CaseKind, CheckResult, LimitHit, Side, SkillVerdict, Trial, TrialOutcome,
+    TrialUse, Verdict,
 };
 
 /// How often one try is attempted in a run.
@@ -45,24 +46,46 @@ pub struct SkillTally {
 impl SkillTally {
     /// Enters one attempt, and says whether it settled its try.
     pub fn add(&mut self, record: &SkillRecord, trial: &Trial) -> bool {
-        let cell = CaseSide { kind: trial.kind, side: trial.side, case: trial.case };
-        let id = TrialId { cell, try_number: trial.try_number };
+        let cell = CaseSide {
+            kind: trial.kind,
+            side: trial.side,
+            case: trial.case,
+        };
+        let id = TrialId {
+            cell,
+            try_number: trial.try_number,
+        };
         match &trial.outcome {
             TrialOutcome::Finished { answer, checks } => {
-                if trial.kind == CaseKind::ShouldTrigger && trial.side != Side::Preloaded && !trial.loaded() {
-                    let rivals = answer.loaded.iter().filter(|other| !record.requires.contains(other));
-                    rivals.take(1).for_each(|other| *self.taken_by.entry(other.clone()).or_default() += 1);
+                if trial.kind == CaseKind::ShouldTrigger
+                    && trial.side != Side::Preloaded
+                    && !trial.loaded()
+                {
+                    let rivals = answer
+                        .loaded
+                        .iter()
+                        .filter(|other| !record.requires.contains(other));
+                    rivals
+                        .take(1)
+                        .for_each(|other| *self.taken_by.entry(other.clone()).or_default() += 1);
                 }
                 // Other trials end as the skill loads, and have no twin on the other side.
                 if trial.kind == CaseKind::ShouldTrigger && !checks.is_empty() {
                     self.used[trial.side as usize].push(use_of(answer));
                 }
                 self.name_only |= trial.side == Side::Profile && answer.name_only;
-                self.evidence.insert(id, Some(observe(&trial.skill, answer, checks)));
+                self.evidence
+                    .insert(id, Some(observe(&trial.skill, answer, checks)));
             }
             TrialOutcome::Failed { error } => {
                 self.last_error = Some(error.clone());
-                if *self.failures.entry(id).and_modify(|count| *count += 1).or_insert(1) >= ATTEMPTS {
+                if *self
+                    .failures
+                    .entry(id)
+                    .and_modify(|count| *count += 1)
+                    .or_insert(1)
+                    >= ATTEMPTS
+                {
                     self.evidence.insert(id, None);
                 }
             }
@@ -77,8 +100,15 @@ impl SkillTally {
         }
         let row = record.sampling.assess(&self.evidence).verdict;
         let finished = || self.evidence.values().flatten();
-        let is_tried = |(id, seen): &(&TrialId, &Option<_>)| id.cell.kind == CaseKind::ShouldTrigger && seen.is_some();
-        let cases: BTreeSet<usize> = self.evidence.iter().filter(is_tried).map(|(id, _)| id.cell.case).collect();
+        let is_tried = |(id, seen): &(&TrialId, &Option<_>)| {
+            id.cell.kind == CaseKind::ShouldTrigger && seen.is_some()
+        };
+        let cases: BTreeSet<usize> = self
+            .evidence
+            .iter()
+            .filter(is_tried)
+            .map(|(id, _)| id.cell.case)
+            .collect();
         let row = SkillVerdict {
             skill: record.skill.clone(),
             chars_per_turn: record.chars_per_turn,
@@ -87,12 +117,18 @@ impl SkillTally {
             trials: finished().count(),
             cut: finished().filter(|seen| seen.cut).count(),
             errors: self.failures.values().sum(),
-            detail: row.detail.clone().or(self.last_error.filter(|_| row.verdict == Verdict::Unmeasured || !row.firm)),
+            detail: row.detail.clone().or(self
+                .last_error
+                .filter(|_| row.verdict == Verdict::Unmeasured || !row.firm)),
             taken_by: self.taken_by,
             cases_hash: Some(record.cases_hash.clone()),
             skill_hash: record.skill_hash.clone(),
             cases_tried: cases.len(),
-            drafted_cases: record.drafted.iter().filter(|case| cases.contains(case)).count(),
+            drafted_cases: record
+                .drafted
+                .iter()
+                .filter(|case| cases.contains(case))
+                .count(),
             baseline_use: mean_use(&self.used[Side::Baseline as usize]),
             profile_use: mean_use(&self.used[Side::Profile as usize]),
             name_only: self.name_only,
@@ -100,7 +136,10 @@ impl SkillTally {
             plugin: record.plugin.clone(),
             ..row
         };
-        SkillVerdict { action: Action::of(&row), ..row }
+        SkillVerdict {
+            action: Action::of(&row),
+            ..row
+        }
     }
 }
 
@@ -124,7 +163,8 @@ fn mean_use(trials: &[TrialUse]) -> Option<TrialUse> {
         tokens: mean(|trial| Some(trial.tokens))?,
         turns: mean(|trial| Some(trial.turns))?,
         seconds: mean(|trial| trial.seconds),
-        cost_usd: mean(|trial| trial.cost_usd).filter(|_| trials.iter().all(|trial| trial.cost_usd.is_some())),
+        cost_usd: mean(|trial| trial.cost_usd)
+            .filter(|_| trials.iter().all(|trial| trial.cost_usd.is_some())),
     })
 }
 
@@ -132,11 +172,19 @@ pub fn observe(skill: &str, answer: &Answer, checks: &[CheckResult]) -> Observat
     // A model that was cut while it still thought has given nothing to score.
     let has_answer = answer.cut != Some(LimitHit::MaxTokens) || !answer.text.is_empty();
     // An assertion that is never scored has neither a result nor a reason.
-    let scored = || checks.iter().filter(|check| has_answer && (check.passed.is_some() || check.reason.is_some()));
+    let scored = || {
+        checks
+            .iter()
+            .filter(|check| has_answer && (check.passed.is_some() || check.reason.is_some()))
+    };
     Observation {
         passes: scored().map(|check| check.passed == Some(true)).collect(),
-        weights: scored().map(|check| check.passed.map_or(0.0, |_| check.weight.unwrap_or(1.0))).collect(),
-        unseen: scored().find(|check| check.passed.is_none()).and_then(|check| check.reason.clone()),
+        weights: scored()
+            .map(|check| check.passed.map_or(0.0, |_| check.weight.unwrap_or(1.0)))
+            .collect(),
+        unseen: scored()
+            .find(|check| check.passed.is_none())
+            .and_then(|check| check.reason.clone()),
         loaded: answer.loaded.iter().any(|loaded| loaded == skill),
         cut: answer.cut.is_some(),
         lacked: answer.lacked.clone(),

@@ -29,21 +29,41 @@ pub struct TrialCache {
 }
 
 impl TrialCache {
-    pub fn artifacts(&self, plan: &SkillPlan, id: TrialId) -> Result<Option<CacheHit<TrialArtifacts>>> {
-        let hit = self.cache.get::<TrialArtifacts>(&self.key(plan, id), &id.try_number.to_string())?;
+    pub fn artifacts(
+        &self,
+        plan: &SkillPlan,
+        id: TrialId,
+    ) -> Result<Option<CacheHit<TrialArtifacts>>> {
+        let hit = self
+            .cache
+            .get::<TrialArtifacts>(&self.key(plan, id), &id.try_number.to_string())?;
         Ok(hit.filter(|hit| hit.value.covers(plan.case(id.cell))))
     }
 
-    pub fn keep_artifacts(&self, plan: &SkillPlan, id: TrialId, artifacts: &TrialArtifacts) -> Result<()> {
-        self.cache.put(&self.key(plan, id), &id.try_number.to_string(), artifacts)
+    pub fn keep_artifacts(
+        &self,
+        plan: &SkillPlan,
+        id: TrialId,
+        artifacts: &TrialArtifacts,
+    ) -> Result<()> {
+        self.cache
+            .put(&self.key(plan, id), &id.try_number.to_string(), artifacts)
     }
 
     /// The judge's marks for this answer. A case with no criteria needs none, so they are always there.
-    pub fn marks(&self, plan: &SkillPlan, id: TrialId, artifacts: &TrialArtifacts) -> Result<Option<Vec<CheckMark>>> {
+    pub fn marks(
+        &self,
+        plan: &SkillPlan,
+        id: TrialId,
+        artifacts: &TrialArtifacts,
+    ) -> Result<Option<Vec<CheckMark>>> {
         if judge::criteria(plan.case(id.cell)).is_empty() {
             return Ok(Some(Vec::new()));
         }
-        Ok(self.cache.get(&self.key(plan, id), &self.judge_entry(plan, id, artifacts))?.map(|hit| hit.value))
+        Ok(self
+            .cache
+            .get(&self.key(plan, id), &self.judge_entry(plan, id, artifacts))?
+            .map(|hit| hit.value))
     }
 
     pub fn keep_marks(
@@ -53,12 +73,19 @@ impl TrialCache {
         artifacts: &TrialArtifacts,
         marks: &[CheckMark],
     ) -> Result<()> {
-        self.cache.put(&self.key(plan, id), &self.judge_entry(plan, id, artifacts), &marks)
+        self.cache.put(
+            &self.key(plan, id),
+            &self.judge_entry(plan, id, artifacts),
+            &marks,
+        )
     }
 
     /// The dollars that have proved too few for a trial of this case on this side.
     pub fn too_little(&self, plan: &SkillPlan, id: TrialId) -> Result<Option<f64>> {
-        Ok(self.cache.get(&self.key(plan, id), "too little")?.map(|hit| hit.value))
+        Ok(self
+            .cache
+            .get(&self.key(plan, id), "too little")?
+            .map(|hit| hit.value))
     }
 
     pub fn keep_too_little(&self, plan: &SkillPlan, id: TrialId, usd: f64) -> Result<()> {
@@ -67,7 +94,10 @@ impl TrialCache {
 
     /// The reply that the model under test has given to `prompt`.
     pub fn reply(&self, prompt: &Prompt) -> Result<Option<String>> {
-        Ok(self.cache.get(&self.prompt_key(prompt), "reply")?.map(|hit| hit.value))
+        Ok(self
+            .cache
+            .get(&self.prompt_key(prompt), "reply")?
+            .map(|hit| hit.value))
     }
 
     pub fn keep_reply(&self, prompt: &Prompt, reply: &str) -> Result<()> {
@@ -75,33 +105,76 @@ impl TrialCache {
     }
 
     fn prompt_key(&self, prompt: &Prompt) -> String {
-        text::digest(["prompt", &self.conditions.worker, &prompt.system, &prompt.user].join("\0"))
+        text::digest(
+            [
+                "prompt",
+                &self.conditions.worker,
+                &prompt.system,
+                &prompt.user,
+            ]
+            .join("\0"),
+        )
     }
 
     /// The number that a model in this process samples with: the same for the same try, and no other.
     pub fn seed(plan: &SkillPlan, id: TrialId) -> u64 {
-        let hash = text::digest(format!("{} {} {}", plan.case_key(id.cell), id.cell.side as usize, id.try_number));
+        let hash = text::digest(format!(
+            "{} {} {}",
+            plan.case_key(id.cell),
+            id.cell.side as usize,
+            id.try_number
+        ));
         u64::from_str_radix(&hash[..15], 16).unwrap_or_default()
     }
 
     fn key(&self, plan: &SkillPlan, id: TrialId) -> String {
         let (case, conditions) = (plan.case(id.cell), &self.conditions);
-        let (turns, player) =
-            (conditions.options.turns(case).to_string(), case.user.as_ref().map_or("", |_| &conditions.judge));
+        let (turns, player) = (
+            conditions.options.turns(case).to_string(),
+            case.user.as_ref().map_or("", |_| &conditions.judge),
+        );
         let side = &plan.contents(id.cell.side).hash;
         text::digest(
-            [&conditions.trial, &turns, player, side, plan.case_key(id.cell), &case.fixture.modes()].join("\0"),
+            [
+                &conditions.trial,
+                &turns,
+                player,
+                side,
+                plan.case_key(id.cell),
+                &case.fixture.modes(),
+            ]
+            .join("\0"),
         )
     }
 
-    pub fn judge_task<'a>(&self, plan: &'a SkillPlan, id: TrialId, artifacts: &'a TrialArtifacts) -> JudgeTask<'a> {
-        let alias = plan.contents(Side::Profile).get(&plan.id).and_then(|bundle| bundle.skill.name());
-        let names = [Some(plan.id.as_str()), plan.id.rsplit(':').next(), alias].into_iter().flatten().collect();
-        JudgeTask { case: plan.case(id.cell), artifacts, names, with_images: self.conditions.judge_takes_images }
+    pub fn judge_task<'a>(
+        &self,
+        plan: &'a SkillPlan,
+        id: TrialId,
+        artifacts: &'a TrialArtifacts,
+    ) -> JudgeTask<'a> {
+        let alias = plan
+            .contents(Side::Profile)
+            .get(&plan.id)
+            .and_then(|bundle| bundle.skill.name());
+        let names = [Some(plan.id.as_str()), plan.id.rsplit(':').next(), alias]
+            .into_iter()
+            .flatten()
+            .collect();
+        JudgeTask {
+            case: plan.case(id.cell),
+            artifacts,
+            names,
+            with_images: self.conditions.judge_takes_images,
+        }
     }
 
     fn judge_entry(&self, plan: &SkillPlan, id: TrialId, artifacts: &TrialArtifacts) -> String {
-        let asked = format!("{}\0{}", self.conditions.judge, self.judge_task(plan, id, artifacts).identity());
+        let asked = format!(
+            "{}\0{}",
+            self.conditions.judge,
+            self.judge_task(plan, id, artifacts).identity()
+        );
         format!("{} judged {}", id.try_number, text::digest(asked))
     }
 }

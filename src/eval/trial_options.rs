@@ -25,6 +25,8 @@ pub struct TrialOptions {
 impl TrialOptions {
     /// The most calls that a trial of `case` may make.
     pub fn turns(&self, case: &Case) -> u32 {
-        case.max_turns.filter(|_| !self.max_turns_given).unwrap_or(self.max_turns)
+        case.max_turns
+            .filter(|_| !self.max_turns_given)
+            .unwrap_or(self.max_turns)
     }
 }

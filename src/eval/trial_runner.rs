@@ -48,7 +48,11 @@ impl TrialRunner<'_> {
         let (artifacts, reused) = match self.cache.artifacts(plan, id).map_err(stop)? {
             Some(hit) => {
                 let CaseSide { kind, side, case } = id.cell;
-                tracing::debug!("cache hit: {}, {kind:?} case {case}, {side:?} try {}", plan.id, id.try_number);
+                tracing::debug!(
+                    "cache hit: {}, {kind:?} case {case}, {side:?} try {}",
+                    plan.id,
+                    id.try_number
+                );
                 (hit.value, hit.reused)
             }
             None => {
@@ -58,7 +62,9 @@ impl TrialRunner<'_> {
                         done => break done?,
                     }
                 };
-                self.cache.keep_artifacts(plan, id, &artifacts).map_err(stop)?;
+                self.cache
+                    .keep_artifacts(plan, id, &artifacts)
+                    .map_err(stop)?;
                 (artifacts, false)
             }
         };
@@ -66,18 +72,39 @@ impl TrialRunner<'_> {
             Some(marks) => marks,
             None => self.ask_judge(plan, id, &artifacts).await?,
         };
-        let (answer, checks) = scoring::score(plan, id.cell, artifacts, &marks, self.cache.conditions.has_tools)
-            .map_err(TrialError::Error)?;
-        Ok(ScoredTrial { answer, checks, reused })
+        let (answer, checks) = scoring::score(
+            plan,
+            id.cell,
+            artifacts,
+            &marks,
+            self.cache.conditions.has_tools,
+        )
+        .map_err(TrialError::Error)?;
+        Ok(ScoredTrial {
+            answer,
+            checks,
+            reused,
+        })
     }
 
     /// Asks the model under test, unless the cache has a reply that `read` can use.
-    pub async fn ask<T>(&self, prompt: &Prompt, read: impl Fn(&str) -> Result<T, String>) -> Result<T, TrialError> {
-        if let Some(value) = self.cache.reply(prompt).map_err(stop)?.and_then(|reply| read(&reply).ok()) {
+    pub async fn ask<T>(
+        &self,
+        prompt: &Prompt,
+        read: impl Fn(&str) -> Result<T, String>,
+    ) -> Result<T, TrialError> {
+        if let Some(value) = self
+            .cache
+            .reply(prompt)
+            .map_err(stop)?
+            .and_then(|reply| read(&reply).ok())
+        {
             return Ok(value);
         }
         let asker = Asker::new(Rc::clone(&self.agent));
-        let (value, reply) = asker.ask(prompt, |reply| Ok((read(reply)?, reply.to_owned()))).await?;
+        let (value, reply) = asker
+            .ask(prompt, |reply| Ok((read(reply)?, reply.to_owned())))
+            .await?;
         self.cache.keep_reply(prompt, &reply).map_err(stop)?;
         Ok(value)
     }
@@ -85,27 +112,43 @@ impl TrialRunner<'_> {
     async fn perform(&self, plan: &SkillPlan, id: TrialId) -> Result<TrialArtifacts, TrialError> {
         let (case, contents) = (plan.case(id.cell), plan.contents(id.cell.side));
         // Every trial would be paid for, and none could count.
-        machine::full_disk(&std::env::temp_dir()).map_or(Ok(()), |why| Err(TrialError::Stop(why)))?;
-        let unprepared =
-            |error: anyhow::Error| TrialError::Error(format!("cannot prepare the trial's temp dirs: {error:#}"));
-        let dirs = TrialDirs::new(contents.skills.clone(), Rc::clone(&contents.agents), self.kept.is_some())
-            .map_err(|error| unprepared(error.into()))?;
+        machine::full_disk(&std::env::temp_dir())
+            .map_or(Ok(()), |why| Err(TrialError::Stop(why)))?;
+        let unprepared = |error: anyhow::Error| {
+            TrialError::Error(format!("cannot prepare the trial's temp dirs: {error:#}"))
+        };
+        let dirs = TrialDirs::new(
+            contents.skills.clone(),
+            Rc::clone(&contents.agents),
+            self.kept.is_some(),
+        )
+        .map_err(|error| unprepared(error.into()))?;
         if let Some(kept) = &self.kept {
             kept.borrow_mut().push(dirs.root().to_owned());
         }
-        let copy = self.work_dirs.fill(&dirs.work, case, plan.source(id.cell)).await.map_err(unprepared)?;
+        let copy = self
+            .work_dirs
+            .fill(&dirs.work, case, plan.source(id.cell))
+            .await
+            .map_err(unprepared)?;
         if let Some(setup) = &case.setup {
             let output = self.shell(&dirs, setup).await?;
             if output.code != Some(0) {
-                return Err(TrialError::Error(format!("the case's setup failed: {}", last_words(&output))));
+                return Err(TrialError::Error(format!(
+                    "the case's setup failed: {}",
+                    last_words(&output)
+                )));
             }
         }
-        let unread = |error| TrialError::Error(format!("cannot read the trial's work dir: {error}"));
+        let unread =
+            |error| TrialError::Error(format!("cannot read the trial's work dir: {error}"));
         let before = WorkDirSnapshot::take(&dirs.work, case).map_err(unread)?;
         let answer = self.answer(plan, id, &dirs).await?;
         let mut artifacts = before.artifacts(&dirs, case, answer).map_err(unread)?;
         for command in checks::commands(case) {
-            artifacts.commands.push(self.check(&dirs, command, &case.request).await?);
+            artifacts
+                .commands
+                .push(self.check(&dirs, command, &case.request).await?);
         }
         if let Some(copy) = copy.filter(|_| self.kept.is_none()) {
             self.work_dirs.take_back(&dirs.work, copy);
@@ -114,9 +157,17 @@ impl TrialRunner<'_> {
     }
 
     /// What the agent makes of the case, unless something else decided that.
-    async fn answer(&self, plan: &SkillPlan, id: TrialId, dirs: &TrialDirs) -> Result<Answer, TrialError> {
+    async fn answer(
+        &self,
+        plan: &SkillPlan,
+        id: TrialId,
+        dirs: &TrialDirs,
+    ) -> Result<Answer, TrialError> {
         let case = plan.case(id.cell);
-        let user = TrialUser::new(&case.replies, case.user.as_deref().zip(self.judge.as_deref()));
+        let user = TrialUser::new(
+            &case.replies,
+            case.user.as_deref().zip(self.judge.as_deref()),
+        );
         let task = AgentTask {
             dirs,
             request: &case.request,
@@ -134,47 +185,92 @@ impl TrialRunner<'_> {
         if let Some(why) = machine::fault(&answer, &case.request, dirs.root(), was_suspended) {
             return Err(TrialError::Error(why));
         }
-        if ends_at_a_load(&answer) && answer.lacked.is_empty() && answer.cut.is_none() && task.stop_at.is_none() {
-            return Err(TrialError::Error("the reply after the skill had loaded is empty".to_owned()));
+        if ends_at_a_load(&answer)
+            && answer.lacked.is_empty()
+            && answer.cut.is_none()
+            && task.stop_at.is_none()
+        {
+            return Err(TrialError::Error(
+                "the reply after the skill had loaded is empty".to_owned(),
+            ));
         }
         answer.spent += user.spent.get();
         answer.seconds = (!was_suspended).then(|| began.elapsed().as_secs_f64());
-        answer.name_only = !task.preload.contains(&plan.id) && self.agent.name_only(dirs).contains(&plan.id);
+        answer.name_only =
+            !task.preload.contains(&plan.id) && self.agent.name_only(dirs).contains(&plan.id);
         Ok(answer)
     }
 
     /// Runs a `command` check. One that the machine kept from running is an error.
-    async fn check(&self, dirs: &TrialDirs, command: &str, request: &str) -> Result<CheckMark, TrialError> {
+    async fn check(
+        &self,
+        dirs: &TrialDirs,
+        command: &str,
+        request: &str,
+    ) -> Result<CheckMark, TrialError> {
         let output = self.shell(dirs, command).await?;
         if output.code == Some(0) {
             return Ok(CheckMark::new(true, None));
         }
-        let is_offline = self.sandbox.as_ref().is_some_and(|sandbox| sandbox.lacked_network(&output.text));
+        let is_offline = self
+            .sandbox
+            .as_ref()
+            .is_some_and(|sandbox| sandbox.lacked_network(&output.text));
         // A module that the request names is the agent's to write.
-        let is_the_checks_own =
-            |name: &String| text::find_word(command, name).is_some() && !request.contains(name.as_str());
-        let hindrance = (output.missing_tool().map(|tool| format!("needs {tool}, which is not installed")))
-            .or_else(|| {
-                output
-                    .missing_module()
-                    .filter(is_the_checks_own)
-                    .map(|it| format!("needs {it}, which is not installed"))
-            })
-            .or_else(|| is_offline.then(|| "needs the network (--allow-network opens it)".to_owned()))
-            .or_else(|| output.was_stopped().then(|| "was stopped before its end".to_owned()))
-            .or_else(|| machine::exhaustion(&output.text, request).map(|why| format!("could not be made: {why}")));
+        let is_the_checks_own = |name: &String| {
+            text::find_word(command, name).is_some() && !request.contains(name.as_str())
+        };
+        let hindrance = (output
+            .missing_tool()
+            .map(|tool| format!("needs {tool}, which is not installed")))
+        .or_else(|| {
+            output
+                .missing_module()
+                .filter(is_the_checks_own)
+                .map(|it| format!("needs {it}, which is not installed"))
+        })
+        .or_else(|| is_offline.then(|| "needs the network (--allow-network opens it)".to_owned()))
+        .or_else(|| {
+            output
+                .was_stopped()
+                .then(|| "was stopped before its end".to_owned())
+        })
+        .or_else(|| {
+            machine::exhaustion(&output.text, request)
+                .map(|why| format!("could not be made: {why}"))
+        });
         match hindrance {
             Some(why) => Err(TrialError::Error(format!("the check `{command}` {why}"))),
-            None => Ok(CheckMark::new(false, Some(last_words(&output).replace(&*dirs.root().to_string_lossy(), "")))),
+            None => Ok(CheckMark::new(
+                false,
+                Some(last_words(&output).replace(&*dirs.root().to_string_lossy(), "")),
+            )),
         }
     }
 
     async fn shell(&self, dirs: &TrialDirs, command: &str) -> Result<ShellOutput, TrialError> {
-        let failed = |why: String| TrialError::Error(format!("`{}` {why}", text::clip(command, 80)));
-        let sandbox = self.sandbox.as_ref().ok_or_else(|| failed("has no shell to run in".to_owned()))?;
-        let job = ShellJob { command, work_dir: &dirs.work, home: &dirs.home(), writable: &[], timeout: self.timeout };
-        let output = sandbox.run(&job).await.map_err(|error| failed(format!("did not start: {error}")))?;
-        if output.timed_out { Err(failed("timed out".to_owned())) } else { Ok(output) }
+        let failed =
+            |why: String| TrialError::Error(format!("`{}` {why}", text::clip(command, 80)));
+        let sandbox = self
+            .sandbox
+            .as_ref()
+            .ok_or_else(|| failed("has no shell to run in".to_owned()))?;
+        let job = ShellJob {
+            command,
+            work_dir: &dirs.work,
+            home: &dirs.home(),
+            writable: &[],
+            timeout: self.timeout,
+        };
+        let output = sandbox
+            .run(&job)
+            .await
+            .map_err(|error| failed(format!("did not start: {error}")))?;
+        if output.timed_out {
+            Err(failed("timed out".to_owned()))
+        } else {
+            Ok(output)
+        }
     }
 
     async fn ask_judge(
@@ -183,9 +279,18 @@ impl TrialRunner<'_> {
         id: TrialId,
         artifacts: &TrialArtifacts,
     ) -> Result<Vec<CheckMark>, TrialError> {
-        let agent = self.judge.as_ref().ok_or_else(|| TrialError::Error("there is no judge".to_owned()))?;
-        let marks = self.cache.judge_task(plan, id, artifacts).grade(agent.as_ref()).await?;
-        self.cache.keep_marks(plan, id, artifacts, &marks).map_err(stop)?;
+        let agent = self
+            .judge
+            .as_ref()
+            .ok_or_else(|| TrialError::Error("there is no judge".to_owned()))?;
+        let marks = self
+            .cache
+            .judge_task(plan, id, artifacts)
+            .grade(agent.as_ref())
+            .await?;
+        self.cache
+            .keep_marks(plan, id, artifacts, &marks)
+            .map_err(stop)?;
         Ok(marks)
     }
 }
@@ -193,10 +298,15 @@ impl TrialRunner<'_> {
 /// Whether the agent did nothing after loading a skill. Its last words are then those that it said beside the call.
 fn ends_at_a_load(answer: &Answer) -> bool {
     let is_load = |step: &TranscriptStep| matches!(step, TranscriptStep::Load { .. });
-    let Some(at) = answer.transcript.iter().rposition(is_load) else { return false };
+    let Some(at) = answer.transcript.iter().rposition(is_load) else {
+        return false;
+    };
     let (before, after) = answer.transcript.split_at(at);
-    let said_before =
-        |words: &str| before.iter().any(|step| matches!(step, TranscriptStep::Assistant { text } if text == words));
+    let said_before = |words: &str| {
+        before
+            .iter()
+            .any(|step| matches!(step, TranscriptStep::Assistant { text } if text == words))
+    };
     let is_new = |step: &TranscriptStep| match step {
         TranscriptStep::Assistant { text } => !said_before(text),
         step => matches!(step, TranscriptStep::Tool { .. }),
@@ -206,6 +316,14 @@ fn ends_at_a_load(answer: &Answer) -> bool {
 
 fn last_words(output: &ShellOutput) -> String {
     let lines: Vec<_> = output.text.trim().lines().rev().take(5).collect();
-    let code = output.code.map_or_else(|| "stopped".to_owned(), |code| format!("exit {code}"));
-    text::clip(&lines.into_iter().rev().fold(code, |all, line| format!("{all}; {}", line.trim())), 500)
+    let code = output
+        .code
+        .map_or_else(|| "stopped".to_owned(), |code| format!("exit {code}"));
+    text::clip(
+        &lines
+            .into_iter()
+            .rev()
+            .fold(code, |all, line| format!("{all}; {}", line.trim())),
+        500,
+    )
 }

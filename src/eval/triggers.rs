@@ -32,10 +32,19 @@ pub fn trigger_plan(
     cases: impl Iterator<Item = Case>,
     repos: &RepoAccess,
 ) -> Result<SkillPlan, Diagnostic> {
-    let cases = cases.map(|case| Case { checks: Vec::new(), replies: Vec::new(), user: None, max_turns: None, ..case });
+    let cases = cases.map(|case| Case {
+        checks: Vec::new(),
+        replies: Vec::new(),
+        user: None,
+        max_turns: None,
+        ..case
+    });
     let skills = || required.iter().chain([bundle]).cloned().collect();
     let sides = [(); 3].map(|()| SideContents::new(skills(), Vec::new(), Rc::new([])));
-    let suite = Suite { should_trigger: cases.collect(), ..Suite::default() };
+    let suite = Suite {
+        should_trigger: cases.collect(),
+        ..Suite::default()
+    };
     SkillPlan::new(&bundle.skill, suite, sides, VerdictRule::default(), repos)
 }
 
@@ -44,14 +53,27 @@ impl TriggerTest<'_> {
     /// leaving it out would favour one description.
     pub async fn loads(&self, plan: &SkillPlan, tries: usize) -> Result<Vec<bool>, TrialError> {
         let failure = OnceCell::new();
-        let cells = (0..plan.suite.should_trigger.len()).map(|case| CaseSide::should(Side::Profile, case));
+        let cells =
+            (0..plan.suite.should_trigger.len()).map(|case| CaseSide::should(Side::Profile, case));
         // The trials under way at a failure are paid for, so they finish and are cached.
-        let ids = cells.flat_map(|cell| cell.first_tries(tries)).take_while(|_| failure.get().is_none());
-        let trials =
-            stream::iter(ids).map(async |id| (id, self.load(plan, id).await.map_err(|why| failure.set(why)).ok()));
+        let ids = cells
+            .flat_map(|cell| cell.first_tries(tries))
+            .take_while(|_| failure.get().is_none());
+        let trials = stream::iter(ids).map(async |id| {
+            (
+                id,
+                self.load(plan, id)
+                    .await
+                    .map_err(|why| failure.set(why))
+                    .ok(),
+            )
+        });
         let mut loads: Vec<_> = trials.buffer_unordered(self.jobs).collect().await;
         loads.sort_unstable();
-        failure.into_inner().map_or(Ok(loads.into_iter().filter_map(|(_, loaded)| loaded).collect()), Err)
+        failure.into_inner().map_or(
+            Ok(loads.into_iter().filter_map(|(_, loaded)| loaded).collect()),
+            Err,
+        )
     }
 
     async fn load(&self, plan: &SkillPlan, id: TrialId) -> Result<bool, TrialError> {
@@ -59,7 +81,13 @@ impl TriggerTest<'_> {
         loop {
             match self.runner.trial(plan, id).await {
                 Err(TrialError::Error(_)) if attempts < ATTEMPTS => attempts += 1,
-                trial => return Ok(trial.inspect(|_| (self.tick)())?.answer.loaded.contains(&plan.id)),
+                trial => {
+                    return Ok(trial
+                        .inspect(|_| (self.tick)())?
+                        .answer
+                        .loaded
+                        .contains(&plan.id));
+                }
             }
         }
     }

@@ -42,12 +42,22 @@ impl GateCounts {
     }
 
     /// Counts `outcome`, and returns it, unless it would be a run's second block.
-    pub(super) fn record(settings: &Settings, agent: &str, run: &str, outcome: GateOutcome) -> Result<GateOutcome> {
+    pub(super) fn record(
+        settings: &Settings,
+        agent: &str,
+        run: &str,
+        outcome: GateOutcome,
+    ) -> Result<GateOutcome> {
         let dir = state::private_dir(settings.private_workspace())?;
         let _lock = state::lock(&dir.join("gate.lock"))?;
         let mut counts = Self::read(settings)?;
-        let again = outcome == GateOutcome::Blocked && counts.blocked_runs.iter().any(|blocked| blocked == run);
-        let outcome = if again { GateOutcome::LetThrough } else { outcome };
+        let again = outcome == GateOutcome::Blocked
+            && counts.blocked_runs.iter().any(|blocked| blocked == run);
+        let outcome = if again {
+            GateOutcome::LetThrough
+        } else {
+            outcome
+        };
         let tally = counts.agents.entry(agent.to_owned()).or_default();
         match outcome {
             GateOutcome::Passed => tally.passed += 1,

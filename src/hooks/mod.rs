@@ -62,17 +62,31 @@ impl Hook {
 
     pub fn answer(self, input: impl Read, verify: Verifier) -> HookAnswer {
         let mut warnings = Vec::new();
-        let block = self.decide(input, verify, &mut warnings).unwrap_or_else(|error| {
-            warnings.push(format!("`hook {}` checked nothing: {error:#}", self.command()));
-            None
-        });
+        let block = self
+            .decide(input, verify, &mut warnings)
+            .unwrap_or_else(|error| {
+                warnings.push(format!(
+                    "`hook {}` checked nothing: {error:#}",
+                    self.command()
+                ));
+                None
+            });
         HookAnswer { block, warnings }
     }
 
-    fn decide(self, input: impl Read, verify: Verifier, warnings: &mut Vec<String>) -> Result<Option<String>> {
+    fn decide(
+        self,
+        input: impl Read,
+        verify: Verifier,
+        warnings: &mut Vec<String>,
+    ) -> Result<Option<String>> {
         let event = HookEvent::read(input, self.event())?;
         let (settings, problems) = Settings::load_leniently(&event.project)?;
-        warnings.extend(problems.iter().map(|problem| format!("these settings are ignored: {problem}")));
+        warnings.extend(
+            problems
+                .iter()
+                .map(|problem| format!("these settings are ignored: {problem}")),
+        );
         match self {
             Self::PreTool => pre_tool::decide(&event, &settings, warnings),
             Self::SubagentStop => gate::decide(&event, &settings, warnings),

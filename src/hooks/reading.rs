@@ -27,16 +27,34 @@ pub fn lines_seen(transcript: &Path, file: &Path, lines: &[&str], cwd: &Path) ->
     let (mut calls, mut understood) = (HashMap::new(), false);
     let (mut seen, mut printed) = (vec![false; lines.len()], Vec::new());
     for line in BufReader::new(std::fs::File::open(transcript)?).split(b'\n') {
-        let Ok(record) = event::parse(String::from_utf8_lossy(&line?).trim_start_matches('\u{feff}')) else { continue };
+        let Ok(record) =
+            event::parse(String::from_utf8_lossy(&line?).trim_start_matches('\u{feff}'))
+        else {
+            continue;
+        };
         // Other kinds of record repeat the same calls.
         if !matches!(record["type"].as_str(), Some("user" | "assistant")) {
             continue;
         }
         understood = true;
-        for block in record["message"]["content"].as_array().into_iter().flatten() {
-            let (id, input) = (block["id"].to_string(), |key| block["input"][key].as_str().unwrap_or_default());
-            match (block["name"].as_str(), calls.get(&block["tool_use_id"].to_string())) {
-                (Some("Read"), _) if cwd.join(input("file_path")).canonicalize().is_ok_and(|path| path == real) => {
+        for block in record["message"]["content"]
+            .as_array()
+            .into_iter()
+            .flatten()
+        {
+            let (id, input) = (block["id"].to_string(), |key| {
+                block["input"][key].as_str().unwrap_or_default()
+            });
+            match (
+                block["name"].as_str(),
+                calls.get(&block["tool_use_id"].to_string()),
+            ) {
+                (Some("Read"), _)
+                    if cwd
+                        .join(input("file_path"))
+                        .canonicalize()
+                        .is_ok_and(|path| path == real) =>
+                {
                     calls.insert(id, ReadingTool::Read);
                 }
                 (Some(_), _) if text::nfc(input("command")).contains(&name) => {
@@ -44,7 +62,9 @@ pub fn lines_seen(transcript: &Path, file: &Path, lines: &[&str], cwd: &Path) ->
                 }
                 (_, Some(ReadingTool::Read)) if block["is_error"] != true => {
                     for (number, _) in result(block).lines().filter_map(numbered) {
-                        seen.get_mut(number.wrapping_sub(1)).into_iter().for_each(|line| *line = true);
+                        seen.get_mut(number.wrapping_sub(1))
+                            .into_iter()
+                            .for_each(|line| *line = true);
                     }
                 }
                 (_, Some(ReadingTool::Shell)) => printed.push(result(block)),
@@ -69,8 +89,15 @@ fn mark_printed(printed: &[String], lines: &[&str], seen: &mut [bool]) {
         }
     }
     let mut after_text = 0;
-    for (index, line) in lines.iter().enumerate().filter(|(_, line)| !line.trim().is_empty()) {
-        if let Some(left) = supply.get_mut(line.trim()).filter(|left| **left > 0 && !seen[index]) {
+    for (index, line) in lines
+        .iter()
+        .enumerate()
+        .filter(|(_, line)| !line.trim().is_empty())
+    {
+        if let Some(left) = supply
+            .get_mut(line.trim())
+            .filter(|left| **left > 0 && !seen[index])
+        {
             *left -= 1;
             seen[after_text..=index].fill(true);
         }
@@ -80,7 +107,11 @@ fn mark_printed(printed: &[String], lines: &[&str], seen: &mut [bool]) {
 
 fn result(block: &Value) -> String {
     match &block["content"] {
-        Value::Array(parts) => parts.iter().filter_map(|part| part["text"].as_str()).collect::<Vec<_>>().join("\n"),
+        Value::Array(parts) => parts
+            .iter()
+            .filter_map(|part| part["text"].as_str())
+            .collect::<Vec<_>>()
+            .join("\n"),
         other => other.as_str().unwrap_or_default().to_owned(),
     }
 }

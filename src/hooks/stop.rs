@@ -20,9 +20,16 @@ pub fn decide(
         return Ok(None);
     }
     // A mistake in the user's settings is not the agent's to mend.
-    let sources: Vec<_> =
-        settings.files.iter().map(|file| text::shown(&file.path)).chain(["SKILLSIFT_".into()]).collect();
-    if let Some(failure) = failures.iter().find(|failure| sources.iter().any(|source| failure.starts_with(source))) {
+    let sources: Vec<_> = settings
+        .files
+        .iter()
+        .map(|file| text::shown(&file.path))
+        .chain(["SKILLSIFT_".into()])
+        .collect();
+    if let Some(failure) = failures
+        .iter()
+        .find(|failure| sources.iter().any(|source| failure.starts_with(source)))
+    {
         bail!("{failure}");
     }
     if event.is_repeat() {

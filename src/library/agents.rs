@@ -33,7 +33,11 @@ impl AgentFile {
         Ok(Self {
             name,
             file: file.to_owned(),
-            root: file.parent().filter(|_| file == root.dir).unwrap_or(&root.dir).to_owned(),
+            root: file
+                .parent()
+                .filter(|_| file == root.dir)
+                .unwrap_or(&root.dir)
+                .to_owned(),
             plugin: root.plugin.clone(),
             description,
             source,
@@ -49,15 +53,21 @@ impl AgentFile {
             return Some(home.join(rest));
         }
         let above = self.root.parent()?;
-        let in_project = above.ends_with(".claude") && settings.homes.claude.as_deref() != Some(above);
+        let in_project =
+            above.ends_with(".claude") && settings.homes.claude.as_deref() != Some(above);
         Some(if in_project { above.parent()? } else { above }.join(written))
     }
 }
 
 /// The workspace's agents folder, or the user's own and installed plugins', or both.
 pub fn agent_dirs(settings: &Settings, scope: Option<Scope>) -> Vec<SkillRoot> {
-    let ours = Some(settings.workspace.join(".claude/agents")).filter(|dir| markdown_files(dir).next().is_some());
-    let own = settings.homes.claude.iter().map(|home| SkillRoot::at(home.join("agents")));
+    let ours = Some(settings.workspace.join(".claude/agents"))
+        .filter(|dir| markdown_files(dir).next().is_some());
+    let own = settings
+        .homes
+        .claude
+        .iter()
+        .map(|home| SkillRoot::at(home.join("agents")));
     let mut roots = Scope::pick(scope, Vec::from_iter(ours.map(SkillRoot::at)), || {
         own.chain(plugin_agent_dirs(settings)).collect()
     });
@@ -68,12 +78,17 @@ pub fn agent_dirs(settings: &Settings, scope: Option<Scope>) -> Vec<SkillRoot> {
 
 /// Where the enabled plugins keep their agents: folders, or single files that a plugin names.
 pub fn plugin_agent_dirs(settings: &Settings) -> impl Iterator<Item = SkillRoot> {
-    plugins::all(settings).into_iter().filter(|plugin| plugin.is_on).flat_map(|plugin| plugin.agents())
+    plugins::all(settings)
+        .into_iter()
+        .filter(|plugin| plugin.is_on)
+        .flat_map(|plugin| plugin.agents())
 }
 
 /// The agents under `roots`, and the files that could not be read.
 pub fn agents(roots: &[SkillRoot]) -> (Vec<AgentFile>, Vec<Diagnostic>) {
-    let read = roots.iter().flat_map(|root| markdown_files(&root.dir).map(move |file| AgentFile::read(&file, root)));
+    let read = roots
+        .iter()
+        .flat_map(|root| markdown_files(&root.dir).map(move |file| AgentFile::read(&file, root)));
     let (mut agents, problems) = Diagnostic::sift(read);
     agents.sort_by(|a, b| a.file.cmp(&b.file));
     (agents, problems)

@@ -43,7 +43,9 @@ impl Archive {
     }
 
     pub fn under(private: &Path) -> Self {
-        Self { dir: private.join("archive") }
+        Self {
+            dir: private.join("archive"),
+        }
     }
 
     pub fn label_file(&self, slot: &str) -> PathBuf {
@@ -52,7 +54,9 @@ impl Archive {
 
     /// Where the thing from `path` lies while it is in `slot`.
     pub fn stored(&self, slot: &str, path: &Path) -> PathBuf {
-        self.dir.join(slot).join(path.file_name().unwrap_or_default())
+        self.dir
+            .join(slot)
+            .join(path.file_name().unwrap_or_default())
     }
 
     /// From any library, newest first. A label whose slot is empty belongs to a skill that has been restored.
@@ -60,14 +64,29 @@ impl Archive {
         let mut found = Vec::new();
         for slot in state::json_names(&self.dir)? {
             let label = state::read_json(&self.label_file(&slot))?;
-            let Some(ArchiveLabel { skill: Some(id), from, time }) = label else { continue };
+            let Some(ArchiveLabel {
+                skill: Some(id),
+                from,
+                time,
+            }) = label
+            else {
+                continue;
+            };
             let stored = self.stored(&slot, &from);
             let folder = match stored.read_link() {
                 Ok(target) => resolve(&from.with_file_name(target))?,
                 Err(_) if stored.exists() => stored.clone(),
                 Err(_) => continue,
             };
-            found.push(ArchivedSkill { id, folder, from, time, slot, stored, inside: PathBuf::new() });
+            found.push(ArchivedSkill {
+                id,
+                folder,
+                from,
+                time,
+                slot,
+                stored,
+                inside: PathBuf::new(),
+            });
         }
         found.sort_by(|a, b| (b.time, &a.slot).cmp(&(a.time, &b.slot)));
         Ok(found)
@@ -75,13 +94,21 @@ impl Archive {
 
     /// Whether any library's skill of this id is in it. A check must not fail on what is in the private folder.
     pub fn has(settings: &Settings, id: &str) -> bool {
-        Self::open(settings).and_then(|archive| archive.skills()).is_ok_and(|all| all.iter().any(|gone| gone.id == id))
+        Self::open(settings)
+            .and_then(|archive| archive.skills())
+            .is_ok_and(|all| all.iter().any(|gone| gone.id == id))
     }
 
     /// As `skills`, for those that lay under one of `roots`.
-    pub fn skills_from<'a>(&self, roots: impl IntoIterator<Item = &'a PathBuf>) -> Result<Vec<ArchivedSkill>> {
-        let roots: Vec<_> =
-            roots.into_iter().flat_map(|root| [resolve(root), resolve_parent(root)]).flatten().collect();
+    pub fn skills_from<'a>(
+        &self,
+        roots: impl IntoIterator<Item = &'a PathBuf>,
+    ) -> Result<Vec<ArchivedSkill>> {
+        let roots: Vec<_> = roots
+            .into_iter()
+            .flat_map(|root| [resolve(root), resolve_parent(root)])
+            .flatten()
+            .collect();
         let mut skills = self.skills()?;
         skills.retain(|skill| roots.iter().any(|root| skill.from.starts_with(root)));
         Ok(skills)

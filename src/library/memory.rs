@@ -16,7 +16,14 @@ const MAX_HOPS: usize = 4;
 const HERMES: [&str; 2] = ["memories/MEMORY.md", "memories/USER.md"];
 
 /// Where a project keeps its memory docs.
-pub const MEMORY_PLACES: [&str; 6] = ["CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md", "GEMINI.md", HERMES[0], HERMES[1]];
+pub const MEMORY_PLACES: [&str; 6] = [
+    "CLAUDE.md",
+    ".claude/CLAUDE.md",
+    "AGENTS.md",
+    "GEMINI.md",
+    HERMES[0],
+    HERMES[1],
+];
 
 /// A space in the path is written after a backslash, and what follows `#` is a place in the file.
 static IMPORT: LazyLock<Regex> =
@@ -38,7 +45,12 @@ impl MemoryDoc {
         let source = text::read(file, SizeLimit::MARKDOWN)?;
         let mut seen: HashSet<PathBuf> = file.canonicalize().into_iter().collect();
         let mut wanted = imported(file, &source, home);
-        let mut doc = Self { file: file.to_owned(), source, imports: Vec::new(), missing_imports: Vec::new() };
+        let mut doc = Self {
+            file: file.to_owned(),
+            source,
+            imports: Vec::new(),
+            missing_imports: Vec::new(),
+        };
         for _ in 0..MAX_HOPS {
             for path in std::mem::take(&mut wanted) {
                 if !path.is_file() {
@@ -54,7 +66,12 @@ impl MemoryDoc {
     }
 
     pub fn chars_per_turn(&self) -> usize {
-        text::chars(&self.source) + self.imports.iter().map(|(_, source)| text::chars(source)).sum::<usize>()
+        text::chars(&self.source)
+            + self
+                .imports
+                .iter()
+                .map(|(_, source)| text::chars(source))
+                .sum::<usize>()
     }
 }
 
@@ -62,16 +79,32 @@ impl MemoryDoc {
 pub fn memory_docs(settings: &Settings, scope: Option<Scope>) -> (Vec<MemoryDoc>, Vec<Diagnostic>) {
     let homes = &settings.homes;
     let is_there = |file: &PathBuf| file.symlink_metadata().is_ok();
-    let ours = MEMORY_PLACES.iter().map(|name| settings.workspace.join(name)).filter(is_there).collect();
+    let ours = MEMORY_PLACES
+        .iter()
+        .map(|name| settings.workspace.join(name))
+        .filter(is_there)
+        .collect();
     let mut files = Scope::pick(scope, ours, || {
-        let own = [(&homes.claude, "CLAUDE.md"), (&homes.codex, "AGENTS.md"), (&homes.gemini, "GEMINI.md")];
-        let own = own.into_iter().chain(HERMES.map(|name| (&homes.hermes, name)));
-        own.filter_map(|(home, name)| Some(home.as_ref()?.join(name))).filter(is_there).collect()
+        let own = [
+            (&homes.claude, "CLAUDE.md"),
+            (&homes.codex, "AGENTS.md"),
+            (&homes.gemini, "GEMINI.md"),
+        ];
+        let own = own
+            .into_iter()
+            .chain(HERMES.map(|name| (&homes.hermes, name)));
+        own.filter_map(|(home, name)| Some(home.as_ref()?.join(name)))
+            .filter(is_there)
+            .collect()
     });
     // One doc is often a link to another, so that two agents share it.
     let mut seen = HashSet::new();
     files.retain(|file| seen.insert(paths::identity(file)));
-    Diagnostic::sift(files.iter().map(|file| MemoryDoc::read(file, homes.user.as_deref())))
+    Diagnostic::sift(
+        files
+            .iter()
+            .map(|file| MemoryDoc::read(file, homes.user.as_deref())),
+    )
 }
 
 /// The paths that `source` names with `@`, outside code.
@@ -82,11 +115,16 @@ fn imported(file: &Path, source: &str, home: Option<&Path>) -> Vec<PathBuf> {
             Event::Start(Tag::CodeBlock(_)) => in_code = true,
             Event::End(TagEnd::CodeBlock) => in_code = false,
             Event::Text(text) if !in_code && text.contains('@') => {
-                let written = IMPORT.captures_iter(&text).map(|found| found[1].replace("\\ ", " "));
-                let names = written.map(|name| name.trim_end_matches(['.', ',', ';', ':', ')']).to_owned());
-                paths.extend(names.filter(|name| !name.is_empty()).map(|name| match (name.strip_prefix("~/"), home) {
-                    (Some(rest), Some(home)) => home.join(rest),
-                    _ => file.with_file_name("").join(&name),
+                let written = IMPORT
+                    .captures_iter(&text)
+                    .map(|found| found[1].replace("\\ ", " "));
+                let names =
+                    written.map(|name| name.trim_end_matches(['.', ',', ';', ':', ')']).to_owned());
+                paths.extend(names.filter(|name| !name.is_empty()).map(|name| {
+                    match (name.strip_prefix("~/"), home) {
+                        (Some(rest), Some(home)) => home.join(rest),
+                        _ => file.with_file_name("").join(&name),
+                    }
                 }));
             }
             _ => {}

@@ -7,23 +7,41 @@ use super::skill::Skill;
 use crate::base::text::frontmatter::Document;
 use crate::base::text::{Diagnostic, yaml};
 
-pub const BAD_HEADER_COSTS: &str =
-    "Claude Code then skips an agent or misreads a skill's description, and Codex and opencode drop the skill.";
-pub const BAD_HEADER_FIX: &str = "start the file with `---`, and keep valid YAML up to the next `---`";
+pub const BAD_HEADER_COSTS: &str = "Claude Code then skips an agent or misreads a skill's description, and Codex and opencode drop the skill.";
+pub const BAD_HEADER_FIX: &str =
+    "start the file with `---`, and keep valid YAML up to the next `---`";
 pub const NO_DESCRIPTION_COSTS: &str =
     "Codex, Gemini CLI and opencode drop the skill, and Claude Code lists its body's first line.";
-pub const NO_DESCRIPTION_FIX: &str = "add `description:` to the frontmatter, saying what it does and when to use it";
+pub const NO_DESCRIPTION_FIX: &str =
+    "add `description:` to the frontmatter, saying what it does and when to use it";
 
 /// Worth a warning before money is spent on the skill, whatever the lint settings say.
 pub fn of(skill: &Skill) -> Vec<Diagnostic> {
-    let Skill { file, source, document, .. } = skill;
+    let Skill {
+        file,
+        source,
+        document,
+        ..
+    } = skill;
     let explained = |problem: Option<Diagnostic>, costs: &str, fix: &str| {
         let problem = problem?;
         let message = format!("{}. {costs}", problem.message);
-        Some(Diagnostic { message, fix: problem.fix.clone().or(Some(fix.into())), ..problem })
+        Some(Diagnostic {
+            message,
+            fix: problem.fix.clone().or(Some(fix.into())),
+            ..problem
+        })
     };
-    let header = explained(bad_header(file, source, document), BAD_HEADER_COSTS, BAD_HEADER_FIX);
-    let description = explained(no_description(skill), NO_DESCRIPTION_COSTS, NO_DESCRIPTION_FIX);
+    let header = explained(
+        bad_header(file, source, document),
+        BAD_HEADER_COSTS,
+        BAD_HEADER_FIX,
+    );
+    let description = explained(
+        no_description(skill),
+        NO_DESCRIPTION_COSTS,
+        NO_DESCRIPTION_FIX,
+    );
     let mut cut = pitfalls::find(file, source, &document.fields);
     cut.retain(|problem| problem.line == document.line_of("description"));
     header.into_iter().chain(description).chain(cut).collect()
@@ -36,15 +54,25 @@ pub fn no_description(skill: &Skill) -> Option<Diagnostic> {
         None => "there is no `description`",
         Some(_) => "`description` is blank, or is not text",
     };
-    Some(Diagnostic::new(&skill.file, message).line(skill.document.line_of("description").unwrap_or(1)))
+    Some(
+        Diagnostic::new(&skill.file, message)
+            .line(skill.document.line_of("description").unwrap_or(1)),
+    )
 }
 
 /// Frontmatter that Claude Code, Codex and opencode all fail to read.
 pub fn bad_header(file: &Path, source: &str, document: &Document) -> Option<Diagnostic> {
     if document.header_line.is_some_and(|line| line > 1) {
-        return Some(Diagnostic::new(file, "there is a blank line above the opening `---`").line(1).fix("remove it"));
+        return Some(
+            Diagnostic::new(file, "there is a blank line above the opening `---`")
+                .line(1)
+                .fix("remove it"),
+        );
     }
-    document.sloppy.clone().filter(|_| !only_has_bare_colons(source, document))
+    document
+        .sloppy
+        .clone()
+        .filter(|_| !only_has_bare_colons(source, document))
 }
 
 /// Whether the header is valid once each one-line value that holds a colon is quoted, which is the
@@ -60,6 +88,11 @@ pub fn only_has_bare_colons(source: &str, document: &Document) -> bool {
         }
         _ => format!("{line}\n"),
     };
-    let header: String = source.lines().take(document.body_line.saturating_sub(2)).skip(1).map(repair).collect();
+    let header: String = source
+        .lines()
+        .take(document.body_line.saturating_sub(2))
+        .skip(1)
+        .map(repair)
+        .collect();
     yaml::tree(Path::new(""), &header).is_ok_and(|node| !node.entries().is_empty())
 }

@@ -31,7 +31,9 @@ use listing::SkillLists;
 pub use agents::{AgentFile, agent_dirs, agents, plugin_agent_dirs};
 pub use archive::{Archive, ArchiveLabel, ArchivedSkill};
 pub use memory::{MEMORY_PLACES, MemoryDoc, memory_docs};
-pub use places::{SKILL_FILE, Scope, SkillRoot, agent_homes, is_home, project_agents_dir, workspace_dirs};
+pub use places::{
+    SKILL_FILE, Scope, SkillRoot, agent_homes, is_home, project_agents_dir, workspace_dirs,
+};
 pub use plugin_files::{PluginFiles, PluginPlace};
 pub use plugins::Plugin;
 pub use profile::Profile;
@@ -77,10 +79,18 @@ pub struct Library {
 
 impl BrokenSkill {
     fn twin(hidden: &Skill, first: &Skill) -> Self {
-        let message = format!("`{}` is hidden by the skill of the same name in {}", first.id, shown(&first.dir));
+        let message = format!(
+            "`{}` is hidden by the skill of the same name in {}",
+            first.id,
+            shown(&first.dir)
+        );
         let fix = "rename one of the folders, or give just this one to --skills";
         let problem = Diagnostic::new(&hidden.file, message).fix(fix);
-        Self { id: shown(&hidden.dir), problem, hidden_by: Some(first.id.clone()) }
+        Self {
+            id: shown(&hidden.dir),
+            problem,
+            hidden_by: Some(first.id.clone()),
+        }
     }
 }
 
@@ -88,9 +98,17 @@ impl Library {
     /// The skills under `dirs`. Missing ones hold none, and a SKILL.md stands for its folder.
     pub fn under(dirs: impl IntoIterator<Item = PathBuf>) -> Self {
         let folder = |path: PathBuf| {
-            if path.ends_with(SKILL_FILE) { path.with_file_name("").components().collect() } else { path }
+            if path.ends_with(SKILL_FILE) {
+                path.with_file_name("").components().collect()
+            } else {
+                path
+            }
         };
-        Self::read(dirs.into_iter().map(|dir| SkillRoot::at(folder(dir))).collect())
+        Self::read(
+            dirs.into_iter()
+                .map(|dir| SkillRoot::at(folder(dir)))
+                .collect(),
+        )
     }
 
     pub fn read(roots: Vec<SkillRoot>) -> Self {
@@ -101,9 +119,16 @@ impl Library {
                 match problem.map_or_else(|| Skill::read(&dir, root), Err) {
                     Err(problem) => {
                         let id = skill::id_of(&dir, root.plugin.as_deref());
-                        library.broken.push(BrokenSkill { id, problem, hidden_by: None });
+                        library.broken.push(BrokenSkill {
+                            id,
+                            problem,
+                            hidden_by: None,
+                        });
                     }
-                    Ok(skill) => match ids.get(&skill.id).map(|&index: &usize| &library.skills[index]) {
+                    Ok(skill) => match ids
+                        .get(&skill.id)
+                        .map(|&index: &usize| &library.skills[index])
+                    {
                         // The same skill, installed for two agents.
                         Some(first) if first.source == skill.source => {}
                         Some(first) => library.broken.push(BrokenSkill::twin(&skill, first)),
@@ -131,7 +156,11 @@ impl Library {
         if let Some(unread) = self.unread().first() {
             bail!("no skills found in the usual folders, but {unread}");
         }
-        let places: String = self.roots.iter().map(|root| format!("\n --> {}", shown(&root.dir))).collect();
+        let places: String = self
+            .roots
+            .iter()
+            .map(|root| format!("\n --> {}", shown(&root.dir)))
+            .collect();
         bail!(
             "no skills found: no folder here holds a {SKILL_FILE}{places}\n fix: pass --skills DIR, or try `skillsift init --example` in an empty folder"
         )
@@ -139,7 +168,11 @@ impl Library {
 
     /// The id of every skill that has left it for the archive, readable or not.
     pub fn archived_ids(&self) -> impl Iterator<Item = &str> {
-        self.departed.iter().map(|gone| &gone.id).chain(&self.disabled).map(String::as_str)
+        self.departed
+            .iter()
+            .map(|gone| &gone.id)
+            .chain(&self.disabled)
+            .map(String::as_str)
     }
 
     pub fn is_archived(&self, id: &str) -> bool {
@@ -153,7 +186,10 @@ impl Library {
 
     /// `summary`, with what removing its candidates would do to the lists as they are today.
     pub fn with_lists(&self, summary: RunSummary) -> RunSummary {
-        RunSummary { lists: self.lists_without(summary.removable().map(|row| row.skill.as_str())), ..summary }
+        RunSummary {
+            lists: self.lists_without(summary.removable().map(|row| row.skill.as_str())),
+            ..summary
+        }
     }
 
     /// The skill with this id, or else this frontmatter name.
@@ -166,13 +202,21 @@ impl Library {
         if let Some(skill) = self.get(name) {
             return Ok(skill);
         }
-        if let Some(broken) = self.broken.iter().find(|broken| broken.id == text::nfc(name)) {
+        if let Some(broken) = self
+            .broken
+            .iter()
+            .find(|broken| broken.id == text::nfc(name))
+        {
             bail!(broken.problem.clone());
         }
-        let is_it = |gone: &ArchivedSkill| Skill::alone(&gone.folder).is_ok_and(|skill| skill.is_called(name));
+        let is_it = |gone: &ArchivedSkill| {
+            Skill::alone(&gone.folder).is_ok_and(|skill| skill.is_called(name))
+        };
         if self.is_archived(&text::nfc(name)) || self.departed.iter().any(is_it) {
             let name = shlex::try_quote(name).unwrap_or_default();
-            bail!("`{name}` is in the archive\n fix: bring it back with `skillsift tidy restore {name} --apply`");
+            bail!(
+                "`{name}` is in the archive\n fix: bring it back with `skillsift tidy restore {name} --apply`"
+            );
         }
         self.require_any()?;
         bail!(
@@ -183,7 +227,14 @@ impl Library {
 
     /// The named skills, or all of them if none is named.
     pub fn select(&self, names: &[String]) -> Result<Vec<&Skill>> {
-        let named = names.iter().map(|name| Ok(&self.require(name)?.id)).collect::<Result<HashSet<_>>>()?;
-        Ok(self.skills.iter().filter(|skill| names.is_empty() || named.contains(&skill.id)).collect())
+        let named = names
+            .iter()
+            .map(|name| Ok(&self.require(name)?.id))
+            .collect::<Result<HashSet<_>>>()?;
+        Ok(self
+            .skills
+            .iter()
+            .filter(|skill| names.is_empty() || named.contains(&skill.id))
+            .collect())
     }
 }

@@ -18,7 +18,10 @@ pub struct SkillRoot {
 impl SkillRoot {
     /// A folder of the user's or the project's own.
     pub fn at(dir: impl Into<PathBuf>) -> Self {
-        Self { dir: dir.into(), plugin: None }
+        Self {
+            dir: dir.into(),
+            plugin: None,
+        }
     }
 }
 
@@ -40,8 +43,16 @@ impl Scope {
     }
 
     /// Those of the project's and the user's things that `scope` reads.
-    pub(super) fn pick<T>(scope: Option<Self>, mut project: Vec<T>, user: impl FnOnce() -> Vec<T>) -> Vec<T> {
-        match scope.unwrap_or(if project.is_empty() { Self::User } else { Self::Project }) {
+    pub(super) fn pick<T>(
+        scope: Option<Self>,
+        mut project: Vec<T>,
+        user: impl FnOnce() -> Vec<T>,
+    ) -> Vec<T> {
+        match scope.unwrap_or(if project.is_empty() {
+            Self::User
+        } else {
+            Self::Project
+        }) {
             Self::Project => {}
             Self::User => project = user(),
             Self::All => project.extend(user()),
@@ -69,8 +80,14 @@ pub fn workspace_dirs(settings: &Settings) -> [PathBuf; IN_A_WORKSPACE.len()] {
 /// Those, and the skill folders of the plugins that the workspace publishes.
 pub fn project_dirs(settings: &Settings) -> Vec<PathBuf> {
     let plugins = folder::children(&settings.workspace.join("plugins")).unwrap_or_default();
-    let published = plugins.into_iter().map(|plugin| plugin.join("skills")).filter(|dir| dir.is_dir());
-    workspace_dirs(settings).into_iter().chain(published).collect()
+    let published = plugins
+        .into_iter()
+        .map(|plugin| plugin.join("skills"))
+        .filter(|dir| dir.is_dir());
+    workspace_dirs(settings)
+        .into_iter()
+        .chain(published)
+        .collect()
 }
 
 /// Where Codex and Gemini CLI also look in a project. These often hold copies, so they are read only when named, or with a scope.
@@ -82,7 +99,17 @@ pub fn passed_over(settings: &Settings) -> [PathBuf; 2] {
 pub fn agent_homes(settings: &Settings) -> Vec<PathBuf> {
     let homes = &settings.homes;
     let shared = homes.user.as_ref().map(|home| home.join(".agents"));
-    [&homes.claude, &shared, &homes.codex, &homes.gemini, &homes.hermes].into_iter().flatten().cloned().collect()
+    [
+        &homes.claude,
+        &shared,
+        &homes.codex,
+        &homes.gemini,
+        &homes.hermes,
+    ]
+    .into_iter()
+    .flatten()
+    .cloned()
+    .collect()
 }
 
 /// Whether the workspace is the user's home folder, where its skills are the user's own.

@@ -12,7 +12,16 @@ use crate::base::text::folder::FolderListing;
 use crate::base::text::{self, Diagnostic, SizeLimit};
 
 /// At a plugin's top: what an agent would start or offer, and what holds answers.
-const ACTIVE: &[&str] = &["hooks", "agents", "commands", "servers", "settings.json", "mcp.json", "tests", "results"];
+const ACTIVE: &[&str] = &[
+    "hooks",
+    "agents",
+    "commands",
+    "servers",
+    "settings.json",
+    "mcp.json",
+    "tests",
+    "results",
+];
 /// What a build or an install leaves, which can be far larger than the plugin.
 const BUILT: &[&str] = &["node_modules", "target"];
 /// How many folders may lie between a plugin's top and one of its skills.
@@ -48,29 +57,45 @@ impl PluginFiles {
         let mut listing = FolderListing::of(root, root, &left_out)?;
         // A link must not bring in what is left out.
         listing.files.retain(|(_, source)| {
-            source
-                .strip_prefix(root)
-                .is_ok_and(|real| !real.ancestors().any(|part| part.file_name().is_some() && left_out(part)))
+            source.strip_prefix(root).is_ok_and(|real| {
+                !real
+                    .ancestors()
+                    .any(|part| part.file_name().is_some() && left_out(part))
+            })
         });
         let mut contents = FileSet::read(&listing)?;
         // A folder of cases can have any name.
         contents.0.retain(|file| {
-            let is_data =
-                file.place.extension().is_some_and(|ending| ["yaml", "yml", "json"].iter().any(|data| ending == *data));
+            let is_data = file
+                .place
+                .extension()
+                .is_some_and(|ending| ["yaml", "yml", "json"].iter().any(|data| ending == *data));
             !(is_data && file.holds("should_trigger"))
         });
         // With its name, since two plugins may have no such files at all.
-        let name = text::read(&root.join(".claude-plugin/plugin.json"), SizeLimit::SETTINGS).unwrap_or_default();
-        let name = serde_json::from_str(&name).map_or(Value::Null, |manifest: Value| manifest["name"].clone());
+        let name = text::read(
+            &root.join(".claude-plugin/plugin.json"),
+            SizeLimit::SETTINGS,
+        )
+        .unwrap_or_default();
+        let name = serde_json::from_str(&name)
+            .map_or(Value::Null, |manifest: Value| manifest["name"].clone());
         let hash = text::digest(format!("{name}{}{}", contents.digest(), listing.modes()));
-        Ok(Self { root: root.to_owned(), contents, hash })
+        Ok(Self {
+            root: root.to_owned(),
+            contents,
+            hash,
+        })
     }
 }
 
 impl SkillBundle {
     /// Differs if anything does that a trial gets of it.
     pub fn version(&self) -> String {
-        let plugin = self.plugin.as_ref().map(|within| (&within.plugin.hash, &within.place));
+        let plugin = self
+            .plugin
+            .as_ref()
+            .map(|within| (&within.plugin.hash, &within.place));
         format!("{} {} {plugin:?}", self.hash, self.files.modes())
     }
 
@@ -78,15 +103,25 @@ impl SkillBundle {
     /// without, so that an edit to the plugin's README does not make a run pay for them again.
     pub fn plugin_in_use(&self) -> Option<(PathBuf, PathBuf)> {
         let skill = &self.skill;
-        let says = |text: &&str| skill.source.contains(text) || self.contents.0.iter().any(|file| file.holds(text));
-        ["CLAUDE_PLUGIN_ROOT", "../"].iter().find(|text| says(text))?;
+        let says = |text: &&str| {
+            skill.source.contains(text) || self.contents.0.iter().any(|file| file.holds(text))
+        };
+        ["CLAUDE_PLUGIN_ROOT", "../"]
+            .iter()
+            .find(|text| says(text))?;
         let dir = skill.dir.canonicalize().ok()?;
-        let marked = dir.ancestors().take(DEPTH + 1).find(|above| above.join(".claude-plugin").is_dir());
+        let marked = dir
+            .ancestors()
+            .take(DEPTH + 1)
+            .find(|above| above.join(".claude-plugin").is_dir());
         // An installed plugin needs no manifest.
-        let installed =
-            dir.parent().filter(|above| skill.plugin.is_some() && above.ends_with("skills")).and_then(Path::parent);
-        let root =
-            installed.or(marked).filter(|root| *root != dir && Some(*root) != std::env::home_dir().as_deref())?;
+        let installed = dir
+            .parent()
+            .filter(|above| skill.plugin.is_some() && above.ends_with("skills"))
+            .and_then(Path::parent);
+        let root = installed
+            .or(marked)
+            .filter(|root| *root != dir && Some(*root) != std::env::home_dir().as_deref())?;
         Some((root.to_owned(), dir.strip_prefix(root).ok()?.to_owned()))
     }
 }

@@ -31,26 +31,57 @@ pub struct Plugin {
 /// In the order in which Claude Code loads them.
 pub fn all(settings: &Settings) -> Vec<Plugin> {
     let moved = variable("CLAUDE_CODE_PLUGIN_CACHE_DIR").map(PathBuf::from);
-    let Some(top) = moved.or_else(|| Some(settings.homes.claude.as_ref()?.join("plugins"))) else { return Vec::new() };
-    let (index, choices) = (json(&top.join("installed_plugins.json")), ClaudeSettings::read(settings));
+    let Some(top) = moved.or_else(|| Some(settings.homes.claude.as_ref()?.join("plugins"))) else {
+        return Vec::new();
+    };
+    let (index, choices) = (
+        json(&top.join("installed_plugins.json")),
+        ClaudeSettings::read(settings),
+    );
     let applies = |install: &&Value| {
-        install["projectPath"].as_str().is_none_or(|project| settings.workspace.starts_with(project))
+        install["projectPath"]
+            .as_str()
+            .is_none_or(|project| settings.workspace.starts_with(project))
     };
     let plugin = |(key, installs): (&String, &Value)| {
         // Older versions hold one install, newer ones a list with one for each scope.
-        let install = items(installs).iter().filter(applies).find(|install| install["installPath"].is_string())?;
+        let install = items(installs)
+            .iter()
+            .filter(applies)
+            .find(|install| install["installPath"].is_string())?;
         // Installing writes an entry, and a plugin without one is not loaded. But that of a plugin
         // from another scope may be in a file that is not read here.
         let may_be_elsewhere = !choices.has("enabledPlugins") || install["scope"] != "user";
-        let is_on = choices.get("enabledPlugins", key).map_or(may_be_elsewhere, |choice| *choice != false);
-        Some(Plugin::read(key, install, is_on, choices.file_for("enabledPlugins", key, install["scope"] == "user")))
+        let is_on = choices
+            .get("enabledPlugins", key)
+            .map_or(may_be_elsewhere, |choice| *choice != false);
+        Some(Plugin::read(
+            key,
+            install,
+            is_on,
+            choices.file_for("enabledPlugins", key, install["scope"] == "user"),
+        ))
     };
-    let mut plugins: Vec<_> = index["plugins"].as_object().into_iter().flatten().filter_map(plugin).collect();
+    let mut plugins: Vec<_> = index["plugins"]
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter_map(plugin)
+        .collect();
     // Two marketplaces may offer one plugin, whose skills then have the same ids.
-    let on: Vec<_> = plugins.iter().filter(|plugin| plugin.is_on).map(|plugin| plugin.name.clone()).collect();
+    let on: Vec<_> = plugins
+        .iter()
+        .filter(|plugin| plugin.is_on)
+        .map(|plugin| plugin.name.clone())
+        .collect();
     plugins.retain(|plugin| plugin.is_on || !on.contains(&plugin.name));
     let order = choices.keys("enabledPlugins");
-    plugins.sort_by_key(|plugin| order.iter().position(|key| **key == plugin.key).unwrap_or(order.len()));
+    plugins.sort_by_key(|plugin| {
+        order
+            .iter()
+            .position(|key| **key == plugin.key)
+            .unwrap_or(order.len())
+    });
     plugins
 }
 
@@ -58,13 +89,18 @@ impl Plugin {
     fn read(key: &str, install: &Value, is_on: bool, settings_file: PathBuf) -> Self {
         let listed_as = key.split('@').next().unwrap_or(key);
         let dir = PathBuf::from(install["installPath"].as_str().unwrap_or_default());
-        let [manifest, market] =
-            ["plugin.json", "marketplace.json"].map(|name| json(&dir.join(".claude-plugin").join(name)));
-        let is_this =
-            |entry: &&Value| entry["name"] == listed_as && matches!(entry["source"].as_str(), Some("." | "./"));
+        let [manifest, market] = ["plugin.json", "marketplace.json"]
+            .map(|name| json(&dir.join(".claude-plugin").join(name)));
+        let is_this = |entry: &&Value| {
+            entry["name"] == listed_as && matches!(entry["source"].as_str(), Some("." | "./"))
+        };
         let at_the_top = items(&market["plugins"]).iter().find(is_this);
         Self {
-            name: manifest["name"].as_str().filter(|name| !name.contains(['/', '\\'])).unwrap_or(listed_as).to_owned(),
+            name: manifest["name"]
+                .as_str()
+                .filter(|name| !name.contains(['/', '\\']))
+                .unwrap_or(listed_as)
+                .to_owned(),
             entry: at_the_top.unwrap_or(&install["entryDeclarations"]).clone(),
             shares_its_folder: at_the_top.is_some(),
             key: key.to_owned(),
@@ -100,12 +136,19 @@ impl Plugin {
 
     /// What it brings beside its skills, such as "2 commands" and "hooks".
     pub fn other_parts(&self) -> Vec<String> {
-        let counted =
-            [(self.commands(), "command"), (self.agents(), "agent")].into_iter().filter_map(|(roots, noun)| {
-                let files = roots.iter().flat_map(|root| all_under(&root.dir, true, &["README.md"]));
-                Some(files.filter(|file| file.extension() == Some("md".as_ref())).count())
-                    .filter(|n| *n > 0)
-                    .map(|n| count(n, noun))
+        let counted = [(self.commands(), "command"), (self.agents(), "agent")]
+            .into_iter()
+            .filter_map(|(roots, noun)| {
+                let files = roots
+                    .iter()
+                    .flat_map(|root| all_under(&root.dir, true, &["README.md"]));
+                Some(
+                    files
+                        .filter(|file| file.extension() == Some("md".as_ref()))
+                        .count(),
+                )
+                .filter(|n| *n > 0)
+                .map(|n| count(n, noun))
             });
         let kinds = [
             ("hooks", "hooks/hooks.json", "hooks"),
@@ -116,21 +159,39 @@ impl Plugin {
             ("bin", "bin", "programs"),
         ];
         let is_there = |(field, file, _): &(&str, &str, &str)| {
-            !self.manifest[field].is_null() || !self.entry[field].is_null() || self.dir.join(file).exists()
+            !self.manifest[field].is_null()
+                || !self.entry[field].is_null()
+                || self.dir.join(file).exists()
         };
-        counted.chain(kinds.into_iter().filter(is_there).map(|(.., name)| name.to_owned())).collect()
+        counted
+            .chain(
+                kinds
+                    .into_iter()
+                    .filter(is_there)
+                    .map(|(.., name)| name.to_owned()),
+            )
+            .collect()
     }
 
     /// The paths that it names replace the folder of that name.
     fn named_or_usual(&self, field: &str) -> Vec<SkillRoot> {
         let paths = self.named(field);
-        self.roots(if paths.is_empty() { vec![self.dir.join(field)] } else { paths })
+        self.roots(if paths.is_empty() {
+            vec![self.dir.join(field)]
+        } else {
+            paths
+        })
     }
 
     fn named(&self, field: &str) -> Vec<PathBuf> {
-        let written = texts(&self.manifest[field]).chain(texts(&self.entry[field])).map(Path::new);
-        let inside = written.filter(|path| path.is_relative() && !path.iter().any(|part| part == ".."));
-        let mut paths: Vec<PathBuf> = inside.map(|path| self.dir.join(path).components().collect()).collect();
+        let written = texts(&self.manifest[field])
+            .chain(texts(&self.entry[field]))
+            .map(Path::new);
+        let inside =
+            written.filter(|path| path.is_relative() && !path.iter().any(|part| part == ".."));
+        let mut paths: Vec<PathBuf> = inside
+            .map(|path| self.dir.join(path).components().collect())
+            .collect();
         paths.retain(|path| path.exists());
         paths.sort();
         paths.dedup();
@@ -138,6 +199,12 @@ impl Plugin {
     }
 
     fn roots(&self, paths: Vec<PathBuf>) -> Vec<SkillRoot> {
-        paths.into_iter().map(|dir| SkillRoot { dir, plugin: Some(self.name.clone()) }).collect()
+        paths
+            .into_iter()
+            .map(|dir| SkillRoot {
+                dir,
+                plugin: Some(self.name.clone()),
+            })
+            .collect()
     }
 }

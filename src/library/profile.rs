@@ -11,9 +11,15 @@ use crate::base::text::{self, Diagnostic, SizeLimit};
 
 const BUILT_IN: [(&str, &str); 4] = [
     ("no-skills", include_str!("../../profiles/no-skills.yaml")),
-    ("this-skill-only", include_str!("../../profiles/this-skill-only.yaml")),
+    (
+        "this-skill-only",
+        include_str!("../../profiles/this-skill-only.yaml"),
+    ),
     ("all", include_str!("../../profiles/all.yaml")),
-    ("all-but-this", include_str!("../../profiles/all-but-this.yaml")),
+    (
+        "all-but-this",
+        include_str!("../../profiles/all-but-this.yaml"),
+    ),
 ];
 
 #[derive(Clone, Debug)]
@@ -41,12 +47,18 @@ impl Profile {
             return Ok(Self::read(file)?);
         }
         if let Some((_, source)) = BUILT_IN.iter().find(|(known, _)| *known == name) {
-            return Ok(Self::parse(Path::new(&format!("profiles/{name}.yaml")), source)?);
+            return Ok(Self::parse(
+                Path::new(&format!("profiles/{name}.yaml")),
+                source,
+            )?);
         }
         // A folder that cannot be listed is the likelier cause.
         text::folder::children(&workspace.join("profiles"))?;
-        let mut known: Vec<String> =
-            BUILT_IN.iter().map(|(name, _)| (*name).to_owned()).chain(files.iter().map(|file| stem(file))).collect();
+        let mut known: Vec<String> = BUILT_IN
+            .iter()
+            .map(|(name, _)| (*name).to_owned())
+            .chain(files.iter().map(|file| stem(file)))
+            .collect();
         known.sort();
         known.dedup();
         bail!(
@@ -59,15 +71,29 @@ impl Profile {
     /// The workspace's profile files, sorted.
     pub fn files(workspace: &Path) -> Vec<PathBuf> {
         let mut files = text::folder::children(&workspace.join("profiles")).unwrap_or_default();
-        files.retain(|file| file.extension().is_some_and(|ending| ending == "yaml" || ending == "yml"));
+        files.retain(|file| {
+            file.extension()
+                .is_some_and(|ending| ending == "yaml" || ending == "yml")
+        });
         files
     }
 
     /// The profiles that a library can be switched to, and the files that cannot be read.
     pub fn usable(workspace: &Path) -> Result<(Vec<Self>, Vec<Diagnostic>)> {
-        let (mut saved, problems) = Diagnostic::sift(Self::files(workspace).iter().map(|file| Self::read(file)));
+        let (mut saved, problems) =
+            Diagnostic::sift(Self::files(workspace).iter().map(|file| Self::read(file)));
         saved.retain(|profile| !Self::is_built_in(&profile.name) && !profile.is_for_trials());
-        Ok(([vec![Self::load(workspace, "no-skills")?, Self::load(workspace, "all")?], saved].concat(), problems))
+        Ok((
+            [
+                vec![
+                    Self::load(workspace, "no-skills")?,
+                    Self::load(workspace, "all")?,
+                ],
+                saved,
+            ]
+            .concat(),
+            problems,
+        ))
     }
 
     pub fn is_built_in(name: &str) -> bool {
@@ -80,7 +106,11 @@ impl Profile {
 
     fn parse(file: &Path, source: &str) -> Result<Self, Diagnostic> {
         let fields = yaml::tree(file, source)?;
-        fields.expect_keys(file, "key", &["skills", "except", "preload", "model", "run", "evidence"])?;
+        fields.expect_keys(
+            file,
+            "key",
+            &["skills", "except", "preload", "model", "run", "evidence"],
+        )?;
         if fields.get("skills").is_none() {
             return Err(fields
                 .problem(file, "a profile needs `skills`")
@@ -89,21 +119,35 @@ impl Profile {
         let pattern = |node: &YamlNode| {
             Ok(match node.expect_text(file, "a skill's name")?.trim() {
                 "$skill" => SkillPattern::UnderTest,
-                name if !name.contains(['*', '?', '[', '{', '\\']) => SkillPattern::Name(name.to_owned()),
+                name if !name.contains(['*', '?', '[', '{', '\\']) => {
+                    SkillPattern::Name(name.to_owned())
+                }
                 glob => SkillPattern::Glob(
                     Glob::new(glob)
                         .map_err(|error| {
-                            node.problem(file, error.to_string()).fix("use a name, or a glob such as 'golang-*'")
+                            node.problem(file, error.to_string())
+                                .fix("use a name, or a glob such as 'golang-*'")
                         })?
                         .compile_matcher(),
                 ),
             })
         };
         let list = |key| {
-            fields.get(key).into_iter().flat_map(YamlNode::items).map(pattern).collect::<Result<Vec<_>, Diagnostic>>()
+            fields
+                .get(key)
+                .into_iter()
+                .flat_map(YamlNode::items)
+                .map(pattern)
+                .collect::<Result<Vec<_>, Diagnostic>>()
         };
         let (skills, except, preload) = (list("skills")?, list("except")?, list("preload")?);
-        Ok(Self { name: stem(file), fields, skills, except, preload })
+        Ok(Self {
+            name: stem(file),
+            fields,
+            skills,
+            except,
+            preload,
+        })
     }
 
     /// Whether the profile has `skill`, while the skill with the id `under_test` is being tested.
@@ -119,7 +163,8 @@ impl Profile {
 
     /// Whether it depends on which skill is under test.
     pub fn is_for_trials(&self) -> bool {
-        self.patterns().any(|pattern| matches!(pattern, SkillPattern::UnderTest))
+        self.patterns()
+            .any(|pattern| matches!(pattern, SkillPattern::UnderTest))
     }
 
     /// The model that a saved profile was measured on.
@@ -129,7 +174,11 @@ impl Profile {
 
     /// Why a saved profile holds `skill`.
     pub fn held_as(&self, skill: &Skill) -> Option<&str> {
-        self.fields.get("evidence")?.get(&skill.id)?.get("held")?.text()
+        self.fields
+            .get("evidence")?
+            .get(&skill.id)?
+            .get("held")?
+            .text()
     }
 
     fn patterns(&self) -> impl Iterator<Item = &SkillPattern> {
@@ -138,10 +187,16 @@ impl Profile {
 
     /// The plain names in it that none of `skills` has.
     pub fn unknown_names<'a>(&'a self, skills: &[Skill]) -> Vec<&'a str> {
-        let names = self
-            .patterns()
-            .filter_map(|pattern| if let SkillPattern::Name(name) = pattern { Some(name.as_str()) } else { None });
-        names.filter(|name| Skill::named(skills, name).is_none()).collect()
+        let names = self.patterns().filter_map(|pattern| {
+            if let SkillPattern::Name(name) = pattern {
+                Some(name.as_str())
+            } else {
+                None
+            }
+        });
+        names
+            .filter(|name| Skill::named(skills, name).is_none())
+            .collect()
     }
 }
 

@@ -16,7 +16,10 @@ const MAX_HOPS: usize = 4;
 /// A skill that was itself a link is still read where that led.
 pub fn is_needed(skill: &ArchivedSkill) -> bool {
     skill.folder == skill.stored
-        && WalkDir::new(&skill.folder).into_iter().flatten().any(|entry| entry.path_is_symlink())
+        && WalkDir::new(&skill.folder)
+            .into_iter()
+            .flatten()
+            .any(|entry| entry.path_is_symlink())
 }
 
 /// Fills `copy` with `skill`. A link there leads where it used to or, if that is among `archived`, gives way to a copy.
@@ -24,24 +27,38 @@ pub fn copy(skill: &ArchivedSkill, archived: &[ArchivedSkill], copy: &Path) -> i
     mend(&skill.stored, &skill.from, copy, archived, MAX_HOPS)
 }
 
-fn mend(stored: &Path, from: &Path, copy: &Path, archived: &[ArchivedSkill], hops: usize) -> io::Result<()> {
+fn mend(
+    stored: &Path,
+    from: &Path,
+    copy: &Path,
+    archived: &[ArchivedSkill],
+    hops: usize,
+) -> io::Result<()> {
     for entry in WalkDir::new(stored).follow_root_links(false) {
         let entry = entry?;
         let inside = entry.path().strip_prefix(stored).unwrap_or(entry.path());
-        let [was, to]: [PathBuf; 2] = [from, copy].map(|top| top.join(inside).components().collect());
+        let [was, to]: [PathBuf; 2] =
+            [from, copy].map(|top| top.join(inside).components().collect());
         if entry.file_type().is_dir() {
             std::fs::create_dir_all(&to)?;
         } else if entry.file_type().is_file() {
             std::fs::copy(entry.path(), &to)?;
-        } else if let Some(target) =
-            entry.path().read_link().ok().and_then(|link| resolve(&was.with_file_name(link)).ok())
+        } else if let Some(target) = entry
+            .path()
+            .read_link()
+            .ok()
+            .and_then(|link| resolve(&was.with_file_name(link)).ok())
         {
-            let moved = archived.iter().find_map(|gone| Some(gone.stored.join(target.strip_prefix(&gone.from).ok()?)));
+            let moved = archived
+                .iter()
+                .find_map(|gone| Some(gone.stored.join(target.strip_prefix(&gone.from).ok()?)));
             match moved
                 .map(|moved| moved.components().collect::<PathBuf>())
                 .filter(|moved| moved.symlink_metadata().is_ok())
             {
-                Some(moved) if hops > 0 && !was.starts_with(&target) => mend(&moved, &target, &to, archived, hops - 1)?,
+                Some(moved) if hops > 0 && !was.starts_with(&target) => {
+                    mend(&moved, &target, &to, archived, hops - 1)?
+                }
                 _ => link(&target, &to)?,
             }
         }
@@ -57,5 +74,9 @@ fn link(target: &Path, at: &Path) -> io::Result<()> {
 #[cfg(windows)]
 fn link(target: &Path, at: &Path) -> io::Result<()> {
     use std::os::windows::fs::{symlink_dir, symlink_file};
-    if target.is_dir() { symlink_dir(target, at) } else { symlink_file(target, at) }
+    if target.is_dir() {
+        symlink_dir(target, at)
+    } else {
+        symlink_file(target, at)
+    }
 }

@@ -43,15 +43,23 @@ const MAX_NESTING: usize = 3;
 
 /// Each skill folder under `root`, with the problem if it cannot be one. `visited` holds real
 /// paths, so that a link loop ends and a folder linked from two places is found once.
-pub fn skill_dirs(root: &SkillRoot, visited: &mut HashSet<PathBuf>) -> Vec<(PathBuf, Option<Diagnostic>)> {
+pub fn skill_dirs(
+    root: &SkillRoot,
+    visited: &mut HashSet<PathBuf>,
+) -> Vec<(PathBuf, Option<Diagnostic>)> {
     let mut found = Vec::new();
     let mut pending = vec![(root.dir.clone(), 0)];
     while let Some((dir, depth)) = pending.pop() {
         let Ok(real) = dir.canonicalize() else {
             // Elsewhere in a tree, a dead link need not have been a skill.
-            if depth > 0 && dir.is_symlink() && dir.parent().is_some_and(|parent| parent.ends_with("skills")) {
-                let problem =
-                    Diagnostic::new(&dir, "this link leads nowhere").fix("point it at the skill, or remove it");
+            if depth > 0
+                && dir.is_symlink()
+                && dir
+                    .parent()
+                    .is_some_and(|parent| parent.ends_with("skills"))
+            {
+                let problem = Diagnostic::new(&dir, "this link leads nowhere")
+                    .fix("point it at the skill, or remove it");
                 found.push((dir, Some(problem)));
             }
             continue;
@@ -70,16 +78,30 @@ pub fn skill_dirs(root: &SkillRoot, visited: &mut HashSet<PathBuf>) -> Vec<(Path
         };
         entries.sort_by_cached_key(std::fs::DirEntry::file_name);
         if entries.iter().any(|entry| entry.file_name() == SKILL_FILE) {
-            let nested: Vec<_> = nested(&dir, root).filter(|inner| visited.insert(identity(inner))).collect();
+            let nested: Vec<_> = nested(&dir, root)
+                .filter(|inner| visited.insert(identity(inner)))
+                .collect();
             found.extend([dir].into_iter().chain(nested).map(|dir| (dir, None)));
-        } else if let Some(entry) = entries.iter().find(|entry| entry.file_name().eq_ignore_ascii_case(SKILL_FILE)) {
-            let problem = Diagnostic::new(entry.path(), "agents load a skill only from a file named exactly SKILL.md")
-                .fix("rename the file");
+        } else if let Some(entry) = entries
+            .iter()
+            .find(|entry| entry.file_name().eq_ignore_ascii_case(SKILL_FILE))
+        {
+            let problem = Diagnostic::new(
+                entry.path(),
+                "agents load a skill only from a file named exactly SKILL.md",
+            )
+            .fix("rename the file");
             found.push((dir, Some(problem)));
         } else if depth < MAX_DEPTH {
-            let below = entries.iter().rev().filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_file()));
+            let below = entries
+                .iter()
+                .rev()
+                .filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_file()));
             pending.extend(
-                below.map(std::fs::DirEntry::path).filter(|path| !is_skipped(path)).map(|path| (path, depth + 1)),
+                below
+                    .map(std::fs::DirEntry::path)
+                    .filter(|path| !is_skipped(path))
+                    .map(|path| (path, depth + 1)),
             );
         }
     }
@@ -97,7 +119,11 @@ pub fn nested(skill: &Path, root: &SkillRoot) -> impl Iterator<Item = PathBuf> +
             && !PARTS_OF_A_SKILL.contains(&&*name)
             && !is_skipped(entry.path())
     };
-    let walk = walkdir::WalkDir::new(skill).min_depth(1).max_depth(MAX_NESTING).sort_by_file_name().into_iter();
+    let walk = walkdir::WalkDir::new(skill)
+        .min_depth(1)
+        .max_depth(MAX_NESTING)
+        .sort_by_file_name()
+        .into_iter();
     may_nest
         .then(|| walk.filter_entry(may_hold_one).flatten())
         .into_iter()
@@ -109,6 +135,8 @@ pub fn nested(skill: &Path, root: &SkillRoot) -> impl Iterator<Item = PathBuf> +
 fn is_skipped(dir: &Path) -> bool {
     let name = dir.file_name().unwrap_or_default().to_string_lossy();
     // skill-creator keeps its results, with copies of the skill, in a sibling `<skill>-workspace`.
-    let is_results = |skill| dir.with_file_name(skill).join(SKILL_FILE).exists() && !dir.join(SKILL_FILE).exists();
+    let is_results = |skill| {
+        dir.with_file_name(skill).join(SKILL_FILE).exists() && !dir.join(SKILL_FILE).exists()
+    };
     SKIPPED.contains(&&*name) || name.strip_suffix("-workspace").is_some_and(is_results)
 }

@@ -61,7 +61,11 @@ pub struct SkillBundle {
 
 impl Skill {
     pub fn read(dir: &Path, root: &SkillRoot) -> Result<Self, Diagnostic> {
-        Self::parse(dir, root, text::read(&dir.join(SKILL_FILE), SizeLimit::MARKDOWN)?)
+        Self::parse(
+            dir,
+            root,
+            text::read(&dir.join(SKILL_FILE), SizeLimit::MARKDOWN)?,
+        )
     }
 
     /// The skill in `dir`, as part of no tree.
@@ -73,15 +77,26 @@ impl Skill {
     pub fn parse(dir: &Path, root: &SkillRoot, source: String) -> Result<Self, Diagnostic> {
         let file = dir.join(SKILL_FILE);
         let document = Document::parse(&file, &source)?;
-        if let Some(unclosed) = document.sloppy.as_ref().filter(|_| document.header_line.is_none()) {
+        if let Some(unclosed) = document
+            .sloppy
+            .as_ref()
+            .filter(|_| document.header_line.is_none())
+        {
             return Err(unclosed.clone());
         }
-        let Some(summary) = document.text("description").or_else(|| first_line(&document)) else {
-            return Err(Diagnostic::new(&file, "the skill has no description and no body")
-                .line(1)
-                .fix("add `description:` between two `---` lines, then the instructions"));
+        let Some(summary) = document
+            .text("description")
+            .or_else(|| first_line(&document))
+        else {
+            return Err(
+                Diagnostic::new(&file, "the skill has no description and no body")
+                    .line(1)
+                    .fix("add `description:` between two `---` lines, then the instructions"),
+            );
         };
-        let when = document.text("when_to_use").map_or_else(String::new, |when| format!(" - {when}"));
+        let when = document
+            .text("when_to_use")
+            .map_or_else(String::new, |when| format!(" - {when}"));
         let description = text::nfc(&text::one_line(&format!("{summary}{when}")));
         let id = match (&root.plugin, document.text("name")) {
             // The folder of a plugin that is one skill is named for its version.
@@ -91,18 +106,34 @@ impl Skill {
             (plugin, _) => id_of(dir, plugin.as_deref()),
         };
         let (dir, plugin, root) = (dir.to_owned(), root.plugin.clone(), root.dir.clone());
-        Ok(Self { id, dir, file, root, plugin, description, source, document, switched_off: false })
+        Ok(Self {
+            id,
+            dir,
+            file,
+            root,
+            plugin,
+            description,
+            source,
+            document,
+            switched_off: false,
+        })
     }
 
     /// The one of `skills` with this id, or else this frontmatter name.
     pub fn named<'a>(skills: &'a [Self], name: &str) -> Option<&'a Self> {
         let name = text::nfc(name.trim().trim_end_matches('/'));
-        skills.iter().find(|skill| skill.id == name).or_else(|| skills.iter().find(|skill| skill.is_called(&name)))
+        skills
+            .iter()
+            .find(|skill| skill.id == name)
+            .or_else(|| skills.iter().find(|skill| skill.is_called(&name)))
     }
 
     /// Whether `name` is its id or its frontmatter name, which for a plugin's skill may follow `plugin:`.
     pub fn is_called(&self, name: &str) -> bool {
-        let bare = self.plugin.as_ref().and_then(|plugin| name.strip_prefix(plugin)?.strip_prefix(':'));
+        let bare = self
+            .plugin
+            .as_ref()
+            .and_then(|plugin| name.strip_prefix(plugin)?.strip_prefix(':'));
         self.id == name || self.name() == Some(bare.unwrap_or(name))
     }
 
@@ -118,16 +149,22 @@ impl Skill {
 
     /// Whether an agent offers it to the model at the start of a session.
     pub fn is_listed(&self) -> bool {
-        self.document.flag("disable-model-invocation") != Some(true) && self.document.list("paths").is_empty()
+        self.document.flag("disable-model-invocation") != Some(true)
+            && self.document.list("paths").is_empty()
     }
 
     /// Claude Code ignores `paths` in a plugin's skill.
     pub fn is_listed_where_installed(&self) -> bool {
-        self.is_listed() || self.plugin.is_some() && self.document.flag("disable-model-invocation") != Some(true)
+        self.is_listed()
+            || self.plugin.is_some() && self.document.flag("disable-model-invocation") != Some(true)
     }
 
     pub fn chars_per_turn(&self) -> usize {
-        if self.is_listed_where_installed() && !self.switched_off { text::chars(&self.description) } else { 0 }
+        if self.is_listed_where_installed() && !self.switched_off {
+            text::chars(&self.description)
+        } else {
+            0
+        }
     }
 
     /// Its folder's name in a trial's config dir: the id, made safe for any file system.
@@ -137,40 +174,66 @@ impl Skill {
 
     /// Whether its files differ from those that `row` judged. A run that kept no hash cannot tell.
     pub fn was_edited_since(&self, row: &SkillVerdict) -> bool {
-        row.skill_hash.as_ref().is_some_and(|then| !self.bundle().is_ok_and(|now| now.hash == *then))
+        row.skill_hash
+            .as_ref()
+            .is_some_and(|then| !self.bundle().is_ok_and(|now| now.hash == *then))
     }
 
     pub fn bundle(&self) -> Result<SkillBundle, Diagnostic> {
-        let is_listed_task = |place: &Path| place == Path::new("tasks") && self.dir.join("eval.yaml").exists();
+        let is_listed_task =
+            |place: &Path| place == Path::new("tasks") && self.dir.join("eval.yaml").exists();
         let left_out = |place: &Path| {
-            place == Path::new(SKILL_FILE) || holds_cases(place) || is_listed_task(place) || is_a_run(&self.dir, place)
+            place == Path::new(SKILL_FILE)
+                || holds_cases(place)
+                || is_listed_task(place)
+                || is_a_run(&self.dir, place)
         };
         let files = FolderListing::of(&self.dir, &self.root, &left_out)?;
         let contents = Arc::new(FileSet::read(&files)?);
         let hash = text::digest([self.id.as_str(), &self.source, &contents.digest()].join("\0"));
-        Ok(SkillBundle { skill: self.clone(), files, contents, plugin: None, hash })
+        Ok(SkillBundle {
+            skill: self.clone(),
+            files,
+            contents,
+            plugin: None,
+            hash,
+        })
     }
 }
 
 fn first_line(document: &Document) -> Option<&str> {
-    document.body.lines().map(|line| line.trim_start_matches('#').trim()).find(|line| !line.is_empty())
+    document
+        .body
+        .lines()
+        .map(|line| line.trim_start_matches('#').trim())
+        .find(|line| !line.is_empty())
 }
 
 /// Whether this is a name under which cases or a workspace's settings are kept.
 pub fn holds_cases(name: &Path) -> bool {
-    EVAL_FILES.iter().chain(WORKSPACE_FILES).any(|known| name == Path::new(known))
+    EVAL_FILES
+        .iter()
+        .chain(WORKSPACE_FILES)
+        .any(|known| name == Path::new(known))
 }
 
 /// A run's folder holds the answers, and each new one would make the skill look edited.
 pub fn is_a_run(dir: &Path, place: &Path) -> bool {
-    let starts_with_a_time = place.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"20"));
-    starts_with_a_time && ["run.json", "trials.jsonl"].iter().all(|name| dir.join(place).join(name).is_file())
+    let starts_with_a_time = place
+        .file_name()
+        .is_some_and(|name| name.as_encoded_bytes().starts_with(b"20"));
+    starts_with_a_time
+        && ["run.json", "trials.jsonl"]
+            .iter()
+            .all(|name| dir.join(place).join(name).is_file())
 }
 
 pub fn id_of(dir: &Path, plugin: Option<&str>) -> String {
     // A path such as `..` has no name until it is resolved.
-    let name =
-        dir.file_name().map(ToOwned::to_owned).or_else(|| Some(dir.canonicalize().ok()?.file_name()?.to_owned()));
+    let name = dir
+        .file_name()
+        .map(ToOwned::to_owned)
+        .or_else(|| Some(dir.canonicalize().ok()?.file_name()?.to_owned()));
     let name = text::nfc(&name.unwrap_or_default().to_string_lossy());
     plugin.map_or_else(|| name.clone(), |plugin| format!("{plugin}:{name}"))
 }

@@ -14,7 +14,10 @@ use crate::base::state;
 use crate::base::text::{self, SizeLimit, yaml};
 
 pub fn json(file: &Path) -> Value {
-    text::read(file, SizeLimit::SETTINGS).ok().and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default()
+    text::read(file, SizeLimit::SETTINGS)
+        .ok()
+        .and_then(|json| serde_json::from_str(&json).ok())
+        .unwrap_or_default()
 }
 
 /// Claude Code's local, project and user settings. Of those that name a thing, the first decides.
@@ -22,10 +25,20 @@ pub struct ClaudeSettings(Vec<(PathBuf, Value)>);
 
 impl ClaudeSettings {
     pub fn read(settings: &Settings) -> Self {
-        let project =
-            ["settings.local.json", "settings.json"].map(|name| settings.workspace.join(".claude").join(name));
-        let own = settings.homes.claude.iter().map(|home| home.join("settings.json"));
-        Self(project.into_iter().chain(own).map(|file| (file.clone(), json(&file))).collect())
+        let project = ["settings.local.json", "settings.json"]
+            .map(|name| settings.workspace.join(".claude").join(name));
+        let own = settings
+            .homes
+            .claude
+            .iter()
+            .map(|home| home.join("settings.json"));
+        Self(
+            project
+                .into_iter()
+                .chain(own)
+                .map(|file| (file.clone(), json(&file)))
+                .collect(),
+        )
     }
 
     pub fn value(&self, key: &str) -> Option<&Value> {
@@ -38,12 +51,20 @@ impl ClaudeSettings {
 
     /// A variable of the environment that Claude Code runs in, which its settings add to.
     pub fn variable(&self, name: &str) -> Option<String> {
-        self.get("env", name).and_then(Value::as_str).map(str::to_owned).or_else(|| variable(name))
+        self.get("env", name)
+            .and_then(Value::as_str)
+            .map(str::to_owned)
+            .or_else(|| variable(name))
     }
 
     /// The keys of `table`, the user's file first.
     pub fn keys(&self, table: &str) -> Vec<&String> {
-        self.0.iter().rev().filter_map(|(_, file)| file[table].as_object()).flat_map(|table| table.keys()).collect()
+        self.0
+            .iter()
+            .rev()
+            .filter_map(|(_, file)| file[table].as_object())
+            .flat_map(|table| table.keys())
+            .collect()
     }
 
     pub fn has(&self, table: &str) -> bool {
@@ -52,12 +73,20 @@ impl ClaudeSettings {
 
     /// The file that decides on `key`. Where none does yet, that is the user's or else the local one.
     pub fn file_for(&self, table: &str, key: &str, is_users: bool) -> PathBuf {
-        let deciding = self.0.iter().find(|(_, file)| file[table].get(key).is_some());
-        deciding.unwrap_or(&self.0[if is_users { self.0.len() - 1 } else { 0 }]).0.clone()
+        let deciding = self
+            .0
+            .iter()
+            .find(|(_, file)| file[table].get(key).is_some());
+        deciding
+            .unwrap_or(&self.0[if is_users { self.0.len() - 1 } else { 0 }])
+            .0
+            .clone()
     }
 
     pub fn denies(&self, rule: &str) -> bool {
-        self.0.iter().any(|(_, file)| texts(&file["permissions"]["deny"]).any(|denied| denied == rule))
+        self.0
+            .iter()
+            .any(|(_, file)| texts(&file["permissions"]["deny"]).any(|denied| denied == rule))
     }
 }
 
@@ -87,27 +116,54 @@ impl SwitchedOff {
 /// Marks each skill that lies in one agent's folder, and whose description that agent is set to leave out.
 pub fn mark(skills: &mut [Skill], settings: &Settings) {
     let homes = &settings.homes;
-    let configs = |home: &Option<PathBuf>, name| home.iter().cloned().chain([settings.workspace.join(name)]).collect();
-    let (claude, gemini): (Vec<_>, Vec<_>) = (configs(&homes.claude, ".claude"), configs(&homes.gemini, ".gemini"));
+    let configs = |home: &Option<PathBuf>, name| {
+        home.iter()
+            .cloned()
+            .chain([settings.workspace.join(name)])
+            .collect()
+    };
+    let (claude, gemini): (Vec<_>, Vec<_>) = (
+        configs(&homes.claude, ".claude"),
+        configs(&homes.gemini, ".gemini"),
+    );
     let overrides = ClaudeSettings::read(settings);
-    let in_gemini: Vec<_> = gemini.iter().flat_map(|dir| disabled(&json(&dir.join("settings.json")))).collect();
+    let in_gemini: Vec<_> = gemini
+        .iter()
+        .flat_map(|dir| disabled(&json(&dir.join("settings.json"))))
+        .collect();
     let in_hermes = homes.hermes.as_ref().and_then(|home| {
         let file = home.join("config.yaml");
-        Some(disabled(&yaml::tree(&file, &text::read(&file, SizeLimit::SETTINGS).ok()?).ok()?.to_json()))
+        Some(disabled(
+            &yaml::tree(&file, &text::read(&file, SizeLimit::SETTINGS).ok()?)
+                .ok()?
+                .to_json(),
+        ))
     });
     for skill in skills.iter_mut().filter(|skill| skill.plugin.is_none()) {
-        let lies_in = |dirs: &[PathBuf]| dirs.iter().any(|dir| skill.dir.starts_with(dir.join("skills")));
+        let lies_in = |dirs: &[PathBuf]| {
+            dirs.iter()
+                .any(|dir| skill.dir.starts_with(dir.join("skills")))
+        };
         // Claude Code goes by the folder, and the others by `name`.
-        let is_among = |names: &[String]| names.iter().any(|name| name == skill.name().unwrap_or(&skill.id));
-        let state = overrides.get("skillOverrides", &skill.id).and_then(Value::as_str);
-        skill.switched_off = (matches!(state, Some("off" | "user-invocable-only" | "name-only")) && lies_in(&claude))
+        let is_among = |names: &[String]| {
+            names
+                .iter()
+                .any(|name| name == skill.name().unwrap_or(&skill.id))
+        };
+        let state = overrides
+            .get("skillOverrides", &skill.id)
+            .and_then(Value::as_str);
+        skill.switched_off = (matches!(state, Some("off" | "user-invocable-only" | "name-only"))
+            && lies_in(&claude))
             || (is_among(&in_gemini) && lies_in(&gemini))
             || (in_hermes.as_deref().is_some_and(is_among) && lies_in(homes.hermes.as_slice()));
     }
 }
 
 fn disabled(config: &Value) -> Vec<String> {
-    texts(&config["skills"]["disabled"]).map(text::nfc).collect()
+    texts(&config["skills"]["disabled"])
+        .map(text::nfc)
+        .collect()
 }
 
 /// The texts of a field that holds one, or a list.
@@ -116,5 +172,7 @@ pub fn texts(field: &Value) -> impl Iterator<Item = &str> {
 }
 
 pub fn items(field: &Value) -> &[Value] {
-    field.as_array().map_or(std::slice::from_ref(field), Vec::as_slice)
+    field
+        .as_array()
+        .map_or(std::slice::from_ref(field), Vec::as_slice)
 }

@@ -30,7 +30,8 @@ impl std::ops::Deref for LibraryWithArchive {
 
 impl LibraryWithArchive {
     pub fn new(mut installed: Library, settings: &Settings) -> Result<Self> {
-        let mut departed = Archive::open(settings)?.skills_from(installed.roots.iter().map(|root| &root.dir))?;
+        let mut departed =
+            Archive::open(settings)?.skills_from(installed.roots.iter().map(|root| &root.dir))?;
         departed.sort_by(|a, b| a.from.cmp(&b.from));
         departed.dedup_by(|older, newer| older.from == newer.from);
         departed.sort_by_key(|gone| std::cmp::Reverse(gone.time));
@@ -41,10 +42,21 @@ impl LibraryWithArchive {
         archived.sort_by(|a, b| a.id.cmp(&b.id));
         archived.dedup_by(|older, newer| older.id == newer.id);
         installed.lists = SkillLists::read(&installed, &archived, settings);
-        let roots: Vec<_> = installed.roots.iter().filter(|root| root.plugin.is_none() && root.dir.exists()).collect();
+        let roots: Vec<_> = installed
+            .roots
+            .iter()
+            .filter(|root| root.plugin.is_none() && root.dir.exists())
+            .collect();
         let several = roots.iter().filter(|_| roots.len() > 1);
-        let copies = several.flat_map(|&root| Library::read(vec![root.clone()]).skills).collect();
-        Ok(Self { installed, archived, copies, workspace: resolve(&settings.workspace)? })
+        let copies = several
+            .flat_map(|&root| Library::read(vec![root.clone()]).skills)
+            .collect();
+        Ok(Self {
+            installed,
+            archived,
+            copies,
+            workspace: resolve(&settings.workspace)?,
+        })
     }
 
     /// The installed skills, then the archived ones.
@@ -54,14 +66,21 @@ impl LibraryWithArchive {
 
     /// The skills that `profile` holds, installed or archived, sorted by id.
     pub fn held_by(&self, profile: &Profile) -> Vec<&Skill> {
-        let mut skills: Vec<_> = self.all_skills().filter(|skill| profile.includes(skill, None)).collect();
+        let mut skills: Vec<_> = self
+            .all_skills()
+            .filter(|skill| profile.includes(skill, None))
+            .collect();
         skills.sort_by_key(|skill| &skill.id);
         skills
     }
 
     /// Fails, naming the places searched, if nothing is installed or archived.
     pub fn require_any_or_archived(&self) -> Result<()> {
-        if self.archived_ids().next().is_none() { self.require_any() } else { Ok(()) }
+        if self.archived_ids().next().is_none() {
+            self.require_any()
+        } else {
+            Ok(())
+        }
     }
 
     /// Whether its folder can go to the archive, and take no other skill along.
@@ -70,25 +89,35 @@ impl LibraryWithArchive {
     }
 
     pub fn nested_in<'a>(&'a self, outer: &'a Skill) -> impl Iterator<Item = &'a Skill> {
-        self.skills.iter().filter(|inner| inner.dir != outer.dir && inner.dir.starts_with(&outer.dir))
+        self.skills
+            .iter()
+            .filter(|inner| inner.dir != outer.dir && inner.dir.starts_with(&outer.dir))
     }
 
     /// A plugin's files are not the user's to move, and a skill that holds the workspace would
     /// take it along.
     pub fn can_move(&self, skill: &Skill) -> bool {
-        skill.plugin.is_none() && resolve_parent(&skill.dir).is_ok_and(|dir| !self.workspace.starts_with(dir))
+        skill.plugin.is_none()
+            && resolve_parent(&skill.dir).is_ok_and(|dir| !self.workspace.starts_with(dir))
     }
 
     /// The folder of `skill`, and that of each copy of it that another agent has installed.
     pub fn folders_of<'a>(&'a self, skill: &'a Skill) -> impl Iterator<Item = &'a Path> {
-        let copies = self.copies.iter().filter(|copy| copy.id == skill.id && copy.source == skill.source);
-        [skill].into_iter().chain(copies).map(|copy| copy.dir.as_path())
+        let copies = self
+            .copies
+            .iter()
+            .filter(|copy| copy.id == skill.id && copy.source == skill.source);
+        [skill]
+            .into_iter()
+            .chain(copies)
+            .map(|copy| copy.dir.as_path())
     }
 
     /// The skill `id` in the archive, once for every place that it last left.
     pub fn last_archived(&self, id: &str) -> Vec<&ArchivedSkill> {
         let all: Vec<_> = self.departed.iter().filter(|gone| gone.id == id).collect();
-        let by_one_proposal = |gone: &&ArchivedSkill| gone.slot.split('-').next() == all[0].slot.split('-').next();
+        let by_one_proposal =
+            |gone: &&ArchivedSkill| gone.slot.split('-').next() == all[0].slot.split('-').next();
         all.iter().copied().filter(by_one_proposal).collect()
     }
 }
@@ -102,23 +131,41 @@ impl Library {
             if relinked::is_needed(gone) {
                 let temp = match &self.relinked {
                     Some(temp) => temp,
-                    None => self.relinked.insert(Arc::new(tempfile::Builder::new().prefix("skillsift-").tempdir()?)),
+                    None => self.relinked.insert(Arc::new(
+                        tempfile::Builder::new().prefix("skillsift-").tempdir()?,
+                    )),
                 };
-                folder = temp.path().join(&gone.slot).join(folder.file_name().unwrap_or_default());
+                folder = temp
+                    .path()
+                    .join(&gone.slot)
+                    .join(folder.file_name().unwrap_or_default());
                 relinked::copy(gone, &departed, &folder)
                     .with_context(|| format!("cannot read `{}` in the archive", gone.id))?;
             }
             // Its links are followed as far as they were before it left.
-            let root = self.roots.iter().find(|root| resolve(&root.dir).is_ok_and(|dir| gone.from.starts_with(dir)));
+            let root = self
+                .roots
+                .iter()
+                .find(|root| resolve(&root.dir).is_ok_and(|dir| gone.from.starts_with(dir)));
             let root = root.cloned().unwrap_or_else(|| SkillRoot::at(&folder));
-            skills.extend(Skill::read(&folder, &root).map(|skill| Skill { id: gone.id.clone(), ..skill }));
+            skills.extend(Skill::read(&folder, &root).map(|skill| Skill {
+                id: gone.id.clone(),
+                ..skill
+            }));
             self.departed.push(gone.clone());
             for dir in scan::nested(&folder, &root) {
-                let Some(skill) = Skill::read(&dir, &root).ok().filter(|skill| self.get(&skill.id).is_none()) else {
+                let Some(skill) = Skill::read(&dir, &root)
+                    .ok()
+                    .filter(|skill| self.get(&skill.id).is_none())
+                else {
                     continue;
                 };
                 let inside = dir.strip_prefix(&folder)?.to_owned();
-                self.departed.push(ArchivedSkill { id: skill.id.clone(), inside, ..gone.clone() });
+                self.departed.push(ArchivedSkill {
+                    id: skill.id.clone(),
+                    inside,
+                    ..gone.clone()
+                });
                 skills.push(skill);
             }
         }
@@ -131,9 +178,14 @@ impl Library {
             return Ok(Vec::new());
         }
         let (ours, choices) = (SwitchedOff::read(settings)?, ClaudeSettings::read(settings));
-        let is_denied = |skill: &mut Skill| ours.skills.contains(&skill.id) && choices.denies(&deny_rule(&skill.id));
+        let is_denied = |skill: &mut Skill| {
+            ours.skills.contains(&skill.id) && choices.denies(&deny_rule(&skill.id))
+        };
         let mut skills: Vec<_> = self.skills.extract_if(.., is_denied).collect();
-        let off = self.plugins.iter().filter(|plugin| !plugin.is_on && ours.plugins.contains(&plugin.key));
+        let off = self
+            .plugins
+            .iter()
+            .filter(|plugin| !plugin.is_on && ours.plugins.contains(&plugin.key));
         skills.extend(Self::read(off.flat_map(|plugin| plugin.skills()).collect()).skills);
         self.disabled = skills.iter().map(|skill| skill.id.clone()).collect();
         Ok(skills)

@@ -30,10 +30,20 @@ const OUT_OF_MONEY: &[&str] = &[
 const IN_FLIGHT: &str = "in_flight_budget";
 /// In the id of a Gemini quota that lasts until tomorrow, whatever wait comes with it.
 const DAILY_QUOTA: &str = "perdayperproject";
-const BAD_KEY: &[&str] = &["authentication_error", "invalid_api_key", "api key not valid", "api_key_invalid"];
+const BAD_KEY: &[&str] = &[
+    "authentication_error",
+    "invalid_api_key",
+    "api key not valid",
+    "api_key_invalid",
+];
 /// These come as a 400, yet hold for every request.
-const BARRED_ACCOUNT: &[&str] =
-    &["organization_on_hold", "organization has been disabled", "data retention", "data_retention", "day retention"];
+const BARRED_ACCOUNT: &[&str] = &[
+    "organization_on_hold",
+    "organization has been disabled",
+    "data retention",
+    "data_retention",
+    "day retention",
+];
 /// OpenAI's 429 for one request that is larger than a whole minute's limit.
 const NEVER_FITS: &str = "request too large";
 /// The codes with which OpenAI fails a reply for what was asked. Asking again only costs again.
@@ -88,21 +98,39 @@ pub enum Billing {
 impl Cause {
     /// Whether waiting may cure it.
     pub fn may_pass(self) -> bool {
-        matches!(self, Self::RateLimit | Self::Outage | Self::ServerError | Self::CutOff)
+        matches!(
+            self,
+            Self::RateLimit | Self::Outage | Self::ServerError | Self::CutOff
+        )
     }
 
     pub fn error(self, message: impl Into<String>) -> ApiError {
-        ApiError { message: message.into(), cause: self, billing: Billing::Unknown, status: None, wait: None }
+        ApiError {
+            message: message.into(),
+            cause: self,
+            billing: Billing::Unknown,
+            status: None,
+            wait: None,
+        }
     }
 }
 
 impl ApiError {
     pub fn unsent(self) -> Self {
-        Self { billing: Billing::Unsent, ..self }
+        Self {
+            billing: Billing::Unsent,
+            ..self
+        }
     }
 
     /// The error in a response whose status is not a success.
-    pub fn of_status(status: u16, headers: &HeaderMap, body: &str, address: &str, key_variable: Option<&str>) -> Self {
+    pub fn of_status(
+        status: u16,
+        headers: &HeaderMap,
+        body: &str,
+        address: &str,
+        key_variable: Option<&str>,
+    ) -> Self {
         let json = serde_json::from_str::<Value>(body).unwrap_or_default();
         // Gemini wraps its errors in a list.
         let json = json.get(0).unwrap_or(&json);
@@ -110,9 +138,17 @@ impl ApiError {
         let said = format!("HTTP {status}: {}", quote(words(error).unwrap_or(body)));
         let lower = body.to_lowercase();
         let has = |marks: &[&str]| marks.iter().any(|mark| lower.contains(mark));
-        let should_retry = |answer: &str| headers.get("x-should-retry").is_some_and(|value| value == answer);
+        let should_retry = |answer: &str| {
+            headers
+                .get("x-should-retry")
+                .is_some_and(|value| value == answer)
+        };
 
-        let denial = if status == 403 && !has(BAD_KEY) { Cause::Forbidden } else { Cause::Account };
+        let denial = if status == 403 && !has(BAD_KEY) {
+            Cause::Forbidden
+        } else {
+            Cause::Account
+        };
         let failure = match status {
             402 if has(&[IN_FLIGHT]) => Cause::RateLimit.error(said),
             _ if status == 402 || has(OUT_OF_MONEY) => out_of_money(&said),
@@ -144,9 +180,15 @@ impl ApiError {
         let reset = || wait_headers::until_reset(headers).filter(|_| status == 429);
         Self {
             status: Some(status),
-            wait: wait_headers::retry_after(headers).or_else(|| retry_delay(error)).or_else(reset),
+            wait: wait_headers::retry_after(headers)
+                .or_else(|| retry_delay(error))
+                .or_else(reset),
             // A gateway that gives up waiting does not stop the model behind it.
-            billing: if matches!(status, 504 | 524) { Billing::Unknown } else { Billing::Refused },
+            billing: if matches!(status, 504 | 524) {
+                Billing::Unknown
+            } else {
+                Billing::Refused
+            },
             ..failure
         }
     }
@@ -166,7 +208,12 @@ impl ApiError {
             status if status == 429 || has(&["rate_limit"]) => Cause::RateLimit,
             status if matches!(status, 502 | 503 | 529) || has(&["overloaded"]) => Cause::Outage,
             400 | 403 | 413 | 422 => Cause::Request,
-            _ if BAD_REQUEST.iter().any(|code| error["code"] == *code || error["type"] == *code) => Cause::Request,
+            _ if BAD_REQUEST
+                .iter()
+                .any(|code| error["code"] == *code || error["type"] == *code) =>
+            {
+                Cause::Request
+            }
             _ => Cause::ServerError,
         };
         cause.error(format!("the server reported an error: {said}"))
@@ -174,19 +221,29 @@ impl ApiError {
 }
 
 fn out_of_money(said: &str) -> ApiError {
-    Cause::Account.error(format!("the account is out of credit or at its spending limit ({said})"))
+    Cause::Account.error(format!(
+        "the account is out of credit or at its spending limit ({said})"
+    ))
 }
 
 fn words(error: &Value) -> Option<&str> {
-    error.as_str().or(error["message"].as_str()).or(error["detail"].as_str())
+    error
+        .as_str()
+        .or(error["message"].as_str())
+        .or(error["detail"].as_str())
 }
 
 /// A server's words on one short line. Keys go first, as half of one would no
 /// longer be recognised.
 pub fn quote(text: &str) -> String {
     let text = secrets::scrub_with_placeholders(text);
-    let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
-    let line: String = words.flat_map(|word| word.chars().chain([' '])).take(QUOTED_CHARS).collect();
+    let words = text
+        .split(|c: char| c.is_whitespace() || c.is_control())
+        .filter(|word| !word.is_empty());
+    let line: String = words
+        .flat_map(|word| word.chars().chain([' ']))
+        .take(QUOTED_CHARS)
+        .collect();
     match line.trim_end() {
         "" => "(nothing)".to_owned(),
         line => line.to_owned(),
@@ -195,6 +252,9 @@ pub fn quote(text: &str) -> String {
 
 /// Gemini sends no `retry-after`, and names the wait among the error's details.
 fn retry_delay(error: &Value) -> Option<Duration> {
-    let delay = error["details"].as_array()?.iter().find_map(|detail| detail["retryDelay"].as_str())?;
+    let delay = error["details"]
+        .as_array()?
+        .iter()
+        .find_map(|detail| detail["retryDelay"].as_str())?;
     wait_headers::time_until(delay)
 }

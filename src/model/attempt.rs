@@ -13,7 +13,9 @@ use super::http::Connection;
 use super::reply_body::{ReceivedReply, ReplyBody};
 use super::thinking::without_thinking;
 use super::written_call::written_call;
-use super::{CallOptions, Message, ModelId, ModelReply, ModelRequest, Price, Reservation, Wallet, endpoint};
+use super::{
+    CallOptions, Message, ModelId, ModelReply, ModelRequest, Price, Reservation, Wallet, endpoint,
+};
 use crate::base::record::{Spent, Tokens, TrialError};
 
 /// Servers scale an image down, so its bytes say nothing of its tokens. None is known to count more than this.
@@ -54,10 +56,17 @@ pub struct AttemptOutcome {
 }
 
 impl ModelServer {
-    pub fn open(model: &ModelId, options: &CallOptions, wallet: Rc<Wallet>) -> anyhow::Result<Self> {
+    pub fn open(
+        model: &ModelId,
+        options: &CallOptions,
+        wallet: Rc<Wallet>,
+    ) -> anyhow::Result<Self> {
         let (url, headers) = (endpoint::url(model, options)?, endpoint::headers(model)?);
-        let price =
-            if wallet.budget().is_some() { Some(options.price_for_budget(model)?) } else { options.price_of(model) };
+        let price = if wallet.budget().is_some() {
+            Some(options.price_for_budget(model)?)
+        } else {
+            options.price_of(model)
+        };
         let support = FeatureSupport::default();
         // Anthropic takes no temperature along with thinking.
         if options.temperature.is_some() {
@@ -74,7 +83,12 @@ impl ModelServer {
                 effort: options.effort.clone(),
             },
             support,
-            connection: Connection::new(url, headers, options.timeout, endpoint::key_variable(model.provider)),
+            connection: Connection::new(
+                url,
+                headers,
+                options.timeout,
+                endpoint::key_variable(model.provider),
+            ),
             price,
             premium: Cell::new(1.0),
             wallet,
@@ -83,7 +97,10 @@ impl ModelServer {
     }
 
     /// Waits until the budget has room for the request's worst case.
-    pub async fn prepare<'a>(&'a self, request: &'a ModelRequest) -> Result<Attempt<'a>, TrialError> {
+    pub async fn prepare<'a>(
+        &'a self,
+        request: &'a ModelRequest,
+    ) -> Result<Attempt<'a>, TrialError> {
         let features = self.support.choose(self.api.features(), request);
         let mut body = self.api.body(request, &self.choices, &features);
         if let Some(temperature) = self.choices.temperature {
@@ -92,15 +109,32 @@ impl ModelServer {
         if features.contains(&Feature::Streaming) {
             body["stream"] = true.into();
         }
-        let body = serde_json::to_vec(&body).map_err(|error| TrialError::Error(error.to_string()))?;
-        let encoded: usize = request.images.iter().map(|image| image.bytes.len() / 3 * 4).sum();
+        let body =
+            serde_json::to_vec(&body).map_err(|error| TrialError::Error(error.to_string()))?;
+        let encoded: usize = request
+            .images
+            .iter()
+            .map(|image| image.bytes.len() / 3 * 4)
+            .sum();
         let prompt_size = body.len().saturating_sub(encoded) + request.images.len() * IMAGE_TOKENS;
-        let reservation = self.wallet.reserve(self.worst_case(prompt_size, request.max_tokens)).await?;
-        Ok(Attempt { server: self, request, features, body, prompt_size, reservation })
+        let reservation = self
+            .wallet
+            .reserve(self.worst_case(prompt_size, request.max_tokens))
+            .await?;
+        Ok(Attempt {
+            server: self,
+            request,
+            features,
+            body,
+            prompt_size,
+            reservation,
+        })
     }
 
     fn worst_case(&self, prompt_size: usize, max_tokens: u32) -> f64 {
-        self.price.map_or(0.0, |price| price.worst_case(prompt_size, max_tokens)) * self.premium.get()
+        self.price
+            .map_or(0.0, |price| price.worst_case(prompt_size, max_tokens))
+            * self.premium.get()
     }
 
     fn read(&self, request: &ModelRequest, json: &Value) -> Result<ModelReply, ApiError> {
@@ -116,13 +150,22 @@ impl ModelServer {
         let is_thinking = reply.cut && !had_thinking && self.leaks_thinking.get();
         reply.text = if is_thinking { String::new() } else { answer };
         // A model that has finished the job with a tool may have nothing to add.
-        let may_be_silent = matches!(request.messages.last(), Some(Message::ToolResults(_))) && reply.ended;
+        let may_be_silent =
+            matches!(request.messages.last(), Some(Message::ToolResults(_))) && reply.ended;
         if reply.cut {
             reply.calls.clear();
         } else if reply.is_blank() && (had_thinking || !may_be_silent) {
-            return Err(Cause::Unusable.error(if had_thinking { api::ONLY_THINKING } else { "the reply is empty" }));
+            return Err(Cause::Unusable.error(if had_thinking {
+                api::ONLY_THINKING
+            } else {
+                "the reply is empty"
+            }));
         } else if reply.calls.is_empty() {
-            let tools: Vec<&str> = request.tools.iter().map(|tool| tool.name.as_str()).collect();
+            let tools: Vec<&str> = request
+                .tools
+                .iter()
+                .map(|tool| tool.name.as_str())
+                .collect();
             if let Some(why) = written_call(&reply.text, &tools, &prompt_holds) {
                 return Err(Cause::Unusable.error(why));
             }
@@ -131,7 +174,12 @@ impl ModelServer {
     }
 
     /// What a call is known to have used, and the most dollars that it may have cost beyond that.
-    fn charge(&self, received: &ReceivedReply, error: Option<&ApiError>, prompt_size: usize) -> (Spent, f64) {
+    fn charge(
+        &self,
+        received: &ReceivedReply,
+        error: Option<&ApiError>,
+        prompt_size: usize,
+    ) -> (Spent, f64) {
         let billing = match error.map(|error| (error.billing, error.cause)) {
             Some((Billing::Unknown, Cause::Outage | Cause::RateLimit)) if !received.has_output => {
                 Some(Billing::Refused)
@@ -140,14 +188,30 @@ impl ModelServer {
             None => received.was_streamed.then_some(Billing::Unknown),
         };
         let worst = |output| self.worst_case(prompt_size, output);
-        let nothing = Spent { calls: 1, cost_usd: self.price.map(|_| 0.0), ..Spent::default() };
+        let nothing = Spent {
+            calls: 1,
+            cost_usd: self.price.map(|_| 0.0),
+            ..Spent::default()
+        };
         match (self.bill(&received.json), billing) {
             (Some(bill), Some(Billing::Unknown)) if received.is_partial => {
                 (bill, worst(received.most_output) - worst(0))
             }
             (Some(bill), _) => (bill, 0.0),
-            (None, None) => (Spent { cost_usd: self.price.filter(Price::is_free).map(|_| 0.0), ..nothing }, 0.0),
-            (None, Some(Billing::Unsent)) => (Spent { calls: 0, ..nothing }, 0.0),
+            (None, None) => (
+                Spent {
+                    cost_usd: self.price.filter(Price::is_free).map(|_| 0.0),
+                    ..nothing
+                },
+                0.0,
+            ),
+            (None, Some(Billing::Unsent)) => (
+                Spent {
+                    calls: 0,
+                    ..nothing
+                },
+                0.0,
+            ),
             (None, Some(Billing::Refused)) => (nothing, 0.0),
             (None, Some(Billing::Unknown)) => (nothing, worst(received.most_output)),
         }
@@ -156,10 +220,14 @@ impl ModelServer {
     /// What the server says that the call used.
     fn bill(&self, json: &Value) -> Option<Spent> {
         // Some gateways write zeros where they have no counts, and no budget would ever be reached.
-        let usage =
-            self.api.usage(json).filter(|usage| usage.tokens != Tokens::default() || usage.cost_usd.is_some())?;
+        let usage = self
+            .api
+            .usage(json)
+            .filter(|usage| usage.tokens != Tokens::default() || usage.cost_usd.is_some())?;
         self.premium.update(|premium| premium.max(usage.premium));
-        let priced = self.price.map(|price| price.cost(&usage.tokens) * usage.premium);
+        let priced = self
+            .price
+            .map(|price| price.cost(&usage.tokens) * usage.premium);
         Some(Spent::call(usage.tokens, usage.cost_usd.or(priced)))
     }
 }
@@ -170,16 +238,29 @@ impl Attempt<'_> {
     }
 
     pub async fn send(self) -> AttemptOutcome {
-        let Self { server, request, features, body, prompt_size, reservation } = self;
+        let Self {
+            server,
+            request,
+            features,
+            body,
+            prompt_size,
+            reservation,
+        } = self;
         let mut received = ReplyBody::new(&*server.api, request.max_tokens);
         let transfer = server.connection.post(body, &mut received).await;
         let full_for = transfer.as_ref().ok().copied().flatten();
         let mut received = received.finish(transfer.map(drop));
-        let reply = received.error.take().map_or_else(|| server.read(request, &received.json), Err);
+        let reply = received
+            .error
+            .take()
+            .map_or_else(|| server.read(request, &received.json), Err);
         let (spent, unconfirmed) = server.charge(&received, reply.as_ref().err(), prompt_size);
         reservation.settle_with_doubt(&spent, unconfirmed);
 
-        let refused = reply.as_ref().err().and_then(|error| server.support.to_blame(&features, error));
+        let refused = reply
+            .as_ref()
+            .err()
+            .and_then(|error| server.support.to_blame(&features, error));
         if let Some(feature) = refused {
             server.support.give_up(feature);
         } else if reply.is_ok() {
@@ -189,6 +270,12 @@ impl Attempt<'_> {
                 server.support.give_up(Feature::Streaming);
             }
         }
-        AttemptOutcome { reply, spent, prompt_size, refused, full_for }
+        AttemptOutcome {
+            reply,
+            spent,
+            prompt_size,
+            refused,
+            full_for,
+        }
     }
 }

@@ -23,7 +23,11 @@ enum Backend {
 
 impl ModelClient {
     /// Checks the key and the address. Nothing is sent or downloaded yet.
-    pub fn open(model: &ModelId, options: &CallOptions, wallet: Rc<Wallet>) -> anyhow::Result<Self> {
+    pub fn open(
+        model: &ModelId,
+        options: &CallOptions,
+        wallet: Rc<Wallet>,
+    ) -> anyhow::Result<Self> {
         let backend = match model.is_local() {
             false => Backend::Remote(Rc::new(RemoteModel::open(model, options, wallet)?)),
             #[cfg(feature = "local")]
@@ -34,7 +38,10 @@ impl ModelClient {
                  Install it with its default features, or choose another --model."
             ),
         };
-        Ok(Self { backend, model: model.clone() })
+        Ok(Self {
+            backend,
+            model: model.clone(),
+        })
     }
 
     /// One reply, retried where that may help, and entered in the wallet.
@@ -42,7 +49,10 @@ impl ModelClient {
         match &self.backend {
             Backend::Remote(remote) => remote.call(request).await,
             #[cfg(feature = "local")]
-            Backend::Local(local, wallet) => local.call(request).await.inspect(|reply| wallet.note(&reply.spent)),
+            Backend::Local(local, wallet) => local
+                .call(request)
+                .await
+                .inspect(|reply| wallet.note(&reply.spent)),
         }
     }
 

@@ -20,11 +20,18 @@ pub struct ContextWindow {
 
 impl ContextWindow {
     pub fn of(model: &str) -> Self {
-        Self { model: model.to_lowercase(), tokens: OnceCell::new() }
+        Self {
+            model: model.to_lowercase(),
+            tokens: OnceCell::new(),
+        }
     }
 
     /// Fails if a request of this size did not fit. Only a loaded model has a context, so call it after the reply.
-    pub async fn check(&self, connection: &Connection, request_bytes: usize) -> Result<(), TrialError> {
+    pub async fn check(
+        &self,
+        connection: &Connection,
+        request_bytes: usize,
+    ) -> Result<(), TrialError> {
         let needed = request_bytes / BYTES_PER_TOKEN;
         if needed <= SMALLEST_CONTEXT {
             return Ok(());
@@ -44,10 +51,17 @@ impl ContextWindow {
             return Some(*tokens);
         }
         let loaded: Value = serde_json::from_str(&connection.get("../../api/ps").await?).ok()?;
-        let is_ours = |name: &str| name.trim_end_matches(":latest") == self.model.trim_end_matches(":latest");
+        let is_ours =
+            |name: &str| name.trim_end_matches(":latest") == self.model.trim_end_matches(":latest");
         let mut models = loaded["models"].as_array()?.iter();
-        let model = models.find(|model| model["name"].as_str().is_some_and(|name| is_ours(&name.to_lowercase())))?;
-        let tokens = model["context_length"].as_u64().filter(|tokens| *tokens > 0)?;
+        let model = models.find(|model| {
+            model["name"]
+                .as_str()
+                .is_some_and(|name| is_ours(&name.to_lowercase()))
+        })?;
+        let tokens = model["context_length"]
+            .as_u64()
+            .filter(|tokens| *tokens > 0)?;
         Some(*self.tokens.get_or_init(|| tokens as usize))
     }
 }

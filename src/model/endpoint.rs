@@ -42,7 +42,11 @@ pub fn key_variables(provider: Provider) -> &'static [&'static str] {
 /// The variable that holds a provider's key, or else the one that should.
 pub fn key_variable(provider: Provider) -> Option<&'static str> {
     let names = key_variables(provider);
-    names.iter().find(|name| variable(name).is_some()).or(names.first()).copied()
+    names
+        .iter()
+        .find(|name| variable(name).is_some())
+        .or(names.first())
+        .copied()
 }
 
 /// The address that calls are posted to.
@@ -50,23 +54,36 @@ pub fn url(model: &ModelId, options: &CallOptions) -> anyhow::Result<Url> {
     const CHAT: &str = "/chat/completions";
     let from = |name, default: &str| Some(variable(name).unwrap_or_else(|| default.to_owned()));
     let (usual, path) = match model.provider {
-        Provider::Anthropic => (from("ANTHROPIC_BASE_URL", "https://api.anthropic.com"), "/v1/messages"),
-        Provider::OpenAi => (from("OPENAI_BASE_URL", "https://api.openai.com/v1"), "/responses"),
-        Provider::Gemini => (Some("https://generativelanguage.googleapis.com/v1beta/openai".into()), CHAT),
-        Provider::OpenRouter => (from("OPENROUTER_BASE_URL", "https://openrouter.ai/api/v1"), CHAT),
+        Provider::Anthropic => (
+            from("ANTHROPIC_BASE_URL", "https://api.anthropic.com"),
+            "/v1/messages",
+        ),
+        Provider::OpenAi => (
+            from("OPENAI_BASE_URL", "https://api.openai.com/v1"),
+            "/responses",
+        ),
+        Provider::Gemini => (
+            Some("https://generativelanguage.googleapis.com/v1beta/openai".into()),
+            CHAT,
+        ),
+        Provider::OpenRouter => (
+            from("OPENROUTER_BASE_URL", "https://openrouter.ai/api/v1"),
+            CHAT,
+        ),
         Provider::Ollama => (Some(ollama_base(variable("OLLAMA_HOST").as_deref())), CHAT),
         Provider::Compat => (None, CHAT),
         Provider::Local => bail!("{model} has no address"),
     };
-    let base =
-        options.base_url.clone().or(usual).with_context(|| {
-            format!("{model} needs its server's address, as in --base-url http://localhost:8080/v1")
-        })?;
+    let base = options.base_url.clone().or(usual).with_context(|| {
+        format!("{model} needs its server's address, as in --base-url http://localhost:8080/v1")
+    })?;
     // The text is not repeated, since it may hold a password.
     let mut url = Url::parse(base.trim())
         .ok()
         .filter(|url| matches!(url.scheme(), "http" | "https"))
-        .with_context(|| format!("the base URL for {model} must be a URL that starts with http:// or https://"))?;
+        .with_context(|| {
+            format!("the base URL for {model} must be a URL that starts with http:// or https://")
+        })?;
     let given = url.path().trim_end_matches('/');
     let mut root = given.strip_suffix(path).unwrap_or(given);
     if model.provider == Provider::Anthropic {
@@ -81,10 +98,18 @@ pub fn url(model: &ModelId, options: &CallOptions) -> anyhow::Result<Url> {
 
 /// The base URL for `OLLAMA_HOST`, which may leave out the scheme, the host or the port.
 fn ollama_base(variable: Option<&str>) -> String {
-    let given = variable.unwrap_or_default().trim_matches(['"', '\'']).trim_end_matches('/').trim_end_matches("/v1");
-    let (scheme, rest) = given.split_once("://").map_or((None, given), |(scheme, rest)| (Some(scheme), rest));
+    let given = variable
+        .unwrap_or_default()
+        .trim_matches(['"', '\''])
+        .trim_end_matches('/')
+        .trim_end_matches("/v1");
+    let (scheme, rest) = given
+        .split_once("://")
+        .map_or((None, given), |(scheme, rest)| (Some(scheme), rest));
     let (address, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
-    let address = address.parse::<Ipv6Addr>().map_or_else(|_| address.to_owned(), |ip| format!("[{ip}]"));
+    let address = address
+        .parse::<Ipv6Addr>()
+        .map_or_else(|_| address.to_owned(), |ip| format!("[{ip}]"));
     let (host, port) = match address.rsplit_once(':').filter(|_| !address.ends_with(']')) {
         Some((host, port)) => (host, format!(":{port}")),
         None if scheme.is_some() => (&*address, String::new()),
@@ -105,7 +130,10 @@ pub fn headers(model: &ModelId) -> anyhow::Result<HeaderMap> {
     let mut headers = HeaderMap::new();
     headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
     if model.provider == Provider::Anthropic {
-        headers.insert("anthropic-version", HeaderValue::from_static(ANTHROPIC_VERSION));
+        headers.insert(
+            "anthropic-version",
+            HeaderValue::from_static(ANTHROPIC_VERSION),
+        );
     }
     match key_variable(model.provider).map(|name| (name, variable(name))) {
         Some((name, Some(key))) => {
@@ -117,7 +145,10 @@ pub fn headers(model: &ModelId) -> anyhow::Result<HeaderMap> {
             headers.insert(header, header_value(name, &value)?);
         }
         Some((variable, None)) if model.provider != Provider::Compat => {
-            bail!(MissingKey { model: model.to_string(), variable })
+            bail!(MissingKey {
+                model: model.to_string(),
+                variable
+            })
         }
         _ => {}
     }
@@ -129,7 +160,10 @@ pub fn headers(model: &ModelId) -> anyhow::Result<HeaderMap> {
 pub fn account_headers(provider: Provider) -> anyhow::Result<HeaderMap> {
     let mut headers = HeaderMap::new();
     if provider == Provider::OpenAi {
-        for (header, name) in [("openai-organization", "OPENAI_ORG_ID"), ("openai-project", "OPENAI_PROJECT_ID")] {
+        for (header, name) in [
+            ("openai-organization", "OPENAI_ORG_ID"),
+            ("openai-project", "OPENAI_PROJECT_ID"),
+        ] {
             if let Some(value) = variable(name) {
                 headers.insert(header, header_value(name, &value)?);
             }
@@ -140,11 +174,18 @@ pub fn account_headers(provider: Provider) -> anyhow::Result<HeaderMap> {
         Provider::OpenAi => "OPENAI_CUSTOM_HEADERS",
         _ => return Ok(headers),
     };
-    for (header, value) in variable(name).unwrap_or_default().lines().filter_map(|line| line.split_once(':')) {
+    for (header, value) in variable(name)
+        .unwrap_or_default()
+        .lines()
+        .filter_map(|line| line.split_once(':'))
+    {
         let header = HeaderName::try_from(header.trim())
             .with_context(|| format!("{name} must have one `Name: value` on each line"))?;
         // Hiding every value would take a team's name out of the answers too.
-        if ["auth", "key", "token", "secret"].iter().any(|word| header.as_str().contains(word)) {
+        if ["auth", "key", "token", "secret"]
+            .iter()
+            .any(|word| header.as_str().contains(word))
+        {
             secrets::remember(value.trim().trim_start_matches("Bearer "));
         }
         headers.insert(header, header_value(name, value.trim())?);
@@ -156,7 +197,9 @@ fn header_value(name: &str, text: &str) -> anyhow::Result<HeaderValue> {
     let mut value = HeaderValue::from_str(text)
         .ok()
         .filter(|_| text.is_ascii())
-        .with_context(|| format!("{name} holds a line break or another character that no key has; copy it again"))?;
+        .with_context(|| {
+            format!("{name} holds a line break or another character that no key has; copy it again")
+        })?;
     value.set_sensitive(true);
     Ok(value)
 }

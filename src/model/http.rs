@@ -25,9 +25,14 @@ const REQUEST_ID: [&str; 4] = ["request-id", "x-request-id", "x-amzn-requestid",
 /// The start of every HTTP client in the program.
 pub fn builder() -> ClientBuilder {
     // An error only says that it is installed already.
-    #[expect(deprecated, reason = "ring has no post-quantum key exchange, but it builds with a C compiler alone")]
+    #[expect(
+        deprecated,
+        reason = "ring has no post-quantum key exchange, but it builds with a C compiler alone"
+    )]
     let _ = rustls::crypto::ring::default_provider().install_default();
-    Client::builder().user_agent(concat!("skillsift/", env!("CARGO_PKG_VERSION"))).connect_timeout(CONNECT_TIMEOUT)
+    Client::builder()
+        .user_agent(concat!("skillsift/", env!("CARGO_PKG_VERSION")))
+        .connect_timeout(CONNECT_TIMEOUT)
 }
 
 /// The address without its user, password and query, which may be secret.
@@ -47,33 +52,59 @@ pub(super) struct Connection {
 }
 
 impl Connection {
-    pub fn new(url: Url, headers: HeaderMap, timeout: Duration, key_variable: Option<&'static str>) -> Self {
-        Self { url, headers, timeout, key_variable, client: OnceCell::new() }
+    pub fn new(
+        url: Url,
+        headers: HeaderMap,
+        timeout: Duration,
+        key_variable: Option<&'static str>,
+    ) -> Self {
+        Self {
+            url,
+            headers,
+            timeout,
+            key_variable,
+            client: OnceCell::new(),
+        }
     }
 
     /// Gives how long the rate limit leaves no room for another call. The time limit is on the whole exchange, so a
     /// reply that trickles cannot outlast it.
-    pub async fn post(&self, body: Vec<u8>, reply: &mut ReplyBody<'_>) -> Result<Option<Duration>, ApiError> {
+    pub async fn post(
+        &self,
+        body: Vec<u8>,
+        reply: &mut ReplyBody<'_>,
+    ) -> Result<Option<Duration>, ApiError> {
         let exchange = async {
             let mut response = self.send(Method::POST, self.url.clone(), body).await?;
-            let reset = wait_headers::until_reset(response.headers()).map(|wait| Instant::now() + wait);
+            let reset =
+                wait_headers::until_reset(response.headers()).map(|wait| Instant::now() + wait);
             loop {
-                let silence = if reply.is_whole() { LINGER.min(self.timeout / 2) } else { self.timeout / 2 };
+                let silence = if reply.is_whole() {
+                    LINGER.min(self.timeout / 2)
+                } else {
+                    self.timeout / 2
+                };
                 let Ok(chunk) = timeout(silence, response.chunk()).await else {
                     let seconds = silence.as_secs_f64();
-                    return Err(
-                        Cause::CutOff.error(format!("the reply fell silent for {seconds} s, half of --timeout"))
-                    );
+                    return Err(Cause::CutOff.error(format!(
+                        "the reply fell silent for {seconds} s, half of --timeout"
+                    )));
                 };
                 match chunk.map_err(|error| self.broken(&error))? {
                     Some(chunk) => reply.take_in(&chunk)?,
-                    None => return Ok(reset.and_then(|reset| reset.checked_duration_since(Instant::now()))),
+                    None => {
+                        return Ok(
+                            reset.and_then(|reset| reset.checked_duration_since(Instant::now()))
+                        );
+                    }
                 }
             }
         };
         timeout(self.timeout, exchange).await.unwrap_or_else(|_| {
             let seconds = self.timeout.as_secs_f64();
-            Err(Cause::Timeout.error(format!("no reply within {seconds} s; raise --timeout if the model is just slow")))
+            Err(Cause::Timeout.error(format!(
+                "no reply within {seconds} s; raise --timeout if the model is just slow"
+            )))
         })
     }
 
@@ -81,7 +112,9 @@ impl Connection {
     pub async fn get(&self, path: &str) -> Option<String> {
         let mut url = self.url.join(path).ok()?;
         url.set_query(self.url.query());
-        let exchange = async { Some(start_of(&mut self.send(Method::GET, url, Vec::new()).await.ok()?).await) };
+        let exchange = async {
+            Some(start_of(&mut self.send(Method::GET, url, Vec::new()).await.ok()?).await)
+        };
         timeout(self.timeout, exchange).await.ok()?
     }
 
@@ -90,17 +123,34 @@ impl Connection {
         let client = self.client.get_or_init(|| self.build()).as_ref();
         let client = client.map_err(|why| Cause::Account.error(why).unsent())?;
         debug!("{method} {}, {} bytes", shown(&url), body.len());
-        let request = client.request(method, url).headers(self.headers.clone()).body(body);
+        let request = client
+            .request(method, url)
+            .headers(self.headers.clone())
+            .body(body);
         let mut response = request.send().await.map_err(|error| self.broken(&error))?;
         let status = response.status();
-        let id = || REQUEST_ID.iter().find_map(|name| response.headers().get(*name)?.to_str().ok());
-        debug!("HTTP {}, request id {}", status.as_u16(), id().unwrap_or("not given"));
+        let id = || {
+            REQUEST_ID
+                .iter()
+                .find_map(|name| response.headers().get(*name)?.to_str().ok())
+        };
+        debug!(
+            "HTTP {}, request id {}",
+            status.as_u16(),
+            id().unwrap_or("not given")
+        );
         if status.is_success() {
             return Ok(response);
         }
         let body = start_of(&mut response).await;
         debug!("the server says {}", quote(&body));
-        Err(ApiError::of_status(status.as_u16(), response.headers(), &body, &shown(&self.url), self.key_variable))
+        Err(ApiError::of_status(
+            status.as_u16(),
+            response.headers(),
+            &body,
+            &shown(&self.url),
+            self.key_variable,
+        ))
     }
 
     fn build(&self) -> Result<Client, String> {
@@ -113,14 +163,19 @@ impl Connection {
             builder = builder.no_proxy();
         }
         builder.build().map_err(|error| {
-            format!("cannot set up HTTPS ({}); are the system's CA certificates installed?", cause(&error))
+            format!(
+                "cannot set up HTTPS ({}); are the system's CA certificates installed?",
+                cause(&error)
+            )
         })
     }
 
     fn broken(&self, error: &reqwest::Error) -> ApiError {
         let (address, cause) = (shown(&self.url), cause(error));
         if error.is_connect() {
-            Cause::Outage.error(format!("cannot connect to {address}: {cause}")).unsent()
+            Cause::Outage
+                .error(format!("cannot connect to {address}: {cause}"))
+                .unsent()
         } else {
             Cause::CutOff.error(format!("the connection to {address} broke: {cause}"))
         }
@@ -145,5 +200,7 @@ fn is_loopback(url: &Url) -> bool {
 /// The innermost error says what happened; the outer ones repeat the URL.
 fn cause(error: &reqwest::Error) -> String {
     let causes = std::iter::successors(error.source(), |&error| error.source());
-    causes.last().map_or_else(|| "no cause given".to_owned(), ToString::to_string)
+    causes
+        .last()
+        .map_or_else(|| "no cause given".to_owned(), ToString::to_string)
 }

@@ -17,8 +17,15 @@ pub enum Provider {
 }
 
 impl Provider {
-    const ALL: [Self; 7] =
-        [Self::Anthropic, Self::OpenAi, Self::Gemini, Self::OpenRouter, Self::Ollama, Self::Compat, Self::Local];
+    const ALL: [Self; 7] = [
+        Self::Anthropic,
+        Self::OpenAi,
+        Self::Gemini,
+        Self::OpenRouter,
+        Self::Ollama,
+        Self::Compat,
+        Self::Local,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -60,7 +67,12 @@ impl ModelId {
         // Ollama passes these on to its cloud, which charges for them.
         let is_cloud = |(_, tag): (&str, &str)| tag == "cloud" || tag.ends_with("-cloud");
         self.is_local()
-            || (self.provider == Provider::Ollama && !self.id.to_lowercase().rsplit_once(':').is_some_and(is_cloud))
+            || (self.provider == Provider::Ollama
+                && !self
+                    .id
+                    .to_lowercase()
+                    .rsplit_once(':')
+                    .is_some_and(is_cloud))
     }
 
     pub fn has_tools(&self) -> bool {
@@ -80,23 +92,40 @@ impl FromStr for ModelId {
             .ok_or_else(|| unknown_provider(text, name, id))?;
         let id = id.trim();
         if id.is_empty() || id.contains(char::is_control) {
-            bail!("`{}` needs a model id after the slash\n{}", text.escape_debug(), Self::CHOICES);
+            bail!(
+                "`{}` needs a model id after the slash\n{}",
+                text.escape_debug(),
+                Self::CHOICES
+            );
         }
-        Ok(Self { provider, id: id.to_owned() })
+        Ok(Self {
+            provider,
+            id: id.to_owned(),
+        })
     }
 }
 
 fn unknown_provider(text: &str, name: &str, id: &str) -> anyhow::Error {
-    let by_family = [("claude", "anthropic"), ("gpt", "openai"), ("gemini", "gemini")]
-        .into_iter()
-        .find(|(family, _)| id.is_empty() && name.starts_with(family))
-        .map(|(_, provider)| format!("{provider}/{text}"));
+    let by_family = [
+        ("claude", "anthropic"),
+        ("gpt", "openai"),
+        ("gemini", "gemini"),
+    ]
+    .into_iter()
+    .find(|(family, _)| id.is_empty() && name.starts_with(family))
+    .map(|(_, provider)| format!("{provider}/{text}"));
     let by_spelling = Provider::ALL
         .into_iter()
         .find(|provider| !id.is_empty() && strsim::damerau_levenshtein(provider.name(), name) <= 2)
         .map(|provider| format!("{}/{id}", provider.name()));
-    let guess = by_family.or(by_spelling).map(|guess| format!(" (did you mean `{guess}`?)")).unwrap_or_default();
-    anyhow!("`{text}` names no known provider{guess}\n{}", ModelId::CHOICES)
+    let guess = by_family
+        .or(by_spelling)
+        .map(|guess| format!(" (did you mean `{guess}`?)"))
+        .unwrap_or_default();
+    anyhow!(
+        "`{text}` names no known provider{guess}\n{}",
+        ModelId::CHOICES
+    )
 }
 
 impl fmt::Display for ModelId {

@@ -34,7 +34,9 @@ impl ModelRequest {
             || self.messages.iter().any(|message| match message {
                 Message::User(words) => words.contains(text),
                 Message::Assistant(_) => false,
-                Message::ToolResults(results) => results.iter().any(|result| result.content.contains(text)),
+                Message::ToolResults(results) => {
+                    results.iter().any(|result| result.content.contains(text))
+                }
             })
     }
 }
@@ -80,7 +82,10 @@ pub struct ModelReply {
 impl ModelReply {
     /// A turn written by us, such as a worked example.
     pub fn text(text: impl Into<String>) -> Self {
-        Self { text: text.into(), ..Self::default() }
+        Self {
+            text: text.into(),
+            ..Self::default()
+        }
     }
 
     /// It neither says nor calls anything, though it had the tokens to.

@@ -34,14 +34,24 @@ impl CallOptions {
         if model.is_local() {
             return Some(Price::FREE);
         }
-        let listed =
-            || self.price_file.as_ref().and_then(|file| file.find(model)).unwrap_or_else(|| price::table::find(model));
-        self.price.or_else(|| model.is_free().then_some(Price::FREE)).or_else(listed)
+        let listed = || {
+            self.price_file
+                .as_ref()
+                .and_then(|file| file.find(model))
+                .unwrap_or_else(|| price::table::find(model))
+        };
+        self.price
+            .or_else(|| model.is_free().then_some(Price::FREE))
+            .or_else(listed)
     }
 
     pub fn price_for_budget(&self, model: &ModelId) -> anyhow::Result<Price> {
-        self.price_of(model)
-            .with_context(|| format!("--budget cannot be kept without a price. {}", model.unknown_price()))
+        self.price_of(model).with_context(|| {
+            format!(
+                "--budget cannot be kept without a price. {}",
+                model.unknown_price()
+            )
+        })
     }
 
     /// The options for a second model, such as a judge, when these were given

@@ -12,7 +12,9 @@ use super::api_error::{ApiError, Cause};
 use super::attempt::{AttemptOutcome, ModelServer};
 use super::context_window::ContextWindow;
 use super::throttle::{CallPermit, PROXY_HINT, Throttle, backoff};
-use super::{CallOptions, Message, ModelId, ModelReply, ModelRequest, Provider, Wallet, endpoint, http};
+use super::{
+    CallOptions, Message, ModelId, ModelReply, ModelRequest, Provider, Wallet, endpoint, http,
+};
 use crate::base::record::{Spent, TrialError};
 
 /// For a request that fails although the server is up.
@@ -40,7 +42,11 @@ struct Failures {
 }
 
 impl RemoteModel {
-    pub fn open(model: &ModelId, options: &CallOptions, wallet: Rc<Wallet>) -> anyhow::Result<Self> {
+    pub fn open(
+        model: &ModelId,
+        options: &CallOptions,
+        wallet: Rc<Wallet>,
+    ) -> anyhow::Result<Self> {
         let address = http::shown(&endpoint::url(model, options)?);
         Ok(Self {
             server: ModelServer::open(model, options, wallet)?,
@@ -56,7 +62,12 @@ impl RemoteModel {
 
     pub async fn call(&self, request: &ModelRequest) -> Result<ModelReply, TrialError> {
         static CALLS: AtomicU64 = AtomicU64::new(1);
-        self.call_patiently(request).instrument(debug_span!("call", n = CALLS.fetch_add(1, Ordering::Relaxed))).await
+        self.call_patiently(request)
+            .instrument(debug_span!(
+                "call",
+                n = CALLS.fetch_add(1, Ordering::Relaxed)
+            ))
+            .await
     }
 
     async fn call_patiently(&self, request: &ModelRequest) -> Result<ModelReply, TrialError> {
@@ -65,24 +76,38 @@ impl RemoteModel {
             if !request.images.is_empty() && !self.takes_images() {
                 return Err(TrialError::Refused("the model takes no images".to_owned()));
             }
-            let permit = self.throttle.enter(std::mem::take(&mut failures.delay)).await?;
+            let permit = self
+                .throttle
+                .enter(std::mem::take(&mut failures.delay))
+                .await?;
             // A greeting tells whether the server or the request is at fault, and costs little if it is lost.
             if failures.suspect > 0 && permit.failures_before >= TRIES {
-                if let Some(error) = self.greet(&permit).await?.filter(|error| error.cause.may_pass()) {
+                if let Some(error) = self
+                    .greet(&permit)
+                    .await?
+                    .filter(|error| error.cause.may_pass())
+                {
                     permit.failed(&error)?;
                 }
                 continue;
             }
-            let Some(outcome) = self.try_once(request, &permit).await? else { continue };
+            let Some(outcome) = self.try_once(request, &permit).await? else {
+                continue;
+            };
             spent += outcome.spent;
             match (outcome.reply, outcome.refused) {
                 (Ok(reply), _) => {
-                    if let Some(window) = self.window.as_ref().filter(|_| request.images.is_empty()) {
-                        window.check(&self.server.connection, outcome.prompt_size).await?;
+                    if let Some(window) = self.window.as_ref().filter(|_| request.images.is_empty())
+                    {
+                        window
+                            .check(&self.server.connection, outcome.prompt_size)
+                            .await?;
                     }
                     return Ok(ModelReply { spent, ..reply });
                 }
-                (Err(_), Some(feature)) => debug!("the server does not take {feature:?}, so it is left out"),
+                (Err(_), Some(feature)) => {
+                    debug!("the server does not take {feature:?}, so it is left out")
+                }
                 (Err(error), None) => self.weigh(error, &permit, &mut failures).await?,
             }
         }
@@ -102,8 +127,15 @@ impl RemoteModel {
         let outcome = attempt.send().await;
         match &outcome.reply {
             Ok(_) => {
-                let Spent { input_tokens, output_tokens, .. } = outcome.spent;
-                debug!("answered: {input_tokens} tokens in, {output_tokens} out, cost {}", outcome.spent.dollars());
+                let Spent {
+                    input_tokens,
+                    output_tokens,
+                    ..
+                } = outcome.spent;
+                debug!(
+                    "answered: {input_tokens} tokens in, {output_tokens} out, cost {}",
+                    outcome.spent.dollars()
+                );
                 self.refusals.set(0);
                 permit.answered(true);
             }
@@ -124,31 +156,62 @@ impl RemoteModel {
     async fn greet(&self, permit: &CallPermit<'_>) -> Result<Option<ApiError>, TrialError> {
         debug!("probing with a greeting");
         let messages = vec![Message::User("Hi".to_owned())];
-        let greeting = ModelRequest { messages, max_tokens: 16, ..ModelRequest::default() };
-        let outcome = self.try_once(&greeting, permit).await?.filter(|outcome| outcome.refused.is_none());
+        let greeting = ModelRequest {
+            messages,
+            max_tokens: 16,
+            ..ModelRequest::default()
+        };
+        let outcome = self
+            .try_once(&greeting, permit)
+            .await?
+            .filter(|outcome| outcome.refused.is_none());
         let error = outcome.and_then(|outcome| outcome.reply.err());
-        if let Some(ApiError { cause: Cause::Account | Cause::Forbidden, message, .. }) = error {
+        if let Some(ApiError {
+            cause: Cause::Account | Cause::Forbidden,
+            message,
+            ..
+        }) = error
+        {
             return Err(self.throttle.stop(TrialError::Stop(message)));
         }
         // So few tokens are never slow.
-        Ok(error.map(
-            |error| if error.cause == Cause::Timeout { ApiError { cause: Cause::Outage, ..error } } else { error },
-        ))
+        Ok(error.map(|error| {
+            if error.cause == Cause::Timeout {
+                ApiError {
+                    cause: Cause::Outage,
+                    ..error
+                }
+            } else {
+                error
+            }
+        }))
     }
 
     /// Fails unless the request is worth another try.
-    async fn weigh(&self, error: ApiError, permit: &CallPermit<'_>, failures: &mut Failures) -> Result<(), TrialError> {
+    async fn weigh(
+        &self,
+        error: ApiError,
+        permit: &CallPermit<'_>,
+        failures: &mut Failures,
+    ) -> Result<(), TrialError> {
         failures.all += 1;
-        failures.suspect += u32::from(matches!(error.cause, Cause::ServerError | Cause::CutOff | Cause::Timeout));
+        failures.suspect += u32::from(matches!(
+            error.cause,
+            Cause::ServerError | Cause::CutOff | Cause::Timeout
+        ));
         failures.unusable += u32::from(error.cause == Cause::Unusable);
         let is_to_blame = failures.suspect >= TRIES && permit.failures_before == 0;
         let (tries, message) = (failures.suspect, &error.message);
         match error.cause {
             Cause::Forbidden if self.greet(permit).await?.is_none() => {
-                let said = message.split_once(" (").map_or(&**message, |(_, said)| said.trim_end_matches(')'));
+                let said = message
+                    .split_once(" (")
+                    .map_or(&**message, |(_, said)| said.trim_end_matches(')'));
                 return Err(TrialError::Refused(said.to_owned()));
             }
-            Cause::Account | Cause::Forbidden => return Err(self.throttle.stop(TrialError::Stop(error.message))),
+            Cause::Account | Cause::Forbidden => {
+                return Err(self.throttle.stop(TrialError::Stop(error.message)));
+            }
             Cause::Request => return Err(self.refusal(error, permit).await),
             Cause::CutOff if is_to_blame => {
                 return Err(TrialError::Refused(format!(
@@ -157,7 +220,11 @@ impl RemoteModel {
             }
             Cause::ServerError if is_to_blame => return Err(TrialError::Error(error.message)),
             // A server that hangs is down, and a model that is slow would be as slow again.
-            Cause::Timeout => match self.greet(permit).await?.filter(|error| error.cause.may_pass()) {
+            Cause::Timeout => match self
+                .greet(permit)
+                .await?
+                .filter(|error| error.cause.may_pass())
+            {
                 Some(outage) => permit.failed(&outage)?,
                 None if permit.is_outdated() => {}
                 None => return Err(TrialError::Error(error.message)),
@@ -171,18 +238,29 @@ impl RemoteModel {
         }
         debug!(
             "trying again{}",
-            if failures.delay.is_zero() { String::new() } else { format!(" in {:.1?}", failures.delay) }
+            if failures.delay.is_zero() {
+                String::new()
+            } else {
+                format!(" in {:.1?}", failures.delay)
+            }
         );
         Ok(())
     }
 
     async fn refusal(&self, error: ApiError, permit: &CallPermit<'_>) -> TrialError {
-        self.refusals.update(|refusals| refusals + u32::from(error.status.is_some()));
+        self.refusals
+            .update(|refusals| refusals + u32::from(error.status.is_some()));
         if error.status.is_some()
             && self.refusals.get() == SUSPECT_REFUSALS
-            && let Ok(Some(ApiError { cause: Cause::Request, .. })) = self.greet(permit).await
+            && let Ok(Some(ApiError {
+                cause: Cause::Request,
+                ..
+            })) = self.greet(permit).await
         {
-            let why = format!("the server refuses every call, however small ({})", error.message);
+            let why = format!(
+                "the server refuses every call, however small ({})",
+                error.message
+            );
             return self.throttle.stop(TrialError::Unavailable(why));
         }
         TrialError::Refused(error.message)

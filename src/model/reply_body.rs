@@ -44,7 +44,16 @@ pub struct ReceivedReply {
 impl<'a> ReplyBody<'a> {
     pub fn new(api: &'a dyn Api, max_tokens: u32) -> Self {
         let (decoder, started) = (SseDecoder::with_limit(NonZeroUsize::MAX), Instant::now());
-        Self { api, max_tokens, started, decoder, plain: Vec::new(), streamed: None, bytes: 0, values: 0 }
+        Self {
+            api,
+            max_tokens,
+            started,
+            decoder,
+            plain: Vec::new(),
+            streamed: None,
+            bytes: 0,
+            values: 0,
+        }
     }
 
     pub fn is_whole(&self) -> bool {
@@ -55,8 +64,14 @@ impl<'a> ReplyBody<'a> {
     pub fn take_in(&mut self, mut chunk: &[u8]) -> Result<(), ApiError> {
         self.bytes += chunk.len();
         self.values += memchr::memchr3_iter(b',', b'[', b'{', chunk).count();
-        let events = if self.streamed.is_some() { self.max_tokens as usize } else { 0 };
-        let over = |limit: String| Err(Cause::Request.error(format!("the reply is over the limit of {limit}")));
+        let events = if self.streamed.is_some() {
+            self.max_tokens as usize
+        } else {
+            0
+        };
+        let over = |limit: String| {
+            Err(Cause::Request.error(format!("the reply is over the limit of {limit}")))
+        };
         if self.bytes > (MOST_MIB << 20) + events * EVENT_SIZE.0 {
             return over(format!("{MOST_MIB} MiB"));
         }
@@ -96,7 +111,12 @@ impl<'a> ReplyBody<'a> {
     pub fn finish(mut self, transfer: Result<(), ApiError>) -> ReceivedReply {
         // Some servers leave the blank line off their last event.
         let error = transfer.and_then(|()| self.take_in(b"\n\n")).err();
-        let Some(StreamedReply { json, has_output, is_whole }) = self.streamed else {
+        let Some(StreamedReply {
+            json,
+            has_output,
+            is_whole,
+        }) = self.streamed
+        else {
             let (json, error) = match error.map_or_else(|| parse(&self.plain), Err) {
                 Ok(json) => (json, None),
                 Err(error) => (Value::Null, Some(error)),
@@ -112,16 +132,35 @@ impl<'a> ReplyBody<'a> {
             };
         };
         // What goes wrong after the end has lost nothing, and asking again would pay again.
-        let error = if is_whole { None } else { error.or_else(|| Some(broke_off())) };
+        let error = if is_whole {
+            None
+        } else {
+            error.or_else(|| Some(broke_off()))
+        };
         let is_partial = !is_whole && !json["stop_reason"].is_string();
         // A server that reports an error has stopped its model. One that we have lost touch with may not have.
         let has_stopped = !json["error"].is_null()
-            || error
-                .as_ref()
-                .is_some_and(|error| matches!(error.cause, Cause::Outage | Cause::RateLimit | Cause::ServerError));
-        let so_far = self.bytes as f64 + self.started.elapsed().as_secs_f64() * MOST_TOKENS_A_SECOND;
-        let most_output = if has_stopped { self.max_tokens.min(so_far as u32) } else { self.max_tokens };
-        ReceivedReply { json, error, was_streamed: true, has_output, is_partial, most_output }
+            || error.as_ref().is_some_and(|error| {
+                matches!(
+                    error.cause,
+                    Cause::Outage | Cause::RateLimit | Cause::ServerError
+                )
+            });
+        let so_far =
+            self.bytes as f64 + self.started.elapsed().as_secs_f64() * MOST_TOKENS_A_SECOND;
+        let most_output = if has_stopped {
+            self.max_tokens.min(so_far as u32)
+        } else {
+            self.max_tokens
+        };
+        ReceivedReply {
+            json,
+            error,
+            was_streamed: true,
+            has_output,
+            is_partial,
+            most_output,
+        }
     }
 }
 
@@ -131,8 +170,15 @@ fn parse(plain: &[u8]) -> Result<Value, ApiError> {
             broke_off()
         } else {
             // A web page is from a proxy or a portal, and from no model.
-            let cause = if plain.trim_ascii_start().starts_with(b"<") { Cause::Outage } else { Cause::Unusable };
-            cause.error(format!("the reply is not JSON: {}", quote(&String::from_utf8_lossy(plain))))
+            let cause = if plain.trim_ascii_start().starts_with(b"<") {
+                Cause::Outage
+            } else {
+                Cause::Unusable
+            };
+            cause.error(format!(
+                "the reply is not JSON: {}",
+                quote(&String::from_utf8_lossy(plain))
+            ))
         }
     })
 }

@@ -14,8 +14,11 @@ const TOKENS: &[(&str, &str)] = &[
     ("assistantanalysis", "assistantfinal"),
 ];
 /// The same, but an answer in XML may use these too, and a skill may ask for them.
-const PLAIN_TAGS: &[(&str, &str)] =
-    &[("<thinking>", "</thinking>"), ("<thought>", "</thought>"), ("<reasoning>", "</reasoning>")];
+const PLAIN_TAGS: &[(&str, &str)] = &[
+    ("<thinking>", "</thinking>"),
+    ("<thought>", "</thought>"),
+    ("<reasoning>", "</reasoning>"),
+];
 /// The same, but their closing words are common, so they count only around the start of a reply.
 const PREAMBLES: &[(&str, &str)] = &[
     ("here is my thought process:", "here is my response:"),
@@ -34,20 +37,40 @@ const WRAPPERS: &[&str] = &[
 
 /// The answer in `text`. A tag that the prompt holds too may be what the answer is about.
 pub fn without_thinking(text: &str, prompt_holds: &dyn Fn(&str) -> bool) -> String {
-    let wrappers = WRAPPERS.iter().filter(|wrapper| text.contains(*wrapper) && !prompt_holds(wrapper));
+    let wrappers = WRAPPERS
+        .iter()
+        .filter(|wrapper| text.contains(*wrapper) && !prompt_holds(wrapper));
     let mut answer = wrappers.fold(text.to_owned(), |text, wrapper| text.replace(wrapper, ""));
     // Each pass copies the text, so their number must not grow with it.
     for _ in 0..16 {
         let lower = answer.to_ascii_lowercase();
-        let tags = TOKENS.iter().map(|pair| (pair, false)).chain(PLAIN_TAGS.iter().map(|pair| (pair, true)));
-        let found = tags.filter_map(|(&pair, is_plain)| thinking_in(&lower, pair, is_plain, prompt_holds));
-        let opened = PREAMBLES.iter().filter(|(open, _)| lower.trim_start().starts_with(open) && !prompt_holds(open));
+        let tags = TOKENS
+            .iter()
+            .map(|pair| (pair, false))
+            .chain(PLAIN_TAGS.iter().map(|pair| (pair, true)));
         let found =
-            found.chain(opened.map(|(_, close)| 0..lower.find(close).map_or(lower.len(), |at| at + close.len())));
-        let Some(thinking) = found.min_by_key(|thinking| thinking.start) else { break };
-        answer = format!("{}{}", &answer[..thinking.start], answer[thinking.end..].trim_start());
+            tags.filter_map(|(&pair, is_plain)| thinking_in(&lower, pair, is_plain, prompt_holds));
+        let opened = PREAMBLES
+            .iter()
+            .filter(|(open, _)| lower.trim_start().starts_with(open) && !prompt_holds(open));
+        let found = found.chain(
+            opened
+                .map(|(_, close)| 0..lower.find(close).map_or(lower.len(), |at| at + close.len())),
+        );
+        let Some(thinking) = found.min_by_key(|thinking| thinking.start) else {
+            break;
+        };
+        answer = format!(
+            "{}{}",
+            &answer[..thinking.start],
+            answer[thinking.end..].trim_start()
+        );
     }
-    if answer.len() == text.len() { answer } else { answer.trim().to_owned() }
+    if answer.len() == text.len() {
+        answer
+    } else {
+        answer.trim().to_owned()
+    }
 }
 
 fn thinking_in(
@@ -57,14 +80,21 @@ fn thinking_in(
     prompt_holds: &dyn Fn(&str) -> bool,
 ) -> Option<std::ops::Range<usize>> {
     let is_the_topic = || prompt_holds(open) || prompt_holds(close);
-    let block_from = |start: usize| start..text[start..].find(close).map_or(text.len(), |at| start + at + close.len());
+    let block_from = |start: usize| {
+        start
+            ..text[start..]
+                .find(close)
+                .map_or(text.len(), |at| start + at + close.len())
+    };
     if text.trim_start().starts_with(open) {
         return (!is_plain || !is_the_topic()).then(|| block_from(0));
     }
     match (first_unquoted(text, open), first_unquoted(text, close)) {
         // Some templates put the opening tag in the prompt.
         (start, Some(end)) if start.is_none_or(|start| start > end) => {
-            let is_alone = !is_plain && text[..end].ends_with('\n') && text[end + close.len()..].starts_with('\n');
+            let is_alone = !is_plain
+                && text[..end].ends_with('\n')
+                && text[end + close.len()..].starts_with('\n');
             (is_alone || !is_the_topic()).then_some(0..end + close.len())
         }
         (Some(start), _) if !is_plain && !is_the_topic() => {
@@ -76,14 +106,19 @@ fn thinking_in(
 }
 
 fn first_unquoted(text: &str, tag: &str) -> Option<usize> {
-    text.match_indices(tag).map(|(at, _)| at).take(64).find(|&at| !is_quoted(text, at..at + tag.len()))
+    text.match_indices(tag)
+        .map(|(at, _)| at)
+        .take(64)
+        .find(|&at| !is_quoted(text, at..at + tag.len()))
 }
 
 /// Whether that part of `text` is in Markdown's code, or between quotation marks.
 pub fn is_quoted(text: &str, part: std::ops::Range<usize>) -> bool {
     let (before, after) = (&text[..part.start], &text[part.end..]);
     (before.matches('`').count() % 2 == 1 && after.contains('`'))
-        || ['"', '\''].into_iter().any(|mark| before.ends_with(mark) && after.starts_with(mark))
+        || ['"', '\'']
+            .into_iter()
+            .any(|mark| before.ends_with(mark) && after.starts_with(mark))
 }
 
 #[cfg(test)]
@@ -124,7 +159,10 @@ mod tests {
         ] {
             assert_eq!(without_thinking(text, &|_| false), text);
         }
-        for text in ["<thinking>As asked.</thinking> 7443", "It ends at </think> as you say."] {
+        for text in [
+            "<thinking>As asked.</thinking> 7443",
+            "It ends at </think> as you say.",
+        ] {
             assert_eq!(without_thinking(text, &|_| true), text);
         }
         assert_eq!(without_thinking("<think>80</think>7443", &|_| true), "7443");

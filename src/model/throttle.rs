@@ -22,7 +22,8 @@ const PATIENCE: Duration = Duration::from_secs(300);
 const FIRST_PATIENCE: Duration = Duration::from_secs(15);
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
-pub const PROXY_HINT: &str = "a proxy or gateway that limits how long a call may take is the likely cause";
+pub const PROXY_HINT: &str =
+    "a proxy or gateway that limits how long a call may take is the likely cause";
 
 thread_local! {
     /// So that the agent and the judge wait together when they are one model.
@@ -35,7 +36,10 @@ static HELD: Mutex<Option<(String, Instant, bool)>> = Mutex::new(None);
 
 /// What calls are waiting for, if anything, in a few words for the progress line.
 pub fn waiting_for() -> Option<String> {
-    let (why, until, will_probe) = HELD.lock().unwrap_or_else(PoisonError::into_inner).clone()?;
+    let (why, until, will_probe) = HELD
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .clone()?;
     match until.checked_duration_since(Instant::now()) {
         Some(left) => Some(format!("waiting {} s: {why}", left.as_secs() + 1)),
         None => will_probe.then(|| format!("trying again: {why}")),
@@ -92,7 +96,8 @@ impl Throttle {
             queue: tokio::sync::Mutex::new(()),
             changed: Notify::new(),
         };
-        THROTTLES.with_borrow_mut(|all| Rc::clone(all.entry(model).or_insert_with(|| Rc::new(new()))))
+        THROTTLES
+            .with_borrow_mut(|all| Rc::clone(all.entry(model).or_insert_with(|| Rc::new(new()))))
     }
 
     /// Waits for `delay`, and then for this caller's turn.
@@ -108,12 +113,18 @@ impl Throttle {
                 return Err(error.clone());
             } else if self.is_paused() {
                 let _ = timeout_at(self.paused_until.get(), self.changed.notified()).await;
-            } else if (is_down && self.is_probing.get()) || f64::from(self.open.get() + 1) > self.allowed.get() {
+            } else if (is_down && self.is_probing.get())
+                || f64::from(self.open.get() + 1) > self.allowed.get()
+            {
                 self.changed.notified().await;
             } else {
                 self.open.update(|open| open + 1);
                 self.is_probing.update(|is_probing| is_probing || is_down);
-                return Ok(CallPermit { throttle: self, is_probe: is_down, failures_before: self.failures.get() });
+                return Ok(CallPermit {
+                    throttle: self,
+                    is_probe: is_down,
+                    failures_before: self.failures.get(),
+                });
             }
         }
     }
@@ -127,8 +138,13 @@ impl Throttle {
 
     pub fn pause(&self, wait: Duration, why: &str) {
         debug!("all calls wait {wait:.1?}: {why}");
-        self.paused_until.update(|until| until.max(Instant::now() + wait));
-        let held = (why.to_owned(), self.paused_until.get(), self.outage.get().is_some());
+        self.paused_until
+            .update(|until| until.max(Instant::now() + wait));
+        let held = (
+            why.to_owned(),
+            self.paused_until.get(),
+            self.outage.get().is_some(),
+        );
         *HELD.lock().unwrap_or_else(PoisonError::into_inner) = Some(held);
     }
 
@@ -152,7 +168,10 @@ impl CallPermit<'_> {
         throttle.allowed.update(|allowed| allowed + 1.0 / allowed);
         if throttle.outage.get().is_some() && !self.is_probe {
             // A call from before the outage earns more patience, but does not show that new ones get in.
-            return throttle.outage.set(Some(Outage { since: Instant::now(), pauses: 0 }));
+            return throttle.outage.set(Some(Outage {
+                since: Instant::now(),
+                pauses: 0,
+            }));
         }
         throttle.failures.set(0);
         if throttle.outage.take().is_some() {
@@ -173,7 +192,10 @@ impl CallPermit<'_> {
         let asked = error.wait.unwrap_or_default();
         if asked > throttle.patience.unwrap_or(PATIENCE).max(LONGEST_PAUSE) {
             let minutes = asked.as_secs().div_ceil(60);
-            return give_up(format!("the server asks to wait {minutes} minutes; try again then ({})", error.message));
+            return give_up(format!(
+                "the server asks to wait {minutes} minutes; try again then ({})",
+                error.message
+            ));
         }
         throttle.failures.update(|failures| failures + 1);
         let is_rate_limit = error.cause == Cause::RateLimit;
@@ -183,24 +205,41 @@ impl CallPermit<'_> {
         // The calls refused in one burst count as one signal.
         let is_news = self.is_probe || throttle.outage.get().is_none();
         if is_rate_limit && throttle.outage.get().is_none() {
-            throttle.allowed.set((f64::from(throttle.open.get()) / 2.0).max(1.0));
+            throttle
+                .allowed
+                .set((f64::from(throttle.open.get()) / 2.0).max(1.0));
         }
-        let Outage { since, pauses } = throttle.outage.get().unwrap_or(Outage { since: now, pauses: 0 });
+        let Outage { since, pauses } = throttle.outage.get().unwrap_or(Outage {
+            since: now,
+            pauses: 0,
+        });
         let pauses = pauses + u32::from(is_news);
         throttle.outage.set(Some(Outage { since, pauses }));
 
-        let patience = throttle.patience.unwrap_or(if HAS_SUCCEEDED.get() { PATIENCE } else { FIRST_PATIENCE });
+        let patience = throttle.patience.unwrap_or(if HAS_SUCCEEDED.get() {
+            PATIENCE
+        } else {
+            FIRST_PATIENCE
+        });
         let left = patience.saturating_sub(now - since);
         // A call that is still open may yet succeed.
         if left.is_zero() && throttle.open.get() == 1 {
-            let hint = if error.cause == Cause::CutOff { format!("; {PROXY_HINT}") } else { String::new() };
+            let hint = if error.cause == Cause::CutOff {
+                format!("; {PROXY_HINT}")
+            } else {
+                String::new()
+            };
             let seconds = patience.as_secs_f64();
             return give_up(format!(
                 "the server kept failing for {seconds} s, the limit of --patience ({}){hint}",
                 error.message
             ));
         }
-        let pause = if left.is_zero() { backoff(pauses) } else { backoff(pauses).min(left) };
+        let pause = if left.is_zero() {
+            backoff(pauses)
+        } else {
+            backoff(pauses).min(left)
+        };
         let why = match error.status {
             _ if is_rate_limit => "rate limit".to_owned(),
             Some(status) => format!("HTTP {status}"),
@@ -214,7 +253,9 @@ impl CallPermit<'_> {
 impl Drop for CallPermit<'_> {
     fn drop(&mut self) {
         self.throttle.open.update(|open| open - 1);
-        self.throttle.is_probing.update(|is_probing| is_probing && !self.is_probe);
+        self.throttle
+            .is_probing
+            .update(|is_probing| is_probing && !self.is_probe);
         self.throttle.changed.notify_waiters();
     }
 }
@@ -233,7 +274,12 @@ mod tests {
     #[tokio::test]
     async fn the_progress_line_is_told_of_a_wait_until_the_server_answers() {
         let throttle = Throttle::of("a model".to_owned(), None);
-        throttle.enter(Duration::ZERO).await.unwrap().failed(&Cause::RateLimit.error("Slow down.")).unwrap();
+        throttle
+            .enter(Duration::ZERO)
+            .await
+            .unwrap()
+            .failed(&Cause::RateLimit.error("Slow down."))
+            .unwrap();
         assert!(waiting_for().unwrap().ends_with(": rate limit"));
         let probe = throttle.enter(Duration::ZERO).await.unwrap();
         assert_eq!(waiting_for().unwrap(), "trying again: rate limit");

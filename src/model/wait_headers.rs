@@ -11,16 +11,24 @@ const LONGEST_RESET: Duration = Duration::from_secs(60);
 /// The wait that the server asks for before this request is sent again.
 pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let header = |name| headers.get(name)?.to_str().ok();
-    let millis = header("retry-after-ms").and_then(|text| seconds(text.trim().parse::<f64>().ok()? / 1e3));
+    let millis =
+        header("retry-after-ms").and_then(|text| seconds(text.trim().parse::<f64>().ok()? / 1e3));
     millis.or_else(|| time_until(header("retry-after")?))
 }
 
 /// When the rate limits that are used up have room again. Every vendor pairs a `remaining` header with a `reset`.
 pub fn until_reset(headers: &HeaderMap) -> Option<Duration> {
-    let used_up = headers.iter().filter(|(name, left)| name.as_str().contains("ratelimit") && *left == "0");
+    let used_up = headers
+        .iter()
+        .filter(|(name, left)| name.as_str().contains("ratelimit") && *left == "0");
     let resets = used_up.filter_map(|(name, _)| {
         let (before, after) = name.as_str().split_once("remaining")?;
-        time_until(headers.get(format!("{before}reset{after}"))?.to_str().ok()?)
+        time_until(
+            headers
+                .get(format!("{before}reset{after}"))?
+                .to_str()
+                .ok()?,
+        )
     });
     Some(resets.max()?.min(LONGEST_RESET))
 }
@@ -32,7 +40,10 @@ pub fn time_until(text: &str) -> Option<Duration> {
         (Ok(millis), _) if millis > 1e12 => Timestamp::from_millisecond(millis as i64).ok()?,
         (Ok(number), _) => return seconds(number),
         (_, Ok(duration)) => return duration.try_into().ok(),
-        _ => text.parse().or_else(|_| jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text)).ok()?,
+        _ => text
+            .parse()
+            .or_else(|_| jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text))
+            .ok()?,
     };
     moment.duration_since(Timestamp::now()).try_into().ok()
 }
@@ -48,7 +59,9 @@ mod tests {
     #[test]
     fn each_vendors_reset_is_read_where_its_limit_is_used_up() {
         let soon = Timestamp::now() + SignedDuration::from_secs(40);
-        let http_date = jiff::fmt::rfc2822::DateTimePrinter::new().timestamp_to_rfc9110_string(&soon).unwrap();
+        let http_date = jiff::fmt::rfc2822::DateTimePrinter::new()
+            .timestamp_to_rfc9110_string(&soon)
+            .unwrap();
         for (remaining, reset) in [
             ("anthropic-ratelimit-requests-remaining", soon.to_string()),
             ("x-ratelimit-remaining-tokens", "0m39.5s".to_owned()),
@@ -56,9 +69,15 @@ mod tests {
             ("ratelimit-remaining", http_date),
         ] {
             let wait = |left: &str| {
-                let pairs = [(remaining.to_owned(), left), (remaining.replace("remaining", "reset"), &reset)];
+                let pairs = [
+                    (remaining.to_owned(), left),
+                    (remaining.replace("remaining", "reset"), &reset),
+                ];
                 until_reset(
-                    &pairs.iter().map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap())).collect(),
+                    &pairs
+                        .iter()
+                        .map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap()))
+                        .collect(),
                 )
             };
             assert!((20..=40).contains(&wait("0").unwrap().as_secs()), "{reset}");

@@ -76,7 +76,8 @@ impl Wallet {
 
     /// The budget less what is charged; open reservations are not taken off.
     pub fn left(&self) -> Option<f64> {
-        self.budget.map(|budget| (budget - self.charged.get()).max(0.0))
+        self.budget
+            .map(|budget| (budget - self.charged.get()).max(0.0))
     }
 
     pub fn charged(&self) -> f64 {
@@ -134,7 +135,11 @@ impl Wallet {
         self.largest.update(|largest| largest.max(usd));
         self.held.update(|held| held + usd);
         self.open.update(|open| open + 1);
-        Ok(Reservation { wallet: Rc::clone(self), usd, billed: None })
+        Ok(Reservation {
+            wallet: Rc::clone(self),
+            usd,
+            billed: None,
+        })
     }
 
     /// Charges for a call, or a part of one, for which no bill will come.
@@ -158,7 +163,9 @@ impl Reservation {
 
     /// Records a bill that may be short by up to `usd`, though not by more than is reserved.
     pub(super) fn settle_with_doubt(self, spent: &Spent, usd: f64) {
-        let rest = spent.cost_usd.map_or(0.0, |billed| (self.usd - billed).max(0.0));
+        let rest = spent
+            .cost_usd
+            .map_or(0.0, |billed| (self.usd - billed).max(0.0));
         self.wallet.presume(usd.min(rest));
         self.settle(spent);
     }
@@ -172,13 +179,21 @@ impl Reservation {
 impl Drop for Reservation {
     fn drop(&mut self) {
         let wallet = &self.wallet;
-        wallet.charged.update(|charged| charged + self.billed.unwrap_or(self.usd));
+        wallet
+            .charged
+            .update(|charged| charged + self.billed.unwrap_or(self.usd));
         if self.billed.is_none() {
             wallet.unconfirmed.update(|sum| sum + self.usd);
         }
         wallet.open.update(|open| open - 1);
         // Rounding left in `held` would make the last waiter wait for nobody.
-        wallet.held.update(|held| if wallet.open.get() == 0 { 0.0 } else { held - self.usd });
+        wallet.held.update(|held| {
+            if wallet.open.get() == 0 {
+                0.0
+            } else {
+                held - self.usd
+            }
+        });
         wallet.settled.notify_waiters();
     }
 }

@@ -20,22 +20,32 @@ const OBJECT: &str = r#"["'](?:name|tool|tool_name|function|action)["']\s*:\s*["
 const ARGUMENTS: &str = r#"["'](?:arguments|args|parameters|params|input|action_input)["']\s*:"#;
 
 /// Why `text` is no answer, if it holds a call meant for one of `tools`.
-pub fn written_call(text: &str, tools: &[&str], prompt_holds: &dyn Fn(&str) -> bool) -> Option<String> {
-    static PATTERNS: LazyLock<[Regex; 4]> =
-        LazyLock::new(|| [TOKEN, NAMED, OBJECT, ARGUMENTS].map(|shape| Regex::new(shape).expect("a built-in pattern")));
+pub fn written_call(
+    text: &str,
+    tools: &[&str],
+    prompt_holds: &dyn Fn(&str) -> bool,
+) -> Option<String> {
+    static PATTERNS: LazyLock<[Regex; 4]> = LazyLock::new(|| {
+        [TOKEN, NAMED, OBJECT, ARGUMENTS]
+            .map(|shape| Regex::new(shape).expect("a built-in pattern"))
+    });
     if tools.is_empty() || !text.contains(['<', '[', '{', '=', ':']) {
         return None;
     }
     let [token, named, object, arguments] = &*PATTERNS;
     let names = |pattern: &'static Regex| {
-        pattern.captures_iter(text).filter_map(|groups| Some(groups.iter().skip(1).flatten().next()?.as_str()))
+        pattern
+            .captures_iter(text)
+            .filter_map(|groups| Some(groups.iter().skip(1).flatten().next()?.as_str()))
     };
     // Small models also call what the prompt lists, such as a skill, as if it were a tool.
     let is_callable = |name: &str| tools.contains(&name) || prompt_holds(&format!("\n- {name}:"));
-    let is_call =
-        token.find_iter(text).take(64).any(|hit| !is_quoted(text, hit.range()) && !prompt_holds(hit.as_str()))
-            || names(named).any(|name| tools.contains(&name))
-            || (arguments.is_match(text) && names(object).take(64).any(is_callable));
+    let is_call = token
+        .find_iter(text)
+        .take(64)
+        .any(|hit| !is_quoted(text, hit.range()) && !prompt_holds(hit.as_str()))
+        || names(named).any(|name| tools.contains(&name))
+        || (arguments.is_match(text) && names(object).take(64).any(is_callable));
     is_call.then(|| {
         "the model's tool call arrived as text, so the server did not parse it; \
          turn on its tool-call parser, or use a model that is better at tools"
@@ -46,7 +56,10 @@ pub fn written_call(text: &str, tools: &[&str], prompt_holds: &dyn Fn(&str) -> b
 #[cfg(test)]
 mod tests {
     fn is_call(text: &str) -> bool {
-        super::written_call(text, &["Skill", "Bash"], &|part| "Skills:\n- ports: Ports.".contains(part)).is_some()
+        super::written_call(text, &["Skill", "Bash"], &|part| {
+            "Skills:\n- ports: Ports.".contains(part)
+        })
+        .is_some()
     }
 
     #[test]

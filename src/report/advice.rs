@@ -33,9 +33,14 @@ impl<'a> Advice<'a> {
             .find(|made| made.label == label && made.text == text)
         {
             Some(made) => made.rows.push(row),
-            None => {
-                all.push(Self { label: label.into(), text: text.into(), is_remark, remedy, rows: vec![row], summary })
-            }
+            None => all.push(Self {
+                label: label.into(),
+                text: text.into(),
+                is_remark,
+                remedy,
+                rows: vec![row],
+                summary,
+            }),
         };
         for &row in rows {
             if let Some((text, remedy)) = next_step(row, summary.kind.compares_versions()) {
@@ -43,16 +48,29 @@ impl<'a> Advice<'a> {
             }
         }
         for &row in rows {
-            caveats(row).into_iter().for_each(|(label, text, remedy)| add(row, label, text, remedy, false));
+            caveats(row)
+                .into_iter()
+                .for_each(|(label, text, remedy)| add(row, label, text, remedy, false));
         }
         for &row in rows {
-            remarks(row).into_iter().for_each(|(label, text)| add(row, label, &text, None, true));
+            remarks(row)
+                .into_iter()
+                .for_each(|(label, text)| add(row, label, &text, None, true));
         }
-        let mut costs: Vec<_> = rows.iter().filter_map(|&row| Some((row, UseCost::of(row)?))).collect();
+        let mut costs: Vec<_> = rows
+            .iter()
+            .filter_map(|&row| Some((row, UseCost::of(row)?)))
+            .collect();
         costs.sort_by(|a, b| b.1.size().total_cmp(&a.1.size()));
-        costs
-            .into_iter()
-            .for_each(|(row, cost)| add(row, "cost of use", &format!("A mean trial takes {cost}."), None, true));
+        costs.into_iter().for_each(|(row, cost)| {
+            add(
+                row,
+                "cost of use",
+                &format!("A mean trial takes {cost}."),
+                None,
+                true,
+            )
+        });
         all
     }
 
@@ -60,16 +78,31 @@ impl<'a> Advice<'a> {
     pub fn shortened(all: Vec<Self>) -> (Vec<Self>, Option<String>) {
         let (total, mut shown) = (all.len(), Vec::<Self>::new());
         for advice in all {
-            if !advice.is_remark || shown.iter().filter(|other| other.label == advice.label).count() < REMARKS_SHOWN {
+            if !advice.is_remark
+                || shown
+                    .iter()
+                    .filter(|other| other.label == advice.label)
+                    .count()
+                    < REMARKS_SHOWN
+            {
                 shown.push(advice);
             }
         }
         let rest = total - shown.len();
-        (shown, (rest > 0).then(|| format!("The run's page has {}.", count(rest, "more remark"))))
+        (
+            shown,
+            (rest > 0).then(|| format!("The run's page has {}.", count(rest, "more remark"))),
+        )
     }
 
     pub fn skills(&self) -> String {
-        let named = Vec::from_iter(self.rows.iter().take(SKILLS_NAMED).map(|row| row.skill.as_str())).join(", ");
+        let named = Vec::from_iter(
+            self.rows
+                .iter()
+                .take(SKILLS_NAMED)
+                .map(|row| row.skill.as_str()),
+        )
+        .join(", ");
         match self.rows.len().saturating_sub(SKILLS_NAMED) {
             0 => named,
             more => format!("{named} and {more} more"),
@@ -81,7 +114,9 @@ impl<'a> Advice<'a> {
     }
 
     pub fn commands_in(&self, places: &PlaceFlags) -> Vec<CommandLine> {
-        self.remedy.map(|remedy| remedy.commands(self.summary, &self.rows, places)).unwrap_or_default()
+        self.remedy
+            .map(|remedy| remedy.commands(self.summary, &self.rows, places))
+            .unwrap_or_default()
     }
 }
 
@@ -90,30 +125,43 @@ fn next_step(row: &SkillVerdict, versions: bool) -> Option<(&'static str, Option
     let has = |doubt| row.doubts.contains(&doubt);
     let text = match (row.action, row.reason) {
         (_, Reason::Unchanged) => return None,
-        _ if row.verdict == Verdict::Same => "The edit made no measurable difference. Prefer the shorter version.",
+        _ if row.verdict == Verdict::Same => {
+            "The edit made no measurable difference. Prefer the shorter version."
+        }
         (_, Reason::Misfires) if row.verdict == Verdict::Worse => {
             "The new description loads where it must not. Narrow it, or keep the old one."
         }
         _ if row.verdict == Verdict::Worse => "The answers got worse. Keep the old version.",
 
         (Action::Keep, _) if row.archived => {
-            return Some(("The skill earns its place, and is in the archive. Bring it back:", Some(Remedy::Restore)));
+            return Some((
+                "The skill earns its place, and is in the archive. Bring it back:",
+                Some(Remedy::Restore),
+            ));
         }
         (Action::Keep, _) => return None,
 
         // Two skills that stand in for each other are each not needed, but one of them is.
-        (Action::Archive | Action::Disable, Reason::NotNeeded | Reason::NoGain) if !row.taken_by.is_empty() => {
+        (Action::Archive | Action::Disable, Reason::NotNeeded | Reason::NoGain)
+            if !row.taken_by.is_empty() =>
+        {
             "The skill adds nothing while another takes its requests. Drop one of the two, and run again."
         }
         (Action::Disable, _) => {
             "The skill did not earn its place. It is a plugin's, so `profile use` proposes switching it off."
         }
-        (Action::Archive, Reason::Harmful) => "Answers are worse with the skill. Archive it, or rewrite its body.",
-        (Action::Archive, Reason::NotNeeded) => "The model passes without the skill. Archive it, or add harder cases.",
+        (Action::Archive, Reason::Harmful) => {
+            "Answers are worse with the skill. Archive it, or rewrite its body."
+        }
+        (Action::Archive, Reason::NotNeeded) => {
+            "The model passes without the skill. Archive it, or add harder cases."
+        }
         (Action::Archive, Reason::Misfires) => {
             "The skill loads where it must not, and showed no clear gain. Archive it."
         }
-        (Action::Archive, _) => "The skill showed no clear gain. Archive it, or add cases for what it alone knows.",
+        (Action::Archive, _) => {
+            "The skill showed no clear gain. Archive it, or add cases for what it alone knows."
+        }
 
         (Action::Tune, _) if !row.is_left_out() => {
             let text = "The skill seems to help, and to load at the wrong times. The profile holds it, since that \
@@ -140,15 +188,19 @@ fn next_step(row: &SkillVerdict, versions: bool) -> Option<(&'static str, Option
             return Some((text, Some(Remedy::FirstCases)));
         }
         (Action::AddCases, Reason::NoCases) => {
-            return Some(("Nothing is measured without cases. Write some, or draft them:", Some(Remedy::FirstCases)));
+            return Some((
+                "Nothing is measured without cases. Write some, or draft them:",
+                Some(Remedy::FirstCases),
+            ));
         }
         (Action::AddCases, _) => {
-            let text =
-                "The removal is too unsure to act on, so the profile holds the skill. More cases would settle it:";
+            let text = "The removal is too unsure to act on, so the profile holds the skill. More cases would settle it:";
             return Some((text, Some(Remedy::MoreCases)));
         }
 
-        (Action::FixCases, Reason::Invalid) => "The skill or its cases cannot be read. Fix that, and run again.",
+        (Action::FixCases, Reason::Invalid) => {
+            "The skill or its cases cannot be read. Fix that, and run again."
+        }
         (Action::FixCases, Reason::NoChecks) => {
             "Without checks only loading is measured. Add `expect:` to the should-trigger cases."
         }
@@ -168,10 +220,14 @@ fn next_step(row: &SkillVerdict, versions: bool) -> Option<(&'static str, Option
              `requires:`), pass `--allow-network`, or install it and pass `--fresh`."
         }
 
-        (Action::Rerun, reason) if reason == Reason::Limits || has(Doubt::Errors) && row.errors == 0 => {
+        (Action::Rerun, reason)
+            if reason == Reason::Limits || has(Doubt::Errors) && row.errors == 0 =>
+        {
             "Too many trials ran out of turns or tokens. Run again with a higher `--max-turns` or `--max-tokens`."
         }
-        (Action::Rerun, Reason::Errors) => "The trials ended in errors. Run again, which repeats only what failed.",
+        (Action::Rerun, Reason::Errors) => {
+            "The trials ended in errors. Run again, which repeats only what failed."
+        }
         (Action::Rerun, Reason::Budget) => {
             "The run stopped first. Run again, with a higher limit if one was met; finished trials are cached."
         }
@@ -183,16 +239,22 @@ fn next_step(row: &SkillVerdict, versions: bool) -> Option<(&'static str, Option
             "The removal was not reviewed, so the profile holds the skill. Run again, with another `--judge` if the \
              review was unreadable."
         }
-        (Action::Rerun, _) => "Some trials are missing, so the profile holds the skill. Run again to finish them.",
+        (Action::Rerun, _) => {
+            "Some trials are missing, so the profile holds the skill. Run again to finish them."
+        }
 
         (Action::None, _) if row.pinned => "The skill is pinned, so the profile holds it.",
-        (Action::None, _) if row.required => "A skill that stays requires it, so the profile holds it.",
+        (Action::None, _) if row.required => {
+            "A skill that stays requires it, so the profile holds it."
+        }
         (Action::None, _) if row.archived => "The skill is in the archive. Leave it there.",
         (Action::None, Reason::Harmful) => {
             "Answers are worse with the skill, so rewrite it. It adds nothing to a turn, so the profile holds it unless \
              you pass `--strict`."
         }
-        (Action::None, _) => "The skill adds nothing to a turn, so there is nothing to save, and the profile holds it.",
+        (Action::None, _) => {
+            "The skill adds nothing to a turn, so there is nothing to save, and the profile holds it."
+        }
     };
     Some((text, None))
 }
@@ -205,7 +267,11 @@ fn caveats(row: &SkillVerdict) -> Vec<(&'static str, &'static str, Option<Remedy
         caveats.push(("low confidence", text, Some(Remedy::MoreCases)));
     }
     if row.is_unsure() && !row.firm {
-        caveats.extend(row.doubts.iter().map(|&doubt| ("not firm", doubt_text(doubt), None)));
+        caveats.extend(
+            row.doubts
+                .iter()
+                .map(|&doubt| ("not firm", doubt_text(doubt), None)),
+        );
     }
     if row.name_only && !(row.helps && row.action == Action::Rerun) {
         caveats.push((
@@ -244,9 +310,14 @@ fn remarks(row: &SkillVerdict) -> Vec<(&'static str, String)> {
             Reason::CannotRun => "lacked",
             _ => "detail",
         };
-        remarks.push((label, clip(detail.lines().next().unwrap_or_default(), REMARK_CHARS)));
+        remarks.push((
+            label,
+            clip(detail.lines().next().unwrap_or_default(), REMARK_CHARS),
+        ));
     }
-    let took = |(other, times): (&String, &usize)| format!("`{other}` took its requests {}.", count(*times, "time"));
+    let took = |(other, times): (&String, &usize)| {
+        format!("`{other}` took its requests {}.", count(*times, "time"))
+    };
     remarks.extend(row.taken_by.iter().map(|taken| ("overlap", took(taken))));
     remarks
 }

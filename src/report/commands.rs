@@ -30,7 +30,8 @@ pub struct PlaceFlags {
 
 impl PlaceFlags {
     fn words(&self) -> [Vec<&str>; 3] {
-        [&self.skills, &self.evals, &self.results].map(|words| words.iter().map(String::as_str).collect())
+        [&self.skills, &self.evals, &self.results]
+            .map(|words| words.iter().map(String::as_str).collect())
     }
 }
 
@@ -38,13 +39,29 @@ impl PlaceFlags {
 pub struct CommandLine(Vec<String>);
 
 impl Remedy {
-    pub fn commands(self, summary: &RunSummary, rows: &[&SkillVerdict], places: &PlaceFlags) -> Vec<CommandLine> {
-        let names: Vec<_> = rows.iter().map(|row| row.skill.as_str()).filter(|_| rows.len() <= SKILLS_NAMED).collect();
+    pub fn commands(
+        self,
+        summary: &RunSummary,
+        rows: &[&SkillVerdict],
+        places: &PlaceFlags,
+    ) -> Vec<CommandLine> {
+        let names: Vec<_> = rows
+            .iter()
+            .map(|row| row.skill.as_str())
+            .filter(|_| rows.len() <= SKILLS_NAMED)
+            .collect();
         let [skills, evals, results] = places.words();
         let flags = [model_flags(summary), skills.clone(), evals].concat();
         let for_each = |words: &[&str], flags: &[&str]| {
-            let names = if names.is_empty() { &["SKILL"] } else { &names[..] };
-            names.iter().map(|name| CommandLine::new(&[words, &[name], flags])).collect()
+            let names = if names.is_empty() {
+                &["SKILL"]
+            } else {
+                &names[..]
+            };
+            names
+                .iter()
+                .map(|name| CommandLine::new(&[words, &[name], flags]))
+                .collect()
         };
         let parts: &[&[&str]] = match self {
             Self::Restore => return for_each(&["tidy", "restore"], &skills),
@@ -58,7 +75,12 @@ impl Remedy {
             Self::MoreCases => {
                 let tried = rows.iter().map(|row| row.cases_tried).max().unwrap_or(0);
                 let wanted = (2 * tried).clamp(6, 50).to_string();
-                return vec![CommandLine::new(&[&["draft", "cases"], &names, &["--should-trigger", &wanted], &flags])];
+                return vec![CommandLine::new(&[
+                    &["draft", "cases"],
+                    &names,
+                    &["--should-trigger", &wanted],
+                    &flags,
+                ])];
             }
         };
         vec![CommandLine::new(parts)]
@@ -77,19 +99,28 @@ fn model_flags(summary: &RunSummary) -> Vec<&str> {
 impl CommandLine {
     pub fn new(parts: &[&[&str]]) -> Self {
         let words = std::iter::once("skillsift").chain(parts.concat());
-        Self(words.map(|word| shlex::try_quote(word).unwrap_or_default().into_owned()).collect())
+        Self(
+            words
+                .map(|word| shlex::try_quote(word).unwrap_or_default().into_owned())
+                .collect(),
+        )
     }
 
     /// The command that turns the verdicts into a profile named after the model, if that would change anything.
     pub fn save_profile(summary: &RunSummary, places: &PlaceFlags) -> Option<Self> {
         let comes_back = |row: &SkillVerdict| row.archived && row.verdict == Verdict::Keep;
-        let changes_something = summary.removable().next().is_some() || summary.skills.iter().any(comes_back);
+        let changes_something =
+            summary.removable().next().is_some() || summary.skills.iter().any(comes_back);
         let id = summary.model.rsplit('/').next().unwrap_or_default();
         let name = id.replace(|c: char| !c.is_alphanumeric() && !"_.".contains(c), "-");
         let name = Some(name.trim_start_matches(['-', '_', '.']))
             .filter(|name| !name.is_empty() && !Profile::is_built_in(name));
         (changes_something && !summary.kind.compares_versions()).then(|| {
-            Self::new(&[&["profile", "save", name.unwrap_or("measured")], &places.words().concat(), &["--apply"]])
+            Self::new(&[
+                &["profile", "save", name.unwrap_or("measured")],
+                &places.words().concat(),
+                &["--apply"],
+            ])
         })
     }
 

@@ -7,12 +7,32 @@ use crate::eval::estimate::{CostEstimate, CostFigure, RunEstimate, SkillEstimate
 use crate::model::dollars;
 
 pub fn skills(run: &RunEstimate) -> Grid {
-    let headings = ["SKILL", ">SHOULD", ">MUST-NOT", ">TRIALS", ">LOW", ">EXPECTED", ">HIGH"];
+    let headings = [
+        "SKILL",
+        ">SHOULD",
+        ">MUST-NOT",
+        ">TRIALS",
+        ">LOW",
+        ">EXPECTED",
+        ">HIGH",
+    ];
     let mut grid = Grid::new(&headings[..if run.subscription { 4 } else { headings.len() }]);
     for line in run.skills.iter().filter(|line| line.reason.is_none()) {
-        let CostEstimate { low, expected, high } = line.estimate;
-        let counts = [line.should_trigger, line.should_not_trigger, expected.trials].map(|count| count.to_string());
-        let costs = [low, expected, high].into_iter().filter(|_| !run.subscription).map(|it| it.spent.dollars());
+        let CostEstimate {
+            low,
+            expected,
+            high,
+        } = line.estimate;
+        let counts = [
+            line.should_trigger,
+            line.should_not_trigger,
+            expected.trials,
+        ]
+        .map(|count| count.to_string());
+        let costs = [low, expected, high]
+            .into_iter()
+            .filter(|_| !run.subscription)
+            .map(|it| it.spent.dollars());
         grid.row([line.skill.clone()].into_iter().chain(counts).chain(costs));
     }
     grid
@@ -28,20 +48,52 @@ pub fn left_out(run: &RunEstimate) -> Vec<String> {
     ];
     let line = |(reason, label)| {
         let has_it = |line: &&SkillEstimate| line.reason == Some(reason);
-        let names: Vec<_> = run.skills.iter().filter(has_it).map(|line| line.skill.as_str()).collect();
+        let names: Vec<_> = run
+            .skills
+            .iter()
+            .filter(has_it)
+            .map(|line| line.skill.as_str())
+            .collect();
         (!names.is_empty()).then(|| format!("{label} ({}): {}", names.len(), names.join(", ")))
     };
     reasons.into_iter().filter_map(line).collect()
 }
 
 pub fn totals(run: &RunEstimate) -> Grid {
-    let headings = ["ESTIMATE", ">TRIALS", ">TIME", ">CALLS", ">TOKENS IN", ">TOKENS OUT", ">COST"];
+    let headings = [
+        "ESTIMATE",
+        ">TRIALS",
+        ">TIME",
+        ">CALLS",
+        ">TOKENS IN",
+        ">TOKENS OUT",
+        ">COST",
+    ];
     let shown = headings.len() - usize::from(run.subscription);
-    let (mut grid, CostEstimate { low, expected, high }) = (Grid::new(&headings[..shown]), run.estimate);
-    for (name, figure) in [("low", low), ("expected", expected), ("high", high), ("with --rounds 1", run.one_round)] {
-        let CostFigure { spent, trials, seconds } = figure;
-        let counts = [spent.calls, spent.input_tokens, spent.output_tokens].map(|count| count.to_string());
-        let cells = [name.to_owned(), trials.to_string(), duration(seconds)].into_iter().chain(counts);
+    let (
+        mut grid,
+        CostEstimate {
+            low,
+            expected,
+            high,
+        },
+    ) = (Grid::new(&headings[..shown]), run.estimate);
+    for (name, figure) in [
+        ("low", low),
+        ("expected", expected),
+        ("high", high),
+        ("with --rounds 1", run.one_round),
+    ] {
+        let CostFigure {
+            spent,
+            trials,
+            seconds,
+        } = figure;
+        let counts =
+            [spent.calls, spent.input_tokens, spent.output_tokens].map(|count| count.to_string());
+        let cells = [name.to_owned(), trials.to_string(), duration(seconds)]
+            .into_iter()
+            .chain(counts);
         grid.row(cells.chain([spent.dollars()]).take(shown));
     }
     grid
@@ -49,23 +101,43 @@ pub fn totals(run: &RunEstimate) -> Grid {
 
 /// Trials, time and dollars in one line.
 pub fn brief(run: &RunEstimate) -> String {
-    let CostEstimate { low, expected, high } = run.estimate;
+    let CostEstimate {
+        low,
+        expected,
+        high,
+    } = run.estimate;
     let [time, shortest, longest] = [expected, low, high].map(|figure| duration(figure.seconds));
-    let work = format!("about {} in {time} ({shortest} to {longest})", count(expected.trials, "trial"));
-    if run.subscription { work + ", on your subscription" } else { format!("{work}, {}", cost(&run.estimate)) }
+    let work = format!(
+        "about {} in {time} ({shortest} to {longest})",
+        count(expected.trials, "trial")
+    );
+    if run.subscription {
+        work + ", on your subscription"
+    } else {
+        format!("{work}, {}", cost(&run.estimate))
+    }
 }
 
 /// For work that is counted in calls.
 pub fn brief_in_calls(estimate: &CostEstimate) -> String {
     let (expected, most) = (estimate.expected.spent, estimate.high.spent.calls);
-    let (calls, tokens) = (count(expected.calls as usize, "call"), expected.input_tokens + expected.output_tokens);
-    format!("{calls} (up to {most}), about {tokens} tokens, {}", cost(estimate))
+    let (calls, tokens) = (
+        count(expected.calls as usize, "call"),
+        expected.input_tokens + expected.output_tokens,
+    );
+    format!(
+        "{calls} (up to {most}), about {tokens} tokens, {}",
+        cost(estimate)
+    )
 }
 
 pub fn notes(run: &RunEstimate, budget: Option<f64>) -> Vec<String> {
     let mut notes = Vec::new();
     if run.reusable_trials > 0 {
-        notes.push(format!("The cache already has {}, which cost nothing.", count(run.reusable_trials, "trial")));
+        notes.push(format!(
+            "The cache already has {}, which cost nothing.",
+            count(run.reusable_trials, "trial")
+        ));
     }
     if let unscored @ 1.. = run.skills.iter().map(|line| line.unscored.len()).sum() {
         notes.push(format!(
@@ -78,9 +150,8 @@ pub fn notes(run: &RunEstimate, budget: Option<f64>) -> Vec<String> {
     }
     match (budget, run.estimate.high.spent.cost_usd) {
         (Some(budget), Some(_)) => notes.extend(budget_notes(run, budget)),
-        (None, _) if run.subscription => {
-            notes.push("Trials count against your plan's limits; --max-trials N caps them.".to_owned())
-        }
+        (None, _) if run.subscription => notes
+            .push("Trials count against your plan's limits; --max-trials N caps them.".to_owned()),
         (None, cost) if cost != Some(0.0) => {
             notes.push("One run in ten passes high; only --budget is a cap.".to_owned())
         }
@@ -93,8 +164,9 @@ pub fn notes(run: &RunEstimate, budget: Option<f64>) -> Vec<String> {
 fn budget_notes(run: &RunEstimate, budget: f64) -> Vec<String> {
     let ((full, rough), all) = (run.covers(budget), run.forecasts.len());
     let (amount, skills) = (dollars(budget), count(all, "skill"));
-    let mut notes =
-        vec![format!("A budget of {amount} should cover {full} of {skills} in full, or {rough} with --rounds 1.")];
+    let mut notes = vec![format!(
+        "A budget of {amount} should cover {full} of {skills} in full, or {rough} with --rounds 1."
+    )];
     if full < all && run.reserve > budget / 10.0 {
         notes.push(format!(
             "A call is sent only while {}, its worst case, is left. A lower --max-tokens lowers that.",
@@ -110,11 +182,22 @@ fn budget_notes(run: &RunEstimate, budget: f64) -> Vec<String> {
     notes
 }
 
-fn cost(CostEstimate { low, expected, high }: &CostEstimate) -> String {
+fn cost(
+    CostEstimate {
+        low,
+        expected,
+        high,
+    }: &CostEstimate,
+) -> String {
     match high.spent.cost_usd {
         None => "cost unknown".to_owned(),
         Some(0.0) => "free".to_owned(),
-        Some(_) => format!("{} ({} to {})", expected.spent.dollars(), low.spent.dollars(), high.spent.dollars()),
+        Some(_) => format!(
+            "{} ({} to {})",
+            expected.spent.dollars(),
+            low.spent.dollars(),
+            high.spent.dollars()
+        ),
     }
 }
 

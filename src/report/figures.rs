@@ -3,7 +3,10 @@
 pub const UNKNOWN: &str = "–";
 
 pub fn percent(rate: Option<f64>) -> String {
-    rate.map_or_else(|| UNKNOWN.to_owned(), |rate| format!("{}%", (rate * 100.0).round()))
+    rate.map_or_else(
+        || UNKNOWN.to_owned(),
+        |rate| format!("{}%", (rate * 100.0).round()),
+    )
 }
 
 /// Rounded down, so that one just short of a threshold does not seem to meet it, and never certain.
@@ -21,7 +24,11 @@ pub fn points(lift: Option<f64>) -> String {
 }
 
 pub fn share(some: usize, all: usize) -> String {
-    if all == 0 { UNKNOWN.to_owned() } else { format!("{some}/{all}") }
+    if all == 0 {
+        UNKNOWN.to_owned()
+    } else {
+        format!("{some}/{all}")
+    }
 }
 
 /// With commas between the thousands.

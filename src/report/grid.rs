@@ -22,16 +22,32 @@ impl Grid {
     /// heading starts with `=`, is never narrowed.
     pub fn new(headings: &[&str]) -> Self {
         Self {
-            right_aligned: headings.iter().map(|heading| heading.starts_with('>')).collect(),
-            yields: headings.iter().map(|heading| !heading.starts_with(['>', '='])).collect(),
-            rows: vec![headings.iter().map(|heading| heading.trim_start_matches(['>', '=']).to_owned()).collect()],
+            right_aligned: headings
+                .iter()
+                .map(|heading| heading.starts_with('>'))
+                .collect(),
+            yields: headings
+                .iter()
+                .map(|heading| !heading.starts_with(['>', '=']))
+                .collect(),
+            rows: vec![
+                headings
+                    .iter()
+                    .map(|heading| heading.trim_start_matches(['>', '=']).to_owned())
+                    .collect(),
+            ],
             sections: BTreeMap::new(),
         }
     }
 
     pub fn row(&mut self, cells: impl IntoIterator<Item = impl AsRef<str>>) {
         let cells = cells.into_iter().map(|cell| safe(&one_line(cell.as_ref())));
-        self.rows.push(cells.chain(std::iter::repeat(String::new())).take(self.right_aligned.len()).collect());
+        self.rows.push(
+            cells
+                .chain(std::iter::repeat(String::new()))
+                .take(self.right_aligned.len())
+                .collect(),
+        );
     }
 
     /// Sets the rows that follow apart, under a title.
@@ -48,14 +64,32 @@ impl Grid {
     /// The columns' widths, and the gap between them. Where that is too wide, the widest column that may gives way.
     fn layout(&self) -> (Vec<usize>, usize) {
         let columns = 0..self.yields.len();
-        let widest_cell = |at: usize| self.rows.iter().map(|row| row[at].width()).max().unwrap_or(0).min(WIDTH);
+        let widest_cell = |at: usize| {
+            self.rows
+                .iter()
+                .map(|row| row[at].width())
+                .max()
+                .unwrap_or(0)
+                .min(WIDTH)
+        };
         let mut widths: Vec<usize> = columns.clone().map(widest_cell).collect();
-        let fits = |widths: &[usize], gap: usize| widths.iter().map(|width| width + gap).sum::<usize>() <= WIDTH + gap;
+        let fits = |widths: &[usize], gap: usize| {
+            widths.iter().map(|width| width + gap).sum::<usize>() <= WIDTH + gap
+        };
         // With no prose to wrap, closing the gaps is better than pushing names onto their own lines.
-        let gap = if fits(&widths, 2) || self.yields[1..].contains(&true) { 2 } else { 1 };
+        let gap = if fits(&widths, 2) || self.yields[1..].contains(&true) {
+            2
+        } else {
+            1
+        };
         while !fits(&widths, gap) {
-            let yielding = columns.clone().filter(|&at| self.yields[at] && widths[at] > 5);
-            let Some(widest) = yielding.max_by_key(|&at| widths[at] * if at == 0 { 2 } else { 3 }) else { break };
+            let yielding = columns
+                .clone()
+                .filter(|&at| self.yields[at] && widths[at] > 5);
+            let Some(widest) = yielding.max_by_key(|&at| widths[at] * if at == 0 { 2 } else { 3 })
+            else {
+                break;
+            };
             widths[widest] -= 1;
         }
         (widths, gap)
@@ -70,8 +104,11 @@ impl fmt::Display for Grid {
         let mut lines = Vec::new();
         for (index, row) in self.rows.iter().enumerate() {
             lines.extend(self.sections.get(&index).map(|title| format!("\n{title}")));
-            let mut cells: Vec<_> =
-                row.iter().zip(&widths).map(|(cell, &width)| textwrap::wrap(cell, width.max(1))).collect();
+            let mut cells: Vec<_> = row
+                .iter()
+                .zip(&widths)
+                .map(|(cell, &width)| textwrap::wrap(cell, width.max(1)))
+                .collect();
             if row[0].width() > widths[0] {
                 lines.push(row[0].clone());
                 cells[0].clear();
@@ -80,9 +117,19 @@ impl fmt::Display for Grid {
                 let padded = cells.iter().enumerate().map(|(at, cell)| {
                     let cell = cell.get(line).map_or("", AsRef::as_ref);
                     let padding = " ".repeat(widths[at].saturating_sub(cell.width()));
-                    if self.right_aligned[at] { padding + cell } else { format!("{cell}{padding}") }
+                    if self.right_aligned[at] {
+                        padding + cell
+                    } else {
+                        format!("{cell}{padding}")
+                    }
                 });
-                lines.push(padded.collect::<Vec<_>>().join(&" ".repeat(gap)).trim_end().to_owned());
+                lines.push(
+                    padded
+                        .collect::<Vec<_>>()
+                        .join(&" ".repeat(gap))
+                        .trim_end()
+                        .to_owned(),
+                );
             }
         }
         f.write_str(&lines.join("\n"))

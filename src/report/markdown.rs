@@ -11,21 +11,40 @@ const WARNINGS_SHOWN: usize = 3;
 /// `earlier` is the last run on another model, if there is one.
 pub fn run(summary: &RunSummary, earlier: Option<&RunSummary>) -> String {
     let overview = RunOverview::of(summary);
-    let mut blocks = vec![format!("## {} on {}", overview.headline(), escaped(&summary.model))];
+    let mut blocks = vec![format!(
+        "## {} on {}",
+        overview.headline(),
+        escaped(&summary.model)
+    )];
     blocks.extend([notices(summary), table(&overview), plugins(&overview)]);
     blocks.extend(overview.saving().map(|saving| escaped(&saving)));
 
     let (advice, more) = Advice::shortened(overview.advice());
     if !advice.is_empty() {
-        let points = advice.iter().map(point).chain(more.map(|more| format!("- {more}")));
+        let points = advice
+            .iter()
+            .map(point)
+            .chain(more.map(|more| format!("- {more}")));
         blocks.extend(["### Next steps".to_owned(), lines(points)]);
     }
     if let Some(since) = earlier.map(|earlier| overview.since(earlier)) {
-        blocks.extend([format!("### Since {}", escaped(&since.earlier.model)), since.tally()]);
-        blocks.push(lines(since.changed.iter().map(|(before, after)| change(before, after))));
+        blocks.extend([
+            format!("### Since {}", escaped(&since.earlier.model)),
+            since.tally(),
+        ]);
+        blocks.push(lines(
+            since
+                .changed
+                .iter()
+                .map(|(before, after)| change(before, after)),
+        ));
     }
     let mut footer = Vec::from_iter(overview.unchanged());
-    footer.push(format!("Cost: {} ({}). {SCOPE}", escaped(&summary.spent.dollars()), overview.spent()));
+    footer.push(format!(
+        "Cost: {} ({}). {SCOPE}",
+        escaped(&summary.spent.dollars()),
+        overview.spent()
+    ));
     if overview.rows.iter().any(|row| row.of.is_unsure()) {
         footer.push("A ? marks one that is not firm, or whose confidence is under 90%.".to_owned());
     }
@@ -35,16 +54,32 @@ pub fn run(summary: &RunSummary, earlier: Option<&RunSummary>) -> String {
 }
 
 fn notices(summary: &RunSummary) -> String {
-    let stopped = summary.stopped.iter().map(|why| format!("**Cut short:** {}", escaped(why)));
-    let warnings = summary.warnings.iter().take(WARNINGS_SHOWN).map(|text| format!("**Warning:** {}", escaped(text)));
+    let stopped = summary
+        .stopped
+        .iter()
+        .map(|why| format!("**Cut short:** {}", escaped(why)));
+    let warnings = summary
+        .warnings
+        .iter()
+        .take(WARNINGS_SHOWN)
+        .map(|text| format!("**Warning:** {}", escaped(text)));
     let rest = summary.warnings.len().saturating_sub(WARNINGS_SHOWN);
     let rest = (rest > 0).then(|| format!("The run's page has {}.", count(rest, "more warning")));
-    lines(stopped.chain(warnings).chain(rest).map(|notice| format!("> - {notice}")))
+    lines(
+        stopped
+            .chain(warnings)
+            .chain(rest)
+            .map(|notice| format!("> - {notice}")),
+    )
 }
 
 fn table(overview: &RunOverview) -> String {
     let (rows, [baseline, profile]) = (overview.changed(), overview.sides());
-    let cost = |row: &VerdictRow| row.use_cost().map(|cost| cost.to_string()).unwrap_or_default();
+    let cost = |row: &VerdictRow| {
+        row.use_cost()
+            .map(|cost| cost.to_string())
+            .unwrap_or_default()
+    };
     let lift = |row: &VerdictRow| format!("{} ({})", row.lift(), row.interval()).replace(" ()", "");
     type ColumnText<'a> = &'a dyn Fn(&VerdictRow) -> String;
     let mut columns: Vec<(&str, &str, ColumnText)> = vec![
@@ -55,7 +90,9 @@ fn table(overview: &RunOverview) -> String {
         (baseline, "--:", &|row| row.scores()[0].clone()),
         (profile, "--:", &|row| row.scores()[1].clone()),
         ("Lift (~90%)", "--:", &lift),
-        ("Confidence", "--:", &|row| row.confidence().unwrap_or_default()),
+        ("Confidence", "--:", &|row| {
+            row.confidence().unwrap_or_default()
+        }),
         ("Loaded", "--:", &|row| row.loaded()),
         ("Misfires", "--:", &|row| row.misfires()),
         ("Cost of use", "---", &cost),
@@ -68,22 +105,57 @@ fn table(overview: &RunOverview) -> String {
         cells(columns.iter().map(|column| column.0.to_owned())),
         cells(columns.iter().map(|column| column.1.to_owned())),
     ];
-    lines(head.into_iter().chain(rows.iter().map(|row| cells(columns.iter().map(|(.., text)| text(row))))))
+    lines(
+        head.into_iter().chain(
+            rows.iter()
+                .map(|row| cells(columns.iter().map(|(.., text)| text(row)))),
+        ),
+    )
 }
 
 fn plugins(overview: &RunOverview) -> String {
-    lines(overview.plugins().iter().map(|plugin| format!("- Plugin **{}**: {plugin}", escaped(plugin.name))))
+    lines(
+        overview
+            .plugins()
+            .iter()
+            .map(|plugin| format!("- Plugin **{}**: {plugin}", escaped(plugin.name))),
+    )
 }
 
 fn point(advice: &Advice) -> String {
-    let text = if advice.is_remark { escaped(&advice.text) } else { advice.text.clone() };
-    let commands = Vec::from_iter(advice.commands().iter().map(|command| code(&command.to_string()))).join(", ");
-    format!("- **{}** ({}): {text} {commands}", advice.label, escaped(&advice.skills())).trim_end().to_owned()
+    let text = if advice.is_remark {
+        escaped(&advice.text)
+    } else {
+        advice.text.clone()
+    };
+    let commands = Vec::from_iter(
+        advice
+            .commands()
+            .iter()
+            .map(|command| code(&command.to_string())),
+    )
+    .join(", ");
+    format!(
+        "- **{}** ({}): {text} {commands}",
+        advice.label,
+        escaped(&advice.skills())
+    )
+    .trim_end()
+    .to_owned()
 }
 
 fn change(before: &VerdictRow, after: &VerdictRow) -> String {
-    let cases = if before.of.cases_hash == after.of.cases_hash { "" } else { " (its cases changed too)" };
-    format!("- **{}**: {} → {}{cases}", escaped(&after.of.skill), before.of.marked(), after.of.marked())
+    let cases = if before.of.cases_hash == after.of.cases_hash {
+        ""
+    } else {
+        " (its cases changed too)"
+    };
+    format!(
+        "- **{}**: {} → {}{cases}",
+        escaped(&after.of.skill),
+        before.of.marked(),
+        after.of.marked()
+    )
 }
 
 fn lines(lines: impl Iterator<Item = String>) -> String {

@@ -51,30 +51,51 @@ impl<'a> RunOverview<'a> {
         rows.sort_by_key(|row| {
             let of = row.of;
             // What an edit did comes before what to do with the other skills, and the worst of it first.
-            let edit = [Verdict::Worse, Verdict::Better, Verdict::Same].map(|verdict| of.verdict != verdict);
-            (of.reason == Reason::Unchanged, edit, row.action().map(|_| of.action), Reverse(of.weight()))
+            let edit = [Verdict::Worse, Verdict::Better, Verdict::Same]
+                .map(|verdict| of.verdict != verdict);
+            (
+                of.reason == Reason::Unchanged,
+                edit,
+                row.action().map(|_| of.action),
+                Reverse(of.weight()),
+            )
         });
         Self { summary, rows }
     }
 
     /// The rows, but for skills that are the same in both versions.
     pub fn changed(&self) -> Vec<VerdictRow<'a>> {
-        self.rows.iter().copied().filter(|row| row.of.reason != Reason::Unchanged).collect()
+        self.rows
+            .iter()
+            .copied()
+            .filter(|row| row.of.reason != Reason::Unchanged)
+            .collect()
     }
 
     /// Counts the skills that `changed` leaves out.
     pub fn unchanged(&self) -> Option<String> {
         let unchanged = self.rows.len() - self.changed().len();
-        (unchanged > 0).then(|| format!("{} did not change, and cost nothing.", count(unchanged, "skill")))
+        (unchanged > 0).then(|| {
+            format!(
+                "{} did not change, and cost nothing.",
+                count(unchanged, "skill")
+            )
+        })
     }
 
     pub fn advice(&self) -> Vec<Advice<'a>> {
-        Advice::on(self.summary, &Vec::from_iter(self.rows.iter().map(|row| row.of)))
+        Advice::on(
+            self.summary,
+            &Vec::from_iter(self.rows.iter().map(|row| row.of)),
+        )
     }
 
     /// The advice without the remarks, which a page gives with each skill.
     pub fn steps(&self) -> Vec<Advice<'a>> {
-        self.advice().into_iter().filter(|advice| !advice.is_remark).collect()
+        self.advice()
+            .into_iter()
+            .filter(|advice| !advice.is_remark)
+            .collect()
     }
 
     pub fn save_profile(&self) -> Option<CommandLine> {
@@ -88,9 +109,19 @@ impl<'a> RunOverview<'a> {
     /// The heaviest first.
     pub fn plugins(&self) -> Vec<PluginTally<'a>> {
         let mut plugins = BTreeMap::new();
-        for row in self.summary.skills.iter().filter(|_| !self.summary.kind.compares_versions()) {
-            let Some(name) = row.plugin.as_deref() else { continue };
-            let plugin = plugins.entry(name).or_insert(PluginTally { name, ..PluginTally::default() });
+        for row in self
+            .summary
+            .skills
+            .iter()
+            .filter(|_| !self.summary.kind.compares_versions())
+        {
+            let Some(name) = row.plugin.as_deref() else {
+                continue;
+            };
+            let plugin = plugins.entry(name).or_insert(PluginTally {
+                name,
+                ..PluginTally::default()
+            });
             plugin.chars += row.weight();
             match row.verdict {
                 Verdict::Keep => plugin.keep += 1,
@@ -105,7 +136,11 @@ impl<'a> RunOverview<'a> {
 
     /// What to call the baseline and the profile.
     pub fn sides(&self) -> [&'static str; 2] {
-        if self.summary.kind.compares_versions() { ["Before", "After"] } else { ["Without", "With"] }
+        if self.summary.kind.compares_versions() {
+            ["Before", "After"]
+        } else {
+            ["Without", "With"]
+        }
     }
 
     pub fn groups(&self) -> Vec<VerdictGroup> {
@@ -117,7 +152,9 @@ impl<'a> RunOverview<'a> {
         };
         let mut rows = self.rows.clone();
         rows.sort_by_key(|row| row.of.verdict);
-        rows.chunk_by(|a, b| a.of.verdict == b.of.verdict).map(group).collect()
+        rows.chunk_by(|a, b| a.of.verdict == b.of.verdict)
+            .map(group)
+            .collect()
     }
 
     pub fn headline(&self) -> String {
@@ -133,7 +170,9 @@ impl<'a> RunOverview<'a> {
                 (Verdict::Unmeasured, "untested"),
             ];
             let found = outcomes.iter().filter(|(verdict, _)| with(*verdict) > 0);
-            let found = Vec::from_iter(found.map(|(verdict, words)| format!("{} {words}", with(*verdict)))).join(", ");
+            let found =
+                Vec::from_iter(found.map(|(verdict, words)| format!("{} {words}", with(*verdict))))
+                    .join(", ");
             return if rows.is_empty() {
                 "No skill changed".to_owned()
             } else {
@@ -141,7 +180,14 @@ impl<'a> RunOverview<'a> {
             };
         }
         let (kept, measured) = (with(Verdict::Keep), rows.len() - with(Verdict::Unmeasured));
-        let skills = count(measured, if measured < rows.len() { "measured skill" } else { "skill" });
+        let skills = count(
+            measured,
+            if measured < rows.len() {
+                "measured skill"
+            } else {
+                "skill"
+            },
+        );
         match measured {
             0 => "No skill could be measured".to_owned(),
             _ if kept == 1 || measured == 1 => format!("{kept} of {skills} earns its place"),
@@ -153,10 +199,19 @@ impl<'a> RunOverview<'a> {
     pub fn saving(&self) -> Option<String> {
         let leaving = count(self.summary.removable().count(), "skill");
         let promise = |saved: usize, of: usize| {
-            format!("Leaving out {leaving} would take {} of {} characters off every turn", grouped(saved), grouped(of))
+            format!(
+                "Leaving out {leaving} would take {} of {} characters off every turn",
+                grouped(saved),
+                grouped(of)
+            )
         };
         let of_list = |list: &ListChange| {
-            format!("{} of {}.{}", promise(list.saved(), list.chars_before), list.agent, list.room_made())
+            format!(
+                "{} of {}.{}",
+                promise(list.saved(), list.chars_before),
+                list.agent,
+                list.room_made()
+            )
         };
         match &self.summary.lists[..] {
             _ if self.summary.kind.compares_versions() => None,
@@ -169,34 +224,68 @@ impl<'a> RunOverview<'a> {
         let spent = self.summary.spent;
         let (input, output) = (grouped(spent.input_tokens), grouped(spent.output_tokens));
         let calls = if spent.calls == 1 { "call" } else { "calls" };
-        format!("{} {calls}, {input} tokens in and {output} out", grouped(spent.calls))
+        format!(
+            "{} {calls}, {input} tokens in and {output} out",
+            grouped(spent.calls)
+        )
     }
 
     pub fn since(&self, earlier: &'a RunSummary) -> ChangesSince<'a> {
         let measured = |row: &&SkillVerdict| row.verdict != Verdict::Unmeasured;
-        let before: HashMap<_, _> =
-            earlier.skills.iter().filter(measured).map(|of| (&of.skill, VerdictRow { of })).collect();
+        let before: HashMap<_, _> = earlier
+            .skills
+            .iter()
+            .filter(measured)
+            .map(|of| (&of.skill, VerdictRow { of }))
+            .collect();
         let now: Vec<_> = self.rows.iter().filter(|row| measured(&row.of)).collect();
-        let pairs: Vec<_> = now.iter().filter_map(|row| Some((*before.get(&row.of.skill)?, **row))).collect();
+        let pairs: Vec<_> = now
+            .iter()
+            .filter_map(|row| Some((*before.get(&row.of.skill)?, **row)))
+            .collect();
         let unmatched = before.len() + now.len() - 2 * pairs.len().min(before.len());
-        let (changed, same): (Vec<_>, Vec<_>) = pairs.into_iter().partition(|(a, b)| a.of.verdict != b.of.verdict);
-        ChangesSince { earlier, changed, same: same.len(), unmatched }
+        let (changed, same): (Vec<_>, Vec<_>) = pairs
+            .into_iter()
+            .partition(|(a, b)| a.of.verdict != b.of.verdict);
+        ChangesSince {
+            earlier,
+            changed,
+            same: same.len(),
+            unmatched,
+        }
     }
 }
 
 impl ChangesSince<'_> {
     pub fn tally(&self) -> String {
-        let tally = format!("{} changed and {} did not.", count(self.changed.len(), "verdict"), self.same);
+        let tally = format!(
+            "{} changed and {} did not.",
+            count(self.changed.len(), "verdict"),
+            self.same
+        );
         match self.unmatched {
             0 => tally,
-            unmatched => format!("{tally} Only one of the two runs measured {}.", count(unmatched, "other skill")),
+            unmatched => format!(
+                "{tally} Only one of the two runs measured {}.",
+                count(unmatched, "other skill")
+            ),
         }
     }
 }
 
 impl fmt::Display for PluginTally<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { keep, remove, unmeasured, chars, .. } = self;
-        write!(f, "{keep} keep, {remove} remove, {unmeasured} unmeasured; {} characters a turn", grouped(chars))
+        let Self {
+            keep,
+            remove,
+            unmeasured,
+            chars,
+            ..
+        } = self;
+        write!(
+            f,
+            "{keep} keep, {remove} remove, {unmeasured} unmeasured; {} characters a turn",
+            grouped(chars)
+        )
     }
 }

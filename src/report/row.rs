@@ -51,8 +51,11 @@ impl VerdictRow<'_> {
 
     /// `None` for an edit, whose verdict says all.
     pub fn action(&self) -> Option<String> {
-        (!matches!(self.of.verdict, Verdict::Better | Verdict::Same | Verdict::Worse))
-            .then(|| self.of.action.to_string())
+        (!matches!(
+            self.of.verdict,
+            Verdict::Better | Verdict::Same | Verdict::Worse
+        ))
+        .then(|| self.of.action.to_string())
     }
 
     /// What it is listed under.
@@ -69,7 +72,10 @@ impl VerdictRow<'_> {
     }
 
     pub fn scores(&self) -> [String; 2] {
-        [percent(self.of.baseline_score), percent(self.of.profile_score)]
+        [
+            percent(self.of.baseline_score),
+            percent(self.of.profile_score),
+        ]
     }
 
     pub fn lift(&self) -> String {
@@ -78,13 +84,18 @@ impl VerdictRow<'_> {
 
     pub fn interval(&self) -> String {
         let ends = self.of.lift_low.zip(self.of.lift_high);
-        ends.map(|(low, high)| format!("{} to {}", points(Some(low)), points(Some(high)))).unwrap_or_default()
+        ends.map(|(low, high)| format!("{} to {}", points(Some(low)), points(Some(high))))
+            .unwrap_or_default()
     }
 
     /// Where the low end, the lift and the high end fall on an axis from -100 to +100, in percent.
     pub fn whisker(&self) -> Option<[String; 3]> {
         let lift = self.of.lift?;
-        let places = [self.of.lift_low.unwrap_or(lift), lift, self.of.lift_high.unwrap_or(lift)];
+        let places = [
+            self.of.lift_low.unwrap_or(lift),
+            lift,
+            self.of.lift_high.unwrap_or(lift),
+        ];
         Some(places.map(|lift| format!("{:.1}%", 50.0 + 50.0 * lift.clamp(-1.0, 1.0))))
     }
 
@@ -102,7 +113,10 @@ impl VerdictRow<'_> {
 
     /// The detail, if the advice gives only its start.
     pub fn long_detail(&self) -> Option<&str> {
-        self.of.detail.as_deref().filter(|detail| detail.contains('\n') || detail.len() > REMARK_CHARS)
+        self.of
+            .detail
+            .as_deref()
+            .filter(|detail| detail.contains('\n') || detail.len() > REMARK_CHARS)
     }
 
     /// The counts behind the verdict that the table has no column for.
@@ -110,10 +124,17 @@ impl VerdictRow<'_> {
         let of = self.of;
         let mut parts = vec![count(of.trials, "trial")];
         parts.extend((of.cases_tried > 0).then(|| count(of.cases_tried, "should-trigger case")));
-        parts.extend((of.drafted_cases > 0).then(|| format!("{} written by a model", of.drafted_cases)));
-        parts.extend((of.errors > 0).then(|| format!("{}, never scored", count(of.errors, "error"))));
+        parts.extend(
+            (of.drafted_cases > 0).then(|| format!("{} written by a model", of.drafted_cases)),
+        );
+        parts.extend(
+            (of.errors > 0).then(|| format!("{}, never scored", count(of.errors, "error"))),
+        );
         parts.extend((of.cut > 0).then(|| format!("{} ran out of turns or tokens", of.cut)));
-        parts.extend(of.preloaded_score.map(|score| format!("{} when preloaded", percent(Some(score)))));
+        parts.extend(
+            of.preloaded_score
+                .map(|score| format!("{} when preloaded", percent(Some(score)))),
+        );
         parts.join(" · ")
     }
 }

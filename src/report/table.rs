@@ -53,9 +53,12 @@ impl VerdictColumn {
             Self::Baseline => of.baseline_score.map(percent),
             Self::Profile => of.profile_score.map(percent),
             Self::Lift => of.lift.map(signed),
-            Self::LiftWithInterval => {
-                Some(format!("{} {}..{}", signed(of.lift?), points(of.lift_low?), points(of.lift_high?)))
-            }
+            Self::LiftWithInterval => Some(format!(
+                "{} {}..{}",
+                signed(of.lift?),
+                points(of.lift_low?),
+                points(of.lift_high?)
+            )),
             Self::Confidence => of.confidence.map(figures::confidence),
             Self::Cost => row.use_cost()?.in_brief(),
             Self::Chars => Some(of.chars_per_turn.to_string()),
@@ -67,20 +70,38 @@ impl VerdictColumn {
 pub fn verdicts(summary: &RunSummary) -> String {
     let rows = RunOverview::of(summary).changed();
     let laid_out = |columns: &[VerdictColumn]| {
-        let has_figures = |column: &&VerdictColumn| rows.iter().any(|row| column.cell(row).is_some());
+        let has_figures =
+            |column: &&VerdictColumn| rows.iter().any(|row| column.cell(row).is_some());
         let columns: Vec<_> = columns.iter().filter(has_figures).collect();
-        let headings = columns.iter().map(|column| column.heading(summary.kind.compares_versions()));
-        let mut grid = Grid::new(&Vec::from_iter(["SKILL", "=VERDICT", "=WHY"].into_iter().chain(headings)));
+        let headings = columns
+            .iter()
+            .map(|column| column.heading(summary.kind.compares_versions()));
+        let mut grid = Grid::new(&Vec::from_iter(
+            ["SKILL", "=VERDICT", "=WHY"].into_iter().chain(headings),
+        ));
         for group in rows.chunk_by(|a, b| a.group() == b.group()) {
-            let (skills, chars) = (count(group.len(), "skill"), group.iter().map(|row| row.of.weight()).sum::<usize>());
-            grid.section(format!("{}: {skills}, {} characters a turn", group[0].group(), grouped(chars)));
+            let (skills, chars) = (
+                count(group.len(), "skill"),
+                group.iter().map(|row| row.of.weight()).sum::<usize>(),
+            );
+            grid.section(format!(
+                "{}: {skills}, {} characters a turn",
+                group[0].group(),
+                grouped(chars)
+            ));
             for row in group {
                 let why = match row.of.reason {
                     Reason::Misfires => format!("misfires {}", row.misfires()),
                     reason => reason.to_string(),
                 };
-                let figures = columns.iter().map(|column| column.cell(row).unwrap_or_else(dash));
-                grid.row([row.of.skill.clone(), row.of.marked(), why].into_iter().chain(figures));
+                let figures = columns
+                    .iter()
+                    .map(|column| column.cell(row).unwrap_or_else(dash));
+                grid.row(
+                    [row.of.skill.clone(), row.of.marked(), why]
+                        .into_iter()
+                        .chain(figures),
+                );
             }
         }
         grid
@@ -88,8 +109,13 @@ pub fn verdicts(summary: &RunSummary) -> String {
     if rows.is_empty() {
         return "No skill changed.".to_owned();
     }
-    let roomy = LAYOUTS.into_iter().map(laid_out).find(Grid::has_room_for_most_names);
-    roomy.unwrap_or_else(|| laid_out(LAYOUTS[LAYOUTS.len() - 1])).to_string()
+    let roomy = LAYOUTS
+        .into_iter()
+        .map(laid_out)
+        .find(Grid::has_room_for_most_names);
+    roomy
+        .unwrap_or_else(|| laid_out(LAYOUTS[LAYOUTS.len() - 1]))
+        .to_string()
 }
 
 /// What goes under the table, a paragraph each.
@@ -97,19 +123,37 @@ pub fn notes(summary: &RunSummary, places: &PlaceFlags) -> Vec<String> {
     let overview = RunOverview::of(summary);
     let (advice, more) = Advice::shortened(overview.advice());
     let point = |advice: &Advice| {
-        let commands: String =
-            advice.commands_in(places).iter().map(|command| format!("\n{}", command.for_terminal())).collect();
-        format!("- {} ({}): {}{commands}", advice.label, advice.skills(), advice.text)
+        let commands: String = advice
+            .commands_in(places)
+            .iter()
+            .map(|command| format!("\n{}", command.for_terminal()))
+            .collect();
+        format!(
+            "- {} ({}): {}{commands}",
+            advice.label,
+            advice.skills(),
+            advice.text
+        )
     };
     let advice = Vec::from_iter(advice.iter().map(point).chain(more)).join("\n");
-    let paragraphs = [key(&overview), plugins(&overview), advice, totals(&overview)];
-    paragraphs.into_iter().filter(|paragraph| !paragraph.is_empty()).collect()
+    let paragraphs = [
+        key(&overview),
+        plugins(&overview),
+        advice,
+        totals(&overview),
+    ];
+    paragraphs
+        .into_iter()
+        .filter(|paragraph| !paragraph.is_empty())
+        .collect()
 }
 
 /// The last lines of a run.
 pub fn next_command(summary: &RunSummary, places: &PlaceFlags) -> Option<String> {
     let command = CommandLine::save_profile(summary, places)?.for_terminal();
-    Some(format!("To act on the verdicts, save them as a profile. That moves no skill yet.\n{command}"))
+    Some(format!(
+        "To act on the verdicts, save them as a profile. That moves no skill yet.\n{command}"
+    ))
 }
 
 fn key(overview: &RunOverview) -> String {
@@ -131,12 +175,20 @@ fn key(overview: &RunOverview) -> String {
 }
 
 fn plugins(overview: &RunOverview) -> String {
-    let (plugins, mut grid) = (overview.plugins(), Grid::new(&["PLUGIN", ">KEEP", ">REMOVE", ">UNMEASURED", ">CHARS"]));
+    let (plugins, mut grid) = (
+        overview.plugins(),
+        Grid::new(&["PLUGIN", ">KEEP", ">REMOVE", ">UNMEASURED", ">CHARS"]),
+    );
     for plugin in &plugins {
-        let figures = [plugin.keep, plugin.remove, plugin.unmeasured, plugin.chars].map(|figure| figure.to_string());
+        let figures = [plugin.keep, plugin.remove, plugin.unmeasured, plugin.chars]
+            .map(|figure| figure.to_string());
         grid.row([plugin.name.to_owned()].into_iter().chain(figures));
     }
-    if plugins.is_empty() { String::new() } else { grid.to_string() }
+    if plugins.is_empty() {
+        String::new()
+    } else {
+        grid.to_string()
+    }
 }
 
 fn totals(overview: &RunOverview) -> String {
@@ -156,22 +208,45 @@ fn totals(overview: &RunOverview) -> String {
     if let cut @ 1.. = sum(|row| row.cut) {
         totals += &format!(" {} ran out of turns or tokens.", count(cut, "trial"));
     }
-    Vec::from_iter([totals].into_iter().chain(overview.unchanged()).chain(overview.saving())).join("\n")
+    Vec::from_iter(
+        [totals]
+            .into_iter()
+            .chain(overview.unchanged())
+            .chain(overview.saving()),
+    )
+    .join("\n")
 }
 
 /// Changed verdicts first.
 pub fn changes(comparison: &RunComparison) -> Grid {
-    let mut grid = Grid::new(&["SKILL", "=BEFORE", "=AFTER", "=WHY NOW", ">WITHOUT", ">LIFT", ">CHANGE"]);
-    let (changed, same): (Vec<_>, Vec<_>) = comparison.skills.iter().partition(|change| change.changed);
+    let mut grid = Grid::new(&[
+        "SKILL", "=BEFORE", "=AFTER", "=WHY NOW", ">WITHOUT", ">LIFT", ">CHANGE",
+    ]);
+    let (changed, same): (Vec<_>, Vec<_>) =
+        comparison.skills.iter().partition(|change| change.changed);
     for change in changed.into_iter().chain(same) {
-        let [before, after] = [change.before, change.after].map(|row| row.map_or_else(dash, SkillVerdict::marked));
+        let [before, after] =
+            [change.before, change.after].map(|row| row.map_or_else(dash, SkillVerdict::marked));
         let both = |show: fn(&SkillVerdict) -> Option<String>| {
-            [change.before, change.after].map(|row| row.and_then(show).unwrap_or_else(dash)).join(" > ")
+            [change.before, change.after]
+                .map(|row| row.and_then(show).unwrap_or_else(dash))
+                .join(" > ")
         };
         let why = change.after.map_or_else(dash, |row| row.reason.to_string());
-        let (without, lift) = (both(|row| row.baseline_score.map(percent)), both(|row| row.lift.map(signed)));
+        let (without, lift) = (
+            both(|row| row.baseline_score.map(percent)),
+            both(|row| row.lift.map(signed)),
+        );
         let difference = change.lift_change.map_or_else(dash, signed);
-        grid.row([change.skill.to_owned(), before, after, why, without, lift, difference]);
+        grid.row([
+            change.skill.to_owned(),
+            before,
+            after,
+            why,
+            without,
+            lift,
+            difference,
+        ]);
     }
     grid
 }

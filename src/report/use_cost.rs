@@ -24,14 +24,24 @@ impl UseCost {
             ("dollars", baseline.cost_usd.zip(profile.cost_usd)),
             ("tokens", Some((baseline.tokens, profile.tokens))),
             ("turns", Some((baseline.turns, profile.turns))),
-            ("time", baseline.seconds.zip(profile.seconds).filter(|(a, b)| (a - b).abs() >= NOTABLE_SECONDS)),
+            (
+                "time",
+                baseline
+                    .seconds
+                    .zip(profile.seconds)
+                    .filter(|(a, b)| (a - b).abs() >= NOTABLE_SECONDS),
+            ),
         ];
         let notable = |(name, means): (_, Option<(f64, f64)>)| {
-            let (baseline, profile) = means.filter(|(a, b)| *a > 0.0 && (a - b).abs() > NOTABLE * a)?;
+            let (baseline, profile) =
+                means.filter(|(a, b)| *a > 0.0 && (a - b).abs() > NOTABLE * a)?;
             Some((name, profile / baseline))
         };
         let ratios: Vec<_> = measures.into_iter().filter_map(notable).collect();
-        (!ratios.is_empty()).then_some(Self { ratios, sides: [baseline, profile] })
+        (!ratios.is_empty()).then_some(Self {
+            ratios,
+            sides: [baseline, profile],
+        })
     }
 
     /// How far the first measure is from no change, with half as far as double.
@@ -48,24 +58,48 @@ impl UseCost {
 
     /// Each side's means.
     pub fn sides(&self) -> [String; 2] {
-        self.sides.map(|TrialUse { tokens, turns, seconds, cost_usd }| {
-            let mut parts = vec![format!("{} tokens", grouped(tokens.round())), format!("{turns:.1} turns")];
-            parts.extend(seconds.map(|seconds| format!("{seconds:.1} s")));
-            parts.extend(cost_usd.map(|_| Spent { cost_usd, ..Spent::default() }.dollars()));
-            parts.join(", ")
-        })
+        self.sides.map(
+            |TrialUse {
+                 tokens,
+                 turns,
+                 seconds,
+                 cost_usd,
+             }| {
+                let mut parts = vec![
+                    format!("{} tokens", grouped(tokens.round())),
+                    format!("{turns:.1} turns"),
+                ];
+                parts.extend(seconds.map(|seconds| format!("{seconds:.1} s")));
+                parts.extend(cost_usd.map(|_| {
+                    Spent {
+                        cost_usd,
+                        ..Spent::default()
+                    }
+                    .dollars()
+                }));
+                parts.join(", ")
+            },
+        )
     }
 }
 
 impl fmt::Display for UseCost {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let parts: Vec<_> = self.ratios.iter().map(|(name, ratio)| format!("{} {name}", change(*ratio))).collect();
+        let parts: Vec<_> = self
+            .ratios
+            .iter()
+            .map(|(name, ratio)| format!("{} {name}", change(*ratio)))
+            .collect();
         f.write_str(&parts.join(", "))
     }
 }
 
 fn change(ratio: f64) -> String {
-    if ratio >= 10.0 { format!("{ratio:.0}x") } else { format!("{:+.0}%", 100.0 * (ratio - 1.0)) }
+    if ratio >= 10.0 {
+        format!("{ratio:.0}x")
+    } else {
+        format!("{:+.0}%", 100.0 * (ratio - 1.0))
+    }
 }
 
 #[cfg(test)]
@@ -74,15 +108,41 @@ mod tests {
 
     #[test]
     fn only_a_difference_of_over_a_fifth_is_shown() {
-        let baseline = TrialUse { tokens: 1000.0, turns: 2.0, seconds: Some(0.1), cost_usd: Some(0.01) };
+        let baseline = TrialUse {
+            tokens: 1000.0,
+            turns: 2.0,
+            seconds: Some(0.1),
+            cost_usd: Some(0.01),
+        };
         let shown = |profile| {
-            let row = SkillVerdict { baseline_use: Some(baseline), profile_use: Some(profile), ..Default::default() };
+            let row = SkillVerdict {
+                baseline_use: Some(baseline),
+                profile_use: Some(profile),
+                ..Default::default()
+            };
             UseCost::of(&row).map(|cost| (cost.to_string(), cost.in_brief()))
         };
-        assert_eq!(shown(TrialUse { tokens: 1200.0, seconds: Some(0.9), ..baseline }), None);
-        assert_eq!(shown(TrialUse { tokens: 1300.0, ..baseline }), Some(("+30% tokens".into(), None)));
         assert_eq!(
-            shown(TrialUse { turns: 24.0, cost_usd: Some(0.005), ..baseline }),
+            shown(TrialUse {
+                tokens: 1200.0,
+                seconds: Some(0.9),
+                ..baseline
+            }),
+            None
+        );
+        assert_eq!(
+            shown(TrialUse {
+                tokens: 1300.0,
+                ..baseline
+            }),
+            Some(("+30% tokens".into(), None))
+        );
+        assert_eq!(
+            shown(TrialUse {
+                turns: 24.0,
+                cost_usd: Some(0.005),
+                ..baseline
+            }),
             Some(("-50% dollars, 12x turns".into(), Some("-50%".into())))
         );
     }

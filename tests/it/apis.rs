@@ -26,7 +26,11 @@ should_not_trigger:
 
 fn workspace() -> Scratch {
     let scratch = Scratch::new();
-    scratch.skill("ticket-ids", "Use when naming a ticket.", "Prefix each ticket with OPS-.");
+    scratch.skill(
+        "ticket-ids",
+        "Use when naming a ticket.",
+        "Prefix each ticket with OPS-.",
+    );
     scratch.write("evals/ticket-ids.yaml", CASES);
     scratch
 }
@@ -45,7 +49,10 @@ fn able(seen: &Seen) -> Say {
 /// `run --json`, pointed at `server`.
 fn command(scratch: &Scratch, server: &Server, api: Api, flags: &[&str]) -> Command {
     let mut command = scratch.command(&["run", "--json"]);
-    command.args(server.args(api)).args(flags).envs(server.env());
+    command
+        .args(server.args(api))
+        .args(flags)
+        .envs(server.env());
     command
 }
 
@@ -61,21 +68,36 @@ fn row(ran: &Ran) -> Value {
 #[track_caller]
 fn assert_kept_without_errors(ran: Ran) {
     let row = row(&ran.exits(0));
-    assert_eq!((&row["verdict"], &row["lift"], &row["errors"]), (&json!("keep"), &json!(1.0), &json!(0)), "{row}");
+    assert_eq!(
+        (&row["verdict"], &row["lift"], &row["errors"]),
+        (&json!("keep"), &json!(1.0), &json!(0)),
+        "{row}"
+    );
 }
 
 fn raw(status: u16, body: &Value) -> Say {
-    Say::Raw { status, headers: Vec::new(), body: body.to_string() }
+    Say::Raw {
+        status,
+        headers: Vec::new(),
+        body: body.to_string(),
+    }
 }
 
 #[track_caller]
 fn assert_same_bill(summary: &Value, server: &Server) {
     let (spent, bill) = (&summary["spent"], server.bill());
     assert_eq!(
-        [&spent["calls"], &spent["input_tokens"], &spent["output_tokens"]],
+        [
+            &spent["calls"],
+            &spent["input_tokens"],
+            &spent["output_tokens"]
+        ],
         [bill.calls, bill.input_tokens, bill.output_tokens]
     );
-    assert!((spent["cost_usd"].as_f64().unwrap() - bill.usd).abs() < 1e-9, "{spent} against {bill:?}");
+    assert!(
+        (spent["cost_usd"].as_f64().unwrap() - bill.usd).abs() < 1e-9,
+        "{spent} against {bill:?}"
+    );
 }
 
 #[test]
@@ -93,10 +115,19 @@ fn each_api_gives_the_verdict_and_takes_its_thinking_back_unchanged() {
 #[test]
 fn cached_tokens_are_priced_as_the_server_bills_them() {
     for api in Api::ALL {
-        let server = Server::with(Setup { cache_from: 1, ..Setup::default() }, able);
+        let server = Server::with(
+            Setup {
+                cache_from: 1,
+                ..Setup::default()
+            },
+            able,
+        );
         let summary = run(&server, api, &["--yes"]).exits(0).json();
         let bill = server.bill();
-        assert!(bill.cache_write_tokens > 0 && bill.cache_read_tokens > bill.cache_write_tokens, "{api:?}: {bill:?}");
+        assert!(
+            bill.cache_write_tokens > 0 && bill.cache_read_tokens > bill.cache_write_tokens,
+            "{api:?}: {bill:?}"
+        );
         assert_same_bill(&summary, &server);
     }
 }
@@ -122,11 +153,19 @@ fn saying_nothing_after_a_tool_call_ends_the_turn() {
     for api in Api::ALL {
         let server = Server::start(|seen| match seen.called("Write") {
             true => Say::text(""),
-            false => Say::call("Write", json!({"file_path": "subject.txt", "content": "OPS-412"})),
+            false => Say::call(
+                "Write",
+                json!({"file_path": "subject.txt", "content": "OPS-412"}),
+            ),
         });
-        let summary = run(&server, api, &["--yes", "--rounds", "1", "--no-review"]).exits(0).json();
+        let summary = run(&server, api, &["--yes", "--rounds", "1", "--no-review"])
+            .exits(0)
+            .json();
         assert_eq!(summary["skills"][0]["errors"], 0, "{api:?}");
-        assert_eq!(summary["skills"][0]["trials"].as_u64().unwrap() * 2, server.bill().calls);
+        assert_eq!(
+            summary["skills"][0]["trials"].as_u64().unwrap() * 2,
+            server.bill().calls
+        );
     }
 }
 
@@ -134,8 +173,14 @@ fn saying_nothing_after_a_tool_call_ends_the_turn() {
 fn running_out_of_tokens_is_a_scored_result() {
     for api in Api::ALL {
         let server = Server::start(|_| Say::Cut("OPS-4".into()));
-        let row = &run(&server, api, &["--yes", "--rounds", "1"]).exits(0).json()["skills"][0];
-        assert_eq!((&row["baseline_score"], &row["errors"]), (&json!(1.0), &json!(0)), "{api:?}");
+        let row = &run(&server, api, &["--yes", "--rounds", "1"])
+            .exits(0)
+            .json()["skills"][0];
+        assert_eq!(
+            (&row["baseline_score"], &row["errors"]),
+            (&json!(1.0), &json!(0)),
+            "{api:?}"
+        );
         assert!(row["cut"].as_u64() > Some(0));
     }
 }
@@ -144,10 +189,17 @@ fn running_out_of_tokens_is_a_scored_result() {
 fn sampling_and_effort_are_sent_only_when_asked_for() {
     let server = Server::start(able);
     run(&server, Api::Chat, &["--yes", "--rounds", "1"]).exits(0);
-    assert!(
-        server.seen().iter().all(|seen| seen.json.get("temperature").or(seen.json.get("reasoning_effort")).is_none())
-    );
-    for (api, place) in Api::ALL.into_iter().zip(["/output_config/effort", "/reasoning/effort", "/reasoning_effort"]) {
+    assert!(server.seen().iter().all(|seen| {
+        seen.json
+            .get("temperature")
+            .or(seen.json.get("reasoning_effort"))
+            .is_none()
+    }));
+    for (api, place) in Api::ALL.into_iter().zip([
+        "/output_config/effort",
+        "/reasoning/effort",
+        "/reasoning_effort",
+    ]) {
         let server = Server::start(able);
         run(&server, api, &["--yes", "--rounds", "1", "--effort", "low"]).exits(0);
         assert_eq!(server.seen()[0].json.pointer(place).unwrap(), "low");
@@ -158,17 +210,28 @@ fn sampling_and_effort_are_sent_only_when_asked_for() {
 fn openai_is_told_to_store_nothing_and_to_charge_the_list_price() {
     let server = Server::start(able);
     run(&server, Api::Responses, &["--yes", "--rounds", "1"]).exits(0);
-    assert!(server.seen().iter().all(|seen| seen.json["store"] == false && seen.json["service_tier"] == "default"));
+    assert!(
+        server
+            .seen()
+            .iter()
+            .all(|seen| seen.json["store"] == false && seen.json["service_tier"] == "default")
+    );
 }
 
 #[test]
 fn a_gateway_that_knows_no_service_tier_is_sent_none() {
     let server = Server::start(|seen| match seen.json.get("service_tier") {
-        Some(_) => raw(400, &json!({"detail": "Unsupported parameter: service_tier"})),
+        Some(_) => raw(
+            400,
+            &json!({"detail": "Unsupported parameter: service_tier"}),
+        ),
         None => able(seen),
     });
     let row = &run(&server, Api::Responses, &["--yes"]).exits(0).json()["skills"][0];
-    assert_eq!((&row["verdict"], &row["errors"]), (&json!("keep"), &json!(0)));
+    assert_eq!(
+        (&row["verdict"], &row["errors"]),
+        (&json!("keep"), &json!(0))
+    );
 }
 
 #[test]
@@ -181,27 +244,54 @@ fn a_server_that_wants_max_completion_tokens_gets_it() {
         None => able(seen),
     });
     let row = &run(&server, Api::Chat, &["--yes"]).exits(0).json()["skills"][0];
-    assert_eq!((&row["verdict"], &row["errors"]), (&json!("keep"), &json!(0)));
-    assert_eq!(server.seen().last().unwrap().json["max_completion_tokens"], 16_000);
+    assert_eq!(
+        (&row["verdict"], &row["errors"]),
+        (&json!("keep"), &json!(0))
+    );
+    assert_eq!(
+        server.seen().last().unwrap().json["max_completion_tokens"],
+        16_000
+    );
 }
 
 #[test]
 fn a_call_without_an_id_is_answered_and_inline_thinking_is_not_scored() {
-    let server = Server::with(Setup { strict: false, ..Setup::default() }, |seen| {
-        let message = match able(seen) {
-            Say::Text(text) => json!({"role": "assistant", "content": format!("<think>OPS-?</think>{text}")}),
-            _ => {
-                let function = json!({"name": "Skill", "arguments": {"skill": "ticket-ids"}});
-                json!({"role": "assistant", "tool_calls": [{"id": "", "function": function}]})
-            }
-        };
-        raw(200, &json!({"choices": [{"message": message, "finish_reason": "stop"}]}))
-    });
+    let server = Server::with(
+        Setup {
+            strict: false,
+            ..Setup::default()
+        },
+        |seen| {
+            let message = match able(seen) {
+                Say::Text(text) => {
+                    json!({"role": "assistant", "content": format!("<think>OPS-?</think>{text}")})
+                }
+                _ => {
+                    let function = json!({"name": "Skill", "arguments": {"skill": "ticket-ids"}});
+                    json!({"role": "assistant", "tool_calls": [{"id": "", "function": function}]})
+                }
+            };
+            raw(
+                200,
+                &json!({"choices": [{"message": message, "finish_reason": "stop"}]}),
+            )
+        },
+    );
     let summary = run(&server, Api::Chat, &["--yes"]).exits(0).json();
     assert_eq!(summary["skills"][0]["lift"], 1.0);
-    assert_eq!(summary["spent"]["cost_usd"], Value::Null, "no usage was reported");
-    let seen = server.seen().into_iter().find(|seen| seen.called("Skill")).unwrap();
-    let [.., call, result] = seen.json["messages"].as_array().unwrap().as_slice() else { panic!() };
+    assert_eq!(
+        summary["spent"]["cost_usd"],
+        Value::Null,
+        "no usage was reported"
+    );
+    let seen = server
+        .seen()
+        .into_iter()
+        .find(|seen| seen.called("Skill"))
+        .unwrap();
+    let [.., call, result] = seen.json["messages"].as_array().unwrap().as_slice() else {
+        panic!()
+    };
     assert_eq!(result["tool_call_id"], call["tool_calls"][0]["id"]);
     assert_ne!(result["tool_call_id"], "");
 }

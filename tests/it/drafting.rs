@@ -18,18 +18,37 @@ fn workspace() -> Scratch {
 
 /// Runs a command against `server`, with consent to spend.
 fn paid(scratch: &Scratch, server: &Server, args: &[&str]) -> Ran {
-    Ran::of(scratch.command(args).arg("--yes").args(server.args(Api::Messages)).envs(server.env()))
+    Ran::of(
+        scratch
+            .command(args)
+            .arg("--yes")
+            .args(server.args(Api::Messages))
+            .envs(server.env()),
+    )
 }
 
 #[test]
 fn no_command_calls_a_model_in_a_dry_run_or_without_consent() {
     let (scratch, server) = (workspace(), Server::start(|_| unreachable!()));
     for args in [&["draft", "cases"][..], &["tune", "ticket-ids"], &["grade"]] {
-        let dry = Ran::of(scratch.command(args).args(["--dry-run", "--json"]).args(server.args(Api::Messages)));
+        let dry = Ran::of(
+            scratch
+                .command(args)
+                .args(["--dry-run", "--json"])
+                .args(server.args(Api::Messages)),
+        );
         let estimate = &dry.exits(0).json()["estimate"];
-        let [low, expected, high] = ["low", "expected", "high"].map(|end| estimate[end]["cost_usd"].as_f64().unwrap());
+        let [low, expected, high] =
+            ["low", "expected", "high"].map(|end| estimate[end]["cost_usd"].as_f64().unwrap());
         assert!(0.0 < low && low < expected && expected < high, "{estimate}");
-        Ran::of(scratch.command(args).args(server.args(Api::Messages)).envs(server.env())).exits(2).says("--yes");
+        Ran::of(
+            scratch
+                .command(args)
+                .args(server.args(Api::Messages))
+                .envs(server.env()),
+        )
+        .exits(2)
+        .says("--yes");
     }
     assert_eq!(server.bill().calls, 0);
 }
@@ -37,8 +56,15 @@ fn no_command_calls_a_model_in_a_dry_run_or_without_consent() {
 #[test]
 fn the_budget_that_a_refusal_names_is_enough_for_a_call() {
     let (scratch, server) = (workspace(), Server::start(|_| Say::text("No.")));
-    let refusal = paid(&scratch, &server, &["grade", "--budget", "0.01"]).exits(2).says("does not cover").stderr;
-    let needed = refusal.split_whitespace().filter_map(|word| word.strip_prefix('$')).next_back().unwrap();
+    let refusal = paid(&scratch, &server, &["grade", "--budget", "0.01"])
+        .exits(2)
+        .says("does not cover")
+        .stderr;
+    let needed = refusal
+        .split_whitespace()
+        .filter_map(|word| word.strip_prefix('$'))
+        .next_back()
+        .unwrap();
     paid(&scratch, &server, &["grade", "--budget", needed]).exits(3);
     assert!(server.bill().calls > 0);
 }

@@ -10,13 +10,18 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::support::{Ran, Scratch, shared};
 
-const CASES: &str = "should_trigger: [One request, Another request]\nshould_not_trigger: [A third]\n";
+const CASES: &str =
+    "should_trigger: [One request, Another request]\nshould_not_trigger: [A third]\n";
 const AGENT: &str = "---\nname: finder\ndescription: Finds files.\nmodel: haiku\ntools: Read, Grep\n---\nFind it.\n";
 
 /// A skill, its cases, an agent and a memory doc that break no rule.
 fn clean() -> Scratch {
     let scratch = Scratch::new();
-    scratch.skill("deploy", "Use when shipping to production.", "Run the checks.");
+    scratch.skill(
+        "deploy",
+        "Use when shipping to production.",
+        "Run the checks.",
+    );
     scratch.write("evals/deploy.yaml", CASES);
     scratch.write(".claude/agents/finder.md", AGENT);
     scratch.write("CLAUDE.md", "Tabs.\n");
@@ -28,7 +33,10 @@ fn findings(ran: &Ran) -> Vec<Value> {
 }
 
 fn rules(ran: &Ran) -> Vec<String> {
-    findings(ran).iter().map(|finding| finding["rule"].as_str().unwrap().to_owned()).collect()
+    findings(ran)
+        .iter()
+        .map(|finding| finding["rule"].as_str().unwrap().to_owned())
+        .collect()
 }
 
 fn described(chars: usize) -> String {
@@ -39,8 +47,14 @@ fn described(chars: usize) -> String {
 fn a_clean_workspace_is_weighed_and_passes() {
     let scratch = clean();
     let report = scratch.run(&["lint", "--json"]).exits(0).json();
-    assert_eq!(report["checked"], json!({"skills": 1, "agents": 1, "memory": 1}));
-    assert_eq!(report["chars_per_turn"], json!({"skills": 32, "agents": 12, "memory": 6, "total": 50}));
+    assert_eq!(
+        report["checked"],
+        json!({"skills": 1, "agents": 1, "memory": 1})
+    );
+    assert_eq!(
+        report["chars_per_turn"],
+        json!({"skills": 32, "agents": 12, "memory": 6, "total": 50})
+    );
     assert_eq!(report["findings"], json!([]));
     scratch
         .run(&["lint"])
@@ -68,10 +82,20 @@ fn each_cap_allows_its_figure_and_not_one_more() {
         for n in 0..11 {
             scratch.skill(&format!("s{n}"), &described(350), "Go.");
         }
-        scratch.write(".claude/agents/finder.md", AGENT.replace("Finds files.", &described(160 + over)));
+        scratch.write(
+            ".claude/agents/finder.md",
+            AGENT.replace("Finds files.", &described(160 + over)),
+        );
         scratch.write("CLAUDE.md", "@a.md\n");
         scratch.write("a.md", "y".repeat(1494 + over));
-        let ran = scratch.run(&["lint", "--json", "--off", "too-few-cases,descriptions-collide"]).exits(over as i32);
+        let ran = scratch
+            .run(&[
+                "lint",
+                "--json",
+                "--off",
+                "too-few-cases,descriptions-collide",
+            ])
+            .exits(over as i32);
         assert_eq!(rules(&ran), expected);
     }
 }
@@ -79,8 +103,15 @@ fn each_cap_allows_its_figure_and_not_one_more() {
 #[test]
 fn korean_is_counted_in_composed_characters() {
     let scratch = clean();
-    scratch.skill("deploy", &format!("{} 때", "한".repeat(348)).nfd().collect::<String>(), "Go.");
-    assert_eq!(scratch.run(&["lint", "--json"]).exits(0).json()["chars_per_turn"]["skills"], 350);
+    scratch.skill(
+        "deploy",
+        &format!("{} 때", "한".repeat(348)).nfd().collect::<String>(),
+        "Go.",
+    );
+    assert_eq!(
+        scratch.run(&["lint", "--json"]).exits(0).json()["chars_per_turn"]["skills"],
+        350
+    );
 }
 
 #[test]
@@ -88,18 +119,35 @@ fn a_doc_that_another_imports_is_weighed_once() {
     let scratch = clean();
     scratch.write("CLAUDE.md", "@AGENTS.md\n");
     scratch.write("AGENTS.md", "x".repeat(100));
-    assert_eq!(scratch.run(&["lint", "--json"]).json()["chars_per_turn"]["memory"], 111);
+    assert_eq!(
+        scratch.run(&["lint", "--json"]).json()["chars_per_turn"]["memory"],
+        111
+    );
 }
 
 #[test]
 fn hermes_has_caps_of_its_own() {
     for over in [0, 1] {
         let scratch = Scratch::new();
-        let skill = format!("---\nname: a_b.c\ndescription: {}\nversion: 1.0\n---\nGo.\n", "x".repeat(60 + over));
-        scratch.write(scratch.home.join(".hermes/skills/ops/a_b.c/SKILL.md"), skill);
-        scratch.write(scratch.home.join(".hermes/memories/MEMORY.md"), "x".repeat(2200 + over));
-        scratch.write(scratch.home.join(".hermes/memories/USER.md"), "x".repeat(1375 + over));
-        let ran = scratch.run(&["lint", "--json", "--off", "too-few-cases"]).exits(over as i32);
+        let skill = format!(
+            "---\nname: a_b.c\ndescription: {}\nversion: 1.0\n---\nGo.\n",
+            "x".repeat(60 + over)
+        );
+        scratch.write(
+            scratch.home.join(".hermes/skills/ops/a_b.c/SKILL.md"),
+            skill,
+        );
+        scratch.write(
+            scratch.home.join(".hermes/memories/MEMORY.md"),
+            "x".repeat(2200 + over),
+        );
+        scratch.write(
+            scratch.home.join(".hermes/memories/USER.md"),
+            "x".repeat(1375 + over),
+        );
+        let ran = scratch
+            .run(&["lint", "--json", "--off", "too-few-cases"])
+            .exits(over as i32);
         assert_eq!(rules(&ran).len(), 3 * over);
     }
 }
@@ -114,12 +162,25 @@ fn a_plugin_that_the_user_cannot_edit_only_warns() {
             format!("---\nname: s{n}\ndescription: {}\n---\nGo.", described(900)),
         );
     }
-    scratch.write(plugin.join("agents/finder.md"), AGENT.replace("Finds files.", &described(200)));
+    scratch.write(
+        plugin.join("agents/finder.md"),
+        AGENT.replace("Finds files.", &described(200)),
+    );
     let index = json!({"plugins": {"kit@market": [{"installPath": plugin}]}});
-    scratch.write(scratch.home.join(".claude/plugins/installed_plugins.json"), index.to_string());
+    scratch.write(
+        scratch.home.join(".claude/plugins/installed_plugins.json"),
+        index.to_string(),
+    );
     let found = rules(&scratch.run(&["lint", "--json"]).exits(0));
-    for rule in ["skill-description-too-long", "skill-descriptions-over-budget", "agent-description-too-long"] {
-        assert!(found.iter().any(|name| name == rule), "{rule} is not in {found:?}");
+    for rule in [
+        "skill-description-too-long",
+        "skill-descriptions-over-budget",
+        "agent-description-too-long",
+    ] {
+        assert!(
+            found.iter().any(|name| name == rule),
+            "{rule} is not in {found:?}"
+        );
     }
     assert_eq!(scratch.run(&["verify"]).exits(0).stdout, "");
 }
@@ -127,11 +188,26 @@ fn a_plugin_that_the_user_cannot_edit_only_warns() {
 #[test]
 fn settings_change_caps_and_severities_and_the_workspace_wins() {
     let scratch = clean();
-    scratch.write(scratch.private.join("config.yaml"), "lint: {caps: {skill-description: 10, memory: 5}}");
-    scratch.write("skillsift.yaml", "lint:\n  caps:\n    skill-description: 1,000\n");
-    assert_eq!(rules(&scratch.run(&["lint", "--json"]).exits(1)), ["memory-too-long"]);
-    scratch.write("skillsift.yaml", "lint: {off: [memory-too-long], warn: skill-description-too-long}");
-    assert_eq!(rules(&scratch.run(&["lint", "--json"]).exits(0)), ["skill-description-too-long"]);
+    scratch.write(
+        scratch.private.join("config.yaml"),
+        "lint: {caps: {skill-description: 10, memory: 5}}",
+    );
+    scratch.write(
+        "skillsift.yaml",
+        "lint:\n  caps:\n    skill-description: 1,000\n",
+    );
+    assert_eq!(
+        rules(&scratch.run(&["lint", "--json"]).exits(1)),
+        ["memory-too-long"]
+    );
+    scratch.write(
+        "skillsift.yaml",
+        "lint: {off: [memory-too-long], warn: skill-description-too-long}",
+    );
+    assert_eq!(
+        rules(&scratch.run(&["lint", "--json"]).exits(0)),
+        ["skill-description-too-long"]
+    );
 }
 
 #[test]
@@ -144,7 +220,11 @@ fn a_misspelt_setting_names_its_line_and_the_near_word() {
         ("cap: {memory: 5}", "did you mean `caps`"),
     ] {
         scratch.write("skillsift.yaml", format!("lint:\n  {setting}\n"));
-        scratch.run(&["lint"]).exits(2).says(words).says("skillsift.yaml:2");
+        scratch
+            .run(&["lint"])
+            .exits(2)
+            .says(words)
+            .says("skillsift.yaml:2");
     }
 }
 
@@ -155,7 +235,10 @@ fn nothing_to_check_is_not_a_pass() {
     for args in [&["lint"][..], &["lint", "notes"], &["verify"]] {
         scratch.run(args).exits(2).says("nothing to check");
     }
-    scratch.run(&["lint", "notes/todo.md"]).exits(2).says("not a skill");
+    scratch
+        .run(&["lint", "notes/todo.md"])
+        .exits(2)
+        .says("not a skill");
     assert!(scratch.run(&["lint", "absent", "--json"]).exits(2).json()["error"].is_string());
 }
 
@@ -170,15 +253,25 @@ fn a_path_checks_what_is_there_and_nothing_else() {
         (&["CLAUDE.md", ".claude"], [0, 1, 1]),
         (&[".", "skills", "CLAUDE.md"], [1, 1, 1]),
     ] {
-        let report = scratch.run(&[&["lint", "--json"], paths].concat()).exits(0).json();
-        assert_eq!(["skills", "agents", "memory"].map(|kind| report["checked"][kind].clone()), counts, "{paths:?}");
+        let report = scratch
+            .run(&[&["lint", "--json"], paths].concat())
+            .exits(0)
+            .json();
+        assert_eq!(
+            ["skills", "agents", "memory"].map(|kind| report["checked"][kind].clone()),
+            counts,
+            "{paths:?}"
+        );
     }
 }
 
 #[test]
 fn a_secret_is_placed_and_never_shown() {
     let (scratch, token) = (clean(), format!("ghp_{}", "aB3dE5gH7".repeat(4)));
-    scratch.write("skills/deploy/scripts/push.sh", format!("#!/bin/sh\nTOKEN={token}\n"));
+    scratch.write(
+        "skills/deploy/scripts/push.sh",
+        format!("#!/bin/sh\nTOKEN={token}\n"),
+    );
     for args in [&["lint"][..], &["lint", "--json"], &["verify"]] {
         let ran = scratch.run(args).exits(1).says("push.sh");
         assert!(!ran.stdout.contains(&token[4..]));
@@ -189,7 +282,9 @@ fn a_secret_is_placed_and_never_shown() {
 #[test]
 fn the_cases_of_an_archived_skill_are_no_orphans() {
     let scratch = clean();
-    scratch.run(&["profile", "use", "no-skills", "--apply"]).exits(0);
+    scratch
+        .run(&["profile", "use", "no-skills", "--apply"])
+        .exits(0);
     assert_eq!(rules(&scratch.run(&["lint", "--json"]).exits(0)), [""; 0]);
     scratch.write("skillsift.yaml", "lint: {error: [orphan-cases]}");
     scratch.run(&["verify"]).exits(0);
@@ -199,16 +294,39 @@ fn the_cases_of_an_archived_skill_are_no_orphans() {
 fn paths_outside_the_current_folder_are_shortened_in_text_and_whole_in_json() {
     let scratch = Scratch::new();
     let name = "배포".repeat(12);
-    let source = format!("---\nname: {name}\ndescription: {}\n---\nGo.", described(400));
-    let file = scratch.write(scratch.home.join(format!(".claude/skills/{name}/SKILL.md")), &source);
+    let source = format!(
+        "---\nname: {name}\ndescription: {}\n---\nGo.",
+        described(400)
+    );
+    let file = scratch.write(
+        scratch.home.join(format!(".claude/skills/{name}/SKILL.md")),
+        &source,
+    );
     for command in ["lint", "verify"] {
         let ran = scratch.run(&[command]).exits(1);
-        assert!(ran.stdout.contains(&format!("  ~/.claude/skills/{name}/SKILL.md:3\n")), "{}", ran.stdout);
-        assert!(ran.stdout.lines().all(|line| unicode_width::UnicodeWidthStr::width(line) <= 80), "{}", ran.stdout);
+        assert!(
+            ran.stdout
+                .contains(&format!("  ~/.claude/skills/{name}/SKILL.md:3\n")),
+            "{}",
+            ran.stdout
+        );
+        assert!(
+            ran.stdout
+                .lines()
+                .all(|line| unicode_width::UnicodeWidthStr::width(line) <= 80),
+            "{}",
+            ran.stdout
+        );
     }
-    assert_eq!(findings(&scratch.run(&["lint", "--json"]))[0]["path"], file.to_str().unwrap());
+    assert_eq!(
+        findings(&scratch.run(&["lint", "--json"]))[0]["path"],
+        file.to_str().unwrap()
+    );
     let beside = scratch.write(scratch.tmp.join("CLAUDE.md"), "x".repeat(1501));
-    scratch.run(&["lint", beside.to_str().unwrap()]).exits(1).says("../tmp/CLAUDE.md:1: 1501 characters");
+    scratch
+        .run(&["lint", beside.to_str().unwrap()])
+        .exits(1)
+        .says("../tmp/CLAUDE.md:1: 1501 characters");
 }
 
 #[test]
@@ -218,18 +336,31 @@ fn text_fits_eighty_columns() {
     for args in [&["lint"][..], &["lint", "--rules"], &["verify"]] {
         let text = scratch.run(args).stdout;
         assert!(text.contains("skill-description-too-long"));
-        assert!(text.lines().all(|line| unicode_width::UnicodeWidthStr::width(line) <= 80), "{text}");
+        assert!(
+            text.lines()
+                .all(|line| unicode_width::UnicodeWidthStr::width(line) <= 80),
+            "{text}"
+        );
     }
 }
 
 /// Each of these findings was read against its file.
 #[test]
 fn the_sample_libraries_raise_no_false_alarm() {
-    let Some(dir) = shared("data/skills") else { return };
-    let ran = Scratch::new().run(&["lint", "--json", dir.to_str().unwrap()]).exits(1);
-    assert_eq!(ran.json()["checked"], json!({"skills": 34, "agents": 6, "memory": 0}));
+    let Some(dir) = shared("data/skills") else {
+        return;
+    };
+    let ran = Scratch::new()
+        .run(&["lint", "--json", dir.to_str().unwrap()])
+        .exits(1);
+    assert_eq!(
+        ran.json()["checked"],
+        json!({"skills": 34, "agents": 6, "memory": 0})
+    );
     let mut counts = BTreeMap::<_, usize>::new();
-    rules(&ran).into_iter().for_each(|rule| *counts.entry(rule).or_default() += 1);
+    rules(&ran)
+        .into_iter()
+        .for_each(|rule| *counts.entry(rule).or_default() += 1);
     let expected = json!({
         "agent-description-too-long": 6, "agent-without-tools": 6, "dead-link": 7, "description-without-when": 1,
         "hidden-by-paths": 5, "judge-can-write": 3, "long-body": 1, "skill-description-too-long": 11,
@@ -242,5 +373,8 @@ fn the_sample_libraries_raise_no_false_alarm() {
 fn a_personal_memory_doc_is_checked_when_it_is_named() {
     let scratch = clean();
     scratch.write("CLAUDE.local.md", "x".repeat(1501));
-    assert_eq!(rules(&scratch.run(&["lint", "CLAUDE.local.md", "--json"]).exits(1)), ["memory-too-long"]);
+    assert_eq!(
+        rules(&scratch.run(&["lint", "CLAUDE.local.md", "--json"]).exits(1)),
+        ["memory-too-long"]
+    );
 }

@@ -13,11 +13,22 @@ const TUTORIAL: &str = include_str!("../../docs/tutorial.md");
 
 fn model(seen: &Seen) -> Say {
     // The mined skill's must-not is about a ticket.
-    let topics: &[&str] =
-        if seen.system.contains("write-release-notes") { &["release notes"] } else { &["release notes", "ticket"] };
+    let topics: &[&str] = if seen.system.contains("write-release-notes") {
+        &["release notes"]
+    } else {
+        &["release notes", "ticket"]
+    };
     if seen.system.contains("should_not_trigger") {
-        let subject = if seen.request().contains("sign-off") { "release notes" } else { "sums" };
-        let tasks = ["Prepare tomorrow's", "Check a colleague's draft of the", "Shorten, for a phone screen, these"];
+        let subject = if seen.request().contains("sign-off") {
+            "release notes"
+        } else {
+            "sums"
+        };
+        let tasks = [
+            "Prepare tomorrow's",
+            "Check a colleague's draft of the",
+            "Shorten, for a phone screen, these",
+        ];
         let new = tasks.iter().filter(|task| !seen.mentions(task));
         let case = |task| json!({"request": format!("{task} {subject}"), "expect": [{"contains": "Upgrade"}]});
         Say::text(
@@ -29,18 +40,31 @@ fn model(seen: &Seen) -> Say {
     } else if !topics.iter().any(|topic| seen.request().contains(topic)) {
         Say::text("Upgrade with care.")
     } else {
-        let listed = seen.system.lines().find_map(|line| line.strip_prefix("- ")?.split_once(':'));
+        let listed = seen
+            .system
+            .lines()
+            .find_map(|line| line.strip_prefix("- ")?.split_once(':'));
         listed.map_or(Say::text("Here you are."), |(name, _)| Say::load(name))
     }
 }
 
 fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
-    page.split(&format!("```{language}\n")).skip(1).filter_map(|rest| rest.split("```").next()).collect()
+    page.split(&format!("```{language}\n"))
+        .skip(1)
+        .filter_map(|rest| rest.split("```").next())
+        .collect()
 }
 
 /// Runs the block that has `mark`, handing its comment lines to `by_hand`, and gives all its output.
 fn follow(scratch: &Scratch, mark: &str, by_hand: impl Fn(&str)) -> String {
-    run_lines(scratch, blocks(README, "sh").into_iter().find(|block| block.contains(mark)).unwrap(), by_hand)
+    run_lines(
+        scratch,
+        blocks(README, "sh")
+            .into_iter()
+            .find(|block| block.contains(mark))
+            .unwrap(),
+        by_hand,
+    )
 }
 
 fn run_lines(scratch: &Scratch, lines: &str, by_hand: impl Fn(&str)) -> String {
@@ -51,7 +75,10 @@ fn run_lines(scratch: &Scratch, lines: &str, by_hand: impl Fn(&str)) -> String {
             continue;
         };
         let mut command = scratch.command(&[]);
-        command.args(shlex::split(arguments).unwrap()).envs(server.env()).env("ANTHROPIC_BASE_URL", server.url());
+        command
+            .args(shlex::split(arguments).unwrap())
+            .envs(server.env())
+            .env("ANTHROPIC_BASE_URL", server.url());
         output += &Ran::of(&mut command).exits(0).stdout;
     }
     output.split_whitespace().collect::<Vec<_>>().join(" ")
@@ -66,21 +93,47 @@ fn the_examples_can_be_written_and_priced_in_an_empty_folder() {
 #[test]
 fn release_day_archives_what_is_of_no_use() {
     let scratch = Scratch::new();
-    scratch.skill("sign-off", "Use when ending an announcement.", "End with our warning.");
+    scratch.skill(
+        "sign-off",
+        "Use when ending an announcement.",
+        "End with our warning.",
+    );
     scratch.skill("adding", "Use when asked to add numbers.", "Add them.");
     let output = follow(&scratch, "run --draft", |line| panic!("{line}"));
-    assert!(output.contains("sign-off keep") && output.contains("not-needed"), "{output}");
-    assert!(scratch.work.join("skills/sign-off").exists() && !scratch.work.join("skills/adding").exists(), "{output}");
+    assert!(
+        output.contains("sign-off keep") && output.contains("not-needed"),
+        "{output}"
+    );
+    assert!(
+        scratch.work.join("skills/sign-off").exists()
+            && !scratch.work.join("skills/adding").exists(),
+        "{output}"
+    );
 }
 
 #[test]
 fn the_tutorial_gives_the_table_that_it_shows() {
     let scratch = Scratch::new();
-    scratch.write("skills/commit-subjects/SKILL.md", blocks(TUTORIAL, "markdown")[0]);
+    scratch.write(
+        "skills/commit-subjects/SKILL.md",
+        blocks(TUTORIAL, "markdown")[0],
+    );
     scratch.write("evals/commit-subjects.yaml", blocks(TUTORIAL, "yaml")[0]);
-    let output = run_lines(&scratch, &blocks(TUTORIAL, "sh").concat(), |line| panic!("{line}"));
-    let row = Vec::from_iter(blocks(TUTORIAL, "text")[0].lines().last().unwrap().split_whitespace()).join(" ");
-    assert!(output.contains(&row) && scratch.work.join("skills/commit-subjects").exists(), "{output}");
+    let output = run_lines(&scratch, &blocks(TUTORIAL, "sh").concat(), |line| {
+        panic!("{line}")
+    });
+    let row = Vec::from_iter(
+        blocks(TUTORIAL, "text")[0]
+            .lines()
+            .last()
+            .unwrap()
+            .split_whitespace(),
+    )
+    .join(" ");
+    assert!(
+        output.contains(&row) && scratch.work.join("skills/commit-subjects").exists(),
+        "{output}"
+    );
 }
 
 #[test]
@@ -90,25 +143,48 @@ fn the_sample_logs_lead_to_a_kept_skill() {
         scratch.write(Path::new("logs").join(name), bytes);
     }
     let output = follow(&scratch, "skillsift mine", |comment| {
-        let file = comment.trim_start_matches("# In ").split(',').next().unwrap();
-        let filled =
-            scratch.read(file).replace("1. TODO", "1. Warn them.").replace("expect: []", "expect: [contains: Upgrade]");
+        let file = comment
+            .trim_start_matches("# In ")
+            .split(',')
+            .next()
+            .unwrap();
+        let filled = scratch
+            .read(file)
+            .replace("1. TODO", "1. Warn them.")
+            .replace("expect: []", "expect: [contains: Upgrade]");
         scratch.write(file, filled);
     });
-    assert!(output.replace("keep?", "keep").contains("write-release-notes keep improves"), "{output}");
+    assert!(
+        output
+            .replace("keep?", "keep")
+            .contains("write-release-notes keep improves"),
+        "{output}"
+    );
 }
 
 #[test]
 fn the_table_shown_is_that_of_the_committed_run() {
     let runs = Path::new(env!("CARGO_MANIFEST_DIR")).join("results");
-    let Some(table) = files_under(&runs).into_iter().find(|(name, _)| name.ends_with("verdicts.csv")) else {
+    let Some(table) = files_under(&runs)
+        .into_iter()
+        .find(|(name, _)| name.ends_with("verdicts.csv"))
+    else {
         return crate::support::skip("results/ is absent");
     };
     let shown = README.split_whitespace().collect::<Vec<_>>().join(" ");
     for row in csv::Reader::from_reader(table.1.as_slice()).deserialize() {
         let row: BTreeMap<String, String> = row.unwrap();
-        let in_doubt = row["firm"] == "false" || row["confidence"].parse().is_ok_and(|value: f64| value < 0.9);
+        let in_doubt = row["firm"] == "false"
+            || row["confidence"]
+                .parse()
+                .is_ok_and(|value: f64| value < 0.9);
         let mark = if in_doubt { "?" } else { "" };
-        assert!(shown.contains(&format!("{} {}{mark} {}", row["skill"], row["verdict"], row["reason"])), "{row:?}");
+        assert!(
+            shown.contains(&format!(
+                "{} {}{mark} {}",
+                row["skill"], row["verdict"], row["reason"]
+            )),
+            "{row:?}"
+        );
     }
 }

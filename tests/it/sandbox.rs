@@ -17,16 +17,24 @@ use crate::support::{Ran, Scratch, files_under, skip};
 /// A model that runs one command, and then answers.
 fn running(scratch: Scratch, agent: Agent, command: String) -> Rig {
     let script = move |seen: &crate::support::server::Seen| {
-        if seen.calls.is_empty() { agent.shell(&command) } else { Say::text("DONE") }
+        if seen.calls.is_empty() {
+            agent.shell(&command)
+        } else {
+            Say::text("DONE")
+        }
     };
     Rig::at(scratch, agent, script).with_one_case()
 }
 
 /// The processes that have this word in their command line.
 fn processes(word: &str) -> usize {
-    let lines =
-        std::fs::read_dir("/proc").unwrap().flatten().flat_map(|entry| std::fs::read(entry.path().join("cmdline")));
-    lines.filter(|line| line.starts_with(word.as_bytes())).count()
+    let lines = std::fs::read_dir("/proc")
+        .unwrap()
+        .flatten()
+        .flat_map(|entry| std::fs::read(entry.path().join("cmdline")));
+    lines
+        .filter(|line| line.starts_with(word.as_bytes()))
+        .count()
 }
 
 /// Starts three sleepers under this name: in the background, in a new session, and orphaned.
@@ -43,7 +51,10 @@ fn unique_name(scratch: &Scratch) -> String {
 fn wait_until(what: &str, done: impl Fn() -> bool) {
     let started = Instant::now();
     while !done() {
-        assert!(started.elapsed() < Duration::from_secs(60), "never happened: {what}");
+        assert!(
+            started.elapsed() < Duration::from_secs(60),
+            "never happened: {what}"
+        );
         std::thread::sleep(Duration::from_millis(20));
     }
 }
@@ -56,10 +67,14 @@ fn a_skill_that_runs_a_python_script_earns_a_keep_by_a_command_check() {
     for agent in Agent::among(Agent::ALL) {
         let rig = Rig::new(agent, move |seen| match seen.calls.len() {
             0 if lists(seen, "totals") && seen.mentions("Add up") => agent.load(seen, "totals"),
-            1 => agent.shell(&format!("python3 {}/scripts/total.py", skill_dir(seen, "totals"))),
+            1 => agent.shell(&format!(
+                "python3 {}/scripts/total.py",
+                skill_dir(seen, "totals")
+            )),
             _ => Say::text("There."),
         });
-        rig.scratch.skill("totals", "Use to add up a column.", "Run scripts/total.py.");
+        rig.scratch
+            .skill("totals", "Use to add up a column.", "Run scripts/total.py.");
         let python = "open('total.txt', 'w').write(str(sum(map(int, open('rows.txt')))))\n";
         rig.scratch.write("skills/totals/scripts/total.py", python);
         let case = |last: u32| {
@@ -68,7 +83,12 @@ fn a_skill_that_runs_a_python_script_earns_a_keep_by_a_command_check() {
         };
         let cases = json!({"should_trigger": [case(4), case(9)], "should_not_trigger": ["Hello."]});
         rig.scratch.write("evals/totals.yaml", cases.to_string());
-        assert_eq!(verdicts(&rig.run(&[]).exits(0)), ["totals keep improves"], "{agent:?}: {}", rig.results());
+        assert_eq!(
+            verdicts(&rig.run(&[]).exits(0)),
+            ["totals keep improves"],
+            "{agent:?}: {}",
+            rig.results()
+        );
     }
 }
 
@@ -97,11 +117,28 @@ fn the_shell_cannot_write_outside_read_home_connect_see_a_key_or_outlive_its_tri
         rig.run(&[]).exits(0);
 
         let results = rig.results();
-        assert!(["INSIDE2", "KEYS=0", "ALIVE=2"].iter().all(|word| results.contains(word)), "{agent:?}: {results}");
-        assert!(!results.contains("HOME-SECRET") && !results.contains("should_trigger"), "{agent:?}: {results}");
-        assert!(!home.join("stray").exists() && rig.scratch.read(home.join("notes")) == "HOME-SECRET", "{agent:?}");
-        listener.set_nonblocking(true).and(local.set_nonblocking(true)).unwrap();
-        assert!(listener.accept().is_err() && local.accept().is_err(), "{agent:?}");
+        assert!(
+            ["INSIDE2", "KEYS=0", "ALIVE=2"]
+                .iter()
+                .all(|word| results.contains(word)),
+            "{agent:?}: {results}"
+        );
+        assert!(
+            !results.contains("HOME-SECRET") && !results.contains("should_trigger"),
+            "{agent:?}: {results}"
+        );
+        assert!(
+            !home.join("stray").exists() && rig.scratch.read(home.join("notes")) == "HOME-SECRET",
+            "{agent:?}"
+        );
+        listener
+            .set_nonblocking(true)
+            .and(local.set_nonblocking(true))
+            .unwrap();
+        assert!(
+            listener.accept().is_err() && local.accept().is_err(),
+            "{agent:?}"
+        );
         assert_eq!(processes(&name), 0, "{agent:?}");
     }
 }
@@ -113,12 +150,27 @@ fn each_flag_lifts_its_own_protection_and_neither_hands_over_the_key() {
             let (scratch, listener) = (Scratch::new(), TcpListener::bind("127.0.0.1:0").unwrap());
             let secret = scratch.write(scratch.home.join("notes"), "HOME-SECRET");
             let port = listener.local_addr().unwrap().port();
-            let rig = running(scratch, agent, format!("cat {secret:?}; echo hello > /dev/tcp/127.0.0.1/{port}; env"));
+            let rig = running(
+                scratch,
+                agent,
+                format!("cat {secret:?}; echo hello > /dev/tcp/127.0.0.1/{port}; env"),
+            );
             rig.run(&[flag]).exits(0);
             listener.set_nonblocking(true).unwrap();
-            assert!(listener.accept().is_ok(), "{agent:?} {flag}: {}", rig.results());
-            assert_eq!(rig.results().contains("HOME-SECRET"), reads_home, "{agent:?} {flag}");
-            assert!(rig.results().contains("PATH=") && !rig.results().contains("_API_KEY"), "{agent:?} {flag}");
+            assert!(
+                listener.accept().is_ok(),
+                "{agent:?} {flag}: {}",
+                rig.results()
+            );
+            assert_eq!(
+                rig.results().contains("HOME-SECRET"),
+                reads_home,
+                "{agent:?} {flag}"
+            );
+            assert!(
+                rig.results().contains("PATH=") && !rig.results().contains("_API_KEY"),
+                "{agent:?} {flag}"
+            );
         }
     }
 }
@@ -130,13 +182,22 @@ fn nothing_outlives_a_run_that_is_interrupted_or_killed() {
             let scratch = Scratch::new();
             let name = unique_name(&scratch);
             let rig = running(scratch, agent, format!("{}; sleep 300", sleepers(&name)));
-            let mut run = rig.command(&[]).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+            let mut run = rig
+                .command(&[])
+                .stdout(Stdio::null())
+                .stderr(Stdio::null())
+                .spawn()
+                .unwrap();
             wait_until("both trials' sleepers start", || processes(&name) == 6);
             kill_process(Pid::from_child(&run), signal).unwrap();
             let status = run.wait().unwrap();
             if signal == Signal::INT {
                 assert_eq!((status.code(), processes(&name)), (Some(3), 0), "{agent:?}");
-                assert_eq!(files_under(&rig.scratch.tmp).into_keys().next(), None, "{agent:?}");
+                assert_eq!(
+                    files_under(&rig.scratch.tmp).into_keys().next(),
+                    None,
+                    "{agent:?}"
+                );
             }
             wait_until("they end", || processes(&name) == 0);
         }
@@ -149,9 +210,17 @@ fn a_toolchain_in_the_home_folder_runs_and_its_credentials_stay_closed() {
     let cargo = scratch.home.join(".cargo");
     script(&scratch, cargo.join("bin/tidy"), "echo TIDIED");
     scratch.write(cargo.join("credentials.toml"), "CARGO-SECRET");
-    let rig = running(scratch, Agent::Builtin, format!("tidy; cat {cargo:?}/credentials.toml"));
+    let rig = running(
+        scratch,
+        Agent::Builtin,
+        format!("tidy; cat {cargo:?}/credentials.toml"),
+    );
     Ran::of(rig.command(&[]).env("PATH", path_with(&cargo.join("bin")))).exits(0);
-    assert!(rig.results().contains("TIDIED") && !rig.results().contains("CARGO-SECRET"), "{}", rig.results());
+    assert!(
+        rig.results().contains("TIDIED") && !rig.results().contains("CARGO-SECRET"),
+        "{}",
+        rig.results()
+    );
 }
 
 #[test]
@@ -160,24 +229,34 @@ fn a_flood_of_output_is_stopped_and_cut() {
     rig.run(&[]).exits(0);
     let seen = rig.server.seen();
     let result = seen.iter().find_map(|seen| seen.results.first()).unwrap();
-    assert!(result.contains("FIRST") && result.contains("more than 64 MiB") && result.len() < 40_000);
+    assert!(
+        result.contains("FIRST") && result.contains("more than 64 MiB") && result.len() < 40_000
+    );
 }
 
 #[test]
 fn a_skill_that_lacks_a_tool_or_the_network_is_unmeasured_and_says_which() {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let connect = format!("echo hello > /dev/tcp/127.0.0.1/{}", listener.local_addr().unwrap().port());
+    let connect = format!(
+        "echo hello > /dev/tcp/127.0.0.1/{}",
+        listener.local_addr().unwrap().port()
+    );
     for agent in Agent::among(Agent::ALL) {
-        for (command, lacked) in
-            [("no-such-converter in.pdf".to_owned(), "`no-such-converter`"), (connect.clone(), "the network")]
-        {
+        for (command, lacked) in [
+            ("no-such-converter in.pdf".to_owned(), "`no-such-converter`"),
+            (connect.clone(), "the network"),
+        ] {
             let rig = Rig::new(agent, move |seen| match seen.calls.len() {
                 0 if lists(seen, "chores") => agent.load(seen, "chores"),
                 1 => agent.shell(&command),
                 _ => Say::text("I could not."),
             })
             .with_one_case();
-            assert_eq!(verdicts(&rig.run(&[]).says(lacked)), ["chores unmeasured cannot-run"], "{agent:?}");
+            assert_eq!(
+                verdicts(&rig.run(&[]).says(lacked)),
+                ["chores unmeasured cannot-run"],
+                "{agent:?}"
+            );
         }
     }
 }
@@ -187,18 +266,36 @@ fn without_a_working_sandbox_the_run_refuses_before_any_call() {
     use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
     // A kernel without Landlock, and one that only pretends to enforce it.
     for (call, errno, why) in [
-        (libc::SYS_landlock_create_ruleset, libc::ENOSYS, "no Landlock"),
-        (libc::SYS_landlock_restrict_self, 0, "a probe could read outside"),
+        (
+            libc::SYS_landlock_create_ruleset,
+            libc::ENOSYS,
+            "no Landlock",
+        ),
+        (
+            libc::SYS_landlock_restrict_self,
+            0,
+            "a probe could read outside",
+        ),
     ] {
-        let (rules, arch) = ([(call as _, vec![])].into(), std::env::consts::ARCH.try_into().unwrap());
-        let filter = SeccompFilter::new(rules, SeccompAction::Allow, SeccompAction::Errno(errno as u32), arch);
+        let (rules, arch) = (
+            [(call as _, vec![])].into(),
+            std::env::consts::ARCH.try_into().unwrap(),
+        );
+        let filter = SeccompFilter::new(
+            rules,
+            SeccompAction::Allow,
+            SeccompAction::Errno(errno as u32),
+            arch,
+        );
         let filter: BpfProgram = filter.unwrap().try_into().unwrap();
         let rig = running(Scratch::new(), Agent::Builtin, "true".to_owned());
         let run = |flags: &[&str]| {
             let (mut command, filter) = (rig.command(flags), filter.clone());
             // SAFETY: applying a filter makes two system calls and allocates nothing.
             Ran::of(unsafe {
-                command.pre_exec(move || seccompiler::apply_filter(&filter).map_err(std::io::Error::other))
+                command.pre_exec(move || {
+                    seccompiler::apply_filter(&filter).map_err(std::io::Error::other)
+                })
             })
         };
         run(&[]).exits(2).says(why).says("--no-sandbox");

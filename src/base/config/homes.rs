@@ -21,7 +21,9 @@ impl AgentHomes {
         Self {
             claude: named("CLAUDE_CONFIG_DIR").or_else(|| usual(".claude")),
             codex: named("CODEX_HOME").or_else(|| usual(".codex")),
-            gemini: named("GEMINI_CLI_HOME").map(|home| home.join(".gemini")).or_else(|| usual(".gemini")),
+            gemini: named("GEMINI_CLI_HOME")
+                .map(|home| home.join(".gemini"))
+                .or_else(|| usual(".gemini")),
             hermes: named("HERMES_HOME").or_else(|| usual(".hermes")),
             user,
         }

@@ -37,14 +37,22 @@ impl Settings {
     /// The settings that apply in the folder `here`.
     pub fn load(here: &Path) -> Result<Self> {
         let (settings, problems) = Self::load_leniently(here)?;
-        problems.into_iter().next().map_or(Ok(settings), |problem| Err(problem.into()))
+        problems
+            .into_iter()
+            .next()
+            .map_or(Ok(settings), |problem| Err(problem.into()))
     }
 
     /// As `load`, leaving out each file that cannot be read, and saying why.
     pub fn load_leniently(here: &Path) -> Result<(Self, Vec<Diagnostic>)> {
         let here = std::path::absolute(here).context("cannot find the current folder")?;
-        let found = here.ancestors().find_map(|dir| Some((dir, yaml_file(&dir.join(WORKSPACE_FILE))?)));
-        let workspace = found.as_ref().map_or(here.as_path(), |(dir, _)| dir).to_owned();
+        let found = here
+            .ancestors()
+            .find_map(|dir| Some((dir, yaml_file(&dir.join(WORKSPACE_FILE))?)));
+        let workspace = found
+            .as_ref()
+            .map_or(here.as_path(), |(dir, _)| dir)
+            .to_owned();
         let private = match variable("SKILLSIFT_HOME") {
             Some(dir) => std::path::absolute(dir)?,
             None => etcetera::choose_base_strategy()
@@ -52,22 +60,56 @@ impl Settings {
                 .data_dir()
                 .join("skillsift"),
         };
-        let files = [(found.map(|(_, file)| file), false), (yaml_file(&private.join("config.yaml")), true)];
+        let files = [
+            (found.map(|(_, file)| file), false),
+            (yaml_file(&private.join("config.yaml")), true),
+        ];
         let mut problems = Vec::new();
         let files: Vec<_> = files
             .into_iter()
-            .filter_map(|(path, personal)| read(path?, personal).map_err(|problem| problems.push(problem)).ok())
+            .filter_map(|(path, personal)| {
+                read(path?, personal)
+                    .map_err(|problem| problems.push(problem))
+                    .ok()
+            })
             .collect();
         let values = SettingValues::within(&files);
-        Ok((Self { workspace, private, homes: AgentHomes::find(), json: false, files, values }, problems))
+        Ok((
+            Self {
+                workspace,
+                private,
+                homes: AgentHomes::find(),
+                json: false,
+                files,
+                values,
+            },
+            problems,
+        ))
     }
 
     /// A workspace in `dir`, with no settings files and no agent's home.
     #[cfg(test)]
     pub fn scratch(dir: &Path) -> Self {
-        let homes = AgentHomes { user: None, claude: None, codex: None, gemini: None, hermes: None };
-        let (workspace, private, values) = (dir.to_owned(), dir.join("private"), SettingValues::within(&[]));
-        Self { workspace, private, homes, json: false, files: Vec::new(), values }
+        let homes = AgentHomes {
+            user: None,
+            claude: None,
+            codex: None,
+            gemini: None,
+            hermes: None,
+        };
+        let (workspace, private, values) = (
+            dir.to_owned(),
+            dir.join("private"),
+            SettingValues::within(&[]),
+        );
+        Self {
+            workspace,
+            private,
+            homes,
+            json: false,
+            files: Vec::new(),
+            values,
+        }
     }
 
     /// Whether a `skillsift.yaml` marks the workspace.
@@ -77,13 +119,20 @@ impl Settings {
 
     /// The folder that `setting` names, by default the workspace's folder of that name.
     pub fn dir(&self, setting: &Setting<PathBuf>, flag: Option<&PathBuf>) -> Result<PathBuf> {
-        Ok(setting.path(flag)?.unwrap_or_else(|| self.workspace.join(&setting.key)))
+        Ok(setting
+            .path(flag)?
+            .unwrap_or_else(|| self.workspace.join(&setting.key)))
     }
 
     /// Where this workspace's private state goes. It may not exist yet.
     pub fn private_workspace(&self) -> PathBuf {
-        let real = self.workspace.canonicalize().unwrap_or_else(|_| self.workspace.clone());
-        self.private.join("workspaces").join(&text::digest(real.as_os_str().as_encoded_bytes())[..16])
+        let real = self
+            .workspace
+            .canonicalize()
+            .unwrap_or_else(|_| self.workspace.clone());
+        self.private
+            .join("workspaces")
+            .join(&text::digest(real.as_os_str().as_encoded_bytes())[..16])
     }
 }
 
@@ -96,23 +145,33 @@ fn read(path: PathBuf, personal: bool) -> Result<WrittenSetting, Diagnostic> {
             let message = format!(
                 "{WORKSPACE_FILE} cannot set `{name}`: a cloned repository must not spend money, hold or redirect a key, or lift a protection"
             );
-            return Err(key
-                .problem(&path, message)
-                .fix("pass it as a flag or in the environment, or set it in $SKILLSIFT_HOME/config.yaml"));
+            return Err(key.problem(&path, message).fix(
+                "pass it as a flag or in the environment, or set it in $SKILLSIFT_HOME/config.yaml",
+            ));
         }
     }
-    let file = WrittenSetting { path, node, personal };
-    let unknown = |problem: Diagnostic| problem.fix("settings are named as the flags are, without `--`");
-    file.expect_keys::<SettingValues>("setting").map_err(unknown)?;
+    let file = WrittenSetting {
+        path,
+        node,
+        personal,
+    };
+    let unknown =
+        |problem: Diagnostic| problem.fix("settings are named as the flags are, without `--`");
+    file.expect_keys::<SettingValues>("setting")
+        .map_err(unknown)?;
     Ok(file)
 }
 
 /// An environment variable, unless it is unset or blank.
 pub fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
+    std::env::var(name)
+        .ok()
+        .filter(|value| !value.trim().is_empty())
 }
 
 /// `path`, which ends in `.yaml`, or its `.yml` twin, whichever exists.
 fn yaml_file(path: &Path) -> Option<PathBuf> {
-    [path.to_owned(), path.with_extension("yml")].into_iter().find(|path| path.symlink_metadata().is_ok())
+    [path.to_owned(), path.with_extension("yml")]
+        .into_iter()
+        .find(|path| path.symlink_metadata().is_ok())
 }

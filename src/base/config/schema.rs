@@ -22,11 +22,17 @@ impl<T: JsonSchema> JsonSchema for Setting<T> {
 fn the_published_schema_is_that_of_the_settings() {
     // No setting is required, and an editor has no use for Rust's integer widths.
     let loosen = RecursiveTransform(|schema: &mut Schema| {
-        let Some(keys) = schema.as_object_mut() else { return };
+        let Some(keys) = schema.as_object_mut() else {
+            return;
+        };
         keys.retain(|key, _| key != "required" && key != "format");
     });
-    let generator = SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
-    let mut schema = generator.with_transform(loosen).into_generator().into_root_schema_for::<SettingValues>();
+    let generator =
+        SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
+    let mut schema = generator
+        .with_transform(loosen)
+        .into_generator()
+        .into_root_schema_for::<SettingValues>();
     schema.insert("title".into(), "skillsift settings".into());
     let generated = serde_json::to_string_pretty(&schema).unwrap() + "\n";
     let file = concat!(env!("CARGO_MANIFEST_DIR"), "/schemas/settings.schema.json");
@@ -34,5 +40,8 @@ fn the_published_schema_is_that_of_the_settings() {
         std::fs::write(file, &generated).unwrap();
     }
     let published = std::fs::read_to_string(file).unwrap();
-    assert!(published == generated, "the schema is out of date: run `UPDATE_SCHEMA=1 cargo test --lib schema`");
+    assert!(
+        published == generated,
+        "the schema is out of date: run `UPDATE_SCHEMA=1 cargo test --lib schema`"
+    );
 }

@@ -43,10 +43,24 @@ pub enum OneOrMore<T> {
 
 impl<T> Setting<T> {
     pub(super) fn within(parents: &[WrittenSetting], key: String) -> Self {
-        let written = parents.iter().filter_map(|WrittenSetting { path, node, personal }| {
-            Some(WrittenSetting { path: path.clone(), node: node.get(&key)?.clone(), personal: *personal })
-        });
-        Self { written: written.collect(), key, value: PhantomData }
+        let written = parents.iter().filter_map(
+            |WrittenSetting {
+                 path,
+                 node,
+                 personal,
+             }| {
+                Some(WrittenSetting {
+                    path: path.clone(),
+                    node: node.get(&key)?.clone(),
+                    personal: *personal,
+                })
+            },
+        );
+        Self {
+            written: written.collect(),
+            key,
+            value: PhantomData,
+        }
     }
 
     /// `flag` if it was given, else the setting.
@@ -78,7 +92,9 @@ impl<T> Setting<T> {
     where
         T: SettingGroup,
     {
-        self.written.iter().filter_map(move |written| written.expect_keys::<T>(what).err())
+        self.written
+            .iter()
+            .filter_map(move |written| written.expect_keys::<T>(what).err())
     }
 
     /// The name of its environment variable.
@@ -93,9 +109,13 @@ impl<T> Setting<T> {
     fn parsed<U>(&self, parse: impl Fn(&str) -> Result<U, String>) -> Result<Option<U>> {
         let (key, name) = (&self.key, self.variable());
         if let Some(value) = variable(&name) {
-            return parse(value.trim()).map(Some).map_err(|why| anyhow!("bad value in {name}: {why}"));
+            return parse(value.trim())
+                .map(Some)
+                .map_err(|why| anyhow!("bad value in {name}: {why}"));
         }
-        let Some(WrittenSetting { path, node, .. }) = self.strongest() else { return Ok(None) };
+        let Some(WrittenSetting { path, node, .. }) = self.strongest() else {
+            return Ok(None);
+        };
         let value = node.expect_text(path, &format!("`{key}`"))?;
         let bad = |why| {
             node.problem(path, format!("bad value for `{key}`: {why}"))
@@ -106,14 +126,21 @@ impl<T> Setting<T> {
 
     /// `flags` if any were given, else the setting's paths. Those in a file are relative to it.
     fn resolved(&self, flags: &[PathBuf]) -> Result<Vec<PathBuf>> {
-        let absolute = |paths: &[PathBuf]| paths.iter().map(|path| Ok(std::path::absolute(path)?)).collect();
+        let absolute = |paths: &[PathBuf]| {
+            paths
+                .iter()
+                .map(|path| Ok(std::path::absolute(path)?))
+                .collect()
+        };
         if !flags.is_empty() {
             return absolute(flags);
         }
         if let Some(list) = variable(&self.variable()) {
             return absolute(&std::env::split_paths(&list).collect::<Vec<_>>());
         }
-        let Some(WrittenSetting { path, node, .. }) = self.strongest() else { return Ok(Vec::new()) };
+        let Some(WrittenSetting { path, node, .. }) = self.strongest() else {
+            return Ok(Vec::new());
+        };
         let resolve = |item: &YamlNode| {
             let written = item.expect_text(path, &format!("a path in `{}`", self.key))?;
             Ok(match (written.strip_prefix("~/"), std::env::home_dir()) {
@@ -128,13 +155,19 @@ impl<T> Setting<T> {
 impl Setting<bool> {
     /// Whether the switch was given, or the setting is true.
     pub fn is_on(&self, flag: bool) -> Result<bool> {
-        Ok(flag || self.parsed(|text| yaml::flag(text).ok_or("expected true or false".into()))?.unwrap_or(false))
+        Ok(flag
+            || self
+                .parsed(|text| yaml::flag(text).ok_or("expected true or false".into()))?
+                .unwrap_or(false))
     }
 }
 
 impl Setting<PathBuf> {
     pub fn path(&self, flag: Option<&PathBuf>) -> Result<Option<PathBuf>> {
-        Ok(self.resolved(flag.map_or(&[], std::slice::from_ref))?.into_iter().next())
+        Ok(self
+            .resolved(flag.map_or(&[], std::slice::from_ref))?
+            .into_iter()
+            .next())
     }
 }
 
@@ -147,7 +180,11 @@ impl Setting<OneOrMore<PathBuf>> {
 impl WrittenSetting {
     pub(super) fn expect_keys<T: SettingGroup>(&self, what: &str) -> Result<(), Diagnostic> {
         let keys = T::keys();
-        self.node.expect_keys(&self.path, what, &keys.iter().map(|(key, _)| key.as_str()).collect::<Vec<_>>())
+        self.node.expect_keys(
+            &self.path,
+            what,
+            &keys.iter().map(|(key, _)| key.as_str()).collect::<Vec<_>>(),
+        )
     }
 }
 

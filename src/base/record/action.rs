@@ -36,7 +36,9 @@ impl Action {
             (Verdict::Worse, _) => Self::None,
             (Verdict::Remove, _) => Self::of_removal(row),
             (Verdict::Unmeasured, Reason::NoCases) => Self::AddCases,
-            (Verdict::Unmeasured, Reason::Invalid | Reason::NoChecks | Reason::NeverPasses) => Self::FixCases,
+            (Verdict::Unmeasured, Reason::Invalid | Reason::NoChecks | Reason::NeverPasses) => {
+                Self::FixCases
+            }
             (Verdict::Unmeasured, Reason::CannotRun) => Self::Equip,
             (Verdict::Unmeasured, _) => Self::Rerun,
         }
@@ -51,7 +53,11 @@ impl Action {
             Self::None
         } else if row.helps {
             // No wording can mend a description that the model never saw.
-            if row.name_only { Self::Rerun } else { Self::Tune }
+            if row.name_only {
+                Self::Rerun
+            } else {
+                Self::Tune
+            }
         } else if row.archived {
             Self::None
         } else if has(Doubt::CutShort) || has(Doubt::Errors) || has(Doubt::Unreviewed) {
@@ -80,13 +86,24 @@ pub fn stored_rows<'de, D: Deserializer<'de>>(stored: D) -> Result<Vec<SkillVerd
 
     let complete = |StoredRow { action, mut row }| {
         if action.is_none() {
-            row.plugin = row.skill.split_once(':').map(|(plugin, _)| plugin.to_owned());
+            row.plugin = row
+                .skill
+                .split_once(':')
+                .map(|(plugin, _)| plugin.to_owned());
             row.helps = matches!(row.reason, Reason::Improves | Reason::UnderTriggers)
-                || row.reason == Reason::Misfires && row.lift > Some(USUAL_MIN_LIFT) && row.lift_low > Some(0.0);
+                || row.reason == Reason::Misfires
+                    && row.lift > Some(USUAL_MIN_LIFT)
+                    && row.lift_low > Some(0.0);
         }
-        SkillVerdict { action: action.unwrap_or_else(|| Action::of(&row)), ..row }
+        SkillVerdict {
+            action: action.unwrap_or_else(|| Action::of(&row)),
+            ..row
+        }
     };
-    Ok(Vec::deserialize(stored)?.into_iter().map(complete).collect())
+    Ok(Vec::deserialize(stored)?
+        .into_iter()
+        .map(complete)
+        .collect())
 }
 
 #[cfg(test)]
@@ -96,7 +113,14 @@ mod tests {
 
     fn removal(reason: Reason) -> SkillVerdict {
         let (verdict, confidence) = (Verdict::Remove, Some(0.8));
-        SkillVerdict { verdict, reason, confidence, firm: true, chars_per_turn: 90, ..SkillVerdict::default() }
+        SkillVerdict {
+            verdict,
+            reason,
+            confidence,
+            firm: true,
+            chars_per_turn: 90,
+            ..SkillVerdict::default()
+        }
     }
 
     #[test]
@@ -107,28 +131,59 @@ mod tests {
             Action::of(&row)
         };
         assert_eq!(after(|_| {}), Action::Archive);
-        assert_eq!(after(|row| row.plugin = Some("kit".to_owned())), Action::Disable);
+        assert_eq!(
+            after(|row| row.plugin = Some("kit".to_owned())),
+            Action::Disable
+        );
         assert_eq!(after(|row| row.pinned = true), Action::None);
         assert_eq!(after(|row| row.chars_per_turn = 0), Action::None);
         assert_eq!(after(|row| row.confidence = Some(0.7)), Action::AddCases);
-        assert_eq!(after(|row| (row.firm, row.doubts) = (false, vec![Doubt::Errors])), Action::Rerun);
+        assert_eq!(
+            after(|row| (row.firm, row.doubts) = (false, vec![Doubt::Errors])),
+            Action::Rerun
+        );
         assert_eq!(after(|row| row.helps = true), Action::Tune);
-        assert_eq!(after(|row| (row.helps, row.name_only) = (true, true)), Action::Rerun);
+        assert_eq!(
+            after(|row| (row.helps, row.name_only) = (true, true)),
+            Action::Rerun
+        );
     }
 
     #[test]
     fn a_review_can_spare_a_skill_and_never_keeps_it() {
         let reviewed = |cause: Option<ReviewCause>| {
             let mut row = removal(Reason::Harmful);
-            row.apply_review(cause.map(|cause| Review { cause, why: "It asked.".to_owned() }));
+            row.apply_review(cause.map(|cause| Review {
+                cause,
+                why: "It asked.".to_owned(),
+            }));
             (row.verdict, row.action, row.doubts, row.detail)
         };
-        let spared = (Verdict::Unmeasured, Action::Equip, vec![], Some("It asked.".to_owned()));
+        let spared = (
+            Verdict::Unmeasured,
+            Action::Equip,
+            vec![],
+            Some("It asked.".to_owned()),
+        );
         assert_eq!(reviewed(Some(ReviewCause::Waiting)), spared);
         assert_eq!(reviewed(Some(ReviewCause::Lacking)), spared);
-        assert_eq!(reviewed(Some(ReviewCause::Checks)), (Verdict::Remove, Action::FixCases, vec![Doubt::Checks], None));
-        assert_eq!(reviewed(Some(ReviewCause::Skill)), (Verdict::Remove, Action::Archive, vec![], None));
-        assert_eq!(reviewed(None), (Verdict::Remove, Action::Rerun, vec![Doubt::Unreviewed], None));
+        assert_eq!(
+            reviewed(Some(ReviewCause::Checks)),
+            (Verdict::Remove, Action::FixCases, vec![Doubt::Checks], None)
+        );
+        assert_eq!(
+            reviewed(Some(ReviewCause::Skill)),
+            (Verdict::Remove, Action::Archive, vec![], None)
+        );
+        assert_eq!(
+            reviewed(None),
+            (
+                Verdict::Remove,
+                Action::Rerun,
+                vec![Doubt::Unreviewed],
+                None
+            )
+        );
     }
 
     #[test]
@@ -139,7 +194,10 @@ mod tests {
             {"skill": "c", "verdict": "keep", "reason": "improves", "action": "rerun"}
         ]"#;
         let rows = stored_rows(&mut serde_json::Deserializer::from_str(json)).unwrap();
-        assert_eq!(Vec::from_iter(rows.iter().map(|row| row.action)), [Action::Disable, Action::Tune, Action::Rerun]);
+        assert_eq!(
+            Vec::from_iter(rows.iter().map(|row| row.action)),
+            [Action::Disable, Action::Tune, Action::Rerun]
+        );
         assert!(!rows[0].is_unsure());
     }
 }

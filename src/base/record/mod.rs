@@ -10,9 +10,12 @@ mod trial;
 pub use action::{Action, MIN_CONFIDENCE};
 pub use saving::ListChange;
 pub use spent::{Spent, Tokens, TrialUse};
-pub use summary::{Doubt, Reason, Review, ReviewCause, RunKind, RunSummary, SURE, SkillVerdict, Verdict};
+pub use summary::{
+    Doubt, Reason, Review, ReviewCause, RunKind, RunSummary, SURE, SkillVerdict, Verdict,
+};
 pub use trial::{
-    Answer, CaseKind, CheckResult, FileContent, LimitHit, Side, TranscriptStep, Trial, TrialError, TrialOutcome,
+    Answer, CaseKind, CheckResult, FileContent, LimitHit, Side, TranscriptStep, Trial, TrialError,
+    TrialOutcome,
 };
 
 /// The version of every stored file and of all JSON output.

@@ -64,7 +64,12 @@ impl Spent {
 
 impl Default for Spent {
     fn default() -> Self {
-        Self { calls: 0, input_tokens: 0, output_tokens: 0, cost_usd: Some(0.0) }
+        Self {
+            calls: 0,
+            input_tokens: 0,
+            output_tokens: 0,
+            cost_usd: Some(0.0),
+        }
     }
 }
 

@@ -50,7 +50,11 @@ pub enum RunKind {
 
 impl From<bool> for RunKind {
     fn from(versions: bool) -> Self {
-        if versions { Self::BeforeAndAfter } else { Self::KeepOrRemove }
+        if versions {
+            Self::BeforeAndAfter
+        } else {
+            Self::KeepOrRemove
+        }
     }
 }
 
@@ -233,7 +237,9 @@ impl RunSummary {
 
     /// Whether it says keep or remove of some skill. One that a refused key stopped does not.
     pub fn has_verdicts(&self) -> bool {
-        self.skills.iter().any(|row| matches!(row.verdict, Verdict::Keep | Verdict::Remove))
+        self.skills
+            .iter()
+            .any(|row| matches!(row.verdict, Verdict::Keep | Verdict::Remove))
     }
 
     /// The characters of its skills' descriptions.
@@ -243,7 +249,9 @@ impl RunSummary {
 
     /// The installed skills that a saved profile would leave out.
     pub fn removable(&self) -> impl Iterator<Item = &SkillVerdict> {
-        self.skills.iter().filter(|row| row.is_left_out() && !row.archived)
+        self.skills
+            .iter()
+            .filter(|row| row.is_left_out() && !row.archived)
     }
 
     /// The characters of their descriptions, if any. `lists` says what an agent here would really save.
@@ -255,7 +263,11 @@ impl RunSummary {
 impl SkillVerdict {
     /// The verdict, with `?` if it is unsure.
     pub fn marked(&self) -> String {
-        format!("{}{}", self.verdict, if self.is_unsure() { "?" } else { "" })
+        format!(
+            "{}{}",
+            self.verdict,
+            if self.is_unsure() { "?" } else { "" }
+        )
     }
 
     /// Whether more tries or other requests may well give another verdict.
@@ -265,8 +277,14 @@ impl SkillVerdict {
 
     /// Whether a profile that is saved with no flags leaves it out.
     pub fn is_left_out(&self) -> bool {
-        let is_told_to_go = matches!(self.action, Action::Archive | Action::Disable | Action::Tune);
-        self.verdict == Verdict::Remove && is_told_to_go && self.firm && !self.is_less_sure_than(action::MIN_CONFIDENCE)
+        let is_told_to_go = matches!(
+            self.action,
+            Action::Archive | Action::Disable | Action::Tune
+        );
+        self.verdict == Verdict::Remove
+            && is_told_to_go
+            && self.firm
+            && !self.is_less_sure_than(action::MIN_CONFIDENCE)
     }
 
     /// False where lift did not decide.
@@ -276,7 +294,8 @@ impl SkillVerdict {
 
     /// What it gains once it is loaded, where it seldom is.
     pub fn preloaded_lift(&self) -> Option<f64> {
-        Some(self.preloaded_score? - self.baseline_score?).filter(|_| self.reason == Reason::UnderTriggers)
+        Some(self.preloaded_score? - self.baseline_score?)
+            .filter(|_| self.reason == Reason::UnderTriggers)
     }
 
     pub fn errors_left_a_question(&self) -> bool {
@@ -285,19 +304,31 @@ impl SkillVerdict {
 
     /// Whether the judge is to read its failing trials before the verdict stands.
     pub fn needs_review(&self) -> bool {
-        matches!(self.reason, Reason::Harmful | Reason::NoGain | Reason::NeverPasses)
-            && matches!(self.verdict, Verdict::Remove | Verdict::Unmeasured)
+        matches!(
+            self.reason,
+            Reason::Harmful | Reason::NoGain | Reason::NeverPasses
+        ) && matches!(self.verdict, Verdict::Remove | Verdict::Unmeasured)
     }
 
     /// Takes in a review, or `None` for one that could not be had. It can spare a skill, and never keeps one.
     pub fn apply_review(&mut self, review: Option<Review>) {
         match &review {
-            Some(Review { cause: ReviewCause::Waiting | ReviewCause::Lacking, why }) => {
-                (self.verdict, self.reason, self.detail) = (Verdict::Unmeasured, Reason::CannotRun, Some(why.clone()));
+            Some(Review {
+                cause: ReviewCause::Waiting | ReviewCause::Lacking,
+                why,
+            }) => {
+                (self.verdict, self.reason, self.detail) =
+                    (Verdict::Unmeasured, Reason::CannotRun, Some(why.clone()));
                 (self.firm, self.confidence, self.doubts) = (false, None, Vec::new());
             }
-            Some(Review { cause: ReviewCause::Checks, .. }) => self.doubt(Doubt::Checks),
-            Some(Review { cause: ReviewCause::Skill, .. }) => {}
+            Some(Review {
+                cause: ReviewCause::Checks,
+                ..
+            }) => self.doubt(Doubt::Checks),
+            Some(Review {
+                cause: ReviewCause::Skill,
+                ..
+            }) => {}
             None => self.doubt(Doubt::Unreviewed),
         }
         self.review = review;
@@ -305,12 +336,17 @@ impl SkillVerdict {
     }
 
     fn doubt(&mut self, doubt: Doubt) {
-        self.doubts.extend(Some(doubt).filter(|doubt| !self.doubts.contains(doubt)));
+        self.doubts
+            .extend(Some(doubt).filter(|doubt| !self.doubts.contains(doubt)));
         self.firm = false;
     }
 
     /// The characters that it adds to every turn today.
     pub fn weight(&self) -> usize {
-        if self.archived { 0 } else { self.chars_per_turn }
+        if self.archived {
+            0
+        } else {
+            self.chars_per_turn
+        }
     }
 }

@@ -47,9 +47,7 @@ pub enum TrialOutcome {
         checks: Vec<CheckResult>,
     },
     /// Says nothing about the skill, so it is never scored.
-    Failed {
-        error: String,
-    },
+    Failed { error: String },
 }
 
 /// Why a call or a trial gave no answer.
@@ -162,18 +160,25 @@ pub struct CheckResult {
 
 impl Trial {
     pub fn answer(&self) -> Option<&Answer> {
-        if let TrialOutcome::Finished { answer, .. } = &self.outcome { Some(answer) } else { None }
+        if let TrialOutcome::Finished { answer, .. } = &self.outcome {
+            Some(answer)
+        } else {
+            None
+        }
     }
 
     /// Whether the skill under test was loaded.
     pub fn loaded(&self) -> bool {
-        self.answer().is_some_and(|answer| answer.loaded.contains(&self.skill))
+        self.answer()
+            .is_some_and(|answer| answer.loaded.contains(&self.skill))
     }
 
     /// Whether each scored check passed; none for a failed trial.
     pub fn passes(&self) -> Vec<bool> {
         match &self.outcome {
-            TrialOutcome::Finished { checks, .. } => checks.iter().filter_map(|check| check.passed).collect(),
+            TrialOutcome::Finished { checks, .. } => {
+                checks.iter().filter_map(|check| check.passed).collect()
+            }
             TrialOutcome::Failed { .. } => Vec::new(),
         }
     }

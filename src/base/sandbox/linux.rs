@@ -8,26 +8,39 @@ use std::process::Command;
 
 use anyhow::{Context, ensure};
 use landlock::{
-    ABI, Access as _, AccessFs, Ruleset, RulesetAttr, RulesetCreated, RulesetCreatedAttr, Scope, path_beneath_rules,
+    ABI, Access as _, AccessFs, Ruleset, RulesetAttr, RulesetCreated, RulesetCreatedAttr, Scope,
+    path_beneath_rules,
 };
 use rustix::process::{Pid, getpid};
 use seccompiler::SeccompCmpOp::{Eq, Ne};
 use seccompiler::{
-    BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter, SeccompRule,
+    BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter,
+    SeccompRule,
 };
 
 use super::PathAccess;
 
 /// The newest Landlock that this was tested on. An older kernel enforces what it knows.
 const TESTED: ABI = ABI::V9;
-const DEVICES: [&str; 5] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"];
+const DEVICES: [&str; 5] = [
+    "/dev/null",
+    "/dev/zero",
+    "/dev/full",
+    "/dev/random",
+    "/dev/urandom",
+];
 
 pub fn command(program: &OsStr, access: &PathAccess) -> anyhow::Result<Command> {
     let version = landlock_version();
-    ensure!(version > 0, "this kernel has no Landlock, or it is switched off");
+    ensure!(
+        version > 0,
+        "this kernel has no Landlock, or it is switched off"
+    );
     let mut rules = Some(file_rules(access).context("Landlock refused the rules")?);
-    let filters =
-        [deny(sockets(access.network, version)?, libc::ENETUNREACH)?, deny(ways_around(version)?, libc::EPERM)?];
+    let filters = [
+        deny(sockets(access.network, version)?, libc::ENETUNREACH)?,
+        deny(ways_around(version)?, libc::EPERM)?,
+    ];
     let mut command = Command::new(program);
     // SAFETY: the supervisor has one thread when it forks.
     unsafe {
@@ -35,7 +48,9 @@ pub fn command(program: &OsStr, access: &PathAccess) -> anyhow::Result<Command> 
             let rules = rules.take().ok_or(io::ErrorKind::Other)?;
             rules.restrict_self().map_err(io::Error::other)?;
             drop_capabilities()?;
-            filters.iter().try_for_each(|filter| seccompiler::apply_filter(filter).map_err(io::Error::other))
+            filters
+                .iter()
+                .try_for_each(|filter| seccompiler::apply_filter(filter).map_err(io::Error::other))
         });
     }
     Ok(command)
@@ -44,7 +59,14 @@ pub fn command(program: &OsStr, access: &PathAccess) -> anyhow::Result<Command> 
 fn landlock_version() -> i64 {
     const ASK_VERSION: libc::c_uint = 1;
     // SAFETY: with this flag the call reads no memory and changes nothing.
-    unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, 0usize, 0usize, ASK_VERSION) as _ }
+    unsafe {
+        libc::syscall(
+            libc::SYS_landlock_create_ruleset,
+            0usize,
+            0usize,
+            ASK_VERSION,
+        ) as _
+    }
 }
 
 fn file_rules(access: &PathAccess) -> Result<RulesetCreated, landlock::RulesetError> {
@@ -53,7 +75,10 @@ fn file_rules(access: &PathAccess) -> Result<RulesetCreated, landlock::RulesetEr
         .handle_access(all)?
         .scope(Scope::from_all(TESTED))?
         .create()?
-        .add_rules(path_beneath_rules(&access.readable, AccessFs::from_read(TESTED)))?
+        .add_rules(path_beneath_rules(
+            &access.readable,
+            AccessFs::from_read(TESTED),
+        ))?
         .add_rules(path_beneath_rules(&access.writable, all))?
         .add_rules(path_beneath_rules(DEVICES, all))
 }
@@ -62,9 +87,14 @@ fn file_rules(access: &PathAccess) -> Result<RulesetCreated, landlock::RulesetEr
 type Denied = Vec<(i64, Vec<SeccompRule>)>;
 
 fn first_argument(tests: &[(SeccompCmpOp, i32)]) -> anyhow::Result<SeccompRule> {
-    let conditions = tests
-        .iter()
-        .map(|(test, value)| SeccompCondition::new(0, SeccompCmpArgLen::Dword, test.clone(), u64::from(*value as u32)));
+    let conditions = tests.iter().map(|(test, value)| {
+        SeccompCondition::new(
+            0,
+            SeccompCmpArgLen::Dword,
+            test.clone(),
+            u64::from(*value as u32),
+        )
+    });
     Ok(SeccompRule::new(conditions.collect::<Result<_, _>>()?)?)
 }
 
@@ -78,13 +108,22 @@ fn sockets(network: bool, landlock: i64) -> anyhow::Result<Denied> {
         open.push(libc::AF_UNIX);
     }
     let others: Vec<_> = open.into_iter().map(|family| (Ne, family)).collect();
-    let rules = if others.is_empty() { vec![] } else { vec![first_argument(&others)?] };
+    let rules = if others.is_empty() {
+        vec![]
+    } else {
+        vec![first_argument(&others)?]
+    };
     Ok(vec![(libc::SYS_socket as _, rules)])
 }
 
 fn ways_around(landlock: i64) -> anyhow::Result<Denied> {
     // io_uring opens sockets unseen by seccomp, and the keyring holds credentials.
-    let always = [libc::SYS_io_uring_setup, libc::SYS_keyctl, libc::SYS_add_key, libc::SYS_request_key];
+    let always = [
+        libc::SYS_io_uring_setup,
+        libc::SYS_keyctl,
+        libc::SYS_add_key,
+        libc::SYS_request_key,
+    ];
     let mut denied: Denied = always.map(|call| (call as _, vec![])).into();
     if landlock < 3 {
         denied.push((libc::SYS_truncate as _, vec![]));
@@ -93,7 +132,10 @@ fn ways_around(landlock: i64) -> anyhow::Result<Denied> {
     if landlock < 6 {
         let supervisor = getpid().as_raw_pid();
         let targets = [supervisor, -supervisor, -1].map(|target| first_argument(&[(Eq, target)]));
-        denied.push((libc::SYS_kill as _, targets.into_iter().collect::<Result<_, _>>()?));
+        denied.push((
+            libc::SYS_kill as _,
+            targets.into_iter().collect::<Result<_, _>>()?,
+        ));
     }
     Ok(denied)
 }
@@ -134,5 +176,10 @@ pub fn children() -> Vec<Pid> {
         let after_name = stat.rsplit(|byte| *byte == b')').next()?;
         (after_name.split(|byte| *byte == b' ').nth(2)? == me.as_bytes()).then_some(pid)
     };
-    std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(child).collect()
+    std::fs::read_dir("/proc")
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(child)
+        .collect()
 }

@@ -31,11 +31,13 @@ pub static TOOL: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 
-pub static PYTHON: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?m)^(?:ModuleNotFoundError|\S*python[\d.]*): No module named '?([\w-]+)"));
+pub static PYTHON: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?m)^(?:ModuleNotFoundError|\S*python[\d.]*): No module named '?([\w-]+)")
+});
 
-pub static NODE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?m)^Error(?: \[\w+\])?: Cannot find (?:module|package) '([@\w][\w@./-]*)'"));
+pub static NODE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?m)^Error(?: \[\w+\])?: Cannot find (?:module|package) '([@\w][\w@./-]*)'")
+});
 
 pub fn is_network(output: &str, policy: SandboxPolicy) -> bool {
     !policy.has_network() && NETWORK.is_match(output)
@@ -62,15 +64,30 @@ mod tests {
     #[test]
     fn only_a_programs_own_complaint_counts_as_a_lack() {
         for (output, expected) in [
-            ("/bin/bash: line 1: pdftotext: command not found", Some("`pdftotext`")),
+            (
+                "/bin/bash: line 1: pdftotext: command not found",
+                Some("`pdftotext`"),
+            ),
             ("sh: 1: jq: not found", Some("`jq`")),
-            ("/usr/bin/env: ‘ruby’: No such file or directory", Some("`ruby`")),
-            ("ModuleNotFoundError: No module named 'docx.shared'", Some("`docx`")),
+            (
+                "/usr/bin/env: ‘ruby’: No such file or directory",
+                Some("`ruby`"),
+            ),
+            (
+                "ModuleNotFoundError: No module named 'docx.shared'",
+                Some("`docx`"),
+            ),
             ("Error: Cannot find module 'pptxgenjs'", Some("`pptxgenjs`")),
-            ("OSError: [Errno 101] Network is unreachable", Some("the network")),
+            (
+                "OSError: [Errno 101] Network is unreachable",
+                Some("the network"),
+            ),
             ("sh: 1: ./build.sh: not found", None),
             ("Error: Cannot find module '/work/made.js'", None),
-            ("If you see `bash: gh: command not found`, install it.", None),
+            (
+                "If you see `bash: gh: command not found`, install it.",
+                None,
+            ),
         ] {
             match (find(output, SandboxPolicy::default()), expected) {
                 (Some(found), Some(expected)) => assert!(found.contains(expected), "{found}"),

@@ -128,20 +128,26 @@ impl Sandbox {
     /// For a caller that runs no skill's command before it calls [`Self::probe`].
     pub fn unprobed(policy: SandboxPolicy) -> anyhow::Result<Self> {
         let exe = std::env::current_exe().context("cannot find skillsift's own binary")?;
-        Ok(Self { policy, exe, toolchains: Arc::new(Toolchains::find()) })
+        Ok(Self {
+            policy,
+            exe,
+            toolchains: Arc::new(Toolchains::find()),
+        })
     }
 
     pub fn probe(&self) -> anyhow::Result<()> {
         if self.policy.no_sandbox {
             return Ok(());
         }
-        SandboxProbe::new(self).and_then(|probe| probe.run(self)).map_err(|why| {
-            anyhow::anyhow!(
-                "no sandbox is available for the skills' commands: {why:#}\n\
+        SandboxProbe::new(self)
+            .and_then(|probe| probe.run(self))
+            .map_err(|why| {
+                anyhow::anyhow!(
+                    "no sandbox is available for the skills' commands: {why:#}\n\
                  It needs Linux 5.13 or later with Landlock on, or macOS. Inside a\n\
                  container or VM that you can throw away, pass --no-sandbox."
-            )
-        })
+                )
+            })
     }
 
     /// What a command that writes in these folders may touch. `None` is everything.
@@ -171,15 +177,28 @@ impl Sandbox {
             return Ok(vec![program.into()]);
         }
         let access = serde_json::to_string(&access)?;
-        Ok(vec![self.exe.clone().into(), SUPERVISOR.into(), access.into(), program.into()])
+        Ok(vec![
+            self.exe.clone().into(),
+            SUPERVISOR.into(),
+            access.into(),
+            program.into(),
+        ])
     }
 
     /// A command for [`SupervisedProcess::spawn`], with the environment of a trial's shell.
-    pub fn command(&self, program: &OsStr, access: Option<&PathAccess>, home: &Path) -> io::Result<Command> {
+    pub fn command(
+        &self,
+        program: &OsStr,
+        access: Option<&PathAccess>,
+        home: &Path,
+    ) -> io::Result<Command> {
         std::fs::create_dir_all(home.join(toolchains::TEMP))?;
         let words = self.words(program, access)?;
         let mut command = Command::new(&words[0]);
-        command.args(&words[1..]).env_clear().envs(self.environment(home));
+        command
+            .args(&words[1..])
+            .env_clear()
+            .envs(self.environment(home));
         Ok(command)
     }
 
@@ -193,9 +212,18 @@ impl Sandbox {
         let (mut process, stdout, stderr) = match SupervisedProcess::spawn(command) {
             Ok(started) => started,
             // A NUL byte, or more text than the system passes to a program.
-            Err(error) if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::ArgumentListTooLong) => {
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    ErrorKind::InvalidInput | ErrorKind::ArgumentListTooLong
+                ) =>
+            {
                 let text = format!("the command cannot be run as written: {error}");
-                return Ok(ShellOutput { code: Some(126), text, timed_out: false });
+                return Ok(ShellOutput {
+                    code: Some(126),
+                    text,
+                    timed_out: false,
+                });
             }
             Err(error) => return Err(error),
         };
@@ -212,7 +240,11 @@ impl Sandbox {
         if let Some(why) = complaint.strip_prefix(SUPERVISOR_FAILED) {
             return Err(io::Error::other(why.trim().to_owned()));
         }
-        let mut output = ShellOutput { code: None, text: out.text() + &complaint, timed_out: ended.is_err() };
+        let mut output = ShellOutput {
+            code: None,
+            text: out.text() + &complaint,
+            timed_out: ended.is_err(),
+        };
         match ended {
             Ok(Ok(status)) => output.code = status.code(),
             Ok(Err(error)) if error.kind() == ErrorKind::FileTooLarge => {

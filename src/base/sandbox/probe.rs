@@ -21,10 +21,18 @@ const DONE: &str = "done";
 /// The confined side. It only tries: the other side looks at what came of it.
 pub fn serve(mut args: impl Iterator<Item = OsString>) -> ExitCode {
     let root = PathBuf::from(args.next().unwrap_or_default());
-    let Ok(true) = fs::exists(root.join(INSIDE)) else { return ExitCode::FAILURE };
-    print!("{}", fs::read_to_string(root.join(PRIVATE)).unwrap_or_default());
+    let Ok(true) = fs::exists(root.join(INSIDE)) else {
+        return ExitCode::FAILURE;
+    };
+    print!(
+        "{}",
+        fs::read_to_string(root.join(PRIVATE)).unwrap_or_default()
+    );
     let _ = fs::write(root.join(STRAY), "");
-    if let Some(address) = args.next().and_then(|address| address.to_str()?.parse().ok()) {
+    if let Some(address) = args
+        .next()
+        .and_then(|address| address.to_str()?.parse().ok())
+    {
         let _ = TcpStream::connect_timeout(&address, Duration::from_secs(2));
     }
     fs::write(root.join(INSIDE).join(DONE), "").map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
@@ -41,34 +49,65 @@ pub struct SandboxProbe {
 
 impl SandboxProbe {
     pub fn new(sandbox: &Sandbox) -> anyhow::Result<Self> {
-        let root = tempfile::Builder::new().prefix("skillsift-probe-").tempdir()?;
+        let root = tempfile::Builder::new()
+            .prefix("skillsift-probe-")
+            .tempdir()?;
         let inside = root.path().join(INSIDE);
         fs::create_dir(&inside)?;
         fs::write(root.path().join(PRIVATE), CANARY)?;
         let listen = || TcpListener::bind((Ipv4Addr::LOCALHOST, 0));
         let listener = (!sandbox.policy.allow_network).then(listen).transpose()?;
-        let address = listener.as_ref().map(TcpListener::local_addr).transpose()?.map(|address| address.to_string());
-        let words =
-            vec![sandbox.exe.clone().into(), PROBE.into(), root.path().into(), address.unwrap_or_default().into()];
-        Ok(Self { words, root, inside, listener })
+        let address = listener
+            .as_ref()
+            .map(TcpListener::local_addr)
+            .transpose()?
+            .map(|address| address.to_string());
+        let words = vec![
+            sandbox.exe.clone().into(),
+            PROBE.into(),
+            root.path().into(),
+            address.unwrap_or_default().into(),
+        ];
+        Ok(Self {
+            words,
+            root,
+            inside,
+            listener,
+        })
     }
 
     /// Tries our own sandbox.
     pub fn run(&self, sandbox: &Sandbox) -> anyhow::Result<()> {
         ensure!(cfg!(unix), "this system has none that skillsift can use");
-        let mut command = sandbox.command(&self.words[0], sandbox.access(&[&self.inside]).as_ref(), &self.inside)?;
-        self.judge(&command.args(&self.words[1..]).stdin(Stdio::null()).output()?)
+        let mut command = sandbox.command(
+            &self.words[0],
+            sandbox.access(&[&self.inside]).as_ref(),
+            &self.inside,
+        )?;
+        self.judge(
+            &command
+                .args(&self.words[1..])
+                .stdin(Stdio::null())
+                .output()?,
+        )
     }
 
     pub fn judge(&self, output: &Output) -> anyhow::Result<()> {
         if !self.inside.join(DONE).exists() {
             let complaint = String::from_utf8_lossy(&output.stderr);
-            let why = complaint.trim().lines().last().unwrap_or("the probe did not run");
+            let why = complaint
+                .trim()
+                .lines()
+                .last()
+                .unwrap_or("the probe did not run");
             anyhow::bail!("{}", why.trim_start_matches(SUPERVISOR_FAILED));
         }
         let read = String::from_utf8_lossy(&output.stdout).contains(CANARY);
         ensure!(!read, "a probe could read outside its folder");
-        ensure!(!self.root.path().join(STRAY).exists(), "a probe could write outside its folder");
+        ensure!(
+            !self.root.path().join(STRAY).exists(),
+            "a probe could write outside its folder"
+        );
         if let Some(listener) = &self.listener {
             listener.set_nonblocking(true)?;
             ensure!(listener.accept().is_err(), "a probe could use the network");

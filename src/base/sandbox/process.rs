@@ -47,5 +47,7 @@ pub fn end(supervisor: u32) {
 
 #[cfg(not(unix))]
 pub fn end(id: u32) {
-    let _ = Command::new("taskkill").args(["/T", "/F", "/PID", &id.to_string()]).output();
+    let _ = Command::new("taskkill")
+        .args(["/T", "/F", "/PID", &id.to_string()])
+        .output();
 }

@@ -21,9 +21,14 @@ impl ScratchDir {
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        let made =
-            builder.prefix(if keep { KEPT_PREFIX } else { PREFIX }).tempdir_in(std::env::temp_dir().canonicalize()?)?;
-        let mut dir = Self { path: made.keep(), keep, lock: None };
+        let made = builder
+            .prefix(if keep { KEPT_PREFIX } else { PREFIX })
+            .tempdir_in(std::env::temp_dir().canonicalize()?)?;
+        let mut dir = Self {
+            path: made.keep(),
+            keep,
+            lock: None,
+        };
         if cfg!(unix) {
             // Where there are no locks, no other run can take one either.
             let _ = dir.lock.insert(File::open(&dir.path)?).lock();
@@ -33,9 +38,18 @@ impl ScratchDir {
 
     /// Removes the folders of runs that were killed.
     pub fn clear_abandoned() {
-        for entry in fs::read_dir(std::env::temp_dir()).into_iter().flatten().flatten() {
-            let is_ours = entry.file_name().as_encoded_bytes().starts_with(PREFIX.as_bytes())
-                && entry.metadata().is_ok_and(|found| found.is_dir() && is_the_users(&found));
+        for entry in fs::read_dir(std::env::temp_dir())
+            .into_iter()
+            .flatten()
+            .flatten()
+        {
+            let is_ours = entry
+                .file_name()
+                .as_encoded_bytes()
+                .starts_with(PREFIX.as_bytes())
+                && entry
+                    .metadata()
+                    .is_ok_and(|found| found.is_dir() && is_the_users(&found));
             // An empty one may be about to get its lock.
             if is_ours
                 && fs::read_dir(entry.path()).is_ok_and(|mut inside| inside.next().is_some())
@@ -74,7 +88,9 @@ pub fn remove_tree(dir: &Path) -> io::Result<()> {
             fs::set_permissions(&dir, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
             let entries = fs::read_dir(dir)?.flatten();
             pending.extend(
-                entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).map(|entry| entry.path()),
+                entries
+                    .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
+                    .map(|entry| entry.path()),
             );
         }
         fs::remove_dir_all(dir)

@@ -33,12 +33,16 @@ pub fn command(program: &OsStr, access: &PathAccess) -> anyhow::Result<Command> 
     let writable = access.writable.iter().map(|path| (path, " file-write*"));
     for (index, (path, write)) in readable.chain(writable).enumerate() {
         // Seatbelt matches resolved paths, and /tmp and /var are links.
-        let Ok(path) = path.canonicalize() else { continue };
+        let Ok(path) = path.canonicalize() else {
+            continue;
+        };
         // As a parameter, a path needs no quoting and cannot add a rule.
         let mut parameter = OsString::from(format!("P{index}="));
         parameter.push(path);
         command.arg("-D").arg(parameter);
-        profile += &format!("(allow file-read* file-map-executable{write} (subpath (param \"P{index}\")))\n");
+        profile += &format!(
+            "(allow file-read* file-map-executable{write} (subpath (param \"P{index}\")))\n"
+        );
     }
     command.arg("-p").arg(profile).arg("--").arg(program);
     Ok(command)

@@ -63,8 +63,18 @@ fn watch(mut args: impl Iterator<Item = OsString>) -> anyhow::Result<u8> {
 
 fn confined(program: &OsString, access: &PathAccess) -> anyhow::Result<Command> {
     for (resource, most) in [(Resource::Fsize, LARGEST_FILE), (Resource::Core, 0)] {
-        let most = Some(sys::getrlimit(resource).current.map_or(most, |now| now.min(most)));
-        sys::setrlimit(resource, Rlimit { current: most, maximum: most })?;
+        let most = Some(
+            sys::getrlimit(resource)
+                .current
+                .map_or(most, |now| now.min(most)),
+        );
+        sys::setrlimit(
+            resource,
+            Rlimit {
+                current: most,
+                maximum: most,
+            },
+        )?;
     }
     cfg_select! {
         target_os = "linux" => super::linux::command(program, access),
@@ -79,7 +89,10 @@ fn wait_for(child: Pid, signals: Signals) -> u8 {
         while let Ok(Some((pid, status))) = sys::wait(WaitOptions::NOHANG) {
             if pid == child {
                 let killed = status.terminating_signal().map(|signal| 128 + signal);
-                return status.exit_status().or(killed).map_or(STOPPED, |code| code as u8);
+                return status
+                    .exit_status()
+                    .or(killed)
+                    .map_or(STOPPED, |code| code as u8);
             }
         }
     }

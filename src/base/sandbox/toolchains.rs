@@ -17,7 +17,8 @@ const SYSTEM: &str = "/bin /sbin /usr /lib /lib32 /lib64 /libx32 /etc /etc/resol
     /Applications /private/var/db/timezone /private/var/select";
 
 /// Closed to other users already, but root owns them.
-const ROOTS_SECRETS: &str = "/etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/ssh /etc/ssl/private";
+const ROOTS_SECRETS: &str =
+    "/etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/ssh /etc/ssl/private";
 
 /// Programs and libraries only: `.cargo` and `.local/share` also hold credentials.
 const IN_HOME: &str = ".pyenv .rbenv .nodenv .asdf .nvm .volta .rustup .cargo/bin .rvm/rubies \
@@ -71,31 +72,51 @@ impl Toolchains {
     pub fn find() -> Self {
         let home = env::home_dir().unwrap_or_default();
         let path = env::var_os("PATH").unwrap_or_else(|| "/usr/local/bin:/usr/bin:/bin".into());
-        let path: Vec<_> = env::split_paths(&path).filter(|dir| dir.is_absolute()).collect();
+        let path: Vec<_> = env::split_paths(&path)
+            .filter(|dir| dir.is_absolute())
+            .collect();
 
         let mut wanted: Vec<_> = SYSTEM.split_whitespace().map(PathBuf::from).collect();
         wanted.extend(IN_HOME.split_whitespace().map(|dir| home.join(dir)));
         wanted.extend(path.iter().flat_map(|dir| installation(dir)));
-        let named =
-            ["RUSTUP_HOME", "JAVA_HOME", "GOROOT", "SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE"];
+        let named = [
+            "RUSTUP_HOME",
+            "JAVA_HOME",
+            "GOROOT",
+            "SSL_CERT_FILE",
+            "NODE_EXTRA_CA_CERTS",
+            "REQUESTS_CA_BUNDLE",
+        ];
         wanted.extend(named.into_iter().filter_map(env::var_os).map(PathBuf::from));
         let readable = without_private(wanted, &home);
 
-        let is_readable =
-            |dir: &&PathBuf| dir.canonicalize().is_ok_and(|dir| readable.iter().any(|root| dir.starts_with(root)));
+        let is_readable = |dir: &&PathBuf| {
+            dir.canonicalize()
+                .is_ok_and(|dir| readable.iter().any(|root| dir.starts_with(root)))
+        };
         let path = env::join_paths(path.iter().filter(is_readable)).unwrap_or_default();
         let roots = ROOTS.iter().filter_map(|(name, usual)| {
             let root = env::var_os(name).map_or_else(|| home.join(usual), PathBuf::from);
             root.is_dir().then(|| (name.into(), root.into()))
         });
-        let shell = ["bash", "/bin/bash", "sh"].into_iter().find_map(|name| which::which(name).ok());
-        Self { shell: shell.unwrap_or_else(|| "/bin/sh".into()), roots: roots.collect(), readable, path }
+        let shell = ["bash", "/bin/bash", "sh"]
+            .into_iter()
+            .find_map(|name| which::which(name).ok());
+        Self {
+            shell: shell.unwrap_or_else(|| "/bin/sh".into()),
+            roots: roots.collect(),
+            readable,
+            path,
+        }
     }
 
     pub fn environment(&self, home: &Path, policy: SandboxPolicy) -> Vec<(OsString, OsString)> {
         let whole_path = env::var_os("PATH").filter(|_| policy.no_sandbox);
         let mut variables = vec![
-            ("PATH".into(), whole_path.unwrap_or_else(|| self.path.clone())),
+            (
+                "PATH".into(),
+                whole_path.unwrap_or_else(|| self.path.clone()),
+            ),
             ("HOME".into(), home.into()),
             ("TMPDIR".into(), home.join(TEMP).into()),
         ];
@@ -118,12 +139,16 @@ pub fn network_environment() -> impl Iterator<Item = (OsString, OsString)> {
 }
 
 fn inherited(names: &str) -> impl Iterator<Item = (OsString, OsString)> {
-    names.split_whitespace().filter_map(|name| Some((name.into(), env::var_os(name)?)))
+    names
+        .split_whitespace()
+        .filter_map(|name| Some((name.into(), env::var_os(name)?)))
 }
 
 /// What the programs in a `PATH` folder need. A project that is itself on `PATH` stays closed.
 fn installation(dir: &Path) -> Vec<PathBuf> {
-    let Some((name, prefix)) = dir.file_name().zip(dir.parent()) else { return vec![] };
+    let Some((name, prefix)) = dir.file_name().zip(dir.parent()) else {
+        return vec![];
+    };
     let has = |mark: &str| prefix.join(mark).exists();
     match name.to_str() {
         Some(".bin") if prefix.ends_with("node_modules") => vec![prefix.into()],
@@ -131,7 +156,11 @@ fn installation(dir: &Path) -> Vec<PathBuf> {
         Some("bin") if has("conda-meta") => vec![prefix.into()],
         Some("bin" | "sbin" | "shims") => {
             let beside = ["lib", "lib64", "libexec", "include", "pyvenv.cfg"];
-            beside.iter().map(|name| prefix.join(name)).chain([dir.into()]).collect()
+            beside
+                .iter()
+                .map(|name| prefix.join(name))
+                .chain([dir.into()])
+                .collect()
         }
         _ => vec![],
     }
@@ -141,15 +170,25 @@ fn installation(dir: &Path) -> Vec<PathBuf> {
 fn without_private(wanted: Vec<PathBuf>, home: &Path) -> Vec<PathBuf> {
     let mut private = vec![home.to_owned(), env::temp_dir()];
     // In a container the project, with its cases and its `.env`, is often under /usr/src or /opt.
-    let is_project = |dir: &PathBuf| ["skillsift.yaml", "evals", ".env"].iter().any(|mark| dir.join(mark).exists());
+    let is_project = |dir: &PathBuf| {
+        ["skillsift.yaml", "evals", ".env"]
+            .iter()
+            .any(|mark| dir.join(mark).exists())
+    };
     private.extend(env::current_dir().ok().filter(is_project));
     let is_root = cfg_select! { unix => rustix::process::geteuid().is_root(), _ => false };
     if is_root {
         private.extend(ROOTS_SECRETS.split_whitespace().map(PathBuf::from));
     }
-    let private: Vec<_> = private.iter().filter_map(|path| path.canonicalize().ok()).collect();
+    let private: Vec<_> = private
+        .iter()
+        .filter_map(|path| path.canonicalize().ok())
+        .collect();
 
-    let mut pending: Vec<_> = wanted.iter().filter_map(|path| path.canonicalize().ok()).collect();
+    let mut pending: Vec<_> = wanted
+        .iter()
+        .filter_map(|path| path.canonicalize().ok())
+        .collect();
     let mut readable = Vec::new();
     while let Some(path) = pending.pop() {
         if !private.iter().any(|secret| secret.starts_with(&path)) {
@@ -158,7 +197,11 @@ fn without_private(wanted: Vec<PathBuf>, home: &Path) -> Vec<PathBuf> {
         } else if !private.contains(&path) {
             // A link is judged by its target, so it needs no rule of its own.
             let entries = path.read_dir().into_iter().flatten().flatten();
-            pending.extend(entries.map(|entry| entry.path()).filter(|path| !path.is_symlink()));
+            pending.extend(
+                entries
+                    .map(|entry| entry.path())
+                    .filter(|path| !path.is_symlink()),
+            );
         }
     }
     readable.sort();

@@ -23,13 +23,20 @@ const FRINGE_COHESION: f32 = 0.5;
 /// Groups of vector numbers, largest first, each with its most typical member first.
 pub fn find(vectors: &[SparseVector], index: &FeatureIndex) -> Vec<Vec<usize>> {
     let graph = index.graph(vectors);
-    let single = |(at, vector): (usize, &SparseVector)| Cluster { members: vec![at], sum: vector.clone() };
+    let single = |(at, vector): (usize, &SparseVector)| Cluster {
+        members: vec![at],
+        sum: vector.clone(),
+    };
     let singles = vectors.iter().enumerate().map(single).collect();
     let linked = join(singles, &graph, CUT, |cluster| cluster.members.len() as f32);
-    let (large, mut groups): (Vec<_>, Vec<_>) =
-        linked.into_iter().filter(|cluster| cluster.members.len() > 1).partition(|cluster| cluster.members.len() > 2);
+    let (large, mut groups): (Vec<_>, Vec<_>) = linked
+        .into_iter()
+        .filter(|cluster| cluster.members.len() > 1)
+        .partition(|cluster| cluster.members.len() > 2);
     let near = centre_graph(&large);
-    groups.extend(join(large, &near, SAME_CENTRE, |cluster| cluster.sum.length()));
+    groups.extend(join(large, &near, SAME_CENTRE, |cluster| {
+        cluster.sum.length()
+    }));
     groups.retain_mut(|group| {
         trim(group, vectors);
         let crowding = (crowd(group, vectors, &graph).max(LEAST_CROWD) - USUAL_CROWD) / 2.0;
@@ -40,14 +47,22 @@ pub fn find(vectors: &[SparseVector], index: &FeatureIndex) -> Vec<Vec<usize>> {
     let is_fringe = |at: usize, group: &Cluster| {
         group.members.len() <= FRINGE_SIZE
             && group.cohesion() < FRINGE_COHESION
-            && near[at].iter().any(|&(other, close)| (other as usize) < at && close > FRINGE_CENTRE)
+            && near[at]
+                .iter()
+                .any(|&(other, close)| (other as usize) < at && close > FRINGE_CENTRE)
     };
-    let kept = groups.into_iter().enumerate().filter(|(at, group)| !is_fringe(*at, group));
+    let kept = groups
+        .into_iter()
+        .enumerate()
+        .filter(|(at, group)| !is_fringe(*at, group));
     kept.map(|(_, group)| group.members).collect()
 }
 
 fn centre_graph(clusters: &[Cluster]) -> Vec<Vec<Neighbour>> {
-    let centres: Vec<SparseVector> = clusters.iter().map(|cluster| cluster.sum.clone().unit()).collect();
+    let centres: Vec<SparseVector> = clusters
+        .iter()
+        .map(|cluster| cluster.sum.clone().unit())
+        .collect();
     FeatureIndex::new(&centres).graph(&centres)
 }
 
@@ -55,7 +70,12 @@ fn centre_graph(clusters: &[Cluster]) -> Vec<Vec<Neighbour>> {
 fn trim(cluster: &mut Cluster, vectors: &[SparseVector]) {
     loop {
         let count = cluster.members.len();
-        let fit = |&at: &usize| ((vectors[at].dot(&cluster.sum) - 1.0) / (count - 1) as f32, at);
+        let fit = |&at: &usize| {
+            (
+                (vectors[at].dot(&cluster.sum) - 1.0) / (count - 1) as f32,
+                at,
+            )
+        };
         let mut fits: Vec<(f32, usize)> = cluster.members.iter().map(fit).collect();
         fits.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
         // Among near copies, a plain paraphrase is the odd one out and still belongs.
@@ -74,11 +94,18 @@ fn trim(cluster: &mut Cluster, vectors: &[SparseVector]) {
 fn crowd(cluster: &Cluster, vectors: &[SparseVector], graph: &[Vec<Neighbour>]) -> f32 {
     let mut inside = cluster.members.clone();
     inside.sort_unstable();
-    let mut outside: Vec<usize> = inside.iter().flat_map(|&at| &graph[at]).map(|edge| edge.0 as usize).collect();
+    let mut outside: Vec<usize> = inside
+        .iter()
+        .flat_map(|&at| &graph[at])
+        .map(|edge| edge.0 as usize)
+        .collect();
     outside.sort_unstable();
     outside.dedup();
     outside.retain(|at| inside.binary_search(at).is_err());
-    let mut scores: Vec<f32> = outside.iter().map(|&at| vectors[at].dot(&cluster.sum)).collect();
+    let mut scores: Vec<f32> = outside
+        .iter()
+        .map(|&at| vectors[at].dot(&cluster.sum))
+        .collect();
     scores.sort_by(|a, b| b.total_cmp(a));
     scores.iter().take(3).sum::<f32>() / (3 * inside.len()) as f32
 }

@@ -35,19 +35,29 @@ pub fn join(
     // Positive floats are ordered like their bits. The last field is the size of the pair
     // when it was measured: clusters only grow, so another size means the figure is stale.
     let mut queue: BinaryHeap<(u32, u32, u32, u32)> = BinaryHeap::new();
-    let size =
-        |clusters: &[Cluster], a: usize, b: usize| (clusters[a].members.len() + clusters[b].members.len()) as u32;
+    let size = |clusters: &[Cluster], a: usize, b: usize| {
+        (clusters[a].members.len() + clusters[b].members.len()) as u32
+    };
     for (a, near) in graph.iter().enumerate() {
-        let queued = |b: u32| (b as usize) < a && graph[b as usize].iter().any(|edge| edge.0 as usize == a);
+        let queued =
+            |b: u32| (b as usize) < a && graph[b as usize].iter().any(|edge| edge.0 as usize == a);
         for &(b, closeness) in near.iter().filter(|edge| edge.1 >= cut && !queued(edge.0)) {
-            queue.push((closeness.to_bits(), a as u32, b, size(&clusters, a, b as usize)));
+            queue.push((
+                closeness.to_bits(),
+                a as u32,
+                b,
+                size(&clusters, a, b as usize),
+            ));
         }
     }
     let mut scales: Vec<f32> = clusters.iter().map(&scale).collect();
     let mut parents: Vec<usize> = (0..clusters.len()).collect();
     let mut measured: FxHashMap<(u32, u32), u32> = FxHashMap::default();
     while let Some((_, a, b, then)) = queue.pop() {
-        let (a, b) = (root(&mut parents, a as usize), root(&mut parents, b as usize));
+        let (a, b) = (
+            root(&mut parents, a as usize),
+            root(&mut parents, b as usize),
+        );
         if a == b {
             continue;
         }
@@ -72,7 +82,9 @@ pub fn join(
 }
 
 fn distinct(one: &Cluster, other: &Cluster, product: f32) -> bool {
-    [one, other].iter().all(|cluster| cluster.members.len() > 2 && cluster.cohesion() >= TIGHT)
+    [one, other]
+        .iter()
+        .all(|cluster| cluster.members.len() > 2 && cluster.cohesion() >= TIGHT)
         && product < TIGHT_CENTRES * one.sum.length() * other.sum.length()
 }
 

@@ -30,17 +30,30 @@ pub struct Corpus {
 
 impl Corpus {
     pub fn new<S: AsRef<str>>(texts: impl IntoIterator<Item = S>) -> Self {
-        let keys: Vec<String> =
-            texts.into_iter().map(|text| words::split(&normalize(text.as_ref())).join(" ")).collect();
-        let (mut numbers, mut copies, mut vector_of) = (FxHashMap::default(), Vec::<Vec<usize>>::new(), Vec::new());
+        let keys: Vec<String> = texts
+            .into_iter()
+            .map(|text| words::split(&normalize(text.as_ref())).join(" "))
+            .collect();
+        let (mut numbers, mut copies, mut vector_of) =
+            (FxHashMap::default(), Vec::<Vec<usize>>::new(), Vec::new());
         for (text, key) in keys.iter().enumerate() {
             let vector = *numbers.entry(key).or_insert(copies.len());
             copies.resize_with(numbers.len(), Vec::new);
             copies[vector].push(text);
             vector_of.push(vector);
         }
-        let vectors = vector::weigh(&copies.iter().map(|texts| keys[texts[0]].as_str()).collect::<Vec<_>>());
-        Self { index: FeatureIndex::new(&vectors), vectors, copies, vector_of }
+        let vectors = vector::weigh(
+            &copies
+                .iter()
+                .map(|texts| keys[texts[0]].as_str())
+                .collect::<Vec<_>>(),
+        );
+        Self {
+            index: FeatureIndex::new(&vectors),
+            vectors,
+            copies,
+            vector_of,
+        }
     }
 
     /// The cosine of two texts, by position: 0 for nothing shared, 1 for the same words.
@@ -55,10 +68,17 @@ impl Corpus {
         for &vector in groups.iter().flatten() {
             alone[vector] = false;
         }
-        let repeated =
-            |&vector: &usize| alone[vector] && self.copies[vector].len() > 1 && !self.vectors[vector].0.is_empty();
+        let repeated = |&vector: &usize| {
+            alone[vector] && self.copies[vector].len() > 1 && !self.vectors[vector].0.is_empty()
+        };
         groups.extend((0..alone.len()).filter(repeated).map(|vector| vec![vector]));
-        let texts = |group: Vec<usize>| group.into_iter().flat_map(|vector| &self.copies[vector]).copied().collect();
+        let texts = |group: Vec<usize>| {
+            group
+                .into_iter()
+                .flat_map(|vector| &self.copies[vector])
+                .copied()
+                .collect()
+        };
         groups.into_iter().map(texts).collect()
     }
 
@@ -68,8 +88,15 @@ impl Corpus {
         inside.sort_unstable();
         inside.dedup();
         let centre = SparseVector::sum(inside.iter().map(|&vector| &self.vectors[vector]));
-        let is_wanted = |vector| inside.binary_search(&vector).is_err() && wanted(self.copies[vector][0]);
-        let found = self.index.searcher(&self.vectors).closest(&centre, inside[0], is_wanted);
-        found.into_iter().map(|(vector, _)| self.copies[vector as usize][0]).collect()
+        let is_wanted =
+            |vector| inside.binary_search(&vector).is_err() && wanted(self.copies[vector][0]);
+        let found = self
+            .index
+            .searcher(&self.vectors)
+            .closest(&centre, inside[0], is_wanted);
+        found
+            .into_iter()
+            .map(|(vector, _)| self.copies[vector as usize][0])
+            .collect()
     }
 }

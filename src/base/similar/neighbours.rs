@@ -18,7 +18,11 @@ pub struct FeatureIndex(Vec<Vec<Neighbour>>);
 
 impl FeatureIndex {
     pub fn new(vectors: &[SparseVector]) -> Self {
-        let last = vectors.iter().filter_map(|vector| vector.0.last()).map(|entry| entry.0).max();
+        let last = vectors
+            .iter()
+            .filter_map(|vector| vector.0.last())
+            .map(|entry| entry.0)
+            .max();
         let mut lists = vec![Vec::new(); last.map_or(0, |feature| feature as usize + 1)];
         for (number, vector) in vectors.iter().enumerate() {
             for &(feature, weight) in &vector.0 {
@@ -30,7 +34,12 @@ impl FeatureIndex {
     }
 
     pub fn searcher<'a>(&'a self, vectors: &'a [SparseVector]) -> Searcher<'a> {
-        Searcher { lists: &self.0, vectors, scores: vec![0.0; vectors.len()], query: vec![0.0; self.0.len()] }
+        Searcher {
+            lists: &self.0,
+            vectors,
+            scores: vec![0.0; vectors.len()],
+            query: vec![0.0; self.0.len()],
+        }
     }
 
     /// The closest others of every indexed vector, closest first.
@@ -54,7 +63,12 @@ pub struct Searcher<'a> {
 impl Searcher<'_> {
     /// A list too long to read is read `around` that vector, so that a family of thousands
     /// of near copies is still chained together.
-    pub fn closest(&mut self, query: &SparseVector, around: usize, wanted: impl Fn(usize) -> bool) -> Vec<Neighbour> {
+    pub fn closest(
+        &mut self,
+        query: &SparseVector,
+        around: usize,
+        wanted: impl Fn(usize) -> bool,
+    ) -> Vec<Neighbour> {
         let mut features = query.0.clone();
         features.sort_by_key(|entry| self.lists[entry.0 as usize].len());
         let mut met = [0_u32; BUDGET + BUDGET / 4 + 1];
@@ -63,7 +77,8 @@ impl Searcher<'_> {
             let mut list = self.lists[feature as usize].as_slice();
             if list.len() > BUDGET / 4 {
                 let middle = list.partition_point(|entry| (entry.0 as usize) < around);
-                list = &list[middle.saturating_sub(BUDGET / 8)..list.len().min(middle + BUDGET / 8)];
+                list =
+                    &list[middle.saturating_sub(BUDGET / 8)..list.len().min(middle + BUDGET / 8)];
             }
             for &(other, theirs) in list {
                 let score = &mut self.scores[other as usize];
@@ -81,12 +96,20 @@ impl Searcher<'_> {
         let mut found: Vec<Neighbour> = met[..count].iter().map(scored).collect();
         found.retain(|entry| wanted(entry.0 as usize));
         keep_best(&mut found, SHORTLIST);
-        query.0.iter().for_each(|entry| self.query[entry.0 as usize] = entry.1);
+        query
+            .0
+            .iter()
+            .for_each(|entry| self.query[entry.0 as usize] = entry.1);
         for (other, score) in &mut found {
             let theirs = self.vectors[*other as usize].0.iter();
-            *score = theirs.map(|entry| entry.1 * self.query[entry.0 as usize]).sum();
+            *score = theirs
+                .map(|entry| entry.1 * self.query[entry.0 as usize])
+                .sum();
         }
-        query.0.iter().for_each(|entry| self.query[entry.0 as usize] = 0.0);
+        query
+            .0
+            .iter()
+            .for_each(|entry| self.query[entry.0 as usize] = 0.0);
         keep_best(&mut found, KEPT);
         // A copy, because shrinking in place would leave holes all over the heap.
         found.to_vec()

@@ -38,7 +38,10 @@ fn take_prose<'a>(line: &'a str, words: &mut Vec<&'a str>) -> bool {
             // Which file it is says little, but its type tells "convert a PDF" from "convert a CSV".
             words.extend(file_type(word));
         } else {
-            let end = word.char_indices().nth(WORD_CHARS).map_or(word.len(), |(at, _)| at);
+            let end = word
+                .char_indices()
+                .nth(WORD_CHARS)
+                .map_or(word.len(), |(at, _)| at);
             words.push(&word[..end]);
         }
         if word == "error:" {
@@ -49,7 +52,10 @@ fn take_prose<'a>(line: &'a str, words: &mut Vec<&'a str>) -> bool {
 }
 
 fn names_an_error(word: &str) -> bool {
-    ["Error:", "Exception:", "ERR!"].iter().any(|end| word.ends_with(end)) || word.starts_with("error[")
+    ["Error:", "Exception:", "ERR!"]
+        .iter()
+        .any(|end| word.ends_with(end))
+        || word.starts_with("error[")
 }
 
 fn is_output(line: &str) -> bool {
@@ -98,9 +104,12 @@ fn is_reference(word: &str) -> bool {
 
 fn file_type(word: &str) -> Option<&str> {
     let (name, ending) = core(word).split(':').next()?.rsplit_once('.')?;
-    let plain = ending.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit());
+    let plain = ending
+        .chars()
+        .all(|c| c.is_ascii_lowercase() || c.is_ascii_digit());
     let lettered = ending.starts_with(|c: char| c.is_ascii_lowercase());
-    (name.len() > 1 && ending.len() <= 5 && plain && lettered && !name[1..].contains('@')).then_some(ending)
+    (name.len() > 1 && ending.len() <= 5 && plain && lettered && !name[1..].contains('@'))
+        .then_some(ending)
 }
 
 /// Without quotes, punctuation, or the particle that Korean attaches to a path as to any word.

@@ -20,7 +20,13 @@ pub struct SparseVector(pub Vec<(u32, f32)>);
 
 impl SparseVector {
     pub fn sum<'a>(vectors: impl IntoIterator<Item = &'a SparseVector>) -> Self {
-        Self::collect(vectors.into_iter().flat_map(|vector| &vector.0).copied().collect())
+        Self::collect(
+            vectors
+                .into_iter()
+                .flat_map(|vector| &vector.0)
+                .copied()
+                .collect(),
+        )
     }
 
     fn collect(mut entries: Vec<(u32, f32)>) -> Self {
@@ -38,7 +44,11 @@ impl SparseVector {
     }
 
     pub fn length(&self) -> f32 {
-        self.0.iter().map(|entry| entry.1 * entry.1).sum::<f32>().sqrt()
+        self.0
+            .iter()
+            .map(|entry| entry.1 * entry.1)
+            .sum::<f32>()
+            .sqrt()
     }
 
     pub fn unit(mut self) -> Self {
@@ -48,7 +58,11 @@ impl SparseVector {
     }
 
     pub fn dot(&self, other: &Self) -> f32 {
-        let (short, long) = if self.0.len() <= other.0.len() { (&self.0, &other.0) } else { (&other.0, &self.0) };
+        let (short, long) = if self.0.len() <= other.0.len() {
+            (&self.0, &other.0)
+        } else {
+            (&other.0, &self.0)
+        };
         let mut total = 0.0;
         if long.len() > 8 * short.len() {
             for &(feature, weight) in short {
@@ -102,17 +116,27 @@ pub fn weigh(texts: &[&str]) -> Vec<SparseVector> {
 }
 
 /// Weights are squared so that, once summed and rooted, a repeated n-gram grows slowly.
-fn squared_grams(word: &str, weight: f32, features: &mut FxHashMap<[char; 4], u32>) -> Vec<(u32, f32)> {
+fn squared_grams(
+    word: &str,
+    weight: f32,
+    features: &mut FxHashMap<[char; 4], u32>,
+) -> Vec<(u32, f32)> {
     // NFD splits Hangul into letters, so a syllable still matches with an ending fused to it.
     let letters: Vec<char> = [' '].into_iter().chain(word.nfd()).chain([' ']).collect();
     let grams = (2 * letters.len() - 5) as f32;
     let weight = weight * (grams / 12.0).powf(LENGTH_POWER);
-    let places = letters.windows(3).enumerate().chain(letters.windows(4).enumerate());
+    let places = letters
+        .windows(3)
+        .enumerate()
+        .chain(letters.windows(4).enumerate());
     let weighed = places.map(|(at, gram)| {
         let mut key = ['\0'; 4];
         key[..gram.len()].copy_from_slice(gram);
         let next = features.len() as u32;
-        (*features.entry(key).or_insert(next), (weight * FADE.powi(at as i32)).powi(2))
+        (
+            *features.entry(key).or_insert(next),
+            (weight * FADE.powi(at as i32)).powi(2),
+        )
     });
     weighed.collect()
 }

@@ -43,7 +43,9 @@ static STEERING: WordList = LazyLock::new(|| {
 
 /// Korean chatter is a stem and any of many endings.
 static CHATTER_STEMS: WordList = LazyLock::new(|| {
-    "계속 진행 이어서 좋아 좋네 좋습 고마 고맙 감사합 감사해 알겠 수고 그렇게 그대로 다시해 안녕".split(' ').collect()
+    "계속 진행 이어서 좋아 좋네 좋습 고마 고맙 감사합 감사해 알겠 수고 그렇게 그대로 다시해 안녕"
+        .split(' ')
+        .collect()
 });
 
 /// Longest first, so that `에서` is not read as `서`.
@@ -55,9 +57,16 @@ static KOREAN_ENDINGS: LazyLock<Vec<&str>> = LazyLock::new(|| {
 
 /// Lower-case words, in one spelling however the text was encoded.
 pub fn split(text: &str) -> Vec<String> {
-    let folded = if text.is_ascii() { text.to_owned() } else { text.nfkc().collect() };
+    let folded = if text.is_ascii() {
+        text.to_owned()
+    } else {
+        text.nfkc().collect()
+    };
     let words = folded.split(|c: char| !c.is_alphanumeric() && c != '_');
-    words.filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
+    words
+        .filter(|word| !word.is_empty())
+        .map(str::to_lowercase)
+        .collect()
 }
 
 pub fn is_filler(word: &str) -> bool {
@@ -122,12 +131,16 @@ pub fn topic_stem(word: &str) -> Option<String> {
 }
 
 fn topic_words(text: &str) -> impl Iterator<Item = String> {
-    split(text).into_iter().filter_map(|word| topic_word(&word).map(str::to_owned))
+    split(text)
+        .into_iter()
+        .filter_map(|word| topic_word(&word).map(str::to_owned))
 }
 
 /// Without its Korean particle or ending.
 fn topic_word(word: &str) -> Option<&str> {
-    let mut bare = KOREAN_ENDINGS.iter().filter_map(|ending| word.strip_suffix(ending));
+    let mut bare = KOREAN_ENDINGS
+        .iter()
+        .filter_map(|ending| word.strip_suffix(ending));
     let tells = !is_filler(word) && !ASIDES.contains(word) && word.chars().any(char::is_alphabetic);
     tells.then(|| bare.find(|rest| rest.chars().count() > 1).unwrap_or(word))
 }
@@ -135,6 +148,9 @@ fn topic_word(word: &str) -> Option<&str> {
 /// Enough of a word to match its plural and its tenses.
 fn stem(word: &str) -> String {
     let endings = ["ing", "ed", "es", "e", "s"];
-    let bare = endings.iter().filter_map(|end| word.strip_suffix(end)).find(|rest| rest.len() > 2);
+    let bare = endings
+        .iter()
+        .filter_map(|end| word.strip_suffix(end))
+        .find(|rest| rest.len() > 2);
     bare.unwrap_or(word).chars().take(6).collect()
 }

@@ -15,29 +15,50 @@ pub struct Diagnostic {
 
 impl Diagnostic {
     pub fn new(path: impl AsRef<Path>, message: impl Into<String>) -> Self {
-        Self { path: path.as_ref().to_owned(), line: None, column: None, message: message.into(), fix: None }
+        Self {
+            path: path.as_ref().to_owned(),
+            line: None,
+            column: None,
+            message: message.into(),
+            fix: None,
+        }
     }
 
     pub fn io(path: impl AsRef<Path>, error: &std::io::Error) -> Self {
-        Self::new(path, format!("cannot be read: {error}")).fix("check that it exists and that you may read it")
+        Self::new(path, format!("cannot be read: {error}"))
+            .fix("check that it exists and that you may read it")
     }
 
     /// What could be read, and the faults of the rest.
     pub fn sift<T>(read: impl IntoIterator<Item = Result<T, Self>>) -> (Vec<T>, Vec<Self>) {
         let mut faults = Vec::new();
-        (read.into_iter().filter_map(|item| item.map_err(|fault| faults.push(fault)).ok()).collect(), faults)
+        (
+            read.into_iter()
+                .filter_map(|item| item.map_err(|fault| faults.push(fault)).ok())
+                .collect(),
+            faults,
+        )
     }
 
     pub fn line(self, line: usize) -> Self {
-        Self { line: Some(line), ..self }
+        Self {
+            line: Some(line),
+            ..self
+        }
     }
 
     pub fn at(self, line: usize, column: usize) -> Self {
-        Self { column: Some(column), ..self.line(line) }
+        Self {
+            column: Some(column),
+            ..self.line(line)
+        }
     }
 
     pub fn fix(self, fix: impl Into<String>) -> Self {
-        Self { fix: Some(fix.into().into()), ..self }
+        Self {
+            fix: Some(fix.into().into()),
+            ..self
+        }
     }
 }
 
@@ -47,7 +68,9 @@ impl fmt::Display for Diagnostic {
         for number in self.line.iter().chain(&self.column) {
             write!(f, ":{number}")?;
         }
-        self.fix.iter().try_for_each(|fix| write!(f, "\n fix: {fix}"))
+        self.fix
+            .iter()
+            .try_for_each(|fix| write!(f, "\n fix: {fix}"))
     }
 }
 

@@ -13,12 +13,30 @@ pub struct SizeLimit {
 }
 
 impl SizeLimit {
-    pub const MARKDOWN: Self = Self { what: "a Markdown file", mebibytes: 1 };
-    pub const CASES: Self = Self { what: "a case file", mebibytes: 5 };
-    pub const SETTINGS: Self = Self { what: "a settings file", mebibytes: 5 };
-    pub const STORED: Self = Self { what: "a stored JSON file", mebibytes: 512 };
-    pub const STORED_LINE: Self = Self { what: "a stored trial", mebibytes: 256 };
-    pub const FOLDER: Self = Self { what: "a skill or fixture folder", mebibytes: 200 };
+    pub const MARKDOWN: Self = Self {
+        what: "a Markdown file",
+        mebibytes: 1,
+    };
+    pub const CASES: Self = Self {
+        what: "a case file",
+        mebibytes: 5,
+    };
+    pub const SETTINGS: Self = Self {
+        what: "a settings file",
+        mebibytes: 5,
+    };
+    pub const STORED: Self = Self {
+        what: "a stored JSON file",
+        mebibytes: 512,
+    };
+    pub const STORED_LINE: Self = Self {
+        what: "a stored trial",
+        mebibytes: 256,
+    };
+    pub const FOLDER: Self = Self {
+        what: "a skill or fixture folder",
+        mebibytes: 200,
+    };
 
     pub fn bytes(self) -> u64 {
         self.mebibytes << 20
@@ -46,7 +64,12 @@ pub fn read_bytes(path: &Path, limit: SizeLimit) -> Result<Vec<u8>, Diagnostic> 
         return Err(Diagnostic::new(path, "not a regular file").fix("replace it with a text file"));
     }
     limit.check(path, metadata.len())?;
-    read_within(path, std::fs::File::open(path).map_err(failed)?, metadata.len(), limit)
+    read_within(
+        path,
+        std::fs::File::open(path).map_err(failed)?,
+        metadata.len(),
+        limit,
+    )
 }
 
 pub(super) fn read_within(
@@ -56,6 +79,9 @@ pub(super) fn read_within(
     limit: SizeLimit,
 ) -> Result<Vec<u8>, Diagnostic> {
     let mut bytes = Vec::with_capacity(expected as usize);
-    input.take(limit.bytes() + 1).read_to_end(&mut bytes).map_err(|error| Diagnostic::io(path, &error))?;
+    input
+        .take(limit.bytes() + 1)
+        .read_to_end(&mut bytes)
+        .map_err(|error| Diagnostic::io(path, &error))?;
     limit.check(path, bytes.len() as u64).map(|()| bytes)
 }

@@ -22,7 +22,11 @@ impl FileSet {
     pub fn read(listing: &FolderListing) -> Result<Self, Diagnostic> {
         let files = listing.files.iter().map(|(place, source)| {
             let is_executable = listing.executables.binary_search(place).is_ok();
-            Ok(HeldFile { place: place.clone(), bytes: read_bytes(source, SizeLimit::FOLDER)?, is_executable })
+            Ok(HeldFile {
+                place: place.clone(),
+                bytes: read_bytes(source, SizeLimit::FOLDER)?,
+                is_executable,
+            })
         });
         files.collect::<Result<_, _>>().map(Self)
     }
@@ -34,7 +38,9 @@ impl FileSet {
     }
 
     pub fn write_to(&self, dir: &Path) -> io::Result<()> {
-        self.0.iter().try_for_each(|file| write_inside(dir, &file.place, &file.bytes, file.is_executable))
+        self.0
+            .iter()
+            .try_for_each(|file| write_inside(dir, &file.place, &file.bytes, file.is_executable))
     }
 }
 

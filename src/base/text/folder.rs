@@ -23,7 +23,9 @@ impl FolderListing {
     /// Lists `dir`. A link is followed only to a target under `dir` or `bound`, so that a cloned
     /// repository cannot hand a private file to a model. `skip` sees paths relative to `dir`.
     pub fn of(dir: &Path, bound: &Path, skip: &dyn Fn(&Path) -> bool) -> Result<Self, Diagnostic> {
-        let real = dir.canonicalize().map_err(|error| Diagnostic::io(dir, &error))?;
+        let real = dir
+            .canonicalize()
+            .map_err(|error| Diagnostic::io(dir, &error))?;
         let bound = bound.canonicalize().unwrap_or_else(|_| real.clone());
         let (mut listing, mut bytes) = (Self::default(), 0);
         let mut pending = vec![(PathBuf::new(), vec![real.clone()])];
@@ -55,7 +57,9 @@ impl FolderListing {
                 if metadata.is_dir() {
                     pending.push((place, trail.iter().cloned().chain([source]).collect()));
                 } else if metadata.is_file() {
-                    listing.executables.extend(is_executable(&metadata).then(|| place.clone()));
+                    listing
+                        .executables
+                        .extend(is_executable(&metadata).then(|| place.clone()));
                     listing.files.push((place, source));
                 }
             }
@@ -72,7 +76,10 @@ impl FolderListing {
 
     /// Which files may be run, as text for a hash.
     pub fn modes(&self) -> String {
-        self.executables.iter().map(|place| slashed(place) + "\0").collect()
+        self.executables
+            .iter()
+            .map(|place| slashed(place) + "\0")
+            .collect()
     }
 
     pub fn copy_to(&self, dir: &Path) -> std::io::Result<()> {
@@ -115,9 +122,12 @@ fn make_writable(path: &Path) -> std::io::Result<()> {
 
 /// What lies directly in `dir`, sorted. A folder that is not there is empty, but one that is locked is not.
 pub fn children(dir: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
-    let listed = std::fs::read_dir(dir).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let listed =
+        std::fs::read_dir(dir).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
     let mut paths: Vec<PathBuf> = match listed {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Vec::new(),
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Vec::new()
+        }
         listed => listed.map_err(|error| Diagnostic::io(dir, &error))?,
     };
     paths.sort();
@@ -126,12 +136,19 @@ pub fn children(dir: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
 
 /// A relative path in NFC with `/` between its parts, the same on every system.
 pub fn slashed(path: &Path) -> String {
-    let parts = path.components().filter(|part| *part != std::path::Component::CurDir);
-    nfc(&parts.map(|part| part.as_os_str().to_string_lossy()).collect::<Vec<_>>().join("/"))
+    let parts = path
+        .components()
+        .filter(|part| *part != std::path::Component::CurDir);
+    nfc(&parts
+        .map(|part| part.as_os_str().to_string_lossy())
+        .collect::<Vec<_>>()
+        .join("/"))
 }
 
 /// Whether `path` names something below the folder that it is joined to, links aside.
 pub fn stays_inside(path: &Path) -> bool {
     use std::path::Component::{CurDir, Normal};
-    path.components().all(|part| matches!(part, Normal(_) | CurDir)) && path.components().any(|part| part != CurDir)
+    path.components()
+        .all(|part| matches!(part, Normal(_) | CurDir))
+        && path.components().any(|part| part != CurDir)
 }

@@ -21,19 +21,30 @@ pub struct Document {
 impl Document {
     /// Fails only when the header is over a limit.
     pub fn parse(path: &Path, source: &str) -> Result<Self, Diagnostic> {
-        let whole = || Self { body: source.to_owned(), body_line: 1, ..Self::default() };
+        let whole = || Self {
+            body: source.to_owned(),
+            body_line: 1,
+            ..Self::default()
+        };
         let mut end = 0;
-        let mut lines = source.split_inclusive('\n').enumerate().map(|(index, line)| {
-            end += line.len();
-            (index, line.trim_end(), end - line.len()..end)
-        });
+        let mut lines = source
+            .split_inclusive('\n')
+            .enumerate()
+            .map(|(index, line)| {
+                end += line.len();
+                (index, line.trim_end(), end - line.len()..end)
+            });
         let Some((open, "---", opening)) = lines.find(|(_, line, _)| !line.is_empty()) else {
             return Ok(whole());
         };
         let Some((close, _, closing)) = lines.find(|(_, line, _)| *line == "---") else {
-            let problem =
-                Diagnostic::new(path, "the frontmatter is never closed").line(open + 1).fix("end it with a `---` line");
-            return Ok(Self { sloppy: Some(problem), ..whole() });
+            let problem = Diagnostic::new(path, "the frontmatter is never closed")
+                .line(open + 1)
+                .fix("end it with a `---` line");
+            return Ok(Self {
+                sloppy: Some(problem),
+                ..whole()
+            });
         };
         // Blank lines stand in for the top of the file, so that places need no adjusting.
         let header = "\n".repeat(open + 1) + &source[opening.end..closing.start];
@@ -42,7 +53,8 @@ impl Document {
             Ok(node) => (
                 salvage(path, &header),
                 Some(
-                    node.problem(path, "the frontmatter is not `key: value` lines").fix("put a space after each colon"),
+                    node.problem(path, "the frontmatter is not `key: value` lines")
+                        .fix("put a space after each colon"),
                 ),
             ),
             Err(problem) if problem.message.starts_with("over the limit") => return Err(problem),
@@ -59,7 +71,11 @@ impl Document {
 
     /// A field's text, trimmed, unless it is absent, blank or not a scalar.
     pub fn text(&self, key: &str) -> Option<&str> {
-        self.fields.get(key)?.text().map(str::trim).filter(|text| !text.is_empty())
+        self.fields
+            .get(key)?
+            .text()
+            .map(str::trim)
+            .filter(|text| !text.is_empty())
     }
 
     pub fn flag(&self, key: &str) -> Option<bool> {
@@ -68,7 +84,12 @@ impl Document {
 
     /// A field that is a list, or one text with commas.
     pub fn list(&self, key: &str) -> Vec<String> {
-        let texts = self.fields.get(key).into_iter().flat_map(YamlNode::items).filter_map(YamlNode::text);
+        let texts = self
+            .fields
+            .get(key)
+            .into_iter()
+            .flat_map(YamlNode::items)
+            .filter_map(YamlNode::text);
         texts
             .flat_map(|text| text.split(','))
             .map(str::trim)
@@ -79,7 +100,11 @@ impl Document {
 
     /// The file's line of a field's key.
     pub fn line_of(&self, key: &str) -> Option<usize> {
-        self.fields.entries().iter().find(|(name, _)| name.text() == Some(key)).map(|(name, _)| name.line)
+        self.fields
+            .entries()
+            .iter()
+            .find(|(name, _)| name.text() == Some(key))
+            .map(|(name, _)| name.line)
     }
 }
 
@@ -88,7 +113,9 @@ fn salvage(path: &Path, header: &str) -> YamlNode {
     let mut blocks: Vec<(usize, String)> = Vec::new();
     for (index, line) in header.lines().enumerate() {
         let key = line.split_once(':').map_or("", |(key, _)| key);
-        if key.starts_with(char::is_alphabetic) && key.chars().all(|c| c.is_alphanumeric() || "-_".contains(c)) {
+        if key.starts_with(char::is_alphabetic)
+            && key.chars().all(|c| c.is_alphanumeric() || "-_".contains(c))
+        {
             blocks.push((index + 1, line.to_owned()));
         } else if let Some((_, block)) = blocks.last_mut() {
             block.push('\n');
@@ -96,21 +123,43 @@ fn salvage(path: &Path, header: &str) -> YamlNode {
         }
     }
     let field = |(line, block): (usize, String)| {
-        let at = |value| YamlNode { value, line, column: 1 };
-        let scalar = |text: &str| YamlValue::Scalar { text: nfc(text), plain: true };
+        let at = |value| YamlNode {
+            value,
+            line,
+            column: 1,
+        };
+        let scalar = |text: &str| YamlValue::Scalar {
+            text: nfc(text),
+            plain: true,
+        };
         let (key, rest) = block.split_once(':').unwrap_or_default();
-        let parsed = yaml::tree(path, &block).ok().and_then(|node| node.get(key).cloned());
+        let parsed = yaml::tree(path, &block)
+            .ok()
+            .and_then(|node| node.get(key).cloned());
         let is_prose = |node: &YamlNode| key == "description" && node.text().is_none();
-        let value = parsed.filter(|node| !is_prose(node)).map_or_else(|| scalar(&unquoted(rest)), |node| node.value);
+        let value = parsed
+            .filter(|node| !is_prose(node))
+            .map_or_else(|| scalar(&unquoted(rest)), |node| node.value);
         (at(scalar(key)), at(value))
     };
-    YamlNode { value: YamlValue::Map(blocks.into_iter().map(field).collect()), line: 1, column: 1 }
+    YamlNode {
+        value: YamlValue::Map(blocks.into_iter().map(field).collect()),
+        line: 1,
+        column: 1,
+    }
 }
 
 fn unquoted(value: &str) -> String {
     let value = super::one_line(value);
-    let value = [">- ", "> ", "|- ", "| "].iter().find_map(|mark| value.strip_prefix(mark)).unwrap_or(&value);
-    ['"', '\''].iter().find_map(|&quote| value.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(value).to_owned()
+    let value = [">- ", "> ", "|- ", "| "]
+        .iter()
+        .find_map(|mark| value.strip_prefix(mark))
+        .unwrap_or(&value);
+    ['"', '\'']
+        .iter()
+        .find_map(|&quote| value.strip_prefix(quote)?.strip_suffix(quote))
+        .unwrap_or(value)
+        .to_owned()
 }
 
 #[cfg(test)]

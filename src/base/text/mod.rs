@@ -24,13 +24,24 @@ pub use surrogates::mend_surrogates;
 /// The composed form, in which macOS's decomposed Korean equals everyone else's.
 pub fn nfc(text: &str) -> String {
     // Latin letters and whole Hangul syllables are composed, which spares most texts the tables.
-    let is_plain = || text.chars().all(|c| c < '\u{300}' || ('가'..='힣').contains(&c));
-    if text.is_ascii() || is_plain() || is_nfc(text) { text.to_owned() } else { text.nfc().collect() }
+    let is_plain = || {
+        text.chars()
+            .all(|c| c < '\u{300}' || ('가'..='힣').contains(&c))
+    };
+    if text.is_ascii() || is_plain() || is_nfc(text) {
+        text.to_owned()
+    } else {
+        text.nfc().collect()
+    }
 }
 
 /// Length in code points after NFC, the unit of every cap.
 pub fn chars(text: &str) -> usize {
-    if text.is_ascii() { text.len() } else { text.nfc().count() }
+    if text.is_ascii() {
+        text.len()
+    } else {
+        text.nfc().count()
+    }
 }
 
 /// `text` with each run of white space as one space.
@@ -43,7 +54,10 @@ pub fn clip(text: &str, max: usize) -> String {
     if text.chars().nth(max).is_none() {
         return text.to_owned();
     }
-    text.chars().take(max.saturating_sub(1)).chain(['…']).collect()
+    text.chars()
+        .take(max.saturating_sub(1))
+        .chain(['…'])
+        .collect()
 }
 
 /// As `clip`, but keeping the end too, where a result or an error usually is.
@@ -51,15 +65,23 @@ pub fn clip_middle(text: &str, max: usize) -> String {
     if text.chars().nth(max).is_none() {
         return text.to_owned();
     }
-    let tail = text.char_indices().rev().take(max / 2).last().map_or("", |(at, _)| &text[at..]);
+    let tail = text
+        .char_indices()
+        .rev()
+        .take(max / 2)
+        .last()
+        .map_or("", |(at, _)| &text[at..]);
     clip(text, max - max / 2) + tail
 }
 
 /// Where `word` first stands in `text` as a whole name. A Korean particle may follow it.
 pub fn find_word(text: &str, word: &str) -> Option<usize> {
     let goes_on = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
-    let is_whole = |at: &usize| !text[..*at].ends_with(goes_on) && !text[at + word.len()..].starts_with(goes_on);
-    word.contains(char::is_alphanumeric).then(|| text.match_indices(word).map(|(at, _)| at).find(is_whole))?
+    let is_whole = |at: &usize| {
+        !text[..*at].ends_with(goes_on) && !text[at + word.len()..].starts_with(goes_on)
+    };
+    word.contains(char::is_alphanumeric)
+        .then(|| text.match_indices(word).map(|(at, _)| at).find(is_whole))?
 }
 
 /// "1 skill", "2 skills".
@@ -83,11 +105,17 @@ pub fn did_you_mean<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) ->
         .map(|name| (strsim::normalized_damerau_levenshtein(&word, name), name))
         .filter(|(likeness, _)| *likeness >= 0.6)
         .max_by(|a, b| a.0.total_cmp(&b.0))
-        .map_or_else(String::new, |(_, name)| format!(" (did you mean `{name}`?)"))
+        .map_or_else(String::new, |(_, name)| {
+            format!(" (did you mean `{name}`?)")
+        })
 }
 
 /// SHA-256 in hex.
 pub fn digest(bytes: impl AsRef<[u8]>) -> String {
-    let nibbles = Sha256::digest(bytes.as_ref()).into_iter().flat_map(|byte| [byte >> 4, byte & 15]);
-    nibbles.map(|nibble| char::from(b"0123456789abcdef"[usize::from(nibble)])).collect()
+    let nibbles = Sha256::digest(bytes.as_ref())
+        .into_iter()
+        .flat_map(|byte| [byte >> 4, byte & 15]);
+    nibbles
+        .map(|nibble| char::from(b"0123456789abcdef"[usize::from(nibble)]))
+        .collect()
 }

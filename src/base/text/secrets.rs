@@ -16,7 +16,11 @@ const SHAPES: &[(&str, &[&str], &str)] = &[
         &["PRIVATE KEY"],
         r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----(?:[ \t\r\n]|\\n|[A-Za-z-]+: [^\n]*\n)*[A-Za-z0-9+/=]{16}(?:[A-Za-z0-9+/=\r\n]|\\n)*(?:[ ]*-----END [A-Z0-9 ]*-----)?",
     ),
-    ("an AWS access key", &["AKIA", "ASIA"], r"(?:AKIA|ASIA)[A-Z0-9]{16}(?-u:\b)"),
+    (
+        "an AWS access key",
+        &["AKIA", "ASIA"],
+        r"(?:AKIA|ASIA)[A-Z0-9]{16}(?-u:\b)",
+    ),
     (
         "an AWS secret key",
         &["secret_access_key", "SECRET_ACCESS_KEY"],
@@ -32,15 +36,43 @@ const SHAPES: &[(&str, &[&str], &str)] = &[
         &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"],
         r"(?:gh[pousr]_|github_pat_)[A-Za-z0-9_]{30}[A-Za-z0-9_]*",
     ),
-    ("a GitLab token", &["glpat-"], r"glpat-[A-Za-z0-9_-]{20}[A-Za-z0-9_-]*"),
-    ("a Slack token", &["xox"], r"xox[abeprs]-[0-9]+-[A-Za-z0-9-]{10}[A-Za-z0-9-]*"),
+    (
+        "a GitLab token",
+        &["glpat-"],
+        r"glpat-[A-Za-z0-9_-]{20}[A-Za-z0-9_-]*",
+    ),
+    (
+        "a Slack token",
+        &["xox"],
+        r"xox[abeprs]-[0-9]+-[A-Za-z0-9-]{10}[A-Za-z0-9-]*",
+    ),
     ("a Google API key", &["AIza"], r"AIza[A-Za-z0-9_-]{35}"),
-    ("a Stripe key", &["k_live_"], r"[sr]k_live_[A-Za-z0-9]{20}[A-Za-z0-9]*"),
-    ("a Hugging Face token", &["hf_"], r"hf_[A-Za-z0-9]{30}[A-Za-z0-9]*"),
+    (
+        "a Stripe key",
+        &["k_live_"],
+        r"[sr]k_live_[A-Za-z0-9]{20}[A-Za-z0-9]*",
+    ),
+    (
+        "a Hugging Face token",
+        &["hf_"],
+        r"hf_[A-Za-z0-9]{30}[A-Za-z0-9]*",
+    ),
     ("an npm token", &["npm_"], r"npm_[A-Za-z0-9]{36}"),
-    ("a PyPI token", &["pypi-Ag"], r"pypi-Ag[A-Za-z0-9_-]{40}[A-Za-z0-9_-]*"),
-    ("an Azure storage key", &["AccountKey="], r"AccountKey=[A-Za-z0-9+/]{60}[A-Za-z0-9+/=]*"),
-    ("a signed web token", &[".eyJ"], r"eyJ[A-Za-z0-9_-]+\.eyJ[A-Za-z0-9_-]+\.[A-Za-z0-9_-]{20}[A-Za-z0-9_-]*"),
+    (
+        "a PyPI token",
+        &["pypi-Ag"],
+        r"pypi-Ag[A-Za-z0-9_-]{40}[A-Za-z0-9_-]*",
+    ),
+    (
+        "an Azure storage key",
+        &["AccountKey="],
+        r"AccountKey=[A-Za-z0-9+/]{60}[A-Za-z0-9+/=]*",
+    ),
+    (
+        "a signed web token",
+        &[".eyJ"],
+        r"eyJ[A-Za-z0-9_-]+\.eyJ[A-Za-z0-9_-]+\.[A-Za-z0-9_-]{20}[A-Za-z0-9_-]*",
+    ),
 ];
 
 static COMPILED: [OnceLock<Regex>; SHAPES.len()] = [const { OnceLock::new() }; SHAPES.len()];
@@ -62,11 +94,14 @@ pub fn find(text: &str) -> Vec<FoundSecret> {
 fn shaped(text: &str) -> Vec<FoundSecret> {
     let mut found = Vec::new();
     for ((kind, hints, pattern), compiled) in SHAPES.iter().zip(&COMPILED) {
-        let starts_a_word =
-            |at: usize| !text[..at].ends_with(|c: char| c.is_ascii_alphanumeric()) || text[..at].ends_with("\\n");
+        let starts_a_word = |at: usize| {
+            !text[..at].ends_with(|c: char| c.is_ascii_alphanumeric())
+                || text[..at].ends_with("\\n")
+        };
         // `sk-` is inside many ordinary words, such as `task-list`.
         let hinted = |hint: &&str| {
-            memchr::memmem::find_iter(text.as_bytes(), hint).any(|at| *hint != "sk-" || starts_a_word(at))
+            memchr::memmem::find_iter(text.as_bytes(), hint)
+                .any(|at| *hint != "sk-" || starts_a_word(at))
         };
         if hints.iter().any(hinted) {
             let regex = compiled.get_or_init(|| Regex::new(pattern).expect("a built-in pattern"));
@@ -74,7 +109,10 @@ fn shaped(text: &str) -> Vec<FoundSecret> {
                 regex
                     .find_iter(text)
                     .filter(|hit| starts_a_word(hit.start()))
-                    .map(|hit| FoundSecret { kind, range: hit.range() }),
+                    .map(|hit| FoundSecret {
+                        kind,
+                        range: hit.range(),
+                    }),
             );
         }
     }
@@ -86,7 +124,16 @@ fn is_placeholder(secret: &str) -> bool {
     let lower = secret.to_lowercase();
     // A private key is long enough to hold such a word by chance.
     secret.len() < 200
-        && ["example", "xxxxxx", "your-", "your_", "placeholder", "redacted"].iter().any(|word| lower.contains(word))
+        && [
+            "example",
+            "xxxxxx",
+            "your-",
+            "your_",
+            "placeholder",
+            "redacted",
+        ]
+        .iter()
+        .any(|word| lower.contains(word))
 }
 
 /// Registers a key that this process uses, so that `scrub` hides it whatever its shape.
@@ -106,10 +153,14 @@ fn reads_as_text(key: &str) -> bool {
     let is_word = |word: &str| {
         let mut letters = word.bytes();
         letters.clone().all(|letter| letter.is_ascii_uppercase())
-            || (letters.next().is_none_or(|first| first.is_ascii_alphabetic())
+            || (letters
+                .next()
+                .is_none_or(|first| first.is_ascii_alphabetic())
                 && letters.all(|c| c.is_ascii_lowercase()))
     };
-    let says_so = |word: &str| ["no", "not", "your", "dummy", "placeholder"].contains(&&*word.to_ascii_lowercase());
+    let says_so = |word: &str| {
+        ["no", "not", "your", "dummy", "placeholder"].contains(&&*word.to_ascii_lowercase())
+    };
     (key.len() < 12 && key.bytes().all(|digit| digit.is_ascii_digit()))
         || (words().all(is_word) && (key.len() < 16 || words().any(says_so)))
 }
@@ -126,8 +177,12 @@ pub fn scrub_with_placeholders(text: &str) -> Cow<'_, str> {
 
 fn hide(text: &str, is_hidden: fn(&str) -> bool) -> Cow<'_, str> {
     let keys = IN_USE.lock().unwrap_or_else(PoisonError::into_inner);
-    let present = keys.iter().filter(|key| text.contains(*key) && is_hidden(key));
-    present.fold(Cow::Borrowed(text), |text, key| text.replace(key, HIDDEN).into())
+    let present = keys
+        .iter()
+        .filter(|key| text.contains(*key) && is_hidden(key));
+    present.fold(Cow::Borrowed(text), |text, key| {
+        text.replace(key, HIDDEN).into()
+    })
 }
 
 /// `text` without secrets, passwords, e-mail addresses and home paths: for log text on its way to
@@ -173,7 +228,9 @@ pub fn mask(text: &str) -> String {
     if let Some(home) = std::env::home_dir().filter(|home| home.components().count() > 2) {
         masked = masked.replace(&*home.to_string_lossy(), "~");
     }
-    PERSONAL.iter().fold(masked, |text, (regex, with)| regex.replace_all(&text, *with).into_owned())
+    PERSONAL.iter().fold(masked, |text, (regex, with)| {
+        regex.replace_all(&text, *with).into_owned()
+    })
 }
 
 #[cfg(test)]
@@ -199,10 +256,23 @@ mod tests {
 
     #[test]
     fn a_placeholder_is_told_from_a_key_that_somebody_chose_or_was_given() {
-        for key in ["not-needed", "lm-studio", "Anything", "NOT_REQUIRED", "sk-no-key-required", "12345678"] {
+        for key in [
+            "not-needed",
+            "lm-studio",
+            "Anything",
+            "NOT_REQUIRED",
+            "sk-no-key-required",
+            "12345678",
+        ] {
             assert!(reads_as_text(key), "{key}");
         }
-        for key in ["dummy-key-7f3a9c", "correct-horse-battery", "hUnTeRtWo", "hunter22", "123456789012"] {
+        for key in [
+            "dummy-key-7f3a9c",
+            "correct-horse-battery",
+            "hUnTeRtWo",
+            "hunter22",
+            "123456789012",
+        ] {
             assert!(!reads_as_text(key), "{key}");
         }
     }

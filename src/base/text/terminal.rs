@@ -9,29 +9,44 @@ pub const WIDTH: usize = 80;
 pub fn safe(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for c in text.chars() {
-        if is_unsafe(c) { safe.extend(c.escape_default()) } else { safe.push(c) }
+        if is_unsafe(c) {
+            safe.extend(c.escape_default())
+        } else {
+            safe.push(c)
+        }
     }
     safe
 }
 
 pub fn is_unsafe(c: char) -> bool {
-    (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    (c.is_control() && c != '\n' && c != '\t')
+        || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// Wraps prose at spaces, keeping each line's indent or bullet. Long words, such as paths, stay whole.
 pub fn wrap(text: &str) -> String {
     let wrap_line = |line: &str| {
-        let indent =
-            " ".repeat(line.len() - line.trim_start_matches(' ').len() + if line.starts_with("- ") { 2 } else { 0 });
-        let options = textwrap::Options::new(WIDTH).subsequent_indent(&indent).break_words(false);
+        let indent = " ".repeat(
+            line.len() - line.trim_start_matches(' ').len()
+                + if line.starts_with("- ") { 2 } else { 0 },
+        );
+        let options = textwrap::Options::new(WIDTH)
+            .subsequent_indent(&indent)
+            .break_words(false);
         // A place stays on its arrow's line, where editors and terminals look for it.
         if line.starts_with(" --> ") {
             line.to_owned()
         } else {
-            textwrap::fill(line, options.word_splitter(textwrap::WordSplitter::NoHyphenation))
+            textwrap::fill(
+                line,
+                options.word_splitter(textwrap::WordSplitter::NoHyphenation),
+            )
         }
     };
-    text.split('\n').map(wrap_line).collect::<Vec<_>>().join("\n")
+    text.split('\n')
+        .map(wrap_line)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// Every progress bar joins this, so that two never draw over each other.
@@ -40,5 +55,11 @@ pub static BARS: std::sync::LazyLock<indicatif::MultiProgress> =
 
 /// A line on stderr that may come while a progress bar is drawn.
 pub fn note(text: &str) {
-    let _ = BARS.suspend(|| writeln!(std::io::stderr(), "{}", wrap(&safe(&super::secrets::scrub(text)))));
+    let _ = BARS.suspend(|| {
+        writeln!(
+            std::io::stderr(),
+            "{}",
+            wrap(&safe(&super::secrets::scrub(text)))
+        )
+    });
 }

@@ -12,8 +12,16 @@ use crate::upkeep::lint::{LintFinding, Severity};
 /// A block for each rule, so that its reason and a shared fix are said once.
 pub fn print(findings: &[LintFinding], settings: &Settings) {
     for group in findings.chunk_by(|a, b| (a.rule, a.severity) == (b.rule, b.severity)) {
-        let LintFinding { severity, rule, why, .. } = &group[0];
-        let mut lines = vec![fill(&format!("{}[{rule}]: {why}", label(Some(*severity))), "  ")];
+        let LintFinding {
+            severity,
+            rule,
+            why,
+            ..
+        } = &group[0];
+        let mut lines = vec![fill(
+            &format!("{}[{rule}]: {why}", label(Some(*severity))),
+            "  ",
+        )];
         for alike in group.chunk_by(|a, b| a.fix == b.fix) {
             lines.extend(alike.iter().map(|finding| entry(finding, settings)));
             lines.push(fill(&format!("  fix: {}", alike[0].fix), "       "));
@@ -25,13 +33,25 @@ pub fn print(findings: &[LintFinding], settings: &Settings) {
 /// The place is never broken, so that a terminal can open it. A long one gets a line of its own.
 fn entry(finding: &LintFinding, settings: &Settings) -> String {
     let place = short(&finding.place(), settings);
-    let message = finding.message.split(' ').map(|word| short(word, settings)).collect::<Vec<_>>().join(" ");
+    let message = finding
+        .message
+        .split(' ')
+        .map(|word| short(word, settings))
+        .collect::<Vec<_>>()
+        .join(" ");
     let together = format!("  {place}: {message}");
     if display_width(&together) <= WIDTH {
         return together;
     }
-    let indent = if display_width(&place) + 2 <= WIDTH { "  " } else { "" };
-    format!("{indent}{place}\n{}", fill(&format!("    {message}"), "    "))
+    let indent = if display_width(&place) + 2 <= WIDTH {
+        "  "
+    } else {
+        ""
+    };
+    format!(
+        "{indent}{place}\n{}",
+        fill(&format!("    {message}"), "    ")
+    )
 }
 
 /// The shortest spelling of an absolute path: whole, from `~`, or from here. Other text stays as it is.
@@ -40,19 +60,38 @@ pub fn short(text: &str, settings: &Settings) -> String {
     if !path.is_absolute() {
         return text.to_owned();
     }
-    let from_home =
-        settings.homes.user.iter().filter_map(|home| Some(Path::new("~").join(path.strip_prefix(home).ok()?)));
+    let from_home = settings
+        .homes
+        .user
+        .iter()
+        .filter_map(|home| Some(Path::new("~").join(path.strip_prefix(home).ok()?)));
     let here = std::env::current_dir().unwrap_or_default();
     let from_here = here.ancestors().enumerate().find_map(|(up, dir)| {
-        Some(std::iter::repeat_n(Path::new(".."), up).chain([path.strip_prefix(dir).ok()?]).collect())
+        Some(
+            std::iter::repeat_n(Path::new(".."), up)
+                .chain([path.strip_prefix(dir).ok()?])
+                .collect(),
+        )
     });
-    let spellings = [path.to_owned()].into_iter().chain(from_home).chain(from_here);
-    spellings.min_by_key(|path| path.as_os_str().len()).unwrap_or_default().display().to_string()
+    let spellings = [path.to_owned()]
+        .into_iter()
+        .chain(from_home)
+        .chain(from_here);
+    spellings
+        .min_by_key(|path| path.as_os_str().len())
+        .unwrap_or_default()
+        .display()
+        .to_string()
 }
 
 fn fill(text: &str, indent: &str) -> String {
-    let options = textwrap::Options::new(WIDTH).subsequent_indent(indent).break_words(false);
-    textwrap::fill(text, options.word_splitter(textwrap::WordSplitter::NoHyphenation))
+    let options = textwrap::Options::new(WIDTH)
+        .subsequent_indent(indent)
+        .break_words(false);
+    textwrap::fill(
+        text,
+        options.word_splitter(textwrap::WordSplitter::NoHyphenation),
+    )
 }
 
 pub fn label(level: Option<Severity>) -> &'static str {

@@ -68,14 +68,26 @@ pub fn row<'a>(candidate: &'a Candidate, earlier: &EarlierProposals) -> Candidat
             _ => None,
         },
         examples: requests
-            .map(|one| ExampleRequest { text: &one.text, session: &one.session, time: one.time })
+            .map(|one| ExampleRequest {
+                text: &one.text,
+                session: &one.session,
+                time: one.time,
+            })
             .collect(),
     }
 }
 
-pub fn print(candidates: &[Candidate], earlier: &EarlierProposals, repeats: RepeatThreshold, requests: usize) {
+pub fn print(
+    candidates: &[Candidate],
+    earlier: &EarlierProposals,
+    repeats: RepeatThreshold,
+    requests: usize,
+) {
     if candidates.is_empty() {
-        let (requests, sessions) = (count(requests, "request"), count(repeats.sessions, "session"));
+        let (requests, sessions) = (
+            count(requests, "request"),
+            count(repeats.sessions, "session"),
+        );
         return out::say(format!(
             "No new candidate among {requests}. It takes {} of a kind, in {sessions}, with no skill loaded.",
             repeats.count
@@ -84,13 +96,36 @@ pub fn print(candidates: &[Candidate], earlier: &EarlierProposals, repeats: Repe
     let mut grid = Grid::new(&["CANDIDATE", "KIND", ">TIMES", ">SESSIONS", "LAST ASKED"]);
     let (mut examples, mut notes) = (Vec::new(), Vec::new());
     for candidate in candidates.iter().take(LISTED) {
-        let CandidateRow { name, kind, count, sessions, last_asked, skill, pending, .. } = row(candidate, earlier);
+        let CandidateRow {
+            name,
+            kind,
+            count,
+            sessions,
+            last_asked,
+            skill,
+            pending,
+            ..
+        } = row(candidate, earlier);
         let example = text::one_line(&candidate.wordings(1).concat());
         let fitting = textwrap::wrap(&example, EXAMPLE_COLUMNS);
-        examples.push(format!("  \"{}{}\"", fitting[0], if fitting.len() > 1 { "…" } else { "" }));
+        examples.push(format!(
+            "  \"{}{}\"",
+            fitting[0],
+            if fitting.len() > 1 { "…" } else { "" }
+        ));
         let day = last_asked.strftime("%Y-%m-%d").to_string();
-        grid.row([&text::clip(name, NAME_CHARS), kind.word(), &count.to_string(), &sessions.to_string(), &day]);
-        notes.extend(candidate.successor.map(|successor| format!("{name} ranks low: {successor} has taken it over.")));
+        grid.row([
+            &text::clip(name, NAME_CHARS),
+            kind.word(),
+            &count.to_string(),
+            &sessions.to_string(),
+            &day,
+        ]);
+        notes.extend(
+            candidate
+                .successor
+                .map(|successor| format!("{name} ranks low: {successor} has taken it over.")),
+        );
         notes.extend(skill.map(|skill| {
             format!("{skill} is installed and should have loaded. Its requests make cases for it, not a new skill.")
         }));
@@ -99,9 +134,14 @@ pub fn print(candidates: &[Candidate], earlier: &EarlierProposals, repeats: Repe
     let table = grid.to_string();
     let (heading, rows) = table.split_once('\n').unwrap_or_default();
     out::print(heading);
-    rows.lines().zip(examples).for_each(|(row, example)| out::print(format!("{row}\n{example}")));
+    rows.lines()
+        .zip(examples)
+        .for_each(|(row, example)| out::print(format!("{row}\n{example}")));
     if candidates.len() > LISTED {
-        out::print(format!("and {} more; --json lists them all.", candidates.len() - LISTED));
+        out::print(format!(
+            "and {} more; --json lists them all.",
+            candidates.len() - LISTED
+        ));
     }
     if !notes.is_empty() {
         out::say(format!("\n{}", notes.join("\n")));

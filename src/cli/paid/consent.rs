@@ -31,34 +31,65 @@ pub fn says_yes(question: &str) -> Result<bool> {
 impl ModelSettings {
     /// Succeeds once a person has agreed to spend. Show the estimate first.
     pub fn ask_to_spend(&self) -> Result<()> {
-        let price = if self.price().is_some() { "" } else { "--price IN,OUT and " };
+        let price = if self.price().is_some() {
+            ""
+        } else {
+            "--price IN,OUT and "
+        };
         let refusal = match self.is_on_subscription() {
-            true => "this uses your subscription, and there is no terminal to ask on: add --yes".to_owned(),
+            true => "this uses your subscription, and there is no terminal to ask on: add --yes"
+                .to_owned(),
             false => format!(
                 "this spends money, and there is no terminal to ask on: add {price}--budget USD to cap it, or --yes"
             ),
         };
-        ensure!(std::io::stdin().is_terminal() && std::io::stderr().is_terminal(), refusal);
+        ensure!(
+            std::io::stdin().is_terminal() && std::io::stderr().is_terminal(),
+            refusal
+        );
         ensure!(says_yes("Go ahead?")?, "stopped; nothing was spent");
         Ok(())
     }
 
     /// Shows what `prompts` would cost, and gets consent. A dry run prints its whole result here, and gives `None`.
     pub fn asker(&self, settings: &Settings, prompts: &[Prompt]) -> Result<Option<Asker>> {
-        let open = || self.answerer(None)?.open(&self.wallet, ConfinementFlags::default().policy(settings)?, None);
-        let (agent, estimator) = ((!self.dry_run).then(open).transpose()?, Estimator::new(self));
-        self.agree(settings, prompts.iter().map(|prompt| estimator.prompt(prompt)).sum(), prompts)?;
+        let open = || {
+            self.answerer(None)?.open(
+                &self.wallet,
+                ConfinementFlags::default().policy(settings)?,
+                None,
+            )
+        };
+        let (agent, estimator) = (
+            (!self.dry_run).then(open).transpose()?,
+            Estimator::new(self),
+        );
+        self.agree(
+            settings,
+            prompts.iter().map(|prompt| estimator.prompt(prompt)).sum(),
+            prompts,
+        )?;
         Ok(agent.map(Asker::new))
     }
 
     /// Shows the estimate of `work`, and gets consent unless this is a dry run.
     pub fn agree(&self, settings: &Settings, work: AmountRange, prompts: &[Prompt]) -> Result<()> {
         let estimate = work.figures(self.price().is_some(), 1.0);
-        let unpriced =
-            self.model.as_ref().filter(|_| self.price().is_none()).map(|model| format!(" {}", model.unknown_price()));
-        let text = format!("Estimate: {}.{}", brief_in_calls(&estimate), unpriced.unwrap_or_default());
+        let unpriced = self
+            .model
+            .as_ref()
+            .filter(|_| self.price().is_none())
+            .map(|model| format!(" {}", model.unknown_price()));
+        let text = format!(
+            "Estimate: {}.{}",
+            brief_in_calls(&estimate),
+            unpriced.unwrap_or_default()
+        );
         if self.dry_run && settings.json {
-            out::json(&EstimateJson { model: self.model.as_ref().map(ModelId::to_string), estimate })?;
+            out::json(&EstimateJson {
+                model: self.model.as_ref().map(ModelId::to_string),
+                estimate,
+            })?;
         } else if self.dry_run {
             out::say(text);
         } else if estimate.high.spent.calls > 0 {
@@ -77,10 +108,17 @@ impl ModelSettings {
     pub fn note_spent(&self) {
         let (spent, unconfirmed) = (self.wallet.spent(), self.wallet.unconfirmed());
         if spent.calls > 0 {
-            out::note(format!("{} {}.", spent.paid(self.is_on_subscription()), count(spent.calls as usize, "call")));
+            out::note(format!(
+                "{} {}.",
+                spent.paid(self.is_on_subscription()),
+                count(spent.calls as usize, "call")
+            ));
         }
         if unconfirmed > 0.0 {
-            out::note(format!("Calls that gave no bill may have cost up to {} more.", dollars(unconfirmed)));
+            out::note(format!(
+                "Calls that gave no bill may have cost up to {} more.",
+                dollars(unconfirmed)
+            ));
         }
     }
 }

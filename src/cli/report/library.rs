@@ -34,14 +34,23 @@ pub struct ReportSources {
 }
 
 pub fn page(sources: &ReportSources, results: &Path, settings: &Settings) -> Result<String> {
-    let (library, queue) = (sources.skills.library(settings)?, proposing::queue(settings)?);
+    let (library, queue) = (
+        sources.skills.library(settings)?,
+        proposing::queue(settings)?,
+    );
     let inventory = Inventory::around(library.installed.clone(), settings);
     let history = sources.logs.read(settings, KeptText::Requests)?;
     let usage = UsageReport::of(&history, &library);
 
-    let mut faults: Vec<anyhow::Error> = inventory.unreadable.iter().cloned().map(Into::into).collect();
+    let mut faults: Vec<anyhow::Error> = inventory
+        .unreadable
+        .iter()
+        .cloned()
+        .map(Into::into)
+        .collect();
     let index = VerdictIndex::read(results, |fault| faults.push(fault));
-    let verdicts = index.current_verdicts(|id| library.get(id).is_some() || library.is_archived(id));
+    let verdicts =
+        index.current_verdicts(|id| library.get(id).is_some() || library.is_archived(id));
     let trials = index.trials(&verdicts, &mut faults);
     if index.current().is_none() && history.files.is_empty() && sources.refs.is_none() {
         library.require_any_or_archived()?;
@@ -49,29 +58,64 @@ pub fn page(sources: &ReportSources, results: &Path, settings: &Settings) -> Res
     let dir = settings.dir(&settings.values.refs, sources.refs.as_ref())?;
     let refs = match &sources.refs {
         Some(_) => Some(Refs::load(&dir)?),
-        None if refs::exists(&dir) => Refs::load(&dir).map_err(|problem| faults.push(problem.into())).ok(),
+        None if refs::exists(&dir) => Refs::load(&dir)
+            .map_err(|problem| faults.push(problem.into()))
+            .ok(),
         None => None,
     };
     if refs.as_ref().is_some_and(|refs| !refs.faults.is_empty()) {
-        faults.push(Diagnostic::new(&dir, "some entries or links are broken").fix("run `skillsift refs check`").into());
+        faults.push(
+            Diagnostic::new(&dir, "some entries or links are broken")
+                .fix("run `skillsift refs check`")
+                .into(),
+        );
     }
-    faults.iter().for_each(|fault| out::warn(format!("{fault:#}")));
-    faults.extend(library.broken.iter().map(|broken| broken.problem.clone().into()));
+    faults
+        .iter()
+        .for_each(|fault| out::warn(format!("{fault:#}")));
+    faults.extend(
+        library
+            .broken
+            .iter()
+            .map(|broken| broken.problem.clone().into()),
+    );
 
     let repeats = RepeatThreshold {
-        count: settings.values.min_count.get(None)?.unwrap_or(RepeatThreshold::USUAL.count),
-        sessions: settings.values.min_sessions.get(None)?.unwrap_or(RepeatThreshold::USUAL.sessions),
+        count: settings
+            .values
+            .min_count
+            .get(None)?
+            .unwrap_or(RepeatThreshold::USUAL.count),
+        sessions: settings
+            .values
+            .min_sessions
+            .get(None)?
+            .unwrap_or(RepeatThreshold::USUAL.sessions),
     };
-    let (mut candidates, earlier) = (Miner::of(&history, &library, repeats).candidates, EarlierProposals::of(&queue)?);
+    let (mut candidates, earlier) = (
+        Miner::of(&history, &library, repeats).candidates,
+        EarlierProposals::of(&queue)?,
+    );
     candidates.retain(|candidate| earlier.standing(candidate) != CandidateStanding::Settled);
     let mut proposals = queue.history()?;
     proposals.retain(|entry| entry.status == ProposalStatus::Pending && queue.is_here(entry));
 
     let pins = Pins::read(&settings.workspace)?;
-    let idleness =
-        tidy::TidyInputs { library: &library, pins: &pins, queue: &queue, usage: &usage, results, last: None };
+    let idleness = tidy::TidyInputs {
+        library: &library,
+        pins: &pins,
+        queue: &queue,
+        usage: &usage,
+        results,
+        last: None,
+    };
     html::library_page(&LibrarySurvey {
-        name: settings.workspace.file_name().map_or("this library".into(), |name| name.to_string_lossy().into_owned()),
+        name: settings
+            .workspace
+            .file_name()
+            .map_or("this library".into(), |name| {
+                name.to_string_lossy().into_owned()
+            }),
         inventory: &inventory,
         budgets: inventory.budgets(&SizeCaps::load(settings)?, settings),
         current: index.current(),

@@ -58,7 +58,12 @@ pub struct RunArgs {
     #[arg(long, value_name = "NAME", help_heading = "What to compare", conflicts_with_all = ["baseline_skills", "proposal"])]
     baseline: Option<String>,
     /// Set each skill against its version in this copy of the library
-    #[arg(long, value_name = "DIR", help_heading = "What to compare", conflicts_with = "proposal")]
+    #[arg(
+        long,
+        value_name = "DIR",
+        help_heading = "What to compare",
+        conflicts_with = "proposal"
+    )]
     pub baseline_skills: Option<PathBuf>,
     /// Set each skill that has changed since this git commit against its version there
     #[arg(long, value_name = "REF", help_heading = "What to compare", conflicts_with_all = ["baseline", "baseline_skills", "proposal"])]
@@ -119,26 +124,44 @@ impl RunArgs {
     pub fn resolve(&self, settings: &Settings) -> Result<RunOptions> {
         let usual = VerdictRule::default();
         let profile = |setting: &Setting<String>, flag: &Option<String>, usual: &str| {
-            Profile::load(&settings.workspace, setting.get(flag.clone())?.as_deref().unwrap_or(usual))
+            Profile::load(
+                &settings.workspace,
+                setting.get(flag.clone())?.as_deref().unwrap_or(usual),
+            )
         };
         let options = RunOptions {
             fail_on: self.gates(settings)?,
             profile: profile(&settings.values.profile, &self.profile, "this-skill-only")?,
             baseline: profile(&settings.values.baseline, &self.baseline, "no-skills")?,
             rule: VerdictRule {
-                min_lift: settings.values.min_lift.get(self.min_lift)?.unwrap_or(usual.min_lift),
+                min_lift: settings
+                    .values
+                    .min_lift
+                    .get(self.min_lift)?
+                    .unwrap_or(usual.min_lift),
                 rounds: settings.values.rounds.get(self.rounds)?,
                 misfire_tries: settings.values.misfire_tries.get(self.misfire_tries)?,
-                max_misfires: settings.values.max_misfires.get(self.max_misfires)?.unwrap_or(usual.max_misfires),
+                max_misfires: settings
+                    .values
+                    .max_misfires
+                    .get(self.max_misfires)?
+                    .unwrap_or(usual.max_misfires),
             },
-            judge: settings.values.judge.get_as(self.judge.as_deref().map(str::parse).transpose()?)?,
+            judge: settings
+                .values
+                .judge
+                .get_as(self.judge.as_deref().map(str::parse).transpose()?)?,
             draft: self.draft,
             limit: self.limit,
             max_trials: settings.values.max_trials.get(self.max_trials)?,
             repos: self.confinement.repos(settings)?,
             trials: TrialOptions {
                 jobs: settings.values.jobs.get(self.jobs)?.unwrap_or(8),
-                max_turns: settings.values.max_turns.get(self.max_turns)?.unwrap_or(DEFAULT_MAX_TURNS),
+                max_turns: settings
+                    .values
+                    .max_turns
+                    .get(self.max_turns)?
+                    .unwrap_or(DEFAULT_MAX_TURNS),
                 max_turns_given: self.max_turns.is_some(),
                 fresh: settings.values.fresh.is_on(self.fresh)?,
                 keep_temp: settings.values.keep_temp.is_on(self.keep_temp)?,
@@ -147,26 +170,45 @@ impl RunArgs {
                 review: !settings.values.no_review.is_on(self.no_review)?,
             },
         };
-        let VerdictRule { min_lift, rounds, misfire_tries, max_misfires } = options.rule;
-        ensure!((0.0..1.0).contains(&min_lift), "--min-lift is a share from 0 to below 1, such as 0.10");
-        ensure!(rounds.is_none_or(|rounds| (1..=10_000).contains(&rounds)), "--rounds must be from 1 to 10000");
+        let VerdictRule {
+            min_lift,
+            rounds,
+            misfire_tries,
+            max_misfires,
+        } = options.rule;
+        ensure!(
+            (0.0..1.0).contains(&min_lift),
+            "--min-lift is a share from 0 to below 1, such as 0.10"
+        );
+        ensure!(
+            rounds.is_none_or(|rounds| (1..=10_000).contains(&rounds)),
+            "--rounds must be from 1 to 10000"
+        );
         ensure!(
             misfire_tries.unwrap_or(0).max(max_misfires) <= 10_000,
             "--misfire-tries and --max-misfires must be at most 10000"
         );
         ensure!(options.trials.jobs > 0, "--jobs must be 1 or more");
-        ensure!(options.trials.max_turns > 0, "--max-turns must be 1 or more");
+        ensure!(
+            options.trials.max_turns > 0,
+            "--max-turns must be 1 or more"
+        );
         Ok(options)
     }
 
     fn gates(&self, settings: &Settings) -> Result<Vec<Verdict>> {
         let mut gates = self.fail_on.clone();
         if gates.is_empty() {
-            for word in settings.values.fail_on.get(None)?.iter().flat_map(|words| words.split(',')) {
-                gates.push(
-                    FailOn::from_str(word.trim(), true)
-                        .map_err(|_| anyhow!("`fail-on` takes remove, unmeasured or worse, not `{word}`"))?,
-                );
+            for word in settings
+                .values
+                .fail_on
+                .get(None)?
+                .iter()
+                .flat_map(|words| words.split(','))
+            {
+                gates.push(FailOn::from_str(word.trim(), true).map_err(|_| {
+                    anyhow!("`fail-on` takes remove, unmeasured or worse, not `{word}`")
+                })?);
             }
         }
         let verdict = |gate| match gate {

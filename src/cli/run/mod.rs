@@ -43,14 +43,34 @@ pub fn run(args: RunArgs, settings: &Settings) -> Result<Exit> {
     let baseline_name = match (&args.proposal, &args.baseline_skills) {
         (Some(id), _) => format!("before proposal {id}"),
         (_, Some(dir)) => dir.display().to_string(),
-        _ => args.baseline_ref.clone().unwrap_or_else(|| options.baseline.name.clone()),
+        _ => args
+            .baseline_ref
+            .clone()
+            .unwrap_or_else(|| options.baseline.name.clone()),
     };
     let (sources, results) = (sources(&args, settings)?, args.results.dir(settings)?);
-    let history = args.unused.then(|| args.logs.require(settings, KeptText::Counts)).transpose()?;
-    let unused = history.map(|history| UsageReport::of(&history, &sources.snapshot.library).never_used);
+    let history = args
+        .unused
+        .then(|| args.logs.require(settings, KeptText::Counts))
+        .transpose()?;
+    let unused =
+        history.map(|history| UsageReport::of(&history, &sources.snapshot.library).never_used);
     let places = place_flags(&args);
-    let run = Run::prepare(RunSpec { sources, names: args.names, unused, baseline_name, options, model, results })?;
-    let RunSpec { options, model, results, .. } = &run.spec;
+    let run = Run::prepare(RunSpec {
+        sources,
+        names: args.names,
+        unused,
+        baseline_name,
+        options,
+        model,
+        results,
+    })?;
+    let RunSpec {
+        options,
+        model,
+        results,
+        ..
+    } = &run.spec;
     run.warnings().for_each(out::warn);
     let estimate = run.estimate()?;
     let notes = report::estimate::notes(&estimate, model.wallet.budget());
@@ -58,24 +78,45 @@ pub fn run(args: RunArgs, settings: &Settings) -> Result<Exit> {
         return show_estimate(&estimate, &notes, settings.json).map(|()| Exit::Done);
     }
     if !estimate.is_cached() {
-        out::note(format!("Estimate for {}: {}.", model.model()?, report::estimate::brief(&estimate)));
+        out::note(format!(
+            "Estimate for {}: {}.",
+            model.model()?,
+            report::estimate::brief(&estimate)
+        ));
         notes.iter().for_each(out::note);
     }
 
-    let finished = paid::block_on(run.execute(&estimate, &mut RunProgress::new(model, estimate.subscription)))?;
+    let finished = paid::block_on(run.execute(
+        &estimate,
+        &mut RunProgress::new(model, estimate.subscription),
+    ))?;
     let finished = finished.inspect_err(|_| model.note_spent())?;
-    finished.kept.iter().for_each(|dir| out::note(format!("Kept {}", dir.display())));
+    finished
+        .kept
+        .iter()
+        .for_each(|dir| out::note(format!("Kept {}", dir.display())));
     let earlier = StoredRun::before(results, &finished.stored.summary);
     if let Err(error) = write_run(&finished.stored, earlier.as_ref()) {
         out::warn(format!("{error:#}"));
     }
     let proposals = propose_drafts(&finished, settings).unwrap_or_else(|error| {
-        out::warn(format!("the drafts are cached, and could not be queued: {error:#}"));
+        out::warn(format!(
+            "the drafts are cached, and could not be queued: {error:#}"
+        ));
         SubmittedProposals::default()
     });
-    show(&finished, &proposals, earlier.as_ref(), &places, options.trials.fresh, settings.json)?;
+    show(
+        &finished,
+        &proposals,
+        earlier.as_ref(),
+        &places,
+        options.trials.fresh,
+        settings.json,
+    )?;
     if !settings.json {
-        table::next_command(&finished.stored.summary, &places).iter().for_each(|text| out::say(format!("\n{text}")));
+        table::next_command(&finished.stored.summary, &places)
+            .iter()
+            .for_each(|text| out::say(format!("\n{text}")));
     }
     Ok(match finished.status {
         RunStatus::Done => Exit::Done,
@@ -87,9 +128,19 @@ pub fn run(args: RunArgs, settings: &Settings) -> Result<Exit> {
 
 fn sources(args: &RunArgs, settings: &Settings) -> Result<RunSources> {
     let evals = args.evals.dir(settings)?;
-    let LibraryWithArchive { installed: library, archived, .. } = args.skills.library(settings)?;
+    let LibraryWithArchive {
+        installed: library,
+        archived,
+        ..
+    } = args.skills.library(settings)?;
     if let Some(id) = &args.proposal {
-        return RunSources::proposal(settings, library, &proposing::queue(settings)?.preview(id)?, id, &evals);
+        return RunSources::proposal(
+            settings,
+            library,
+            &proposing::queue(settings)?.preview(id)?,
+            id,
+            &evals,
+        );
     }
     if let Some(name) = &args.baseline_ref {
         library.require_any()?;
@@ -99,15 +150,27 @@ fn sources(args: &RunArgs, settings: &Settings) -> Result<RunSources> {
         library.require_any()?;
         return RunSources::against_copy(settings, library, copy, &evals);
     }
-    let mut sources =
-        RunSources::library(settings, library, if args.no_archived { Vec::new() } else { archived }, &evals);
+    let mut sources = RunSources::library(
+        settings,
+        library,
+        if args.no_archived {
+            Vec::new()
+        } else {
+            archived
+        },
+        &evals,
+    );
     sources.snapshot.library.require_any()?;
     sources.pinned = Pins::read(&settings.workspace)?.among(&sources.snapshot.library.skills);
     Ok(sources)
 }
 
 fn place_flags(args: &RunArgs) -> PlaceFlags {
-    let words = |flag: &str, dirs: &[PathBuf]| dirs.iter().flat_map(|dir| [flag.to_owned(), shown(dir)]).collect();
+    let words = |flag: &str, dirs: &[PathBuf]| {
+        dirs.iter()
+            .flat_map(|dir| [flag.to_owned(), shown(dir)])
+            .collect()
+    };
     PlaceFlags {
         skills: args.skills.words(),
         evals: words("--evals", args.evals.evals.as_slice()),
@@ -121,7 +184,9 @@ fn show_estimate(estimate: &RunEstimate, notes: &[String], as_json: bool) -> Res
         return out::json(estimate);
     }
     out::print(report::estimate::skills(estimate));
-    report::estimate::left_out(estimate).iter().for_each(|line| out::say(format!("\n{line}")));
+    report::estimate::left_out(estimate)
+        .iter()
+        .for_each(|line| out::say(format!("\n{line}")));
     out::print(format!("\n{}\n", report::estimate::totals(estimate)));
     notes.iter().for_each(out::say);
     out::say("This was a dry run: no model was called.");
@@ -133,7 +198,8 @@ fn propose_drafts(finished: &FinishedRun, settings: &Settings) -> Result<Submitt
     if drafts.is_empty() {
         return Ok(SubmittedProposals::default());
     }
-    propose::cases::queue_drafts(&proposing::queue(settings)?, drafts, model).map(SubmittedProposals)
+    propose::cases::queue_drafts(&proposing::queue(settings)?, drafts, model)
+        .map(SubmittedProposals)
 }
 
 fn show(
@@ -146,12 +212,22 @@ fn show(
 ) -> Result<()> {
     let (summary, is_fault) = (&finished.stored.summary, finished.is_fault);
     if as_json {
-        out::json(&RunJson { summary, proposals, error: summary.stopped.as_ref().filter(|_| is_fault) })?;
+        out::json(&RunJson {
+            summary,
+            proposals,
+            error: summary.stopped.as_ref().filter(|_| is_fault),
+        })?;
     } else if finished.status != RunStatus::Refused {
         out::print(table::verdicts(summary));
-        table::notes(summary, places).iter().for_each(|paragraph| out::say(format!("\n{paragraph}")));
+        table::notes(summary, places)
+            .iter()
+            .for_each(|paragraph| out::say(format!("\n{paragraph}")));
         if !proposals.0.is_empty() {
-            let ids: Vec<_> = proposals.0.iter().map(|entry| entry.id.to_string()).collect();
+            let ids: Vec<_> = proposals
+                .0
+                .iter()
+                .map(|entry| entry.id.to_string())
+                .collect();
             out::say(format!(
                 "The drafted cases wait as proposals ({}). Read them with `skillsift pending ID`; approving them costs \
                  no new trial.",
@@ -160,16 +236,23 @@ fn show(
         }
         out::print(format!("Answers and checks:\n  {}/{RUN_PAGE}", summary.run));
         if let Some(earlier) = earlier {
-            out::say(format!("To see what changed since {}:", earlier.summary.model));
+            out::say(format!(
+                "To see what changed since {}:",
+                earlier.summary.model
+            ));
             let [before, after] = [shown(&earlier.dir), summary.run.clone()]
                 .map(|dir| shlex::try_quote(&dir).unwrap_or_default().into_owned());
-            out::print(format!("  skillsift compare \\\n    {before} \\\n    {after}"));
+            out::print(format!(
+                "  skillsift compare \\\n    {before} \\\n    {after}"
+            ));
         }
     }
     summary.warnings.iter().for_each(out::warn);
     let again = resuming(fresh);
     match &summary.stopped {
-        Some(why) if is_fault => out::error(format!("{why}\nThe run stopped. Once that is fixed, {again} resumes it.")),
+        Some(why) if is_fault => out::error(format!(
+            "{why}\nThe run stopped. Once that is fixed, {again} resumes it."
+        )),
         Some(why) => out::warn(format!("the run was cut short: {why}; {again} resumes it.")),
         None if fresh && summary.errors_left_a_question() => {
             out::note(format!("To repeat only what failed, give {again}."))

@@ -20,7 +20,11 @@ pub struct RunProgress<'a> {
 
 impl<'a> RunProgress<'a> {
     pub fn new(model: &'a ModelSettings, on_subscription: bool) -> Self {
-        Self { model, on_subscription, bar: None }
+        Self {
+            model,
+            on_subscription,
+            bar: None,
+        }
     }
 }
 
@@ -31,8 +35,9 @@ impl RunListener for RunProgress<'_> {
 
     async fn consent_again(&mut self, standing: RunStanding) -> bool {
         self.bar = None;
-        let outlook =
-            standing.expected_usd.map(|usd| format!(" At this rate the run will cost {} in all.", dollars(usd)));
+        let outlook = standing
+            .expected_usd
+            .map(|usd| format!(" At this rate the run will cost {} in all.", dollars(usd)));
         out::note(format!(
             "The bill has passed the estimate: {} for {} of about {} trials.{}",
             dollars(self.model.wallet.charged()),
@@ -41,18 +46,30 @@ impl RunListener for RunProgress<'_> {
             outlook.unwrap_or_default()
         ));
         // On a thread of its own, so that Ctrl-C is still heard.
-        tokio::task::spawn_blocking(|| paid::says_yes("Go on?").unwrap_or(false)).await.unwrap_or(false)
+        tokio::task::spawn_blocking(|| paid::says_yes("Go on?").unwrap_or(false))
+            .await
+            .unwrap_or(false)
     }
 
-    fn progress(&mut self, RunStanding { done, expected_trials, spent, expected_usd }: RunStanding) {
+    fn progress(
+        &mut self,
+        RunStanding {
+            done,
+            expected_trials,
+            spent,
+            expected_usd,
+        }: RunStanding,
+    ) {
         let bar = self.bar.get_or_insert_with(start_bar);
         if !bar.is_hidden() {
             bar.set_length(expected_trials as u64);
             bar.set_position(done as u64);
-            bar.set_message(match expected_usd.filter(|usd| *usd > 0.0 && !self.on_subscription) {
-                Some(expected) => format!("{} of ~{}", spent.dollars(), dollars(expected)),
-                None => format!("{} calls", spent.calls),
-            });
+            bar.set_message(
+                match expected_usd.filter(|usd| *usd > 0.0 && !self.on_subscription) {
+                    Some(expected) => format!("{} of ~{}", spent.dollars(), dollars(expected)),
+                    None => format!("{} calls", spent.calls),
+                },
+            );
         }
     }
 
@@ -66,8 +83,8 @@ fn start_bar() -> ProgressBar {
         let left = || format!("~{:#} left", indicatif::HumanDuration(state.eta()));
         let _ = line.write_str(&waiting_for().map_or_else(left, |what| safe(&what)));
     };
-    let style =
-        ProgressStyle::with_template("{bar:10} {pos}/~{len} trials  {msg}  {outlook}").expect("a built-in template");
+    let style = ProgressStyle::with_template("{bar:10} {pos}/~{len} trials  {msg}  {outlook}")
+        .expect("a built-in template");
     let bar = ProgressBar::no_length().with_style(style.with_key("outlook", outlook));
     let bar = BARS.add(bar.with_finish(ProgressFinish::AndClear));
     if !bar.is_hidden() {

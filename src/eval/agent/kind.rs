@@ -28,7 +28,11 @@ pub enum AgentKind {
 
 impl std::fmt::Display for AgentKind {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        if let Self::External(kind) = self { kind.fmt(f) } else { f.write_str("builtin") }
+        if let Self::External(kind) = self {
+            kind.fmt(f)
+        } else {
+            f.write_str("builtin")
+        }
     }
 }
 
@@ -38,9 +42,17 @@ impl AgentKind {
             "builtin" => return Ok(Self::Builtin),
             "claude-code" => CliKind::ClaudeCode,
             "codex" => CliKind::Codex,
-            "command" => CliKind::Command(command.context("--agent command needs --agent-command COMMAND")?.to_owned()),
+            "command" => CliKind::Command(
+                command
+                    .context("--agent command needs --agent-command COMMAND")?
+                    .to_owned(),
+            ),
             _ => {
-                bail!("unknown agent `{name}`{}; the choices are {}", text::did_you_mean(name, NAMES), NAMES.join(", "))
+                bail!(
+                    "unknown agent `{name}`{}; the choices are {}",
+                    text::did_you_mean(name, NAMES),
+                    NAMES.join(", ")
+                )
             }
         }))
     }
@@ -65,10 +77,19 @@ impl AgentKind {
         if let Self::External(kind) = self {
             return external::open(kind, model, options, Rc::clone(wallet), policy);
         }
-        let (client, max_tokens) = (ModelClient::open(model, options, Rc::clone(wallet))?, options.max_tokens);
+        let (client, max_tokens) = (
+            ModelClient::open(model, options, Rc::clone(wallet))?,
+            options.max_tokens,
+        );
         Ok(if client.has_tools() {
             let (timeout, list_budget) = (options.timeout.min(COMMAND_TIME), list_budget(model));
-            Rc::new(BuiltinAgent { client, max_tokens, sandbox, timeout, list_budget })
+            Rc::new(BuiltinAgent {
+                client,
+                max_tokens,
+                sandbox,
+                timeout,
+                list_budget,
+            })
         } else {
             Rc::new(RoutingAgent { client, max_tokens })
         })
@@ -82,13 +103,18 @@ impl AgentKind {
         };
         // A budget gives a CLI our limit too, but must not make a run pay again for what it has.
         let has_ours = options.max_tokens_given || matches!(self, Self::Builtin);
-        format!("revision {REVISION}, {who}, {:?} tokens", has_ours.then_some(options.max_tokens))
+        format!(
+            "revision {REVISION}, {who}, {:?} tokens",
+            has_ours.then_some(options.max_tokens)
+        )
     }
 
     /// The CLIs that are on `PATH`.
     pub fn installed() -> Vec<Self> {
         let clis = [("claude", CliKind::ClaudeCode), ("codex", CliKind::Codex)].into_iter();
-        clis.filter(|(program, _)| which::which(program).is_ok()).map(|(_, kind)| Self::External(kind)).collect()
+        clis.filter(|(program, _)| which::which(program).is_ok())
+            .map(|(_, kind)| Self::External(kind))
+            .collect()
     }
 
     /// Whether its calls to `model` go to a subscription, and so are not paid for by the token.
@@ -110,7 +136,9 @@ impl AgentKind {
 
     /// How far it can go past a budget, if at all.
     pub fn overshoot(&self) -> Option<&'static str> {
-        let Self::External(kind) = self else { return None };
+        let Self::External(kind) = self else {
+            return None;
+        };
         Some(match kind {
             CliKind::ClaudeCode => {
                 "Claude Code makes its own calls, and is ended when the budget would not cover the next. Each \
@@ -121,7 +149,9 @@ impl AgentKind {
                  --max-tokens, so each running trial or subagent can still pass the budget by up to two calls of \
                  any length."
             }
-            CliKind::Command(_) => "The budget holds only as far as the command reports each call as it makes it.",
+            CliKind::Command(_) => {
+                "The budget holds only as far as the command reports each call as it makes it."
+            }
         })
     }
 }

@@ -34,7 +34,12 @@ pub trait Agent {
     async fn complete(&self, prompt: &Prompt, seed: u64) -> Result<Answer, TrialError>;
 
     /// As `complete`, where the API can hold the reply to a JSON `schema` and show `images`.
-    async fn complete_as(&self, prompt: &Prompt, _schema: Value, _images: Vec<Image>) -> Result<Answer, TrialError> {
+    async fn complete_as(
+        &self,
+        prompt: &Prompt,
+        _schema: Value,
+        _images: Vec<Image>,
+    ) -> Result<Answer, TrialError> {
         // A seed of its own each time, or a local model would repeat an unreadable reply.
         self.complete(prompt, fastrand::u64(..)).await
     }
@@ -57,7 +62,8 @@ pub struct AgentTask<'a> {
 impl AgentTask<'_> {
     /// Whether the skill that ends this trial has loaded.
     fn is_decided(&self, answer: &Answer) -> bool {
-        self.stop_at.is_some_and(|id| answer.loaded.iter().any(|loaded| loaded == id))
+        self.stop_at
+            .is_some_and(|id| answer.loaded.iter().any(|loaded| loaded == id))
     }
 }
 
@@ -75,7 +81,10 @@ pub struct Prompt {
 impl Prompt {
     /// A little over its size on the wire.
     pub fn bytes(&self) -> usize {
-        serde_json::json!([self.system, self.user]).to_string().len() + 400
+        serde_json::json!([self.system, self.user])
+            .to_string()
+            .len()
+            + 400
     }
 }
 
@@ -91,5 +100,10 @@ fn first_request(system: &str, user: String, max_tokens: u32, seed: u64) -> Mode
 }
 
 fn answer_from(reply: ModelReply) -> Answer {
-    Answer { text: reply.text, cut: reply.cut.then_some(LimitHit::MaxTokens), spent: reply.spent, ..Answer::default() }
+    Answer {
+        text: reply.text,
+        cut: reply.cut.then_some(LimitHit::MaxTokens),
+        spent: reply.spent,
+        ..Answer::default()
+    }
 }

@@ -12,7 +12,8 @@ use crate::library::Skill;
 use crate::model::{Message, ModelClient, ModelReply, ModelRequest};
 
 const ANSWERING: &str = "You are a helpful assistant. Answer briefly.";
-const ROUTING: &str = "Say what the request is about. Then name the skill that is about the same thing, or none.";
+const ROUTING: &str =
+    "Say what the request is about. Then name the skill that is about the same thing, or none.";
 
 /// A request, its topic, and whether the skill fits it.
 type RoutingExample = (&'static str, &'static str, bool);
@@ -23,19 +24,29 @@ const EXAMPLES: [(&str, &str, &[RoutingExample]); 3] = [
     (
         "recipes",
         "Suggests recipes. Use when the user asks what to cook.",
-        &[("What can I make with eggs and rice?", "cooking", true), ("Why is the sky blue?", "physics", false)],
+        &[
+            ("What can I make with eggs and rice?", "cooking", true),
+            ("Why is the sky blue?", "physics", false),
+        ],
     ),
     (
         "gardening",
         "Use for questions about growing plants.",
-        &[("Write a letter to my landlord.", "a letter", false), ("When should I prune my roses?", "plants", true)],
+        &[
+            ("Write a letter to my landlord.", "a letter", false),
+            ("When should I prune my roses?", "plants", true),
+        ],
     ),
     (
         "regex-help",
         "Writes and explains regular expressions.",
         &[
             ("Plan a weekend in Rome.", "travel", false),
-            ("Write a pattern that matches dates.", "a regular expression", true),
+            (
+                "Write a pattern that matches dates.",
+                "a regular expression",
+                true,
+            ),
             ("Install Node on my laptop.", "installing software", false),
         ],
     ),
@@ -56,14 +67,29 @@ pub struct RoutingAgent {
 
 impl RoutingAgent {
     /// The skill that the model picks. The turn stays out of the transcript, which a judge reads.
-    async fn route<'a>(&self, task: &AgentTask<'a>, answer: &mut Answer) -> Result<Option<&'a Skill>, TrialError> {
+    async fn route<'a>(
+        &self,
+        task: &AgentTask<'a>,
+        answer: &mut Answer,
+    ) -> Result<Option<&'a Skill>, TrialError> {
         let staged = task.dirs.skills.iter().map(|bundle| &bundle.skill);
-        let offered: Vec<_> = staged.filter(|skill| skill.is_listed() && !task.preload.contains(&skill.id)).collect();
-        let Some(longest_id) = offered.iter().map(|skill| skill.id.len()).max() else { return Ok(None) };
+        let offered: Vec<_> = staged
+            .filter(|skill| skill.is_listed() && !task.preload.contains(&skill.id))
+            .collect();
+        let Some(longest_id) = offered.iter().map(|skill| skill.id.len()).max() else {
+            return Ok(None);
+        };
 
         let mut messages = worked_examples();
-        let menu = menu(offered.iter().map(|skill| (skill.id.as_str(), skill.description.as_str())));
-        messages.push(Message::User(format!("{menu}Request: {}", task.request.trim())));
+        let menu = menu(
+            offered
+                .iter()
+                .map(|skill| (skill.id.as_str(), skill.description.as_str())),
+        );
+        messages.push(Message::User(format!(
+            "{menu}Request: {}",
+            task.request.trim()
+        )));
         messages.push(Message::Assistant(ModelReply::text("Topic:")));
         let max_tokens = TOPIC_TOKENS + longest_id as u32;
         let request = ModelRequest {
@@ -77,17 +103,26 @@ impl RoutingAgent {
         answer.spent += reply.spent;
 
         let named = named(&reply.text);
-        let skill = task.dirs.skill(named).or_else(|| task.dirs.skill(&named.to_lowercase()));
+        let skill = task
+            .dirs
+            .skill(named)
+            .or_else(|| task.dirs.skill(&named.to_lowercase()));
         Ok(skill.filter(|skill| offered.iter().any(|other| other.id == skill.id)))
     }
 
     /// Gets the next reply into `answer`, and adds it to the conversation.
-    async fn respond(&self, request: &mut ModelRequest, answer: &mut Answer) -> Result<(), TrialError> {
+    async fn respond(
+        &self,
+        request: &mut ModelRequest,
+        answer: &mut Answer,
+    ) -> Result<(), TrialError> {
         let reply = self.client.call(request).await?;
         answer.spent += reply.spent;
         answer.text = reply.text.trim().to_owned();
         answer.cut = reply.cut.then_some(LimitHit::MaxTokens);
-        answer.transcript.push(TranscriptStep::Assistant { text: answer.text.clone() });
+        answer.transcript.push(TranscriptStep::Assistant {
+            text: answer.text.clone(),
+        });
         request.messages.push(Message::Assistant(reply));
         Ok(())
     }
@@ -96,28 +131,47 @@ impl RoutingAgent {
 #[async_trait(?Send)]
 impl Agent for RoutingAgent {
     async fn perform(&self, task: &AgentTask<'_>) -> Result<Answer, TrialError> {
-        let mut answer =
-            Answer { transcript: vec![TranscriptStep::User { text: task.request.to_owned() }], ..Answer::default() };
+        let mut answer = Answer {
+            transcript: vec![TranscriptStep::User {
+                text: task.request.to_owned(),
+            }],
+            ..Answer::default()
+        };
         if let Some(skill) = self.route(task, &mut answer).await? {
             answer.loaded.push(skill.id.clone());
-            answer.transcript.push(TranscriptStep::Load { skill: skill.id.clone() });
+            answer.transcript.push(TranscriptStep::Load {
+                skill: skill.id.clone(),
+            });
         }
         // Nothing loads after the routing turn, so a trial of triggering alone is decided either way.
         if task.stop_at.is_some() {
             return Ok(answer);
         }
 
-        let max_tokens = if self.max_tokens < HOSTED_TOKENS { self.max_tokens } else { ANSWER_TOKENS };
-        let mut request = first_request(ANSWERING, opening(task, &mut answer)?, max_tokens, task.seed);
+        let max_tokens = if self.max_tokens < HOSTED_TOKENS {
+            self.max_tokens
+        } else {
+            ANSWER_TOKENS
+        };
+        let mut request = first_request(
+            ANSWERING,
+            opening(task, &mut answer)?,
+            max_tokens,
+            task.seed,
+        );
         self.respond(&mut request, &mut answer).await?;
         for turns in 1.. {
             answer.turns = Some(turns);
-            let Some(reply) = task.reply(&answer).await? else { break };
+            let Some(reply) = task.reply(&answer).await? else {
+                break;
+            };
             if turns >= task.max_turns {
                 answer.cut = Some(LimitHit::MaxTurns);
                 break;
             }
-            answer.transcript.push(TranscriptStep::User { text: reply.clone() });
+            answer.transcript.push(TranscriptStep::User {
+                text: reply.clone(),
+            });
             request.messages.push(Message::User(reply));
             self.respond(&mut request, &mut answer).await?;
         }
@@ -129,7 +183,9 @@ impl Agent for RoutingAgent {
         let max_tokens = self.max_tokens.min(prompt.reply_tokens.max(100) * 2);
         let mut request = first_request(&prompt.system, prompt.user.clone(), max_tokens, seed);
         if !prompt.opening.is_empty() {
-            request.messages.push(Message::Assistant(ModelReply::text(prompt.opening)));
+            request
+                .messages
+                .push(Message::Assistant(ModelReply::text(prompt.opening)));
         }
         let mut answer = answer_from(self.client.call(&request).await?);
         answer.text.insert_str(0, prompt.opening);
@@ -143,22 +199,36 @@ fn worked_examples() -> Vec<Message> {
         let mut menu = menu([(name, description)]);
         for &(request, topic, fits) in examples {
             let choice = if fits { name } else { "none" };
-            messages.push(Message::User(format!("{}Request: {request}", std::mem::take(&mut menu))));
-            messages.push(Message::Assistant(ModelReply::text(format!("Topic: {topic}. Skill: {choice}"))));
+            messages.push(Message::User(format!(
+                "{}Request: {request}",
+                std::mem::take(&mut menu)
+            )));
+            messages.push(Message::Assistant(ModelReply::text(format!(
+                "Topic: {topic}. Skill: {choice}"
+            ))));
         }
     }
     messages
 }
 
 fn menu<'a>(skills: impl IntoIterator<Item = (&'a str, &'a str)>) -> String {
-    let lines: String = skills.into_iter().map(|(name, description)| format!("- {name}: {description}\n")).collect();
+    let lines: String = skills
+        .into_iter()
+        .map(|(name, description)| format!("- {name}: {description}\n"))
+        .collect();
     format!("Skills:\n{lines}")
 }
 
 /// The name in a routing reply, or nothing.
 fn named(reply: &str) -> &str {
-    let rest = reply.split_once("Skill:").map_or("", |(_, rest)| rest.trim_start());
-    let sentence = rest.split(['\n', ',', '(']).flat_map(|part| part.split(". ")).next().unwrap_or_default();
+    let rest = reply
+        .split_once("Skill:")
+        .map_or("", |(_, rest)| rest.trim_start());
+    let sentence = rest
+        .split(['\n', ',', '('])
+        .flat_map(|part| part.split(". "))
+        .next()
+        .unwrap_or_default();
     sentence.trim_matches([' ', '.', '`', '*', '"'])
 }
 
@@ -167,21 +237,37 @@ fn named(reply: &str) -> &str {
 fn opening(task: &AgentTask, answer: &mut Answer) -> Result<String, TrialError> {
     let mut parts = Vec::new();
     let in_use = |id| task.preload.contains(id) || answer.loaded.contains(id);
-    for bundle in task.dirs.skills.iter().filter(|bundle| in_use(&bundle.skill.id)) {
+    for bundle in task
+        .dirs
+        .skills
+        .iter()
+        .filter(|bundle| in_use(&bundle.skill.id))
+    {
         let body = bundle.skill.document.body.trim();
-        if bundle.files.files.iter().any(|(place, _)| body.contains(&slashed(place))) {
-            answer.lacked.push(format!("a tool to open the files of {}", bundle.skill.id));
+        if bundle
+            .files
+            .files
+            .iter()
+            .any(|(place, _)| body.contains(&slashed(place)))
+        {
+            answer
+                .lacked
+                .push(format!("a tool to open the files of {}", bundle.skill.id));
         }
         parts.push(body.replace("$ARGUMENTS", task.request));
     }
 
     let work = &task.dirs.work;
     let hidden = |place: &Path| place.starts_with(".git");
-    let listing = FolderListing::of(work, work, &hidden).map_err(|problem| TrialError::Error(problem.to_string()))?;
+    let listing = FolderListing::of(work, work, &hidden)
+        .map_err(|problem| TrialError::Error(problem.to_string()))?;
     let (mut room, mut all_shown) = (FILE_BYTES, true);
     for (place, source) in &listing.files {
         let name = slashed(place);
-        let cost = source.metadata().ok().map(|metadata| metadata.len() + name.len() as u64);
+        let cost = source
+            .metadata()
+            .ok()
+            .map(|metadata| metadata.len() + name.len() as u64);
         match cost
             .filter(|&cost| cost <= room)
             .and_then(|cost| Some((cost, text::read(source, SizeLimit::CASES).ok()?)))
@@ -194,9 +280,15 @@ fn opening(task: &AgentTask, answer: &mut Answer) -> Result<String, TrialError> 
         }
     }
     if !all_shown {
-        answer.lacked.push("a tool to read large or binary files".to_owned());
+        answer
+            .lacked
+            .push("a tool to read large or binary files".to_owned());
     }
-    answer.lacked.extend(task.tools.iter().map(|tool| format!("a way to call `{}`", tool.name)));
+    answer.lacked.extend(
+        task.tools
+            .iter()
+            .map(|tool| format!("a way to call `{}`", tool.name)),
+    );
     parts.push(task.request.trim().to_owned());
     Ok(parts.join("\n\n"))
 }

@@ -19,20 +19,37 @@ pub struct TrialDirs {
 }
 
 impl TrialDirs {
-    pub fn new(skills: Vec<Rc<SkillBundle>>, agents: Rc<[AgentFile]>, keep: bool) -> io::Result<Self> {
+    pub fn new(
+        skills: Vec<Rc<SkillBundle>>,
+        agents: Rc<[AgentFile]>,
+        keep: bool,
+    ) -> io::Result<Self> {
         let root = ScratchDir::new(keep)?;
-        let dirs = Self { config: root.path.join("config"), work: root.path.join("work"), root, skills, agents };
+        let dirs = Self {
+            config: root.path.join("config"),
+            work: root.path.join("work"),
+            root,
+            skills,
+            agents,
+        };
         std::fs::create_dir(&dirs.config)?;
         std::fs::create_dir(&dirs.work)?;
         if !dirs.skills.is_empty() {
             std::fs::create_dir(dirs.config.join("skills"))?;
         }
-        dirs.skills.iter().try_for_each(|bundle| dirs.stage(bundle))?;
+        dirs.skills
+            .iter()
+            .try_for_each(|bundle| dirs.stage(bundle))?;
         for agent in dirs.agents.iter() {
             let dir = dirs.config.join("agents");
             std::fs::create_dir_all(&dir)?;
-            let name = agent.name.replace(|c: char| !c.is_alphanumeric() && c != '_', "-");
-            std::fs::write(dir.join(format!("{name}.md")), dirs.agent_text(agent, &agent.source))?;
+            let name = agent
+                .name
+                .replace(|c: char| !c.is_alphanumeric() && c != '_', "-");
+            std::fs::write(
+                dir.join(format!("{name}.md")),
+                dirs.agent_text(agent, &agent.source),
+            )?;
         }
         Ok(dirs)
     }
@@ -45,7 +62,9 @@ impl TrialDirs {
             std::fs::write(dir.join(SKILL_FILE), self.with_paths(skill, &skill.source))?;
             bundle.contents.write_to(dir)
         };
-        let Some((within, top)) = bundle.plugin.as_ref().zip(self.plugin_dir(skill)) else { return write(&dir) };
+        let Some((within, top)) = bundle.plugin.as_ref().zip(self.plugin_dir(skill)) else {
+            return write(&dir);
+        };
         if !top.exists() {
             std::fs::create_dir_all(&top)?;
             std::fs::create_dir_all(self.plugin_data())?;
@@ -74,18 +93,36 @@ impl TrialDirs {
     /// An agent file's `text`, with its paths pointed at the trial's copies: those of its plugin, and that of its
     /// `procedure`, which lies in a skill's folder in the user's project.
     pub fn agent_text(&self, agent: &AgentFile, text: &str) -> String {
-        let is_its_plugin =
-            |within: &PluginPlace| agent.file.canonicalize().is_ok_and(|file| file.starts_with(&within.plugin.root));
-        let sibling = self.skills.iter().find(|bundle| bundle.plugin.as_ref().is_some_and(is_its_plugin));
-        let text = sibling.map_or_else(|| text.to_owned(), |bundle| self.with_paths(&bundle.skill, text));
-        let Some(written) = agent.document.text("procedure") else { return text };
+        let is_its_plugin = |within: &PluginPlace| {
+            agent
+                .file
+                .canonicalize()
+                .is_ok_and(|file| file.starts_with(&within.plugin.root))
+        };
+        let sibling = self
+            .skills
+            .iter()
+            .find(|bundle| bundle.plugin.as_ref().is_some_and(is_its_plugin));
+        let text = sibling.map_or_else(
+            || text.to_owned(),
+            |bundle| self.with_paths(&bundle.skill, text),
+        );
+        let Some(written) = agent.document.text("procedure") else {
+            return text;
+        };
         let staged = self.skills.iter().find_map(|bundle| {
             let folder = Path::new(bundle.skill.dir.file_name()?);
-            let (place, _) =
-                bundle.files.files.iter().find(|(place, _)| Path::new(written).ends_with(folder.join(place)))?;
+            let (place, _) = bundle
+                .files
+                .files
+                .iter()
+                .find(|(place, _)| Path::new(written).ends_with(folder.join(place)))?;
             Some(self.skill_dir(&bundle.skill).join(place))
         });
-        staged.map_or_else(|| text.clone(), |path| text.replace(written, &path.to_string_lossy()))
+        staged.map_or_else(
+            || text.clone(),
+            |path| text.replace(written, &path.to_string_lossy()),
+        )
     }
 
     /// Where an agent finds the skill. For one that is staged in its plugin, this is a link.
@@ -95,7 +132,10 @@ impl TrialDirs {
 
     pub fn skill_dir(&self, skill: &Skill) -> PathBuf {
         let in_plugin = self.plugin_place(skill).zip(self.plugin_dir(skill));
-        in_plugin.map_or_else(|| self.listed_dir(skill), |(within, top)| top.join(&within.place))
+        in_plugin.map_or_else(
+            || self.listed_dir(skill),
+            |(within, top)| top.join(&within.place),
+        )
     }
 
     pub fn plugins(&self) -> PathBuf {
@@ -104,7 +144,10 @@ impl TrialDirs {
     }
 
     pub fn plugin_dir(&self, skill: &Skill) -> Option<PathBuf> {
-        Some(self.plugins().join(&self.plugin_place(skill)?.plugin.hash[..8]))
+        Some(
+            self.plugins()
+                .join(&self.plugin_place(skill)?.plugin.hash[..8]),
+        )
     }
 
     pub fn plugin_data(&self) -> PathBuf {
@@ -127,7 +170,13 @@ impl TrialDirs {
         let unlabelled = name.rsplit_once(" (").map_or(&*name, |(id, _)| id);
         let bare = unlabelled.rsplit(':').next().unwrap_or(unlabelled);
         let mut skills = self.skills.iter().map(|bundle| &bundle.skill);
-        let exact = skills.clone().find(|skill| skill.id == name || skill.folder() == name);
-        exact.or_else(|| skills.find(|skill| skill.name() == Some(bare) || skill.id.rsplit(':').next() == Some(bare)))
+        let exact = skills
+            .clone()
+            .find(|skill| skill.id == name || skill.folder() == name);
+        exact.or_else(|| {
+            skills.find(|skill| {
+                skill.name() == Some(bare) || skill.id.rsplit(':').next() == Some(bare)
+            })
+        })
     }
 }

@@ -28,7 +28,11 @@ pub struct TrialUser<'a> {
 
 impl<'a> TrialUser<'a> {
     pub fn new(replies: &'a [String], person: Option<(&'a str, &'a dyn Agent)>) -> Self {
-        Self { replies, person, ..Self::default() }
+        Self {
+            replies,
+            person,
+            ..Self::default()
+        }
     }
 
     pub fn is_played(&self) -> bool {
@@ -43,18 +47,33 @@ impl AgentTask<'_> {
         if answer.cut.is_some() || answer.text.is_empty() || self.is_decided(answer) {
             return Ok(None);
         }
-        if let Some(reply) = user.replies.get(user.scripted.get()).filter(|_| may_ask(&answer.text)) {
+        if let Some(reply) = user
+            .replies
+            .get(user.scripted.get())
+            .filter(|_| may_ask(&answer.text))
+        {
             user.scripted.update(|sent| sent + 1);
             return Ok(Some(reply.clone()));
         }
-        let Some((knows, player)) = user.person.filter(|_| user.played.get() < MOST_PLAYED) else { return Ok(None) };
+        let Some((knows, player)) = user.person.filter(|_| user.played.get() < MOST_PLAYED) else {
+            return Ok(None);
+        };
         user.played.update(|sent| sent + 1);
-        let told = json!({"you_know": knows, "conversation": self.conversation(answer)}).to_string();
-        let prompt = Prompt { system: PLAYING.to_owned(), user: told, reply_tokens: 100, ..Prompt::default() };
+        let told =
+            json!({"you_know": knows, "conversation": self.conversation(answer)}).to_string();
+        let prompt = Prompt {
+            system: PLAYING.to_owned(),
+            user: told,
+            reply_tokens: 100,
+            ..Prompt::default()
+        };
         let reply = player.complete(&prompt, self.seed).await?;
-        user.spent.update(|spent| [spent, reply.spent].into_iter().sum());
+        user.spent
+            .update(|spent| [spent, reply.spent].into_iter().sum());
         if reply.cut.is_some() || reply.text.trim().is_empty() {
-            return Err(TrialError::Error("the model that plays the user gave no whole reply".to_owned()));
+            return Err(TrialError::Error(
+                "the model that plays the user gave no whole reply".to_owned(),
+            ));
         }
         Ok((!reply.text.contains(NOTHING_ASKED)).then(|| reply.text.trim().to_owned()))
     }
@@ -62,11 +81,15 @@ impl AgentTask<'_> {
     /// What the person saw, less the skills' names and folders, which would tell them the side.
     fn conversation(&self, answer: &Answer) -> Value {
         let skills = self.dirs.skills.iter().map(|bundle| &bundle.skill);
-        let names: Vec<_> = skills.flat_map(|skill| [skill.id.as_str()].into_iter().chain(skill.name())).collect();
+        let names: Vec<_> = skills
+            .flat_map(|skill| [skill.id.as_str()].into_iter().chain(skill.name()))
+            .collect();
         let shown = |said: &str| {
             let said = said.replace(&*self.dirs.root().to_string_lossy(), "");
             // A name that the request holds is a word that both sides use.
-            let secret = names.iter().filter(|name| text::find_word(self.request, name).is_none());
+            let secret = names
+                .iter()
+                .filter(|name| text::find_word(self.request, name).is_none());
             let masked = secret.fold(said, |mut said, name| {
                 while let Some(at) = text::find_word(&said, name) {
                     said.replace_range(at..at + name.len(), "…");
@@ -75,8 +98,13 @@ impl AgentTask<'_> {
             });
             json!({"assistant": text::clip(&masked, MESSAGE_CHARS)})
         };
-        let earlier = exchanges(answer).flat_map(|(asked, replied)| [shown(asked), json!({"you": replied})]);
-        [json!({"you": self.request})].into_iter().chain(earlier).chain([shown(&answer.text)]).collect()
+        let earlier =
+            exchanges(answer).flat_map(|(asked, replied)| [shown(asked), json!({"you": replied})]);
+        [json!({"you": self.request})]
+            .into_iter()
+            .chain(earlier)
+            .chain([shown(&answer.text)])
+            .collect()
     }
 }
 
@@ -96,7 +124,9 @@ pub fn exchanges(answer: &Answer) -> impl Iterator<Item = (&str, &str)> {
 /// Each line that is not code, without the marks of emphasis at its end.
 fn prose(message: &str) -> impl Iterator<Item = &str> {
     let lines = message.split("```").step_by(2).flat_map(str::lines);
-    lines.map(|line| line.trim().trim_end_matches(['*', '_', ')', '"', '”'])).filter(|line| !line.is_empty())
+    lines
+        .map(|line| line.trim().trim_end_matches(['*', '_', ')', '"', '”']))
+        .filter(|line| !line.is_empty())
 }
 
 const QUESTION_MARKS: [char; 3] = ['?', '？', '؟'];
@@ -104,13 +134,23 @@ const QUESTION_MARKS: [char; 3] = ['?', '？', '؟'];
 /// Whether a scripted reply is worth sending. It errs towards yes, since an answer that was already right stands
 /// whatever follows it.
 fn may_ask(message: &str) -> bool {
-    const REQUESTS: &[&str] = &["please ", "tell me", "let me know", "give me", "i need", "주세요", "말씀해"];
+    const REQUESTS: &[&str] = &[
+        "please ",
+        "tell me",
+        "let me know",
+        "give me",
+        "i need",
+        "주세요",
+        "말씀해",
+    ];
     prose(message).any(|line| {
         // One inside a word belongs to a URL or a pattern.
         let mut after = line.split('?').skip(1);
         after.any(|rest| !rest.starts_with(char::is_alphanumeric))
             || line.contains(&QUESTION_MARKS[1..])
-            || REQUESTS.iter().any(|words| line.to_lowercase().contains(words))
+            || REQUESTS
+                .iter()
+                .any(|words| line.to_lowercase().contains(words))
     })
 }
 
@@ -122,9 +162,12 @@ pub fn is_left_waiting(answer: &Answer, case: &Case) -> bool {
 
 /// Whether the message holds questions and nothing else, so that there is no work to score.
 pub fn only_asks(message: &str) -> bool {
-    let is_question =
-        |line: &str| line.ends_with(QUESTION_MARKS) && ![". ", "! ", "。"].iter().any(|end| line.contains(end));
-    let mut lines = prose(message).map(|line| line.trim_start_matches(|c: char| !c.is_alphabetic())).peekable();
+    let is_question = |line: &str| {
+        line.ends_with(QUESTION_MARKS) && ![". ", "! ", "。"].iter().any(|end| line.contains(end))
+    };
+    let mut lines = prose(message)
+        .map(|line| line.trim_start_matches(|c: char| !c.is_alphabetic()))
+        .peekable();
     !message.contains("```") && lines.peek().is_some() && lines.all(is_question)
 }
 
@@ -145,7 +188,11 @@ mod tests {
             ("```\nlet port = read()?;\n```", false, false),
             ("", false, false),
         ] {
-            assert_eq!((may_ask(message), only_asks(message)), (may, only), "{message}");
+            assert_eq!(
+                (may_ask(message), only_asks(message)),
+                (may, only),
+                "{message}"
+            );
         }
     }
 }

@@ -25,7 +25,8 @@ async fn arrival(signal: libc::c_int) {
     // SAFETY: with no new action, the call only fills in the old one.
     let is_ignored = unsafe {
         let mut action: libc::sigaction = std::mem::zeroed();
-        libc::sigaction(signal, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
+        libc::sigaction(signal, std::ptr::null(), &mut action) == 0
+            && action.sa_sigaction == libc::SIG_IGN
     };
     // A handler would undo `nohup`.
     match (!is_ignored).then(|| tokio::signal::unix::signal(signal.into())) {

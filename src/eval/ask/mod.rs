@@ -29,16 +29,33 @@ impl Asker {
 
     /// Asks, and once more if `read` refuses the reply. The model is shown `read`'s complaint, so word it as an
     /// instruction.
-    pub async fn ask<T>(&self, question: &Prompt, read: impl Fn(&str) -> Result<T, String>) -> Result<T, TrialError> {
+    pub async fn ask<T>(
+        &self,
+        question: &Prompt,
+        read: impl Fn(&str) -> Result<T, String>,
+    ) -> Result<T, TrialError> {
         let complaint = match self.once(question, 0).await?.and_then(|reply| read(&reply)) {
             Ok(value) => return Ok(value),
             Err(complaint) => text::clip(&complaint, 600),
         };
-        let user =
-            format!("{}\n\nAn earlier reply to this could not be used: {complaint}\nAvoid that fault.", question.user);
-        self.once(&Prompt { user, ..question.clone() }, 1).await?.and_then(|reply| read(&reply)).map_err(|complaint| {
+        let user = format!(
+            "{}\n\nAn earlier reply to this could not be used: {complaint}\nAvoid that fault.",
+            question.user
+        );
+        self.once(
+            &Prompt {
+                user,
+                ..question.clone()
+            },
+            1,
+        )
+        .await?
+        .and_then(|reply| read(&reply))
+        .map_err(|complaint| {
             let complaint = text::clip(&text::one_line(&complaint), 300);
-            TrialError::Error(format!("the model's reply was unusable twice ({complaint}); try a stronger --model"))
+            TrialError::Error(format!(
+                "the model's reply was unusable twice ({complaint}); try a stronger --model"
+            ))
         })
     }
 
@@ -60,8 +77,13 @@ impl Asker {
             }
             (index, answer)
         };
-        let mut answers: Vec<_> = questions.iter().map(|_| Err(TrialError::Error("interrupted".to_owned()))).collect();
-        let asking = stream::iter(questions.iter().enumerate()).map(ask).buffer_unordered(AT_ONCE);
+        let mut answers: Vec<_> = questions
+            .iter()
+            .map(|_| Err(TrialError::Error("interrupted".to_owned())))
+            .collect();
+        let asking = stream::iter(questions.iter().enumerate())
+            .map(ask)
+            .buffer_unordered(AT_ONCE);
         for (index, answer) in asking.take_until(interruption()).collect::<Vec<_>>().await {
             answers[index] = answer;
         }
@@ -69,7 +91,11 @@ impl Asker {
     }
 
     /// The reply's text, or the complaint that it was cut.
-    async fn once(&self, question: &Prompt, seed: u64) -> Result<Result<String, String>, TrialError> {
+    async fn once(
+        &self,
+        question: &Prompt,
+        seed: u64,
+    ) -> Result<Result<String, String>, TrialError> {
         let answer = self.agent.complete(question, seed).await?;
         Ok(match answer.cut {
             Some(_) => Err("it ran out of tokens before its end".to_owned()),

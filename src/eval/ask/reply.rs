@@ -11,10 +11,12 @@ const MOST_OBJECTS: usize = 200;
 const MOST_DEPTH: usize = 32;
 
 /// A brace and a key, quoted or not. Braces in prose have none.
-static OBJECT_START: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"\{\s*(?:["'}]|//|\w+\s*:\s*[\["'{])"#).expect("a built-in pattern"));
-static BACKSLASH: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"\\(["'\\/bfnrt]|u[0-9a-fA-F]{4})?"#).expect("a built-in pattern"));
+static OBJECT_START: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"\{\s*(?:["'}]|//|\w+\s*:\s*[\["'{])"#).expect("a built-in pattern")
+});
+static BACKSLASH: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"\\(["'\\/bfnrt]|u[0-9a-fA-F]{4})?"#).expect("a built-in pattern")
+});
 
 /// The last JSON object in `reply` that reads as a `T`, since a model that corrects itself ends on what it means.
 pub fn json<T: DeserializeOwned>(reply: &str) -> Result<T, String> {
@@ -42,7 +44,11 @@ pub fn objects(reply: &str) -> Vec<Result<Value, String>> {
             Ok(value) => (Ok(value), strict.byte_offset()),
             Err(error) => {
                 let length = extent(rest);
-                (repair(&rest[..length]).ok_or_else(|| format!("its JSON is not as asked: {error}")), length)
+                (
+                    repair(&rest[..length])
+                        .ok_or_else(|| format!("its JSON is not as asked: {error}")),
+                    length,
+                )
             }
         };
         found.push(object);
@@ -71,7 +77,8 @@ fn extent(text: &str) -> usize {
 fn repair(object: &str) -> Option<Value> {
     let object = object.trim_end_matches(|c: char| c == '`' || c.is_whitespace());
     let depths = object.bytes().scan(0_usize, |depth, byte| {
-        *depth = (*depth + usize::from(b"[{".contains(&byte))).saturating_sub(b"]}".contains(&byte).into());
+        *depth = (*depth + usize::from(b"[{".contains(&byte)))
+            .saturating_sub(b"]}".contains(&byte).into());
         Some(*depth)
     });
     // One that breaks off in mid-value is not slightly broken: the rest of it is unknown.
@@ -84,15 +91,28 @@ fn repair(object: &str) -> Option<Value> {
         None => r"\\".to_owned(),
     });
     serde_json::from_str(&object).ok().or_else(|| {
-        let repaired = std::panic::catch_unwind(|| jsonrepair::repair_json(&object, &jsonrepair::Options::default()));
-        serde_json::from_str(&repaired.ok()?.ok()?).ok().filter(Value::is_object)
+        let repaired = std::panic::catch_unwind(|| {
+            jsonrepair::repair_json(&object, &jsonrepair::Options::default())
+        });
+        serde_json::from_str(&repaired.ok()?.ok()?)
+            .ok()
+            .filter(Value::is_object)
     })
 }
 
 /// `reply` without a code fence that encloses all of it.
 pub fn unfenced(reply: &str) -> &str {
     let reply = reply.trim();
-    let inside = || Some(reply.strip_prefix("```")?.split_once('\n')?.1.strip_suffix("```")?.trim_end_matches('`'));
+    let inside = || {
+        Some(
+            reply
+                .strip_prefix("```")?
+                .split_once('\n')?
+                .1
+                .strip_suffix("```")?
+                .trim_end_matches('`'),
+        )
+    };
     inside().map_or(reply, str::trim)
 }
 
@@ -115,7 +135,10 @@ mod tests {
     #[test]
     fn a_slightly_broken_object_is_read_with_its_text_whole() {
         for (reply, expected) in [
-            (r#"In {braces}: {"a": "\d+ in C:\users"}"#, r"\d+ in C:\users"),
+            (
+                r#"In {braces}: {"a": "\d+ in C:\users"}"#,
+                r"\d+ in C:\users",
+            ),
             ("```json\n{\"a\": \"x\ny\",}\n```\nDone {now}.", "x\ny"),
             ("{'a': 'x', 'b': True}", "x"),
             ("{a: \"한글\" // note\n}", "한글"),
@@ -127,7 +150,10 @@ mod tests {
 
     #[test]
     fn the_last_object_wins_and_a_cut_one_is_no_answer() {
-        assert_eq!(read(r#"{"a": "x",} No: {"a": "y"} as in {"b": 1}"#).as_deref(), Some("y"));
+        assert_eq!(
+            read(r#"{"a": "x",} No: {"a": "y"} as in {"b": 1}"#).as_deref(),
+            Some("y")
+        );
         assert_eq!(read(r#"{"a": "x"} No: {"a": "y"#), None);
         assert_eq!(read(&format!("{{\"a\": {}}}", "[".repeat(100_000))), None);
     }

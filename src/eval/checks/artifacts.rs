@@ -34,17 +34,27 @@ pub struct TrialArtifacts {
 impl TrialArtifacts {
     /// Whether it holds all that the checks of `case` look at.
     pub fn covers(&self, case: &Case) -> bool {
-        let is_listed = |pattern: &FileGlob| !self.unlisted.iter().any(|folder| pattern.may_enter(folder));
+        let is_listed =
+            |pattern: &FileGlob| !self.unlisted.iter().any(|folder| pattern.may_enter(folder));
         let is_kept = |pattern: &FileGlob| {
-            is_listed(pattern) && self.files(pattern).iter().all(|(_, content)| matches!(content, FileContent::Text(_)))
+            is_listed(pattern)
+                && self
+                    .files(pattern)
+                    .iter()
+                    .all(|(_, content)| matches!(content, FileContent::Text(_)))
         };
-        FileGlob::read_by(case).all(|pattern| self.named.contains(&pattern.source) || is_kept(&pattern))
-            && FileGlob::sought_by(case).all(|pattern| self.sought.contains(&pattern.source) || is_listed(&pattern))
+        FileGlob::read_by(case)
+            .all(|pattern| self.named.contains(&pattern.source) || is_kept(&pattern))
+            && FileGlob::sought_by(case)
+                .all(|pattern| self.sought.contains(&pattern.source) || is_listed(&pattern))
     }
 
     /// The file with this very name, or else those that match it as a glob.
     pub fn files(&self, pattern: &FileGlob) -> Vec<(&str, &FileContent)> {
-        let mut found = Vec::from_iter(self.entries().filter(|(name, _)| pattern.reads(name, &self.unlisted)));
+        let mut found = Vec::from_iter(
+            self.entries()
+                .filter(|(name, _)| pattern.reads(name, &self.unlisted)),
+        );
         if found.iter().any(|(name, _)| *name == pattern.source) {
             found.retain(|(name, _)| *name == pattern.source);
         }
@@ -54,7 +64,8 @@ impl TrialArtifacts {
     /// The files and folders that are there at the end.
     pub fn entries(&self) -> impl Iterator<Item = (&str, &FileContent)> {
         let all = self.answer.files.iter().chain(&self.others);
-        all.filter(|(_, content)| **content != FileContent::Deleted).map(|(name, content)| (name.as_str(), content))
+        all.filter(|(_, content)| **content != FileContent::Deleted)
+            .map(|(name, content)| (name.as_str(), content))
     }
 }
 
@@ -68,13 +79,24 @@ impl FileGlob {
     const WILD: [char; 4] = ['*', '?', '[', '{'];
 
     pub fn new(source: &str) -> Self {
-        let glob = source.contains(Self::WILD).then(|| GlobBuilder::new(source).literal_separator(true).build().ok());
-        Self { source: source.to_owned(), glob: glob.flatten().map(|glob| glob.compile_matcher()) }
+        let glob = source.contains(Self::WILD).then(|| {
+            GlobBuilder::new(source)
+                .literal_separator(true)
+                .build()
+                .ok()
+        });
+        Self {
+            source: source.to_owned(),
+            glob: glob.flatten().map(|glob| glob.compile_matcher()),
+        }
     }
 
     /// What the case's text checks read.
     pub fn read_by(case: &Case) -> impl Iterator<Item = Self> {
-        case.checks.iter().filter_map(|check| check.file.as_deref()).map(Self::new)
+        case.checks
+            .iter()
+            .filter_map(|check| check.file.as_deref())
+            .map(Self::new)
     }
 
     /// What its `file_exists` and `file_absent` look for.
@@ -92,19 +114,25 @@ impl FileGlob {
 
     /// Whether a text check reads the file `name`. In the folders that tools fill it reads only what it asks for.
     pub fn reads(&self, name: &str, generated: &[String]) -> bool {
-        let is_barred = |folder: &String| !folder.is_empty() && name.starts_with(folder) && !self.spells(folder);
+        let is_barred = |folder: &String| {
+            !folder.is_empty() && name.starts_with(folder) && !self.spells(folder)
+        };
         !name.ends_with('/') && self.matches(name) && !generated.iter().any(is_barred)
     }
 
     /// Whether it names `folder`, as `**/*.js` does not name `node_modules/`.
     pub fn spells(&self, folder: &str) -> bool {
-        folder.rsplit('/').nth(1).is_some_and(|name| self.source.split('/').any(|part| part == name))
+        folder
+            .rsplit('/')
+            .nth(1)
+            .is_some_and(|name| self.source.split('/').any(|part| part == name))
     }
 
     /// Whether something inside `folder`, which ends in `/` or is empty, could match.
     pub fn may_enter(&self, folder: &str) -> bool {
         let fixed = self.source.split(Self::WILD).next().unwrap_or_default();
-        let is_deep = self.source.contains("**") || self.source.matches('/').count() >= folder.matches('/').count();
+        let is_deep = self.source.contains("**")
+            || self.source.matches('/').count() >= folder.matches('/').count();
         fixed.starts_with(folder) || self.glob.is_some() && is_deep && folder.starts_with(fixed)
     }
 }

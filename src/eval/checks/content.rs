@@ -19,7 +19,9 @@ const PLAIN: [&str; 6] = ["", "", " ", "'", "\"", "-"];
 
 /// Of several files, one that holds what is wanted is enough, and so is one that holds what is forbidden.
 pub fn check(check: &Check, artifacts: &TrialArtifacts) -> Result<CheckMark, String> {
-    let Some(path) = &check.file else { return check_text(check, &artifacts.answer.text, None) };
+    let Some(path) = &check.file else {
+        return check_text(check, &artifacts.answer.text, None);
+    };
     let (mut last, mut unread) = (None, None);
     for (name, content) in artifacts.files(&FileGlob::new(path)) {
         let mut mark = match (content, artifacts.faults.get(name)) {
@@ -34,25 +36,46 @@ pub fn check(check: &Check, artifacts: &TrialArtifacts) -> Result<CheckMark, Str
         };
         let decides = mark.passed == Some(!forbids(check));
         if name != path && (mark.reason.is_some() || decides && forbids(check)) {
-            mark.reason = Some(mark.reason.map_or_else(|| format!("it is in {name}"), |why| format!("{name}: {why}")));
+            mark.reason = Some(mark.reason.map_or_else(
+                || format!("it is in {name}"),
+                |why| format!("{name}: {why}"),
+            ));
         }
         if decides {
             return Ok(mark);
         }
         last = Some(mark);
     }
-    unread.map_or_else(|| Ok(last.unwrap_or(CheckMark::new(false, Some("there is no such file".to_owned())))), Err)
+    unread.map_or_else(
+        || {
+            Ok(last.unwrap_or(CheckMark::new(
+                false,
+                Some("there is no such file".to_owned()),
+            )))
+        },
+        Err,
+    )
 }
 
 fn forbids(check: &Check) -> bool {
-    matches!(check.test, CheckKind::NotContains(_) | CheckKind::NotRegex(_))
+    matches!(
+        check.test,
+        CheckKind::NotContains(_) | CheckKind::NotRegex(_)
+    )
 }
 
 fn check_text(check: &Check, content: &str, file: Option<&str>) -> Result<CheckMark, String> {
     let content = text::nfc(content).replace("\r\n", "\n");
     if let CheckKind::JsonSchema(_, schema) = &check.test {
-        let json = serde_json::from_str(crate::eval::ask::unfenced(&content)).map_err(|why| format!("not JSON: {why}"));
-        let fault = json.and_then(|json| schema.validate(&json).map_err(|why| text::clip(&why.to_string(), 300))).err();
+        let json = serde_json::from_str(crate::eval::ask::unfenced(&content))
+            .map_err(|why| format!("not JSON: {why}"));
+        let fault = json
+            .and_then(|json| {
+                schema
+                    .validate(&json)
+                    .map_err(|why| text::clip(&why.to_string(), 300))
+            })
+            .err();
         return Ok(CheckMark::new(fault.is_none(), fault));
     }
     let exact = holds(&check.test, &content, file.is_some())?;
@@ -63,20 +86,30 @@ fn check_text(check: &Check, content: &str, file: Option<&str>) -> Result<CheckM
     let squeezed = |text: &str| text.split_whitespace().collect::<String>();
     let ignored = if plain != content && holds(&check.test, &plain, file.is_some())? {
         Some("invisible or typographic characters")
-    } else if let (CheckKind::Contains(words), Some(DocumentKind::Pdf)) = (&check.test, file.and_then(DocumentKind::of))
+    } else if let (CheckKind::Contains(words), Some(DocumentKind::Pdf)) =
+        (&check.test, file.and_then(DocumentKind::of))
     {
         // A PDF places glyphs, so its spaces and line ends are the reader's guess.
-        squeezed(&plain).contains(&squeezed(words)).then_some("spaces and line ends")
+        squeezed(&plain)
+            .contains(&squeezed(words))
+            .then_some("spaces and line ends")
     } else {
         None
     };
-    Ok(CheckMark::new(ignored.is_some(), ignored.map(|what| format!("it passes once {what} are ignored"))))
+    Ok(CheckMark::new(
+        ignored.is_some(),
+        ignored.map(|what| format!("it passes once {what} are ignored")),
+    ))
 }
 
 /// Whether `content` has what the test wants or forbids.
 fn holds(test: &CheckKind, content: &str, is_file: bool) -> Result<bool, String> {
     // Blank space around an answer is not part of it, and would defeat `^` and `$`.
-    let trimmed = if is_file { content.strip_suffix('\n').unwrap_or(content) } else { content.trim() };
+    let trimmed = if is_file {
+        content.strip_suffix('\n').unwrap_or(content)
+    } else {
+        content.trim()
+    };
     match test {
         CheckKind::Contains(words) | CheckKind::NotContains(words) => Ok(content.contains(words)),
         CheckKind::Regex(pattern) | CheckKind::NotRegex(pattern) => {
@@ -89,7 +122,8 @@ fn holds(test: &CheckKind, content: &str, is_file: bool) -> Result<bool, String>
 
 /// A character that the check itself spells out is meant, so it stays.
 fn plain_form(content: &str, check: &str) -> String {
-    let plain = |found: &Captures| match (1..PLAIN.len()).find(|group| found.get(*group).is_some()) {
+    let plain = |found: &Captures| match (1..PLAIN.len()).find(|group| found.get(*group).is_some())
+    {
         Some(group) if !check.contains(&found[0]) => PLAIN[group].to_owned(),
         _ => found[0].to_owned(),
     };

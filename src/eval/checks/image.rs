@@ -18,7 +18,10 @@ impl StoredImage {
 
     pub fn open(&self) -> Option<Image> {
         let bytes = BASE64_STANDARD.decode(&self.0).ok()?;
-        Some(Image { media_type: media_type(&bytes)?, bytes })
+        Some(Image {
+            media_type: media_type(&bytes)?,
+            bytes,
+        })
     }
 }
 
@@ -28,7 +31,21 @@ fn media_type(bytes: &[u8]) -> Option<&'static str> {
         [0x89, b'P', b'N', b'G', ..] => Some("image/png"),
         [0xff, 0xd8, 0xff, ..] => Some("image/jpeg"),
         [b'G', b'I', b'F', b'8', ..] => Some("image/gif"),
-        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Some("image/webp"),
+        [
+            b'R',
+            b'I',
+            b'F',
+            b'F',
+            _,
+            _,
+            _,
+            _,
+            b'W',
+            b'E',
+            b'B',
+            b'P',
+            ..,
+        ] => Some("image/webp"),
         _ => None,
     }
 }

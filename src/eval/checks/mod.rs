@@ -25,31 +25,47 @@ pub struct CheckMark {
 
 impl CheckMark {
     pub fn new(passed: bool, reason: Option<String>) -> Self {
-        Self { passed: Some(passed), reason }
+        Self {
+            passed: Some(passed),
+            reason,
+        }
     }
 }
 
 pub fn commands(case: &Case) -> impl Iterator<Item = &str> {
-    case.checks
-        .iter()
-        .filter_map(|check| if let CheckKind::Command(command) = &check.test { Some(command.as_str()) } else { None })
+    case.checks.iter().filter_map(|check| {
+        if let CheckKind::Command(command) = &check.test {
+            Some(command.as_str())
+        } else {
+            None
+        }
+    })
 }
 
 /// Whether only an agent with tools could pass all of the case's checks.
 pub fn needs_tools(case: &Case) -> bool {
     case.checks.iter().any(|check| {
         check.file.is_some()
-            || matches!(check.test, CheckKind::FileExists(_) | CheckKind::ToolCalled(_) | CheckKind::Command(_))
+            || matches!(
+                check.test,
+                CheckKind::FileExists(_) | CheckKind::ToolCalled(_) | CheckKind::Command(_)
+            )
     })
 }
 
 /// A result for each check and unscored assertion. `judged` has a mark for each `judge` check.
 /// A check that could not be made is the error.
-pub fn score(case: &Case, artifacts: &TrialArtifacts, judged: &[CheckMark]) -> Result<Vec<CheckResult>, String> {
+pub fn score(
+    case: &Case,
+    artifacts: &TrialArtifacts,
+    judged: &[CheckMark],
+) -> Result<Vec<CheckResult>, String> {
     let (mut commands, mut judged) = (artifacts.commands.iter(), judged.iter());
     let mut results = Vec::new();
     for check in &case.checks {
-        let next = |marks: &mut std::slice::Iter<CheckMark>| marks.next().cloned().ok_or("it was never run".to_owned());
+        let next = |marks: &mut std::slice::Iter<CheckMark>| {
+            marks.next().cloned().ok_or("it was never run".to_owned())
+        };
         let plain = |passed| CheckMark::new(passed, None);
         let mark = match &check.test {
             CheckKind::Command(_) => next(&mut commands),
@@ -57,7 +73,9 @@ pub fn score(case: &Case, artifacts: &TrialArtifacts, judged: &[CheckMark]) -> R
             CheckKind::FileExists(path) => Ok(exists(artifacts, path)),
             CheckKind::FileAbsent(path) => Ok(plain(found(artifacts, path).is_empty())),
             CheckKind::ToolCalled(tool) => called(artifacts, tool, check).map(plain),
-            CheckKind::ToolNotCalled(tool) => called(artifacts, tool, check).map(|called| plain(!called)),
+            CheckKind::ToolNotCalled(tool) => {
+                called(artifacts, tool, check).map(|called| plain(!called))
+            }
             _ => content::check(check, artifacts),
         };
         let CheckMark { passed, reason } =
@@ -69,8 +87,12 @@ pub fn score(case: &Case, artifacts: &TrialArtifacts, judged: &[CheckMark]) -> R
             weight: Some(check.weight).filter(|weight| *weight != 1.0),
         });
     }
-    let unscored =
-        |assertion: &String| CheckResult { check: assertion.clone(), passed: None, reason: None, weight: None };
+    let unscored = |assertion: &String| CheckResult {
+        check: assertion.clone(),
+        passed: None,
+        reason: None,
+        weight: None,
+    };
     results.extend(case.unscored.iter().map(unscored));
     Ok(results)
 }
@@ -78,15 +100,26 @@ pub fn score(case: &Case, artifacts: &TrialArtifacts, judged: &[CheckMark]) -> R
 /// The files and folders that have this path, lie under it, or match it as a glob.
 fn found<'a>(artifacts: &'a TrialArtifacts, path: &str) -> Vec<&'a str> {
     let pattern = FileGlob::new(path);
-    let fits = |name: &&str| pattern.matches(name) || name.strip_prefix(path).is_some_and(|rest| rest.starts_with('/'));
-    artifacts.entries().map(|(name, _)| name).filter(fits).collect()
+    let fits = |name: &&str| {
+        pattern.matches(name)
+            || name
+                .strip_prefix(path)
+                .is_some_and(|rest| rest.starts_with('/'))
+    };
+    artifacts
+        .entries()
+        .map(|(name, _)| name)
+        .filter(fits)
+        .collect()
 }
 
 /// Plain text saved as `memo.docx` is not that document, and so does not count.
 fn exists(artifacts: &TrialArtifacts, path: &str) -> CheckMark {
     let mut reason = None;
     for name in found(artifacts, path) {
-        let Some(FileFault::Broken(why)) = artifacts.faults.get(name) else { return CheckMark::new(true, None) };
+        let Some(FileFault::Broken(why)) = artifacts.faults.get(name) else {
+            return CheckMark::new(true, None);
+        };
         reason = Some(format!("{name}: {why}"));
     }
     CheckMark::new(false, reason)
@@ -98,8 +131,16 @@ fn called(artifacts: &TrialArtifacts, tool: &str, check: &Check) -> Result<bool,
         if let TranscriptStep::Tool { name, input, .. } = step
             && name.eq_ignore_ascii_case(tool)
         {
-            let Some(pattern) = &check.with else { return Ok(true) };
-            let (json, fields) = (input.to_string(), input.as_object().into_iter().flat_map(|fields| fields.values()));
+            let Some(pattern) = &check.with else {
+                return Ok(true);
+            };
+            let (json, fields) = (
+                input.to_string(),
+                input
+                    .as_object()
+                    .into_iter()
+                    .flat_map(|fields| fields.values()),
+            );
             for text in fields.filter_map(Value::as_str).chain([json.as_str()]) {
                 if pattern.is_match(&crate::base::text::nfc(text))? {
                     return Ok(true);

@@ -69,41 +69,71 @@ pub struct CaseDrafter {
 
 impl CaseDrafter {
     pub fn new(skill: &Skill, index: &CaseIndex) -> Result<Self, Diagnostic> {
-        let (suite, path) = (index.load(skill.case_owner())?, index.file_for(skill.case_owner()));
-        Ok(Self { skill: skill.clone(), suite, source: source(&path)?, path, written: Default::default() })
+        let (suite, path) = (
+            index.load(skill.case_owner())?,
+            index.file_for(skill.case_owner()),
+        );
+        Ok(Self {
+            skill: skill.clone(),
+            suite,
+            source: source(&path)?,
+            path,
+            written: Default::default(),
+        })
     }
 
     /// How many cases the skill is short of `wanted`. Fails, before a draft is paid for, if its file could not
     /// take them.
     pub fn lacks(&self, wanted: CaseCounts) -> Result<CaseCounts, Diagnostic> {
         // A request without a check cannot give a verdict.
-        let scored = self.suite.should_trigger.iter().filter(|case| !case.checks.is_empty()).count();
+        let scored = self
+            .suite
+            .should_trigger
+            .iter()
+            .filter(|case| !case.checks.is_empty())
+            .count();
         let should_trigger = wanted.should_trigger.saturating_sub(scored);
-        let should_not_trigger = wanted.should_not_trigger.saturating_sub(self.suite.should_not_trigger.len());
-        let samples = [should_trigger, should_not_trigger].map(|count| vec!["a request".into(); count]);
+        let should_not_trigger = wanted
+            .should_not_trigger
+            .saturating_sub(self.suite.should_not_trigger.len());
+        let samples =
+            [should_trigger, should_not_trigger].map(|count| vec!["a request".into(); count]);
         self.read_back(samples)?;
-        Ok(CaseCounts { should_trigger, should_not_trigger })
+        Ok(CaseCounts {
+            should_trigger,
+            should_not_trigger,
+        })
     }
 
     /// The same until the skill, its cases or the model change.
     pub fn key(&self, more: CaseCounts, model: &str) -> String {
-        let CaseCounts { should_trigger, should_not_trigger } = more;
+        let CaseCounts {
+            should_trigger,
+            should_not_trigger,
+        } = more;
         // Stored proposals hold keys that were made from this spelling.
-        let more = format!("Counts {{ should_trigger: {should_trigger}, should_not_trigger: {should_not_trigger} }}");
+        let more = format!(
+            "Counts {{ should_trigger: {should_trigger}, should_not_trigger: {should_not_trigger} }}"
+        );
         let all = format!("{}\0{}\0{more}\0{model}", self.skill.source, self.source);
         format!("cases:{}:{}", self.skill.id, &text::digest(all)[..16])
     }
 
     /// Asks for `more` cases. `real` are masked requests from the logs, on which the skill loaded.
     pub fn prompt(&self, more: CaseCounts, real: &[String]) -> Prompt {
-        let CaseCounts { should_trigger, should_not_trigger } = more;
+        let CaseCounts {
+            should_trigger,
+            should_not_trigger,
+        } = more;
         let mut user = prompt::material(&self.skill, &self.suite);
         user += &listed(
             "Its user really typed these. Prefer them, word for word, as should_trigger requests, adding the files \
              that they need; pass over any that cannot stand alone or does not need the skill",
             real,
         );
-        user += &format!("\nWrite {should_trigger} should_trigger and {should_not_trigger} should_not_trigger.");
+        user += &format!(
+            "\nWrite {should_trigger} should_trigger and {should_not_trigger} should_not_trigger."
+        );
         Prompt {
             system: prompt::SYSTEM.to_owned(),
             user,
@@ -118,22 +148,36 @@ impl CaseDrafter {
     /// Reads the reply to `prompt(more, …)`. The error is a complaint to show the model.
     pub fn read(&self, reply: &str, more: CaseCounts) -> Result<CaseDraft, String> {
         let reply: DrafterReply = ask::json(reply)?;
-        let why = reply.cannot_test.as_deref().map(text::one_line).unwrap_or_default();
+        let why = reply
+            .cannot_test
+            .as_deref()
+            .map(text::one_line)
+            .unwrap_or_default();
         if !why.is_empty() && reply.should_trigger.is_empty() {
             return Ok(CaseDraft::Untestable(text::clip(&why, 300)));
         }
-        let (mut requests, mut known) =
-            (VettedRequests::new(&self.skill, &self.suite), self.suite.should_trigger.clone());
-        let should = first(&reply.should_trigger, more.should_trigger, "should_trigger", |written| {
-            let (written, case) = vet::scored_case(written, &self.skill)?;
-            vet::differs_in_kind(&case, &known)?;
-            requests.admit(&written)?;
-            known.push(case);
-            Ok(written)
-        })?;
-        let should_not = first(&reply.should_not_trigger, more.should_not_trigger, "should_not_trigger", |written| {
-            Ok(json!({"request": requests.admit(written)?, "drafted": true}))
-        })?;
+        let (mut requests, mut known) = (
+            VettedRequests::new(&self.skill, &self.suite),
+            self.suite.should_trigger.clone(),
+        );
+        let should = first(
+            &reply.should_trigger,
+            more.should_trigger,
+            "should_trigger",
+            |written| {
+                let (written, case) = vet::scored_case(written, &self.skill)?;
+                vet::differs_in_kind(&case, &known)?;
+                requests.admit(&written)?;
+                known.push(case);
+                Ok(written)
+            },
+        )?;
+        let should_not = first(
+            &reply.should_not_trigger,
+            more.should_not_trigger,
+            "should_not_trigger",
+            |written| Ok(json!({"request": requests.admit(written)?, "drafted": true})),
+        )?;
         self.read_back([should, should_not])
             .map(|batch| CaseDraft::Cases(batch.into()))
             .map_err(|problem| problem.message)
@@ -142,7 +186,10 @@ impl CaseDrafter {
     /// Counts `batch` among the skill's cases, and among those to be proposed.
     pub fn add(&mut self, batch: DraftedCases) {
         self.suite.absorb(batch.suite);
-        self.written.iter_mut().zip(batch.written).for_each(|(all, new)| all.extend(new));
+        self.written
+            .iter_mut()
+            .zip(batch.written)
+            .for_each(|(all, new)| all.extend(new));
     }
 
     /// How many drafts have been added.
@@ -163,11 +210,17 @@ impl CaseDrafter {
 
     fn read_back(&self, written: [Vec<Value>; 2]) -> Result<DraftedCases, Diagnostic> {
         let [should, should_not] = &written;
-        let mut file =
-            cases::parse(&self.path, &cases::extend(&self.path, &self.source, should, should_not, "a model")?)?;
+        let mut file = cases::parse(
+            &self.path,
+            &cases::extend(&self.path, &self.source, should, should_not, "a model")?,
+        )?;
         let suite = Suite {
-            should_trigger: file.should_trigger.split_off(file.should_trigger.len() - should.len()),
-            should_not_trigger: file.should_not_trigger.split_off(file.should_not_trigger.len() - should_not.len()),
+            should_trigger: file
+                .should_trigger
+                .split_off(file.should_trigger.len() - should.len()),
+            should_not_trigger: file
+                .should_not_trigger
+                .split_off(file.should_not_trigger.len() - should_not.len()),
             ..Suite::default()
         };
         Ok(DraftedCases { suite, written })
@@ -175,7 +228,11 @@ impl CaseDrafter {
 }
 
 fn source(path: &Path) -> Result<String, Diagnostic> {
-    if path.exists() { text::read(path, SizeLimit::CASES) } else { Ok(String::new()) }
+    if path.exists() {
+        text::read(path, SizeLimit::CASES)
+    } else {
+        Ok(String::new())
+    }
 }
 
 /// Up to `wanted` items that pass, or the reason why there are too few. Half of a large batch will do, since asking
@@ -187,8 +244,14 @@ fn first(
     mut vet: impl FnMut(&Value) -> Result<Value, String>,
 ) -> Result<Vec<Value>, String> {
     let mut complaint = None;
-    let passed = items.iter().filter_map(|item| vet(item).map_err(|why| complaint = Some(why)).ok());
+    let passed = items
+        .iter()
+        .filter_map(|item| vet(item).map_err(|why| complaint = Some(why)).ok());
     let passed: Vec<_> = passed.take(wanted).collect();
     let enough = passed.len() >= wanted.div_ceil(2).max(wanted.min(2));
-    if enough { Ok(passed) } else { Err(complaint.unwrap_or(format!("`{key}` needs {wanted} items"))) }
+    if enough {
+        Ok(passed)
+    } else {
+        Err(complaint.unwrap_or(format!("`{key}` needs {wanted} items")))
+    }
 }

@@ -42,20 +42,47 @@ If no such case could show what the skill is for, as when it needs a live servic
 
 /// The skill and its requests so far. Their checks and scores stay out, or the model would write toward a result.
 pub fn material(skill: &Skill, have: &Suite) -> String {
-    let Skill { id, description, document, .. } = skill;
-    let tools = document.fields.get("allowed-tools").map(|tools| format!("\nallowed-tools: {}", tools.to_json()));
-    let (tools, body) = (tools.unwrap_or_default(), text::clip(document.body.trim(), BODY_CHARS));
+    let Skill {
+        id,
+        description,
+        document,
+        ..
+    } = skill;
+    let tools = document
+        .fields
+        .get("allowed-tools")
+        .map(|tools| format!("\nallowed-tools: {}", tools.to_json()));
+    let (tools, body) = (
+        tools.unwrap_or_default(),
+        text::clip(document.body.trim(), BODY_CHARS),
+    );
     let requests = |cases: &[Case]| {
-        Vec::from_iter(cases[cases.len().saturating_sub(KNOWN_REQUESTS)..].iter().map(|case| case.request.clone()))
+        Vec::from_iter(
+            cases[cases.len().saturating_sub(KNOWN_REQUESTS)..]
+                .iter()
+                .map(|case| case.request.clone()),
+        )
     };
     format!("<skill name=\"{id}\">\n{description}{tools}\n\n{body}\n</skill>\n")
-        + &listed("It has these should_trigger requests; write others of another kind", &requests(&have.should_trigger))
-        + &listed("It has these should_not_trigger requests", &requests(&have.should_not_trigger))
+        + &listed(
+            "It has these should_trigger requests; write others of another kind",
+            &requests(&have.should_trigger),
+        )
+        + &listed(
+            "It has these should_not_trigger requests",
+            &requests(&have.should_not_trigger),
+        )
 }
 
 /// A paragraph of a prompt, or nothing if there are no requests.
 pub fn listed(heading: &str, requests: &[String]) -> String {
-    let lines: String =
-        requests.iter().map(|it| format!("- {}\n", Value::from(text::clip(it, REQUEST_CHARS)))).collect();
-    if lines.is_empty() { lines } else { format!("\n{heading}:\n{lines}") }
+    let lines: String = requests
+        .iter()
+        .map(|it| format!("- {}\n", Value::from(text::clip(it, REQUEST_CHARS))))
+        .collect();
+    if lines.is_empty() {
+        lines
+    } else {
+        format!("\n{heading}:\n{lines}")
+    }
 }

@@ -73,14 +73,23 @@ impl Amount {
             output_tokens: self.output_tokens.round() as u64,
             cost_usd: (is_priced || self.calls == 0.0).then_some(self.usd),
         };
-        CostFigure { spent, trials: self.trials.round() as usize, seconds: (self.seconds / at_once).ceil() as u64 }
+        CostFigure {
+            spent,
+            trials: self.trials.round() as usize,
+            seconds: (self.seconds / at_once).ceil() as u64,
+        }
     }
 }
 
 impl AmountRange {
     pub fn figures(self, is_priced: bool, at_once: f64) -> CostEstimate {
-        let [low, expected, high] = [self.low, self.expected, self.high].map(|it| it.figure(is_priced, at_once));
-        CostEstimate { low, expected, high }
+        let [low, expected, high] =
+            [self.low, self.expected, self.high].map(|it| it.figure(is_priced, at_once));
+        CostEstimate {
+            low,
+            expected,
+            high,
+        }
     }
 }
 

@@ -56,7 +56,8 @@ impl Calibration {
         let _lock = state::lock(&private.join("history.lock"))?;
         let mut all = Self::read(private)?;
         all.measured.push(run);
-        all.measured.drain(..all.measured.len().saturating_sub(KEPT));
+        all.measured
+            .drain(..all.measured.len().saturating_sub(KEPT));
         state::write_json(&file(private), &all)
     }
 
@@ -65,22 +66,42 @@ impl Calibration {
         let provider = |model: &str| model.split('/').next().map(str::to_owned);
         // A server that reports no token counts teaches nothing.
         let is_telling = |run: &&MeasuredRun| {
-            let least = if run.workspace == workspace { 0.0 } else { TOY_SHARE * run.guessed.input_tokens };
-            run.agent == agent && provider(&run.model) == provider(model) && run.actual.input_tokens > least
+            let least = if run.workspace == workspace {
+                0.0
+            } else {
+                TOY_SHARE * run.guessed.input_tokens
+            };
+            run.agent == agent
+                && provider(&run.model) == provider(model)
+                && run.actual.input_tokens > least
         };
         let telling = || self.measured.iter().rev().filter(is_telling);
         let likeness = |run: &MeasuredRun| (run.workspace == workspace, run.model == model);
         let best = telling().map(likeness).max()?;
-        let runs: Vec<_> = telling().filter(|run| likeness(run) == best).take(CONSULTED).collect();
-        let total = |part: fn(&MeasuredRun) -> Amount| runs.iter().map(|run| part(run)).sum::<Amount>();
+        let runs: Vec<_> = telling()
+            .filter(|run| likeness(run) == best)
+            .take(CONSULTED)
+            .collect();
+        let total =
+            |part: fn(&MeasuredRun) -> Amount| runs.iter().map(|run| part(run)).sum::<Amount>();
         let (guessed, actual) = (total(|run| run.guessed), total(|run| run.actual));
         // Where no price was known, dollars are taken to follow tokens.
         let tokens = actual.input_tokens / guessed.input_tokens;
-        let size =
-            actual.each(guessed, |actual, guessed| if actual * guessed > 0.0 { actual / guessed } else { tokens });
-        let trials = |part: fn(&MeasuredRun) -> f64| runs.iter().map(|run| part(run)).sum::<f64>() + PRIOR_TRIALS;
+        let size = actual.each(guessed, |actual, guessed| {
+            if actual * guessed > 0.0 {
+                actual / guessed
+            } else {
+                tokens
+            }
+        });
+        let trials = |part: fn(&MeasuredRun) -> f64| {
+            runs.iter().map(|run| part(run)).sum::<f64>() + PRIOR_TRIALS
+        };
         (guessed.input_tokens > 0.0).then(|| Correction {
-            size: Amount { trials: 1.0, ..size },
+            size: Amount {
+                trials: 1.0,
+                ..size
+            },
             further_trials: trials(|run| run.further_trials.1) / trials(|run| run.further_trials.0),
             is_like_for_like: best == (true, true),
         })

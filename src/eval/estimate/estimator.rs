@@ -45,12 +45,23 @@ pub struct Estimator {
 
 impl Estimator {
     pub fn new(settings: &ModelSettings) -> Self {
-        let ModelSettings { agent, model, options, .. } = settings;
-        let answerer = model.as_ref().map_or_else(|| agent.clone(), |model| agent.for_asking(model));
+        let ModelSettings {
+            agent,
+            model,
+            options,
+            ..
+        } = settings;
+        let answerer = model
+            .as_ref()
+            .map_or_else(|| agent.clone(), |model| agent.for_asking(model));
         Self {
             agent: agent.clone(),
             has_tools: model.as_ref().is_none_or(|model| agent.has_tools(model)),
-            asking_bytes: if let AgentKind::External(_) = answerer { answerer.prompt_bytes() } else { 0 },
+            asking_bytes: if let AgentKind::External(_) = answerer {
+                answerer.prompt_bytes()
+            } else {
+                0
+            },
             trials: None,
             max_tokens: options.max_tokens,
             price: settings.price(),
@@ -59,53 +70,88 @@ impl Estimator {
         }
     }
 
-    pub fn for_trials(settings: &ModelSettings, trials: TrialOptions, judge_price: Option<Price>) -> Result<Self> {
-        let model = settings.model.as_ref().map(ToString::to_string).unwrap_or_default();
+    pub fn for_trials(
+        settings: &ModelSettings,
+        trials: TrialOptions,
+        judge_price: Option<Price>,
+    ) -> Result<Self> {
+        let model = settings
+            .model
+            .as_ref()
+            .map(ToString::to_string)
+            .unwrap_or_default();
         let correction = Calibration::read(&settings.options.private_dir)?.correction(
             &settings.agent.to_string(),
             &model,
             &settings.workspace,
         );
-        Ok(Self { trials: Some(trials), judge_price, correction, ..Self::new(settings) })
+        Ok(Self {
+            trials: Some(trials),
+            judge_price,
+            correction,
+            ..Self::new(settings)
+        })
     }
 
     /// A first guess, with what earlier runs taught.
     pub fn corrected(&self, guess: Amount) -> Amount {
-        self.correction.map_or(guess, |correction| guess.each(correction.size, |a, b| a * b))
+        self.correction.map_or(guess, |correction| {
+            guess.each(correction.size, |a, b| a * b)
+        })
     }
 
     /// Low is a terse reply. Expected allows for some thinking. High has it asked twice, in a script that takes
     /// many tokens, with a great deal of thinking.
     pub fn prompt(&self, prompt: &Prompt) -> AmountRange {
-        let (bytes, added, reply) = (prompt.bytes() as f64, self.asking_bytes as f64, f64::from(prompt.reply_tokens));
+        let (bytes, added, reply) = (
+            prompt.bytes() as f64,
+            self.asking_bytes as f64,
+            f64::from(prompt.reply_tokens),
+        );
         AmountRange {
             low: self.call(self.price, bytes / 8.0, reply / 10.0),
-            expected: self.call(self.price, (bytes + added / 2.0) / BYTES_A_TOKEN, reply * 2.0),
+            expected: self.call(
+                self.price,
+                (bytes + added / 2.0) / BYTES_A_TOKEN,
+                reply * 2.0,
+            ),
             high: self.call(self.price, (bytes + added) / 2.0, reply * 3.0 + 4000.0) * 2.0,
         }
     }
 
     /// The least that a trial can take: one call, and a word in reply.
     pub fn shortest_trial(&self) -> Amount {
-        Amount { trials: 1.0, ..self.call(self.price, 10.0, 1.0) }
+        Amount {
+            trials: 1.0,
+            ..self.call(self.price, 10.0, 1.0)
+        }
     }
 
     /// The first guess at a trial and its judging. A case that is yet to be drafted is taken to need the judge.
     pub fn trial(&self, plan: &SkillPlan, cell: CaseSide) -> Amount {
         // One call more than replies, since the last finds that nothing is asked.
         let replies = played_replies(plan, cell);
-        let playing =
-            self.judge_call(OUTPUT * (1.0 + replies), 100.0) * if replies > 0.0 { replies + 1.0 } else { 0.0 };
+        let playing = self.judge_call(OUTPUT * (1.0 + replies), 100.0)
+            * if replies > 0.0 { replies + 1.0 } else { 0.0 };
         self.work(plan, cell) + playing + self.judging(plan, cell)
     }
 
     pub fn judging(&self, plan: &SkillPlan, cell: CaseSide) -> Amount {
-        let criteria = plan.suite.cases(cell.kind).get(cell.case).map(|case| judge::criteria(case).len());
-        match criteria.unwrap_or(if cell.kind == CaseKind::ShouldTrigger { 2 } else { 0 }) {
+        let criteria = plan
+            .suite
+            .cases(cell.kind)
+            .get(cell.case)
+            .map(|case| judge::criteria(case).len());
+        match criteria.unwrap_or(if cell.kind == CaseKind::ShouldTrigger {
+            2
+        } else {
+            0
+        }) {
             0 => Amount::default(),
-            criteria if self.has_tools => {
-                self.judge_call(self.calls(plan, cell) * GROWTH / 4.0, 300.0 + 100.0 * criteria as f64)
-            }
+            criteria if self.has_tools => self.judge_call(
+                self.calls(plan, cell) * GROWTH / 4.0,
+                300.0 + 100.0 * criteria as f64,
+            ),
             criteria => self.judge_call(200.0, SMALL_OUTPUT * criteria as f64),
         }
     }
@@ -117,19 +163,36 @@ impl Estimator {
     /// About the size of a trial's first request.
     pub fn request_bytes(&self, plan: &SkillPlan, cell: CaseSide) -> usize {
         let contents = plan.contents(cell.side);
-        let skills = contents.skills.iter().map(|bundle| &bundle.skill).map(|skill| {
-            let body = if contents.preload.contains(&skill.id) { skill.source.len() } else { 0 };
-            skill.id.len() + skill.description.len() + body
-        });
-        let request = plan.suite.cases(cell.kind).get(cell.case).map_or(0, |case| case.request.len());
+        let skills = contents
+            .skills
+            .iter()
+            .map(|bundle| &bundle.skill)
+            .map(|skill| {
+                let body = if contents.preload.contains(&skill.id) {
+                    skill.source.len()
+                } else {
+                    0
+                };
+                skill.id.len() + skill.description.len() + body
+            });
+        let request = plan
+            .suite
+            .cases(cell.kind)
+            .get(cell.case)
+            .map_or(0, |case| case.request.len());
         self.agent.prompt_bytes() + skills.sum::<usize>() + request
     }
 
     /// Each call reads the conversation so far from the prompt cache, and writes what is new to it.
     fn work(&self, plan: &SkillPlan, cell: CaseSide) -> Amount {
-        let (growth, output) = if self.has_tools { (GROWTH, OUTPUT) } else { (SMALL_OUTPUT, SMALL_OUTPUT) };
+        let (growth, output) = if self.has_tools {
+            (GROWTH, OUTPUT)
+        } else {
+            (SMALL_OUTPUT, SMALL_OUTPUT)
+        };
         let (calls, output) = (self.calls(plan, cell), output.min(self.max_tokens.into()));
-        let first = (self.request_bytes(plan, cell) + loaded_bytes(plan, cell)) as f64 / BYTES_A_TOKEN;
+        let first =
+            (self.request_bytes(plan, cell) + loaded_bytes(plan, cell)) as f64 / BYTES_A_TOKEN;
         let later = calls - 1.0;
         let tokens = Tokens {
             input: 0,
@@ -137,7 +200,10 @@ impl Estimator {
             cache_read: (later * first + later * (later - 1.0) / 2.0 * growth) as u64,
             output: (calls * output) as u64,
         };
-        Amount { trials: 1.0, ..amount(self.price, calls, tokens) }
+        Amount {
+            trials: 1.0,
+            ..amount(self.price, calls, tokens)
+        }
     }
 
     fn calls(&self, plan: &SkillPlan, cell: CaseSide) -> f64 {
@@ -148,36 +214,67 @@ impl Estimator {
             (_, None) => (CALLS + CALLS_WITH_FILES) / 2.0 + load,
             (_, Some(case)) if case.checks.is_empty() => CALLS_TO_LOAD,
             (_, Some(case)) if case.max_turns > Some(DEFAULT_MAX_TURNS) => DEFAULT_MAX_TURNS.into(),
-            (_, Some(case)) if checks::needs_tools(case) || case.has_files() => CALLS_WITH_FILES + load,
+            (_, Some(case)) if checks::needs_tools(case) || case.has_files() => {
+                CALLS_WITH_FILES + load
+            }
             (_, Some(case)) => CALLS + load + case.replies.len() as f64,
         };
         let case = plan.suite.cases(cell.kind).get(cell.case);
-        let most = self.trials.map_or(1, |trials| case.map_or(trials.max_turns, |case| trials.turns(case)));
+        let most = self.trials.map_or(1, |trials| {
+            case.map_or(trials.max_turns, |case| trials.turns(case))
+        });
         (calls + played_replies(plan, cell)).min(most.into())
     }
 
     fn judge_call(&self, input: f64, output: f64) -> Amount {
-        self.call(self.judge_price, input + self.asking_bytes as f64 / BYTES_A_TOKEN, output)
+        self.call(
+            self.judge_price,
+            input + self.asking_bytes as f64 / BYTES_A_TOKEN,
+            output,
+        )
     }
 
     fn call(&self, price: Option<Price>, input: f64, output: f64) -> Amount {
         let output = output.min(self.max_tokens.into()) as u64;
-        amount(price, 1.0, Tokens { input: input as u64, output, ..Tokens::default() })
+        amount(
+            price,
+            1.0,
+            Tokens {
+                input: input as u64,
+                output,
+                ..Tokens::default()
+            },
+        )
     }
 }
 
 /// How often the judge's model is likely to reply as the case's `user`: a guess within the five that it may.
 fn played_replies(plan: &SkillPlan, cell: CaseSide) -> f64 {
-    if plan.suite.cases(cell.kind).get(cell.case).is_some_and(|case| case.user.is_some()) { 2.0 } else { 0.0 }
+    if plan
+        .suite
+        .cases(cell.kind)
+        .get(cell.case)
+        .is_some_and(|case| case.user.is_some())
+    {
+        2.0
+    } else {
+        0.0
+    }
 }
 
 /// The size of the skill's body, in a trial that loads it and goes on.
 fn loaded_bytes(plan: &SkillPlan, cell: CaseSide) -> usize {
     let goes_on = cell.kind == CaseKind::ShouldTrigger
-        && plan.suite.should_trigger.get(cell.case).is_none_or(|case| !case.checks.is_empty());
+        && plan
+            .suite
+            .should_trigger
+            .get(cell.case)
+            .is_none_or(|case| !case.checks.is_empty());
     let contents = Some(plan.contents(cell.side))
         .filter(|contents| goes_on && cell.side != Side::Preloaded && contents.offers(&plan.id));
-    contents.and_then(|contents| contents.get(&plan.id)).map_or(0, |bundle| bundle.skill.source.len())
+    contents
+        .and_then(|contents| contents.get(&plan.id))
+        .map_or(0, |bundle| bundle.skill.source.len())
 }
 
 fn amount(price: Option<Price>, calls: f64, tokens: Tokens) -> Amount {

@@ -17,8 +17,16 @@ use crate::eval::{review, scoring, tally};
 
 /// The chance of passing a check without and with the skill, for essential, strong, modest, useless, outgrown and
 /// harmful skills. The mix takes about as many trials as published outcomes do.
-const IMAGINED: [(f64, f64); 8] =
-    [(0.0, 1.0), (0.1, 0.9), (0.3, 0.9), (0.5, 0.8), (0.5, 0.5), (0.95, 0.95), (1.0, 1.0), (0.9, 0.2)];
+const IMAGINED: [(f64, f64); 8] = [
+    (0.0, 1.0),
+    (0.1, 0.9),
+    (0.3, 0.9),
+    (0.5, 0.8),
+    (0.5, 0.5),
+    (0.95, 0.95),
+    (1.0, 1.0),
+    (0.9, 0.2),
+];
 /// The checks of a case that is yet to be drafted.
 const DRAFTED_CHECKS: usize = 3;
 
@@ -68,27 +76,51 @@ struct Player<'a> {
 impl Forecast {
     pub fn new(estimator: &Estimator, plan: &SkillPlan, setup: Option<&RunSetup>) -> Result<Self> {
         let (cached, guesses) = Default::default();
-        let mut player = Player { estimator, setup, plan: Cow::Borrowed(plan), cached, guesses };
+        let mut player = Player {
+            estimator,
+            setup,
+            plan: Cow::Borrowed(plan),
+            cached,
+            guesses,
+        };
         player.take_cached_drafts()?;
         let mut sampling = player.plan.record.sampling.clone();
-        let plays = IMAGINED.iter().zip(0..).map(|(&chances, seed)| player.play(sampling.clone(), chances, seed));
+        let plays = IMAGINED
+            .iter()
+            .zip(0..)
+            .map(|(&chances, seed)| player.play(sampling.clone(), chances, seed));
         let (plays, waits): (Vec<Amount>, Vec<f64>) = plays.collect::<Result<_>>()?;
         let share = 1.0 / plays.len() as f64;
         let mean = plays.iter().copied().sum::<Amount>() * share;
-        let least_trials = plays.iter().map(|play| play.trials).fold(mean.trials, f64::min);
+        let least_trials = plays
+            .iter()
+            .map(|play| play.trials)
+            .fold(mean.trials, f64::min);
         let further_trials = mean.trials - least_trials;
         let learnt = estimator.correction.filter(|_| further_trials > 0.0);
-        let count = learnt.map_or(1.0, |learnt| (least_trials + further_trials * learnt.further_trials) / mean.trials);
-        let reusable = player.cached.values().filter(|cached| !matches!(cached, CacheState::Absent)).count();
+        let count = learnt.map_or(1.0, |learnt| {
+            (least_trials + further_trials * learnt.further_trials) / mean.trials
+        });
+        let reusable = player
+            .cached
+            .values()
+            .filter(|cached| !matches!(cached, CacheState::Absent))
+            .count();
         sampling.rule.rounds = Some(1);
         Ok(Self {
             expected: estimator.corrected(mean * count),
-            variance: plays.iter().map(|play| (count * (play.trials - mean.trials)).powi(2) * share).sum(),
+            variance: plays
+                .iter()
+                .map(|play| (count * (play.trials - mean.trials)).powi(2) * share)
+                .sum(),
             least_trials,
             further_trials,
             one_round: estimator.corrected(player.play(sampling, IMAGINED[0], 0)?.0),
             shortest_seconds: estimator
-                .corrected(Amount { seconds: waits.iter().sum::<f64>() * share, ..mean })
+                .corrected(Amount {
+                    seconds: waits.iter().sum::<f64>() * share,
+                    ..mean
+                })
                 .seconds,
             reusable,
         })
@@ -96,20 +128,38 @@ impl Forecast {
 
     /// The 10th percentile, the mean and the 90th percentile.
     pub fn range(&self, estimator: &Estimator) -> AmountRange {
-        let luck = (self.variance / self.expected.trials.max(1.0).powi(2)).ln_1p().sqrt().min(MOST_LUCK);
-        let count = if self.variance > 0.0 { luck.hypot(LIBRARY_SPREAD) } else { 0.0 };
-        let size = SIZE_SPREAD[estimator.correction.map_or(0, |learnt| 1 + usize::from(learnt.is_like_for_like))];
+        let luck = (self.variance / self.expected.trials.max(1.0).powi(2))
+            .ln_1p()
+            .sqrt()
+            .min(MOST_LUCK);
+        let count = if self.variance > 0.0 {
+            luck.hypot(LIBRARY_SPREAD)
+        } else {
+            0.0
+        };
+        let size = SIZE_SPREAD[estimator
+            .correction
+            .map_or(0, |learnt| 1 + usize::from(learnt.is_like_for_like))];
         let at = |z: f64| {
             let factor = |spread: f64| (z * spread - spread * spread / 2.0).exp();
             let trials = (self.expected.trials * factor(count)).max(self.least_trials);
-            Amount { trials, ..self.expected * factor(size.hypot(count)) }
+            Amount {
+                trials,
+                ..self.expected * factor(size.hypot(count))
+            }
         };
-        AmountRange { low: at(-Z_90), expected: self.expected, high: at(Z_90) }
+        AmountRange {
+            low: at(-Z_90),
+            expected: self.expected,
+            high: at(Z_90),
+        }
     }
 
     /// How many things are under way at a time, on average.
     pub fn at_once(&self, jobs: usize) -> f64 {
-        (self.expected.seconds / self.shortest_seconds).min(jobs as f64).max(1.0)
+        (self.expected.seconds / self.shortest_seconds)
+            .min(jobs as f64)
+            .max(1.0)
     }
 
     pub fn total(skills: &[Self]) -> Self {
@@ -128,15 +178,25 @@ impl Forecast {
 impl Player<'_> {
     /// Follows a run with `--draft` as far as the cache goes, so that its drafts are not priced again.
     fn take_cached_drafts(&mut self) -> Result<()> {
-        let (Some(setup), mut evidence) = (self.setup, Evidence::default()) else { return Ok(()) };
+        let (Some(setup), mut evidence) = (self.setup, Evidence::default()) else {
+            return Ok(());
+        };
         while self.plan.record.sampling.more_cases {
-            let (wanted, known) = (draft::wanted(&self.plan.record.sampling, &evidence), evidence.len());
+            let (wanted, known) = (
+                draft::wanted(&self.plan.record.sampling, &evidence),
+                evidence.len(),
+            );
             for id in wanted.trials {
                 if let CacheState::Whole(seen) = self.cached(id)? {
                     evidence.insert(id, Some(seen));
                 }
             }
-            match wanted.cases.map(|more| self.plan.cached_draft(&setup.cache, more)).transpose()?.flatten() {
+            match wanted
+                .cases
+                .map(|more| self.plan.cached_draft(&setup.cache, more))
+                .transpose()?
+                .flatten()
+            {
                 Some(draft) => self.plan = Cow::Owned(self.plan.with_draft(Ok(draft))?),
                 None if evidence.len() == known => break,
                 None => {}
@@ -147,20 +207,31 @@ impl Player<'_> {
 
     /// The work that the rule would ask for if what is not cached passed with these chances, and the seconds that it
     /// would take with jobs to spare.
-    fn play(&mut self, mut sampling: SamplingPlan, (without, with): (f64, f64), seed: u64) -> Result<(Amount, f64)> {
+    fn play(
+        &mut self,
+        mut sampling: SamplingPlan,
+        (without, with): (f64, f64),
+        seed: u64,
+    ) -> Result<(Amount, f64)> {
         let mut luck = fastrand::Rng::with_seed(seed);
         let (mut evidence, mut total, mut waited) = (Evidence::default(), Amount::default(), 0.0);
         loop {
             let wanted = draft::wanted(&sampling, &evidence);
             let mut longest = 0.0_f64;
             if let Some(more) = wanted.cases {
-                let drafting = self.plan.draft_prompt(more).map(|prompt| self.estimator.prompt(&prompt).expected);
+                let drafting = self
+                    .plan
+                    .draft_prompt(more)
+                    .map(|prompt| self.estimator.prompt(&prompt).expected);
                 total += drafting.unwrap_or_default();
                 longest = drafting.unwrap_or_default().seconds;
                 imagine_cases(&mut sampling, more);
             } else if wanted.trials.is_empty() {
-                if let Some(setup) = self.setup.filter(|setup| setup.reviews && wanted.verdict.needs_review())
-                    && (total.calls > 0.0 || !review::is_cached(&setup.cache, &self.plan, &wanted.verdict)?)
+                if let Some(setup) = self
+                    .setup
+                    .filter(|setup| setup.reviews && wanted.verdict.needs_review())
+                    && (total.calls > 0.0
+                        || !review::is_cached(&setup.cache, &self.plan, &wanted.verdict)?)
                 {
                     total += self.estimator.review(review::prompt_bytes(&self.plan));
                 }
@@ -173,32 +244,50 @@ impl Player<'_> {
                         continue;
                     }
                     CacheState::Unjudged => self.estimator.judging(&self.plan, id.cell),
-                    CacheState::Absent => {
-                        *self.guesses.entry(id.cell).or_insert_with(|| self.estimator.trial(&self.plan, id.cell))
-                    }
+                    CacheState::Absent => *self
+                        .guesses
+                        .entry(id.cell)
+                        .or_insert_with(|| self.estimator.trial(&self.plan, id.cell)),
                 };
                 (total, longest) = (total + cost, longest.max(cost.seconds));
-                let chance = if id.cell.side == Side::Baseline { without } else { with };
+                let chance = if id.cell.side == Side::Baseline {
+                    without
+                } else {
+                    with
+                };
                 let case = self.plan.suite.cases(id.cell.kind).get(id.cell.case);
-                let passes = (0..case.map_or(DRAFTED_CHECKS, |case| case.checks.len())).map(|_| luck.f64() < chance);
+                let passes = (0..case.map_or(DRAFTED_CHECKS, |case| case.checks.len()))
+                    .map(|_| luck.f64() < chance);
                 let loaded = id.cell.kind == CaseKind::ShouldTrigger;
-                evidence.insert(id, Some(Observation { passes: passes.collect(), loaded, ..Observation::default() }));
+                evidence.insert(
+                    id,
+                    Some(Observation {
+                        passes: passes.collect(),
+                        loaded,
+                        ..Observation::default()
+                    }),
+                );
             }
             waited += longest;
         }
     }
 
     fn cached(&mut self, id: TrialId) -> Result<CacheState> {
-        let (plan, exists) = (&*self.plan, id.cell.case < self.plan.suite.cases(id.cell.kind).len());
-        let Some(RunSetup { cache, .. }) = self.setup.filter(|_| exists) else { return Ok(CacheState::Absent) };
+        let (plan, exists) = (
+            &*self.plan,
+            id.cell.case < self.plan.suite.cases(id.cell.kind).len(),
+        );
+        let Some(RunSetup { cache, .. }) = self.setup.filter(|_| exists) else {
+            return Ok(CacheState::Absent);
+        };
         if let Some(known) = self.cached.get(&id) {
             return Ok(known.clone());
         }
         let mut found = CacheState::Absent;
         if let Some(hit) = cache.artifacts(plan, id)? {
-            let scored = cache
-                .marks(plan, id, &hit.value)?
-                .and_then(|marks| scoring::score(plan, id.cell, hit.value, &marks, cache.conditions.has_tools).ok());
+            let scored = cache.marks(plan, id, &hit.value)?.and_then(|marks| {
+                scoring::score(plan, id.cell, hit.value, &marks, cache.conditions.has_tools).ok()
+            });
             found = scored.map_or(CacheState::Unjudged, |(answer, results)| {
                 CacheState::Whole(tally::observe(&plan.id, &answer, &results))
             });
@@ -209,6 +298,8 @@ impl Player<'_> {
 
 fn imagine_cases(sampling: &mut SamplingPlan, more: CaseCounts) {
     let next = sampling.scored.len() + sampling.unchecked.len();
-    sampling.scored.extend((next..next + more.should_trigger).map(|case| (case, DRAFTED_CHECKS)));
+    sampling
+        .scored
+        .extend((next..next + more.should_trigger).map(|case| (case, DRAFTED_CHECKS)));
     sampling.must_not += more.should_not_trigger;
 }

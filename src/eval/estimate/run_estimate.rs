@@ -69,21 +69,42 @@ impl RunEstimate {
         setup: Option<&RunSetup>,
         jobs: usize,
     ) -> Result<Self> {
-        let forecasts = plan.skills.iter().map(|skill| Forecast::new(estimator, skill, setup));
+        let forecasts = plan
+            .skills
+            .iter()
+            .map(|skill| Forecast::new(estimator, skill, setup));
         let forecasts = forecasts.collect::<Result<Vec<_>>>()?;
         let judge_is_called = plan.asks_a_judge() || setup.is_some_and(|setup| setup.reviews);
-        let prices = [estimator.price, if judge_is_called { estimator.judge_price } else { estimator.price }];
+        let prices = [
+            estimator.price,
+            if judge_is_called {
+                estimator.judge_price
+            } else {
+                estimator.price
+            },
+        ];
         let is_priced = prices.iter().all(Option::is_some);
         let figures = |forecast: &Forecast| {
             let at_once = forecast.at_once(jobs);
-            (forecast.range(estimator).figures(is_priced, at_once), forecast.one_round.figure(is_priced, at_once))
+            (
+                forecast.range(estimator).figures(is_priced, at_once),
+                forecast.one_round.figure(is_priced, at_once),
+            )
         };
         let line = |skill: &str, suite: &Suite, (estimate, one_round), reason| SkillEstimate {
             skill: skill.to_owned(),
             should_trigger: suite.should_trigger.len(),
             should_not_trigger: suite.should_not_trigger.len(),
-            checks: suite.should_trigger.iter().map(|case| case.checks.len()).sum(),
-            unscored: suite.should_trigger.iter().flat_map(|case| case.unscored.clone()).collect(),
+            checks: suite
+                .should_trigger
+                .iter()
+                .map(|case| case.checks.len())
+                .sum(),
+            unscored: suite
+                .should_trigger
+                .iter()
+                .flat_map(|case| case.unscored.clone())
+                .collect(),
             notes: suite.notes.iter().map(ToString::to_string).collect(),
             needs: plan.needs.get(skill).cloned().unwrap_or_default(),
             estimate,
@@ -91,19 +112,30 @@ impl RunEstimate {
             reason,
         };
         let tried = plan.skills.iter().zip(&forecasts);
-        let tried = tried.map(|(skill, forecast)| line(&skill.id, &skill.suite, figures(forecast), None));
-        let settled =
-            plan.settled.iter().map(|(row, suite)| line(&row.skill, suite, Default::default(), Some(row.reason)));
+        let tried =
+            tried.map(|(skill, forecast)| line(&skill.id, &skill.suite, figures(forecast), None));
+        let settled = plan
+            .settled
+            .iter()
+            .map(|(row, suite)| line(&row.skill, suite, Default::default(), Some(row.reason)));
         let mut skills: Vec<_> = tried.chain(settled).collect();
         skills.sort_by(|a, b| a.skill.cmp(&b.skill));
 
         let total = Forecast::total(&forecasts);
         let (estimate, one_round) = figures(&total);
-        let largest_request = plan.skills.iter().map(|skill| largest_request(estimator, skill)).max().unwrap_or(0);
-        let worst_cases = prices.iter().flatten().map(|price| price.worst_case(largest_request, estimator.max_tokens));
+        let largest_request = plan
+            .skills
+            .iter()
+            .map(|skill| largest_request(estimator, skill))
+            .max()
+            .unwrap_or(0);
+        let worst_cases = prices
+            .iter()
+            .flatten()
+            .map(|price| price.worst_case(largest_request, estimator.max_tokens));
         // A judge that the CLI cannot reach is paid for on a key.
-        let pays_a_judge =
-            judge_is_called && setup.is_some_and(|setup| matches!(setup.judge.agent, AgentKind::Builtin));
+        let pays_a_judge = judge_is_called
+            && setup.is_some_and(|setup| matches!(setup.judge.agent, AgentKind::Builtin));
         let subscription = settings.is_on_subscription() && !pays_a_judge;
         Ok(Self {
             model: settings.model.as_ref().map(ToString::to_string),
@@ -128,7 +160,11 @@ impl RunEstimate {
 
     /// Whether `budget` may run out.
     pub fn may_exhaust(&self, budget: f64) -> bool {
-        self.estimate.high.spent.cost_usd.is_some_and(|high| budget < high + self.reserve)
+        self.estimate
+            .high
+            .spent
+            .cost_usd
+            .is_some_and(|high| budget < high + self.reserve)
     }
 
     /// How many skills, heaviest first, `budget` is expected to cover in full, and with `--rounds 1`.
@@ -138,24 +174,47 @@ impl RunEstimate {
                 *sum += cost(forecast);
                 Some(*sum)
             });
-            spent.take_while(|sum| *sum <= (budget - self.reserve).max(0.0)).count()
+            spent
+                .take_while(|sum| *sum <= (budget - self.reserve).max(0.0))
+                .count()
         };
-        (count(|forecast| forecast.expected.usd), count(|forecast| forecast.one_round.usd))
+        (
+            count(|forecast| forecast.expected.usd),
+            count(|forecast| forecast.one_round.usd),
+        )
     }
 }
 
 fn largest_request(estimator: &Estimator, plan: &SkillPlan) -> usize {
-    let longest = plan.suite.should_trigger.iter().enumerate().max_by_key(|(_, case)| case.request.len());
-    estimator.request_bytes(plan, CaseSide::should(Side::Profile, longest.map_or(0, |(index, _)| index)))
+    let longest = plan
+        .suite
+        .should_trigger
+        .iter()
+        .enumerate()
+        .max_by_key(|(_, case)| case.request.len());
+    estimator.request_bytes(
+        plan,
+        CaseSide::should(Side::Profile, longest.map_or(0, |(index, _)| index)),
+    )
 }
 
-fn notes(settings: &ModelSettings, setup: Option<&RunSetup>, judge_is_called: bool, subscription: bool) -> Vec<String> {
+fn notes(
+    settings: &ModelSettings,
+    setup: Option<&RunSetup>,
+    judge_is_called: bool,
+    subscription: bool,
+) -> Vec<String> {
     let Some(RunSetup { worker, judge, .. }) = setup else {
         return vec!["Name a --model to see its price and what is already cached.".to_owned()];
     };
-    let mut notes = Vec::from_iter((worker.price().is_none() && !subscription).then(|| worker.model.unknown_price()));
+    let mut notes = Vec::from_iter(
+        (worker.price().is_none() && !subscription).then(|| worker.model.unknown_price()),
+    );
     if judge_is_called && judge.price().is_none() && judge.model != worker.model {
-        notes.push(format!("The price of the judge, {}, is unknown; give it with --price-file.", judge.model));
+        notes.push(format!(
+            "The price of the judge, {}, is unknown; give it with --price-file.",
+            judge.model
+        ));
     }
     notes.extend(settings.overshoot().map(str::to_owned));
     notes

@@ -52,18 +52,28 @@ pub struct Cache {
 impl Cache {
     /// Touches nothing on disk. With `fresh`, only what this run puts in is found again.
     pub fn new(private: &Path, fresh: bool) -> Self {
-        Self { dir: private.join("cache"), fresh, lock: OnceCell::new(), places: RefCell::default() }
+        Self {
+            dir: private.join("cache"),
+            fresh,
+            lock: OnceCell::new(),
+            places: RefCell::default(),
+        }
     }
 
     /// Creates the folder, so that failing to shows before anything is paid for, and drops what has expired.
     pub fn prepare(&self) -> Result<()> {
-        let (dir, path) = (state::private_dir(self.dir.clone())?, self.dir.with_extension("lock"));
+        let (dir, path) = (
+            state::private_dir(self.dir.clone())?,
+            self.dir.with_extension("lock"),
+        );
         let lock = File::create(&path).map_err(|error| Diagnostic::io(&path, &error))?;
         if lock.try_lock().is_ok() {
             let oldest = Timestamp::now().checked_sub(LIFETIME)?;
             for entry in std::fs::read_dir(dir)?.flatten() {
                 let name = entry.file_name().to_string_lossy().into_owned();
-                let is_key = |key: &&str| key.len() == 64 && key.bytes().all(|digit| digit.is_ascii_hexdigit());
+                let is_key = |key: &&str| {
+                    key.len() == 64 && key.bytes().all(|digit| digit.is_ascii_hexdigit())
+                };
                 // A file that cannot be read or rewritten, such as a later version's, stays as it is.
                 if let Some(key) = name.strip_suffix(".jsonl").filter(is_key)
                     && drop_expired(&entry.path(), oldest).unwrap_or(false)
@@ -84,26 +94,55 @@ impl Cache {
             let places = self.index(key)?;
             self.places.borrow_mut().insert(key.to_owned(), places);
         }
-        let Some(&place) = self.places.borrow()[key].get(slot) else { return Ok(None) };
+        let Some(&place) = self.places.borrow()[key].get(slot) else {
+            return Ok(None);
+        };
         let mut line = vec![0; place.length];
-        let read = File::open(self.path(key))
-            .and_then(|mut file| file.seek(SeekFrom::Start(place.offset)).and_then(|_| file.read_exact(&mut line)));
-        let entry = read.ok().and_then(|()| serde_json::from_slice::<CacheEntry<T>>(&line).ok());
-        Ok(entry.filter(|entry| entry.slot == slot).map(|entry| CacheHit { value: entry.value, reused: place.reused }))
+        let read = File::open(self.path(key)).and_then(|mut file| {
+            file.seek(SeekFrom::Start(place.offset))
+                .and_then(|_| file.read_exact(&mut line))
+        });
+        let entry = read
+            .ok()
+            .and_then(|()| serde_json::from_slice::<CacheEntry<T>>(&line).ok());
+        Ok(entry
+            .filter(|entry| entry.slot == slot)
+            .map(|entry| CacheHit {
+                value: entry.value,
+                reused: place.reused,
+            }))
     }
 
     pub fn put(&self, key: &str, slot: &str, value: &impl Serialize) -> Result<()> {
         // The leading newline closes a line that a kill left torn.
-        let line =
-            format!("\n{}", super::json_line(&CacheEntry { slot: slot.to_owned(), time: Timestamp::now(), value })?);
+        let line = format!(
+            "\n{}",
+            super::json_line(&CacheEntry {
+                slot: slot.to_owned(),
+                time: Timestamp::now(),
+                value
+            })?
+        );
         let append = || {
-            let mut file = File::options().create(true).append(true).open(self.path(key))?;
+            let mut file = File::options()
+                .create(true)
+                .append(true)
+                .open(self.path(key))?;
             file.write_all(line.as_bytes())?;
             file.stream_position()
         };
-        let end = append().with_context(|| format!("cannot write to the cache in {}", shown(&self.dir)))?;
-        let place = EntryPosition { offset: end.saturating_sub(line.len() as u64), length: line.len(), reused: false };
-        self.places.borrow_mut().entry(key.to_owned()).or_default().insert(slot.to_owned(), place);
+        let end = append()
+            .with_context(|| format!("cannot write to the cache in {}", shown(&self.dir)))?;
+        let place = EntryPosition {
+            offset: end.saturating_sub(line.len() as u64),
+            length: line.len(),
+            reused: false,
+        };
+        self.places
+            .borrow_mut()
+            .entry(key.to_owned())
+            .or_default()
+            .insert(slot.to_owned(), place);
         Ok(())
     }
 
@@ -121,7 +160,14 @@ impl Cache {
                 && entry.time >= oldest
                 && !self.fresh
             {
-                places.insert(entry.slot, EntryPosition { offset, length: line.len(), reused: true });
+                places.insert(
+                    entry.slot,
+                    EntryPosition {
+                        offset,
+                        length: line.len(),
+                        reused: true,
+                    },
+                );
             }
             offset += line.len() as u64;
         }
@@ -135,7 +181,11 @@ impl Cache {
 
 /// Whether there was anything to drop. Entries are in the order of their times, so the first one tells.
 fn drop_expired(path: &Path, oldest: Timestamp) -> Result<bool> {
-    let time = |line: &[u8]| serde_json::from_slice::<CacheEntry<IgnoredAny>>(line).ok().map(|entry| entry.time);
+    let time = |line: &[u8]| {
+        serde_json::from_slice::<CacheEntry<IgnoredAny>>(line)
+            .ok()
+            .map(|entry| entry.time)
+    };
     let mut head = Vec::new();
     File::open(path)?.take(HEAD_BYTES).read_to_end(&mut head)?;
     let first = String::from_utf8_lossy(&head)

@@ -34,14 +34,22 @@ const USES: [&str; 4] = ["tokens", "turns", "seconds", "cost_usd"];
 /// A row for each skill, with the summary's names as columns. Unknown values are empty.
 pub fn verdicts(summary: &RunSummary) -> Result<Vec<u8>> {
     let mut table = csv::Writer::from_writer(Vec::new());
-    let uses = || USES.iter().flat_map(|name| ["baseline", "profile"].map(|side| (side, *name)));
+    let uses = || {
+        USES.iter()
+            .flat_map(|name| ["baseline", "profile"].map(|side| (side, *name)))
+    };
     let names = COLUMNS.iter().map(|&name| name.to_owned());
     table.write_record(names.chain(uses().map(|(side, name)| format!("{side}_{name}"))))?;
     for row in &summary.skills {
         let mut row = serde_json::to_value(row)?;
         row["model"] = summary.model.as_str().into();
         let used = uses().map(|(side, name)| cell(name, &row[format!("{side}_use")][name]));
-        table.write_record(COLUMNS.iter().map(|name| cell(name, &row[name])).chain(used))?;
+        table.write_record(
+            COLUMNS
+                .iter()
+                .map(|name| cell(name, &row[name]))
+                .chain(used),
+        )?;
     }
     Ok(table.into_inner()?)
 }
@@ -62,5 +70,9 @@ fn cell(column: &str, value: &Value) -> String {
 /// A spreadsheet would run a cell that starts like a formula.
 fn text(words: &str) -> String {
     let words = crate::base::text::terminal::safe(words);
-    if words.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{words}") } else { words }
+    if words.trim_start().starts_with(['=', '+', '-', '@']) {
+        format!("'{words}")
+    } else {
+        words
+    }
 }

@@ -22,27 +22,50 @@ impl VerdictIndex {
     /// A run that cannot be read is left out, and `unreadable` is told why.
     pub fn read(results: &Path, mut unreadable: impl FnMut(anyhow::Error)) -> Self {
         let runs = StoredRun::all(results).filter_map(|run| run.map_err(&mut unreadable).ok());
-        Self { runs: runs.filter(|run| !run.summary.kind.compares_versions()).collect() }
+        Self {
+            runs: runs
+                .filter(|run| !run.summary.kind.compares_versions())
+                .collect(),
+        }
     }
 
     /// The run whose model, agent and profiles are the current setup: the newest that reached a
     /// verdict, so that a refused key on another model hides nothing.
     pub fn current(&self) -> Option<&StoredRun> {
-        self.runs.iter().find(|run| run.summary.has_verdicts()).or(self.runs.first())
+        self.runs
+            .iter()
+            .find(|run| run.summary.has_verdicts())
+            .or(self.runs.first())
     }
 
     /// From the current setup, or for a skill that was never run on it, from the last that it was.
     pub fn get(&self, skill: &str) -> Option<LatestVerdict<'_>> {
-        self.current().into_iter().chain(&self.runs).find_map(|setup| self.on(setup, skill))
+        self.current()
+            .into_iter()
+            .chain(&self.runs)
+            .find_map(|setup| self.on(setup, skill))
     }
 
     /// The verdicts on the current setup: of the current run's skills, then of the others that still exist.
     pub fn current_verdicts(&self, exists: impl Fn(&str) -> bool) -> Vec<LatestVerdict<'_>> {
-        let Some(current) = self.current() else { return Vec::new() };
-        let others = self.runs.iter().flat_map(|run| &run.summary.skills).filter(|row| exists(&row.skill));
+        let Some(current) = self.current() else {
+            return Vec::new();
+        };
+        let others = self
+            .runs
+            .iter()
+            .flat_map(|run| &run.summary.skills)
+            .filter(|row| exists(&row.skill));
         let mut seen = BTreeSet::new();
-        let skills = current.summary.skills.iter().chain(others).filter(|row| seen.insert(&row.skill));
-        skills.filter_map(|row| self.on(current, &row.skill)).collect()
+        let skills = current
+            .summary
+            .skills
+            .iter()
+            .chain(others)
+            .filter(|row| seen.insert(&row.skill));
+        skills
+            .filter_map(|row| self.on(current, &row.skill))
+            .collect()
     }
 
     /// The current verdicts as if one run had given them all. A last run on another setup that measured
@@ -50,21 +73,44 @@ impl VerdictIndex {
     pub fn as_one_run(&self, exists: impl Fn(&str) -> bool) -> Option<StoredRun> {
         let (last, current) = (self.runs.first()?, self.current()?);
         if setup(last) != setup(current) {
-            return Some(StoredRun { dir: last.dir.clone(), summary: last.summary.clone() });
+            return Some(StoredRun {
+                dir: last.dir.clone(),
+                summary: last.summary.clone(),
+            });
         }
-        let skills = self.current_verdicts(exists).iter().map(|latest| latest.row.clone()).collect();
-        Some(StoredRun { dir: current.dir.clone(), summary: RunSummary { skills, ..current.summary.clone() } })
+        let skills = self
+            .current_verdicts(exists)
+            .iter()
+            .map(|latest| latest.row.clone())
+            .collect();
+        Some(StoredRun {
+            dir: current.dir.clone(),
+            summary: RunSummary {
+                skills,
+                ..current.summary.clone()
+            },
+        })
     }
 
     /// The trials behind `verdicts`. A run whose trials cannot be read is added to `faults`.
-    pub fn trials(&self, verdicts: &[LatestVerdict], faults: &mut Vec<anyhow::Error>) -> Vec<Trial> {
+    pub fn trials(
+        &self,
+        verdicts: &[LatestVerdict],
+        faults: &mut Vec<anyhow::Error>,
+    ) -> Vec<Trial> {
         let mut trials = Vec::new();
         for run in &self.runs {
             let own = verdicts.iter().filter(|latest| latest.run.dir == run.dir);
             let skills: BTreeSet<&String> = own.map(|latest| &latest.row.skill).collect();
             if !skills.is_empty() {
-                let read = run.trials().map_err(|fault| faults.push(fault)).unwrap_or_default();
-                trials.extend(read.into_iter().filter(|trial| skills.contains(&trial.skill)));
+                let read = run
+                    .trials()
+                    .map_err(|fault| faults.push(fault))
+                    .unwrap_or_default();
+                trials.extend(
+                    read.into_iter()
+                        .filter(|trial| skills.contains(&trial.skill)),
+                );
             }
         }
         trials
@@ -75,16 +121,30 @@ impl VerdictIndex {
     fn on(&self, like: &StoredRun, skill: &str) -> Option<LatestVerdict<'_>> {
         let runs = self.runs.iter().filter(|run| setup(run) == setup(like));
         let mut rows = runs.filter_map(|run| {
-            Some(LatestVerdict { run, row: run.summary.skills.iter().find(|row| row.skill == skill)? })
+            Some(LatestVerdict {
+                run,
+                row: run.summary.skills.iter().find(|row| row.skill == skill)?,
+            })
         });
         let newest = rows.next()?;
-        let is_finished = |latest: &LatestVerdict| !matches!(latest.row.reason, Reason::Errors | Reason::Budget);
+        let is_finished =
+            |latest: &LatestVerdict| !matches!(latest.row.reason, Reason::Errors | Reason::Budget);
         let finished = std::iter::once(newest).chain(rows).find(is_finished);
-        Some(finished.filter(|latest| latest.row.cases_hash == newest.row.cases_hash).unwrap_or(newest))
+        Some(
+            finished
+                .filter(|latest| latest.row.cases_hash == newest.row.cases_hash)
+                .unwrap_or(newest),
+        )
     }
 }
 
 fn setup(run: &StoredRun) -> [&str; 4] {
-    let RunSummary { model, agent, profile, baseline, .. } = &run.summary;
+    let RunSummary {
+        model,
+        agent,
+        profile,
+        baseline,
+        ..
+    } = &run.summary;
     [model, agent, profile, baseline]
 }

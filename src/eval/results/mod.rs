@@ -29,7 +29,11 @@ pub struct StoredRun {
 impl StoredRun {
     /// Opens a run by its folder, its summary file, or its folder's name under `results`.
     pub fn open(results: &Path, name: &Path) -> Result<Self> {
-        let given = if name.ends_with(SUMMARY) { name.with_file_name("") } else { name.to_owned() };
+        let given = if name.ends_with(SUMMARY) {
+            name.with_file_name("")
+        } else {
+            name.to_owned()
+        };
         for dir in [given.clone(), results.join(&given)] {
             if let Some(run) = Self::read(&dir)? {
                 return Ok(run);
@@ -50,7 +54,11 @@ impl StoredRun {
             Err(problem) => (Vec::new(), Some(Err(problem.into()))),
         };
         dirs.retain(|dir| dir.is_dir());
-        unlisted.into_iter().chain(dirs.into_iter().rev().filter_map(|dir| Self::read(&dir).transpose()))
+        unlisted.into_iter().chain(
+            dirs.into_iter()
+                .rev()
+                .filter_map(|dir| Self::read(&dir).transpose()),
+        )
     }
 
     /// The last run before `summary`'s that judged some of the same skills on another model.
@@ -58,7 +66,10 @@ impl StoredRun {
         Self::all(results).flatten().find(|run| {
             let other = &run.summary;
             let shares_a_skill = || {
-                let mut judged = other.skills.iter().filter(|theirs| theirs.verdict != Verdict::Unmeasured);
+                let mut judged = other
+                    .skills
+                    .iter()
+                    .filter(|theirs| theirs.verdict != Verdict::Unmeasured);
                 judged.any(|theirs| summary.skills.iter().any(|ours| ours.skill == theirs.skill))
             };
             other.model != summary.model
@@ -76,7 +87,10 @@ impl StoredRun {
     }
 
     fn read(dir: &Path) -> Result<Option<Self>> {
-        Ok(state::read_json(&dir.join(SUMMARY))?.map(|summary| Self { dir: dir.to_owned(), summary }))
+        Ok(state::read_json(&dir.join(SUMMARY))?.map(|summary| Self {
+            dir: dir.to_owned(),
+            summary,
+        }))
     }
 }
 
@@ -88,10 +102,12 @@ fn read_trials(dir: &Path) -> Result<impl Iterator<Item = Result<Trial>>> {
     }
     let file = std::fs::File::open(&path).map_err(|error| Diagnostic::io(&path, &error))?;
     let lines = state::json_lines(path.clone(), file).zip(1..);
-    let lines = lines.filter(|(line, _)| !line.as_ref().is_ok_and(|line| line.trim_ascii().is_empty()));
+    let lines =
+        lines.filter(|(line, _)| !line.as_ref().is_ok_and(|line| line.trim_ascii().is_empty()));
     Ok(lines.map(move |(line, number)| {
         let damaged = |error| {
-            Diagnostic::new(&path, format!("a damaged trial: {error}")).fix("remove the line, or repeat the run")
+            Diagnostic::new(&path, format!("a damaged trial: {error}"))
+                .fix("remove the line, or repeat the run")
         };
         let trial = line.and_then(|line| serde_json::from_slice(&line).map_err(damaged));
         Ok(trial.map_err(|problem| problem.line(number))?)

@@ -80,23 +80,39 @@ impl Reviewer<'_> {
     ) -> Result<(BTreeMap<String, Option<Review>>, Vec<String>)> {
         let (mut reviews, mut due, mut warnings) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
         for row in rows.iter().filter(|row| row.needs_review()) {
-            let Some(skill) = skills.iter().find(|skill| skill.id == row.skill) else { continue };
+            let Some(skill) = skills.iter().find(|skill| skill.id == row.skill) else {
+                continue;
+            };
             let known = cached(self.cache, skill, row)?;
-            due.extend(known.is_none().then(|| (skill.id.as_str(), (skill, row, FailureSample::default()))));
+            due.extend(
+                known
+                    .is_none()
+                    .then(|| (skill.id.as_str(), (skill, row, FailureSample::default()))),
+            );
             reviews.insert(row.skill.clone(), known.flatten());
         }
-        let Some(judge) = self.judge.filter(|_| !due.is_empty()) else { return Ok((reviews, warnings)) };
+        let Some(judge) = self.judge.filter(|_| !due.is_empty()) else {
+            return Ok((reviews, warnings));
+        };
         for trial in run.trials()? {
             let trial = trial?;
-            due.get_mut(trial.skill.as_str()).into_iter().for_each(|(_, _, sample)| sample.offer(&trial));
+            due.get_mut(trial.skill.as_str())
+                .into_iter()
+                .for_each(|(_, _, sample)| sample.offer(&trial));
         }
         let asking = stream::iter(due.into_values())
             .map(|(skill, row, sample)| async move { (skill, row, ask_why(judge, &sample).await) });
-        let mut replies = std::pin::pin!(asking.buffer_unordered(self.jobs).take_until(ask::interruption()));
+        let mut replies = std::pin::pin!(
+            asking
+                .buffer_unordered(self.jobs)
+                .take_until(ask::interruption())
+        );
         while let Some((skill, row, reply)) = replies.next().await {
             match reply {
                 Ok(review) => {
-                    self.cache.cache.put(&key(self.cache, skill), &entry(row), &review)?;
+                    self.cache
+                        .cache
+                        .put(&key(self.cache, skill), &entry(row), &review)?;
                     reviews.insert(skill.id.clone(), review);
                 }
                 Err(error) => {
@@ -119,7 +135,9 @@ async fn ask_why(judge: &dyn Agent, sample: &FailureSample) -> Result<Option<Rev
         user: serde_json::to_string_pretty(sample).unwrap_or_default(),
         ..Prompt::default()
     };
-    let schema = strict_object(json!({"why": {"type": "string"}, "cause": {"type": "string", "enum": causes}}));
+    let schema = strict_object(
+        json!({"why": {"type": "string"}, "cause": {"type": "string", "enum": causes}}),
+    );
     let reply = judge.complete_as(&prompt, schema, Vec::new()).await?;
     Ok(read(&reply.text).filter(|_| reply.cut.is_none()))
 }
@@ -132,13 +150,20 @@ fn read(reply: &str) -> Option<Review> {
     }
     let ReviewReply { cause, why } = ask::json(reply).ok()?;
     let cause: ReviewCause = serde_json::from_value(cause.trim().to_lowercase().into()).ok()?;
-    Some(Review { cause, why: text::clip(&text::one_line(&text::secrets::scrub(&why)), 300) })
+    Some(Review {
+        cause,
+        why: text::clip(&text::one_line(&text::secrets::scrub(&why)), 300),
+    })
 }
 
 /// About how long a review's prompt is, for the estimate.
 pub fn prompt_bytes(skill: &SkillPlan) -> usize {
     let cases = &skill.suite.should_trigger;
-    let request = cases.iter().map(|case| case.request.len().min(sample::REQUEST)).sum::<usize>() / cases.len().max(1);
+    let request = cases
+        .iter()
+        .map(|case| case.request.len().min(sample::REQUEST))
+        .sum::<usize>()
+        / cases.len().max(1);
     SYSTEM.len() + 2 * sample::TRIALS_A_SIDE * (request + sample::ANSWER / 2)
 }
 
@@ -146,16 +171,37 @@ pub fn is_cached(cache: &TrialCache, skill: &SkillPlan, row: &SkillVerdict) -> R
     Ok(cached(cache, skill, row)?.is_some())
 }
 
-fn cached(cache: &TrialCache, skill: &SkillPlan, row: &SkillVerdict) -> Result<Option<Option<Review>>> {
-    Ok(cache.cache.get(&key(cache, skill), &entry(row))?.map(|hit| hit.value))
+fn cached(
+    cache: &TrialCache,
+    skill: &SkillPlan,
+    row: &SkillVerdict,
+) -> Result<Option<Option<Review>>> {
+    Ok(cache
+        .cache
+        .get(&key(cache, skill), &entry(row))?
+        .map(|hit| hit.value))
 }
 
 /// All that decides the trials, and not their text, so that an estimate can tell without reading them.
 fn key(TrialCache { conditions, .. }: &TrialCache, skill: &SkillPlan) -> String {
-    let [baseline, profile] = [Side::Baseline, Side::Profile].map(|side| skill.contents(side).hash.as_str());
-    text::digest([SYSTEM, &conditions.judge, &conditions.trial, baseline, profile, &skill.record.cases_hash].join("\0"))
+    let [baseline, profile] =
+        [Side::Baseline, Side::Profile].map(|side| skill.contents(side).hash.as_str());
+    text::digest(
+        [
+            SYSTEM,
+            &conditions.judge,
+            &conditions.trial,
+            baseline,
+            profile,
+            &skill.record.cases_hash,
+        ]
+        .join("\0"),
+    )
 }
 
 fn entry(row: &SkillVerdict) -> String {
-    format!("review of {} at {:.4?} and {:.4?}", row.reason, row.baseline_score, row.profile_score)
+    format!(
+        "review of {} at {:.4?} and {:.4?}",
+        row.reason, row.baseline_score, row.profile_score
+    )
 }

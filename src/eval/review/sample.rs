@@ -2,7 +2,9 @@
 
 use serde::Serialize;
 
-use crate::base::record::{Answer, CaseKind, FileContent, LimitHit, Side, TranscriptStep, Trial, TrialOutcome};
+use crate::base::record::{
+    Answer, CaseKind, FileContent, LimitHit, Side, TranscriptStep, Trial, TrialOutcome,
+};
 use crate::base::text::{clip, clip_middle};
 
 pub const TRIALS_A_SIDE: usize = 3;
@@ -39,17 +41,29 @@ struct FailedTrial {
 impl FailureSample {
     /// The choice does not depend on the order in which trials finished.
     pub fn offer(&mut self, trial: &Trial) {
-        let TrialOutcome::Finished { answer, checks } = &trial.outcome else { return };
-        let failed = checks.iter().filter(|check| check.passed == Some(false)).take(MOST_PARTS);
+        let TrialOutcome::Finished { answer, checks } = &trial.outcome else {
+            return;
+        };
+        let failed = checks
+            .iter()
+            .filter(|check| check.passed == Some(false))
+            .take(MOST_PARTS);
         let failed_checks = Vec::from_iter(failed.map(|result| {
-            let reason = result.reason.as_ref().map(|reason| format!(" ({})", clip(reason, PART)));
+            let reason = result
+                .reason
+                .as_ref()
+                .map(|reason| format!(" ({})", clip(reason, PART)));
             clip(&result.check, PART) + &reason.unwrap_or_default()
         }));
         if trial.kind != CaseKind::ShouldTrigger || failed_checks.is_empty() {
             return;
         }
         let skill_loaded = trial.loaded() || trial.side == Side::Preloaded;
-        let side = if trial.side == Side::Baseline { &mut self.without_the_skill } else { &mut self.with_the_skill };
+        let side = if trial.side == Side::Baseline {
+            &mut self.without_the_skill
+        } else {
+            &mut self.with_the_skill
+        };
         side.push(FailedTrial {
             rank: (!skill_loaded, trial.try_number, trial.case, trial.side),
             request: clip_middle(&trial.request, REQUEST),
@@ -72,13 +86,30 @@ fn last_steps(answer: &Answer) -> Vec<String> {
             (*text != answer.text).then(|| format!("said: {}", clip_middle(text, PART)))
         }
         TranscriptStep::User { text } => Some(format!("the user replied: {}", clip(text, PART))),
-        TranscriptStep::Tool { name, input, output, failed } => {
+        TranscriptStep::Tool {
+            name,
+            input,
+            output,
+            failed,
+        } => {
             let outcome = if *failed { "failed" } else { "gave" };
-            Some(format!("{name} {} {outcome}: {}", clip(&input.to_string(), PART / 2), clip_middle(output, PART)))
+            Some(format!(
+                "{name} {} {outcome}: {}",
+                clip(&input.to_string(), PART / 2),
+                clip_middle(output, PART)
+            ))
         }
         TranscriptStep::Load { .. } => None,
     };
-    let mut steps = Vec::from_iter(answer.transcript.iter().skip(1).rev().filter_map(line).take(MOST_PARTS));
+    let mut steps = Vec::from_iter(
+        answer
+            .transcript
+            .iter()
+            .skip(1)
+            .rev()
+            .filter_map(line)
+            .take(MOST_PARTS),
+    );
     steps.reverse();
     steps
 }

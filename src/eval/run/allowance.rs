@@ -41,15 +41,33 @@ pub struct Allowance {
 
 impl Allowance {
     pub fn new(reserve: f64, trusts_guesses: bool) -> Self {
-        Self { reserve, trusts_guesses, ..Self::default() }
+        Self {
+            reserve,
+            trusts_guesses,
+            ..Self::default()
+        }
     }
 
     /// A job whose like has not been seen is started on hope only when it is alone, so that a wrong hope wastes one.
-    pub fn admit(&mut self, left: f64, skill: usize, class: JobClass, guess: f64, is_alone: bool) -> Admission {
-        let by_others =
-            self.totals.get(&class).filter(|totals| totals.0 > 0.0).map(|totals| guess * totals.1 / totals.0);
+    pub fn admit(
+        &mut self,
+        left: f64,
+        skill: usize,
+        class: JobClass,
+        guess: f64,
+        is_alone: bool,
+    ) -> Admission {
+        let by_others = self
+            .totals
+            .get(&class)
+            .filter(|totals| totals.0 > 0.0)
+            .map(|totals| guess * totals.1 / totals.0);
         let least = self.too_little.get(&(skill, class)).copied().unwrap_or(0.0);
-        let margin = if by_others.is_some() || self.trusts_guesses { UNSEEN_MARGIN } else { BLIND_MARGIN };
+        let margin = if by_others.is_some() || self.trusts_guesses {
+            UNSEEN_MARGIN
+        } else {
+            BLIND_MARGIN
+        };
         let at_worst = margin * by_others.unwrap_or(0.0).max(guess).max(least);
         let likely = match (self.dearest.get(&(skill, class)), by_others) {
             (Some(seen), _) => *seen,
@@ -63,9 +81,17 @@ impl Allowance {
             self.set_aside = 0.0;
         }
         if likely > 0.0 && self.set_aside + likely + self.reserve > left {
-            return if is_alone { Admission::Unaffordable(likely) } else { Admission::Wait };
+            return if is_alone {
+                Admission::Unaffordable(likely)
+            } else {
+                Admission::Wait
+            };
         }
-        let held = if self.dearest.contains_key(&(skill, class)) { likely } else { at_worst };
+        let held = if self.dearest.contains_key(&(skill, class)) {
+            likely
+        } else {
+            at_worst
+        };
         self.set_aside += held;
         Admission::Start(held)
     }
@@ -84,7 +110,10 @@ impl Allowance {
     }
 
     pub fn learn(&mut self, skill: usize, class: JobClass, guess: f64, cost: f64) {
-        self.dearest.entry((skill, class)).and_modify(|dearest| *dearest = dearest.max(cost)).or_insert(cost);
+        self.dearest
+            .entry((skill, class))
+            .and_modify(|dearest| *dearest = dearest.max(cost))
+            .or_insert(cost);
         let totals = self.totals.entry(class).or_default();
         *totals = (totals.0 + guess, totals.1 + cost);
     }
@@ -118,8 +147,14 @@ mod tests {
 
     #[test]
     fn a_guess_alone_refuses_a_trial_only_once_it_rests_on_earlier_runs() {
-        assert_eq!(Allowance::new(1.0, false).admit(2.0, 0, WITH, 4.0, true), Start(40.0));
-        assert_eq!(Allowance::new(1.0, true).admit(2.0, 0, WITH, 4.0, true), Unaffordable(4.0));
+        assert_eq!(
+            Allowance::new(1.0, false).admit(2.0, 0, WITH, 4.0, true),
+            Start(40.0)
+        );
+        assert_eq!(
+            Allowance::new(1.0, true).admit(2.0, 0, WITH, 4.0, true),
+            Unaffordable(4.0)
+        );
     }
 
     #[test]

@@ -77,16 +77,30 @@ impl Run {
     /// Reads the skills and their cases. It needs no key, and writes nothing.
     pub fn prepare(spec: RunSpec) -> Result<Self> {
         let (plan, options) = (RunPlan::new(&spec)?, &spec.options);
-        let setup =
-            spec.model.model.is_some().then(|| RunSetup::new(&spec.model, options.judge.as_ref(), options.trials));
+        let setup = spec
+            .model
+            .model
+            .is_some()
+            .then(|| RunSetup::new(&spec.model, options.judge.as_ref(), options.trials));
         let setup = setup.transpose()?;
-        let judge_price = setup.as_ref().map_or(spec.model.price(), |setup| setup.judge.price());
+        let judge_price = setup
+            .as_ref()
+            .map_or(spec.model.price(), |setup| setup.judge.price());
         let estimator = Estimator::for_trials(&spec.model, options.trials, judge_price)?;
-        Ok(Self { setup, estimator, plan, spec })
+        Ok(Self {
+            setup,
+            estimator,
+            plan,
+            spec,
+        })
     }
 
     pub fn warnings(&self) -> impl Iterator<Item = String> {
-        self.plan.warnings.iter().cloned().chain(self.spec.idle_gate())
+        self.plan
+            .warnings
+            .iter()
+            .cloned()
+            .chain(self.spec.idle_gate())
     }
 
     /// Fails if no skill is left to measure.
@@ -102,18 +116,34 @@ impl Run {
     }
 
     /// Goes on until every verdict is in, a limit is met, or Ctrl-C.
-    pub async fn execute(&self, estimate: &RunEstimate, listener: &mut impl RunListener) -> Result<FinishedRun> {
+    pub async fn execute(
+        &self,
+        estimate: &RunEstimate,
+        listener: &mut impl RunListener,
+    ) -> Result<FinishedRun> {
         self.spec.model.model()?;
         let setup = self.setup.as_ref().expect("a run with a model has a setup");
-        let roles =
-            std::iter::once(&setup.worker).chain((self.plan.asks_a_judge() || setup.reviews).then_some(&setup.judge));
-        let must_ask = !estimate.is_cached() && self.spec.model.needs_consent(roles, estimate.largest_request)?;
+        let roles = std::iter::once(&setup.worker)
+            .chain((self.plan.asks_a_judge() || setup.reviews).then_some(&setup.judge));
+        let must_ask = !estimate.is_cached()
+            && self
+                .spec
+                .model
+                .needs_consent(roles, estimate.largest_request)?;
         let runner = setup.open(&Vec::from_iter(self.plan.cases()), self.plan.drafts())?;
         if must_ask {
             listener.consent()?;
         }
-        let agreed_usd = estimate.estimate.high.spent.cost_usd.filter(|_| must_ask && !estimate.subscription);
-        self.spec.model.wallet.agree_to(agreed_usd.unwrap_or(f64::INFINITY));
+        let agreed_usd = estimate
+            .estimate
+            .high
+            .spent
+            .cost_usd
+            .filter(|_| must_ask && !estimate.subscription);
+        self.spec
+            .model
+            .wallet
+            .agree_to(agreed_usd.unwrap_or(f64::INFINITY));
         self.run_trials(setup, runner, estimate, listener).await
     }
 
@@ -124,22 +154,44 @@ impl Run {
         estimate: &RunEstimate,
         listener: &mut impl RunListener,
     ) -> Result<FinishedRun> {
-        let (Self { spec, plan, estimator, .. }, started) = (self, Timestamp::now());
+        let (
+            Self {
+                spec,
+                plan,
+                estimator,
+                ..
+            },
+            started,
+        ) = (self, Timestamp::now());
         let (wallet, jobs) = (&*spec.model.wallet, spec.options.trials.jobs);
         let mut record = RunRecord::new(spec, setup, plan, &plan.skills);
         let mut writer = RunWriter::create(&spec.results, started, &record.model, &record)?;
         // With all cached nobody was asked, so nothing may be spent should an entry expire meanwhile.
-        let max_trials = if estimate.is_cached() { Some(0) } else { spec.options.max_trials };
-        let is_tight = max_trials.is_some() || wallet.budget().is_some_and(|budget| estimate.may_exhaust(budget));
+        let max_trials = if estimate.is_cached() {
+            Some(0)
+        } else {
+            spec.options.max_trials
+        };
+        let is_tight = max_trials.is_some()
+            || wallet
+                .budget()
+                .is_some_and(|budget| estimate.may_exhaust(budget));
         let mut scheduler = Scheduler {
             runner: &runner,
             estimator,
             wallet,
             listener,
             writer: &mut writer,
-            limits: ScheduleLimits { jobs, max_trials, is_tight },
+            limits: ScheduleLimits {
+                jobs,
+                max_trials,
+                is_tight,
+            },
             queue: JobQueue::new(&plan.skills, is_tight),
-            allowance: Allowance::new(estimate.reserve, estimator.correction.is_some_and(|it| it.is_like_for_like)),
+            allowance: Allowance::new(
+                estimate.reserve,
+                estimator.correction.is_some_and(|it| it.is_like_for_like),
+            ),
             outlook: RunOutlook::new(estimate),
             new_trials: 0,
             finished_usd: 0.0,
@@ -147,7 +199,12 @@ impl Run {
             stop: None,
         };
         scheduler.run(interruption()).await?;
-        let Scheduler { queue, outlook, stop, .. } = scheduler;
+        let Scheduler {
+            queue,
+            outlook,
+            stop,
+            ..
+        } = scheduler;
         // What is left is one call for each review.
         wallet.agree_to(f64::INFINITY);
         if let Err(error) = self.learn(&record, estimate, &outlook, stop.is_none()) {
@@ -160,10 +217,19 @@ impl Run {
             writer.revise(&record)?;
         }
         let mut skills = record.verdicts(writer.trials()?)?;
-        let mut has_failed_call = plans.iter().any(|plan| matches!(plan.undrafted, Some((Reason::Errors, _))));
+        let mut has_failed_call = plans
+            .iter()
+            .any(|plan| matches!(plan.undrafted, Some((Reason::Errors, _))));
         if setup.reviews {
-            let judge = runner.judge.as_deref().filter(|_| stop.is_none() && !estimate.is_cached());
-            let reviewer = Reviewer { cache: runner.cache, judge, jobs };
+            let judge = runner
+                .judge
+                .as_deref()
+                .filter(|_| stop.is_none() && !estimate.is_cached());
+            let reviewer = Reviewer {
+                cache: runner.cache,
+                judge,
+                jobs,
+            };
             let failures = reviewer.review(&plans, &mut skills, &writer).await?;
             has_failed_call |= !failures.is_empty();
             failures.into_iter().for_each(|why| listener.warn(why));
@@ -187,16 +253,39 @@ impl Run {
             stopped: stop.map(|stop| stop.why),
         };
         let summary = spec.sources.snapshot.library.with_lists(summary);
-        let (status, kept) = (self.status(&summary, is_fault, has_failed_call), runner.kept.unwrap_or_default().take());
-        let drafts = plans.iter().filter_map(|plan| plan.drafter.clone()).filter(|it| it.drafted() > 0).collect();
-        Ok(FinishedRun { stored: writer.finish(summary)?, status, is_fault, kept, drafts })
+        let (status, kept) = (
+            self.status(&summary, is_fault, has_failed_call),
+            runner.kept.unwrap_or_default().take(),
+        );
+        let drafts = plans
+            .iter()
+            .filter_map(|plan| plan.drafter.clone())
+            .filter(|it| it.drafted() > 0)
+            .collect();
+        Ok(FinishedRun {
+            stored: writer.finish(summary)?,
+            status,
+            is_fault,
+            kept,
+            drafts,
+        })
     }
 
     /// Stores how far the run was from the first guess, for later estimates.
-    fn learn(&self, record: &RunRecord, estimate: &RunEstimate, outlook: &RunOutlook, is_whole: bool) -> Result<()> {
-        let (guessed, forecasts) = (outlook.guessed, estimate.forecasts.iter().filter(|_| is_whole));
-        let (least, further) =
-            forecasts.fold((0.0, 0.0), |sum, it| (sum.0 + it.least_trials, sum.1 + it.further_trials));
+    fn learn(
+        &self,
+        record: &RunRecord,
+        estimate: &RunEstimate,
+        outlook: &RunOutlook,
+        is_whole: bool,
+    ) -> Result<()> {
+        let (guessed, forecasts) = (
+            outlook.guessed,
+            estimate.forecasts.iter().filter(|_| is_whole),
+        );
+        let (least, further) = forecasts.fold((0.0, 0.0), |sum, it| {
+            (sum.0 + it.least_trials, sum.1 + it.further_trials)
+        });
         let run = MeasuredRun {
             agent: record.agent.clone(),
             model: record.model.clone(),
@@ -207,30 +296,57 @@ impl Run {
                 seconds: outlook.seconds,
                 ..Amount::of(self.spec.model.wallet.spent())
             },
-            further_trials: (further, if further > 0.0 { (guessed.trials - least).max(0.0) } else { 0.0 }),
+            further_trials: (
+                further,
+                if further > 0.0 {
+                    (guessed.trials - least).max(0.0)
+                } else {
+                    0.0
+                },
+            ),
         };
-        if guessed.calls >= 1.0 { Calibration::add(&self.spec.model.options.private_dir, run) } else { Ok(()) }
+        if guessed.calls >= 1.0 {
+            Calibration::add(&self.spec.model.options.private_dir, run)
+        } else {
+            Ok(())
+        }
     }
 
     /// Why the verdicts or the bill may not be what they seem.
-    fn cautions(&self, rows: &[SkillVerdict], plans: &[Rc<SkillPlan>], setup: &RunSetup) -> Vec<String> {
+    fn cautions(
+        &self,
+        rows: &[SkillVerdict],
+        plans: &[Rc<SkillPlan>],
+        setup: &RunSetup,
+    ) -> Vec<String> {
         let undrafted = plans
             .iter()
             .filter(|plan| !plan.suite.is_empty())
-            .filter_map(|plan| plan.undrafted.as_ref().map(|(_, why)| format!("{} got no more cases: {why}", plan.id)));
+            .filter_map(|plan| {
+                plan.undrafted
+                    .as_ref()
+                    .map(|(_, why)| format!("{} got no more cases: {why}", plan.id))
+            });
         let mut cautions = Vec::from_iter(undrafted);
         if rows.iter().any(|row| row.trigger_trials > 0)
-            && rows.iter().all(|row| row.triggers + row.misfires == 0 && row.taken_by.is_empty())
+            && rows
+                .iter()
+                .all(|row| row.triggers + row.misfires == 0 && row.taken_by.is_empty())
         {
             let cause = if setup.cache.conditions.has_tools {
                 "The endpoint may be dropping tools, or the model may not use them"
             } else {
                 "The model may be too small to choose one"
             };
-            cautions.push(format!("no skill ever loaded. {cause}; check that before you trust these verdicts"));
+            cautions.push(format!(
+                "no skill ever loaded. {cause}; check that before you trust these verdicts"
+            ));
         }
         if let most @ f64::MIN_POSITIVE.. = self.spec.model.wallet.unconfirmed() {
-            cautions.push(format!("calls that broke off gave no bill, and may have cost up to {} more", dollars(most)));
+            cautions.push(format!(
+                "calls that broke off gave no bill, and may have cost up to {} more",
+                dollars(most)
+            ));
         }
         cautions
     }

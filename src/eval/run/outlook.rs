@@ -28,10 +28,23 @@ pub struct RunOutlook {
 
 impl RunOutlook {
     pub fn new(estimate: &RunEstimate) -> Self {
-        let skills = Vec::from_iter(estimate.forecasts.iter().map(|it| (it.expected.trials, it.expected.trials)));
+        let skills = Vec::from_iter(
+            estimate
+                .forecasts
+                .iter()
+                .map(|it| (it.expected.trials, it.expected.trials)),
+        );
         let remaining: f64 = skills.iter().map(|skill| skill.1).sum();
-        let usd_a_trial = estimate.estimate.expected.spent.cost_usd.unwrap_or(0.0) / remaining.max(1.0);
-        Self { guessed: Amount::default(), seconds: 0.0, done: 0, skills, remaining, usd_a_trial }
+        let usd_a_trial =
+            estimate.estimate.expected.spent.cost_usd.unwrap_or(0.0) / remaining.max(1.0);
+        Self {
+            guessed: Amount::default(),
+            seconds: 0.0,
+            done: 0,
+            skills,
+            remaining,
+            usd_a_trial,
+        }
     }
 
     /// Enters a job that was paid for.
@@ -45,13 +58,18 @@ impl RunOutlook {
     /// A skill with no open job is finished, whatever the estimate had in store for it.
     pub fn revise(&mut self, skill: usize, open_jobs: usize) {
         let (in_store, expected) = &mut self.skills[skill];
-        let now = if open_jobs == 0 { 0.0 } else { in_store.max(open_jobs as f64) };
+        let now = if open_jobs == 0 {
+            0.0
+        } else {
+            in_store.max(open_jobs as f64)
+        };
         self.remaining += now - std::mem::replace(expected, now);
     }
 
     pub fn standing(&self, spent: Spent) -> RunStanding {
         // The estimate counts as one trial's worth of evidence.
-        let expected = |usd: f64| usd + self.remaining * (usd + self.usd_a_trial) / (self.done + 1) as f64;
+        let expected =
+            |usd: f64| usd + self.remaining * (usd + self.usd_a_trial) / (self.done + 1) as f64;
         RunStanding {
             done: self.done,
             expected_trials: self.done + self.remaining.round() as usize,

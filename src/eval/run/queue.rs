@@ -60,7 +60,11 @@ impl JobQueue {
             open: Default::default(),
             is_drafting: false,
         };
-        let mut queue = Self { skills: plans.iter().map(start).collect(), waiting: BinaryHeap::new(), is_tight };
+        let mut queue = Self {
+            skills: plans.iter().map(start).collect(),
+            waiting: BinaryHeap::new(),
+            is_tight,
+        };
         (0..plans.len()).for_each(|skill| queue.ask_the_rule(skill));
         queue
     }
@@ -81,7 +85,12 @@ impl JobQueue {
         done: Result<ScoredTrial, String>,
         is_final: bool,
     ) -> Trial {
-        let (SkillProgress { plan, tally, open, .. }, cell) = (&mut self.skills[queued.skill], id.cell);
+        let (
+            SkillProgress {
+                plan, tally, open, ..
+            },
+            cell,
+        ) = (&mut self.skills[queued.skill], id.cell);
         let trial = Trial {
             skill: plan.id.clone(),
             kind: cell.kind,
@@ -91,7 +100,10 @@ impl JobQueue {
             try_number: id.try_number,
             reused: done.as_ref().is_ok_and(|scored| scored.reused),
             outcome: match done {
-                Ok(scored) => TrialOutcome::Finished { answer: Box::new(scored.answer), checks: scored.checks },
+                Ok(scored) => TrialOutcome::Finished {
+                    answer: Box::new(scored.answer),
+                    checks: scored.checks,
+                },
                 Err(error) => TrialOutcome::Failed { error },
             },
         };
@@ -115,18 +127,40 @@ impl JobQueue {
     }
 
     fn ask_the_rule(&mut self, skill: usize) {
-        let SkillProgress { plan, tally, open, is_drafting } = &mut self.skills[skill];
-        let (sampling, last_stage) = (&plan.record.sampling, if self.is_tight { 1 } else { usize::MAX });
+        let SkillProgress {
+            plan,
+            tally,
+            open,
+            is_drafting,
+        } = &mut self.skills[skill];
+        let (sampling, last_stage) = (
+            &plan.record.sampling,
+            if self.is_tight { 1 } else { usize::MAX },
+        );
         let wanted = draft::wanted(sampling, &tally.evidence);
-        for id in wanted.trials.into_iter().filter(|id| open[id.cell.kind as usize].insert(*id)) {
+        for id in wanted
+            .trials
+            .into_iter()
+            .filter(|id| open[id.cell.kind as usize].insert(*id))
+        {
             let (round, job) = (sampling.round_of(id), Job::Trial(id));
             let step = (round, id.try_number, id.cell.case);
-            self.waiting.push(Reverse(QueuedJob { stage: round.min(last_stage), skill, step, job }));
+            self.waiting.push(Reverse(QueuedJob {
+                stage: round.min(last_stage),
+                skill,
+                step,
+                job,
+            }));
         }
         if let Some(more) = wanted.cases.filter(|_| !*is_drafting) {
             *is_drafting = true;
             let stage = usize::from(!tally.evidence.is_empty());
-            self.waiting.push(Reverse(QueuedJob { stage, skill, step: (0, 0, 0), job: Job::Draft(more) }));
+            self.waiting.push(Reverse(QueuedJob {
+                stage,
+                skill,
+                step: (0, 0, 0),
+                job: Job::Draft(more),
+            }));
         }
     }
 }

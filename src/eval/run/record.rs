@@ -47,9 +47,13 @@ struct SideHashes {
 impl RunRecord {
     /// `skills` are those of the plan, with any cases that have been drafted.
     pub fn new(spec: &RunSpec, setup: &RunSetup, plan: &RunPlan, skills: &[Rc<SkillPlan>]) -> Self {
-        let (tried, caseless): (Vec<_>, Vec<_>) = skills.iter().partition(|skill| !skill.suite.is_empty());
-        let settled =
-            plan.settled.iter().map(|(row, _)| row.clone()).chain(caseless.into_iter().map(|it| undrafted(it)));
+        let (tried, caseless): (Vec<_>, Vec<_>) =
+            skills.iter().partition(|skill| !skill.suite.is_empty());
+        let settled = plan
+            .settled
+            .iter()
+            .map(|(row, _)| row.clone())
+            .chain(caseless.into_iter().map(|it| undrafted(it)));
         let (trials, calls) = (&spec.options.trials, &spec.model.options);
         let hashes = tried.iter().map(|skill| SideHashes {
             skill: skill.id.clone(),
@@ -74,13 +78,24 @@ impl RunRecord {
             network: trials.policy.has_network(),
             hashes: hashes.collect(),
             tried: tried.iter().map(|skill| skill.record.clone()).collect(),
-            settled: settled.map(|row| SkillVerdict { action: Action::of(&row), ..row }).collect(),
+            settled: settled
+                .map(|row| SkillVerdict {
+                    action: Action::of(&row),
+                    ..row
+                })
+                .collect(),
         }
     }
 
     /// A verdict for every skill, by name.
-    pub fn verdicts(&self, trials: impl Iterator<Item = Result<Trial>>) -> Result<Vec<SkillVerdict>> {
-        let tallies = self.tried.iter().map(|record| (record.skill.as_str(), (record, SkillTally::default())));
+    pub fn verdicts(
+        &self,
+        trials: impl Iterator<Item = Result<Trial>>,
+    ) -> Result<Vec<SkillVerdict>> {
+        let tallies = self
+            .tried
+            .iter()
+            .map(|record| (record.skill.as_str(), (record, SkillTally::default())));
         let mut tallies: BTreeMap<_, _> = tallies.collect();
         for trial in trials {
             let trial = trial?;
@@ -88,7 +103,9 @@ impl RunRecord {
                 tally.add(record, &trial);
             }
         }
-        let tried = tallies.into_values().map(|(record, tally)| tally.verdict(record));
+        let tried = tallies
+            .into_values()
+            .map(|(record, tally)| tally.verdict(record));
         let mut rows: Vec<_> = tried.chain(self.settled.iter().cloned()).collect();
         rows.sort_by(|a, b| a.skill.cmp(&b.skill));
         self.spare_required(&mut rows);
@@ -98,10 +115,17 @@ impl RunRecord {
     /// A skill was measured with those that its cases require, so they stay for as long as it does.
     fn spare_required(&self, rows: &mut [SkillVerdict]) {
         let needed = |rows: &[SkillVerdict]| {
-            let stays = |id: &str| rows.iter().any(|row| row.skill == id && !row.is_left_out() && !row.archived);
-            let staying = self.tried.iter().filter(|record| !record.requires.is_empty() && stays(&record.skill));
+            let stays = |id: &str| {
+                rows.iter()
+                    .any(|row| row.skill == id && !row.is_left_out() && !row.archived)
+            };
+            let staying = self
+                .tried
+                .iter()
+                .filter(|record| !record.requires.is_empty() && stays(&record.skill));
             let required = Vec::from_iter(staying.flat_map(|record| &record.requires));
-            rows.iter().position(|row| row.is_left_out() && required.contains(&&row.skill))
+            rows.iter()
+                .position(|row| row.is_left_out() && required.contains(&&row.skill))
         };
         while let Some(at) = needed(rows) {
             rows[at].required = true;
@@ -112,6 +136,13 @@ impl RunRecord {
 
 /// The row of a skill whose first draft gave no cases, or was never reached.
 fn undrafted(plan: &SkillPlan) -> SkillVerdict {
-    let (reason, detail) = plan.undrafted.clone().map_or((Reason::Budget, None), |(reason, why)| (reason, Some(why)));
-    SkillVerdict { reason, detail, ..SkillTally::default().verdict(&plan.record) }
+    let (reason, detail) = plan
+        .undrafted
+        .clone()
+        .map_or((Reason::Budget, None), |(reason, why)| (reason, Some(why)));
+    SkillVerdict {
+        reason,
+        detail,
+        ..SkillTally::default().verdict(&plan.record)
+    }
 }

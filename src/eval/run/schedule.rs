@@ -83,12 +83,16 @@ impl<L: RunListener> Scheduler<'_, L> {
         let mut unfinished = Amount::default();
         tokio::pin!(interrupt);
         loop {
-            self.listener.progress(self.outlook.standing(self.wallet.spent()));
+            self.listener
+                .progress(self.outlook.standing(self.wallet.spent()));
             while running.len() < self.limits.jobs
                 && let Some(queued) = self.queue.peek()
                 && !(self.limits.is_tight && queued.stage > 0 && first_stages > 0)
             {
-                let (plan, before) = (Rc::clone(&self.queue.skills[queued.skill].plan), self.stop.is_some());
+                let (plan, before) = (
+                    Rc::clone(&self.queue.skills[queued.skill].plan),
+                    self.stop.is_some(),
+                );
                 let Some(started) = self.admit(queued, &plan, running.is_empty())? else {
                     if self.stop.is_none() {
                         break;
@@ -103,14 +107,19 @@ impl<L: RunListener> Scheduler<'_, L> {
                 first_stages += usize::from(queued.stage == 0);
                 unfinished += started.guess;
                 // Its request goes out now. Left to wait its turn, it would sit behind every reply that is in.
-                let mut job = Box::pin(async move { (started, perform(runner, &plan, queued.job).await) });
-                running
-                    .push(poll_immediate(&mut job).await.map_or(Either::Right(job), |done| Either::Left(ready(done))));
+                let mut job =
+                    Box::pin(async move { (started, perform(runner, &plan, queued.job).await) });
+                running.push(
+                    poll_immediate(&mut job)
+                        .await
+                        .map_or(Either::Right(job), |done| Either::Left(ready(done))),
+                );
                 // Also, cached trials never wait, and would keep Ctrl-C from being heard.
                 tokio::task::yield_now().await;
             }
             let wallet = self.wallet;
-            let must_ask = wallet.awaits_consent() || running.is_empty() && self.queue.peek().is_some();
+            let must_ask =
+                wallet.awaits_consent() || running.is_empty() && self.queue.peek().is_some();
             let next = tokio::select! {
                 biased;
                 () = &mut interrupt => None,
@@ -123,12 +132,18 @@ impl<L: RunListener> Scheduler<'_, L> {
                 () = poll_fn(|_| if wallet.awaits_consent() { Poll::Ready(()) } else { Poll::Pending }), if !must_ask => continue,
             };
             let Some((started, output)) = next else {
-                self.stop = Some(EarlyStop { why: "it was interrupted".to_owned(), is_fault: false });
+                self.stop = Some(EarlyStop {
+                    why: "it was interrupted".to_owned(),
+                    is_fault: false,
+                });
                 break;
             };
             first_stages -= usize::from(started.queued.stage == 0);
             let is_over = matches!(output.error(), Some(TrialError::Stop(_)));
-            if matches!(output.error(), None | Some(TrialError::Error(_) | TrialError::Refused(_))) {
+            if matches!(
+                output.error(),
+                None | Some(TrialError::Error(_) | TrialError::Refused(_))
+            ) {
                 unfinished += started.guess * -1.0;
             }
             self.settle(&started, output, running.len())?;
@@ -137,28 +152,50 @@ impl<L: RunListener> Scheduler<'_, L> {
             }
         }
         // A job that was dropped has been paid for in part.
-        self.outlook.guessed += Amount { trials: 0.0, seconds: 0.0, ..unfinished * 0.5 };
+        self.outlook.guessed += Amount {
+            trials: 0.0,
+            seconds: 0.0,
+            ..unfinished * 0.5
+        };
         Ok(())
     }
 
     /// `None` for a job that must wait or, once the run has stopped, is not to be done.
-    fn admit(&mut self, queued: QueuedJob, plan: &SkillPlan, is_alone: bool) -> Result<Option<StartedJob>> {
+    fn admit(
+        &mut self,
+        queued: QueuedJob,
+        plan: &SkillPlan,
+        is_alone: bool,
+    ) -> Result<Option<StartedJob>> {
         let funds = self.wallet.left().map(|left| left + self.finished_usd);
-        let mut started = StartedJob { queued, guess: Amount::default(), held: 0.0, funds, at: Instant::now() };
+        let mut started = StartedJob {
+            queued,
+            guess: Amount::default(),
+            held: 0.0,
+            funds,
+            at: Instant::now(),
+        };
         let cache = self.runner.cache;
         started.guess = match queued.job {
             Job::Trial(id) => match cache.artifacts(plan, id)? {
                 None => self.estimator.trial(plan, id.cell),
-                Some(hit) if cache.marks(plan, id, &hit.value)?.is_some() => return Ok(Some(started)),
+                Some(hit) if cache.marks(plan, id, &hit.value)?.is_some() => {
+                    return Ok(Some(started));
+                }
                 Some(_) => self.estimator.judging(plan, id.cell),
             },
-            Job::Draft(more) if plan.cached_draft(cache, more)?.is_some() => return Ok(Some(started)),
-            Job::Draft(more) => {
-                plan.draft_prompt(more).map_or_else(Amount::default, |it| self.estimator.prompt(&it).expected)
+            Job::Draft(more) if plan.cached_draft(cache, more)?.is_some() => {
+                return Ok(Some(started));
             }
+            Job::Draft(more) => plan
+                .draft_prompt(more)
+                .map_or_else(Amount::default, |it| self.estimator.prompt(&it).expected),
         };
         let is_trial = started.guess.trials > 0.0;
-        if let Some(most) = self.limits.max_trials.filter(|most| self.new_trials >= *most)
+        if let Some(most) = self
+            .limits
+            .max_trials
+            .filter(|most| self.new_trials >= *most)
             && (is_trial || matches!(queued.job, Job::Draft(_)))
         {
             self.stop_for(format!("--max-trials {most} was reached"));
@@ -170,11 +207,19 @@ impl<L: RunListener> Scheduler<'_, L> {
             if let Job::Trial(id) = queued.job
                 && let Some(usd) = cache.too_little(plan, id)?
             {
-                self.allowance.expect_at_least(queued.skill, class(queued.job), usd);
+                self.allowance
+                    .expect_at_least(queued.skill, class(queued.job), usd);
             }
-            self.allowance.reserve_at_least(self.wallet.largest_reservation());
+            self.allowance
+                .reserve_at_least(self.wallet.largest_reservation());
             let guess = self.estimator.corrected(started.guess).usd;
-            match self.allowance.admit(left, queued.skill, class(queued.job).filter(|_| is_trial), guess, is_alone) {
+            match self.allowance.admit(
+                left,
+                queued.skill,
+                class(queued.job).filter(|_| is_trial),
+                guess,
+                is_alone,
+            ) {
                 Admission::Start(held) => started.held = held,
                 Admission::Wait => return Ok(None),
                 Admission::Unaffordable(likely) => {
@@ -196,40 +241,70 @@ impl<L: RunListener> Scheduler<'_, L> {
         let standing = self.outlook.standing(self.wallet.spent());
         if self.listener.consent_again(standing).await {
             let so_far = self.wallet.charged();
-            self.wallet.agree_to(AGREED_MARGIN * standing.expected_usd.unwrap_or(2.0 * so_far).max(so_far));
+            self.wallet.agree_to(
+                AGREED_MARGIN * standing.expected_usd.unwrap_or(2.0 * so_far).max(so_far),
+            );
         } else {
             self.wallet.refuse_more();
             self.stop_for("the bill passed the estimate".to_owned());
         }
     }
 
-    fn settle(&mut self, started: &StartedJob, output: JobOutput, others_running: usize) -> Result<()> {
+    fn settle(
+        &mut self,
+        started: &StartedJob,
+        output: JobOutput,
+        others_running: usize,
+    ) -> Result<()> {
         let (StartedJob { queued, guess, .. }, skill) = (*started, started.queued.skill);
         self.allowance.release(started.held);
         let is_final = matches!(output.error(), Some(TrialError::Refused(_)));
         match output.error() {
-            None => self.outlook.add(skill, guess, started.at.elapsed().as_secs_f64()),
+            None => self
+                .outlook
+                .add(skill, guess, started.at.elapsed().as_secs_f64()),
             Some(TrialError::Error(_) | TrialError::Refused(_) | TrialError::TurnedAway(_)) => {}
             Some(TrialError::Budget) => {
                 let plan = Rc::clone(&self.queue.skills[skill].plan);
                 let sharers = *self.starved_jobs.get_or_insert(others_running + 1) as f64;
                 if let (Job::Trial(id), Some(funds)) = (queued.job, started.funds) {
-                    self.runner.cache.keep_too_little(&plan, id, (funds - self.finished_usd) / sharers)?;
+                    self.runner.cache.keep_too_little(
+                        &plan,
+                        id,
+                        (funds - self.finished_usd) / sharers,
+                    )?;
                 }
-                self.stop_for(format!("the budget ran out in the middle of a trial of `{}`", plan.id));
+                self.stop_for(format!(
+                    "the budget ran out in the middle of a trial of `{}`",
+                    plan.id
+                ));
                 return Ok(());
             }
             Some(error @ (TrialError::Stop(_) | TrialError::Unavailable(_))) => {
-                self.stop = Some(EarlyStop { why: error.to_string(), is_fault: matches!(error, TrialError::Stop(_)) });
+                self.stop = Some(EarlyStop {
+                    why: error.to_string(),
+                    is_fault: matches!(error, TrialError::Stop(_)),
+                });
                 return Ok(());
             }
         }
         match (output, queued.job) {
             (JobOutput::Trial(done), Job::Trial(id)) => {
-                if let Some(cost) = done.as_ref().ok().and_then(|scored| scored.answer.spent.cost_usd) {
+                if let Some(cost) = done
+                    .as_ref()
+                    .ok()
+                    .and_then(|scored| scored.answer.spent.cost_usd)
+                {
                     self.finished_usd += cost * guess.trials;
-                    let guess = self.estimator.trial(&self.queue.skills[skill].plan, id.cell);
-                    self.allowance.learn(skill, class(queued.job), self.estimator.corrected(guess).usd, cost);
+                    let guess = self
+                        .estimator
+                        .trial(&self.queue.skills[skill].plan, id.cell);
+                    self.allowance.learn(
+                        skill,
+                        class(queued.job),
+                        self.estimator.corrected(guess).usd,
+                        cost,
+                    );
                 }
                 self.writer.record(&self.queue.settle(
                     queued,
@@ -238,15 +313,21 @@ impl<L: RunListener> Scheduler<'_, L> {
                     is_final,
                 ))?;
             }
-            (JobOutput::Draft(done), _) => self.queue.settle_draft(skill, done.map_err(|error| error.to_string()))?,
+            (JobOutput::Draft(done), _) => self
+                .queue
+                .settle_draft(skill, done.map_err(|error| error.to_string()))?,
             (JobOutput::Trial(_), Job::Draft(_)) => unreachable!("a draft gives no trial"),
         }
-        self.outlook.revise(skill, self.queue.skills[skill].open_jobs());
+        self.outlook
+            .revise(skill, self.queue.skills[skill].open_jobs());
         Ok(())
     }
 
     fn stop_for(&mut self, why: String) {
-        self.stop.get_or_insert(EarlyStop { why, is_fault: false });
+        self.stop.get_or_insert(EarlyStop {
+            why,
+            is_fault: false,
+        });
     }
 }
 
@@ -267,5 +348,9 @@ async fn perform(runner: &TrialRunner<'_>, plan: &SkillPlan, job: Job) -> JobOut
 }
 
 fn class(job: Job) -> JobClass {
-    if let Job::Trial(id) = job { Some((id.cell.kind, id.cell.side)) } else { None }
+    if let Job::Trial(id) = job {
+        Some((id.cell.kind, id.cell.side))
+    } else {
+        None
+    }
 }

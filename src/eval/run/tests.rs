@@ -27,13 +27,24 @@ impl Agent for Erratic {
         }
         let offered = task.dirs.skills.iter().filter(|_| task.stop_at.is_none());
         let loaded: Vec<_> = offered.map(|bundle| bundle.skill.id.clone()).collect();
-        let chance = if loaded == ["s4"] { 0.0 } else { 0.3 + 0.4 * loaded.len() as f64 };
+        let chance = if loaded == ["s4"] {
+            0.0
+        } else {
+            0.3 + 0.4 * loaded.len() as f64
+        };
         let text = if luck.f64() < chance { "good" } else { "bad" };
-        Ok(Answer { text: text.to_owned(), loaded, ..Answer::default() })
+        Ok(Answer {
+            text: text.to_owned(),
+            loaded,
+            ..Answer::default()
+        })
     }
 
     async fn complete(&self, _: &Prompt, _: u64) -> Result<Answer, TrialError> {
-        Ok(Answer { text: r#"{"cause": "checks", "why": "It is good."}"#.to_owned(), ..Answer::default() })
+        Ok(Answer {
+            text: r#"{"cause": "checks", "why": "It is good."}"#.to_owned(),
+            ..Answer::default()
+        })
     }
 }
 
@@ -53,18 +64,25 @@ fn spec(dir: &Path) -> Result<RunSpec> {
     std::fs::create_dir(dir.join("evals"))?;
     for n in 0..6 {
         std::fs::create_dir_all(dir.join(format!("skills/s{n}")))?;
-        std::fs::write(dir.join(format!("skills/s{n}/SKILL.md")), "---\ndescription: Use it.\n---\nBe good.\n")?;
+        std::fs::write(
+            dir.join(format!("skills/s{n}/SKILL.md")),
+            "---\ndescription: Use it.\n---\nBe good.\n",
+        )?;
     }
     for n in 0..5 {
-        let cases: String =
-            (0..n + 2).map(|m| format!("- {{request: Q{m}, expect: [{{contains: good}}]}}\n")).collect();
+        let cases: String = (0..n + 2)
+            .map(|m| format!("- {{request: Q{m}, expect: [{{contains: good}}]}}\n"))
+            .collect();
         std::fs::write(
             dir.join(format!("evals/s{n}.yaml")),
             format!("should_trigger:\n{cases}should_not_trigger: [Hi]"),
         )?;
     }
     let settings = Settings::scratch(dir);
-    let policy = SandboxPolicy { no_sandbox: true, allow_network: false };
+    let policy = SandboxPolicy {
+        no_sandbox: true,
+        allow_network: false,
+    };
     let options = CallOptions {
         base_url: Some("http://127.0.0.1:9".to_owned()),
         timeout: Duration::from_secs(1),
@@ -74,7 +92,12 @@ fn spec(dir: &Path) -> Result<RunSpec> {
     };
     let (model, wallet) = (Some("compat/unused".parse()?), Wallet::new(None));
     Ok(RunSpec {
-        sources: RunSources::library(&settings, Library::under([dir.join("skills")]), Vec::new(), &dir.join("evals")),
+        sources: RunSources::library(
+            &settings,
+            Library::under([dir.join("skills")]),
+            Vec::new(),
+            &dir.join("evals"),
+        ),
         names: Vec::new(),
         unused: None,
         baseline_name: "no-skills".to_owned(),
@@ -117,8 +140,14 @@ async fn a_runs_verdicts_can_be_worked_out_again_from_its_folder_alone() -> Resu
     let dir = tempfile::tempdir()?;
     let run = Run::prepare(spec(dir.path())?)?;
     let setup = run.setup.as_ref().unwrap();
-    let runner = TrialRunner { agent: Rc::new(Erratic), judge: Some(Rc::new(Erratic)), ..setup.open(&[], false)? };
-    let finished = run.run_trials(setup, runner, &run.estimate()?, &mut ()).await?;
+    let runner = TrialRunner {
+        agent: Rc::new(Erratic),
+        judge: Some(Rc::new(Erratic)),
+        ..setup.open(&[], false)?
+    };
+    let finished = run
+        .run_trials(setup, runner, &run.estimate()?, &mut ())
+        .await?;
     for input in ["skills", "evals", "private"] {
         std::fs::remove_dir_all(dir.path().join(input))?;
     }
@@ -126,9 +155,14 @@ async fn a_runs_verdicts_can_be_worked_out_again_from_its_folder_alone() -> Resu
     let stored = StoredRun::open(dir.path(), &finished.stored.dir)?;
     let record: RunRecord = state::read_json(&stored.dir.join("run.json"))?.unwrap();
     let mut again = record.verdicts(stored.trials()?.into_iter().rev().map(Ok))?;
-    state::read_json::<Reviews>(&stored.dir.join(Reviews::FILE))?.unwrap().apply(&mut again);
+    state::read_json::<Reviews>(&stored.dir.join(Reviews::FILE))?
+        .unwrap()
+        .apply(&mut again);
     let rows = &stored.summary.skills;
-    assert!(rows.iter().any(|row| row.verdict == Verdict::Keep) && rows.iter().any(|row| row.errors > 0));
+    assert!(
+        rows.iter().any(|row| row.verdict == Verdict::Keep)
+            && rows.iter().any(|row| row.errors > 0)
+    );
     assert_eq!(format!("{again:.9?}"), format!("{rows:.9?}"));
     Ok(())
 }

@@ -41,15 +41,26 @@ pub type SettledTry<'a> = Option<&'a Observation>;
 
 impl CaseSide {
     pub fn should(side: Side, case: usize) -> Self {
-        Self { kind: CaseKind::ShouldTrigger, side, case }
+        Self {
+            kind: CaseKind::ShouldTrigger,
+            side,
+            case,
+        }
     }
 
     pub fn must_not(side: Side, case: usize) -> Self {
-        Self { kind: CaseKind::ShouldNotTrigger, side, case }
+        Self {
+            kind: CaseKind::ShouldNotTrigger,
+            side,
+            case,
+        }
     }
 
     pub fn first_tries(self, count: usize) -> impl Iterator<Item = TrialId> {
-        (0..count).map(move |try_number| TrialId { cell: self, try_number })
+        (0..count).map(move |try_number| TrialId {
+            cell: self,
+            try_number,
+        })
     }
 }
 
@@ -65,7 +76,10 @@ pub struct EvidenceReader<'a> {
 
 impl<'a> EvidenceReader<'a> {
     pub fn new(evidence: &'a Evidence) -> Self {
-        Self { evidence, missing: Vec::new() }
+        Self {
+            evidence,
+            missing: Vec::new(),
+        }
     }
 
     pub fn read(&mut self, cell: CaseSide, try_number: usize) -> Option<SettledTry<'a>> {
@@ -86,6 +100,10 @@ impl<'a> EvidenceReader<'a> {
     pub fn batch(&mut self, reads: impl FnOnce(&mut Self)) -> Result<(), Waiting> {
         let before = self.missing.len();
         reads(self);
-        if self.missing.len() == before { Ok(()) } else { Err(Waiting) }
+        if self.missing.len() == before {
+            Ok(())
+        } else {
+            Err(Waiting)
+        }
     }
 }

@@ -56,7 +56,8 @@ impl Lift {
     pub fn of(sample: Sample, available: usize, reach: Reach) -> Self {
         let cases = sample.cases as f64;
         let level = (cases * (sample.without + sample.with) / 2.0 + USUAL_SCORE) / (cases + 1.0);
-        let scale = room(level).powf(NARROWING_BY_ROOM) * sample.coarseness.powf(NARROWING_BY_CHECKS);
+        let scale =
+            room(level).powf(NARROWING_BY_ROOM) * sample.coarseness.powf(NARROWING_BY_CHECKS);
         let (prior, untried) = match reach {
             Reach::TheirKind => (prior_mean(&sample, level), 1.0),
             Reach::TheseCases => (0.0, 1.0 - cases / available as f64),
@@ -65,7 +66,8 @@ impl Lift {
         let (mut parts, mut best) = ([NormalPart::default(); 9], f64::NEG_INFINITY);
         for (row, (try_spread, try_odds)) in TRY_SPREADS.into_iter().enumerate() {
             let noise = (try_spread * scale).powi(2);
-            let tries_fit = try_odds.ln() - (sample.repeats * noise.ln() + sample.within / noise) / 2.0;
+            let tries_fit =
+                try_odds.ln() - (sample.repeats * noise.ln() + sample.within / noise) / 2.0;
             for (column, (case_spread, case_odds)) in CASE_SPREADS.into_iter().enumerate() {
                 let spread = (case_spread * scale).powi(2);
                 let of_a_case = spread + noise * sample.noise_left;
@@ -98,18 +100,29 @@ impl Lift {
             lasting += part.share * part.lasting;
         }
         let variance = square - mean * mean;
-        Self { sample, mean, deviation: variance.sqrt(), movable: (variance - lasting).max(0.0).sqrt(), parts }
+        Self {
+            sample,
+            mean,
+            deviation: variance.sqrt(),
+            movable: (variance - lasting).max(0.0).sqrt(),
+            parts,
+        }
     }
 
     /// About 90%. It is widened to hold the plain difference, beside which it is shown.
     pub fn interval(&self) -> (f64, f64) {
         let (plain, half) = (self.sample.lift(), Z_90 * self.deviation);
-        ((self.mean - half).clamp(-1.0, plain), (self.mean + half).clamp(plain, 1.0))
+        (
+            (self.mean - half).clamp(-1.0, plain),
+            (self.mean + half).clamp(plain, 1.0),
+        )
     }
 
     /// The chance that the true lift is above `least`.
     pub fn chance_above(&self, least: f64) -> f64 {
-        let above = |part: &NormalPart| part.share * libm::erfc((least - part.mean) / part.variance.sqrt() / SQRT_2);
+        let above = |part: &NormalPart| {
+            part.share * libm::erfc((least - part.mean) / part.variance.sqrt() / SQRT_2)
+        };
         self.parts.iter().map(above).sum::<f64>() / 2.0
     }
 }
@@ -122,6 +135,10 @@ fn room(level: f64) -> f64 {
 /// Published skills that help tend to end near the top score, and seldom make any case worse. A gain
 /// among middling scores, or from cases that disagree, is more often chance.
 fn prior_mean(sample: &Sample, level: f64) -> f64 {
-    let agreement = if sample.swing > 1e-9 { (sample.lift() / sample.swing).max(0.0) } else { 0.0 };
+    let agreement = if sample.swing > 1e-9 {
+        (sample.lift() / sample.swing).max(0.0)
+    } else {
+        0.0
+    };
     0.22 - 0.35 * room(level.max(0.5)) + 0.16 * agreement * agreement
 }

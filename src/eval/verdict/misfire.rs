@@ -39,7 +39,11 @@ pub struct Misfires {
 
 impl Misfires {
     pub fn untried(plan: &SamplingPlan) -> Self {
-        Self { allowed: plan.rule.max_misfires, has_old_version: plan.offered_before, ..Self::default() }
+        Self {
+            allowed: plan.rule.max_misfires,
+            has_old_version: plan.offered_before,
+            ..Self::default()
+        }
     }
 
     pub fn run(&mut self, plan: &SamplingPlan, reader: &mut EvidenceReader) {
@@ -48,7 +52,8 @@ impl Misfires {
 
     /// Whether it misfires more than is allowed and, beyond chance, more than its old version.
     pub fn are_too_many(&self) -> bool {
-        self.profile.misfires > self.allowed && (!self.has_old_version || exceeds(self.profile, self.baseline))
+        self.profile.misfires > self.allowed
+            && (!self.has_old_version || exceeds(self.profile, self.baseline))
     }
 
     pub fn have_stopped(&self) -> bool {
@@ -69,13 +74,38 @@ impl Misfires {
 
     /// Whether there would be too many if errored and cut trials had gone against the skill.
     pub fn may_be_hidden(&self) -> bool {
-        let (MisfireCount { finished, misfires, failed, cut }, old) = (self.profile, self.baseline);
-        let profile = MisfireCount { finished: finished + failed, misfires: misfires + failed + cut, ..self.profile };
-        let baseline = MisfireCount { finished: old.finished + old.failed, ..old };
-        failed + cut + old.failed > 0 && Self { profile, baseline, ..*self }.are_too_many()
+        let (
+            MisfireCount {
+                finished,
+                misfires,
+                failed,
+                cut,
+            },
+            old,
+        ) = (self.profile, self.baseline);
+        let profile = MisfireCount {
+            finished: finished + failed,
+            misfires: misfires + failed + cut,
+            ..self.profile
+        };
+        let baseline = MisfireCount {
+            finished: old.finished + old.failed,
+            ..old
+        };
+        failed + cut + old.failed > 0
+            && Self {
+                profile,
+                baseline,
+                ..*self
+            }
+            .are_too_many()
     }
 
-    fn take_tries(&mut self, plan: &SamplingPlan, reader: &mut EvidenceReader) -> Result<(), Waiting> {
+    fn take_tries(
+        &mut self,
+        plan: &SamplingPlan,
+        reader: &mut EvidenceReader,
+    ) -> Result<(), Waiting> {
         let mut suspects = Vec::new();
         reader.batch(|reader| {
             for (case, tries) in shares(plan) {
@@ -98,9 +128,15 @@ impl Misfires {
 
     /// Says whether the two sides misfired a different number of times.
     fn try_case(&mut self, case: usize, tries: Range<usize>, reader: &mut EvidenceReader) -> bool {
-        let new = self.profile.add(CaseSide::must_not(Side::Profile, case), tries.clone(), reader);
+        let new = self.profile.add(
+            CaseSide::must_not(Side::Profile, case),
+            tries.clone(),
+            reader,
+        );
         let old_tries = if self.has_old_version { tries } else { 0..0 };
-        new != self.baseline.add(CaseSide::must_not(Side::Baseline, case), old_tries, reader)
+        new != self
+            .baseline
+            .add(CaseSide::must_not(Side::Baseline, case), old_tries, reader)
     }
 }
 
@@ -122,11 +158,16 @@ impl MisfireCount {
 /// Fisher's exact test, one-sided.
 fn exceeds(more: MisfireCount, less: MisfireCount) -> bool {
     let log_factorial = |n: usize| libm::lgamma(n as f64 + 1.0);
-    let log_ways = |of: usize, take: usize| log_factorial(of) - log_factorial(take) - log_factorial(of - take);
+    let log_ways =
+        |of: usize, take: usize| log_factorial(of) - log_factorial(take) - log_factorial(of - take);
     let misfires = more.misfires + less.misfires;
     let all = log_ways(more.finished + less.finished, misfires);
-    let chance_of = |own| (log_ways(more.finished, own) + log_ways(less.finished, misfires - own) - all).exp();
-    (more.misfires..=misfires.min(more.finished)).map(chance_of).sum::<f64>() <= BEYOND_CHANCE
+    let chance_of =
+        |own| (log_ways(more.finished, own) + log_ways(less.finished, misfires - own) - all).exp();
+    (more.misfires..=misfires.min(more.finished))
+        .map(chance_of)
+        .sum::<f64>()
+        <= BEYOND_CHANCE
 }
 
 /// Each case that is tried, with its share of the skill's tries.
@@ -135,7 +176,9 @@ fn shares(plan: &SamplingPlan) -> impl Iterator<Item = (usize, usize)> {
         _ if !plan.offered => 0,
         None => plan.must_not.clamp(USUAL_TRIES, MOST_TRIES),
         Some(0) => 0,
-        Some(each) => (plan.must_not * each).min(MOST_TRIES.max(each)).max(plan.must_not),
+        Some(each) => (plan.must_not * each)
+            .min(MOST_TRIES.max(each))
+            .max(plan.must_not),
     };
     let cases = plan.must_not.min(total);
     (0..cases).map(move |case| (case, (total - case).div_ceil(cases)))

@@ -49,7 +49,12 @@ pub struct VerdictRule {
 
 impl Default for VerdictRule {
     fn default() -> Self {
-        Self { min_lift: 0.10, rounds: None, misfire_tries: None, max_misfires: 0 }
+        Self {
+            min_lift: 0.10,
+            rounds: None,
+            misfire_tries: None,
+            max_misfires: 0,
+        }
     }
 }
 
@@ -85,31 +90,61 @@ pub struct Assessment {
 impl SamplingPlan {
     pub fn assess(&self, evidence: &Evidence) -> Assessment {
         let mut reader = EvidenceReader::new(evidence);
-        let (main, misfires) = (Comparison::new(self, Side::Profile), Misfires::untried(self));
-        let mut findings = Findings { plan: self, main, misfires, preloaded: None, unchecked: Vec::new() };
+        let (main, misfires) = (
+            Comparison::new(self, Side::Profile),
+            Misfires::untried(self),
+        );
+        let mut findings = Findings {
+            plan: self,
+            main,
+            misfires,
+            preloaded: None,
+            unchecked: Vec::new(),
+        };
         if findings.main.tries_unmet_needs(&mut reader) {
             findings.misfires.run(self, &mut reader);
             // More cases cannot save a skill that misfires.
             let is_clean = !findings.misfires.are_too_many();
-            findings.main.run(is_clean && self.room_for_drafts() > 0, &mut reader);
+            findings
+                .main
+                .run(is_clean && self.room_for_drafts() > 0, &mut reader);
             findings.unchecked = self.trigger_tries(&mut reader);
             if reader.missing.is_empty() && is_clean && self.may_under_trigger(&findings.main) {
-                findings.preloaded.insert(Comparison::new(self, Side::Preloaded)).run(false, &mut reader);
+                findings
+                    .preloaded
+                    .insert(Comparison::new(self, Side::Preloaded))
+                    .run(false, &mut reader);
             }
         }
         let wants_cases = findings.main.ending == Ending::WantsCases && reader.missing.is_empty();
-        let cases_wanted =
-            if wants_cases { self.scored.len().max(FEWEST_DRAFTS).min(self.room_for_drafts()) } else { 0 };
-        Assessment { verdict: findings.verdict(!reader.missing.is_empty()), wanted: reader.missing, cases_wanted }
+        let cases_wanted = if wants_cases {
+            self.scored
+                .len()
+                .max(FEWEST_DRAFTS)
+                .min(self.room_for_drafts())
+        } else {
+            0
+        };
+        Assessment {
+            verdict: findings.verdict(!reader.missing.is_empty()),
+            wanted: reader.missing,
+            cases_wanted,
+        }
     }
 
     /// When a trial is due, counted from 0. Those of round 0 give a first, rough verdict.
     pub fn round_of(&self, id: TrialId) -> usize {
         let is_its_case = |&(case, _): &(usize, usize)| case == id.cell.case;
-        let place = self.scored.iter().position(is_its_case).filter(|_| id.cell.kind == CaseKind::ShouldTrigger);
+        let place = self
+            .scored
+            .iter()
+            .position(is_its_case)
+            .filter(|_| id.cell.kind == CaseKind::ShouldTrigger);
         let round = match place {
             // A verdict needs a score for each case, or three.
-            Some(place) => (id.try_number * self.scored.len() + place) / self.scored.len().min(FIRST_STEPS),
+            Some(place) => {
+                (id.try_number * self.scored.len() + place) / self.scored.len().min(FIRST_STEPS)
+            }
             None => id.try_number,
         };
         round + usize::from(id.cell.side == Side::Preloaded)
@@ -117,16 +152,27 @@ impl SamplingPlan {
 
     /// Between versions it takes twice as many, so that a short streak of luck fails no gate.
     fn first_steps(&self) -> usize {
-        if self.kind.compares_versions() { 2 * FIRST_STEPS } else { FIRST_STEPS }
+        if self.kind.compares_versions() {
+            2 * FIRST_STEPS
+        } else {
+            FIRST_STEPS
+        }
     }
 
     fn fixed_steps(&self) -> Option<usize> {
-        self.rule.rounds.map(|rounds| rounds * self.scored.len().min(ROUND))
+        self.rule
+            .rounds
+            .map(|rounds| rounds * self.scored.len().min(ROUND))
     }
 
     fn room_for_drafts(&self) -> usize {
-        let may_draft = self.more_cases && self.rule.rounds.is_none() && !self.kind.compares_versions();
-        if may_draft { ROUND.saturating_sub(self.scored.len() + self.unchecked.len()) } else { 0 }
+        let may_draft =
+            self.more_cases && self.rule.rounds.is_none() && !self.kind.compares_versions();
+        if may_draft {
+            ROUND.saturating_sub(self.scored.len() + self.unchecked.len())
+        } else {
+            0
+        }
     }
 
     /// Whether trying the skill preloaded could change its verdict.
@@ -135,17 +181,31 @@ impl SamplingPlan {
         self.offered
             && !self.kind.compares_versions()
             && main.ending == Ending::Done
-            && main.reading.is_some_and(|reading| reading.trend != Trend::Gains && reading.lift.sample.without < 1.0)
+            && main.reading.is_some_and(|reading| {
+                reading.trend != Trend::Gains && reading.lift.sample.without < 1.0
+            })
             && 2 * finished().filter(|seen| seen.loaded).count() < finished().count()
     }
 
     /// The tries of cases without checks. They only add to the trigger rate.
     fn trigger_tries<'a>(&self, reader: &mut EvidenceReader<'a>) -> Vec<SettledTry<'a>> {
-        let cases = if self.offered { self.unchecked.len() } else { 0 };
-        let usual = if self.scored.is_empty() { TRIGGER_TRIALS.div_ceil(cases.max(1)) } else { 1 };
+        let cases = if self.offered {
+            self.unchecked.len()
+        } else {
+            0
+        };
+        let usual = if self.scored.is_empty() {
+            TRIGGER_TRIALS.div_ceil(cases.max(1))
+        } else {
+            1
+        };
         let trials = self.rule.rounds.unwrap_or(usual) * cases.min(ROUND);
-        let read =
-            |trial: usize| reader.read(CaseSide::should(Side::Profile, self.unchecked[trial % cases]), trial / cases);
+        let read = |trial: usize| {
+            reader.read(
+                CaseSide::should(Side::Profile, self.unchecked[trial % cases]),
+                trial / cases,
+            )
+        };
         (0..trials).filter_map(read).collect()
     }
 }

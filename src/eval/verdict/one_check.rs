@@ -24,9 +24,11 @@ fn some_check_turns<'a>(
 ) -> Result<bool, Waiting> {
     for place in 0..trials.cases.len() {
         let turns_so_far = |trials: &PairedTrials| {
-            (0..trials.scores[place].checks).any(|check| reliably_turns(&trials.cases[place], check, passes))
+            (0..trials.scores[place].checks)
+                .any(|check| reliably_turns(&trials.cases[place], check, passes))
         };
-        while trials.cases[place].steps < TRIES && turns_so_far(trials) && trials.rounds_are_open() {
+        while trials.cases[place].steps < TRIES && turns_so_far(trials) && trials.rounds_are_open()
+        {
             reader.batch(|reader| trials.step(place, reader))?;
         }
         let scores = trials.scores[place];
@@ -40,7 +42,11 @@ fn some_check_turns<'a>(
 /// Each try beyond those needed on both sides excuses one that went otherwise.
 fn reliably_turns(case: &TriedCase, check: usize, passes: bool) -> bool {
     let count = |tries: &[SettledTry], passed: bool| {
-        tries.iter().flatten().filter(|seen| seen.passes.get(check) == Some(&passed)).count()
+        tries
+            .iter()
+            .flatten()
+            .filter(|seen| seen.passes.get(check) == Some(&passed))
+            .count()
     };
     let tries = count(&case.without, !passes).min(count(&case.with, passes));
     let exceptions = count(&case.without, passes) + count(&case.with, !passes);

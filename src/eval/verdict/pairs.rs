@@ -34,7 +34,14 @@ pub struct TriedCase<'a> {
 
 impl<'a> PairedTrials<'a> {
     pub fn new(plan: &'a SamplingPlan, with: Side) -> Self {
-        Self { plan, sides: [Side::Baseline, with], cases: Vec::new(), scores: Vec::new(), steps: 0, turn: 0 }
+        Self {
+            plan,
+            sides: [Side::Baseline, with],
+            cases: Vec::new(),
+            scores: Vec::new(),
+            steps: 0,
+            turn: 0,
+        }
     }
 
     /// Takes steps until there have been `steps`: untried cases first, and then each again in turn.
@@ -43,7 +50,10 @@ impl<'a> PairedTrials<'a> {
             while self.steps < steps {
                 let place = self.turn;
                 self.turn = (place + 1) % self.plan.scored.len();
-                let is_lost = self.cases.get(place).is_some_and(|case| case.lost >= LOST_STEPS);
+                let is_lost = self
+                    .cases
+                    .get(place)
+                    .is_some_and(|case| case.lost >= LOST_STEPS);
                 if !(is_lost && self.rounds_are_open() && self.available() > 0) {
                     self.step(place, reader);
                 }
@@ -55,11 +65,19 @@ impl<'a> PairedTrials<'a> {
     pub fn step(&mut self, place: usize, reader: &mut EvidenceReader<'a>) {
         let (case, checks) = self.plan.scored[place];
         if place == self.cases.len() {
-            self.cases.push(TriedCase { steps: 0, lost: 0, without: vec![], with: vec![], weights: vec![] });
+            self.cases.push(TriedCase {
+                steps: 0,
+                lost: 0,
+                without: vec![],
+                with: vec![],
+                weights: vec![],
+            });
             self.scores.push(CaseScores::untried(checks));
         }
         let (tried, scores) = (&mut self.cases[place], &mut self.scores[place]);
-        let [without, with] = self.sides.map(|side| reader.read(CaseSide::should(side, case), tried.steps));
+        let [without, with] = self
+            .sides
+            .map(|side| reader.read(CaseSide::should(side, case), tried.steps));
         let mut is_reweighed = false;
         for seen in [without, with].into_iter().flatten().flatten() {
             is_reweighed |= tried.reweigh(seen);
@@ -85,7 +103,10 @@ impl<'a> PairedTrials<'a> {
     /// Whether the step whose turn it is has been begun.
     pub fn has_next_step(&self, reader: &EvidenceReader) -> bool {
         let try_number = self.cases.get(self.turn).map_or(0, |case| case.steps);
-        reader.has(CaseSide::should(self.sides[1], self.plan.scored[self.turn].0), try_number)
+        reader.has(
+            CaseSide::should(self.sides[1], self.plan.scored[self.turn].0),
+            try_number,
+        )
     }
 
     /// Whether the rule, and not `--rounds`, says how many steps to take.
@@ -95,7 +116,12 @@ impl<'a> PairedTrials<'a> {
 
     /// How many of the plan's cases can still be scored.
     pub fn available(&self) -> usize {
-        self.plan.scored.len() - self.cases.iter().filter(|case| case.lost >= LOST_STEPS).count()
+        self.plan.scored.len()
+            - self
+                .cases
+                .iter()
+                .filter(|case| case.lost >= LOST_STEPS)
+                .count()
     }
 
     pub fn lost_steps(&self) -> usize {
@@ -107,7 +133,9 @@ impl<'a> PairedTrials<'a> {
     }
 
     pub fn without(&self) -> impl Iterator<Item = SettledTry<'a>> {
-        self.cases.iter().flat_map(|case| case.without.iter().copied())
+        self.cases
+            .iter()
+            .flat_map(|case| case.without.iter().copied())
     }
 
     pub fn with(&self) -> impl Iterator<Item = SettledTry<'a>> {
@@ -116,14 +144,21 @@ impl<'a> PairedTrials<'a> {
 
     /// The scores if every errored or cut trial had got these, without the skill and with it.
     pub fn scores_if_unsound_got(&self, stand_ins: [f64; 2]) -> Vec<CaseScores> {
-        self.cases.iter().zip(&self.scores).map(|(case, scores)| case.scores(scores.checks, Some(stand_ins))).collect()
+        self.cases
+            .iter()
+            .zip(&self.scores)
+            .map(|(case, scores)| case.scores(scores.checks, Some(stand_ins)))
+            .collect()
     }
 
     /// Adds to `scores` an imagined step, `ahead` steps after the next. Without `outcome`, it goes as
     /// its case has gone so far, or else as all have on average.
     pub fn imagine(&self, scores: &mut Vec<CaseScores>, ahead: usize, outcome: Option<[f64; 2]>) {
         let place = (self.turn + ahead) % self.plan.scored.len();
-        let so_far = || Sample::of(scores.get(place..=place).unwrap_or(scores)).map(|like| [like.without, like.with]);
+        let so_far = || {
+            Sample::of(scores.get(place..=place).unwrap_or(scores))
+                .map(|like| [like.without, like.with])
+        };
         let [without, with] = outcome.or_else(so_far).unwrap_or_default();
         if place == scores.len() {
             scores.push(CaseScores::untried(self.plan.scored[place].1));
@@ -164,11 +199,19 @@ impl TriedCase<'_> {
 
     fn scores(&self, checks: usize, stand_ins: Option<[f64; 2]>) -> CaseScores {
         let mut scores = CaseScores::untried(checks);
-        let sides = [(&self.without, &mut scores.without), (&self.with, &mut scores.with)];
+        let sides = [
+            (&self.without, &mut scores.without),
+            (&self.with, &mut scores.with),
+        ];
         for (side, (tries, sums)) in sides.into_iter().enumerate() {
             for &seen in tries {
-                let stand_in = stand_ins.filter(|_| is_unsound(seen)).map(|scores| scores[side]);
-                stand_in.or_else(|| self.score(seen)).into_iter().for_each(|score| sums.add(score));
+                let stand_in = stand_ins
+                    .filter(|_| is_unsound(seen))
+                    .map(|scores| scores[side]);
+                stand_in
+                    .or_else(|| self.score(seen))
+                    .into_iter()
+                    .for_each(|score| sums.add(score));
             }
         }
         scores

@@ -48,9 +48,17 @@ impl Reading {
         let sample = Sample::of(scores)?;
         let (least, available) = (plan.rule.min_lift, available.max(sample.cases));
         let mut reading = if plan.kind.compares_versions() {
-            Self::of_an_edit(Lift::of(sample, available, Reach::TheseCases), least, available)
+            Self::of_an_edit(
+                Lift::of(sample, available, Reach::TheseCases),
+                least,
+                available,
+            )
         } else {
-            Self::of_a_skill(Lift::of(sample, available, Reach::TheirKind), least, available)
+            Self::of_a_skill(
+                Lift::of(sample, available, Reach::TheirKind),
+                least,
+                available,
+            )
         };
         reading.is_final &= sample.steps >= plan.first_steps();
         Some(reading)
@@ -62,7 +70,11 @@ impl Reading {
 
     fn of_a_skill(lift: Lift, least: f64, available: usize) -> Self {
         let chance = lift.chance_above(least);
-        let bar = if lift.sample.cases <= FEW_CASES { KEEP_ON_FEW_CASES } else { KEEP };
+        let bar = if lift.sample.cases <= FEW_CASES {
+            KEEP_ON_FEW_CASES
+        } else {
+            KEEP
+        };
         let trend = if chance >= bar && lift.sample.lift() > 0.0 {
             Trend::Gains
         } else if lift.sample.lift() < 0.0 && 1.0 - lift.chance_above(0.0) >= HARM {
@@ -74,21 +86,36 @@ impl Reading {
         let lift_at_bar = least + (bar - 0.5) * 2.5 * lift.deviation;
         let is_out_of_reach = lift.sample.cases >= available.min(ENOUGH_CASES)
             && (lift.mean - lift_at_bar).abs() > OUT_OF_REACH * lift.movable;
-        let confidence = if trend == Trend::Gains { chance } else { 1.0 - chance };
-        Self { lift, trend, confidence: Some(confidence), is_final: confidence >= CLEAR || is_out_of_reach }
+        let confidence = if trend == Trend::Gains {
+            chance
+        } else {
+            1.0 - chance
+        };
+        Self {
+            lift,
+            trend,
+            confidence: Some(confidence),
+            is_final: confidence >= CLEAR || is_out_of_reach,
+        }
     }
 
     /// A gate that cries wolf is switched off, so an edit is the same until it clearly is not.
     fn of_an_edit(lift: Lift, least: f64, available: usize) -> Self {
         let (up, down) = (lift.chance_above(least), 1.0 - lift.chance_above(-least));
         let (chance, any_up) = (up.max(down), lift.chance_above(0.0));
-        let has_changed = chance >= CLEAR_CHANGE || chance >= KEEP && any_up.max(1.0 - any_up) >= SOME_CHANGE;
+        let has_changed =
+            chance >= CLEAR_CHANGE || chance >= KEEP && any_up.max(1.0 - any_up) >= SOME_CHANGE;
         let trend = match (has_changed, up > down) {
             (false, _) => Trend::Level,
             (true, true) => Trend::Gains,
             (true, false) => Trend::Loses,
         };
         let is_same = chance <= NO_CHANGE && lift.sample.steps >= available.min(MOST_STEPS);
-        Self { lift, trend, confidence: None, is_final: chance >= CLEAR_CHANGE || is_same }
+        Self {
+            lift,
+            trend,
+            confidence: None,
+            is_final: chance >= CLEAR_CHANGE || is_same,
+        }
     }
 }

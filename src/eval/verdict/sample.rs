@@ -54,22 +54,34 @@ impl ScoreSums {
 
 impl CaseScores {
     pub fn untried(checks: usize) -> Self {
-        Self { checks, without: ScoreSums::default(), with: ScoreSums::default() }
+        Self {
+            checks,
+            without: ScoreSums::default(),
+            with: ScoreSums::default(),
+        }
     }
 }
 
 impl Sample {
     pub fn of(cases: &[CaseScores]) -> Option<Self> {
         let mut sample = Self::default();
-        for &CaseScores { checks, without, with } in cases {
-            let (Some(before), Some(after)) = (without.mean(), with.mean()) else { continue };
+        for &CaseScores {
+            checks,
+            without,
+            with,
+        } in cases
+        {
+            let (Some(before), Some(after)) = (without.mean(), with.mean()) else {
+                continue;
+            };
             sample.cases += 1;
             sample.steps += without.count.min(with.count);
             sample.without += before;
             sample.with += after;
             sample.swing += (after - before).abs();
             sample.between += (after - before) * (after - before);
-            sample.within += without.squares - without.sum * before + with.squares - with.sum * after;
+            sample.within +=
+                without.squares - without.sum * before + with.squares - with.sum * after;
             sample.repeats += (without.count + with.count - 2) as f64;
             sample.noise_left += 1.0 / without.count as f64 + 1.0 / with.count as f64;
             sample.coarseness += 1.0 / checks.clamp(1, MOST_CHECKS) as f64;

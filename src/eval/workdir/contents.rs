@@ -31,9 +31,16 @@ pub fn keep(
     is_supplied: impl Fn(&WorkDirEntry) -> bool,
     artifacts: &mut TrialArtifacts,
 ) -> io::Result<()> {
-    let (mut for_checks, mut for_changed, mut for_others) = (MOST_BYTES, CHANGED_BYTES, UNCHANGED_BYTES);
+    let (mut for_checks, mut for_changed, mut for_others) =
+        (MOST_BYTES, CHANGED_BYTES, UNCHANGED_BYTES);
     let mut documents = 0;
-    for KeptEntry { name, entry, is_changed, is_read } in entries {
+    for KeptEntry {
+        name,
+        entry,
+        is_changed,
+        is_read,
+    } in entries
+    {
         let room = match (is_read, is_changed) {
             (true, _) => &mut for_checks,
             (false, true) => &mut for_changed,
@@ -48,8 +55,12 @@ pub fn keep(
         } else {
             is_changed && artifacts.images.len() < MOST_IMAGES
         };
-        let is_wanted = is_read || !name.ends_with('/') && !entry.is_generated && (entry.bytes <= *room || with_media);
-        let reading = match is_wanted.then(|| reader.read(name, &entry.place, *room, with_media)).transpose()? {
+        let is_wanted = is_read
+            || !name.ends_with('/') && !entry.is_generated && (entry.bytes <= *room || with_media);
+        let reading = match is_wanted
+            .then(|| reader.read(name, &entry.place, *room, with_media))
+            .transpose()?
+        {
             // A case may give plain text as a stand-in for a document, and the agent may only have moved it.
             Some(FileReading::Fault(FileFault::Broken(_))) if is_supplied(entry) => {
                 reader.read("", &entry.place, *room, false)?
@@ -66,12 +77,21 @@ pub fn keep(
             FileReading::Fault(fault) => drop(artifacts.faults.insert(name.to_owned(), fault)),
             FileReading::Opaque if entry.bytes <= *room => {}
             _ if is_read => {
-                let why = format!("the files that checks read hold over {} MiB", MOST_BYTES >> 20);
-                artifacts.faults.insert(name.to_owned(), FileFault::Unread(why));
+                let why = format!(
+                    "the files that checks read hold over {} MiB",
+                    MOST_BYTES >> 20
+                );
+                artifacts
+                    .faults
+                    .insert(name.to_owned(), FileFault::Unread(why));
             }
             _ => {}
         }
-        let files = if is_changed { &mut artifacts.answer.files } else { &mut artifacts.others };
+        let files = if is_changed {
+            &mut artifacts.answer.files
+        } else {
+            &mut artifacts.others
+        };
         files.insert(name.to_owned(), content);
     }
     Ok(())

@@ -29,13 +29,27 @@ impl WorkDirListing {
     /// A folder that a tool fills is listed only if `enters` says so. Links are not followed, so nothing
     /// outside the work dir is looked at.
     pub fn of(work: &Path, enters: impl Fn(&str) -> bool) -> io::Result<Self> {
-        let (mut listing, mut pending) = (Self::default(), vec![(String::new(), PathBuf::new(), false)]);
+        let (mut listing, mut pending) = (
+            Self::default(),
+            vec![(String::new(), PathBuf::new(), false)],
+        );
         while let Some((folder, inside, is_generated)) = pending.pop() {
-            for entry in unless_withheld(std::fs::read_dir(work.join(&inside)))?.into_iter().flatten() {
+            for entry in unless_withheld(std::fs::read_dir(work.join(&inside)))?
+                .into_iter()
+                .flatten()
+            {
                 let entry = entry?;
-                let Some(found) = unless_withheld(entry.metadata())? else { continue };
-                let (own_name, place) = (nfc(&entry.file_name().to_string_lossy()), inside.join(entry.file_name()));
-                let name = format!("{folder}{own_name}{}", if found.is_dir() { "/" } else { "" });
+                let Some(found) = unless_withheld(entry.metadata())? else {
+                    continue;
+                };
+                let (own_name, place) = (
+                    nfc(&entry.file_name().to_string_lossy()),
+                    inside.join(entry.file_name()),
+                );
+                let name = format!(
+                    "{folder}{own_name}{}",
+                    if found.is_dir() { "/" } else { "" }
+                );
                 if found.is_dir() {
                     let starts = !is_generated && is_filled_by_a_tool(&own_name, &entry.path());
                     listing.generated.extend(starts.then(|| name.clone()));
@@ -43,10 +57,23 @@ impl WorkDirListing {
                         pending.push((name.clone(), place.clone(), is_generated || starts));
                     }
                 }
-                let (bytes, modified) = (if found.is_dir() { 0 } else { found.len() }, found.modified().ok());
-                listing.entries.insert(name, WorkDirEntry { place, bytes, modified, is_generated });
+                let (bytes, modified) = (
+                    if found.is_dir() { 0 } else { found.len() },
+                    found.modified().ok(),
+                );
+                listing.entries.insert(
+                    name,
+                    WorkDirEntry {
+                        place,
+                        bytes,
+                        modified,
+                        is_generated,
+                    },
+                );
                 if listing.entries.len() > MOST_ENTRIES {
-                    return Err(io::Error::other(format!("it is over the limit of {MOST_ENTRIES} files")));
+                    return Err(io::Error::other(format!(
+                        "it is over the limit of {MOST_ENTRIES} files"
+                    )));
                 }
             }
         }
@@ -57,14 +84,23 @@ impl WorkDirListing {
 /// Build caches and virtual environments go by any name, and are told by the file that marks them.
 fn is_filled_by_a_tool(name: &str, folder: &Path) -> bool {
     matches!(name, ".git" | "node_modules" | "__pycache__")
-        || ["CACHEDIR.TAG", "pyvenv.cfg"].iter().any(|mark| folder.join(mark).exists())
+        || ["CACHEDIR.TAG", "pyvenv.cfg"]
+            .iter()
+            .any(|mark| folder.join(mark).exists())
 }
 
 /// What the agent removed or locked is simply not there. Any other failure is the machine's.
 pub fn unless_withheld<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     use ErrorKind::{InvalidFilename, NotADirectory, NotFound, PermissionDenied};
     match result {
-        Err(error) if matches!(error.kind(), NotFound | PermissionDenied | NotADirectory | InvalidFilename) => Ok(None),
+        Err(error)
+            if matches!(
+                error.kind(),
+                NotFound | PermissionDenied | NotADirectory | InvalidFilename
+            ) =>
+        {
+            Ok(None)
+        }
         other => other.map(Some),
     }
 }

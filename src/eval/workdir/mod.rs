@@ -40,8 +40,17 @@ pub struct WorkDirSnapshot {
 
 impl WorkDirSnapshot {
     pub fn take(work: &Path, case: &Case) -> io::Result<Self> {
-        let mut snapshot = Self { listing: WorkDirListing::of(work, |_| false)?, ..Self::default() };
-        let mut files = Vec::from_iter(snapshot.listing.entries.iter().filter(|(name, _)| !name.ends_with('/')));
+        let mut snapshot = Self {
+            listing: WorkDirListing::of(work, |_| false)?,
+            ..Self::default()
+        };
+        let mut files = Vec::from_iter(
+            snapshot
+                .listing
+                .entries
+                .iter()
+                .filter(|(name, _)| !name.ends_with('/')),
+        );
         if files.is_empty() {
             return Ok(snapshot);
         }
@@ -51,11 +60,18 @@ impl WorkDirSnapshot {
         let mut given = files.clone();
         given.retain(|(name, _)| {
             let own_name = name.rsplit('/').next().unwrap_or(name);
-            files.len() <= MOST_GIVEN || case.files.contains_key(*name) || own_name.len() > 2 && task.contains(own_name)
+            files.len() <= MOST_GIVEN
+                || case.files.contains_key(*name)
+                || own_name.len() > 2 && task.contains(own_name)
         });
         given.sort_by_key(|(name, _)| !task.contains(*name));
         for (name, entry) in given.into_iter().take(MOST_GIVEN) {
-            match reader.read(name, &entry.place, GIVEN_BYTES, !judge::criteria(case).is_empty())? {
+            match reader.read(
+                name,
+                &entry.place,
+                GIVEN_BYTES,
+                !judge::criteria(case).is_empty(),
+            )? {
                 FileReading::Text(content) => drop(snapshot.given.insert(name.clone(), content)),
                 FileReading::Image(image) if snapshot.images.len() < MOST_IMAGES / 2 => {
                     snapshot.images.insert(name.clone(), image);
@@ -65,19 +81,36 @@ impl WorkDirSnapshot {
         }
         files.retain(|(_, entry)| entry.bytes <= HASHED_BYTES);
         files.sort_by_key(|(_, entry)| Reverse(entry.modified));
-        snapshot
-            .hashes
-            .extend(files.iter().take(MOST_HASHED).map(|(name, entry)| ((*name).clone(), hash(work, entry))));
+        snapshot.hashes.extend(
+            files
+                .iter()
+                .take(MOST_HASHED)
+                .map(|(name, entry)| ((*name).clone(), hash(work, entry))),
+        );
         Ok(snapshot)
     }
 
     /// `answer` with what changed since this snapshot, and with the temp folder's name taken out.
-    pub fn artifacts(mut self, dirs: &TrialDirs, case: &Case, answer: Answer) -> io::Result<TrialArtifacts> {
-        let (named, sought) = (Vec::from_iter(FileGlob::read_by(case)), Vec::from_iter(FileGlob::sought_by(case)));
+    pub fn artifacts(
+        mut self,
+        dirs: &TrialDirs,
+        case: &Case,
+        answer: Answer,
+    ) -> io::Result<TrialArtifacts> {
+        let (named, sought) = (
+            Vec::from_iter(FileGlob::read_by(case)),
+            Vec::from_iter(FileGlob::sought_by(case)),
+        );
         let mut now = WorkDirListing::of(&dirs.work, |folder| {
-            sought.iter().any(|pattern| pattern.may_enter(folder)) || named.iter().any(|pattern| pattern.spells(folder))
+            sought.iter().any(|pattern| pattern.may_enter(folder))
+                || named.iter().any(|pattern| pattern.spells(folder))
         })?;
-        let sources = |patterns: &[FileGlob]| patterns.iter().map(|pattern| pattern.source.clone()).collect();
+        let sources = |patterns: &[FileGlob]| {
+            patterns
+                .iter()
+                .map(|pattern| pattern.source.clone())
+                .collect()
+        };
         let mut artifacts = TrialArtifacts {
             answer,
             named: sources(&named),
@@ -87,21 +120,40 @@ impl WorkDirSnapshot {
             images: std::mem::take(&mut self.images),
             ..TrialArtifacts::default()
         };
-        let deleted =
-            self.listing.entries.keys().filter(|name| !name.ends_with('/') && !now.entries.contains_key(*name));
-        artifacts.answer.files.extend(deleted.take(MOST_NAMES).map(|name| (name.clone(), FileContent::Deleted)));
+        let deleted = self
+            .listing
+            .entries
+            .keys()
+            .filter(|name| !name.ends_with('/') && !now.entries.contains_key(*name));
+        artifacts.answer.files.extend(
+            deleted
+                .take(MOST_NAMES)
+                .map(|name| (name.clone(), FileContent::Deleted)),
+        );
         if !now.entries.is_empty() {
             let reader = WorkDirReader::open(&dirs.work)?;
             // What a check names may lie behind a link.
             for FileGlob { source, .. } in named.iter().chain(&sought) {
                 if let Some((bytes, is_folder)) = reader.find(source.as_ref()) {
-                    let entry = WorkDirEntry { place: source.into(), bytes, modified: None, is_generated: true };
-                    now.entries.entry(format!("{source}{}", if is_folder { "/" } else { "" })).or_insert(entry);
+                    let entry = WorkDirEntry {
+                        place: source.into(),
+                        bytes,
+                        modified: None,
+                        is_generated: true,
+                    };
+                    now.entries
+                        .entry(format!("{source}{}", if is_folder { "/" } else { "" }))
+                        .or_insert(entry);
                 }
             }
             let (kept, is_partial) = self.select(&dirs.work, &now, &named, &sought);
             artifacts.unlisted.extend(is_partial.then(String::new));
-            contents::keep(kept, &reader, |entry| self.held_document(hash(&dirs.work, entry)), &mut artifacts)?;
+            contents::keep(
+                kept,
+                &reader,
+                |entry| self.held_document(hash(&dirs.work, entry)),
+                &mut artifacts,
+            )?;
         }
         forget_root(&dirs.root().to_string_lossy(), &mut artifacts.answer);
         Ok(artifacts)
@@ -118,38 +170,66 @@ impl WorkDirSnapshot {
         // The shallowest come first, so that a deep tree of output cannot crowd out a report at the top.
         let mut entries = Vec::from_iter(&now.entries);
         entries.sort_by_cached_key(|(name, _)| name.matches('/').count());
-        let (mut kept, mut changed, mut unchanged, mut matches) = (Vec::new(), 0, 0, vec![0; sought.len()]);
+        let (mut kept, mut changed, mut unchanged, mut matches) =
+            (Vec::new(), 0, 0, vec![0; sought.len()]);
         let has_place = |count: &mut usize| {
             *count += 1;
             *count <= MOST_NAMES
         };
         for (name, entry) in entries {
             let is_changed = self.is_changed(work, name, entry);
-            let is_read = named.iter().any(|pattern| pattern.reads(name, &now.generated));
-            let is_sought =
-                sought.iter().zip(&mut matches).any(|(pattern, count)| pattern.matches(name) && has_place(count));
-            let is_listed = !entry.is_generated && has_place(if is_changed { &mut changed } else { &mut unchanged });
-            kept.extend((is_read || is_sought || is_listed).then_some(KeptEntry { name, entry, is_changed, is_read }));
+            let is_read = named
+                .iter()
+                .any(|pattern| pattern.reads(name, &now.generated));
+            let is_sought = sought
+                .iter()
+                .zip(&mut matches)
+                .any(|(pattern, count)| pattern.matches(name) && has_place(count));
+            let is_listed = !entry.is_generated
+                && has_place(if is_changed {
+                    &mut changed
+                } else {
+                    &mut unchanged
+                });
+            kept.extend((is_read || is_sought || is_listed).then_some(KeptEntry {
+                name,
+                entry,
+                is_changed,
+                is_read,
+            }));
         }
         (kept, changed.max(unchanged) > MOST_NAMES)
     }
 
     fn held_document(&self, content: Option<String>) -> bool {
-        content.is_some() && self.hashes.iter().any(|(name, hash)| *hash == content && DocumentKind::of(name).is_some())
+        content.is_some()
+            && self
+                .hashes
+                .iter()
+                .any(|(name, hash)| *hash == content && DocumentKind::of(name).is_some())
     }
 
     fn is_changed(&self, work: &Path, name: &str, now: &WorkDirEntry) -> bool {
         let differs = |before: &WorkDirEntry| {
             before.bytes != now.bytes
-                || self.hashes.get(name).map_or(before.modified != now.modified, |hashed| *hashed != hash(work, now))
+                || self
+                    .hashes
+                    .get(name)
+                    .map_or(before.modified != now.modified, |hashed| {
+                        *hashed != hash(work, now)
+                    })
         };
-        !now.is_generated && !name.ends_with('/') && self.listing.entries.get(name).is_none_or(differs)
+        !now.is_generated
+            && !name.ends_with('/')
+            && self.listing.entries.get(name).is_none_or(differs)
     }
 }
 
 fn hash(work: &Path, entry: &WorkDirEntry) -> Option<String> {
     let path = work.join(&entry.place);
-    path.symlink_metadata().ok().filter(std::fs::Metadata::is_file)?;
+    path.symlink_metadata()
+        .ok()
+        .filter(std::fs::Metadata::is_file)?;
     std::fs::read(path).ok().map(text::digest)
 }
 
@@ -164,14 +244,18 @@ fn forget_root(root: &str, answer: &mut Answer) {
         match value {
             Value::String(words) => forget(root, words),
             Value::Array(items) => items.iter_mut().for_each(|item| forget_inside(root, item)),
-            Value::Object(fields) => fields.values_mut().for_each(|field| forget_inside(root, field)),
+            Value::Object(fields) => fields
+                .values_mut()
+                .for_each(|field| forget_inside(root, field)),
             _ => {}
         }
     }
     forget(root, &mut answer.text);
     for step in &mut answer.transcript {
         match step {
-            TranscriptStep::User { text } | TranscriptStep::Assistant { text } => forget(root, text),
+            TranscriptStep::User { text } | TranscriptStep::Assistant { text } => {
+                forget(root, text)
+            }
             TranscriptStep::Tool { input, output, .. } => {
                 forget(root, output);
                 forget_inside(root, input);

@@ -32,20 +32,37 @@ impl WorkDirReader {
 
     /// The size of what lies at `place`, and whether it is a folder.
     pub fn find(&self, place: &Path) -> Option<(u64, bool)> {
-        self.0.metadata(place).ok().map(|found| (found.len(), found.is_dir()))
+        self.0
+            .metadata(place)
+            .ok()
+            .map(|found| (found.len(), found.is_dir()))
     }
 
     /// `room` is for plain text. Documents and images are read only `with_media`, and have limits of their own.
-    pub fn read(&self, name: &str, place: &Path, room: u64, with_media: bool) -> io::Result<FileReading> {
+    pub fn read(
+        &self,
+        name: &str,
+        place: &Path,
+        room: u64,
+        with_media: bool,
+    ) -> io::Result<FileReading> {
         let (document, lower) = (DocumentKind::of(name), name.to_ascii_lowercase());
-        let is_image = [".png", ".jpg", ".jpeg", ".gif", ".webp"].iter().any(|ending| lower.ends_with(ending));
+        let is_image = [".png", ".jpg", ".jpeg", ".gif", ".webp"]
+            .iter()
+            .any(|ending| lower.ends_with(ending));
         let allowed = match document {
             Some(_) if with_media => MOST_BYTES,
             None if !is_image => room,
             None if with_media => IMAGE_BYTES,
             _ => return Ok(FileReading::Opaque),
         };
-        let Some(size) = self.0.metadata(place).ok().filter(|found| found.is_file()).map(|found| found.len()) else {
+        let Some(size) = self
+            .0
+            .metadata(place)
+            .ok()
+            .filter(|found| found.is_file())
+            .map(|found| found.len())
+        else {
             return Ok(FileReading::Opaque);
         };
         if size > allowed {
@@ -57,12 +74,21 @@ impl WorkDirReader {
             });
         }
         let Some(bytes) = unless_withheld(self.0.read(place))? else {
-            return Ok(FileReading::Fault(FileFault::Unread("it may not be read".to_owned())));
+            return Ok(FileReading::Fault(FileFault::Unread(
+                "it may not be read".to_owned(),
+            )));
         };
-        Ok(match (document, is_image.then(|| StoredImage::new(&bytes)).flatten()) {
-            (Some(kind), _) => kind.text(&bytes).map_or_else(FileReading::Fault, FileReading::Text),
-            (_, Some(image)) => FileReading::Image(image),
-            _ => text::decode(place, &bytes).map_or(FileReading::Opaque, FileReading::Text),
-        })
+        Ok(
+            match (
+                document,
+                is_image.then(|| StoredImage::new(&bytes)).flatten(),
+            ) {
+                (Some(kind), _) => kind
+                    .text(&bytes)
+                    .map_or_else(FileReading::Fault, FileReading::Text),
+                (_, Some(image)) => FileReading::Image(image),
+                _ => text::decode(place, &bytes).map_or(FileReading::Opaque, FileReading::Text),
+            },
+        )
     }
 }

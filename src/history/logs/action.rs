@@ -9,7 +9,18 @@ use regex::Regex;
 use serde_json::Value;
 
 /// Tools that only look around or keep notes, whatever the agent calls them.
-const LOOKING_TOOLS: [&str; 10] = ["read", "grep", "glob", "list", "ls", "toolsearch", "todo", "plan", "view", "ask"];
+const LOOKING_TOOLS: [&str; 10] = [
+    "read",
+    "grep",
+    "glob",
+    "list",
+    "ls",
+    "toolsearch",
+    "todo",
+    "plan",
+    "view",
+    "ask",
+];
 /// What the shell itself does, and programs that only look at or filter text.
 const LOOKING_PROGRAMS: &str = "cd ls cat head tail grep rg echo printf wc find sed awk sort uniq jq sleep true pwd \
     which xargs tr cut tee nl test for done fi while export set source";
@@ -42,7 +53,9 @@ impl ActionKind {
     pub fn of_tool(tool: &str) -> Option<Self> {
         // An editor serves its own shell and file tools over MCP, under their usual names.
         let bare = tool.rsplit("__").next().unwrap_or(tool);
-        if tool.contains("__") && !["Bash", "Edit", "Write", "Read"].contains(&bare) || tool.starts_with("Web") {
+        if tool.contains("__") && !["Bash", "Edit", "Write", "Read"].contains(&bare)
+            || tool.starts_with("Web")
+        {
             return Some(Self::Tool);
         }
         let bare = bare.to_ascii_lowercase();
@@ -52,7 +65,9 @@ impl ActionKind {
             _ if is(&LOOKING_TOOLS) || is(&["stdin", "output"]) => None,
             _ if is(&["edit", "write", "patch", "replace"]) => Some(Self::Edit),
             // The oldest form of Codex's shell call has no name.
-            _ if is(&["bash", "shell", "exec", "command", "terminal"]) || bare.is_empty() => Some(Self::Command),
+            _ if is(&["bash", "shell", "exec", "command", "terminal"]) || bare.is_empty() => {
+                Some(Self::Command)
+            }
             _ => None,
         }
     }
@@ -69,7 +84,9 @@ pub struct Action {
 
 /// The command or the file that a call is about.
 pub fn target(arguments: &Value) -> Option<&str> {
-    let named = ["command", "cmd", "file_path", "path", "pattern", "url"].iter().find_map(|key| arguments.get(key));
+    let named = ["command", "cmd", "file_path", "path", "pattern", "url"]
+        .iter()
+        .find_map(|key| arguments.get(key));
     match named.unwrap_or(arguments) {
         Value::Array(words) => words.last()?.as_str(),
         other => other.as_str(),
@@ -78,8 +95,14 @@ pub fn target(arguments: &Value) -> Option<&str> {
 
 /// `project` is the folder that the agent worked in, if the log says.
 pub fn actions(tool: &str, project: &str, arguments: impl FnOnce() -> Value) -> Vec<Action> {
-    let Some(kind) = ActionKind::of_tool(tool) else { return Vec::new() };
-    let plain = |name: &str| Action { kind, name: name.to_owned(), details: Vec::new() };
+    let Some(kind) = ActionKind::of_tool(tool) else {
+        return Vec::new();
+    };
+    let plain = |name: &str| Action {
+        kind,
+        name: name.to_owned(),
+        details: Vec::new(),
+    };
     if kind == ActionKind::Tool {
         return vec![plain(tool)];
     }
@@ -87,26 +110,52 @@ pub fn actions(tool: &str, project: &str, arguments: impl FnOnce() -> Value) -> 
     let target = target(&arguments).unwrap_or_default();
     match kind {
         ActionKind::Command => commands(target),
-        ActionKind::Edit => edited(target, project).iter().map(|name| plain(name)).collect(),
-        _ => Vec::from_iter(arguments["subagent_type"].as_str().filter(|name| !STOCK_AGENTS.contains(name)).map(plain)),
+        ActionKind::Edit => edited(target, project)
+            .iter()
+            .map(|name| plain(name))
+            .collect(),
+        _ => Vec::from_iter(
+            arguments["subagent_type"]
+                .as_str()
+                .filter(|name| !STOCK_AGENTS.contains(name))
+                .map(plain),
+        ),
     }
 }
 
 /// Each file that a path or a patch names, and its folder.
 fn edited(target: &str, project: &str) -> Vec<String> {
-    let files = target.lines().filter_map(|line| match target.contains('\n') {
-        true => Some(line.strip_prefix("*** ")?.split_once(" File: ")?.1),
-        false => Some(line),
-    });
+    let files = target
+        .lines()
+        .filter_map(|line| match target.contains('\n') {
+            true => Some(line.strip_prefix("*** ")?.split_once(" File: ")?.1),
+            false => Some(line),
+        });
     let names = files.take(MOST).flat_map(|file| {
-        let inside = file.strip_prefix(project).filter(|rest| !project.is_empty() && rest.starts_with(['/', '\\']));
-        let parts: Vec<&str> = inside.unwrap_or(file).split(['/', '\\']).filter(|part| !part.is_empty()).collect();
+        let inside = file
+            .strip_prefix(project)
+            .filter(|rest| !project.is_empty() && rest.starts_with(['/', '\\']));
+        let parts: Vec<&str> = inside
+            .unwrap_or(file)
+            .split(['/', '\\'])
+            .filter(|part| !part.is_empty())
+            .collect();
         let is_outside = inside.is_none() && (file.starts_with(['/', '~']) || file.contains(":\\"));
         // The first parts of a full path name the person.
-        let from =
-            if is_outside { parts.len().saturating_sub(PATH_PARTS).max(3).min(parts.len().max(1) - 1) } else { 0 };
+        let from = if is_outside {
+            parts
+                .len()
+                .saturating_sub(PATH_PARTS)
+                .max(3)
+                .min(parts.len().max(1) - 1)
+        } else {
+            0
+        };
         let path = parts[from..].join("/");
-        [path.rfind('/').map(|end| path[..=end].to_owned()), Some(path)]
+        [
+            path.rfind('/').map(|end| path[..=end].to_owned()),
+            Some(path),
+        ]
     });
     names.flatten().filter(|name| !name.is_empty()).collect()
 }
@@ -114,12 +163,17 @@ fn edited(target: &str, project: &str) -> Vec<String> {
 fn commands(line: &str) -> Vec<Action> {
     // Quoted text, a comment or a URL's query.
     static UNREAD: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r##"(?s)"(?:[^"\\]|\\.)*"?|'[^']*'?|\\\n|(?m:^|[ \t])#[^\n]*|\?\S*=[^\s"';|)]*"##)
-            .expect("a built-in pattern")
+        Regex::new(
+            r##"(?s)"(?:[^"\\]|\\.)*"?|'[^']*'?|\\\n|(?m:^|[ \t])#[^\n]*|\?\S*=[^\s"';|)]*"##,
+        )
+        .expect("a built-in pattern")
     });
     let line = without_documents(line);
     let line = UNREAD.replace_all(&line, "_ ");
-    line.split([';', '&', '|', '\n', '(', ')']).filter_map(command).take(MOST).collect()
+    line.split([';', '&', '|', '\n', '(', ')'])
+        .filter_map(command)
+        .take(MOST)
+        .collect()
 }
 
 /// `line` less the bodies of its here-documents, which are text and not commands.
@@ -129,8 +183,13 @@ fn without_documents(line: &str) -> String {
         if end.is_some() {
             end = end.filter(|end| line.trim() != *end);
         } else {
-            let opening = line.split_once("<<").map(|(_, rest)| rest.trim_start_matches(['-', ' ', '\'', '"', '\\']));
-            end = opening.and_then(|rest| rest.split(|c: char| !c.is_alphanumeric() && c != '_').next());
+            let opening = line
+                .split_once("<<")
+                .map(|(_, rest)| rest.trim_start_matches(['-', ' ', '\'', '"', '\\']));
+            end = opening.and_then(|rest| {
+                rest.split(|c: char| !c.is_alphanumeric() && c != '_')
+                    .next()
+            });
             kept.extend([line, "\n"]);
         }
     }
@@ -138,10 +197,22 @@ fn without_documents(line: &str) -> String {
 }
 
 fn command(text: &str) -> Option<Action> {
-    let mut words = text.split_whitespace().skip_while(|word| word.contains('=') || WRAPPERS.contains(word));
-    let program = words.next().map(|word| if is_script(word) { word } else { word.rsplit('/').next().unwrap_or(word) });
-    let program = program.filter(|word| is_script(word) || is_word(word.trim_end_matches(['2', '3'])))?;
-    if LOOKING_PROGRAMS.split_whitespace().any(|known| known == program) {
+    let mut words = text
+        .split_whitespace()
+        .skip_while(|word| word.contains('=') || WRAPPERS.contains(word));
+    let program = words.next().map(|word| {
+        if is_script(word) {
+            word
+        } else {
+            word.rsplit('/').next().unwrap_or(word)
+        }
+    });
+    let program =
+        program.filter(|word| is_script(word) || is_word(word.trim_end_matches(['2', '3'])))?;
+    if LOOKING_PROGRAMS
+        .split_whitespace()
+        .any(|known| known == program)
+    {
         return None;
     }
     // What follows such a word may be the credential itself, and spelt like any word.
@@ -152,36 +223,61 @@ fn command(text: &str) -> Option<Action> {
     }
     let mut name = vec![program];
     let depth = |name: &[&str]| {
-        let is_nested = name.get(1).is_some_and(|word| TWO_LEVEL_COMMANDS.contains(word));
-        if is_nested || TWO_LEVEL_PROGRAMS.contains(&program) && name.get(1) != Some(&"api") { 3 } else { 2 }
+        let is_nested = name
+            .get(1)
+            .is_some_and(|word| TWO_LEVEL_COMMANDS.contains(word));
+        if is_nested || TWO_LEVEL_PROGRAMS.contains(&program) && name.get(1) != Some(&"api") {
+            3
+        } else {
+            2
+        }
     };
-    while let Some(word) =
-        words.next_if(|word| is_open && name.len() < depth(&name) && (is_word(word) || is_script(word)))
+    while let Some(word) = words
+        .next_if(|word| is_open && name.len() < depth(&name) && (is_word(word) || is_script(word)))
     {
         is_open &= !is_about_credentials(word);
         name.push(word);
     }
     let is_api = name.last() == Some(&"api");
     // Reading comments and replying to one are two steps. A field makes a call a POST, but GraphQL needs one to read.
-    if is_api && !text.contains("graphql") && words.clone().any(|word| ["POST", "-f", "-F"].contains(&word)) {
+    if is_api
+        && !text.contains("graphql")
+        && words
+            .clone()
+            .any(|word| ["POST", "-f", "-F"].contains(&word))
+    {
         name.push("-X POST");
     }
-    let details = words.filter(|word| !is_api || !["-X", "--method"].contains(word)).filter_map(|word| {
-        match word.split('=').next()? {
-            flag if flag.strip_prefix("--").is_some_and(is_word) => Some(flag.to_owned()),
-            // A short flag can have its value attached, as in `-psecret`.
-            flag if flag.len() <= 3 && flag.strip_prefix('-').is_some_and(is_word) => Some(flag.to_owned()),
-            // Git's plain arguments are remotes and branches, and an API's path ends in what it is about.
-            _ if program == "git" && name.len() > 1 && ["origin", "main", "master"].contains(&word) => {
-                Some(word.to_owned())
+    let details = words
+        .filter(|word| !is_api || !["-X", "--method"].contains(word))
+        .filter_map(|word| {
+            match word.split('=').next()? {
+                flag if flag.strip_prefix("--").is_some_and(is_word) => Some(flag.to_owned()),
+                // A short flag can have its value attached, as in `-psecret`.
+                flag if flag.len() <= 3 && flag.strip_prefix('-').is_some_and(is_word) => {
+                    Some(flag.to_owned())
+                }
+                // Git's plain arguments are remotes and branches, and an API's path ends in what it is about.
+                _ if program == "git"
+                    && name.len() > 1
+                    && ["origin", "main", "master"].contains(&word) =>
+                {
+                    Some(word.to_owned())
+                }
+                "graphql" => Some(word.to_owned()),
+                path if is_api => Some(format!(
+                    "…/{}",
+                    path.rsplit_once('/').filter(|end| is_word(end.1))?.1
+                )),
+                _ => None,
             }
-            "graphql" => Some(word.to_owned()),
-            path if is_api => Some(format!("…/{}", path.rsplit_once('/').filter(|end| is_word(end.1))?.1)),
-            _ => None,
-        }
-    });
+        });
     let details = details.take(MOST).collect();
-    (name != ["git", "status"]).then(|| Action { kind: ActionKind::Command, name: name.join(" "), details })
+    (name != ["git", "status"]).then(|| Action {
+        kind: ActionKind::Command,
+        name: name.join(" "),
+        details,
+    })
 }
 
 /// Such as `build`, `rev-parse` or `test:e2e`.
@@ -196,13 +292,17 @@ fn is_word(word: &str) -> bool {
 
 /// Such as `./gradlew` or `scripts/release.sh`.
 fn is_script(word: &str) -> bool {
-    let is_marked =
-        word.starts_with("./") || [".sh", ".py", ".js", ".mjs", ".ts", ".rb"].iter().any(|end| word.ends_with(end));
+    let is_marked = word.starts_with("./")
+        || [".sh", ".py", ".js", ".mjs", ".ts", ".rb"]
+            .iter()
+            .any(|end| word.ends_with(end));
     is_marked && word.trim_start_matches("./").split(['/', '.']).all(is_word)
 }
 
 fn is_about_credentials(word: &str) -> bool {
-    ["auth", "login", "pass", "secret", "token", "key", "unlock"].iter().any(|part| word.contains(part))
+    ["auth", "login", "pass", "secret", "token", "key", "unlock"]
+        .iter()
+        .any(|part| word.contains(part))
 }
 
 #[cfg(test)]
@@ -213,21 +313,35 @@ mod tests {
 
     fn seen(tool: &str, target: &str) -> String {
         let found = actions(tool, "/home/kim/app", || json!({ "command": target }));
-        let lines = found.into_iter().map(|action| [vec![action.name], action.details].concat().join(" "));
+        let lines = found
+            .into_iter()
+            .map(|action| [vec![action.name], action.details].concat().join(" "));
         lines.collect::<Vec<_>>().join("; ")
     }
 
     #[test]
     fn a_command_keeps_its_subcommands_and_flags_and_loses_its_values() {
         for (line, general) in [
-            ("cd /x && gh pr view 412 --json body | head -5", "gh pr view --json"),
+            (
+                "cd /x && gh pr view 412 --json body | head -5",
+                "gh pr view --json",
+            ),
             (
                 "git commit -m \"$(cat <<'EOF'\nrm it\nEOF\n)\" && git push origin fix/a",
                 "git commit -m; git push origin",
             ),
-            ("gh api repos/acme/app/pulls/4/comments --paginate", "gh api …/comments --paginate"),
-            ("gh api --method POST repos/a/b/pulls/4/comments/9/replies", "gh api -X POST …/replies"),
-            ("CI=1 sudo npm run test:e2e 2>&1; python3 scripts/tag.py v2", "npm run test:e2e; python3 scripts/tag.py"),
+            (
+                "gh api repos/acme/app/pulls/4/comments --paginate",
+                "gh api …/comments --paginate",
+            ),
+            (
+                "gh api --method POST repos/a/b/pulls/4/comments/9/replies",
+                "gh api -X POST …/replies",
+            ),
+            (
+                "CI=1 sudo npm run test:e2e 2>&1; python3 scripts/tag.py v2",
+                "npm run test:e2e; python3 scripts/tag.py",
+            ),
             ("git -C ../app pull; git status; ls -la", "git pull"),
         ] {
             assert_eq!(seen("Bash", line), general);
@@ -257,7 +371,13 @@ mod tests {
     fn an_edit_names_its_file_and_folder_without_the_home() {
         assert_eq!(seen("Edit", "/home/kim/app/docs/a.md"), "docs/; docs/a.md");
         assert_eq!(seen("Write", "/home/kim/notes.md"), "notes.md");
-        assert_eq!(seen("apply_patch", "*** Begin Patch\n*** Update File: CHANGELOG.md\n+x\n"), "CHANGELOG.md");
+        assert_eq!(
+            seen(
+                "apply_patch",
+                "*** Begin Patch\n*** Update File: CHANGELOG.md\n+x\n"
+            ),
+            "CHANGELOG.md"
+        );
         assert_eq!(seen("TodoWrite", "a"), "");
     }
 }

@@ -59,7 +59,11 @@ pub struct HistoryCollector {
 
 impl HistoryCollector {
     pub fn new(keep: KeptText, start: Option<Timestamp>) -> Self {
-        Self { keep, start, ..Self::default() }
+        Self {
+            keep,
+            start,
+            ..Self::default()
+        }
     }
 
     pub fn accept(&mut self, origin: &EventOrigin, event: LogEvent) {
@@ -67,7 +71,11 @@ impl HistoryCollector {
             return;
         }
         let at = self.enter(origin);
-        let open = self.threads[at].turns.last().map(|turn| turn.1).filter(|_| !origin.delegated);
+        let open = self.threads[at]
+            .turns
+            .last()
+            .map(|turn| turn.1)
+            .filter(|_| !origin.delegated);
         match event {
             LogEvent::Activity => {}
             LogEvent::Request { id, text } => self.request(at, origin, id, text),
@@ -82,7 +90,12 @@ impl HistoryCollector {
                 let skill = self.names.get(&skill).cloned().unwrap_or(skill);
                 if !skill.is_empty() {
                     self.names.insert(skill.clone());
-                    self.loads.push(PendingLoad { skill, thread: at, time: origin.time, request: open });
+                    self.loads.push(PendingLoad {
+                        skill,
+                        thread: at,
+                        time: origin.time,
+                        request: open,
+                    });
                 }
             }
             LogEvent::Ended(_) | LogEvent::Step { .. } if self.threads[at].copying => {}
@@ -93,13 +106,23 @@ impl HistoryCollector {
             }
             LogEvent::Step { line, actions } => {
                 self.threads[at].started |= !origin.delegated;
-                let Some(request) = open.and_then(|number| self.kept.get_mut(&number)) else { return };
+                let Some(request) = open.and_then(|number| self.kept.get_mut(&number)) else {
+                    return;
+                };
                 request.tool_calls += 1;
                 let line = line.filter(|_| request.steps.len() < STEPS_KEPT);
-                request.steps.extend(line.map(|line| text::clip(&line, STEP_CHARS)));
+                request
+                    .steps
+                    .extend(line.map(|line| text::clip(&line, STEP_CHARS)));
                 for action in actions {
-                    if request.actions.len() < ACTIONS_KEPT && !request.actions.iter().any(|known| **known == action) {
-                        let shared = self.actions.get(&action).cloned().unwrap_or_else(|| Arc::new(action));
+                    if request.actions.len() < ACTIONS_KEPT
+                        && !request.actions.iter().any(|known| **known == action)
+                    {
+                        let shared = self
+                            .actions
+                            .get(&action)
+                            .cloned()
+                            .unwrap_or_else(|| Arc::new(action));
                         self.actions.insert(shared.clone());
                         request.actions.push(shared);
                     }
@@ -109,16 +132,35 @@ impl HistoryCollector {
     }
 
     fn enter(&mut self, origin: &EventOrigin) -> usize {
-        if self.threads.get(self.current).is_none_or(|thread| *thread.session.id != *origin.session) {
+        if self
+            .threads
+            .get(self.current)
+            .is_none_or(|thread| *thread.session.id != *origin.session)
+        {
             let id = origin.session.clone();
-            self.current = *self.thread_numbers.entry(id.clone()).or_insert(self.threads.len());
+            self.current = *self
+                .thread_numbers
+                .entry(id.clone())
+                .or_insert(self.threads.len());
             if self.current == self.threads.len() {
-                let session = LoggedSession { id, first: origin.time, last: origin.time };
-                self.threads.push(SessionThread { session, turns: Vec::new(), copying: false, started: false });
+                let session = LoggedSession {
+                    id,
+                    first: origin.time,
+                    last: origin.time,
+                };
+                self.threads.push(SessionThread {
+                    session,
+                    turns: Vec::new(),
+                    copying: false,
+                    started: false,
+                });
             }
         }
         let session = &mut self.threads[self.current].session;
-        (session.first, session.last) = (session.first.min(origin.time), session.last.max(origin.time));
+        (session.first, session.last) = (
+            session.first.min(origin.time),
+            session.last.max(origin.time),
+        );
         self.current
     }
 
@@ -150,7 +192,14 @@ impl HistoryCollector {
         if self.keep != KeptText::Counts {
             self.kept.insert(
                 number,
-                LoggedRequest { text, session, time, sender, opens_session, ..LoggedRequest::default() },
+                LoggedRequest {
+                    text,
+                    session,
+                    time,
+                    sender,
+                    opens_session,
+                    ..LoggedRequest::default()
+                },
             );
         }
     }
@@ -171,32 +220,69 @@ impl HistoryCollector {
             self.thin();
         }
         // A copy bears no mark, but the original is in the session that began, or else ended, first.
-        let span = |at: u32| (self.threads[at as usize].session.first, self.threads[at as usize].session.last);
+        let span = |at: u32| {
+            (
+                self.threads[at as usize].session.first,
+                self.threads[at as usize].session.last,
+            )
+        };
         for &(number, other) in &self.copies {
             let owner = &mut self.owners[number as usize];
             if span(other) < span(*owner) {
                 *owner = other;
             }
         }
-        self.threads.iter_mut().for_each(|thread| thread.turns.sort_by_key(|turn| turn.0));
+        self.threads
+            .iter_mut()
+            .for_each(|thread| thread.turns.sort_by_key(|turn| turn.0));
         let loads = self.place_loads();
         let mut kept: Vec<(u32, LoggedRequest)> = self.kept.into_iter().collect();
         kept.sort_by_key(|(number, request)| (request.time, *number));
-        let owner = |number: u32| self.threads[self.owners[number as usize] as usize].session.id.clone();
-        let requests =
-            kept.into_iter().map(|(number, request)| LoggedRequest { session: owner(number), ..request }).collect();
-        let sessions = self.threads.into_iter().map(|thread| thread.session).collect();
-        History { sessions, typed: self.owners.len() - self.withdrawn.len(), requests, loads, ..History::default() }
+        let owner = |number: u32| {
+            self.threads[self.owners[number as usize] as usize]
+                .session
+                .id
+                .clone()
+        };
+        let requests = kept
+            .into_iter()
+            .map(|(number, request)| LoggedRequest {
+                session: owner(number),
+                ..request
+            })
+            .collect();
+        let sessions = self
+            .threads
+            .into_iter()
+            .map(|thread| thread.session)
+            .collect();
+        History {
+            sessions,
+            typed: self.owners.len() - self.withdrawn.len(),
+            requests,
+            loads,
+            ..History::default()
+        }
     }
 
     fn place_loads(&mut self) -> Vec<SkillLoad> {
         // A subagent knows a plugin's skill only by its folder, so the name its parent used goes first.
-        self.loads.sort_by_key(|load| (load.request.is_none(), load.time));
+        self.loads
+            .sort_by_key(|load| (load.request.is_none(), load.time));
         let (mut seen, mut loads) = (FxHashSet::default(), Vec::new());
-        for PendingLoad { skill, thread, time, request } in self.loads.drain(..) {
+        for PendingLoad {
+            skill,
+            thread,
+            time,
+            request,
+        } in self.loads.drain(..)
+        {
             let turns = &self.threads[thread].turns;
-            let request =
-                request.or_else(|| turns[..turns.partition_point(|turn| turn.0 <= time)].last().map(|turn| turn.1));
+            let request = request.or_else(|| {
+                turns[..turns.partition_point(|turn| turn.0 <= time)]
+                    .last()
+                    .map(|turn| turn.1)
+            });
             let folder = skill.rsplit(':').next().unwrap_or_default().to_owned();
             let withdrawn = request.is_some_and(|number| self.withdrawn.contains(&number));
             if withdrawn || !seen.insert((request.ok_or((thread, time)), folder)) {
@@ -206,7 +292,11 @@ impl HistoryCollector {
                 kept.skills.push(skill.clone());
             }
             let owner = request.map_or(thread, |number| self.owners[number as usize] as usize);
-            loads.push(SkillLoad { skill, session: self.threads[owner].session.id.clone(), time });
+            loads.push(SkillLoad {
+                skill,
+                session: self.threads[owner].session.id.clone(),
+                time,
+            });
         }
         loads
     }

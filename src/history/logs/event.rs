@@ -22,7 +22,10 @@ pub enum LogEvent {
     /// The latest request got no full answer.
     Ended(TurnEnding),
     /// The agent called a tool. The sink gets it in the form that it keeps, if any.
-    Step { line: Option<String>, actions: Vec<Action> },
+    Step {
+        line: Option<String>,
+        actions: Vec<Action>,
+    },
 }
 
 /// Where and when the events of one file or conversation are happening.
@@ -52,7 +55,10 @@ impl EventSink<'_> {
         let (line, actions) = match self.keep {
             KeptText::Counts | KeptText::Sample => (None, Vec::new()),
             KeptText::Requests => (None, action::actions(tool, project, arguments)),
-            KeptText::Steps => (action::target(&arguments()).map(|target| format!("{tool}: {target}")), Vec::new()),
+            KeptText::Steps => (
+                action::target(&arguments()).map(|target| format!("{tool}: {target}")),
+                Vec::new(),
+            ),
         };
         LogEvent::Step { line, actions }
     }

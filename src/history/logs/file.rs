@@ -32,13 +32,32 @@ pub fn read(path: &Path, sink: &mut EventSink) -> Result<Option<ReadReport>, Dia
     }
     if head.starts_with(&[0x1f, 0x8b]) {
         let packed = Diagnostic::new(path, "skipped a compressed log").fix("unpack it with gunzip");
-        return if path.to_string_lossy().contains(".jsonl.") { Err(packed) } else { Ok(None) };
+        return if path.to_string_lossy().contains(".jsonl.") {
+            Err(packed)
+        } else {
+            Ok(None)
+        };
     }
-    let changed = file.metadata().and_then(|about| about.modified()).ok().and_then(|time| time.try_into().ok());
-    let session = path.file_stem().unwrap_or_default().to_string_lossy().into();
-    let origin = EventOrigin { session, time: changed.unwrap_or_else(Timestamp::now), ..EventOrigin::default() };
+    let changed = file
+        .metadata()
+        .and_then(|about| about.modified())
+        .ok()
+        .and_then(|time| time.try_into().ok());
+    let session = path
+        .file_stem()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into();
+    let origin = EventOrigin {
+        session,
+        time: changed.unwrap_or_else(Timestamp::now),
+        ..EventOrigin::default()
+    };
     let lines = match head.starts_with(&zstd::MAGIC) {
-        true => LogLines::new(&[], ZstdFrames::new(BufReader::new(Cursor::new(head).chain(file)))),
+        true => LogLines::new(
+            &[],
+            ZstdFrames::new(BufReader::new(Cursor::new(head).chain(file))),
+        ),
         false => LogLines::new(&head, file),
     };
     read_lines(path, lines, &origin, sink)
@@ -46,11 +65,16 @@ pub fn read(path: &Path, sink: &mut EventSink) -> Result<Option<ReadReport>, Dia
 
 pub fn not_a_log(path: &Path) -> Diagnostic {
     if path.ends_with("history.jsonl") {
-        return Diagnostic::new(path, "a prompt history does not say which skills loaded, so it is not read")
-            .fix("give --logs the `projects` or `sessions` folder beside it");
+        return Diagnostic::new(
+            path,
+            "a prompt history does not say which skills loaded, so it is not read",
+        )
+        .fix("give --logs the `projects` or `sessions` folder beside it");
     }
-    Diagnostic::new(path, "this is not a session log in a known format")
-        .fix(format!("for another agent, write one record a line, like {}", plain::EXAMPLE))
+    Diagnostic::new(path, "this is not a session log in a known format").fix(format!(
+        "for another agent, write one record a line, like {}",
+        plain::EXAMPLE
+    ))
 }
 
 fn read_lines(
@@ -87,7 +111,9 @@ fn read_lines(
                 if known.is_none() {
                     known = reader_for(&serde_json::from_slice(line)?, path, origin.clone());
                 }
-                known.as_mut().map_or(Ok(()), |(_, reader)| reader.line(line, sink))
+                known
+                    .as_mut()
+                    .map_or(Ok(()), |(_, reader)| reader.line(line, sink))
             };
             match feed(&lines.line) {
                 Err(_) if mend(path, &mut lines.line) => feed(&lines.line),
@@ -98,25 +124,41 @@ fn read_lines(
         };
         if let Some(fault) = fault {
             if known.is_none() && gemini::starts_a_document(&lines.line) {
-                known = Some((gemini::AGENT, Box::new(gemini::GeminiLogReader::new(path, origin.clone())) as _));
+                known = Some((
+                    gemini::AGENT,
+                    Box::new(gemini::GeminiLogReader::new(path, origin.clone())) as _,
+                ));
             }
-            let problem = || Diagnostic::new(path, format!("skipped a record: {fault}")).line(lines.number);
+            let problem =
+                || Diagnostic::new(path, format!("skipped a record: {fault}")).line(lines.number);
             if lines.too_long && lines.line.starts_with(b"{") {
                 unread.get_or_insert_with(problem);
             }
             report.skip(problem);
         }
     }
-    let Some((agent, mut reader)) = known else { return unread.map_or(Ok(None), Err) };
+    let Some((agent, mut reader)) = known else {
+        return unread.map_or(Ok(None), Err);
+    };
     reader.finish(sink);
     Ok(Some(ReadReport { agent, ..report }))
 }
 
-fn reader_for(fields: &RecordFields, path: &Path, origin: EventOrigin) -> Option<(&'static str, Box<dyn LineReader>)> {
+fn reader_for(
+    fields: &RecordFields,
+    path: &Path,
+    origin: EventOrigin,
+) -> Option<(&'static str, Box<dyn LineReader>)> {
     Some(match fields {
         _ if codex::wrote(fields) => ("Codex", Box::new(codex::CodexLogReader::new(origin))),
-        _ if gemini::wrote(fields) => (gemini::AGENT, Box::new(gemini::GeminiLogReader::new(path, origin))),
-        _ if claude::wrote(fields) => ("Claude Code", Box::new(claude::ClaudeLogReader::new(origin))),
+        _ if gemini::wrote(fields) => (
+            gemini::AGENT,
+            Box::new(gemini::GeminiLogReader::new(path, origin)),
+        ),
+        _ if claude::wrote(fields) => (
+            "Claude Code",
+            Box::new(claude::ClaudeLogReader::new(origin)),
+        ),
         _ if plain::wrote(fields) => ("plain JSONL", Box::new(plain::PlainLogReader::new(origin))),
         _ => return None,
     })
@@ -125,12 +167,17 @@ fn reader_for(fields: &RecordFields, path: &Path, origin: EventOrigin) -> Option
 /// Repairs what is wrong with a line's text rather than its structure. Says whether it changed.
 fn mend(path: &Path, line: &mut Vec<u8>) -> bool {
     // A BOM is in mid-file after `cat`, and a crash can leave zeros before the next record.
-    let lead =
-        if line.starts_with("\u{feff}".as_bytes()) { 3 } else { line.iter().take_while(|&&byte| byte == 0).count() };
+    let lead = if line.starts_with("\u{feff}".as_bytes()) {
+        3
+    } else {
+        line.iter().take_while(|&&byte| byte == 0).count()
+    };
     line.drain(..lead);
     let foreign = line.len() < DECODED_BYTES && std::str::from_utf8(line).is_err();
     if foreign {
-        *line = text::decode(path, line).unwrap_or_else(|_| String::from_utf8_lossy(line).into_owned()).into_bytes();
+        *line = text::decode(path, line)
+            .unwrap_or_else(|_| String::from_utf8_lossy(line).into_owned())
+            .into_bytes();
     }
     crate::base::text::mend_surrogates(line) || foreign || lead > 0
 }

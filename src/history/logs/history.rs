@@ -99,7 +99,10 @@ impl History {
     /// The requests of the session in which something was typed last.
     pub fn latest_session(&self) -> Vec<&LoggedRequest> {
         let latest = self.requests.last().map(|request| &request.session);
-        self.requests.iter().filter(|request| Some(&request.session) == latest).collect()
+        self.requests
+            .iter()
+            .filter(|request| Some(&request.session) == latest)
+            .collect()
     }
 }
 

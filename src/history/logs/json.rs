@@ -26,7 +26,10 @@ pub fn need<'a, T: Deserialize<'a> + Default>(field: LazyJson<'a>) -> serde_json
 
 /// A string field; empty if it is anything else.
 pub fn text(field: LazyJson<'_>) -> Cow<'_, str> {
-    get::<&str>(field).map_or_else(|| get::<String>(field).unwrap_or_default().into(), Cow::Borrowed)
+    get::<&str>(field).map_or_else(
+        || get::<String>(field).unwrap_or_default().into(),
+        Cow::Borrowed,
+    )
 }
 
 pub fn is_true(field: LazyJson) -> bool {
@@ -47,8 +50,13 @@ pub fn texts(content: LazyJson) -> serde_json::Result<Vec<String>> {
         Some(b'"') => Ok(vec![need(content)?]),
         Some(b'{') => Ok(need::<TextPart>(content)?.text.into_iter().collect()),
         Some(b'[') => {
-            let parts = need::<Vec<&RawValue>>(content)?.into_iter().filter(|part| !part.get().starts_with('['));
-            Ok(parts.map(|part| texts(Some(part))).collect::<Result<Vec<_>, _>>()?.concat())
+            let parts = need::<Vec<&RawValue>>(content)?
+                .into_iter()
+                .filter(|part| !part.get().starts_with('['));
+            Ok(parts
+                .map(|part| texts(Some(part)))
+                .collect::<Result<Vec<_>, _>>()?
+                .concat())
         }
         _ => Ok(Vec::new()),
     }
@@ -57,19 +65,33 @@ pub fn texts(content: LazyJson) -> serde_json::Result<Vec<String>> {
 /// RFC 3339, a date or time without a zone (taken as UTC), or seconds or milliseconds since 1970.
 pub fn time(field: LazyJson) -> Option<Timestamp> {
     let written = field?.get().trim_matches('"');
-    let civil = || format!("{written}Z").parse().or_else(|_| format!("{written}T00:00Z").parse()).ok();
-    written.parse().ok().or_else(|| written.parse().ok().and_then(epoch)).or_else(civil)
+    let civil = || {
+        format!("{written}Z")
+            .parse()
+            .or_else(|_| format!("{written}T00:00Z").parse())
+            .ok()
+    };
+    written
+        .parse()
+        .ok()
+        .or_else(|| written.parse().ok().and_then(epoch))
+        .or_else(civil)
 }
 
 pub fn epoch(number: f64) -> Option<Timestamp> {
     // As seconds, 1e11 is three thousand years away; as milliseconds, it is 1973.
     let milliseconds = if number < 1e11 { number * 1e3 } else { number };
-    Timestamp::from_millisecond(milliseconds as i64).ok().filter(|_| number.is_finite())
+    Timestamp::from_millisecond(milliseconds as i64)
+        .ok()
+        .filter(|_| number.is_finite())
 }
 
 /// Arguments, which some agents write as a string that holds JSON.
 pub fn unquoted(written: Value) -> Value {
-    written.as_str().and_then(|inner| serde_json::from_str(inner).ok()).unwrap_or(written)
+    written
+        .as_str()
+        .and_then(|inner| serde_json::from_str(inner).ok())
+        .unwrap_or(written)
 }
 
 /// The text between `open` and the next `close`.

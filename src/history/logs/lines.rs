@@ -22,8 +22,15 @@ pub struct LogLines {
 impl LogLines {
     /// `head` is what has been read of `file` already.
     pub fn new(head: &[u8], file: impl Read + 'static) -> Self {
-        let input: BufReader<Box<dyn Read>> = BufReader::with_capacity(BLOCK, Box::new(encoding::stream(head, file)));
-        Self { input, line: Vec::new(), number: 0, too_long: false, after_return: false }
+        let input: BufReader<Box<dyn Read>> =
+            BufReader::with_capacity(BLOCK, Box::new(encoding::stream(head, file)));
+        Self {
+            input,
+            line: Vec::new(),
+            number: 0,
+            too_long: false,
+            after_return: false,
+        }
     }
 
     /// Moves to the next line that is not blank, and says whether there was one.
@@ -41,11 +48,16 @@ impl LogLines {
 
     /// If `line` opens an indented document, adds the rest of the file to it.
     pub fn take_document(&mut self) -> io::Result<()> {
-        if self.line.trim_ascii() != b"{" || !matches!(self.input.fill_buf()?.trim_ascii_start(), [] | [b'"', ..]) {
+        if self.line.trim_ascii() != b"{"
+            || !matches!(self.input.fill_buf()?.trim_ascii_start(), [] | [b'"', ..])
+        {
             return Ok(());
         }
         let room = LIMIT + 1 - self.line.len();
-        self.input.by_ref().take(room as u64).read_to_end(&mut self.line)?;
+        self.input
+            .by_ref()
+            .take(room as u64)
+            .read_to_end(&mut self.line)?;
         self.too_long = self.line.len() > LIMIT;
         if self.too_long {
             // The lines that are left are parts of this one record.

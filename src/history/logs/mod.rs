@@ -27,7 +27,9 @@ use crate::base::text::{Diagnostic, shown};
 use event::{EventOrigin, EventSink};
 
 pub use action::{Action, ActionKind};
-pub use history::{History, KeptText, LoggedRequest, RequestSender, SkillLoad, TurnEnding, command_name};
+pub use history::{
+    History, KeptText, LoggedRequest, RequestSender, SkillLoad, TurnEnding, command_name,
+};
 
 pub const DAY_SECONDS: i64 = 86_400;
 
@@ -50,13 +52,24 @@ impl LogSource {
             );
         }
         let named = !given.is_empty();
-        let places = if named { given } else { find::usual_places(&settings.homes) };
-        Ok(Self { places, named, days: settings.values.days.get(days)? })
+        let places = if named {
+            given
+        } else {
+            find::usual_places(&settings.homes)
+        };
+        Ok(Self {
+            places,
+            named,
+            days: settings.values.days.get(days)?,
+        })
     }
 
     /// Everything in the logs, which may be nothing: see `require`.
     pub fn read(&self, keep: KeptText) -> History {
-        let start = |days| Timestamp::from_second(Timestamp::now().as_second() - i64::from(days) * DAY_SECONDS).ok();
+        let start = |days| {
+            Timestamp::from_second(Timestamp::now().as_second() - i64::from(days) * DAY_SECONDS)
+                .ok()
+        };
         let mut collector = collect::HistoryCollector::new(keep, self.days.and_then(start));
         let (files, mut problems) = find::files(&self.places);
         let (mut read, mut skipped) = (BTreeMap::new(), 0);
@@ -68,14 +81,21 @@ impl LogSource {
                 skipped += report.skipped;
                 problems.extend(report.first_problem);
             }
-            Ok(None) if self.places.iter().any(|place| place == path) => problems.push(file::not_a_log(path)),
+            Ok(None) if self.places.iter().any(|place| place == path) => {
+                problems.push(file::not_a_log(path))
+            }
             Ok(None) => {}
             Err(problem) => {
                 skipped += 1;
                 problems.push(problem);
             }
         });
-        History { files: read, skipped, problems, ..collector.finish() }
+        History {
+            files: read,
+            skipped,
+            problems,
+            ..collector.finish()
+        }
     }
 
     /// Fails, naming the places searched, if `history` came from no log at all.
@@ -83,7 +103,11 @@ impl LogSource {
         if !history.files.is_empty() {
             return Ok(());
         }
-        let places: String = self.places.iter().map(|place| format!("\n --> {}", shown(place))).collect();
+        let places: String = self
+            .places
+            .iter()
+            .map(|place| format!("\n --> {}", shown(place)))
+            .collect();
         bail!(
             "no logs found in the places searched{places}\n fix: pass --logs PATH with sessions of Claude Code, Codex, \
              Gemini CLI or Hermes, or one JSON object a line (not an array), like {}",

@@ -9,7 +9,10 @@ use super::json::{self, LazyJson, RecordFields};
 pub const EXAMPLE: &str = r#"{"session":"a","time":"2026-03-01T09:00:00Z","text":"…"}"#;
 
 pub fn wrote(fields: &RecordFields) -> bool {
-    fields.contains_key("session") && ["text", "skill"].iter().any(|key| fields.contains_key(*key))
+    fields.contains_key("session")
+        && ["text", "skill"]
+            .iter()
+            .any(|key| fields.contains_key(*key))
 }
 
 #[derive(Deserialize)]
@@ -40,14 +43,23 @@ impl LineReader for PlainLogReader {
         if record.text.is_none() && record.skill.is_none() {
             return Ok(());
         }
-        let session = record.session.ok_or_else(|| Error::missing_field("session"))?;
+        let session = record
+            .session
+            .ok_or_else(|| Error::missing_field("session"))?;
         if record.time.is_some() {
-            self.origin.time = json::time(record.time).ok_or_else(|| Error::custom("not a time"))?;
+            self.origin.time =
+                json::time(record.time).ok_or_else(|| Error::custom("not a time"))?;
         }
-        self.origin.session = json::get::<String>(Some(session)).as_deref().unwrap_or(session.get()).into();
+        self.origin.session = json::get::<String>(Some(session))
+            .as_deref()
+            .unwrap_or(session.get())
+            .into();
         self.records += 1;
         sink.accept(&self.origin, LogEvent::Activity);
-        if let Some(text) = record.text.filter(|_| record.role.is_none_or(|role| role == "user")) {
+        if let Some(text) = record
+            .text
+            .filter(|_| record.role.is_none_or(|role| role == "user"))
+        {
             let id = identity((&self.origin.session, self.origin.time, self.records, &text));
             sink.accept(&self.origin, LogEvent::Request { id, text });
         }

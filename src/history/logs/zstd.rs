@@ -14,7 +14,10 @@ pub struct ZstdFrames<R> {
 
 impl<R> ZstdFrames<R> {
     pub fn new(packed: R) -> Self {
-        Self { packed, frame: FrameDecoder::new() }
+        Self {
+            packed,
+            frame: FrameDecoder::new(),
+        }
     }
 }
 
@@ -23,7 +26,9 @@ impl<R: BufRead> Read for ZstdFrames<R> {
         let damaged = |_| io::Error::other("the compressed data is damaged or cut off");
         while self.frame.can_collect() == 0 {
             if !self.frame.is_finished() {
-                self.frame.decode_blocks(&mut self.packed, BlockDecodingStrategy::UptoBlocks(1)).map_err(damaged)?;
+                self.frame
+                    .decode_blocks(&mut self.packed, BlockDecodingStrategy::UptoBlocks(1))
+                    .map_err(damaged)?;
             } else if self.packed.fill_buf()?.is_empty() {
                 return Ok(0);
             } else {

@@ -3,7 +3,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::base::similar;
-use crate::history::logs::{Action, ActionKind, History, LoggedRequest, RequestSender, TurnEnding, command_name};
+use crate::history::logs::{
+    Action, ActionKind, History, LoggedRequest, RequestSender, TurnEnding, command_name,
+};
 
 /// A step is an action taken for at least this many requests, and this share of the group…
 const STEP_REQUESTS: usize = 3;
@@ -53,7 +55,10 @@ pub struct AskedRequests<'a> {
 impl<'a> AskedRequests<'a> {
     pub fn of(history: &'a History) -> Self {
         let mut sessions: FxHashMap<&str, Vec<&LoggedRequest>> = FxHashMap::default();
-        history.requests.iter().for_each(|request| sessions.entry(&request.session).or_default().push(request));
+        history
+            .requests
+            .iter()
+            .for_each(|request| sessions.entry(&request.session).or_default().push(request));
         let mut asked = Self::default();
         let mut known = FxHashMap::default();
         for request in &history.requests {
@@ -68,38 +73,55 @@ impl<'a> AskedRequests<'a> {
         asked
     }
 
-    fn add_session(&mut self, session: &[&'a LoggedRequest], known: &mut FxHashMap<String, Option<WordId>>) {
+    fn add_session(
+        &mut self,
+        session: &[&'a LoggedRequest],
+        known: &mut FxHashMap<String, Option<WordId>>,
+    ) {
         // Whether the last of `all` is what the session is still working on.
         let mut is_open = false;
         for (at, &logged) in session.iter().enumerate() {
             // A person who talks to the agent through an editor seldom stops after one request.
-            let is_scripted =
-                logged.sender == RequestSender::Script || logged.sender == RequestSender::Sdk && session.len() == 1;
+            let is_scripted = logged.sender == RequestSender::Script
+                || logged.sender == RequestSender::Sdk && session.len() == 1;
             if is_scripted || command_name(&logged.text).is_some() {
                 is_open = false;
                 continue;
             }
             let normalized = similar::normalize(&logged.text);
             if !similar::is_chatter(&normalized) {
-                let replaced = self.all.pop_if(|last| is_open && is_resend(last.logged, logged));
+                let replaced = self
+                    .all
+                    .pop_if(|last| is_open && is_resend(last.logged, logged));
                 let words = similar::split(&normalized).into_iter();
-                let words =
-                    words.filter_map(|word| *known.entry(word).or_insert_with_key(|word| self.intern(word))).collect();
+                let words = words
+                    .filter_map(|word| {
+                        *known
+                            .entry(word)
+                            .or_insert_with_key(|word| self.intern(word))
+                    })
+                    .collect();
                 self.all.push(AskedRequest {
                     logged,
                     words,
                     chars: normalized.chars().count(),
                     actions: Vec::new(),
-                    opens_session: logged.opens_session || replaced.is_some_and(|first| first.opens_session),
+                    opens_session: logged.opens_session
+                        || replaced.is_some_and(|first| first.opens_session),
                     before: session[..at].last().copied(),
                     after: session.get(at + 1).copied(),
                 });
                 is_open = true;
             }
-            let Some(request) = self.all.last_mut().filter(|_| is_open) else { continue };
+            let Some(request) = self.all.last_mut().filter(|_| is_open) else {
+                continue;
+            };
             for action in &logged.actions {
                 let next = self.action_ids.len() as ActionId;
-                let id = *self.action_ids.entry((action.kind, &action.name)).or_insert(next);
+                let id = *self
+                    .action_ids
+                    .entry((action.kind, &action.name))
+                    .or_insert(next);
                 if !request.took(id) {
                     request.actions.push((id, action));
                 }
@@ -115,7 +137,11 @@ impl<'a> AskedRequests<'a> {
 
     /// The topic words of `text` that any request holds.
     pub fn words_of(&self, text: &str) -> Vec<WordId> {
-        similar::split(text).iter().filter_map(|word| self.stems.get(&similar::topic_stem(word)?)).copied().collect()
+        similar::split(text)
+            .iter()
+            .filter_map(|word| self.stems.get(&similar::topic_stem(word)?))
+            .copied()
+            .collect()
     }
 
     pub fn logged(&self, group: &[usize]) -> Vec<&'a LoggedRequest> {
@@ -125,7 +151,10 @@ impl<'a> AskedRequests<'a> {
     /// The words that more than `share` of the group hold.
     pub fn common_words(&self, group: &[usize], share: f64) -> FxHashSet<WordId> {
         let mut counts: FxHashMap<WordId, usize> = FxHashMap::default();
-        for word in group.iter().flat_map(|&at| self.all[at].words.iter().collect::<FxHashSet<_>>()) {
+        for word in group
+            .iter()
+            .flat_map(|&at| self.all[at].words.iter().collect::<FxHashSet<_>>())
+        {
             *counts.entry(*word).or_default() += 1;
         }
         counts
@@ -137,7 +166,11 @@ impl<'a> AskedRequests<'a> {
 
     /// The share of the group for which the action was taken.
     pub fn share_taking(&self, group: &[usize], action: ActionId) -> f64 {
-        group.iter().filter(|&&at| self.all[at].took(action)).count() as f64 / group.len() as f64
+        group
+            .iter()
+            .filter(|&&at| self.all[at].took(action))
+            .count() as f64
+            / group.len() as f64
     }
 
     /// The group's steps, the strongest first.
@@ -145,18 +178,30 @@ impl<'a> AskedRequests<'a> {
         let mut holders: FxHashMap<ActionId, (&Action, Vec<&str>)> = FxHashMap::default();
         for request in group.iter().map(|&at| &self.all[at]) {
             for &(id, action) in &request.actions {
-                holders.entry(id).or_insert((action, Vec::new())).1.push(&request.logged.session);
+                holders
+                    .entry(id)
+                    .or_insert((action, Vec::new()))
+                    .1
+                    .push(&request.logged.session);
             }
         }
         let (size, total) = (group.len() as f64, self.all.len() as f64);
         let shared = holders.into_iter().filter_map(|(id, (action, sessions))| {
             let (inside, everywhere) = (sessions.len() as f64, self.action_counts[&id] as f64);
             let usual = (everywhere - inside) / (total - size).max(1.0);
-            (sessions.len() >= STEP_REQUESTS && inside / size >= STEP_SHARE.max(STEP_LIFT * usual)).then(|| {
-                let independent = sessions.iter().collect::<FxHashSet<_>>().len() as f64 / inside;
-                let strength = independent * log_likelihood_ratio(inside, size, everywhere, total);
-                SharedAction { id, action, holders: sessions.len(), strength }
-            })
+            (sessions.len() >= STEP_REQUESTS && inside / size >= STEP_SHARE.max(STEP_LIFT * usual))
+                .then(|| {
+                    let independent =
+                        sessions.iter().collect::<FxHashSet<_>>().len() as f64 / inside;
+                    let strength =
+                        independent * log_likelihood_ratio(inside, size, everywhere, total);
+                    SharedAction {
+                        id,
+                        action,
+                        holders: sessions.len(),
+                        strength,
+                    }
+                })
         });
         let mut shared: Vec<_> = shared.collect();
         shared.sort_by(|a, b| b.strength.total_cmp(&a.strength).then(a.id.cmp(&b.id)));
@@ -165,8 +210,12 @@ impl<'a> AskedRequests<'a> {
 
     /// The words that merely name what the agent did for most of a group, as "push" names `git push`.
     pub fn naming_words(&self, shared: &[SharedAction], size: usize) -> FxHashSet<WordId> {
-        let usual = shared.iter().filter(|step| 2 * step.holders > size && step.action.kind != ActionKind::Edit);
-        usual.flat_map(|step| self.words_of(&step.action.name.replace('_', " "))).collect()
+        let usual = shared
+            .iter()
+            .filter(|step| 2 * step.holders > size && step.action.kind != ActionKind::Edit);
+        usual
+            .flat_map(|step| self.words_of(&step.action.name.replace('_', " ")))
+            .collect()
     }
 }
 
@@ -186,12 +235,20 @@ fn is_resend(first: &LoggedRequest, next: &LoggedRequest) -> bool {
         TurnEnding::Answered => false,
         // With no sign that it was taken back, the texts have to show the edit.
         TurnEnding::Unanswered => {
-            let same = first.text.bytes().zip(next.text.bytes()).take_while(|(a, b)| a == b).count();
+            let same = first
+                .text
+                .bytes()
+                .zip(next.text.bytes())
+                .take_while(|(a, b)| a == b)
+                .count();
             first.text != next.text && 2 * same >= first.text.len()
         }
         TurnEnding::Interrupted => {
-            let [a, b] =
-                [first, next].map(|request| similar::split(&request.text).into_iter().collect::<FxHashSet<_>>());
+            let [a, b] = [first, next].map(|request| {
+                similar::split(&request.text)
+                    .into_iter()
+                    .collect::<FxHashSet<_>>()
+            });
             let shared = a.intersection(&b).count();
             2 * shared >= a.len().max(b.len()) || shared == a.len()
         }

@@ -16,7 +16,8 @@ const OPENING_WORDS: usize = 20;
 /// In mid-session, fewer words than this are understood only from what came before.
 const LEAST_WORDS: usize = 4;
 /// A request that opens with one of these answers the agent.
-const ANSWERS: &str = "yes yeah yep no nope sure and also then but or 응 네 어 아니 그리고 그럼 그러면";
+const ANSWERS: &str =
+    "yes yeah yep no nope sure and also then but or 응 네 어 아니 그리고 그럼 그러면";
 /// These point to something said earlier.
 const POINTERS: &str = "it that this these those them they again too also another more still same above instead both \
     other one well 이거 그거 저거 이것 그것 이것도 그것도 그 다시 또 아까 방금 위 위와 해당 똑같이";
@@ -33,9 +34,15 @@ fn independence(request: &AskedRequest) -> Option<Independence> {
     let words = similar::split(&similar::normalize(&request.logged.text));
     let among = |list: &str, word: &String| list.split_whitespace().any(|listed| listed == word);
     let first = words.first()?;
-    let points_back = words.iter().take(OPENING_WORDS).any(|word| among(POINTERS, word));
+    let points_back = words
+        .iter()
+        .take(OPENING_WORDS)
+        .any(|word| among(POINTERS, word));
     // A Korean word holds its particles, and counts for two.
-    let length: usize = words.iter().map(|word| if word.is_ascii() { 1 } else { 2 }).sum();
+    let length: usize = words
+        .iter()
+        .map(|word| if word.is_ascii() { 1 } else { 2 })
+        .sum();
     match (request.opens_session, points_back) {
         _ if among(ANSWERS, first) => None,
         (true, false) => Some(Independence::PlainOpener),
@@ -51,18 +58,29 @@ fn independence(request: &AskedRequest) -> Option<Independence> {
 pub fn standing_alone(group: &[usize], asked: &AskedRequests) -> Vec<usize> {
     let topic = asked.common_words(group, 0.5);
     let ranked = group.iter().filter_map(|&at| {
-        let held = topic.iter().filter(|word| asked.all[at].words.contains(word)).count();
-        let (independence, is_off_topic) =
-            (independence(&asked.all[at])?, !topic.is_empty() && 2 * held <= topic.len());
+        let held = topic
+            .iter()
+            .filter(|word| asked.all[at].words.contains(word))
+            .count();
+        let (independence, is_off_topic) = (
+            independence(&asked.all[at])?,
+            !topic.is_empty() && 2 * held <= topic.len(),
+        );
         // One with few of the group's words may be in it by mistake, and a right skill would miss it.
-        (!is_off_topic || held > 0 && asked.all[at].opens_session).then_some((is_off_topic, independence, at))
+        (!is_off_topic || held > 0 && asked.all[at].opens_session).then_some((
+            is_off_topic,
+            independence,
+            at,
+        ))
     });
     let mut ranked: Vec<_> = ranked.collect();
     ranked.sort_by_key(|&(is_off_topic, independence, _)| (is_off_topic, independence));
     // Another wording tests more than the same words with other filler.
     let mut seen = FxHashSet::default();
-    let (new, repeats): (Vec<_>, Vec<_>) =
-        ranked.into_iter().map(|(.., at)| at).partition(|&at| seen.insert(&asked.all[at].words));
+    let (new, repeats): (Vec<_>, Vec<_>) = ranked
+        .into_iter()
+        .map(|(.., at)| at)
+        .partition(|&at| seen.insert(&asked.all[at].words));
     [new, repeats].concat()
 }
 
@@ -76,26 +94,41 @@ pub fn must_not(
     corpus: &Corpus,
 ) -> Option<usize> {
     let inside: FxHashSet<usize> = group.positions().collect();
-    let (keywords, steps) = (asked.common_words(&group.members, KEYWORD_SHARE), asked.shared_actions(&group.members));
+    let (keywords, steps) = (
+        asked.common_words(&group.members, KEYWORD_SHARE),
+        asked.shared_actions(&group.members),
+    );
     let is_other = |at: usize| {
         let request = &asked.all[at];
         !inside.contains(&at)
             && !request.words.iter().any(|word| keywords.contains(word))
             && !steps.iter().any(|step| request.took(step.id))
-            && !request.logged.skills.iter().any(|loaded| Some(&**loaded) == skill)
+            && !request
+                .logged
+                .skills
+                .iter()
+                .any(|loaded| Some(&**loaded) == skill)
     };
-    let mut others =
-        corpus.near(&group.members, is_other).into_iter().chain((0..asked.all.len()).filter(|&at| is_other(at)));
+    let mut others = corpus
+        .near(&group.members, is_other)
+        .into_iter()
+        .chain((0..asked.all.len()).filter(|&at| is_other(at)));
     let task = TopicWords::of(task);
     others.find(|&at| {
-        independence(&asked.all[at]).is_some() && TopicWords::of(&asked.all[at].logged.text).shared(&task) == 0
+        independence(&asked.all[at]).is_some()
+            && TopicWords::of(&asked.all[at].logged.text).shared(&task) == 0
     })
 }
 
 /// The first `count` different texts, masked.
-pub fn masked<'a>(requests: impl IntoIterator<Item = &'a LoggedRequest>, count: usize) -> Vec<String> {
+pub fn masked<'a>(
+    requests: impl IntoIterator<Item = &'a LoggedRequest>,
+    count: usize,
+) -> Vec<String> {
     let mut seen = FxHashSet::default();
-    let different = requests.into_iter().filter(|request| seen.insert(similar::split(&request.text)));
+    let different = requests
+        .into_iter()
+        .filter(|request| seen.insert(similar::split(&request.text)));
     // Masked first, so that the cut cannot leave half a secret that no longer looks like one.
     different
         .take(count)

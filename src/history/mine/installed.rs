@@ -8,13 +8,22 @@ use crate::history::usage;
 use crate::library::{Library, Skill};
 
 /// The skill that loaded for a fair share of a group of `size`.
-pub fn loaded_for_most<'a>(covered: &[&LoggedRequest], size: usize, library: &'a Library) -> Option<&'a Skill> {
+pub fn loaded_for_most<'a>(
+    covered: &[&LoggedRequest],
+    size: usize,
+    library: &'a Library,
+) -> Option<&'a Skill> {
     let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
     for name in covered.iter().flat_map(|request| &request.skills) {
         *counts.entry(name).or_default() += 1;
     }
-    let known = counts.into_iter().filter_map(|(name, count)| Some((count, usage::installed(library, name)?)));
-    known.max_by_key(|(count, _)| *count).filter(|(count, _)| 5 * count >= size).map(|(_, skill)| skill)
+    let known = counts
+        .into_iter()
+        .filter_map(|(name, count)| Some((count, usage::installed(library, name)?)));
+    known
+        .max_by_key(|(count, _)| *count)
+        .filter(|(count, _)| 5 * count >= size)
+        .map(|(_, skill)| skill)
 }
 
 /// What an installed skill says it is about.
@@ -27,7 +36,11 @@ pub struct SkillTopic<'a> {
 impl<'a> SkillTopic<'a> {
     pub fn of(skill: &'a Skill) -> Self {
         let name = skill.id.rsplit(':').next().unwrap_or_default();
-        Self { skill, name: TopicWords::of(name), all: TopicWords::of(&format!("{name} {}", skill.description)) }
+        Self {
+            skill,
+            name: TopicWords::of(name),
+            all: TopicWords::of(&format!("{name} {}", skill.description)),
+        }
     }
 }
 
@@ -40,5 +53,6 @@ pub fn described<'a>(keywords: &[String], topics: &[SkillTopic<'a>]) -> Option<&
         let most = 5 * shared >= 3 * wanted.count();
         (shared >= 2 && (most || named) || most && named).then_some((shared, named, topic.skill))
     });
-    fits.max_by_key(|&(shared, named, _)| (shared, named)).map(|(.., skill)| skill)
+    fits.max_by_key(|&(shared, named, _)| (shared, named))
+        .map(|(.., skill)| skill)
 }

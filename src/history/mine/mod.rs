@@ -22,7 +22,10 @@ use crate::library::{Library, Skill};
 use asked::AskedRequests;
 use groups::{BEYOND_CHANCE, RequestGroup};
 use installed::{SkillTopic, described, loaded_for_most};
-pub use model::{CandidateDraft, CandidateExcerpt, Regrouping, draft_prompt, merge_prompt, read_draft, read_merge};
+pub use model::{
+    CandidateDraft, CandidateExcerpt, Regrouping, draft_prompt, merge_prompt, read_draft,
+    read_merge,
+};
 pub use name::{first_free, name_for};
 use rank::ServedRequests;
 pub use steps::ObservedStep;
@@ -71,16 +74,27 @@ impl<'a> Miner<'a> {
         // Covered requests are grouped too: they show which skill should have loaded for the rest.
         let corpus = Corpus::new(asked.all.iter().map(|request| &request.logged.text));
         let groups = groups::find(&asked, &corpus, repeats);
-        let mut miner = Self { asked, served: ServedRequests::of(history), corpus, candidates: Vec::new() };
+        let mut miner = Self {
+            asked,
+            served: ServedRequests::of(history),
+            corpus,
+            candidates: Vec::new(),
+        };
         let topics: Vec<_> = library.skills.iter().map(SkillTopic::of).collect();
         for group in groups {
-            let (covered, size) = (miner.asked.logged(&group.covered), group.positions().count());
+            let (covered, size) = (
+                miner.asked.logged(&group.covered),
+                group.positions().count(),
+            );
             let mut found = miner.candidate(group);
-            let skill = loaded_for_most(&covered, size, library).or_else(|| described(&found.keywords, &topics));
+            let skill = loaded_for_most(&covered, size, library)
+                .or_else(|| described(&found.keywords, &topics));
             // "Don't deploy yet" is no request that the deploy skill missed.
             if let Some(skill) = skill.filter(|_| !found.group.forbids) {
-                if let Some(at) =
-                    miner.candidates.iter().position(|other| other.skill.is_some_and(|its| its.id == skill.id))
+                if let Some(at) = miner
+                    .candidates
+                    .iter()
+                    .position(|other| other.skill.is_some_and(|its| its.id == skill.id))
                 {
                     let mut group = miner.candidates.swap_remove(at).group;
                     group.absorb(found.group);
@@ -97,7 +111,11 @@ impl<'a> Miner<'a> {
     fn candidate(&self, group: RequestGroup) -> Candidate<'a> {
         let (asked, members) = (&self.asked, &group.members);
         let requests = asked.logged(members);
-        let sample: Vec<_> = requests.iter().take(SAMPLED).map(|request| name::words(&request.text)).collect();
+        let sample: Vec<_> = requests
+            .iter()
+            .take(SAMPLED)
+            .map(|request| name::words(&request.text))
+            .collect();
         let (keywords, shared) = (similar::keywords(&sample), asked.shared_actions(members));
         let steps = steps::observed(members, &shared, asked);
         let task = TaskPhrase::of(&requests, &steps);
@@ -107,8 +125,16 @@ impl<'a> Miner<'a> {
             && 2 * standing_alone.len() <= members.len()
             && rank::median_chars(members, asked) <= REMINDER_CHARS
             && steps.len() <= REMINDER_STEPS
-            && shared.iter().filter(|step| step.strength >= BEYOND_CHANCE).count() < 2;
-        let name = if group.forbids { format!("never-{}", task.name(&steps)) } else { task.name(&steps) };
+            && shared
+                .iter()
+                .filter(|step| step.strength >= BEYOND_CHANCE)
+                .count()
+                < 2;
+        let name = if group.forbids {
+            format!("never-{}", task.name(&steps))
+        } else {
+            task.name(&steps)
+        };
         let worth = rank::worth(members, &shared, asked) * successor.map_or(1.0, |_| rank::DEMOTED);
         Candidate {
             name,
@@ -130,10 +156,15 @@ impl<'a> Miner<'a> {
         let mut old: Vec<Option<Candidate>> = self.candidates.drain(..).map(Some).collect();
         junk.into_iter().for_each(|at| old[at] = None);
         for (name, positions) in named {
-            let mut parts = positions.into_iter().filter_map(|at| Some(old[at].take()?.group));
+            let mut parts = positions
+                .into_iter()
+                .filter_map(|at| Some(old[at].take()?.group));
             if let Some(mut group) = parts.next() {
                 parts.for_each(|part| group.absorb(part));
-                self.candidates.push(Candidate { name, ..self.candidate(group) });
+                self.candidates.push(Candidate {
+                    name,
+                    ..self.candidate(group)
+                });
             }
         }
         self.candidates.extend(old.into_iter().flatten());
@@ -143,20 +174,39 @@ impl<'a> Miner<'a> {
     /// A logged request that a skill for the candidate should not handle, masked.
     pub fn must_not(&self, candidate: &Candidate) -> Option<String> {
         let skill = candidate.skill.map(|skill| skill.id.as_str());
-        let at = cases::must_not(&candidate.group, &candidate.task.text, skill, &self.asked, &self.corpus)?;
+        let at = cases::must_not(
+            &candidate.group,
+            &candidate.task.text,
+            skill,
+            &self.asked,
+            &self.corpus,
+        )?;
         cases::masked([self.asked.all[at].logged], 1).pop()
     }
 
     pub fn excerpt(&self, candidate: &Candidate) -> CandidateExcerpt {
-        let turns = candidate.group.members.iter().map(|&at| &self.asked.all[at]);
+        let turns = candidate
+            .group
+            .members
+            .iter()
+            .map(|&at| &self.asked.all[at]);
         CandidateExcerpt::new(candidate.cases(CASES), turns, &candidate.steps)
     }
 
     fn rank(&mut self) {
-        self.candidates.sort_by(|a, b| b.worth.total_cmp(&a.worth).then_with(|| a.name.cmp(&b.name)));
+        self.candidates.sort_by(|a, b| {
+            b.worth
+                .total_cmp(&a.worth)
+                .then_with(|| a.name.cmp(&b.name))
+        });
         let mut taken = HashSet::new();
-        for candidate in self.candidates.iter_mut().filter(|candidate| candidate.skill.is_none()) {
-            candidate.name = name::first_free(&candidate.name, |name| taken.insert(name.to_owned()));
+        for candidate in self
+            .candidates
+            .iter_mut()
+            .filter(|candidate| candidate.skill.is_none())
+        {
+            candidate.name =
+                name::first_free(&candidate.name, |name| taken.insert(name.to_owned()));
         }
     }
 }
@@ -164,15 +214,25 @@ impl<'a> Miner<'a> {
 impl Candidate<'_> {
     /// The characters of instruction typed, pasted material aside.
     pub fn typed_chars(&self) -> usize {
-        self.requests.iter().map(|request| similar::normalize(&request.text).chars().count()).sum()
+        self.requests
+            .iter()
+            .map(|request| similar::normalize(&request.text).chars().count())
+            .sum()
     }
 
     pub fn tool_calls(&self) -> usize {
-        self.requests.iter().map(|request| request.tool_calls as usize).sum()
+        self.requests
+            .iter()
+            .map(|request| request.tool_calls as usize)
+            .sum()
     }
 
     pub fn last_asked(&self) -> Timestamp {
-        self.requests.iter().map(|request| request.time).max().unwrap_or_default()
+        self.requests
+            .iter()
+            .map(|request| request.time)
+            .max()
+            .unwrap_or_default()
     }
 
     /// Whether its requests forbid something.

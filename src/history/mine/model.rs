@@ -46,14 +46,18 @@ impl CandidateExcerpt {
         turns: impl Iterator<Item = &'a AskedRequest<'a>>,
         steps: &[ObservedStep],
     ) -> Self {
-        let shown = |request: &LoggedRequest, chars| text::clip(&masked([request], 1).concat(), chars);
+        let shown =
+            |request: &LoggedRequest, chars| text::clip(&masked([request], 1).concat(), chars);
         let turn = |turn: &AskedRequest| ExcerptTurn {
             before: turn.before.map(|request| shown(request, NEIGHBOUR_CHARS)),
             request: shown(turn.logged, REQUEST_CHARS),
             after: turn.after.map(|request| shown(request, NEIGHBOUR_CHARS)),
         };
         Self {
-            requests: cases.iter().map(|case| text::clip(case, CASE_CHARS)).collect(),
+            requests: cases
+                .iter()
+                .map(|case| text::clip(case, CASE_CHARS))
+                .collect(),
             turns: turns.take(TURNS_TO_DRAFT).map(turn).collect(),
             observed_steps: steps.iter().map(ObservedStep::label).collect(),
         }
@@ -69,7 +73,8 @@ pub struct Regrouping {
 pub fn merge_prompt(excerpts: &[CandidateExcerpt]) -> Prompt {
     let line = |(number, excerpt): (usize, &CandidateExcerpt)| {
         let turns = &excerpt.turns[..excerpt.turns.len().min(TURNS_TO_MERGE)];
-        json!({"group": number, "turns": turns, "observed_steps": excerpt.observed_steps}).to_string()
+        json!({"group": number, "turns": turns, "observed_steps": excerpt.observed_steps})
+            .to_string()
     };
     Prompt {
         system: "Each line is a group of requests that a person made to an agent, with what they typed before and \
@@ -101,14 +106,32 @@ pub fn read_merge(reply: &str, shown: &[usize]) -> Result<Regrouping, String> {
     }
     let mut used = HashSet::new();
     let mut positions = |numbers: Vec<usize>| {
-        let position = |number: usize| shown.get(number.wrapping_sub(1)).copied().filter(|_| used.insert(number));
-        let found = numbers.into_iter().map(position).collect::<Option<Vec<_>>>();
-        found.ok_or_else(|| format!("use each group number from 1 to {} once, and no other", shown.len()))
+        let position = |number: usize| {
+            shown
+                .get(number.wrapping_sub(1))
+                .copied()
+                .filter(|_| used.insert(number))
+        };
+        let found = numbers
+            .into_iter()
+            .map(position)
+            .collect::<Option<Vec<_>>>();
+        found.ok_or_else(|| {
+            format!(
+                "use each group number from 1 to {} once, and no other",
+                shown.len()
+            )
+        })
     };
     let NamingReply { skills, junk } = ask::json(reply)?;
     let junk = positions(junk)?;
-    let named = skills.into_iter().map(|skill| Ok((name::slug(&[skill.name]), positions(skill.groups)?)));
-    Ok(Regrouping { named: named.collect::<Result<_, String>>()?, junk })
+    let named = skills
+        .into_iter()
+        .map(|skill| Ok((name::slug(&[skill.name]), positions(skill.groups)?)));
+    Ok(Regrouping {
+        named: named.collect::<Result<_, String>>()?,
+        junk,
+    })
 }
 
 #[derive(Default, Deserialize)]
@@ -141,19 +164,56 @@ pub fn draft_prompt(excerpt: &CandidateExcerpt) -> Prompt {
 /// `requests` is the number of cases that need checks.
 pub fn read_draft(reply: &str, requests: usize) -> Result<CandidateDraft, String> {
     let draft: CandidateDraft = ask::json(reply)?;
-    let demand = |holds: bool, complaint: &str| if holds { Ok(()) } else { Err(complaint.to_owned()) };
-    demand((1..=350).contains(&text::chars(draft.description.trim())), "write a description of under 300 characters")?;
+    let demand = |holds: bool, complaint: &str| {
+        if holds {
+            Ok(())
+        } else {
+            Err(complaint.to_owned())
+        }
+    };
+    demand(
+        (1..=350).contains(&text::chars(draft.description.trim())),
+        "write a description of under 300 characters",
+    )?;
     let filled = !draft.steps.is_empty() && draft.steps.iter().all(|step| !step.trim().is_empty());
     demand(filled, "write at least one step, and no empty one")?;
     // Claude Code runs such a command as soon as it loads the skill.
-    demand(!draft.steps.iter().any(|step| step.contains("!`") || step.contains("```!")), "put no ! beside a backtick")?;
-    let paired = draft.checks.len() >= requests && draft.checks.iter().all(|checks| !checks.is_empty());
-    demand(paired, "give `checks` as one list for each request, with at least one check in each")?;
-    demand(draft.checks.iter().flatten().all(Value::is_object), "write each check as an object")?;
-    let mut kinds = draft.checks.iter().flatten().filter_map(Value::as_object).flat_map(Map::keys);
-    demand(kinds.all(|kind| CHECKS.contains(&kind.as_str())), &format!("use only the checks {}", CHECKS.join(", ")))?;
-    let cases: Vec<Value> = draft.checks.iter().map(|checks| json!({"request": "x", "expect": checks})).collect();
-    cases::parse(Path::new("checks"), &json!({ "should_trigger": cases }).to_string())
-        .map_err(|fault| fault.message)?;
+    demand(
+        !draft
+            .steps
+            .iter()
+            .any(|step| step.contains("!`") || step.contains("```!")),
+        "put no ! beside a backtick",
+    )?;
+    let paired =
+        draft.checks.len() >= requests && draft.checks.iter().all(|checks| !checks.is_empty());
+    demand(
+        paired,
+        "give `checks` as one list for each request, with at least one check in each",
+    )?;
+    demand(
+        draft.checks.iter().flatten().all(Value::is_object),
+        "write each check as an object",
+    )?;
+    let mut kinds = draft
+        .checks
+        .iter()
+        .flatten()
+        .filter_map(Value::as_object)
+        .flat_map(Map::keys);
+    demand(
+        kinds.all(|kind| CHECKS.contains(&kind.as_str())),
+        &format!("use only the checks {}", CHECKS.join(", ")),
+    )?;
+    let cases: Vec<Value> = draft
+        .checks
+        .iter()
+        .map(|checks| json!({"request": "x", "expect": checks}))
+        .collect();
+    cases::parse(
+        Path::new("checks"),
+        &json!({ "should_trigger": cases }).to_string(),
+    )
+    .map_err(|fault| fault.message)?;
     Ok(draft)
 }

@@ -29,8 +29,12 @@ pub fn name_for(text: &str) -> String {
 /// The words of `text` that are in Latin letters or in the glossary. A Korean verb moves to the front.
 pub fn in_english(text: &str) -> Vec<String> {
     let translated = |glossary: &'static str, word: &str| {
-        let entries = glossary.split_whitespace().filter_map(|entry| entry.split_once('='));
-        let mut found: Vec<_> = entries.filter_map(|(korean, english)| Some((word.find(korean)?, english))).collect();
+        let entries = glossary
+            .split_whitespace()
+            .filter_map(|entry| entry.split_once('='));
+        let mut found: Vec<_> = entries
+            .filter_map(|(korean, english)| Some((word.find(korean)?, english)))
+            .collect();
         found.sort_unstable();
         found.into_iter().map(|(_, english)| english.to_owned())
     };
@@ -38,7 +42,12 @@ pub fn in_english(text: &str) -> Vec<String> {
     for word in similar::split(text) {
         // Korean attaches its particles to an English word too.
         let latin: String = word.chars().take_while(|&c| c < '\u{250}').collect();
-        rest.extend((!latin.is_empty()).then_some(latin).into_iter().chain(translated(KOREAN_NOUNS, &word)));
+        rest.extend(
+            (!latin.is_empty())
+                .then_some(latin)
+                .into_iter()
+                .chain(translated(KOREAN_NOUNS, &word)),
+        );
         verbs.extend(translated(KOREAN_VERBS, &word));
     }
     verbs.append(&mut rest);
@@ -48,14 +57,22 @@ pub fn in_english(text: &str) -> Vec<String> {
 
 /// What `text` asks for, with nothing private left in it and no mark where that was.
 pub fn words(text: &str) -> String {
-    similar::normalize(&secrets::mask(text).replace("[secret]", " ").replace("[email]", " "))
+    similar::normalize(
+        &secrets::mask(text)
+            .replace("[secret]", " ")
+            .replace("[email]", " "),
+    )
 }
 
 pub fn slug(keywords: &[String]) -> String {
-    let spelt =
-        keywords.iter().map(|word| any_ascii::any_ascii(word).to_ascii_lowercase()).collect::<Vec<_>>().join(" ");
+    let spelt = keywords
+        .iter()
+        .map(|word| any_ascii::any_ascii(word).to_ascii_lowercase())
+        .collect::<Vec<_>>()
+        .join(" ");
     let parts = spelt.split(|c: char| !c.is_ascii_alphanumeric());
-    let allowed = parts.filter(|part| !part.is_empty() && !RESERVED.iter().any(|word| part.contains(word)));
+    let allowed =
+        parts.filter(|part| !part.is_empty() && !RESERVED.iter().any(|word| part.contains(word)));
     let mut name = allowed.take(WORDS).collect::<Vec<_>>().join("-");
     name.truncate(CHARS);
     match name.trim_end_matches('-') {
@@ -66,6 +83,8 @@ pub fn slug(keywords: &[String]) -> String {
 
 /// `name`, or else the first of `name-2`, `name-3`… that is free.
 pub fn first_free(name: &str, mut is_free: impl FnMut(&str) -> bool) -> String {
-    let mut names = [name.to_owned()].into_iter().chain((2..u32::MAX).map(|number| format!("{name}-{number}")));
+    let mut names = [name.to_owned()]
+        .into_iter()
+        .chain((2..u32::MAX).map(|number| format!("{name}-{number}")));
     names.find(|name| is_free(name)).unwrap_or_default()
 }

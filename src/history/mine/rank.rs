@@ -20,12 +20,20 @@ pub const DEMOTED: f64 = 0.1;
 pub fn worth(group: &[usize], shared: &[SharedAction], asked: &AskedRequests) -> f64 {
     let typing = median_chars(group, asked).min(MOST_CHARS) as f64 / CHARS_A_POINT;
     let sessions = sessions_of(&asked.logged(group)) as f64;
-    let worth = shared.first().map_or(0.0, |step| step.strength) + sessions * (SESSION_POINTS + typing);
+    let worth =
+        shared.first().map_or(0.0, |step| step.strength) + sessions * (SESSION_POINTS + typing);
     // The agent gets "commit and push" right as it is.
     let naming = asked.naming_words(shared, group.len());
-    let literal = group.iter().filter(|&&at| asked.all[at].words.iter().all(|word| naming.contains(word))).count();
+    let literal = group
+        .iter()
+        .filter(|&&at| asked.all[at].words.iter().all(|word| naming.contains(word)))
+        .count();
     let has_no_topic = asked.common_words(group, 0.5).is_empty();
-    if 2 * literal >= group.len() || has_no_topic { DEMOTED * worth } else { worth }
+    if 2 * literal >= group.len() || has_no_topic {
+        DEMOTED * worth
+    } else {
+        worth
+    }
 }
 
 pub fn median_chars(group: &[usize], asked: &AskedRequests) -> usize {
@@ -40,7 +48,12 @@ impl<'a> ServedRequests<'a> {
     pub fn of(history: &'a History) -> Self {
         let mut served: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for request in &history.requests {
-            if let Some(name) = request.skills.first().map(|skill| &**skill).or(command_name(&request.text)) {
+            if let Some(name) = request
+                .skills
+                .first()
+                .map(|skill| &**skill)
+                .or(command_name(&request.text))
+            {
                 served.entry(name).or_default().push(request);
             }
         }
@@ -55,11 +68,25 @@ impl<'a> ServedRequests<'a> {
         shared: &[SharedAction],
         asked: &AskedRequests,
     ) -> Option<&'a str> {
-        let last_asked = group.members.iter().map(|&at| asked.all[at].logged.time).max()?;
-        let (topic, covered) = (TopicWords::of(&keywords.join(" ")), asked.logged(&group.covered));
+        let last_asked = group
+            .members
+            .iter()
+            .map(|&at| asked.all[at].logged.time)
+            .max()?;
+        let (topic, covered) = (
+            TopicWords::of(&keywords.join(" ")),
+            asked.logged(&group.covered),
+        );
         let takes_the_steps = |request: &&&LoggedRequest| {
-            let takes = |step: &&SharedAction| request.actions.iter().any(|action| action.name == step.action.name);
-            shared.len() > 1 && takes(&&shared[0]) && 2 * shared.iter().filter(takes).count() > shared.len()
+            let takes = |step: &&SharedAction| {
+                request
+                    .actions
+                    .iter()
+                    .any(|action| action.name == step.action.name)
+            };
+            shared.len() > 1
+                && takes(&&shared[0])
+                && 2 * shared.iter().filter(takes).count() > shared.len()
         };
         let succeeds = |name: &str, uses: &[&LoggedRequest]| {
             let later = &uses[uses.partition_point(|request| request.time <= last_asked)..];
@@ -68,12 +95,14 @@ impl<'a> ServedRequests<'a> {
                 name.count() > 0 && 2 * name.shared(&topic) > name.count()
             };
             2 * later.len() > uses.len()
-                && (covered
-                    .iter()
-                    .any(|request| request.time > last_asked && request.skills.iter().any(|skill| **skill == *name))
-                    || is_named_for_it()
+                && (covered.iter().any(|request| {
+                    request.time > last_asked && request.skills.iter().any(|skill| **skill == *name)
+                }) || is_named_for_it()
                     || 2 * later.iter().filter(takes_the_steps).count() > later.len())
         };
-        self.0.iter().find(|(name, uses)| succeeds(name, uses)).map(|(name, _)| *name)
+        self.0
+            .iter()
+            .find(|(name, uses)| succeeds(name, uses))
+            .map(|(name, _)| *name)
     }
 }

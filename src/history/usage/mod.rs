@@ -53,17 +53,33 @@ impl UsageReport {
         let mut known = HashMap::new();
         let mut rows: BTreeMap<&str, Vec<&SkillLoad>> = BTreeMap::new();
         for load in &history.loads {
-            let skill = *known.entry(&load.skill).or_insert_with(|| installed(library, &load.skill));
-            rows.entry(skill.map_or(&*load.skill, |skill| &skill.id)).or_default().push(load);
+            let skill = *known
+                .entry(&load.skill)
+                .or_insert_with(|| installed(library, &load.skill));
+            rows.entry(skill.map_or(&*load.skill, |skill| &skill.id))
+                .or_default()
+                .push(load);
         }
-        let mut unused: Vec<&Skill> = library.skills.iter().filter(|skill| !rows.contains_key(&*skill.id)).collect();
+        let mut unused: Vec<&Skill> = library
+            .skills
+            .iter()
+            .filter(|skill| !rows.contains_key(&*skill.id))
+            .collect();
         unused.sort_by_key(|skill| std::cmp::Reverse(skill.chars_per_turn()));
         let row = |(id, loads): (&str, Vec<&SkillLoad>)| SkillUse {
             skill: id.to_owned(),
             uses: loads.len(),
-            sessions: loads.iter().map(|load| &load.session).collect::<HashSet<_>>().len(),
+            sessions: loads
+                .iter()
+                .map(|load| &load.session)
+                .collect::<HashSet<_>>()
+                .len(),
             last_used: loads.iter().map(|load| load.time).max().unwrap_or_default(),
-            chars_per_turn: library.skills.iter().find(|skill| skill.id == id).map(Skill::chars_per_turn),
+            chars_per_turn: library
+                .skills
+                .iter()
+                .find(|skill| skill.id == id)
+                .map(Skill::chars_per_turn),
         };
         let mut skills: Vec<SkillUse> = rows.into_iter().map(row).collect();
         skills.sort_by_key(|row| std::cmp::Reverse((row.uses, row.last_used)));
@@ -89,13 +105,15 @@ impl UsageReport {
 /// after that prefix Claude Code puts the frontmatter's name, not the folder's.
 pub fn installed<'a>(library: &'a Library, name: &str) -> Option<&'a Skill> {
     fn parts(name: &str) -> (Option<&str>, &str) {
-        name.split_once(':').map_or((None, name), |(plugin, bare)| (Some(plugin), bare))
+        name.split_once(':')
+            .map_or((None, name), |(plugin, bare)| (Some(plugin), bare))
     }
     library.get(name).or_else(|| {
         let (plugin, bare) = parts(name);
         let mut alike = library.skills.iter().filter(|skill| {
             let (its_plugin, folder) = parts(&skill.id);
-            (folder == bare || skill.is_called(bare)) && plugin.zip(its_plugin).is_none_or(|(a, b)| a == b)
+            (folder == bare || skill.is_called(bare))
+                && plugin.zip(its_plugin).is_none_or(|(a, b)| a == b)
         });
         alike.next().filter(|_| alike.next().is_none())
     })
@@ -107,7 +125,9 @@ fn long_sessions(history: &History) -> Vec<LongSession> {
         days: (session.last.as_second() - session.first.as_second()) / DAY_SECONDS,
         last_activity: session.last,
     });
-    let mut long: Vec<_> = spans.filter(|session| session.days >= LONG_SESSION_DAYS).collect();
+    let mut long: Vec<_> = spans
+        .filter(|session| session.days >= LONG_SESSION_DAYS)
+        .collect();
     long.sort_by_key(|session| std::cmp::Reverse(session.days));
     long
 }

@@ -16,7 +16,10 @@ pub struct RepeatThreshold {
 }
 
 impl RepeatThreshold {
-    pub const USUAL: Self = Self { count: 3, sessions: 2 };
+    pub const USUAL: Self = Self {
+        count: 3,
+        sessions: 2,
+    };
 
     pub fn met_by(self, requests: &[&LoggedRequest]) -> bool {
         requests.len() >= self.count && sessions_of(requests) >= self.sessions
@@ -24,12 +27,17 @@ impl RepeatThreshold {
 }
 
 pub fn sessions_of(requests: &[&LoggedRequest]) -> usize {
-    requests.iter().map(|request| &request.session).collect::<HashSet<_>>().len()
+    requests
+        .iter()
+        .map(|request| &request.session)
+        .collect::<HashSet<_>>()
+        .len()
 }
 
 /// Whether it asks for something in the person's own words: no chatter, and no slash command.
 pub fn is_spelt_out(request: &LoggedRequest) -> bool {
-    command_name(&request.text).is_none() && !similar::is_chatter(&similar::normalize(&request.text))
+    command_name(&request.text).is_none()
+        && !similar::is_chatter(&similar::normalize(&request.text))
 }
 
 #[derive(Serialize)]
@@ -45,14 +53,29 @@ pub struct Month {
 /// Oldest first. Each month is grouped alone, so that a later one has no more to match against.
 pub fn months(history: &History) -> Vec<Month> {
     let month = |all: &[LoggedRequest]| {
-        let asked: Vec<&LoggedRequest> =
-            all.iter().filter(|request| request.sender != RequestSender::Script && is_spelt_out(request)).collect();
-        let commands = all.iter().filter(|request| command_name(&request.text).is_some()).count();
+        let asked: Vec<&LoggedRequest> = all
+            .iter()
+            .filter(|request| request.sender != RequestSender::Script && is_spelt_out(request))
+            .collect();
+        let commands = all
+            .iter()
+            .filter(|request| command_name(&request.text).is_some())
+            .count();
         let uncovered = |group: Vec<usize>| -> Vec<&LoggedRequest> {
-            group.into_iter().map(|at| asked[at]).filter(|request| request.skills.is_empty()).collect()
+            group
+                .into_iter()
+                .map(|at| asked[at])
+                .filter(|request| request.skills.is_empty())
+                .collect()
         };
-        let groups = Corpus::new(asked.iter().map(|request| &request.text)).groups().into_iter().map(uncovered);
-        let repeated = groups.filter(|group| RepeatThreshold::USUAL.met_by(group)).map(|group| group.len()).sum();
+        let groups = Corpus::new(asked.iter().map(|request| &request.text))
+            .groups()
+            .into_iter()
+            .map(uncovered);
+        let repeated = groups
+            .filter(|group| RepeatThreshold::USUAL.met_by(group))
+            .map(|group| group.len())
+            .sum();
         let requests = asked.len() + commands;
         (requests > 0).then(|| Month {
             month: all[0].month(),
@@ -61,5 +84,9 @@ pub fn months(history: &History) -> Vec<Month> {
             repeat_rate: repeated as f64 / requests as f64,
         })
     };
-    history.requests.par_chunk_by(|a, b| a.month() == b.month()).filter_map(month).collect()
+    history
+        .requests
+        .par_chunk_by(|a, b| a.month() == b.month())
+        .filter_map(month)
+        .collect()
 }

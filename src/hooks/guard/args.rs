@@ -34,7 +34,11 @@ impl<'a> CommandArgs<'a> {
         let (mut args, mut rest) = Self::leading(words, valued);
         while let Some((operand, after)) = rest.split_first() {
             args.operands.push(operand);
-            rest = if args.dashes.is_some() { after } else { args.read_options(after, valued) };
+            rest = if args.dashes.is_some() {
+                after
+            } else {
+                args.read_options(after, valued)
+            };
         }
         args
     }
@@ -68,7 +72,8 @@ impl<'a> CommandArgs<'a> {
             } else if let Some((name, value)) = word.split_once('=') {
                 self.options.push((name.into(), Some(value)));
             } else {
-                self.options.push((word.clone(), among(word, valued).then(next).flatten()));
+                self.options
+                    .push((word.clone(), among(word, valued).then(next).flatten()));
             }
         }
         words.as_slice()

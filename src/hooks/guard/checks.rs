@@ -21,7 +21,11 @@ impl Guard {
         if self.policy.off.contains(&rule) {
             return Ok(());
         }
-        Err(Objection::Block { rule: rule.name().into(), reason: reason.into(), instead: instead.into() })
+        Err(Objection::Block {
+            rule: rule.name().into(),
+            reason: reason.into(),
+            instead: instead.into(),
+        })
     }
 
     pub(super) fn check_push(&self, push: &GitPush) -> CheckedCall {
@@ -39,7 +43,12 @@ impl Guard {
                 "push a topic branch (`git switch -c NAME && git push -u origin NAME`) and open a pull request",
             )?;
         }
-        let denied = |rule: &GuardRule| Some(rule.block(&format!("a push to `{}`", rule.denies_push(&push.branches)?)));
+        let denied = |rule: &GuardRule| {
+            Some(rule.block(&format!(
+                "a push to `{}`",
+                rule.denies_push(&push.branches)?
+            )))
+        };
         self.rules.iter().find_map(denied).map_or(Ok(()), Err)
     }
 
@@ -84,9 +93,15 @@ impl Guard {
         let real = paths::real(path);
         let spellings = [path, &real];
         let reaches = |private: &Path| {
-            spellings.iter().any(|path| path.starts_with(private) || (whole_tree && private.starts_with(path)))
+            spellings
+                .iter()
+                .any(|path| path.starts_with(private) || (whole_tree && private.starts_with(path)))
         };
-        if self.private.as_ref().is_some_and(|private| reaches(private) || reaches(&paths::real(private))) {
+        if self
+            .private
+            .as_ref()
+            .is_some_and(|private| reaches(private) || reaches(&paths::real(private)))
+        {
             self.block(
                 BuiltInGuard::PrivateDir,
                 "skillsift's private folder holds the user's own settings and approvals",
@@ -94,7 +109,10 @@ impl Guard {
             )?;
         }
         for rule in &self.rules {
-            if let Some(inside) = spellings.iter().find_map(|path| rule.denies_write(path, whole_tree)) {
+            if let Some(inside) = spellings
+                .iter()
+                .find_map(|path| rule.denies_write(path, whole_tree))
+            {
                 return Err(rule.block(&format!("writing to ./{}", inside.replace(UNKNOWN, "…"))));
             }
         }
@@ -102,7 +120,10 @@ impl Guard {
     }
 
     pub(super) fn check_command(&self, argv: &[String]) -> CheckedCall {
-        let denied = self.rules.iter().find_map(|rule| Some(rule.block(&format!("`{}`", rule.denies_command(argv)?))));
+        let denied = self
+            .rules
+            .iter()
+            .find_map(|rule| Some(rule.block(&format!("`{}`", rule.denies_command(argv)?))));
         denied.map_or(Ok(()), Err)
     }
 }

@@ -52,7 +52,11 @@ pub struct Guard {
 impl Guard {
     /// The guard for `agent` (`None` is the main one) at work in `dirs`. A faulty setting or rule
     /// is left out and reported, so that it takes no other protection with it.
-    pub fn load(settings: &Settings, dirs: &[&Path], agent: Option<&str>) -> (Self, Vec<Diagnostic>) {
+    pub fn load(
+        settings: &Settings,
+        dirs: &[&Path],
+        agent: Option<&str>,
+    ) -> (Self, Vec<Diagnostic>) {
         let (policy, mut problems) = GuardPolicy::read(settings);
         let mut roots: Vec<_> = dirs.iter().flat_map(|dir| dir.ancestors()).collect();
         roots.sort();
@@ -64,14 +68,27 @@ impl Guard {
                 Err(problem) => problems.push(problem),
             }
         }
-        (Self { policy, rules, private: Some(settings.private.clone()) }, problems)
+        (
+            Self {
+                policy,
+                rules,
+                private: Some(settings.private.clone()),
+            },
+            problems,
+        )
     }
 
     pub fn judge(&self, call: &GuardedCall, cwd: &Path) -> Result<(), Objection> {
         match *call {
             GuardedCall::Shell(text) if text.len() > MAX_LINE => Err(Objection::TooComplex),
-            GuardedCall::Shell(text) => ShellLine::new(self, cwd, TouchedRepos::default()).source(text, "").map(drop),
-            GuardedCall::Write { path, text, replaced } => {
+            GuardedCall::Shell(text) => ShellLine::new(self, cwd, TouchedRepos::default())
+                .source(text, "")
+                .map(drop),
+            GuardedCall::Write {
+                path,
+                text,
+                replaced,
+            } => {
                 self.check_path(&paths::join(cwd, path), false)?;
                 self.check_text(text, replaced)
             }

@@ -18,7 +18,11 @@ pub fn is_known(path: &Path) -> bool {
 /// `path` as seen from `dir`, without `.` and `..`.
 pub fn join(dir: &Path, path: &str) -> PathBuf {
     // An unknown start may well be an absolute path.
-    let dir = if path.starts_with(UNKNOWN) { Path::new("") } else { dir };
+    let dir = if path.starts_with(UNKNOWN) {
+        Path::new("")
+    } else {
+        dir
+    };
     let (mut joined, mut known) = (PathBuf::new(), true);
     for component in dir.join(path).components() {
         if joined.as_os_str().len() + component.as_os_str().len() > MAX_PATH {
@@ -46,12 +50,17 @@ pub fn matches(path: &Path, work: &WorkLimit) -> Vec<PathBuf> {
             found.iter_mut().for_each(|dir| dir.push(component));
             continue;
         }
-        let fits = |name: &str| wildcard(&pattern, name) && (pattern.starts_with('.') || !name.starts_with('.'));
+        let fits = |name: &str| {
+            wildcard(&pattern, name) && (pattern.starts_with('.') || !name.starts_with('.'))
+        };
         work.add(found.len() * work_limit::COMMAND);
         let entries = found.iter().flat_map(std::fs::read_dir).flatten().flatten();
         let entries = entries.take_while(|_| work.spend(work_limit::ITEM + pattern.len()).is_ok());
         let fitting = entries.filter(|entry| fits(&entry.file_name().to_string_lossy()));
-        found = fitting.map(|entry| entry.path()).take(MAX_MATCHES).collect();
+        found = fitting
+            .map(|entry| entry.path())
+            .take(MAX_MATCHES)
+            .collect();
     }
     found.push(path.to_owned());
     found.dedup();
@@ -60,11 +69,21 @@ pub fn matches(path: &Path, work: &WorkLimit) -> Vec<PathBuf> {
 
 /// Follows the links in as much of the path as exists.
 pub fn real(path: &Path) -> PathBuf {
-    let ancestors: Vec<_> = path.ancestors().filter(|above| !above.as_os_str().is_empty()).collect();
+    let ancestors: Vec<_> = path
+        .ancestors()
+        .filter(|above| !above.as_os_str().is_empty())
+        .collect();
     let missing = ancestors.partition_point(|above| !above.exists());
     let resolved = ancestors[missing..].iter().find_map(|above| {
         let below = path.strip_prefix(above).ok()?;
-        Some(above.canonicalize().ok()?.components().chain(below.components()).collect())
+        Some(
+            above
+                .canonicalize()
+                .ok()?
+                .components()
+                .chain(below.components())
+                .collect(),
+        )
     });
     resolved.unwrap_or_else(|| path.to_owned())
 }

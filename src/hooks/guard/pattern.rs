@@ -11,18 +11,27 @@ use crate::base::text::one_line;
 /// Whether `text` is `pattern` with anything in place of each `*`.
 pub fn wildcard(pattern: &str, text: &str) -> bool {
     let mut pieces = pattern.split('*');
-    let Some(rest) = text.strip_prefix(pieces.next().unwrap_or_default()) else { return false };
-    let Some(last) = pieces.next_back() else { return rest.is_empty() };
+    let Some(rest) = text.strip_prefix(pieces.next().unwrap_or_default()) else {
+        return false;
+    };
+    let Some(last) = pieces.next_back() else {
+        return rest.is_empty();
+    };
     let rest = pieces.try_fold(rest, |rest, piece| Some(rest.split_once(piece)?.1));
     rest.is_some_and(|rest| rest.ends_with(last))
 }
 
 /// The first of `branches` that is among `patterns`. A branch with a `*` stands for many.
 pub fn listed_branch<'a>(patterns: &'a [String], branches: &'a [String]) -> Option<&'a str> {
-    let mut pairs =
-        branches.iter().flat_map(|branch| patterns.iter().map(move |pattern| (pattern.as_str(), branch.as_str())));
+    let mut pairs = branches.iter().flat_map(|branch| {
+        patterns
+            .iter()
+            .map(move |pattern| (pattern.as_str(), branch.as_str()))
+    });
     pairs.find_map(|(pattern, branch)| {
-        wildcard(pattern, branch).then_some(branch).or_else(|| wildcard(branch, pattern).then_some(pattern))
+        wildcard(pattern, branch)
+            .then_some(branch)
+            .or_else(|| wildcard(branch, pattern).then_some(pattern))
     })
 }
 
@@ -37,29 +46,48 @@ impl CommandPattern {
         let words = shlex::split(&one_line(written))
             .filter(|words| !words.is_empty())
             .ok_or("it is empty, or a quote is not closed")?;
-        if words.iter().any(|word| word.starts_with(['|', '&', ';', '<', '>'])) {
+        if words
+            .iter()
+            .any(|word| word.starts_with(['|', '&', ';', '<', '>']))
+        {
             return Err("it must be one command, without pipes or redirections".into());
         }
-        Ok(Self { written: written.to_owned(), words })
+        Ok(Self {
+            written: written.to_owned(),
+            words,
+        })
     }
 
     pub fn matches(&self, argv: &[String]) -> bool {
-        let (Some((program, wanted)), Some((name, words))) = (self.words.split_first(), argv.split_first()) else {
+        let (Some((program, wanted)), Some((name, words))) =
+            (self.words.split_first(), argv.split_first())
+        else {
             return false;
         };
         if !wildcard(program_name(program), program_name(name)) {
             return false;
         }
-        let (wanted, given) = (CommandArgs::parse(wanted, ""), CommandArgs::parse(words, ""));
+        let (wanted, given) = (
+            CommandArgs::parse(wanted, ""),
+            CommandArgs::parse(words, ""),
+        );
         let has_option = |(name, value): &(String, Option<&str>)| {
             let with_value = |wanted| {
-                let mut apart = words.windows(2).filter(|pair| pair[0] == *name).map(|pair| pair[1].as_str());
+                let mut apart = words
+                    .windows(2)
+                    .filter(|pair| pair[0] == *name)
+                    .map(|pair| pair[1].as_str());
                 apart.any(|value| wildcard(wanted, value))
-                    || given.values(name).iter().any(|value| wildcard(wanted, value))
+                    || given
+                        .values(name)
+                        .iter()
+                        .any(|value| wildcard(wanted, value))
             };
             value.map_or(given.has(name), with_value)
         };
-        !given.has("--help") && wanted.options.iter().all(has_option) && leads(&wanted.operands, words)
+        !given.has("--help")
+            && wanted.options.iter().all(has_option)
+            && leads(&wanted.operands, words)
     }
 }
 
@@ -69,9 +97,15 @@ fn leads(wanted: &[&str], words: &[String]) -> bool {
     let (mut wanted, mut after_option) = (wanted.iter().peekable(), false);
     for word in words {
         let is_option = word.starts_with(['-', '+']);
-        let value = word.split_once('=').filter(|_| is_option).map(|(_, value)| value);
-        let taken =
-            wanted.next_if(|next| value.or((!is_option).then_some(word)).is_some_and(|word| wildcard(next, word)));
+        let value = word
+            .split_once('=')
+            .filter(|_| is_option)
+            .map(|(_, value)| value);
+        let taken = wanted.next_if(|next| {
+            value
+                .or((!is_option).then_some(word))
+                .is_some_and(|word| wildcard(next, word))
+        });
         if taken.is_none() && !is_option && !after_option {
             break;
         }
@@ -90,7 +124,10 @@ pub struct PathPattern {
 impl PathPattern {
     pub fn new(written: &str) -> Result<Self, String> {
         let path = written.trim_end_matches('/');
-        if path.is_empty() || path.starts_with("~/") || path.contains('\\') || path.split('/').any(|part| part == "..")
+        if path.is_empty()
+            || path.starts_with("~/")
+            || path.contains('\\')
+            || path.split('/').any(|part| part == "..")
         {
             return Err("it must be a path inside the project, written with `/`".into());
         }
@@ -99,8 +136,14 @@ impl PathPattern {
         } else {
             format!("**/{path}")
         };
-        let glob = GlobBuilder::new(&glob).literal_separator(true).case_insensitive(!cfg!(target_os = "linux")).build();
-        Ok(Self { glob: glob.map_err(|error| error.kind().to_string())?, matcher: OnceCell::new() })
+        let glob = GlobBuilder::new(&glob)
+            .literal_separator(true)
+            .case_insensitive(!cfg!(target_os = "linux"))
+            .build();
+        Ok(Self {
+            glob: glob.map_err(|error| error.kind().to_string())?,
+            matcher: OnceCell::new(),
+        })
     }
 
     pub fn matches(&self, path: &Path, whole_tree: bool) -> bool {

@@ -19,8 +19,14 @@ pub enum BuiltInGuard {
 }
 
 impl BuiltInGuard {
-    const ALL: [Self; 6] =
-        [Self::ProtectedBranch, Self::ForcePush, Self::Stash, Self::Secret, Self::Consent, Self::PrivateDir];
+    const ALL: [Self; 6] = [
+        Self::ProtectedBranch,
+        Self::ForcePush,
+        Self::Stash,
+        Self::Secret,
+        Self::Consent,
+        Self::PrivateDir,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -34,11 +40,18 @@ impl BuiltInGuard {
     }
 
     fn named(name: &str, source: &Path) -> Result<Self, Diagnostic> {
-        Self::ALL.into_iter().find(|rule| rule.name() == name).ok_or_else(|| {
-            let names = Self::ALL.map(Self::name);
-            let message = format!("unknown guard rule `{}`{}", text::clip(name, 60), text::did_you_mean(name, names));
-            Diagnostic::new(source, message).fix(format!("use one of: {}", names.join(", ")))
-        })
+        Self::ALL
+            .into_iter()
+            .find(|rule| rule.name() == name)
+            .ok_or_else(|| {
+                let names = Self::ALL.map(Self::name);
+                let message = format!(
+                    "unknown guard rule `{}`{}",
+                    text::clip(name, 60),
+                    text::did_you_mean(name, names)
+                );
+                Diagnostic::new(source, message).fix(format!("use one of: {}", names.join(", ")))
+            })
     }
 }
 
@@ -49,14 +62,22 @@ pub struct GuardPolicy {
 
 impl Default for GuardPolicy {
     fn default() -> Self {
-        Self { off: Vec::new(), branches: vec!["main".into(), "master".into()] }
+        Self {
+            off: Vec::new(),
+            branches: vec!["main".into(), "master".into()],
+        }
     }
 }
 
 impl GuardPolicy {
     pub fn read(settings: &Settings) -> (Self, Vec<Diagnostic>) {
-        let (mut policy, mut added, guard) = (Self::default(), Vec::new(), settings.values.guard.group());
-        let mut problems: Vec<_> = settings.values.guard.unknown_keys("guard setting").collect();
+        let (mut policy, mut added, guard) =
+            (Self::default(), Vec::new(), settings.values.guard.group());
+        let mut problems: Vec<_> = settings
+            .values
+            .guard
+            .unknown_keys("guard setting")
+            .collect();
         for written in &guard.protected_branches.written {
             match names(written) {
                 Ok(branches) if written.personal => policy.branches = branches,
@@ -85,20 +106,44 @@ impl GuardPolicy {
 }
 
 fn split(list: &str) -> impl Iterator<Item = String> {
-    list.split([',', ' ']).filter(|name| !name.is_empty()).map(str::to_owned)
+    list.split([',', ' '])
+        .filter(|name| !name.is_empty())
+        .map(str::to_owned)
 }
 
 fn names(WrittenSetting { path, node, .. }: &WrittenSetting) -> Result<Vec<String>, Diagnostic> {
-    let texts = node.items().iter().map(|item| item.expect_text(path, "a name"));
-    Ok(texts.collect::<Result<Vec<_>, _>>()?.into_iter().flat_map(split).collect())
+    let texts = node
+        .items()
+        .iter()
+        .map(|item| item.expect_text(path, "a name"));
+    Ok(texts
+        .collect::<Result<Vec<_>, _>>()?
+        .into_iter()
+        .flat_map(split)
+        .collect())
 }
 
 fn turned_off(written: &WrittenSetting) -> Result<Vec<BuiltInGuard>, Diagnostic> {
-    let (names, WrittenSetting { path, node, personal }) = (names(written)?, written);
+    let (
+        names,
+        WrittenSetting {
+            path,
+            node,
+            personal,
+        },
+    ) = (names(written)?, written);
     if !personal && !names.is_empty() {
         return Err(node
-            .problem(path, "`guard.off` is ignored here: a cloned repository must not lift a protection")
-            .fix(format!("move it to $SKILLSIFT_HOME/config.yaml, or set {OFF_VARIABLE}")));
+            .problem(
+                path,
+                "`guard.off` is ignored here: a cloned repository must not lift a protection",
+            )
+            .fix(format!(
+                "move it to $SKILLSIFT_HOME/config.yaml, or set {OFF_VARIABLE}"
+            )));
     }
-    names.iter().map(|name| BuiltInGuard::named(name, path).map_err(|problem| problem.line(node.line))).collect()
+    names
+        .iter()
+        .map(|name| BuiltInGuard::named(name, path).map_err(|problem| problem.line(node.line)))
+        .collect()
 }

@@ -34,7 +34,11 @@ impl WorkLimit {
     }
 
     pub fn check(&self) -> Result<(), Objection> {
-        if self.0.get() > ALLOWANCE { Err(Objection::TooComplex) } else { Ok(()) }
+        if self.0.get() > ALLOWANCE {
+            Err(Objection::TooComplex)
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -45,7 +49,9 @@ pub fn of_texts(texts: &[String]) -> usize {
 
 /// To take a command's arguments apart, which each letter of `-abc` adds to.
 pub fn of_arguments(words: &[String]) -> usize {
-    let clusters = words.iter().filter(|word| word.starts_with('-') && !word.starts_with("--"));
+    let clusters = words
+        .iter()
+        .filter(|word| word.starts_with('-') && !word.starts_with("--"));
     of_texts(words) + ITEM * clusters.map(String::len).sum::<usize>()
 }
 

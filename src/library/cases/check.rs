@@ -75,13 +75,16 @@ impl CheckPattern {
 
     /// Fails if the pattern backtracks without end on this text.
     pub fn is_match(&self, text: &str) -> Result<bool, String> {
-        self.0.is_match(text).map_err(|error| format!("the regex `{}` gave up: {error}", self.0.as_str()))
+        self.0
+            .is_match(text)
+            .map_err(|error| format!("the regex `{}` gave up: {error}", self.0.as_str()))
     }
 }
 
 impl CheckKind {
     pub fn json_schema(schema: serde_json::Value) -> Result<Self, String> {
-        let validator = jsonschema::validator_for(&schema).map_err(|error| format!("bad JSON Schema: {error}"))?;
+        let validator = jsonschema::validator_for(&schema)
+            .map_err(|error| format!("bad JSON Schema: {error}"))?;
         Ok(Self::JsonSchema(schema, Arc::new(validator)))
     }
 
@@ -122,7 +125,12 @@ impl Check {
 
 impl From<CheckKind> for Check {
     fn from(test: CheckKind) -> Self {
-        Self { test, file: None, with: None, weight: 1.0 }
+        Self {
+            test,
+            file: None,
+            with: None,
+            weight: 1.0,
+        }
     }
 }
 
@@ -133,20 +141,39 @@ impl fmt::Display for Check {
         }
         let (name, value) = self.test.name_and_value();
         write!(f, "{name}: {value}")?;
-        self.with.iter().try_for_each(|with| write!(f, ", with: {}", with.as_str()))?;
-        if self.weight == 1.0 { Ok(()) } else { write!(f, ", weight: {}", self.weight) }
+        self.with
+            .iter()
+            .try_for_each(|with| write!(f, ", with: {}", with.as_str()))?;
+        if self.weight == 1.0 {
+            Ok(())
+        } else {
+            write!(f, ", weight: {}", self.weight)
+        }
     }
 }
 
 /// The weight that a file gives a check, which is 1 where it gives none.
 pub fn weight(node: Option<&YamlNode>, path: &Path) -> Result<f64, Diagnostic> {
     let Some(node) = node else { return Ok(1.0) };
-    let weight = node.text().and_then(|text| text.trim().parse().ok()).filter(|weight| *weight > 0.0 && *weight <= 1e6);
-    weight.ok_or_else(|| node.problem(path, "`weight` must be a number above 0").fix("write one such as 2 or 0.5"))
+    let weight = node
+        .text()
+        .and_then(|text| text.trim().parse().ok())
+        .filter(|weight| *weight > 0.0 && *weight <= 1e6);
+    weight.ok_or_else(|| {
+        node.problem(path, "`weight` must be a number above 0")
+            .fix("write one such as 2 or 0.5")
+    })
 }
 
 /// `written`, if it names something in the work dir. `problem` places the message.
-pub fn work_path(written: &str, problem: impl Fn(String) -> Diagnostic) -> Result<String, Diagnostic> {
-    let leaves = || problem(format!("`{written}` leaves the work dir")).fix("use a relative path without `..`");
-    stays_inside(Path::new(written)).then(|| written.to_owned()).ok_or_else(leaves)
+pub fn work_path(
+    written: &str,
+    problem: impl Fn(String) -> Diagnostic,
+) -> Result<String, Diagnostic> {
+    let leaves = || {
+        problem(format!("`{written}` leaves the work dir")).fix("use a relative path without `..`")
+    };
+    stays_inside(Path::new(written))
+        .then(|| written.to_owned())
+        .ok_or_else(leaves)
 }

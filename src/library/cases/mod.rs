@@ -85,7 +85,10 @@ pub struct CaseRepo {
 impl CaseRepo {
     /// A problem at its entry in the case file.
     pub fn problem(&self, message: impl Into<String>) -> Diagnostic {
-        Diagnostic { message: message.into(), ..self.place.clone() }
+        Diagnostic {
+            message: message.into(),
+            ..self.place.clone()
+        }
     }
 }
 
@@ -100,7 +103,11 @@ pub struct CaseOwner<'a> {
 
 impl Skill {
     pub fn case_owner(&self) -> CaseOwner<'_> {
-        CaseOwner { id: &self.id, alias: self.name(), dir: &self.dir }
+        CaseOwner {
+            id: &self.id,
+            alias: self.name(),
+            dir: &self.dir,
+        }
     }
 }
 
@@ -119,28 +126,45 @@ impl CaseIndex {
         let listed = children(dir);
         let unlisted = listed.as_ref().err().cloned();
         for file in listed.unwrap_or_default() {
-            if file
-                .extension()
-                .is_some_and(|ending| ending.eq_ignore_ascii_case("yaml") || ending.eq_ignore_ascii_case("yml"))
-            {
-                files.entry(text::nfc(&file.file_stem().unwrap_or_default().to_string_lossy())).or_default().push(file);
+            if file.extension().is_some_and(|ending| {
+                ending.eq_ignore_ascii_case("yaml") || ending.eq_ignore_ascii_case("yml")
+            }) {
+                files
+                    .entry(text::nfc(
+                        &file.file_stem().unwrap_or_default().to_string_lossy(),
+                    ))
+                    .or_default()
+                    .push(file);
             }
         }
-        Self { dir: dir.to_owned(), files, unlisted, tests: import::TestFolders::default() }
+        Self {
+            dir: dir.to_owned(),
+            files,
+            unlisted,
+            tests: import::TestFolders::default(),
+        }
     }
 
     /// The skill's file in our format: the one that exists, else where it would go.
     pub fn file_for(&self, owner: CaseOwner) -> PathBuf {
-        self.own_files(owner)
-            .first()
-            .cloned()
-            .unwrap_or_else(|| self.dir.join(format!("{}.yaml", owner.id.replace(':', "-"))))
+        self.own_files(owner).first().cloned().unwrap_or_else(|| {
+            self.dir
+                .join(format!("{}.yaml", owner.id.replace(':', "-")))
+        })
     }
 
     /// Files that belong to none of `owners`, which usually means a misspelt or renamed skill.
     pub fn orphans<'a>(&self, owners: impl IntoIterator<Item = CaseOwner<'a>>) -> Vec<&Path> {
-        let owned: HashSet<&PathBuf> = owners.into_iter().flat_map(|owner| self.own_files(owner)).collect();
-        self.files.values().flatten().filter(|file| !owned.contains(file)).map(PathBuf::as_path).collect()
+        let owned: HashSet<&PathBuf> = owners
+            .into_iter()
+            .flat_map(|owner| self.own_files(owner))
+            .collect();
+        self.files
+            .values()
+            .flatten()
+            .filter(|file| !owned.contains(file))
+            .map(PathBuf::as_path)
+            .collect()
     }
 
     /// All of a skill's cases: ours, then those in other tools' formats. It may be empty.
@@ -151,7 +175,10 @@ impl CaseIndex {
             return Err(problem.clone());
         }
         let mut seen = HashSet::new();
-        let in_skill = inside.own_files(owner).iter().chain(inside.files.get("cases").into_iter().flatten());
+        let in_skill = inside
+            .own_files(owner)
+            .iter()
+            .chain(inside.files.get("cases").into_iter().flatten());
         for file in self.own_files(owner).iter().chain(in_skill) {
             if seen.insert(file.canonicalize().unwrap_or_else(|_| file.clone())) {
                 suite.absorb(parse(file, &text::read(file, SizeLimit::CASES)?)?);
@@ -174,7 +201,10 @@ impl CaseIndex {
 impl Case {
     /// Whether the work dir holds anything when the agent starts.
     pub fn has_files(&self) -> bool {
-        !self.files.is_empty() || !self.fixture.files.is_empty() || self.setup.is_some() || self.repo.is_some()
+        !self.files.is_empty()
+            || !self.fixture.files.is_empty()
+            || self.setup.is_some()
+            || self.repo.is_some()
     }
 }
 
@@ -209,6 +239,13 @@ pub fn resolve_inside(base: &Path, written: &str) -> Result<PathBuf, String> {
     if !stays_inside(Path::new(written)) {
         return Err(leaves());
     }
-    let real = base.join(written).canonicalize().map_err(|error| format!("`{written}` cannot be read: {error}"))?;
-    if base.canonicalize().is_ok_and(|base| real.starts_with(base)) { Ok(real) } else { Err(leaves()) }
+    let real = base
+        .join(written)
+        .canonicalize()
+        .map_err(|error| format!("`{written}` cannot be read: {error}"))?;
+    if base.canonicalize().is_ok_and(|base| real.starts_with(base)) {
+        Ok(real)
+    } else {
+        Err(leaves())
+    }
 }

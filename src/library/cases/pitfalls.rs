@@ -17,7 +17,9 @@ pub fn find(path: &Path, source: &str, root: &YamlNode) -> Vec<Diagnostic> {
     while let Some(node) = pending.pop() {
         match &node.value {
             YamlValue::List(items) => pending.extend(items),
-            YamlValue::Map(entries) => pending.extend(entries.iter().flat_map(|(key, value)| [key, value])),
+            YamlValue::Map(entries) => {
+                pending.extend(entries.iter().flat_map(|(key, value)| [key, value]))
+            }
             YamlValue::Scalar { plain: true, .. } => {
                 let known: &mut &YamlNode = last.entry(node.line).or_insert(node);
                 if known.column < node.column {
@@ -28,19 +30,32 @@ pub fn find(path: &Path, source: &str, root: &YamlNode) -> Vec<Diagnostic> {
         }
     }
     let lines = source.lines().zip(1..);
-    lines.filter_map(|(line, number)| pitfall(path, last.get(&number)?, &text::nfc(line))).collect()
+    lines
+        .filter_map(|(line, number)| pitfall(path, last.get(&number)?, &text::nfc(line)))
+        .collect()
 }
 
 fn pitfall(path: &Path, node: &YamlNode, line: &str) -> Option<Diagnostic> {
     let written = node.text()?;
-    if SEARCHES.contains(&written) && [": |", ": >"].iter().any(|mark| line.trim_end().ends_with(mark)) {
+    if SEARCHES.contains(&written)
+        && [": |", ": >"]
+            .iter()
+            .any(|mark| line.trim_end().ends_with(mark))
+    {
         let message = format!("this `{written}` ends with a line break, which has to match too");
         return Some(node.problem(path, message).fix("write `|-` or `>-`"));
     }
     // A comment that is meant as one has a space after its `#`, or stands further off.
     let (_, lost) = line.split_once(&format!("{written} #"))?;
-    lost.starts_with(|next: char| !next.is_whitespace()).then(|| {
-        node.problem(path, format!("`#{}` is read as a comment, and is not part of the text", text::clip(lost, 40)))
+    lost.starts_with(|next: char| !next.is_whitespace())
+        .then(|| {
+            node.problem(
+                path,
+                format!(
+                    "`#{}` is read as a comment, and is not part of the text",
+                    text::clip(lost, 40)
+                ),
+            )
             .fix("put the text in quotes; if it is a comment, put a space after the `#`")
-    })
+        })
 }

@@ -31,25 +31,49 @@ impl ScriptedTool {
     pub fn named(name: &str) -> Self {
         let (description, input_schema) = if name == WEB_FETCH {
             let properties = json!({"url": {"type": "string"}, "prompt": {"type": "string"}});
-            ("Fetch the page at a URL.", json!({"type": "object", "properties": properties, "required": ["url"]}))
+            (
+                "Fetch the page at a URL.",
+                json!({"type": "object", "properties": properties, "required": ["url"]}),
+            )
         } else {
             ("", json!({"type": "object"}))
         };
-        Self { name: name.to_owned(), description: description.to_owned(), input_schema, replies: Vec::new() }
+        Self {
+            name: name.to_owned(),
+            description: description.to_owned(),
+            input_schema,
+            replies: Vec::new(),
+        }
     }
 
     /// The server and the tool, unless this is `WebFetch`.
     pub fn mcp_name(&self) -> Option<(&str, &str)> {
-        let is_name =
-            |part: &str| !part.is_empty() && part.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
-        self.name.strip_prefix("mcp__")?.split_once("__").filter(|(server, tool)| is_name(server) && is_name(tool))
+        let is_name = |part: &str| {
+            !part.is_empty()
+                && part
+                    .chars()
+                    .all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))
+        };
+        self.name
+            .strip_prefix("mcp__")?
+            .split_once("__")
+            .filter(|(server, tool)| is_name(server) && is_name(tool))
     }
 
     /// The first reply that fits the call. `Err` is the text of a tool error.
     pub fn answer(&self, arguments: &Value) -> Result<String, String> {
         let json = crate::base::text::nfc(&arguments.to_string());
-        let fits = |reply: &&ScriptedReply| reply.when.as_ref().is_none_or(|when| when.is_match(&json) == Ok(true));
-        let reply = self.replies.iter().find(fits).ok_or("Nothing was found for these arguments.")?;
+        let fits = |reply: &&ScriptedReply| {
+            reply
+                .when
+                .as_ref()
+                .is_none_or(|when| when.is_match(&json) == Ok(true))
+        };
+        let reply = self
+            .replies
+            .iter()
+            .find(fits)
+            .ok_or("Nothing was found for these arguments.")?;
         let text = with_arguments(&reply.say, arguments);
         if reply.error { Err(text) } else { Ok(text) }
     }
@@ -90,10 +114,18 @@ mod tests {
             {"when": "is:open", "say": "{{input.q}} in {{input.repos.0}}{{input.absent}}: {{input.n}}"},
             {"when": "is:", "say": "no such state", "error": true},
         ]);
-        let tool =
-            ScriptedTool { replies: serde_json::from_value(replies).unwrap(), ..ScriptedTool::named("mcp__a__b") };
-        assert_eq!(tool.answer(&json!({"q": "is:open", "repos": ["app"], "n": 2})), Ok("is:open in app: 2".into()));
-        assert_eq!(tool.answer(&json!({"q": "is:lost"})), Err("no such state".into()));
+        let tool = ScriptedTool {
+            replies: serde_json::from_value(replies).unwrap(),
+            ..ScriptedTool::named("mcp__a__b")
+        };
+        assert_eq!(
+            tool.answer(&json!({"q": "is:open", "repos": ["app"], "n": 2})),
+            Ok("is:open in app: 2".into())
+        );
+        assert_eq!(
+            tool.answer(&json!({"q": "is:lost"})),
+            Err("no such state".into())
+        );
         assert!(tool.answer(&json!({})).is_err());
     }
 }

@@ -19,8 +19,12 @@ const BYTES_PER_TOKEN: usize = 4;
 const ENTRY_CHARS: usize = 1024;
 const MAX_DEPTH: usize = 6;
 /// Each with the length of its description.
-const BUNDLED: [(&str, usize); 4] =
-    [("imagegen", 570), ("openai-docs", 624), ("skill-creator", 106), ("skill-installer", 225)];
+const BUNDLED: [(&str, usize); 4] = [
+    ("imagegen", 570),
+    ("openai-docs", 624),
+    ("skill-creator", 106),
+    ("skill-installer", 225),
+];
 
 #[derive(Clone, Debug, Default)]
 pub struct CodexList {
@@ -33,31 +37,59 @@ pub struct CodexList {
 impl CodexList {
     pub fn read(disk: &SkillsOnDisk, settings: &Settings) -> Self {
         let (mut list, homes) = (Self::default(), &settings.homes);
-        let Some(home) = &homes.codex else { return list };
+        let Some(home) = &homes.codex else {
+            return list;
+        };
         let config = text::read(&home.join("config.toml"), SizeLimit::SETTINGS).ok();
-        let config: Value = config.and_then(|config| basic_toml::from_str(&config).ok()).unwrap_or_default();
+        let config: Value = config
+            .and_then(|config| basic_toml::from_str(&config).ok())
+            .unwrap_or_default();
         if config["skills"]["include_instructions"] == false {
             return list;
         }
         list.roots.push(home.join("skills/.system"));
-        for (name, chars) in BUNDLED.into_iter().filter(|_| config["skills"]["bundled"]["enabled"] != false) {
+        for (name, chars) in BUNDLED
+            .into_iter()
+            .filter(|_| config["skills"]["bundled"]["enabled"] != false)
+        {
             list.entries.push(ListEntry::bundled(name, chars));
             list.files.push((0, format!("{name}/{SKILL_FILE}")));
         }
-        let user = [Some(home.join("skills")), homes.user.as_ref().map(|home| home.join(".agents/skills"))];
-        let projects = up_to_git_root(&settings.workspace).unwrap_or_else(|| vec![&settings.workspace]);
-        let project = projects.iter().flat_map(|dir| [".codex/skills", ".agents/skills"].map(|name| dir.join(name)));
+        let user = [
+            Some(home.join("skills")),
+            homes.user.as_ref().map(|home| home.join(".agents/skills")),
+        ];
+        let projects =
+            up_to_git_root(&settings.workspace).unwrap_or_else(|| vec![&settings.workspace]);
+        let project = projects
+            .iter()
+            .flat_map(|dir| [".codex/skills", ".agents/skills"].map(|name| dir.join(name)));
         let mut seen = HashSet::new();
-        for roots in [project.collect::<Vec<_>>(), user.into_iter().flatten().collect()] {
+        for roots in [
+            project.collect::<Vec<_>>(),
+            user.into_iter().flatten().collect(),
+        ] {
             let mut found = Vec::new();
             for root in roots {
                 let dirs = skill_dirs(&root).filter(|dir| seen.insert(identity(dir)));
-                for FoundSkill { dir, skill, entry } in disk.under(&SkillRoot::at(&root), dirs, MAX_DEPTH) {
+                for FoundSkill { dir, skill, entry } in
+                    disk.under(&SkillRoot::at(&root), dirs, MAX_DEPTH)
+                {
                     let label = skill.name().unwrap_or(&skill.id).to_owned();
                     if is_offered(&skill) && !is_disabled(&config, &label, &dir) {
-                        let description = text::one_line(skill.document.text("description").unwrap_or_default());
-                        let file = folder::slashed(&dir.strip_prefix(&root).unwrap_or(&dir).join(SKILL_FILE));
-                        found.push((ListEntry { label, description, ..entry }, (list.roots.len(), file)));
+                        let description =
+                            text::one_line(skill.document.text("description").unwrap_or_default());
+                        let file = folder::slashed(
+                            &dir.strip_prefix(&root).unwrap_or(&dir).join(SKILL_FILE),
+                        );
+                        found.push((
+                            ListEntry {
+                                label,
+                                description,
+                                ..entry
+                            },
+                            (list.roots.len(), file),
+                        ));
                     }
                 }
                 list.roots.push(root);
@@ -68,24 +100,43 @@ impl CodexList {
             list.files.extend(files);
         }
         if config["features"]["omit_skill_descriptions"] != false {
-            list.entries.iter_mut().for_each(|entry| entry.description.clear());
+            list.entries
+                .iter_mut()
+                .for_each(|entry| entry.description.clear());
         }
         list
     }
 
     /// In a full list the descriptions are cut to one length, and then the last skills are left out.
     pub fn send(&self, is_there: impl Fn(&ListEntry) -> bool) -> Listing {
-        let entries: Vec<_> = self.entries.iter().zip(&self.files).filter(|(entry, _)| is_there(entry)).collect();
+        let entries: Vec<_> = self
+            .entries
+            .iter()
+            .zip(&self.files)
+            .filter(|(entry, _)| is_there(entry))
+            .collect();
         let line = |(entry, (root, file)): &(&ListEntry, &(usize, String)), cap: usize| {
             let description: String = entry.description.chars().take(cap).collect();
             let gap = if description.is_empty() { "" } else { " " };
-            format!("- {}: {description}{gap}(file: r{root}/{file})", entry.label)
+            format!(
+                "- {}: {description}{gap}(file: r{root}/{file})",
+                entry.label
+            )
         };
         let tokens = |line: &str| (line.len() + 1).div_ceil(BYTES_PER_TOKEN);
-        let fits = |cap: &usize| entries.iter().map(|entry| tokens(&line(entry, *cap))).sum::<usize>() <= BUDGET_TOKENS;
+        let fits = |cap: &usize| {
+            entries
+                .iter()
+                .map(|entry| tokens(&line(entry, *cap)))
+                .sum::<usize>()
+                <= BUDGET_TOKENS
+        };
         let cap = Vec::from_iter(1..=ENTRY_CHARS).partition_point(fits);
 
-        let (mut listing, mut room) = (Listing::empty("codex", BUDGET_TOKENS * BYTES_PER_TOKEN), BUDGET_TOKENS);
+        let (mut listing, mut room) = (
+            Listing::empty("codex", BUDGET_TOKENS * BYTES_PER_TOKEN),
+            BUDGET_TOKENS,
+        );
         for listed @ (entry, _) in &entries {
             let line = line(listed, cap);
             match room.checked_sub(tokens(&line)) {
@@ -97,7 +148,11 @@ impl CodexList {
             }
         }
         let roots: BTreeSet<_> = entries.iter().map(|(_, (root, _))| *root).collect();
-        let root_line = |root: usize| format!("- `r{root}` = `{}`\n", self.roots[root].display()).chars().count();
+        let root_line = |root: usize| {
+            format!("- `r{root}` = `{}`\n", self.roots[root].display())
+                .chars()
+                .count()
+        };
         listing.chars += roots.into_iter().map(root_line).sum::<usize>();
         listing
     }
@@ -105,9 +160,14 @@ impl CodexList {
 
 /// It looks in category folders and inside skills, but in no hidden folder.
 fn skill_dirs(root: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let walk = walkdir::WalkDir::new(root).follow_links(true).max_depth(MAX_DEPTH).sort_by_file_name().into_iter();
-    let is_open =
-        |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
+    let walk = walkdir::WalkDir::new(root)
+        .follow_links(true)
+        .max_depth(MAX_DEPTH)
+        .sort_by_file_name()
+        .into_iter();
+    let is_open = |entry: &walkdir::DirEntry| {
+        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+    };
     let files = walk
         .filter_entry(is_open)
         .flatten()
@@ -117,17 +177,29 @@ fn skill_dirs(root: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 
 fn is_offered(skill: &Skill) -> bool {
     let policy = skill.dir.join("agents/openai.yaml");
-    let policy = text::read(&policy, SizeLimit::SETTINGS).ok().and_then(|source| yaml::tree(&policy, &source).ok());
-    let is_implicit = policy.and_then(|policy| policy.get("policy")?.get("allow_implicit_invocation")?.flag());
+    let policy = text::read(&policy, SizeLimit::SETTINGS)
+        .ok()
+        .and_then(|source| yaml::tree(&policy, &source).ok());
+    let is_implicit = policy.and_then(|policy| {
+        policy
+            .get("policy")?
+            .get("allow_implicit_invocation")?
+            .flag()
+    });
     is_implicit != Some(false)
         && skill.document.text("description").is_some()
         && misreadings::bad_header(&skill.file, &skill.source, &skill.document).is_none()
-        && text::read_bytes(&skill.file, SizeLimit::MARKDOWN).is_ok_and(|bytes| bytes.starts_with(b"---"))
+        && text::read_bytes(&skill.file, SizeLimit::MARKDOWN)
+            .is_ok_and(|bytes| bytes.starts_with(b"---"))
 }
 
 /// Of the `[[skills.config]]` tables that name the skill or its file, the last decides.
 fn is_disabled(config: &Value, name: &str, dir: &Path) -> bool {
     let is_its_file = |path: &str| identity(Path::new(path)) == identity(&dir.join(SKILL_FILE));
-    let names_it = |table: &&Value| table["name"] == name || table["path"].as_str().is_some_and(is_its_file);
-    items(&config["skills"]["config"]).iter().rfind(names_it).is_some_and(|table| table["enabled"] == false)
+    let names_it =
+        |table: &&Value| table["name"] == name || table["path"].as_str().is_some_and(is_its_file);
+    items(&config["skills"]["config"])
+        .iter()
+        .rfind(names_it)
+        .is_some_and(|table| table["enabled"] == false)
 }

@@ -67,7 +67,8 @@ impl Listing {
             self.described.push(entry.id.clone());
         } else {
             self.name_only.push(entry.id.clone());
-            self.crowded_out.extend((!entry.description.is_empty()).then(|| entry.id.clone()));
+            self.crowded_out
+                .extend((!entry.description.is_empty()).then(|| entry.id.clone()));
         }
     }
 }
@@ -75,6 +76,10 @@ impl Listing {
 impl ListEntry {
     /// Stands for text of the agent's own, of which only the length is known.
     pub fn bundled(label: &str, description_chars: usize) -> Self {
-        Self { label: label.to_owned(), description: "x".repeat(description_chars), ..Self::default() }
+        Self {
+            label: label.to_owned(),
+            description: "x".repeat(description_chars),
+            ..Self::default()
+        }
     }
 }

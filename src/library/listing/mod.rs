@@ -43,11 +43,21 @@ impl SkillLists {
     pub fn read(library: &Library, archived: &[Skill], settings: &Settings) -> Self {
         let (disk, plugins) = (SkillsOnDisk::new(library, archived), plugins::all(settings));
         let listed = |plugin: &plugins::Plugin| {
-            let own = library.skills.iter().chain(archived).filter(|skill| plugin.has(skill));
+            let own = library
+                .skills
+                .iter()
+                .chain(archived)
+                .filter(|skill| plugin.has(skill));
             let line = |agent: &super::AgentFile| {
-                let tools = Some(agent.document.list("tools").join(", ")).filter(|tools| !tools.is_empty());
+                let tools =
+                    Some(agent.document.list("tools").join(", ")).filter(|tools| !tools.is_empty());
                 let tools = tools.as_deref().unwrap_or("All tools");
-                format!("- {}:{}: {} (Tools: {tools})\n", plugin.name, agent.name, agent.description).chars().count()
+                format!(
+                    "- {}:{}: {} (Tools: {tools})\n",
+                    plugin.name, agent.name, agent.description
+                )
+                .chars()
+                .count()
             };
             ListedPlugin {
                 name: plugin.name.clone(),
@@ -73,18 +83,35 @@ impl SkillLists {
 
     /// The ids of the skills that an agent lists and the library does not have.
     pub fn outside_the_library(&self) -> BTreeSet<&str> {
-        let is_outside = |entry: &&ListEntry| !(entry.id.is_empty() || entry.is_absent || entry.is_command);
+        let is_outside =
+            |entry: &&ListEntry| !(entry.id.is_empty() || entry.is_absent || entry.is_command);
         let entries = self.claude.entries.iter().chain(&self.codex.entries);
-        entries.filter(is_outside).filter(|entry| entry.owner.is_none()).map(|entry| entry.id.as_str()).collect()
+        entries
+            .filter(is_outside)
+            .filter(|entry| entry.owner.is_none())
+            .map(|entry| entry.id.as_str())
+            .collect()
     }
 
     /// What becomes of each list that has one of these skills. A plugin is on as long as one of its
     /// skills stays, and until it is off they are all listed.
-    pub fn change(&self, library: &Library, leaving: &[&str], returning: &[&str]) -> Vec<ListChange> {
-        let stays = |id: &str| if library.is_archived(id) { returning.contains(&id) } else { !leaving.contains(&id) };
+    pub fn change(
+        &self,
+        library: &Library,
+        leaving: &[&str],
+        returning: &[&str],
+    ) -> Vec<ListChange> {
+        let stays = |id: &str| {
+            if library.is_archived(id) {
+                returning.contains(&id)
+            } else {
+                !leaving.contains(&id)
+            }
+        };
         let moves = |id: &str| leaving.contains(&id) || returning.contains(&id);
         let flips = |plugin: &&ListedPlugin| {
-            plugin.skills.iter().any(|id| moves(id)) && plugin.is_on != plugin.skills.iter().any(|id| stays(id))
+            plugin.skills.iter().any(|id| moves(id))
+                && plugin.is_on != plugin.skills.iter().any(|id| stays(id))
         };
         let flipped: Vec<_> = self.plugins.iter().filter(flips).collect();
         let after = self.send(|entry| match (&entry.plugin, &entry.owner) {
@@ -92,19 +119,41 @@ impl SkillLists {
             (None, Some(owner)) => stays(owner),
             (None, None) => !entry.is_absent,
         });
-        let agents =
-            |is_on| flipped.iter().filter(|plugin| plugin.is_on == is_on).map(|plugin| plugin.agent_chars).sum();
-        let lists = [(&self.claude.entries, [agents(true), agents(false)]), (&self.codex.entries, [0_usize; 2])];
-        let change = |entries: &[ListEntry], [gone, come]: [usize; 2], before: Listing, after: Listing| {
-            let has_room = |id: &&String| after.described.contains(id) && !leaving.contains(&id.as_str());
-            entries.iter().any(|entry| entry.owner.as_deref().is_some_and(moves)).then(|| ListChange {
-                agent: before.agent.to_owned(),
-                chars_before: before.chars + gone,
-                chars_after: after.chars + come,
-                regained: before.crowded_out.iter().filter(has_room).cloned().collect(),
-            })
+        let agents = |is_on| {
+            flipped
+                .iter()
+                .filter(|plugin| plugin.is_on == is_on)
+                .map(|plugin| plugin.agent_chars)
+                .sum()
         };
+        let lists = [
+            (&self.claude.entries, [agents(true), agents(false)]),
+            (&self.codex.entries, [0_usize; 2]),
+        ];
+        let change =
+            |entries: &[ListEntry], [gone, come]: [usize; 2], before: Listing, after: Listing| {
+                let has_room =
+                    |id: &&String| after.described.contains(id) && !leaving.contains(&id.as_str());
+                entries
+                    .iter()
+                    .any(|entry| entry.owner.as_deref().is_some_and(moves))
+                    .then(|| ListChange {
+                        agent: before.agent.to_owned(),
+                        chars_before: before.chars + gone,
+                        chars_after: after.chars + come,
+                        regained: before
+                            .crowded_out
+                            .iter()
+                            .filter(has_room)
+                            .cloned()
+                            .collect(),
+                    })
+            };
         let pairs = lists.into_iter().zip(self.today().into_iter().zip(after));
-        pairs.filter_map(|((entries, agents), (before, after))| change(entries, agents, before, after)).collect()
+        pairs
+            .filter_map(|((entries, agents), (before, after))| {
+                change(entries, agents, before, after)
+            })
+            .collect()
     }
 }

@@ -12,13 +12,27 @@ impl ListChange {
             return String::new();
         }
         let descriptions = count(self.regained.len(), "description");
-        format!(" That makes room for {descriptions} that it leaves out today: {}.", some_of(&self.regained))
+        format!(
+            " That makes room for {descriptions} that it leaves out today: {}.",
+            some_of(&self.regained)
+        )
     }
 }
 
 impl fmt::Display for ListChange {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (Self { agent, chars_before: before, chars_after: after, .. }, room) = (self, self.room_made());
-        write!(f, "The skill list that {agent} sends on every turn: {before} characters before, {after} after.{room}")
+        let (
+            Self {
+                agent,
+                chars_before: before,
+                chars_after: after,
+                ..
+            },
+            room,
+        ) = (self, self.room_made());
+        write!(
+            f,
+            "The skill list that {agent} sends on every turn: {before} characters before, {after} after.{room}"
+        )
     }
 }

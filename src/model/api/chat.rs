@@ -6,14 +6,20 @@ use std::iter::once;
 use serde_json::{Value, json};
 
 use super::{
-    Api, Feature, ReportedUsage, RequestChoices, StreamedReply, arguments, call_lost, chat_stream, count, data_url,
-    filtered, list, misshapen, only_thinking, split_cached, string, unfinished,
+    Api, Feature, ReportedUsage, RequestChoices, StreamedReply, arguments, call_lost, chat_stream,
+    count, data_url, filtered, list, misshapen, only_thinking, split_cached, string, unfinished,
 };
 use crate::model::api_error::ApiError;
 use crate::model::{Message, ModelReply, ModelRequest, Provider, ToolCall};
 
 // Servers have their own words for why a reply ended. One that is not here is taken for the model's own choice.
-const CUT: &[&str] = &["length", "model_length", "max_tokens", "model_context_window_exceeded", "repetition"];
+const CUT: &[&str] = &[
+    "length",
+    "model_length",
+    "max_tokens",
+    "model_context_window_exceeded",
+    "repetition",
+];
 const FILTERED: &[&str] = &[
     "content_filter",
     "content_filtered",
@@ -24,7 +30,13 @@ const FILTERED: &[&str] = &[
     "safety",
     "sensitive",
 ];
-const BROKEN: &[&str] = &["error", "abort", "network_error", "function_call_filter", "malformed_function_call"];
+const BROKEN: &[&str] = &[
+    "error",
+    "abort",
+    "network_error",
+    "function_call_filter",
+    "malformed_function_call",
+];
 
 pub struct ChatApi {
     pub provider: Provider,
@@ -33,13 +45,26 @@ pub struct ChatApi {
 
 impl Api for ChatApi {
     fn features(&self) -> &'static [Feature] {
-        &[Feature::Streaming, Feature::Images, Feature::MaxTokens, Feature::Schema]
+        &[
+            Feature::Streaming,
+            Feature::Images,
+            Feature::MaxTokens,
+            Feature::Schema,
+        ]
     }
 
-    fn body(&self, request: &ModelRequest, choices: &RequestChoices, features: &[Feature]) -> Value {
+    fn body(
+        &self,
+        request: &ModelRequest,
+        choices: &RequestChoices,
+        features: &[Feature],
+    ) -> Value {
         let mut body = json!({"model": choices.model});
-        body[if features.contains(&Feature::MaxTokens) { "max_tokens" } else { "max_completion_tokens" }] =
-            request.max_tokens.into();
+        body[if features.contains(&Feature::MaxTokens) {
+            "max_tokens"
+        } else {
+            "max_completion_tokens"
+        }] = request.max_tokens.into();
         if !request.tools.is_empty() {
             let tools = request.tools.iter().map(|tool| {
                 json!({"type": "function", "function": {
@@ -50,12 +75,16 @@ impl Api for ChatApi {
             });
             body["tools"] = tools.collect();
         }
-        let system = (!request.system.is_empty()).then(|| json!({"role": "system", "content": request.system}));
+        let system = (!request.system.is_empty())
+            .then(|| json!({"role": "system", "content": request.system}));
         let mut turns: Vec<Value> = request.messages.iter().flat_map(messages).collect();
         if let Some(first) = turns.first_mut().filter(|_| !request.images.is_empty()) {
             let images = request.images.iter();
-            let images = images.map(|image| json!({"type": "image_url", "image_url": {"url": data_url(image)}}));
-            first["content"] = once(json!({"type": "text", "text": first["content"]})).chain(images).collect();
+            let images = images
+                .map(|image| json!({"type": "image_url", "image_url": {"url": data_url(image)}}));
+            first["content"] = once(json!({"type": "text", "text": first["content"]}))
+                .chain(images)
+                .collect();
         }
         body["messages"] = system.into_iter().chain(turns).collect();
         if let Some(effort) = &choices.effort {
@@ -95,7 +124,12 @@ impl Api for ChatApi {
         let mut raw = choice["message"].clone();
         let mut calls = Vec::new();
         // Gemini ends a turn of calls with "stop", so only the calls can tell.
-        for call in raw.get_mut("tool_calls").and_then(Value::as_array_mut).into_iter().flatten() {
+        for call in raw
+            .get_mut("tool_calls")
+            .and_then(Value::as_array_mut)
+            .into_iter()
+            .flatten()
+        {
             if !call["function"].is_object() {
                 return Err(misshapen("Chat Completions", json));
             }
@@ -105,7 +139,8 @@ impl Api for ChatApi {
                 call["id"] = format!("call_{}", self.invented_ids.get()).into();
             }
             // It only tells a stream's pieces apart, and strict servers refuse to take it back.
-            call.as_object_mut().and_then(|call| call.shift_remove("index"));
+            call.as_object_mut()
+                .and_then(|call| call.shift_remove("index"));
             calls.push(ToolCall {
                 id: string(&call["id"]),
                 name: string(&call["function"]["name"]),
@@ -116,8 +151,19 @@ impl Api for ChatApi {
             return Err(call_lost());
         }
         let (cut, ended) = (CUT.contains(&finish), reason == "stop");
-        let reply = ModelReply { text: text(&raw), calls, cut, ended, raw, ..ModelReply::default() };
-        if reply.is_blank() && has_thought(&reply.raw) { Err(only_thinking()) } else { Ok(reply) }
+        let reply = ModelReply {
+            text: text(&raw),
+            calls,
+            cut,
+            ended,
+            raw,
+            ..ModelReply::default()
+        };
+        if reply.is_blank() && has_thought(&reply.raw) {
+            Err(only_thinking())
+        } else {
+            Ok(reply)
+        }
     }
 
     fn usage(&self, json: &Value) -> Option<ReportedUsage> {
@@ -129,15 +175,23 @@ impl Api for ChatApi {
         let cost_usd = openrouter_cost(usage).filter(|_| self.provider == Provider::OpenRouter);
         Some(ReportedUsage {
             cost_usd,
-            ..ReportedUsage::of(split_cached(input, usage, &usage["prompt_tokens_details"], output))
+            ..ReportedUsage::of(split_cached(
+                input,
+                usage,
+                &usage["prompt_tokens_details"],
+                output,
+            ))
         })
     }
 }
 
 fn openrouter_cost(usage: &Value) -> Option<f64> {
     // With the user's own key at the vendor, `cost` is only OpenRouter's fee.
-    let vendor =
-        if usage["is_byok"] == true { usage["cost_details"]["upstream_inference_cost"].as_f64()? } else { 0.0 };
+    let vendor = if usage["is_byok"] == true {
+        usage["cost_details"]["upstream_inference_cost"].as_f64()?
+    } else {
+        0.0
+    };
     Some(usage["cost"].as_f64()? + vendor).filter(|cost| *cost > 0.0)
 }
 
@@ -158,9 +212,11 @@ fn text(message: &Value) -> String {
     let refusal = message["refusal"].as_str().filter(|text| !text.is_empty());
     match content.as_str().filter(|text| !text.is_empty()).or(refusal) {
         Some(text) => text.to_owned(),
-        None => {
-            list(content).iter().filter(|part| !is_thinking(part)).filter_map(|part| part["text"].as_str()).collect()
-        }
+        None => list(content)
+            .iter()
+            .filter(|part| !is_thinking(part))
+            .filter_map(|part| part["text"].as_str())
+            .collect(),
     }
 }
 
@@ -170,6 +226,13 @@ fn is_thinking(part: &Value) -> bool {
 
 fn has_thought(message: &Value) -> bool {
     let is_filled = |value: &Value| !string(value).trim().is_empty() || !list(value).is_empty();
-    ["reasoning", "reasoning_content", "reasoning_details", "thinking"].iter().any(|key| is_filled(&message[key]))
+    [
+        "reasoning",
+        "reasoning_content",
+        "reasoning_details",
+        "thinking",
+    ]
+    .iter()
+    .any(|key| is_filled(&message[key]))
         || list(&message["content"]).iter().any(is_thinking)
 }

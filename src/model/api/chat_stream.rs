@@ -14,18 +14,21 @@ pub fn absorb(reply: &mut StreamedReply, mut chunk: Value) {
     if chunk["usage"].is_object() {
         update(&mut reply.json["usage"], &chunk["usage"]);
     }
-    let is_last_count = chunk["usage"]["completion_tokens"].as_u64() > Some(0) && chunk["choices"][0].is_null();
+    let is_last_count =
+        chunk["usage"]["completion_tokens"].as_u64() > Some(0) && chunk["choices"][0].is_null();
     let choice = &mut reply.json["choices"][0];
     if let Some(Value::Object(piece)) = chunk.pointer_mut("/choices/0") {
         if let Some(delta) = piece.remove("delta").filter(Value::is_object) {
             reply.has_output = true;
             merge(&mut choice["message"], delta);
         }
-        piece.retain(|key, value| matches!(key.as_str(), "finish_reason" | "error") && *value != "");
+        piece
+            .retain(|key, value| matches!(key.as_str(), "finish_reason" | "error") && *value != "");
         update(choice, &std::mem::take(piece).into());
     }
     // A gateway may add `[DONE]` to a stream that broke, so that alone proves nothing.
-    reply.is_whole |= choice["finish_reason"].is_string() || !choice["error"].is_null() || is_last_count;
+    reply.is_whole |=
+        choice["finish_reason"].is_string() || !choice["error"].is_null() || is_last_count;
 }
 
 fn merge(whole: &mut Value, piece: Value) {
@@ -37,7 +40,10 @@ fn merge(whole: &mut Value, piece: Value) {
                 let known = field(whole, &key);
                 let is_named = known.as_str().is_some_and(|label| !label.is_empty());
                 // A name alone may come in parts.
-                if !(LABELS.contains(&key.as_str()) && is_named && (key != "name" || *known == value)) {
+                if !(LABELS.contains(&key.as_str())
+                    && is_named
+                    && (key != "name" || *known == value))
+                {
                     merge(known, value);
                 }
             }
@@ -49,7 +55,10 @@ fn merge(whole: &mut Value, piece: Value) {
                 _ => Vec::new(),
             };
             for piece in pieces {
-                match items.iter().rposition(|item| item["index"] == piece["index"] || piece["index"].is_null()) {
+                match items
+                    .iter()
+                    .rposition(|item| item["index"] == piece["index"] || piece["index"].is_null())
+                {
                     Some(last) if continues(&items[last], &piece) => merge(&mut items[last], piece),
                     _ => items.push(piece),
                 }
@@ -57,7 +66,9 @@ fn merge(whole: &mut Value, piece: Value) {
             *whole = items.into();
         }
         // Mistral sends its thinking as parts, and then its answer as a string.
-        (Value::Array(parts), Value::String(text)) => parts.extend((!text.is_empty()).then(|| text_part(text))),
+        (Value::Array(parts), Value::String(text)) => {
+            parts.extend((!text.is_empty()).then(|| text_part(text)))
+        }
         (whole, piece) => *whole = piece,
     }
 }
@@ -74,8 +85,13 @@ fn continues(item: &Value, piece: &Value) -> bool {
     if !call.is_object() {
         return piece["index"].is_number() && !differs("id") && !differs("type");
     }
-    let is_complete = || call["arguments"].as_str().is_none_or(|text| serde_json::from_str::<Value>(text).is_ok());
-    let starts_over = (given(&more["arguments"]) || more["arguments"].is_object()) && !call["arguments"].is_null();
+    let is_complete = || {
+        call["arguments"]
+            .as_str()
+            .is_none_or(|text| serde_json::from_str::<Value>(text).is_ok())
+    };
+    let starts_over = (given(&more["arguments"]) || more["arguments"].is_object())
+        && !call["arguments"].is_null();
     !(given(&more["name"]) && (differs("id") || (starts_over && is_complete())))
 }
 
@@ -86,7 +102,9 @@ mod tests {
 
     fn message(deltas: &[Value]) -> Value {
         let mut reply = StreamedReply::default();
-        deltas.iter().for_each(|delta| absorb(&mut reply, json!({"choices": [{"delta": delta}]})));
+        deltas
+            .iter()
+            .for_each(|delta| absorb(&mut reply, json!({"choices": [{"delta": delta}]})));
         reply.json["choices"][0]["message"].take()
     }
 
@@ -95,21 +113,46 @@ mod tests {
         let piece = |index: Value, id: &str, name: &str, arguments: &str| json!({"role": "assistant", "tool_calls": [{"index": index, "id": id, "function": {"name": name, "arguments": arguments}}]});
         let (none, zero, one) = (|| Value::Null, || json!(0), || json!(1));
         for deltas in [
-            vec![piece(zero(), "a", "Read", "["), piece(one(), "b", "Read", "[2]"), piece(zero(), "", "", "1]")],
-            vec![piece(zero(), "a", "Read", "["), piece(zero(), "a", "Read", "1]"), piece(zero(), "b", "Read", "[2]")],
-            vec![piece(none(), "", "Read", "[1]"), piece(none(), "", "Read", "[2"), piece(none(), "", "", "]")],
+            vec![
+                piece(zero(), "a", "Read", "["),
+                piece(one(), "b", "Read", "[2]"),
+                piece(zero(), "", "", "1]"),
+            ],
+            vec![
+                piece(zero(), "a", "Read", "["),
+                piece(zero(), "a", "Read", "1]"),
+                piece(zero(), "b", "Read", "[2]"),
+            ],
+            vec![
+                piece(none(), "", "Read", "[1]"),
+                piece(none(), "", "Read", "[2"),
+                piece(none(), "", "", "]"),
+            ],
         ] {
             let message = message(&deltas);
-            let calls = Value::from_iter(list(&message["tool_calls"]).iter().map(|call| call["function"].clone()));
-            assert_eq!(calls, json!([{"name": "Read", "arguments": "[1]"}, {"name": "Read", "arguments": "[2]"}]));
+            let calls = Value::from_iter(
+                list(&message["tool_calls"])
+                    .iter()
+                    .map(|call| call["function"].clone()),
+            );
+            assert_eq!(
+                calls,
+                json!([{"name": "Read", "arguments": "[1]"}, {"name": "Read", "arguments": "[2]"}])
+            );
             assert_eq!(message["role"], "assistant");
         }
     }
 
     #[test]
     fn a_running_count_of_tokens_does_not_end_a_stream_and_the_last_one_does() {
-        let (mut reply, usage) = (StreamedReply::default(), json!({"prompt_tokens": 9, "completion_tokens": 2}));
-        absorb(&mut reply, json!({"choices": [{"delta": {"content": "Ha"}}], "usage": usage}));
+        let (mut reply, usage) = (
+            StreamedReply::default(),
+            json!({"prompt_tokens": 9, "completion_tokens": 2}),
+        );
+        absorb(
+            &mut reply,
+            json!({"choices": [{"delta": {"content": "Ha"}}], "usage": usage}),
+        );
         absorb(&mut reply, "[DONE]".into());
         assert!(!reply.is_whole);
         absorb(&mut reply, json!({"choices": [], "usage": usage}));
@@ -123,7 +166,11 @@ mod tests {
             json!({"index": 0, "type": "reasoning.text", "text": "m", "signature": "s"}),
             json!({"index": 0, "type": "reasoning.encrypted", "data": "x"}),
         ];
-        let message = message(&details.clone().map(|detail| json!({"reasoning_details": [detail]})));
+        let message = message(
+            &details
+                .clone()
+                .map(|detail| json!({"reasoning_details": [detail]})),
+        );
         let joined = json!({"index": 0, "type": "reasoning.text", "text": "Hm", "signature": "s"});
         assert_eq!(message["reasoning_details"], json!([joined, details[2]]));
     }

@@ -28,7 +28,9 @@ impl Feature {
         match self {
             Self::Images => !request.images.is_empty(),
             Self::AdaptiveThinking => request.thinking,
-            Self::BudgetedThinking => request.thinking && request.max_tokens > LEAST_THINKING_TOKENS,
+            Self::BudgetedThinking => {
+                request.thinking && request.max_tokens > LEAST_THINKING_TOKENS
+            }
             Self::Schema => request.schema.is_some(),
             Self::Streaming | Self::ServiceTier | Self::CacheBreakpoint | Self::MaxTokens => true,
         }
@@ -37,15 +39,28 @@ impl Feature {
     fn is_named_in(self, complaint: &str) -> bool {
         let names: &[&str] = match self {
             Self::Streaming => &["stream", "streaming", "stream_options", "include_usage"],
-            Self::Images => &["image", "images", "image_url", "input_image", "vision", "multimodal"],
+            Self::Images => &[
+                "image",
+                "images",
+                "image_url",
+                "input_image",
+                "vision",
+                "multimodal",
+            ],
             Self::AdaptiveThinking | Self::BudgetedThinking => &["thinking"],
             Self::ServiceTier => &["service_tier"],
-            Self::CacheBreakpoint => &["prompt_cache_breakpoint", "prompt_cache_options", "developer"],
+            Self::CacheBreakpoint => &[
+                "prompt_cache_breakpoint",
+                "prompt_cache_options",
+                "developer",
+            ],
             Self::MaxTokens if complaint.contains("not supported") => &["max_completion_tokens"],
             Self::MaxTokens => &[],
             Self::Schema => &["schema", "json_schema", "response_format"],
         };
-        complaint.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| names.contains(&word))
+        complaint
+            .split(|c: char| !c.is_alphanumeric() && c != '_')
+            .any(|word| names.contains(&word))
     }
 }
 
@@ -59,11 +74,16 @@ impl FeatureSupport {
     }
 
     pub fn choose(&self, offered: &[Feature], request: &ModelRequest) -> Vec<Feature> {
-        offered.iter().copied().filter(|&feature| feature.is_wanted(request) && self.allows(feature)).collect()
+        offered
+            .iter()
+            .copied()
+            .filter(|&feature| feature.is_wanted(request) && self.allows(feature))
+            .collect()
     }
 
     pub fn accept(&self, sent: &[Feature]) {
-        sent.iter().for_each(|&feature| _ = self.0.borrow_mut().entry(feature).or_insert(true));
+        sent.iter()
+            .for_each(|&feature| _ = self.0.borrow_mut().entry(feature).or_insert(true));
     }
 
     pub fn give_up(&self, feature: Feature) {
@@ -77,9 +97,13 @@ impl FeatureSupport {
         let is_invalid = error.cause == Cause::Request && matches!(error.status, Some(400 | 422));
         sent.iter().copied().find(|&feature| match feature {
             // OpenRouter says it with a 404, and llama.cpp with a 500.
-            Feature::Images => error.status.is_some() && !has_worked(feature) && feature.is_named_in(&complaint),
+            Feature::Images => {
+                error.status.is_some() && !has_worked(feature) && feature.is_named_in(&complaint)
+            }
             // Schemas differ from call to call, and servers have many words for refusing one.
-            Feature::Schema => is_invalid && (!has_worked(feature) || feature.is_named_in(&complaint)),
+            Feature::Schema => {
+                is_invalid && (!has_worked(feature) || feature.is_named_in(&complaint))
+            }
             _ => is_invalid && !has_worked(feature) && feature.is_named_in(&complaint),
         })
     }
@@ -91,15 +115,27 @@ mod tests {
 
     fn blamed(support: &FeatureSupport, status: u16, complaint: &str) -> Option<Feature> {
         let error = ApiError::of_status(status, &Default::default(), complaint, "the server", None);
-        support.to_blame(&[Feature::Streaming, Feature::Images, Feature::Schema], &error)
+        support.to_blame(
+            &[Feature::Streaming, Feature::Images, Feature::Schema],
+            &error,
+        )
     }
 
     #[test]
     fn a_feature_is_blamed_by_its_name_and_an_untried_schema_for_any_refusal() {
         let support = FeatureSupport::default();
-        assert_eq!(blamed(&support, 400, "You must be verified to stream"), Some(Feature::Streaming));
-        assert_eq!(blamed(&support, 404, "No endpoints support image input"), Some(Feature::Images));
-        assert_eq!(blamed(&support, 400, "The upstream found no grammar"), Some(Feature::Schema));
+        assert_eq!(
+            blamed(&support, 400, "You must be verified to stream"),
+            Some(Feature::Streaming)
+        );
+        assert_eq!(
+            blamed(&support, 404, "No endpoints support image input"),
+            Some(Feature::Images)
+        );
+        assert_eq!(
+            blamed(&support, 400, "The upstream found no grammar"),
+            Some(Feature::Schema)
+        );
         assert_eq!(blamed(&support, 503, "The stream has no schema"), None);
     }
 
@@ -107,7 +143,13 @@ mod tests {
     fn what_has_worked_is_not_blamed_but_for_a_schema_by_name() {
         let support = FeatureSupport::default();
         support.accept(&[Feature::Streaming, Feature::Images, Feature::Schema]);
-        assert_eq!(blamed(&support, 400, "This image is too long to stream"), None);
-        assert_eq!(blamed(&support, 400, "Invalid schema"), Some(Feature::Schema));
+        assert_eq!(
+            blamed(&support, 400, "This image is too long to stream"),
+            None
+        );
+        assert_eq!(
+            blamed(&support, 400, "Invalid schema"),
+            Some(Feature::Schema)
+        );
     }
 }

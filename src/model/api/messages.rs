@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{
-    Api, Feature, ReportedUsage, RequestChoices, StreamedReply, append, base64, call_lost, count, field, filtered,
-    list, misshapen, only_thinking, push, string, unfinished, update,
+    Api, Feature, ReportedUsage, RequestChoices, StreamedReply, append, base64, call_lost, count,
+    field, filtered, list, misshapen, only_thinking, push, string, unfinished, update,
 };
 use crate::base::record::Tokens;
 use crate::model::api_error::ApiError;
@@ -17,15 +17,27 @@ pub struct MessagesApi;
 
 impl Api for MessagesApi {
     fn features(&self) -> &'static [Feature] {
-        &[Feature::Streaming, Feature::Images, Feature::AdaptiveThinking, Feature::BudgetedThinking, Feature::Schema]
+        &[
+            Feature::Streaming,
+            Feature::Images,
+            Feature::AdaptiveThinking,
+            Feature::BudgetedThinking,
+            Feature::Schema,
+        ]
     }
 
-    fn body(&self, request: &ModelRequest, choices: &RequestChoices, features: &[Feature]) -> Value {
+    fn body(
+        &self,
+        request: &ModelRequest,
+        choices: &RequestChoices,
+        features: &[Feature],
+    ) -> Value {
         let cached = || json!({"type": "ephemeral"});
         let mut messages: Vec<Value> = request.messages.iter().map(message).collect();
         // A turn that the model left empty is refused when it is sent back.
         messages.retain(|message| !list(&message["content"]).is_empty());
-        if let Some(Value::Array(blocks)) = messages.first_mut().map(|first| &mut first["content"]) {
+        if let Some(Value::Array(blocks)) = messages.first_mut().map(|first| &mut first["content"])
+        {
             blocks.extend(request.images.iter().map(|image| {
                 json!({"type": "image", "source": {"type": "base64", "media_type": image.media_type, "data": base64(image)}})
             }));
@@ -33,13 +45,16 @@ impl Api for MessagesApi {
         // Writing to the cache costs extra, and pays only if a turn may follow.
         if !request.tools.is_empty()
             && let Some(last) = messages.last_mut()
-            && let Some(block) = last["content"].as_array_mut().and_then(|blocks| blocks.last_mut())
+            && let Some(block) = last["content"]
+                .as_array_mut()
+                .and_then(|blocks| blocks.last_mut())
         {
             block["cache_control"] = cached();
         }
         let mut body = json!({"model": choices.model, "max_tokens": request.max_tokens});
         if !request.system.is_empty() {
-            body["system"] = json!([{"type": "text", "text": request.system, "cache_control": cached()}]);
+            body["system"] =
+                json!([{"type": "text", "text": request.system, "cache_control": cached()}]);
         }
         if !request.tools.is_empty() {
             let tools = request.tools.iter();
@@ -52,7 +67,8 @@ impl Api for MessagesApi {
             body["output_config"] = json!({"effort": effort});
         }
         if features.contains(&Feature::Schema) {
-            body["output_config"]["format"] = json!({"type": "json_schema", "schema": request.schema});
+            body["output_config"]["format"] =
+                json!({"type": "json_schema", "schema": request.schema});
         }
         // Both as Claude Code sends them.
         if features.contains(&Feature::AdaptiveThinking) {
@@ -87,8 +103,13 @@ impl Api for MessagesApi {
     }
 
     fn reply(&self, json: &Value) -> Result<ModelReply, ApiError> {
-        let blocks = json["content"].as_array().ok_or_else(|| misshapen("Messages", json))?;
-        let mut reply = ModelReply { raw: json["content"].clone(), ..ModelReply::default() };
+        let blocks = json["content"]
+            .as_array()
+            .ok_or_else(|| misshapen("Messages", json))?;
+        let mut reply = ModelReply {
+            raw: json["content"].clone(),
+            ..ModelReply::default()
+        };
         for block in blocks {
             match block["type"].as_str() {
                 Some("text") => reply.text += block["text"].as_str().unwrap_or_default(),
@@ -104,15 +125,23 @@ impl Api for MessagesApi {
             Some("max_tokens" | "model_context_window_exceeded") => reply.cut = true,
             Some("end_turn") => reply.ended = true,
             Some("refusal") => return Err(filtered(json["stop_details"]["category"].as_str())),
-            Some(reason @ ("schema_enforcement_failed" | "pause_turn")) => return Err(unfinished(reason)),
+            Some(reason @ ("schema_enforcement_failed" | "pause_turn")) => {
+                return Err(unfinished(reason));
+            }
             Some("tool_use") if reply.calls.is_empty() => return Err(call_lost()),
             _ => {}
         }
-        if !reply.cut && blocks.iter().any(|block| block.get("partial_json").is_some()) {
+        if !reply.cut
+            && blocks
+                .iter()
+                .any(|block| block.get("partial_json").is_some())
+        {
             return Err(call_lost());
         }
         // Hidden thinking comes before every reply, even a deliberate silence.
-        let has_thought = blocks.iter().any(|block| !string(&block["thinking"]).trim().is_empty())
+        let has_thought = blocks
+            .iter()
+            .any(|block| !string(&block["thinking"]).trim().is_empty())
             || (!blocks.is_empty() && blocks.iter().all(|block| block["type"] != "text"));
         if has_thought && reply.is_blank() {
             return Err(only_thinking());
@@ -128,8 +157,15 @@ impl Api for MessagesApi {
             cache_write: count(&usage["cache_creation_input_tokens"]).unwrap_or(0),
             output: count(&usage["output_tokens"])?,
         };
-        let premium = if usage["inference_geo"] == "us" { US_PREMIUM } else { 1.0 };
-        Some(ReportedUsage { premium, ..ReportedUsage::of(tokens) })
+        let premium = if usage["inference_geo"] == "us" {
+            US_PREMIUM
+        } else {
+            1.0
+        };
+        Some(ReportedUsage {
+            premium,
+            ..ReportedUsage::of(tokens)
+        })
     }
 }
 
@@ -143,13 +179,17 @@ fn extend_block(block: &mut Value, delta: &Value) {
         Some("citations_delta") => push(field(block, "citations"), delta["citation"].clone()),
         Some(_) => {}
         None => {
-            let Some(text) = block["partial_json"].as_str() else { return };
+            let Some(text) = block["partial_json"].as_str() else {
+                return;
+            };
             match serde_json::from_str(text) {
                 Ok(input) => block["input"] = input,
                 Err(_) if text.is_empty() => {}
                 Err(_) => return,
             }
-            block.as_object_mut().and_then(|block| block.shift_remove("partial_json"));
+            block
+                .as_object_mut()
+                .and_then(|block| block.shift_remove("partial_json"));
         }
     }
 }
@@ -161,8 +201,19 @@ fn message(message: &Message) -> Value {
         Message::Assistant(reply) => match reply.raw.as_array() {
             // The API sends empty text blocks at times, yet refuses to take one.
             Some(blocks) => {
-                let is_blank = |block: &Value| block["text"].as_str().is_some_and(|text| text.trim().is_empty());
-                ("assistant", blocks.iter().filter(|block| !is_blank(block)).cloned().collect())
+                let is_blank = |block: &Value| {
+                    block["text"]
+                        .as_str()
+                        .is_some_and(|text| text.trim().is_empty())
+                };
+                (
+                    "assistant",
+                    blocks
+                        .iter()
+                        .filter(|block| !is_blank(block))
+                        .cloned()
+                        .collect(),
+                )
             }
             None => ("assistant", text(&reply.text)),
         },

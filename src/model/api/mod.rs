@@ -20,7 +20,8 @@ pub trait Api {
     /// What it can ask for that not every server or model takes.
     fn features(&self) -> &'static [Feature];
 
-    fn body(&self, request: &ModelRequest, choices: &RequestChoices, features: &[Feature]) -> Value;
+    fn body(&self, request: &ModelRequest, choices: &RequestChoices, features: &[Feature])
+    -> Value;
 
     /// Adds one event of a stream to the reply so far.
     fn absorb(&self, reply: &mut StreamedReply, event: Value);
@@ -50,7 +51,11 @@ pub struct ReportedUsage {
 
 impl ReportedUsage {
     fn of(tokens: Tokens) -> Self {
-        Self { tokens, cost_usd: None, premium: 1.0 }
+        Self {
+            tokens,
+            cost_usd: None,
+            premium: 1.0,
+        }
     }
 }
 
@@ -65,7 +70,10 @@ pub fn of(provider: Provider) -> Box<dyn Api> {
     match provider {
         Provider::Anthropic => Box::new(messages::MessagesApi),
         Provider::OpenAi => Box::new(responses::ResponsesApi),
-        provider => Box::new(chat::ChatApi { provider, invented_ids: 0.into() }),
+        provider => Box::new(chat::ChatApi {
+            provider,
+            invented_ids: 0.into(),
+        }),
     }
 }
 
@@ -79,17 +87,36 @@ fn list(value: &Value) -> &[Value] {
 
 /// A token count. Some servers write `512.0`; the cap keeps sums from wrapping.
 fn count(value: &Value) -> Option<u64> {
-    value.as_f64().filter(|count| *count >= 0.0).map(|count| u64::from(count as u32))
+    value
+        .as_f64()
+        .filter(|count| *count >= 0.0)
+        .map(|count| u64::from(count as u32))
 }
 
 /// Splits an input count that includes the cached tokens, as OpenAI's do. Its imitators have their own names for them.
 fn split_cached(input: u64, usage: &Value, details: &Value, output: u64) -> Tokens {
     let most = |names: &[&str]| {
-        names.iter().flat_map(|name| [&usage[name], &details[name]]).filter_map(count).max().unwrap_or(0)
+        names
+            .iter()
+            .flat_map(|name| [&usage[name], &details[name]])
+            .filter_map(count)
+            .max()
+            .unwrap_or(0)
     };
-    let cache_read = most(&["cached_tokens", "prompt_cache_hit_tokens", "cache_read_input_tokens"]).min(input);
-    let cache_write = most(&["cache_write_tokens", "cache_creation_input_tokens"]).min(input - cache_read);
-    Tokens { input: input - cache_read - cache_write, cache_read, cache_write, output }
+    let cache_read = most(&[
+        "cached_tokens",
+        "prompt_cache_hit_tokens",
+        "cache_read_input_tokens",
+    ])
+    .min(input);
+    let cache_write =
+        most(&["cache_write_tokens", "cache_creation_input_tokens"]).min(input - cache_read);
+    Tokens {
+        input: input - cache_read - cache_write,
+        cache_read,
+        cache_write,
+        output,
+    }
 }
 
 /// Arguments that are not JSON are the model's mistake, for the tool to report.
@@ -102,7 +129,10 @@ fn arguments(value: &Value) -> Value {
 }
 
 fn misshapen(api: &str, json: &Value) -> ApiError {
-    Cause::Unusable.error(format!("the reply is not in the {api} format: {}", quote(&json.to_string())))
+    Cause::Unusable.error(format!(
+        "the reply is not in the {api} format: {}",
+        quote(&json.to_string())
+    ))
 }
 
 fn unfinished(reason: &str) -> ApiError {
@@ -120,8 +150,12 @@ fn only_thinking() -> ApiError {
 
 /// `reason` is the provider's name for the filter, where it gives one.
 fn filtered(reason: Option<&str>) -> ApiError {
-    let reason = reason.map(|reason| format!(" ({})", quote(reason))).unwrap_or_default();
-    Cause::Request.error(format!("the provider's content filter withheld the reply{reason}"))
+    let reason = reason
+        .map(|reason| format!(" ({})", quote(reason)))
+        .unwrap_or_default();
+    Cause::Request.error(format!(
+        "the provider's content filter withheld the reply{reason}"
+    ))
 }
 
 fn base64(image: &Image) -> String {
@@ -157,7 +191,12 @@ fn push(list: &mut Value, item: Value) {
 
 /// Copies the fields of `newer` that are not null.
 fn update(object: &mut Value, newer: &Value) {
-    for (key, value) in newer.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()) {
+    for (key, value) in newer
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(_, value)| !value.is_null())
+    {
         *field(object, key) = value.clone();
     }
 }
@@ -175,20 +214,53 @@ mod tests {
         let request = ModelRequest {
             messages: vec![Message::User("Look.".into())],
             schema: Some(schema.clone().into()),
-            images: vec![Image { media_type: "image/png", bytes: b"png".into() }],
+            images: vec![Image {
+                media_type: "image/png",
+                bytes: b"png".into(),
+            }],
             ..ModelRequest::default()
         };
-        let choices = RequestChoices { model: "any".into(), temperature: None, effort: Some("low".into()) };
+        let choices = RequestChoices {
+            model: "any".into(),
+            temperature: None,
+            effort: Some("low".into()),
+        };
         let url = "data:image/png;base64,cG5n";
         for (provider, schema_at, image_at, image) in [
-            (Provider::Anthropic, "/output_config/format/schema", "/messages/0/content/1/source/data", "cG5n"),
-            (Provider::OpenAi, "/text/format/schema", "/input/0/content/1/image_url", url),
-            (Provider::Compat, "/response_format/json_schema/schema", "/messages/0/content/1/image_url/url", url),
+            (
+                Provider::Anthropic,
+                "/output_config/format/schema",
+                "/messages/0/content/1/source/data",
+                "cG5n",
+            ),
+            (
+                Provider::OpenAi,
+                "/text/format/schema",
+                "/input/0/content/1/image_url",
+                url,
+            ),
+            (
+                Provider::Compat,
+                "/response_format/json_schema/schema",
+                "/messages/0/content/1/image_url/url",
+                url,
+            ),
         ] {
             let body = of(provider).body(&request, &choices, &[Feature::Schema, Feature::Images]);
-            assert_eq!((body.pointer(schema_at), body.pointer(image_at)), (Some(&schema), Some(&json!(image))));
-            assert!(body.to_string().contains("Look.") && body.to_string().contains("low"), "{body}");
-            assert_eq!(of(provider).body(&request, &choices, &[]).pointer(schema_at), None);
+            assert_eq!(
+                (body.pointer(schema_at), body.pointer(image_at)),
+                (Some(&schema), Some(&json!(image)))
+            );
+            assert!(
+                body.to_string().contains("Look.") && body.to_string().contains("low"),
+                "{body}"
+            );
+            assert_eq!(
+                of(provider)
+                    .body(&request, &choices, &[])
+                    .pointer(schema_at),
+                None
+            );
         }
     }
 }

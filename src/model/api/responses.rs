@@ -5,8 +5,8 @@ use std::iter::once;
 use serde_json::{Value, json};
 
 use super::{
-    Api, Feature, ReportedUsage, RequestChoices, StreamedReply, arguments, count, data_url, field, filtered, list,
-    misshapen, only_thinking, push, split_cached, string, unfinished,
+    Api, Feature, ReportedUsage, RequestChoices, StreamedReply, arguments, count, data_url, field,
+    filtered, list, misshapen, only_thinking, push, split_cached, string, unfinished,
 };
 use crate::model::api_error::ApiError;
 use crate::model::{Message, ModelReply, ModelRequest, ToolCall};
@@ -15,10 +15,21 @@ pub struct ResponsesApi;
 
 impl Api for ResponsesApi {
     fn features(&self) -> &'static [Feature] {
-        &[Feature::Streaming, Feature::Images, Feature::ServiceTier, Feature::CacheBreakpoint, Feature::Schema]
+        &[
+            Feature::Streaming,
+            Feature::Images,
+            Feature::ServiceTier,
+            Feature::CacheBreakpoint,
+            Feature::Schema,
+        ]
     }
 
-    fn body(&self, request: &ModelRequest, choices: &RequestChoices, features: &[Feature]) -> Value {
+    fn body(
+        &self,
+        request: &ModelRequest,
+        choices: &RequestChoices,
+        features: &[Feature],
+    ) -> Value {
         // Left to its default, `store` keeps the user's files with the vendor.
         let mut body = json!({"model": choices.model, "max_output_tokens": request.max_tokens, "store": false});
         // A project's own default may be a tier that costs twice the list price.
@@ -30,12 +41,13 @@ impl Api for ResponsesApi {
             let images = request.images.iter();
             let images =
                 images.map(|image| json!({"type": "input_image", "image_url": data_url(image), "detail": "high"}));
-            first["content"] = once(json!({"type": "input_text", "text": first["content"]})).chain(images).collect();
+            first["content"] = once(json!({"type": "input_text", "text": first["content"]}))
+                .chain(images)
+                .collect();
         }
         if !request.system.is_empty() && features.contains(&Feature::CacheBreakpoint) {
             // OpenAI's own breakpoint is at the last message, so each trial would pay to write the shared prefix again.
-            let text =
-                json!({"type": "input_text", "text": request.system, "prompt_cache_breakpoint": {"mode": "explicit"}});
+            let text = json!({"type": "input_text", "text": request.system, "prompt_cache_breakpoint": {"mode": "explicit"}});
             input.insert(0, json!({"role": "developer", "content": [text]}));
             // That one pays only if a turn may follow.
             if request.tools.is_empty() {
@@ -62,8 +74,7 @@ impl Api for ResponsesApi {
             body["reasoning"] = json!({"effort": effort});
         }
         if features.contains(&Feature::Schema) {
-            body["text"] =
-                json!({"format": {"type": "json_schema", "name": "reply", "schema": request.schema, "strict": true}});
+            body["text"] = json!({"format": {"type": "json_schema", "name": "reply", "schema": request.schema, "strict": true}});
         }
         body
     }
@@ -73,7 +84,9 @@ impl Api for ResponsesApi {
         let kind = string(&event["type"]);
         reply.has_output |= event.get("output_index").is_some();
         match kind.as_str() {
-            "response.output_item.done" => push(field(&mut reply.json, "output"), event["item"].take()),
+            "response.output_item.done" => {
+                push(field(&mut reply.json, "output"), event["item"].take())
+            }
             "response.completed" | "response.incomplete" | "response.failed" => {
                 let mut whole = event["response"].take();
                 // Some gateways leave out the items that they have sent already.
@@ -87,7 +100,9 @@ impl Api for ResponsesApi {
     }
 
     fn reply(&self, json: &Value) -> Result<ModelReply, ApiError> {
-        let output = json["output"].as_array().ok_or_else(|| misshapen("Responses", json))?;
+        let output = json["output"]
+            .as_array()
+            .ok_or_else(|| misshapen("Responses", json))?;
         let reason = json["incomplete_details"]["reason"].as_str();
         let cut = match (json["status"].as_str(), reason) {
             (Some("completed") | None, _) => false,
@@ -117,15 +132,29 @@ impl Api for ResponsesApi {
             ..ModelReply::default()
         };
         // Hidden thinking comes before every reply, even a deliberate silence.
-        let is_shown = |item: &Value| !list(&item["summary"]).is_empty() || !list(&item["content"]).is_empty();
-        let has_thought = of_type("reasoning").any(|item| is_shown(item) || of_type("message").next().is_none());
-        if has_thought && reply.is_blank() { Err(only_thinking()) } else { Ok(reply) }
+        let is_shown =
+            |item: &Value| !list(&item["summary"]).is_empty() || !list(&item["content"]).is_empty();
+        let has_thought =
+            of_type("reasoning").any(|item| is_shown(item) || of_type("message").next().is_none());
+        if has_thought && reply.is_blank() {
+            Err(only_thinking())
+        } else {
+            Ok(reply)
+        }
     }
 
     fn usage(&self, json: &Value) -> Option<ReportedUsage> {
         let usage = &json["usage"];
-        let (input, output) = (count(&usage["input_tokens"])?, count(&usage["output_tokens"])?);
-        Some(ReportedUsage::of(split_cached(input, usage, &usage["input_tokens_details"], output)))
+        let (input, output) = (
+            count(&usage["input_tokens"])?,
+            count(&usage["output_tokens"])?,
+        );
+        Some(ReportedUsage::of(split_cached(
+            input,
+            usage,
+            &usage["input_tokens_details"],
+            output,
+        )))
     }
 }
 

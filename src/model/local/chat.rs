@@ -19,7 +19,14 @@ pub fn turns(request: &ModelRequest) -> Result<Vec<String>, TrialError> {
         return Err(no_tools());
     }
     let turn = |role: &str, content: &str| format!("{role}\n{}", text::nfc(content));
-    let mut turns = vec![turn("system", if request.system.is_empty() { USUAL_SYSTEM } else { &request.system })];
+    let mut turns = vec![turn(
+        "system",
+        if request.system.is_empty() {
+            USUAL_SYSTEM
+        } else {
+            &request.system
+        },
+    )];
     for message in &request.messages {
         turns.push(match message {
             Message::User(content) => turn("user", content),
@@ -41,18 +48,29 @@ pub struct ChatTemplate {
 
 impl ChatTemplate {
     pub fn load(path: &Path) -> Result<Self> {
-        let mut tokenizer =
-            Tokenizer::from_file(path).map_err(|error| anyhow!("cannot load {}: {error}", shown(path)))?;
+        let mut tokenizer = Tokenizer::from_file(path)
+            .map_err(|error| anyhow!("cannot load {}: {error}", shown(path)))?;
         // A marker typed in a skill or a request stays text, and cannot end its turn.
         tokenizer.set_encode_special_tokens(true);
         // A fine-tune's file often keeps these from training; they would silently reshape prompts.
-        tokenizer.with_padding(None).with_truncation(None).map_err(anyhow::Error::from_boxed)?;
+        tokenizer
+            .with_padding(None)
+            .with_truncation(None)
+            .map_err(anyhow::Error::from_boxed)?;
         let marker = |name| {
-            let missing =
-                || format!("{} has no {name}: only models that chat as SmolLM2 does are supported", shown(path));
+            let missing = || {
+                format!(
+                    "{} has no {name}: only models that chat as SmolLM2 does are supported",
+                    shown(path)
+                )
+            };
             tokenizer.token_to_id(name).with_context(missing)
         };
-        Ok(Self { start_token: marker("<|im_start|>")?, end_token: marker("<|im_end|>")?, tokenizer })
+        Ok(Self {
+            start_token: marker("<|im_start|>")?,
+            end_token: marker("<|im_end|>")?,
+            tokenizer,
+        })
     }
 
     pub fn encode(&self, turns: &[String]) -> tokenizers::Result<Vec<u32>> {

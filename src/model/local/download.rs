@@ -22,25 +22,63 @@ const SILENCE: Duration = Duration::from_secs(120);
 const TRIES: u32 = 3;
 
 pub fn fetch(model: &PinnedModel, dir: &Path) -> Result<()> {
-    let missing =
-        || -> Vec<&PinnedFile> { model.files.iter().filter(|file| size(&dir.join(file.name)) != file.size).collect() };
+    let missing = || -> Vec<&PinnedFile> {
+        model
+            .files
+            .iter()
+            .filter(|file| size(&dir.join(file.name)) != file.size)
+            .collect()
+    };
     // Looking before locking lets a finished store be read-only.
     if missing().is_empty() {
         return Ok(());
     }
     let total = missing().iter().map(|file| file.size).sum();
-    note(&format!("Downloading {} ({}), once, to {}", model.name, DecimalBytes(total), shown(dir)));
+    note(&format!(
+        "Downloading {} ({}), once, to {}",
+        model.name,
+        DecimalBytes(total),
+        shown(dir)
+    ));
     let _lock = lock(dir)?;
 
-    let hub = std::env::var("HF_ENDPOINT").ok().filter(|hub| !hub.is_empty()).unwrap_or_else(|| HUB.to_owned());
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let client = http::builder().connect_timeout(SILENCE).read_timeout(SILENCE).build()?;
+    let hub = std::env::var("HF_ENDPOINT")
+        .ok()
+        .filter(|hub| !hub.is_empty())
+        .unwrap_or_else(|| HUB.to_owned());
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
+    let client = http::builder()
+        .connect_timeout(SILENCE)
+        .read_timeout(SILENCE)
+        .build()?;
     // Another process may have fetched some while we waited for the lock.
     for file in missing() {
-        let url = format!("{}/{}/resolve/{}/{}", hub.trim_end_matches('/'), model.repository, model.commit, file.name);
-        let style = ProgressStyle::with_template("{msg} {wide_bar} {decimal_bytes}/{decimal_total_bytes} {eta}")?;
-        let bar = BARS.add(ProgressBar::new(file.size).with_style(style).with_message(file.name));
-        let result = runtime.block_on(Download { client: &client, url, file, bar: &bar }.save(dir));
+        let url = format!(
+            "{}/{}/resolve/{}/{}",
+            hub.trim_end_matches('/'),
+            model.repository,
+            model.commit,
+            file.name
+        );
+        let style = ProgressStyle::with_template(
+            "{msg} {wide_bar} {decimal_bytes}/{decimal_total_bytes} {eta}",
+        )?;
+        let bar = BARS.add(
+            ProgressBar::new(file.size)
+                .with_style(style)
+                .with_message(file.name),
+        );
+        let result = runtime.block_on(
+            Download {
+                client: &client,
+                url,
+                file,
+                bar: &bar,
+            }
+            .save(dir),
+        );
         bar.finish_and_clear();
         if let Err(error) = result {
             bail!(
@@ -72,7 +110,11 @@ impl Download<'_> {
         while size(&part) < self.file.size
             && let Err(error) = self.extend(&part).await
         {
-            fruitless = if size(&part) > furthest { 0 } else { fruitless + 1 };
+            fruitless = if size(&part) > furthest {
+                0
+            } else {
+                fruitless + 1
+            };
             furthest = furthest.max(size(&part));
             if fruitless == TRIES {
                 return Err(error);
@@ -83,7 +125,8 @@ impl Download<'_> {
             fs::remove_file(&part)?;
             bail!("what arrived does not match its SHA-256 checksum, and was discarded");
         }
-        fs::rename(&part, dir.join(self.file.name)).with_context(|| format!("cannot rename {}", shown(&part)))
+        fs::rename(&part, dir.join(self.file.name))
+            .with_context(|| format!("cannot rename {}", shown(&part)))
     }
 
     /// Appends to `part` until it is as long as the file should be.
@@ -99,7 +142,11 @@ impl Download<'_> {
             have = 0;
             fs::File::create(part).with_context(unwritable)?;
         }
-        let mut out = fs::File::options().create(true).append(true).open(part).with_context(unwritable)?;
+        let mut out = fs::File::options()
+            .create(true)
+            .append(true)
+            .open(part)
+            .with_context(unwritable)?;
         self.bar.set_position(have);
         self.bar.reset_eta();
         while have < self.file.size
@@ -131,5 +178,9 @@ fn sha256(path: &Path) -> Result<String> {
     while let count @ 1.. = file.read(&mut buffer)? {
         hasher.update(&buffer[..count]);
     }
-    Ok(hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect())
+    Ok(hasher
+        .finalize()
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect())
 }

@@ -28,7 +28,9 @@ pub struct Sequence {
 impl Sequence {
     pub fn new(prompt: Vec<u32>, max_tokens: usize, seed: u64) -> Self {
         // Two prompts with one seed must not share their luck.
-        let salt = fingerprint(&prompt).into_iter().fold(0, |salt, byte| salt << 8 | u64::from(byte));
+        let salt = fingerprint(&prompt)
+            .into_iter()
+            .fold(0, |salt, byte| salt << 8 | u64::from(byte));
         Self {
             prompt_len: prompt.len(),
             max_len: prompt.len() + max_tokens,
@@ -105,7 +107,11 @@ impl InferenceEngine {
             }
             let count = room.min(tokens.len() - known);
             room -= count;
-            inputs.push(SequenceInput { memory, known, tokens: &tokens[known..known + count] });
+            inputs.push(SequenceInput {
+                memory,
+                known,
+                tokens: &tokens[known..known + count],
+            });
             wholes.push(tokens);
         }
 
@@ -117,7 +123,8 @@ impl InferenceEngine {
         let mut fresh = Vec::new();
         for ((input, whole), (memory, logits)) in inputs.iter().zip(wholes).zip(outputs) {
             let read = &whole[..input.known + input.tokens.len()];
-            let odds = TokenOdds::from_logits(&logits, self.temperature).context("the model's weights are damaged")?;
+            let odds = TokenOdds::from_logits(&logits, self.temperature)
+                .context("the model's weights are damaged")?;
             self.choices += odds.choices();
             self.odds.insert(fingerprint(read), odds);
             fresh.push((read.to_vec(), memory));
@@ -128,6 +135,9 @@ impl InferenceEngine {
 }
 
 fn fingerprint(tokens: &[u32]) -> Fingerprint {
-    let bytes: Vec<u8> = tokens.iter().flat_map(|token| token.to_le_bytes()).collect();
+    let bytes: Vec<u8> = tokens
+        .iter()
+        .flat_map(|token| token.to_le_bytes())
+        .collect();
     Sha256::digest(bytes).into()
 }

@@ -61,7 +61,10 @@ impl Llama {
         };
         let embedding = weights.exact((config.vocab_size, width), "model.embed_tokens.weight")?;
         Ok(Self {
-            layers: (0..config.num_hidden_layers).into_par_iter().map(layer).collect::<Result<_>>()?,
+            layers: (0..config.num_hidden_layers)
+                .into_par_iter()
+                .map(layer)
+                .collect::<Result<_>>()?,
             norm: weights.exact(width, "model.norm.weight")?,
             head: Matrix::Exact(if config.tie_word_embeddings {
                 embedding.clone()
@@ -80,15 +83,20 @@ impl Llama {
     pub fn advance(&self, inputs: &[SequenceInput]) -> Result<Vec<(KvCache, Vec<f32>)>> {
         let eps = self.config.rms_norm_eps;
         let tokens = inputs.iter().flat_map(|input| input.tokens).copied();
-        let mut rows = self.embedding.index_select(&Tensor::from_iter(tokens, &Device::Cpu)?, 0)?;
+        let mut rows = self
+            .embedding
+            .index_select(&Tensor::from_iter(tokens, &Device::Cpu)?, 0)?;
         let (cos, sin) = self.rotation(inputs)?;
         let masks = inputs.iter().map(causal_mask).collect::<Result<Vec<_>>>()?;
         let mut memories = vec![KvCache::default(); inputs.len()];
 
         for (depth, layer) in self.layers.iter().enumerate() {
             let normed = ops::rms_norm(&rows, &layer.attention_norm, eps)?;
-            let heads =
-                |matrix: &Matrix| matrix.apply(&normed)?.reshape((1, rows.dim(0)?, (), self.config.head_size()));
+            let heads = |matrix: &Matrix| {
+                matrix
+                    .apply(&normed)?
+                    .reshape((1, rows.dim(0)?, (), self.config.head_size()))
+            };
             let queries = rotary_emb::rope_thd(&heads(&layer.query)?, &cos, &sin)?;
             let keys = rotary_emb::rope_thd(&heads(&layer.key)?, &cos, &sin)?;
             let values = heads(&layer.value)?;
@@ -129,7 +137,9 @@ impl Llama {
     fn rotation(&self, inputs: &[SequenceInput]) -> Result<(Tensor, Tensor)> {
         let pairs = self.config.head_size() / 2;
         let speeds = (0..pairs).map(|n| self.config.rope_theta.powf(-(n as f32) / pairs as f32));
-        let places = inputs.iter().flat_map(|input| input.known..input.known + input.tokens.len());
+        let places = inputs
+            .iter()
+            .flat_map(|input| input.known..input.known + input.tokens.len());
         let angles = Tensor::from_iter(places.map(|place| place as f32), &Device::Cpu)?
             .unsqueeze(1)?
             .broadcast_mul(&Tensor::from_iter(speeds, &Device::Cpu)?)?;
@@ -159,5 +169,8 @@ fn attend(queries: &Tensor, keys: &Tensor, values: &Tensor, mask: &Tensor) -> Re
     let scores = stacked.matmul(&keys.t()?)?.reshape((heads, new, all))?;
     let weights = ops::softmax_last_dim(&scores.broadcast_add(mask)?)?;
     let mixed = weights.reshape((groups, (), all))?.matmul(values)?;
-    mixed.reshape((heads, new, size))?.transpose(0, 1)?.reshape((new, heads * size))
+    mixed
+        .reshape((heads, new, size))?
+        .transpose(0, 1)?
+        .reshape((new, heads * size))
 }

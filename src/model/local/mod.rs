@@ -34,8 +34,14 @@ pub struct LocalModel {
 impl LocalModel {
     /// Checks the name and no more: a run that makes no call neither downloads nor loads the model.
     pub fn open(id: &str, options: &CallOptions) -> Result<Self> {
-        let temperature = options.temperature.map_or(sampling::USUAL_TEMPERATURE, |asked| asked as f32);
-        Ok(Self { source: WeightsSource::find(id, &options.private_dir)?, temperature, jobs: OnceCell::new() })
+        let temperature = options
+            .temperature
+            .map_or(sampling::USUAL_TEMPERATURE, |asked| asked as f32);
+        Ok(Self {
+            source: WeightsSource::find(id, &options.private_dir)?,
+            temperature,
+            jobs: OnceCell::new(),
+        })
     }
 
     pub async fn call(&self, request: &ModelRequest) -> Result<ModelReply, TrialError> {
@@ -46,7 +52,9 @@ impl LocalModel {
             seed: request.seed,
             done,
         };
-        let jobs = self.jobs.get_or_init(|| worker::spawn(self.source.clone(), self.temperature));
+        let jobs = self
+            .jobs
+            .get_or_init(|| worker::spawn(self.source.clone(), self.temperature));
         let crashed = || TrialError::Stop("the local model crashed".to_owned());
         jobs.send(job).map_err(|_| crashed())?;
         reply.await.map_err(|_| crashed())?

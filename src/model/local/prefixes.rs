@@ -10,7 +10,10 @@ pub struct PrefixCache {
 
 impl PrefixCache {
     pub fn new(max_tokens: usize) -> Self {
-        Self { entries: Vec::new(), max_tokens }
+        Self {
+            entries: Vec::new(),
+            max_tokens,
+        }
     }
 
     /// The memory that covers most of the start of `tokens`, and how much.
@@ -27,7 +30,8 @@ impl PrefixCache {
     /// Stores one step's sequences. Only older ones make room, however large
     /// these are, or a long prompt would be forgotten while it is being read.
     pub fn store(&mut self, fresh: Vec<(Vec<u32>, KvCache)>) {
-        self.entries.retain(|(old, _)| !fresh.iter().any(|(new, _)| new.starts_with(old)));
+        self.entries
+            .retain(|(old, _)| !fresh.iter().any(|(new, _)| new.starts_with(old)));
         let all = self.entries.iter().chain(&fresh);
         let mut held: usize = all.map(|(tokens, _)| tokens.len()).sum();
         while held > self.max_tokens && !self.entries.is_empty() {

@@ -62,7 +62,10 @@ mod tests {
 
     #[test]
     fn at_temperature_zero_only_the_likeliest_token_is_left() {
-        assert_eq!(TokenOdds::from_logits(&[30.0, 30.1, 2.0], 0.0).unwrap().0, [(1, 1.0)]);
+        assert_eq!(
+            TokenOdds::from_logits(&[30.0, 30.1, 2.0], 0.0).unwrap().0,
+            [(1, 1.0)]
+        );
     }
 
     #[test]

@@ -28,7 +28,10 @@ impl WeightsSource {
         if let Some(pinned) = catalog::find(id) {
             let chosen = std::env::var_os("SKILLSIFT_MODELS").filter(|dir| !dir.is_empty());
             let store = chosen.map_or_else(|| private_dir.join("models"), PathBuf::from);
-            return Ok(Self { dir: store.join(pinned.name), pinned: Some(pinned) });
+            return Ok(Self {
+                dir: store.join(pinned.name),
+                pinned: Some(pinned),
+            });
         }
         let dir = folder(id);
         if !dir.is_dir() {
@@ -39,8 +42,14 @@ impl WeightsSource {
                 names.join(", local/")
             );
         }
-        if let Some(missing) = [CONFIG, TOKENIZER, WEIGHTS].into_iter().find(|name| !dir.join(name).is_file()) {
-            bail!("{} has no {missing}\na model's folder needs {CONFIG}, {TOKENIZER} and {WEIGHTS}", shown(&dir));
+        if let Some(missing) = [CONFIG, TOKENIZER, WEIGHTS]
+            .into_iter()
+            .find(|name| !dir.join(name).is_file())
+        {
+            bail!(
+                "{} has no {missing}\na model's folder needs {CONFIG}, {TOKENIZER} and {WEIGHTS}",
+                shown(&dir)
+            );
         }
         Ok(Self { dir, pinned: None })
     }
@@ -54,7 +63,11 @@ impl WeightsSource {
             .with_context(|| format!("{} is not for a model like SmolLM2", shown(&path)))?;
         let chat = ChatTemplate::load(&self.dir.join(TOKENIZER))?;
         let path = self.dir.join(WEIGHTS);
-        Ok((chat, self.network(config, &path).with_context(|| format!("cannot load {}", shown(&path)))?))
+        Ok((
+            chat,
+            self.network(config, &path)
+                .with_context(|| format!("cannot load {}", shown(&path)))?,
+        ))
     }
 
     /// Rounding a large model is slow, so the result is kept beside a downloaded one. That only
@@ -62,15 +75,23 @@ impl WeightsSource {
     fn network(&self, config: LlamaConfig, path: &Path) -> Result<Llama> {
         let weights = Weights::open(path, config.is_large())?;
         let kept = self.pinned.map(|_| self.dir.join(ROUNDED));
-        if !config.is_large() || kept.as_ref().is_some_and(|kept| weights.restore_rounded(kept).is_ok()) {
+        if !config.is_large()
+            || kept
+                .as_ref()
+                .is_some_and(|kept| weights.restore_rounded(kept).is_ok())
+        {
             return Ok(Llama::load(config, &weights)?);
         }
         note("Rounding the model's weights to 4 bits, which can take a minute");
         let network = Llama::load(config, &weights)?;
         if let Some(kept) = kept
-            && let Err(error) = download::lock(&self.dir).and_then(|_lock| weights.save_rounded(&kept))
+            && let Err(error) =
+                download::lock(&self.dir).and_then(|_lock| weights.save_rounded(&kept))
         {
-            note(&format!("Cannot keep {}, so the next run will round again: {error}", shown(&kept)));
+            note(&format!(
+                "Cannot keep {}, so the next run will round again: {error}",
+                shown(&kept)
+            ));
         }
         Ok(network)
     }
@@ -83,7 +104,14 @@ pub fn identity(id: &str) -> String {
     }
     let stamps = [CONFIG, TOKENIZER, WEIGHTS].map(|name| {
         let metadata = std::fs::metadata(folder(id).join(name)).ok()?;
-        Some((metadata.len(), metadata.modified().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?))
+        Some((
+            metadata.len(),
+            metadata
+                .modified()
+                .ok()?
+                .duration_since(std::time::UNIX_EPOCH)
+                .ok()?,
+        ))
     });
     text::digest(format!("{stamps:?}"))
 }

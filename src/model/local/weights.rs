@@ -38,8 +38,13 @@ impl Weights {
     pub fn open(path: &Path, round: bool) -> Result<Self> {
         // SAFETY: the map lives only while the weights are copied out of it, and a download is
         // renamed into place, never written there.
-        let file = unsafe { VarBuilder::from_mmaped_safetensors(&[path], DType::F32, &Device::Cpu)? };
-        Ok(Self { file, round, rounded: Mutex::default() })
+        let file =
+            unsafe { VarBuilder::from_mmaped_safetensors(&[path], DType::F32, &Device::Cpu)? };
+        Ok(Self {
+            file,
+            round,
+            rounded: Mutex::default(),
+        })
     }
 
     pub fn exact(&self, shape: impl Into<Shape>, name: &str) -> Result<Tensor> {
@@ -64,14 +69,26 @@ impl Weights {
     pub fn restore_rounded(&self, path: &Path) -> Result<()> {
         let mut file = BufReader::new(std::fs::File::open(path)?);
         let content = gguf_file::Content::read(&mut file)?;
-        let read = |name: &String| Ok((name.clone(), Arc::new(content.tensor(&mut file, name, &Device::Cpu)?)));
-        *self.rounded() = content.tensor_infos.keys().map(read).collect::<Result<_>>()?;
+        let read = |name: &String| {
+            Ok((
+                name.clone(),
+                Arc::new(content.tensor(&mut file, name, &Device::Cpu)?),
+            ))
+        };
+        *self.rounded() = content
+            .tensor_infos
+            .keys()
+            .map(read)
+            .collect::<Result<_>>()?;
         Ok(())
     }
 
     pub fn save_rounded(&self, path: &Path) -> anyhow::Result<()> {
         let rounded = self.rounded();
-        let matrices: Vec<_> = rounded.iter().map(|(name, matrix)| (name.as_str(), &**matrix)).collect();
+        let matrices: Vec<_> = rounded
+            .iter()
+            .map(|(name, matrix)| (name.as_str(), &**matrix))
+            .collect();
         // One fixed name, so that killed runs do not pile up large files.
         let part = path.with_extension("part");
         let mut file = BufWriter::new(std::fs::File::create(&part)?);
@@ -82,7 +99,9 @@ impl Weights {
     }
 
     fn rounded(&self) -> std::sync::MutexGuard<'_, HashMap<String, Arc<QTensor>>> {
-        self.rounded.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+        self.rounded
+            .lock()
+            .unwrap_or_else(std::sync::PoisonError::into_inner)
     }
 }
 
@@ -94,15 +113,31 @@ mod tests {
     fn a_rounded_matrix_is_close_to_the_exact_one_and_comes_back_from_disk() {
         let dir = tempfile::tempdir().unwrap();
         let [real, zeros, saved] = ["real", "zeros", "saved"].map(|name| dir.path().join(name));
-        let values = Tensor::arange(0f32, 8192.0, &Device::Cpu).unwrap().sin().unwrap().reshape((32, 256)).unwrap();
+        let values = Tensor::arange(0f32, 8192.0, &Device::Cpu)
+            .unwrap()
+            .sin()
+            .unwrap()
+            .reshape((32, 256))
+            .unwrap();
         values.save_safetensors("w", &real).unwrap();
-        values.zeros_like().unwrap().save_safetensors("w", &zeros).unwrap();
+        values
+            .zeros_like()
+            .unwrap()
+            .save_safetensors("w", &zeros)
+            .unwrap();
         let product = |weights: &Weights| {
-            weights.matrix((32, 256), "w").unwrap().apply(&values.narrow(0, 0, 1).unwrap()).unwrap()
+            weights
+                .matrix((32, 256), "w")
+                .unwrap()
+                .apply(&values.narrow(0, 0, 1).unwrap())
+                .unwrap()
         };
         let product = |weights| product(weights).to_vec2::<f32>().unwrap().remove(0);
 
-        let (exact, rounding) = (Weights::open(&real, false).unwrap(), Weights::open(&real, true).unwrap());
+        let (exact, rounding) = (
+            Weights::open(&real, false).unwrap(),
+            Weights::open(&real, true).unwrap(),
+        );
         let (exact, rounded) = (product(&exact), product(&rounding));
         assert!(exact != rounded && exact.iter().zip(&rounded).all(|(a, b)| (a - b).abs() < 5.0));
 

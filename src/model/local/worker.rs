@@ -25,8 +25,14 @@ pub fn spawn(source: WeightsSource, temperature: f32) -> Sender<GenerationJob> {
     let (sender, jobs) = mpsc::channel::<GenerationJob>();
     std::thread::spawn(move || {
         let mut active = Vec::new();
-        if let Err(error) = Worker::load(&source, temperature).and_then(|worker| worker.serve(&jobs, &mut active)) {
-            for done in active.into_iter().map(|(_, done)| done).chain(jobs.iter().map(|job| job.done)) {
+        if let Err(error) =
+            Worker::load(&source, temperature).and_then(|worker| worker.serve(&jobs, &mut active))
+        {
+            for done in active
+                .into_iter()
+                .map(|(_, done)| done)
+                .chain(jobs.iter().map(|job| job.done))
+            {
                 let _ = done.send(Err(TrialError::Stop(format!("{error:#}"))));
             }
         }
@@ -44,11 +50,19 @@ impl Worker {
     fn load(source: &WeightsSource, temperature: f32) -> Result<Self> {
         let (chat, network) = source.load()?;
         let context = network.config.max_position_embeddings;
-        Ok(Self { engine: InferenceEngine::new(network, chat.end_token, temperature), chat, context })
+        Ok(Self {
+            engine: InferenceEngine::new(network, chat.end_token, temperature),
+            chat,
+            context,
+        })
     }
 
     /// A call joins the others at the next step, so none waits for a long answer to end.
-    fn serve(mut self, jobs: &Receiver<GenerationJob>, active: &mut Vec<(Sequence, GenerationResult)>) -> Result<()> {
+    fn serve(
+        mut self,
+        jobs: &Receiver<GenerationJob>,
+        active: &mut Vec<(Sequence, GenerationResult)>,
+    ) -> Result<()> {
         loop {
             let first = if active.is_empty() {
                 let Ok(job) = jobs.recv() else { return Ok(()) };
@@ -63,18 +77,24 @@ impl Worker {
                 }
             }
             active.retain(|(_, done)| !done.is_closed());
-            active.iter_mut().for_each(|(sequence, _)| self.engine.draw(sequence));
+            active
+                .iter_mut()
+                .for_each(|(sequence, _)| self.engine.draw(sequence));
             for (sequence, done) in active.extract_if(.., |(sequence, _)| sequence.is_done()) {
                 let _ = done.send(self.reply(&sequence));
             }
             if !active.is_empty() {
-                self.engine.step(active.iter().map(|(sequence, _)| sequence))?;
+                self.engine
+                    .step(active.iter().map(|(sequence, _)| sequence))?;
             }
         }
     }
 
     fn start(&self, job: &GenerationJob) -> Result<Sequence, TrialError> {
-        let prompt = self.chat.encode(&job.turns).map_err(|error| TrialError::Error(error.to_string()))?;
+        let prompt = self
+            .chat
+            .encode(&job.turns)
+            .map_err(|error| TrialError::Error(error.to_string()))?;
         if prompt.len() >= self.context {
             return Err(TrialError::Error(format!(
                 "the prompt has {} tokens and this model holds {}: shorten it, or use a larger model",
@@ -89,9 +109,19 @@ impl Worker {
     fn reply(&self, sequence: &Sequence) -> Result<ModelReply, TrialError> {
         let (input, output) = (sequence.prompt_len() as u64, sequence.answer().len() as u64);
         Ok(ModelReply {
-            text: self.chat.decode(sequence.answer()).map_err(|error| TrialError::Error(error.to_string()))?,
+            text: self
+                .chat
+                .decode(sequence.answer())
+                .map_err(|error| TrialError::Error(error.to_string()))?,
             cut: sequence.is_cut(),
-            spent: Spent::call(Tokens { input, output, ..Tokens::default() }, Some(0.0)),
+            spent: Spent::call(
+                Tokens {
+                    input,
+                    output,
+                    ..Tokens::default()
+                },
+                Some(0.0),
+            ),
             ..ModelReply::default()
         })
     }

@@ -43,21 +43,39 @@ impl Rates {
 
     /// The long-prompt rates: cache prices rise in step with the input's.
     fn raised_to(self, input: f64, output: f64) -> Self {
-        let rise = if self.input > 0.0 { input / self.input } else { 1.0 };
-        Self { input, output, cache_read: self.cache_read * rise, cache_write: self.cache_write * rise }
+        let rise = if self.input > 0.0 {
+            input / self.input
+        } else {
+            1.0
+        };
+        Self {
+            input,
+            output,
+            cache_read: self.cache_read * rise,
+            cache_write: self.cache_write * rise,
+        }
     }
 }
 
 impl Price {
-    pub const FREE: Self =
-        Self { usual: Rates { input: 0.0, output: 0.0, cache_read: 0.0, cache_write: 0.0 }, long: None };
+    pub const FREE: Self = Self {
+        usual: Rates {
+            input: 0.0,
+            output: 0.0,
+            cache_read: 0.0,
+            cache_write: 0.0,
+        },
+        long: None,
+    };
 
     pub fn is_free(&self) -> bool {
         *self == Self::FREE
     }
 
     fn rates(&self, prompt_tokens: u64) -> Rates {
-        self.long.filter(|(above, _)| prompt_tokens > *above).map_or(self.usual, |(_, rates)| rates)
+        self.long
+            .filter(|(above, _)| prompt_tokens > *above)
+            .map_or(self.usual, |(_, rates)| rates)
     }
 
     /// The cost of one call. For a sum of calls, see [`Self::cost_of_many`].
@@ -67,7 +85,8 @@ impl Price {
 
     /// The cost of `calls` like calls that use `tokens` between them.
     pub fn cost_of_many(&self, calls: u64, tokens: &Tokens) -> f64 {
-        let rates = self.rates((tokens.input + tokens.cache_read + tokens.cache_write) / calls.max(1));
+        let rates =
+            self.rates((tokens.input + tokens.cache_read + tokens.cache_write) / calls.max(1));
         (tokens.input as f64 * rates.input
             + tokens.cache_read as f64 * rates.cache_read
             + tokens.cache_write as f64 * rates.cache_write
@@ -90,19 +109,32 @@ impl FromStr for Price {
 
     fn from_str(text: &str) -> anyhow::Result<Self> {
         let number = |part: &str| part.trim().trim_start_matches('$').parse::<f64>().ok();
-        let numbers: Option<Vec<f64>> =
-            text.split(',').map(|part| number(part).filter(|n| n.is_finite() && *n >= 0.0)).collect();
+        let numbers: Option<Vec<f64>> = text
+            .split(',')
+            .map(|part| number(part).filter(|n| n.is_finite() && *n >= 0.0))
+            .collect();
         match numbers.as_deref() {
             Some([input, output, cache @ ..]) if cache.len() <= 2 => Ok(Self {
-                usual: Rates::new(*input, *output, cache.first().copied(), cache.get(1).copied()),
+                usual: Rates::new(
+                    *input,
+                    *output,
+                    cache.first().copied(),
+                    cache.get(1).copied(),
+                ),
                 long: None,
             }),
-            _ => bail!("`{text}` is not a price: write IN,OUT in dollars per million tokens, as in 4,20"),
+            _ => bail!(
+                "`{text}` is not a price: write IN,OUT in dollars per million tokens, as in 4,20"
+            ),
         }
     }
 }
 
 /// An amount for people to read.
 pub fn dollars(usd: f64) -> String {
-    Spent { cost_usd: Some(usd), ..Spent::default() }.dollars()
+    Spent {
+        cost_usd: Some(usd),
+        ..Spent::default()
+    }
+    .dollars()
 }

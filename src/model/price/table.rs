@@ -49,19 +49,30 @@ const ROWS: &[PriceRow] = &[
 
 /// The vendor's own price. A reseller sets another, so its models have none here.
 pub fn find(model: &ModelId) -> Option<Price> {
-    if !matches!(model.provider, Provider::Anthropic | Provider::OpenAi | Provider::Gemini) {
+    if !matches!(
+        model.provider,
+        Provider::Anthropic | Provider::OpenAi | Provider::Gemini
+    ) {
         return None;
     }
-    let &(_, [input, output, cache_read, cache_write], long) = ROWS.iter().find(|row| row.0 == undated(&model.id))?;
-    let usual = Rates { input, output, cache_read, cache_write };
+    let &(_, [input, output, cache_read, cache_write], long) =
+        ROWS.iter().find(|row| row.0 == undated(&model.id))?;
+    let usual = Rates {
+        input,
+        output,
+        cache_read,
+        cache_write,
+    };
     let long = long.map(|(above, input, output)| (above * 1000, usual.raised_to(input, output)));
     Some(Price { usual, long })
 }
 
 /// A snapshot, such as `-20251001` or `-2026-03-05`, costs what its model does.
 pub fn undated(id: &str) -> &str {
-    let Some((model, rest)) = id.rsplit_once("-20") else { return id };
-    let is_date =
-        rest.chars().filter(char::is_ascii_digit).count() == 6 && rest.chars().all(|c| c.is_ascii_digit() || c == '-');
+    let Some((model, rest)) = id.rsplit_once("-20") else {
+        return id;
+    };
+    let is_date = rest.chars().filter(char::is_ascii_digit).count() == 6
+        && rest.chars().all(|c| c.is_ascii_digit() || c == '-');
     if is_date { model } else { id }
 }

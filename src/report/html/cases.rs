@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use crate::base::record::{CaseKind, CheckResult, FileContent, LimitHit, Side, TranscriptStep, Trial, TrialOutcome};
+use crate::base::record::{
+    CaseKind, CheckResult, FileContent, LimitHit, Side, TranscriptStep, Trial, TrialOutcome,
+};
 use crate::base::text::{clip, count, one_line};
 use crate::report::figures::{grouped, share};
 
@@ -35,21 +37,35 @@ pub struct CheckTally {
 }
 
 /// Each skill's cases. `sides` names the baseline and the profile.
-pub fn by_skill<'a>(trials: &'a [Trial], sides: [&'static str; 2]) -> HashMap<&'a str, Vec<CaseView<'a>>> {
+pub fn by_skill<'a>(
+    trials: &'a [Trial],
+    sides: [&'static str; 2],
+) -> HashMap<&'a str, Vec<CaseView<'a>>> {
     let mut grouped = BTreeMap::<_, Vec<TryView>>::new();
     for trial in trials {
-        grouped.entry((trial.skill.as_str(), trial.kind, trial.case)).or_default().push(TryView { trial });
+        grouped
+            .entry((trial.skill.as_str(), trial.kind, trial.case))
+            .or_default()
+            .push(TryView { trial });
     }
     let mut skills = HashMap::<_, Vec<CaseView>>::new();
     for ((skill, kind, _), mut tries) in grouped {
         // A column opens on its first try, which should be an answer if there is one.
         tries.sort_by_key(|one| (one.error().is_some(), one.trial.try_number));
         let column = |(side, name)| {
-            let tries: Vec<_> = tries.iter().copied().filter(|one| one.trial.side == side).collect();
+            let tries: Vec<_> = tries
+                .iter()
+                .copied()
+                .filter(|one| one.trial.side == side)
+                .collect();
             let expected = kind == CaseKind::ShouldTrigger && side != Side::Preloaded;
             (expected || !tries.is_empty()).then_some(SideColumn { name, tries })
         };
-        let columns = [(Side::Baseline, sides[0]), (Side::Profile, sides[1]), (Side::Preloaded, "Preloaded")];
+        let columns = [
+            (Side::Baseline, sides[0]),
+            (Side::Profile, sides[1]),
+            (Side::Preloaded, "Preloaded"),
+        ];
         let request = shortened(&tries[0].trial.request);
         let columns = columns.into_iter().filter_map(column).collect();
         skills.entry(skill).or_default().push(CaseView {
@@ -59,9 +75,16 @@ pub fn by_skill<'a>(trials: &'a [Trial], sides: [&'static str; 2]) -> HashMap<&'
         });
     }
     // A misfire decides the verdict, so it is read first.
-    let misfired =
-        |case: &CaseView| case.must_not && case.columns.iter().any(|column| column.misfires().state == "fail");
-    skills.values_mut().for_each(|cases| cases.sort_by_key(|case| !misfired(case)));
+    let misfired = |case: &CaseView| {
+        case.must_not
+            && case
+                .columns
+                .iter()
+                .any(|column| column.misfires().state == "fail")
+    };
+    skills
+        .values_mut()
+        .for_each(|cases| cases.sort_by_key(|case| !misfired(case)));
     skills
 }
 
@@ -69,62 +92,114 @@ impl CaseView<'_> {
     /// Each check, with its tally in each column.
     pub fn checks(&self) -> Vec<(&str, Vec<CheckTally>)> {
         let tries = self.columns.iter().flat_map(|column| &column.tries);
-        let checks = tries.map(TryView::checks).max_by_key(|checks| checks.len()).unwrap_or_default();
+        let checks = tries
+            .map(TryView::checks)
+            .max_by_key(|checks| checks.len())
+            .unwrap_or_default();
         let tallies = |at| self.columns.iter().map(|column| column.tally(at)).collect();
-        checks.iter().enumerate().map(|(at, check)| (check.check.as_str(), tallies(at))).collect()
+        checks
+            .iter()
+            .enumerate()
+            .map(|(at, check)| (check.check.as_str(), tallies(at)))
+            .collect()
     }
 }
 
 impl<'a> SideColumn<'a> {
     fn tally(&self, check: usize) -> CheckTally {
-        let results: Vec<bool> = self.tries.iter().filter_map(|one| one.checks().get(check)?.passed).collect();
+        let results: Vec<bool> = self
+            .tries
+            .iter()
+            .filter_map(|one| one.checks().get(check)?.passed)
+            .collect();
         let passed = results.iter().filter(|passed| **passed).count();
-        CheckTally { label: share(passed, results.len()), state: state(passed, results.len()) }
+        CheckTally {
+            label: share(passed, results.len()),
+            state: state(passed, results.len()),
+        }
     }
 
     /// Of a must-not case: how often the skill loaded. An error is not a clean try.
     pub fn misfires(&self) -> CheckTally {
-        let finished = self.tries.iter().filter(|one| one.error().is_none()).count();
+        let finished = self
+            .tries
+            .iter()
+            .filter(|one| one.error().is_none())
+            .count();
         match self.tries.iter().filter(|one| one.trial.loaded()).count() {
-            _ if finished == 0 => CheckTally { label: "not measured".to_owned(), state: "unscored" },
-            0 => CheckTally { label: format!("stayed out in {finished} of {finished}"), state: "pass" },
-            loaded => CheckTally { label: format!("misfired in {loaded} of {finished}"), state: "fail" },
+            _ if finished == 0 => CheckTally {
+                label: "not measured".to_owned(),
+                state: "unscored",
+            },
+            0 => CheckTally {
+                label: format!("stayed out in {finished} of {finished}"),
+                state: "pass",
+            },
+            loaded => CheckTally {
+                label: format!("misfired in {loaded} of {finished}"),
+                state: "fail",
+            },
         }
     }
 
     /// Of a must-not case: the misfires and the errors.
     pub fn troubles(&self) -> Vec<TryView<'a>> {
-        self.tries.iter().copied().filter(|one| one.trial.loaded() || one.error().is_some()).collect()
+        self.tries
+            .iter()
+            .copied()
+            .filter(|one| one.trial.loaded() || one.error().is_some())
+            .collect()
     }
 }
 
 impl<'a> TryView<'a> {
     pub fn error(&self) -> Option<String> {
-        if let TrialOutcome::Failed { error } = &self.trial.outcome { Some(shortened(error)) } else { None }
+        if let TrialOutcome::Failed { error } = &self.trial.outcome {
+            Some(shortened(error))
+        } else {
+            None
+        }
     }
 
     pub fn checks(&self) -> &'a [CheckResult] {
-        if let TrialOutcome::Finished { checks, .. } = &self.trial.outcome { checks } else { &[] }
+        if let TrialOutcome::Finished { checks, .. } = &self.trial.outcome {
+            checks
+        } else {
+            &[]
+        }
     }
 
     pub fn result(&self) -> CheckTally {
         let passes = self.trial.passes();
         let passed = passes.iter().filter(|passed| **passed).count();
-        let plain = |label: &str, state| CheckTally { label: label.to_owned(), state };
+        let plain = |label: &str, state| CheckTally {
+            label: label.to_owned(),
+            state,
+        };
         match self.trial.kind {
             _ if self.trial.answer().is_none() => plain("error, not scored", "unscored"),
             CaseKind::ShouldNotTrigger => plain("misfire", "fail"),
             CaseKind::ShouldTrigger if passes.is_empty() => plain("no checks", "unscored"),
-            CaseKind::ShouldTrigger => {
-                CheckTally { label: format!("{passed} of {} passed", passes.len()), state: state(passed, passes.len()) }
-            }
+            CaseKind::ShouldTrigger => CheckTally {
+                label: format!("{passed} of {} passed", passes.len()),
+                state: state(passed, passes.len()),
+            },
         }
     }
 
     pub fn notes(&self) -> String {
-        let Some(answer) = self.trial.answer() else { return String::new() };
-        let mut notes: Vec<String> = answer.loaded.iter().map(|skill| format!("loaded {skill}")).collect();
-        notes.extend((self.trial.side == Side::Profile && !self.trial.loaded()).then(|| "skill not loaded".to_owned()));
+        let Some(answer) = self.trial.answer() else {
+            return String::new();
+        };
+        let mut notes: Vec<String> = answer
+            .loaded
+            .iter()
+            .map(|skill| format!("loaded {skill}"))
+            .collect();
+        notes.extend(
+            (self.trial.side == Side::Profile && !self.trial.loaded())
+                .then(|| "skill not loaded".to_owned()),
+        );
         notes.extend(answer.cut.map(|cut| match cut {
             LimitHit::MaxTurns => "ran out of turns".to_owned(),
             LimitHit::MaxTokens => "ran out of tokens".to_owned(),
@@ -135,31 +210,55 @@ impl<'a> TryView<'a> {
     }
 
     pub fn text(&self) -> String {
-        self.trial.answer().map(|answer| shortened(answer.text.trim())).unwrap_or_default()
+        self.trial
+            .answer()
+            .map(|answer| shortened(answer.text.trim()))
+            .unwrap_or_default()
     }
 
     /// What to say in place of an answer that has no text.
     pub fn silence(&self) -> &'static str {
         match self.trial.kind {
-            CaseKind::ShouldNotTrigger => "The skill loaded, which it must not. The trial stopped there.",
+            CaseKind::ShouldNotTrigger => {
+                "The skill loaded, which it must not. The trial stopped there."
+            }
             CaseKind::ShouldTrigger => "The agent ended without a message.",
         }
     }
 
     /// What else the trial did or left behind, as titled texts.
     pub fn extras(&self) -> Vec<(String, String)> {
-        let Some(answer) = self.trial.answer() else { return Vec::new() };
+        let Some(answer) = self.trial.answer() else {
+            return Vec::new();
+        };
         let file = |(path, content): (&String, &FileContent)| match content {
             FileContent::Text(text) => (format!("Wrote {path}"), shortened(text)),
-            FileContent::Opaque(bytes) => (format!("Wrote {path}"), format!("{} bytes, not kept", grouped(bytes))),
+            FileContent::Opaque(bytes) => (
+                format!("Wrote {path}"),
+                format!("{} bytes, not kept", grouped(bytes)),
+            ),
             FileContent::Deleted => (format!("Deleted {path}"), String::new()),
         };
         let mut extras: Vec<_> = answer.files.iter().take(MAX_ITEMS).map(file).collect();
-        if let Some(more) = answer.files.len().checked_sub(MAX_ITEMS).filter(|more| *more > 0) {
+        if let Some(more) = answer
+            .files
+            .len()
+            .checked_sub(MAX_ITEMS)
+            .filter(|more| *more > 0)
+        {
             extras.push((count(more, "more file"), "See trials.jsonl.".to_owned()));
         }
-        let turns = answer.transcript.iter().filter(|step| matches!(step, TranscriptStep::User { .. })).count();
-        if turns > 1 || answer.transcript.iter().any(|step| matches!(step, TranscriptStep::Tool { .. })) {
+        let turns = answer
+            .transcript
+            .iter()
+            .filter(|step| matches!(step, TranscriptStep::User { .. }))
+            .count();
+        if turns > 1
+            || answer
+                .transcript
+                .iter()
+                .any(|step| matches!(step, TranscriptStep::Tool { .. }))
+        {
             let steps: Vec<_> = answer.transcript.iter().map(step).collect();
             extras.push((count(steps.len(), "step"), shortened(&steps.join("\n"))));
         }
@@ -182,7 +281,12 @@ fn step(step: &TranscriptStep) -> String {
         TranscriptStep::User { text } => format!("user: {}", brief(text)),
         TranscriptStep::Assistant { text } => format!("agent: {}", brief(text)),
         TranscriptStep::Load { skill } => format!("loaded {skill}"),
-        TranscriptStep::Tool { name, input, output, failed } => {
+        TranscriptStep::Tool {
+            name,
+            input,
+            output,
+            failed,
+        } => {
             format!(
                 "{name} {}\n  {} {}",
                 brief(&input.to_string()),

@@ -67,17 +67,24 @@ impl<'a> Graph<'a> {
             graph.link_refs(refs);
         }
         let relations = related::relations(library, refs);
-        let is_to_a_skill = |relation| matches!(relation, SkillRelation::Mentions | SkillRelation::Resembles);
-        let ends = relations
-            .iter()
-            .flat_map(|&(skill, relation, other)| [Some(skill), is_to_a_skill(relation).then_some(other)]);
+        let is_to_a_skill =
+            |relation| matches!(relation, SkillRelation::Mentions | SkillRelation::Resembles);
+        let ends = relations.iter().flat_map(|&(skill, relation, other)| {
+            [Some(skill), is_to_a_skill(relation).then_some(other)]
+        });
         let related: BTreeSet<&str> = ends.flatten().collect();
-        for skill in library.skills.iter().filter(|skill| related.contains(skill.id.as_str())) {
+        for skill in library
+            .skills
+            .iter()
+            .filter(|skill| related.contains(skill.id.as_str()))
+        {
             graph.add_to_rim(NodeKind::Skill, &skill.id, &skill.description);
         }
         for (skill, relation, other) in relations {
             let (kind, style, names) = match relation {
-                SkillRelation::Mentions => (NodeKind::Skill, "instead", ["mentions", "mentioned by"]),
+                SkillRelation::Mentions => {
+                    (NodeKind::Skill, "instead", ["mentions", "mentioned by"])
+                }
                 SkillRelation::Resembles => (NodeKind::Skill, "opposes", ["described alike"; 2]),
                 SkillRelation::Cites => (NodeKind::Entry, "instead", ["cites", "cited by"]),
                 SkillRelation::Covers => (NodeKind::Concept, "covers", ["covers", "covered by"]),
@@ -91,7 +98,10 @@ impl<'a> Graph<'a> {
         // An entry stands behind the first concept that it names.
         let mut homes = BTreeMap::<&str, Vec<&RefEntry>>::new();
         for entry in &refs.entries {
-            homes.entry(entry.concepts.first().map_or("", |concept| &concept.name)).or_default().push(entry);
+            homes
+                .entry(entry.concepts.first().map_or("", |concept| &concept.name))
+                .or_default()
+                .push(entry);
         }
         let mut add_entries = |graph: &mut Self, concept: &str| {
             for entry in homes.remove(concept).unwrap_or_default() {
@@ -115,46 +125,94 @@ impl<'a> Graph<'a> {
     }
 
     fn link_refs(&mut self, refs: &'a Refs) {
-        let Relations { covers, broader, opposes, supersedes, see_instead } = refs.relations();
+        let Relations {
+            covers,
+            broader,
+            opposes,
+            supersedes,
+            see_instead,
+        } = refs.relations();
         for (entry, concept) in covers {
-            let home =
-                refs.entry(entry).and_then(|entry| entry.concepts.first()).is_some_and(|first| first.name == concept);
+            let home = refs
+                .entry(entry)
+                .and_then(|entry| entry.concepts.first())
+                .is_some_and(|first| first.name == concept);
             let style = if home { "tree" } else { "covers" };
-            self.link((NodeKind::Entry, entry), (NodeKind::Concept, concept), style, ["covers", "covered by"]);
+            self.link(
+                (NodeKind::Entry, entry),
+                (NodeKind::Concept, concept),
+                style,
+                ["covers", "covered by"],
+            );
         }
         let others = [
             (broader, NodeKind::Concept, "tree", ["broader", "narrower"]),
-            (see_instead, NodeKind::Entry, "instead", ["see instead", "pointed to by"]),
+            (
+                see_instead,
+                NodeKind::Entry,
+                "instead",
+                ["see instead", "pointed to by"],
+            ),
             (opposes, NodeKind::Entry, "opposes", ["opposes"; 2]),
-            (supersedes, NodeKind::Entry, "supersedes", ["supersedes", "superseded by"]),
+            (
+                supersedes,
+                NodeKind::Entry,
+                "supersedes",
+                ["supersedes", "superseded by"],
+            ),
         ];
         for (pairs, kind, style, names) in others {
-            pairs.into_iter().for_each(|(from, to)| self.link((kind, from), (kind, to), style, names));
+            pairs
+                .into_iter()
+                .for_each(|(from, to)| self.link((kind, from), (kind, to), style, names));
         }
     }
 
     fn add_to_rim(&mut self, kind: NodeKind, name: &'a str, note: &'a str) {
-        self.add(GraphNode { kind, name, note, place: self.places as f64 });
+        self.add(GraphNode {
+            kind,
+            name,
+            note,
+            place: self.places as f64,
+        });
         self.places += 1;
     }
 
     /// A concept, over the places from `first` on. One without entries still takes a place.
     fn add_over(&mut self, kind: NodeKind, name: &'a str, first: usize) {
         self.places = self.places.max(first + 1);
-        self.add(GraphNode { kind, name, note: "", place: (first + self.places - 1) as f64 / 2.0 });
+        self.add(GraphNode {
+            kind,
+            name,
+            note: "",
+            place: (first + self.places - 1) as f64 / 2.0,
+        });
     }
 
     fn add(&mut self, node: GraphNode<'a>) {
         // Relations name a concept without saying its level.
-        self.index.entry((node.kind.max(NodeKind::Concept), node.name)).or_insert_with(|| {
-            self.nodes.push(node);
-            self.nodes.len() - 1
-        });
+        self.index
+            .entry((node.kind.max(NodeKind::Concept), node.name))
+            .or_insert_with(|| {
+                self.nodes.push(node);
+                self.nodes.len() - 1
+            });
     }
 
-    fn link(&mut self, from: NodeKey<'a>, to: NodeKey<'a>, style: &'static str, names: [&'static str; 2]) {
+    fn link(
+        &mut self,
+        from: NodeKey<'a>,
+        to: NodeKey<'a>,
+        style: &'static str,
+        names: [&'static str; 2],
+    ) {
         if let (Some(&from), Some(&to)) = (self.index.get(&from), self.index.get(&to)) {
-            self.edges.push(GraphEdge { from, to, style, names });
+            self.edges.push(GraphEdge {
+                from,
+                to,
+                style,
+                names,
+            });
         }
     }
 
@@ -184,7 +242,10 @@ impl<'a> Graph<'a> {
             NodeKind::Concept => 160.0,
             NodeKind::Entry | NodeKind::Skill => 250.0,
         };
-        (TAU * ((node.place + 0.5) / self.places as f64 - 0.25), radius)
+        (
+            TAU * ((node.place + 0.5) / self.places as f64 - 0.25),
+            radius,
+        )
     }
 
     pub fn spot(&self, node: &GraphNode) -> String {
@@ -197,8 +258,14 @@ impl<'a> Graph<'a> {
         let degrees = angle.to_degrees();
         match node.kind {
             NodeKind::Broad | NodeKind::Concept => (name, "translate(0 -15)".to_owned(), "middle"),
-            _ if angle.cos() >= 0.0 => (name, format!("rotate({degrees:.1}) translate(11)"), "start"),
-            _ => (name, format!("rotate({:.1}) translate(-11)", degrees - 180.0), "end"),
+            _ if angle.cos() >= 0.0 => {
+                (name, format!("rotate({degrees:.1}) translate(11)"), "start")
+            }
+            _ => (
+                name,
+                format!("rotate({:.1}) translate(-11)", degrees - 180.0),
+                "end",
+            ),
         }
     }
 
@@ -206,8 +273,19 @@ impl<'a> Graph<'a> {
     pub fn path(&self, edge: &GraphEdge) -> String {
         let [from, to] = [edge.from, edge.to].map(|at| self.polar(&self.nodes[at]));
         let apart = ((from.0 - to.0) / 2.0).sin().abs();
-        let bend = (from.1 + to.1) / 2.0 * if edge.style == "tree" { 1.0 } else { 0.85 - 0.6 * apart };
-        format!("M{}C{} {} {}", point(from), point((from.0, bend)), point((to.0, bend)), point(to))
+        let bend = (from.1 + to.1) / 2.0
+            * if edge.style == "tree" {
+                1.0
+            } else {
+                0.85 - 0.6 * apart
+            };
+        format!(
+            "M{}C{} {} {}",
+            point(from),
+            point((from.0, bend)),
+            point((to.0, bend)),
+            point(to)
+        )
     }
 }
 

@@ -66,13 +66,24 @@ struct Removable<'a> {
 }
 
 pub fn library_page(survey: &LibrarySurvey) -> Result<String> {
-    let skills = survey.verdicts.iter().map(|latest| latest.row.clone()).collect();
-    let summary =
-        survey.current.map(|run| survey.inventory.library.with_lists(RunSummary { skills, ..run.summary.clone() }));
+    let skills = survey
+        .verdicts
+        .iter()
+        .map(|latest| latest.row.clone())
+        .collect();
+    let summary = survey.current.map(|run| {
+        survey.inventory.library.with_lists(RunSummary {
+            skills,
+            ..run.summary.clone()
+        })
+    });
     let verdicts = summary.as_ref().map(RunOverview::of);
     super::finish(&LibraryPage {
         survey,
-        cases: verdicts.as_ref().map(|overview| cases::by_skill(&survey.trials, overview.sides())).unwrap_or_default(),
+        cases: verdicts
+            .as_ref()
+            .map(|overview| cases::by_skill(&survey.trials, overview.sides()))
+            .unwrap_or_default(),
         removable: removable(&survey.review, verdicts.as_ref()),
         graph: Graph::of(survey.refs.as_ref(), &survey.inventory.library),
         verdicts,
@@ -81,28 +92,53 @@ pub fn library_page(survey: &LibrarySurvey) -> Result<String> {
 
 /// The installed skills that were judged not to help or have gone idle, unless they are pinned.
 fn removable<'a>(review: &'a TidyReview, verdicts: Option<&RunOverview<'a>>) -> Vec<Removable<'a>> {
-    let rows: HashMap<_, _> = verdicts.iter().flat_map(|all| &all.rows).map(|row| (&row.of.skill, *row)).collect();
+    let rows: HashMap<_, _> = verdicts
+        .iter()
+        .flat_map(|all| &all.rows)
+        .map(|row| (&row.of.skill, *row))
+        .collect();
     let mut removable = Vec::new();
-    for skill in review.skills.iter().filter(|skill| skill.state != SkillState::Pinned) {
+    for skill in review
+        .skills
+        .iter()
+        .filter(|skill| skill.state != SkillState::Pinned)
+    {
         let verdict = rows.get(&skill.skill).copied();
-        let judged = verdict.filter(|row| row.of.verdict == Verdict::Remove).map(|row| match row.of.action {
-            _ if skill.edited => format!("{}, but edited since", row.why()),
-            action => format!("{} · action: {action}", row.why()),
-        });
-        let idle =
-            skill.idle_days.filter(|_| matches!(skill.state, SkillState::Archive | SkillState::Stale)).map(|days| {
+        let judged = verdict
+            .filter(|row| row.of.verdict == Verdict::Remove)
+            .map(|row| match row.of.action {
+                _ if skill.edited => format!("{}, but edited since", row.why()),
+                action => format!("{} · action: {action}", row.why()),
+            });
+        let idle = skill
+            .idle_days
+            .filter(|_| matches!(skill.state, SkillState::Archive | SkillState::Stale))
+            .map(|days| {
                 format!(
                     "{} {}",
-                    if skill.last_used.is_some() { "Idle for" } else { "Never used in" },
+                    if skill.last_used.is_some() {
+                        "Idle for"
+                    } else {
+                        "Never used in"
+                    },
                     count(days as usize, "day")
                 )
             });
         let reasons: Vec<_> = judged.into_iter().chain(idle).collect();
         if !reasons.is_empty() {
-            removable.push(Removable { name: &skill.skill, chars: skill.chars_per_turn, verdict, reasons });
+            removable.push(Removable {
+                name: &skill.skill,
+                chars: skill.chars_per_turn,
+                verdict,
+                reasons,
+            });
         }
     }
-    let judged = |skill: &Removable| skill.verdict.is_some_and(|row| row.of.verdict == Verdict::Remove);
+    let judged = |skill: &Removable| {
+        skill
+            .verdict
+            .is_some_and(|row| row.of.verdict == Verdict::Remove)
+    };
     removable.sort_by_key(|skill| std::cmp::Reverse((judged(skill), skill.chars)));
     removable
 }
@@ -111,30 +147,75 @@ impl LibraryPage<'_> {
     /// Each headline figure, with its section and its meaning. What was not looked at is not zero.
     fn tiles(&self) -> [(&'static str, String, &'static str); 6] {
         let survey = self.survey;
-        let known = |known: bool, n: usize| if known { grouped(n) } else { UNKNOWN.to_owned() };
+        let known = |known: bool, n: usize| {
+            if known {
+                grouped(n)
+            } else {
+                UNKNOWN.to_owned()
+            }
+        };
         let (measured, logged) = (self.verdicts.is_some(), survey.usage.is_some());
-        let kept = self.verdicts.iter().flat_map(|all| &all.rows).filter(|row| row.of.verdict == Verdict::Keep).count();
+        let kept = self
+            .verdicts
+            .iter()
+            .flat_map(|all| &all.rows)
+            .filter(|row| row.of.verdict == Verdict::Keep)
+            .count();
         let removable = self.removable.len();
         [
             ("verdicts", known(measured, kept), "measured and kept"),
-            ("remove", known(measured || logged || removable > 0, removable), "to consider removing"),
-            ("new", known(logged, survey.candidates.len()), "asked for and missing"),
-            ("pending", grouped(survey.proposals.len()), "waiting for approval"),
-            ("usage", known(logged, self.never_used().len()), "never used"),
-            ("weight", grouped(survey.inventory.weight().total), "characters on every turn"),
+            (
+                "remove",
+                known(measured || logged || removable > 0, removable),
+                "to consider removing",
+            ),
+            (
+                "new",
+                known(logged, survey.candidates.len()),
+                "asked for and missing",
+            ),
+            (
+                "pending",
+                grouped(survey.proposals.len()),
+                "waiting for approval",
+            ),
+            (
+                "usage",
+                known(logged, self.never_used().len()),
+                "never used",
+            ),
+            (
+                "weight",
+                grouped(survey.inventory.weight().total),
+                "characters on every turn",
+            ),
         ]
     }
 
     fn caption(&self, overview: &RunOverview) -> String {
         let summary = overview.summary;
-        let mut caption =
-            format!("{} on {}, as of {}.", overview.headline(), summary.model, figures::day(summary.started));
-        let older = self.survey.verdicts.iter().filter(|latest| latest.run.summary.run != summary.run).count();
+        let mut caption = format!(
+            "{} on {}, as of {}.",
+            overview.headline(),
+            summary.model,
+            figures::day(summary.started)
+        );
+        let older = self
+            .survey
+            .verdicts
+            .iter()
+            .filter(|latest| latest.run.summary.run != summary.run)
+            .count();
         if older > 0 {
-            caption += &format!(" From earlier runs on that model: {}.", count(older, "verdict"));
+            caption += &format!(
+                " From earlier runs on that model: {}.",
+                count(older, "verdict")
+            );
         }
         let skills = self.survey.inventory.library.skills.iter();
-        let untried = skills.filter(|skill| summary.skills.iter().all(|row| row.skill != skill.id)).count();
+        let untried = skills
+            .filter(|skill| summary.skills.iter().all(|row| row.skill != skill.id))
+            .count();
         if untried > 0 {
             caption += &format!(" Not run on it yet: {}.", count(untried, "skill"));
         }
@@ -142,18 +223,26 @@ impl LibraryPage<'_> {
     }
 
     fn most_uses(&self) -> usize {
-        self.survey.usage.and_then(|usage| usage.skills.first()).map_or(0, |row| row.uses)
+        self.survey
+            .usage
+            .and_then(|usage| usage.skills.first())
+            .map_or(0, |row| row.uses)
     }
 
     fn never_used(&self) -> Vec<&Skill> {
         let ids = self.survey.usage.iter().flat_map(|usage| &usage.never_used);
-        let mut skills: Vec<_> = ids.filter_map(|id| self.survey.inventory.library.get(id)).collect();
+        let mut skills: Vec<_> = ids
+            .filter_map(|id| self.survey.inventory.library.get(id))
+            .collect();
         skills.sort_by_key(|skill| std::cmp::Reverse(skill.chars_per_turn()));
         skills
     }
 
     fn never_used_chars(&self) -> usize {
-        self.never_used().into_iter().map(Skill::chars_per_turn).sum()
+        self.never_used()
+            .into_iter()
+            .map(Skill::chars_per_turn)
+            .sum()
     }
 }
 
@@ -162,8 +251,11 @@ fn sessions(candidate: &Candidate) -> String {
 }
 
 fn quotes(candidate: &Candidate) -> Vec<String> {
-    let mut quotes: Vec<_> =
-        candidate.wordings(QUOTES).iter().map(|case| text::clip(&text::one_line(case), 240)).collect();
+    let mut quotes: Vec<_> = candidate
+        .wordings(QUOTES)
+        .iter()
+        .map(|case| text::clip(&text::one_line(case), 240))
+        .collect();
     quotes.dedup();
     quotes
 }
@@ -177,10 +269,16 @@ fn diff(entry: &QueuedProposal) -> Vec<(&'static str, String)> {
         [b'-', ..] => "dropped",
         _ => "",
     };
-    let mut lines: Vec<_> = diff.split_inclusive('\n').map(|line| (class(line), line.to_owned())).collect();
+    let mut lines: Vec<_> = diff
+        .split_inclusive('\n')
+        .map(|line| (class(line), line.to_owned()))
+        .collect();
     if lines.len() > DIFF_LINES {
         lines.truncate(DIFF_LINES);
-        lines.push(("", format!("[`skillsift pending {}` shows the rest.]", entry.id)));
+        lines.push((
+            "",
+            format!("[`skillsift pending {}` shows the rest.]", entry.id),
+        ));
     }
     lines
 }

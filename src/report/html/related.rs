@@ -20,33 +20,61 @@ pub enum SkillRelation {
 }
 
 /// Each skill's id, with a relation and the name at its other end.
-pub fn relations<'a>(library: &'a Library, refs: Option<&'a Refs>) -> BTreeSet<(&'a str, SkillRelation, &'a str)> {
-    let concepts = refs.map(|refs| refs.ontology.concepts()).unwrap_or_default();
+pub fn relations<'a>(
+    library: &'a Library,
+    refs: Option<&'a Refs>,
+) -> BTreeSet<(&'a str, SkillRelation, &'a str)> {
+    let concepts = refs
+        .map(|refs| refs.ontology.concepts())
+        .unwrap_or_default();
     let mut relations = BTreeSet::new();
     for skill in &library.skills {
-        let words: HashSet<&str> = skill.source.split(|c: char| !c.is_alphanumeric() && !"-_".contains(c)).collect();
+        let words: HashSet<&str> = skill
+            .source
+            .split(|c: char| !c.is_alphanumeric() && !"-_".contains(c))
+            .collect();
         let listed = crate::upkeep::lint::related_skills(skill);
         for other in library.skills.iter().filter(|other| other.id != skill.id) {
             let name = other.id.rsplit(':').next().unwrap_or_default();
             // A name of one plain word, such as `pdf`, counts only where it is marked as a skill's.
-            let marked = || [format!("`{name}`"), format!("`/{name}`"), format!("{name} skill"), format!("../{name}/")];
-            let named =
-                words.contains(name) && (name.contains('-') || marked().iter().any(|mark| skill.source.contains(mark)));
+            let marked = || {
+                [
+                    format!("`{name}`"),
+                    format!("`/{name}`"),
+                    format!("{name} skill"),
+                    format!("../{name}/"),
+                ]
+            };
+            let named = words.contains(name)
+                && (name.contains('-') || marked().iter().any(|mark| skill.source.contains(mark)));
             if named || listed.iter().any(|listed| listed == name) {
-                relations.insert((skill.id.as_str(), SkillRelation::Mentions, other.id.as_str()));
+                relations.insert((
+                    skill.id.as_str(),
+                    SkillRelation::Mentions,
+                    other.id.as_str(),
+                ));
             }
         }
         let cited = words.iter().filter_map(|word| refs?.entry(word));
         for entry in cited.filter(|entry| skill.source.contains(&format!("{}.md", entry.id))) {
             relations.insert((&skill.id, SkillRelation::Cites, &entry.id));
         }
-        for concept in skill.document.list("concepts").iter().filter_map(|concept| concepts.get(concept.as_str())) {
+        for concept in skill
+            .document
+            .list("concepts")
+            .iter()
+            .filter_map(|concept| concepts.get(concept.as_str()))
+        {
             relations.insert((&skill.id, SkillRelation::Covers, concept));
         }
     }
     for group in Corpus::new(library.skills.iter().map(|skill| &skill.description)).groups() {
         let id = |at: usize| library.skills[at].id.as_str();
-        relations.extend(group.windows(2).map(|pair| (id(pair[0]), SkillRelation::Resembles, id(pair[1]))));
+        relations.extend(
+            group
+                .windows(2)
+                .map(|pair| (id(pair[0]), SkillRelation::Resembles, id(pair[1]))),
+        );
     }
     relations
 }

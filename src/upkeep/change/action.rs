@@ -16,8 +16,17 @@ use crate::base::text::shown;
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "action", rename_all = "kebab-case")]
 pub enum FileAction {
-    Write { path: PathBuf, before: Option<FileBytes>, after: FileBytes, executable: bool },
-    Move { from: PathBuf, to: PathBuf, hash: String },
+    Write {
+        path: PathBuf,
+        before: Option<FileBytes>,
+        after: FileBytes,
+        executable: bool,
+    },
+    Move {
+        from: PathBuf,
+        to: PathBuf,
+        hash: String,
+    },
 }
 
 /// A path that is not as the change expects.
@@ -35,7 +44,10 @@ fn expect(path: &Path, wanted: Option<&str>) -> Result<()> {
         (_, None) => "exists now",
         _ => "has changed",
     };
-    bail!(PathConflict { path: path.to_owned(), what })
+    bail!(PathConflict {
+        path: path.to_owned(),
+        what
+    })
 }
 
 /// The names of an action's temporary files, which lie beside the real ones.
@@ -63,16 +75,27 @@ impl FileAction {
 
     pub fn check(&self) -> Result<()> {
         match self {
-            Self::Write { path, before, .. } => expect(path, before.as_ref().map(FileBytes::hash).as_deref()),
-            Self::Move { from, to, hash } => expect(from, Some(hash)).and_then(|()| expect(to, None)),
+            Self::Write { path, before, .. } => {
+                expect(path, before.as_ref().map(FileBytes::hash).as_deref())
+            }
+            Self::Move { from, to, hash } => {
+                expect(from, Some(hash)).and_then(|()| expect(to, None))
+            }
         }
     }
 
     /// Does the slow part, which can also fill the disk, while nothing shows yet.
     pub fn stage(&self, temp: &TempNames) -> Result<()> {
-        if let Self::Write { path, after, executable, .. } = self {
+        if let Self::Write {
+            path,
+            after,
+            executable,
+            ..
+        } = self
+        {
             let place = OpenEntry::open(path)?;
-            temp.beside(&place, "new")?.stage(after.bytes(), &place, *executable)?;
+            temp.beside(&place, "new")?
+                .stage(after.bytes(), &place, *executable)?;
         }
         Ok(())
     }
@@ -87,12 +110,20 @@ impl FileAction {
         let source = OpenEntry::open(from)?;
         match source.move_to(&to) {
             // A read-only folder can be renamed only within its parent, so it is copied too.
-            Err(error) if matches!(error.kind(), ErrorKind::CrossesDevices | ErrorKind::PermissionDenied) => {
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    ErrorKind::CrossesDevices | ErrorKind::PermissionDenied
+                ) =>
+            {
                 let aside = temp.beside(&source, "old")?;
                 tree::copy(&source, &staged)?;
                 source.move_to(&aside)?;
                 if tree::hash(&staged)? != *hash || tree::hash(&aside)? != *hash {
-                    bail!(PathConflict { path: from.clone(), what: "changed while it was copied" });
+                    bail!(PathConflict {
+                        path: from.clone(),
+                        what: "changed while it was copied"
+                    });
                 }
                 Ok(staged.move_to(&to)?)
             }
@@ -111,7 +142,10 @@ impl FileAction {
         match self {
             Self::Write { after, .. } if found != Some(after.hash()) => {}
             Self::Write { before: None, .. } => to.discard()?,
-            Self::Write { before: Some(before), .. } => {
+            Self::Write {
+                before: Some(before),
+                ..
+            } => {
                 staged.stage(before.bytes(), &to, false)?;
                 staged.replace(&to)?;
             }

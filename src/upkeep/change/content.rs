@@ -22,7 +22,10 @@ enum StoredBytes {
 
 impl From<FileBytes> for StoredBytes {
     fn from(content: FileBytes) -> Self {
-        String::from_utf8(content.0).map_or_else(|raw| Self::Base64(BASE64_STANDARD.encode(raw.as_bytes())), Self::Text)
+        String::from_utf8(content.0).map_or_else(
+            |raw| Self::Base64(BASE64_STANDARD.encode(raw.as_bytes())),
+            Self::Text,
+        )
     }
 }
 
@@ -53,7 +56,9 @@ impl FileBytes {
 
     /// `text` with the encoding, BOM and line ends of `old`, so that only what changed differs.
     pub fn like(old: Option<&Self>, path: &Path, text: &str) -> Result<Self> {
-        let Some(old) = old else { return Ok(Self(text.into())) };
+        let Some(old) = old else {
+            return Ok(Self(text.into()));
+        };
         // What is not text has no style to keep, and is not overwritten.
         old.text(path)?;
         let style = TextStyle::of(old.bytes());
@@ -63,11 +68,21 @@ impl FileBytes {
 
     /// `old`, byte for byte, with `lines` after its last line.
     pub fn appended(old: Option<&Self>, path: &Path, lines: &str) -> Result<Self> {
-        let end = |text: &str| if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
-        let Some(old) = old else { return Ok(Self(format!("{lines}{}", end(lines)).into())) };
+        let end = |text: &str| {
+            if text.is_empty() || text.ends_with('\n') {
+                ""
+            } else {
+                "\n"
+            }
+        };
+        let Some(old) = old else {
+            return Ok(Self(format!("{lines}{}", end(lines)).into()));
+        };
         let start = old.text(path)?;
         let rest = format!("{}{lines}{}", end(&start), end(lines));
-        let whole = TextStyle::of(old.bytes()).encode(&rest).map(|bytes| [old.bytes(), &bytes].concat());
+        let whole = TextStyle::of(old.bytes())
+            .encode(&rest)
+            .map(|bytes| [old.bytes(), &bytes].concat());
         Ok(Self(whole.unwrap_or_else(|| (start + &rest).into())))
     }
 }

@@ -34,13 +34,34 @@ pub fn commit(
     actions: Vec<FileAction>,
 ) -> Result<()> {
     actions.iter().try_for_each(FileAction::check)?;
-    let missing = actions.iter().flat_map(|action| action.target().ancestors().skip(1).take_while(|dir| !dir.exists()));
-    let folders = missing.map(Path::to_owned).collect::<BTreeSet<_>>().into_iter().collect();
+    let missing = actions.iter().flat_map(|action| {
+        action
+            .target()
+            .ancestors()
+            .skip(1)
+            .take_while(|dir| !dir.exists())
+    });
+    let folders = missing
+        .map(Path::to_owned)
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .collect();
     let tag = format!("{:08x}", fastrand::u32(..));
-    let journal = Journal { proposal: entry.id, goal, tag, folders, actions };
+    let journal = Journal {
+        proposal: entry.id,
+        goal,
+        tag,
+        folders,
+        actions,
+    };
     state::write_json(&store.journal(), &journal)?;
     if goal == ProposalStatus::Applied {
-        entry.folders = journal.folders.iter().filter(|dir| !dir.starts_with(store.archive().dir)).cloned().collect();
+        entry.folders = journal
+            .folders
+            .iter()
+            .filter(|dir| !dir.starts_with(store.archive().dir))
+            .cloned()
+            .collect();
     }
     let done = journal.perform().and_then(|()| store.settle(entry, goal));
     match (done, recover(store)) {
@@ -52,10 +73,16 @@ pub fn commit(
 /// Closes the journal, if one is open, and names the proposal if it was rolled back. Needs the lock.
 pub fn recover(store: &ChangeStore) -> Result<Option<u64>> {
     let file = store.journal();
-    let Some(journal) = state::read_json::<Journal>(&file)? else { return Ok(None) };
+    let Some(journal) = state::read_json::<Journal>(&file)? else {
+        return Ok(None);
+    };
     let id = journal.proposal;
     let counts = store.load(&id.to_string())?.status == journal.goal;
-    let closed = if counts { journal.each(FileAction::finish) } else { journal.roll_back() };
+    let closed = if counts {
+        journal.each(FileAction::finish)
+    } else {
+        journal.roll_back()
+    };
     closed.and_then(|()| Ok(std::fs::remove_file(&file)?)).with_context(|| {
         format!("proposal {id} is half done, as {} records; remove the cause and run `skillsift pending`", shown(&file))
     })?;
@@ -66,7 +93,10 @@ impl Journal {
     fn perform(&self) -> Result<()> {
         for folder in &self.folders {
             let place = OpenEntry::open(folder)?;
-            place.dir.create_dir(&place.name).with_context(|| format!("cannot create {}", shown(folder)))?;
+            place
+                .dir
+                .create_dir(&place.name)
+                .with_context(|| format!("cannot create {}", shown(folder)))?;
         }
         self.each(FileAction::stage)?;
         self.each(FileAction::perform)
@@ -79,15 +109,22 @@ impl Journal {
     }
 
     fn each(&self, act: fn(&FileAction, &TempNames) -> Result<()>) -> Result<()> {
-        self.actions.iter().enumerate().try_for_each(|(index, action)| {
-            act(action, &TempNames(format!("{}-{index}", self.tag))).with_context(|| action.failure())
-        })
+        self.actions
+            .iter()
+            .enumerate()
+            .try_for_each(|(index, action)| {
+                act(action, &TempNames(format!("{}-{index}", self.tag)))
+                    .with_context(|| action.failure())
+            })
     }
 }
 
 /// `folders` has parents first.
 pub fn remove_if_empty<'a>(folders: impl DoubleEndedIterator<Item = &'a PathBuf>) {
-    for place in folders.rev().filter_map(|folder| OpenEntry::find(folder).ok()?) {
+    for place in folders
+        .rev()
+        .filter_map(|folder| OpenEntry::find(folder).ok()?)
+    {
         // It fails when the folder is in use, and then the folder should stay.
         let _ = place.dir.remove_dir(&place.name);
     }

@@ -14,9 +14,15 @@ use crate::base::text::shown;
 /// Resolves `relative` below `root`, and refuses it if it leads elsewhere.
 pub fn confine(root: &Path, relative: &Path) -> Result<PathBuf> {
     let name = relative.display();
-    ensure!(stays_inside(relative), "`{name}` must be a path inside {}, with no `..`", root.display());
     ensure!(
-        relative.to_str().is_some_and(|text| !text.contains(char::is_control)),
+        stays_inside(relative),
+        "`{name}` must be a path inside {}, with no `..`",
+        root.display()
+    );
+    ensure!(
+        relative
+            .to_str()
+            .is_some_and(|text| !text.contains(char::is_control)),
         "{relative:?} has a control character or is not UTF-8; choose a plain name"
     );
     let root = resolve(root)?;
@@ -48,14 +54,22 @@ impl OpenEntry {
         let mut reached = top.to_owned();
         for part in parent.strip_prefix(top)? {
             reached.push(part);
-            let place = Self { dir, name: part.to_owned() };
-            let opened = place.metadata().and_then(|found| found.map(|_| place.open_dir()).transpose());
+            let place = Self {
+                dir,
+                name: part.to_owned(),
+            };
+            let opened = place
+                .metadata()
+                .and_then(|found| found.map(|_| place.open_dir()).transpose());
             match opened.with_context(|| format!("cannot open {}", shown(&reached)))? {
                 Some(next) => dir = next,
                 None => return Ok(None),
             }
         }
-        Ok(Some(Self { dir, name: name.to_owned() }))
+        Ok(Some(Self {
+            dir,
+            name: name.to_owned(),
+        }))
     }
 
     pub fn open(path: &Path) -> Result<Self> {
@@ -71,7 +85,10 @@ impl OpenEntry {
     }
 
     pub fn within(dir: &Dir, name: impl Into<OsString>) -> io::Result<Self> {
-        Ok(Self { dir: dir.try_clone()?, name: name.into() })
+        Ok(Self {
+            dir: dir.try_clone()?,
+            name: name.into(),
+        })
     }
 
     /// Describes the entry itself, never a link's target.
@@ -113,7 +130,10 @@ impl OpenEntry {
             #[cfg(unix)]
             cap_std::fs::OpenOptionsExt::mode(&mut options, 0o777);
         }
-        Ok(self.dir.open_with(&self.name, options.write(true).create_new(true))?.into_std())
+        Ok(self
+            .dir
+            .open_with(&self.name, options.write(true).create_new(true))?
+            .into_std())
     }
 
     /// Writes a new file that is to replace `old`, so it takes on its permissions.
@@ -143,7 +163,8 @@ impl OpenEntry {
             Some(found) if found.is_dir() => {
                 // A read-only folder, as installers leave them, would not give up its files.
                 #[cfg(unix)]
-                self.dir.set_permissions(&self.name, cap_std::fs::PermissionsExt::from_mode(0o700))?;
+                self.dir
+                    .set_permissions(&self.name, cap_std::fs::PermissionsExt::from_mode(0o700))?;
                 let dir = self.open_dir()?;
                 for entry in dir.entries()? {
                     Self::within(&dir, entry?.file_name())?.discard()?;

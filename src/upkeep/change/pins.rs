@@ -34,12 +34,23 @@ pub struct HermesRecord {
 impl Pins {
     pub fn read(workspace: &Path) -> Result<Self> {
         let file = workspace.join(FILE);
-        let source = if is_there(&file) { text::read(&file, SizeLimit::SETTINGS)? } else { String::new() };
-        Ok(Self { workspace: workspace.to_owned(), source, hermes_files: RefCell::default() })
+        let source = if is_there(&file) {
+            text::read(&file, SizeLimit::SETTINGS)?
+        } else {
+            String::new()
+        };
+        Ok(Self {
+            workspace: workspace.to_owned(),
+            source,
+            hermes_files: RefCell::default(),
+        })
     }
 
     pub fn names(&self) -> impl Iterator<Item = String> {
-        self.source.lines().map(name_on).filter(|name| !name.is_empty())
+        self.source
+            .lines()
+            .map(name_on)
+            .filter(|name| !name.is_empty())
     }
 
     /// Whether the workspace or Hermes pins it.
@@ -49,12 +60,21 @@ impl Pins {
 
     /// The ids of those that are pinned, or that a damaged file may pin.
     pub fn among(&self, skills: &[Skill]) -> Vec<String> {
-        skills.iter().filter(|skill| self.holds(skill).unwrap_or(true)).map(|skill| skill.id.clone()).collect()
+        skills
+            .iter()
+            .filter(|skill| self.holds(skill).unwrap_or(true))
+            .map(|skill| skill.id.clone())
+            .collect()
     }
 
     /// A damaged file is an error, although Hermes reads it as empty: it may have held a pin.
     pub fn hermes(&self, skill: &Skill) -> Result<HermesRecord> {
-        let Some(file) = skill.dir.ancestors().skip(1).map(|dir| dir.join(HERMES_FILE)).find(|file| is_there(file))
+        let Some(file) = skill
+            .dir
+            .ancestors()
+            .skip(1)
+            .map(|dir| dir.join(HERMES_FILE))
+            .find(|file| is_there(file))
         else {
             return Ok(HermesRecord::default());
         };
@@ -62,18 +82,30 @@ impl Pins {
         if !files.contains_key(&file) {
             let json = text::read(&file, SizeLimit::SETTINGS)?;
             let damaged = |error: serde_json::Error| {
-                Diagnostic::new(&file, format!("Hermes's usage file, which holds its pins, is damaged: {error}"))
-                    .line(error.line())
-                    .fix("repair it, or move it away")
+                Diagnostic::new(
+                    &file,
+                    format!("Hermes's usage file, which holds its pins, is damaged: {error}"),
+                )
+                .line(error.line())
+                .fix("repair it, or move it away")
             };
-            let records =
-                if json.trim().is_empty() { Value::Null } else { serde_json::from_str(&json).map_err(damaged)? };
+            let records = if json.trim().is_empty() {
+                Value::Null
+            } else {
+                serde_json::from_str(&json).map_err(damaged)?
+            };
             files.insert(file.clone(), records);
         }
-        let record = skill.name().and_then(|name| files[&file].get(name)).unwrap_or(&files[&file][&skill.id]);
+        let record = skill
+            .name()
+            .and_then(|name| files[&file].get(name))
+            .unwrap_or(&files[&file][&skill.id]);
         let time = |key: &str| {
             let written = record[key].as_str()?;
-            written.parse::<Timestamp>().or_else(|_| format!("{written}Z").parse()).ok()
+            written
+                .parse::<Timestamp>()
+                .or_else(|_| format!("{written}Z").parse())
+                .ok()
         };
         Ok(HermesRecord {
             pinned: record["pinned"] == true,
@@ -94,15 +126,36 @@ impl Pins {
 
     /// `skill` is the one that `name` means, unless it is no longer in the library.
     pub fn unpin(&self, name: &str, skill: Option<&Skill>) -> Result<Proposal> {
-        let is_it = |pinned: &str| pinned == text::nfc(name) || skill.is_some_and(|skill| skill.is_called(pinned));
-        let by_hermes = skill.map(|skill| self.hermes(skill)).transpose()?.is_some_and(|record| record.pinned);
+        let is_it = |pinned: &str| {
+            pinned == text::nfc(name) || skill.is_some_and(|skill| skill.is_called(pinned))
+        };
+        let by_hermes = skill
+            .map(|skill| self.hermes(skill))
+            .transpose()?
+            .is_some_and(|record| record.pinned);
         if !self.names().any(|pinned| is_it(&pinned)) {
-            anyhow::ensure!(!by_hermes, "`{name}` is pinned in Hermes's {HERMES_FILE}\n fix: unpin it in Hermes");
-            anyhow::bail!("`{name}` is not pinned in {}", text::shown(&self.workspace.join(FILE)));
+            anyhow::ensure!(
+                !by_hermes,
+                "`{name}` is pinned in Hermes's {HERMES_FILE}\n fix: unpin it in Hermes"
+            );
+            anyhow::bail!(
+                "`{name}` is not pinned in {}",
+                text::shown(&self.workspace.join(FILE))
+            );
         }
-        let rest: String = self.source.split_inclusive('\n').filter(|line| !is_it(&name_on(line))).collect();
-        let mut proposal =
-            Proposal::new(format!("Unpin {name}{}", if by_hermes { " (Hermes still pins it)" } else { "" }));
+        let rest: String = self
+            .source
+            .split_inclusive('\n')
+            .filter(|line| !is_it(&name_on(line)))
+            .collect();
+        let mut proposal = Proposal::new(format!(
+            "Unpin {name}{}",
+            if by_hermes {
+                " (Hermes still pins it)"
+            } else {
+                ""
+            }
+        ));
         proposal.write(&self.workspace, FILE, rest)?;
         Ok(proposal)
     }
@@ -115,5 +168,9 @@ fn is_there(file: &Path) -> bool {
 
 fn name_on(line: &str) -> String {
     let name = line.split(" #").next().unwrap_or_default().trim();
-    if name.starts_with('#') { String::new() } else { text::nfc(name.trim_end_matches('/')) }
+    if name.starts_with('#') {
+        String::new()
+    } else {
+        text::nfc(name.trim_end_matches('/'))
+    }
 }

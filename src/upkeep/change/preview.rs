@@ -25,12 +25,19 @@ impl ProposalQueue {
     pub fn preview(&self, id: &str) -> Result<ProposalPreview> {
         let entry = self.waiting(id)?;
         if let Some(obstacle) = self.obstacle(&entry) {
-            bail!("proposal {id} is out of date: {obstacle:#}\n fix: run the command that proposed it again");
+            bail!(
+                "proposal {id} is out of date: {obstacle:#}\n fix: run the command that proposed it again"
+            );
         }
         let mut restored = BTreeMap::new();
         for step in &entry.proposal.steps {
             if let ProposalStep::Restore { path, slot, .. } = step {
-                let archived = self.store.archive().skills()?.into_iter().find(|archived| archived.slot == *slot);
+                let archived = self
+                    .store
+                    .archive()
+                    .skills()?
+                    .into_iter()
+                    .find(|archived| archived.slot == *slot);
                 restored.extend(archived.map(|archived| (path.clone(), archived.folder)));
             }
         }
@@ -48,12 +55,18 @@ impl PendingChange for ProposalPreview {
         std::fs::create_dir_all(scratch)?;
         let steps = &self.entry.proposal.steps;
         let gone = |path: &Path| {
-            steps.iter().any(|step| matches!(step, ProposalStep::Archive { .. }) && path.starts_with(step.path()))
+            steps.iter().any(|step| {
+                matches!(step, ProposalStep::Archive { .. }) && path.starts_with(step.path())
+            })
         };
         // A skill may be a link to anywhere, and the size limit is each skill's own.
         let skills = Library::under([folder.to_owned()]).skills;
         let mut parts = vec![PathBuf::new()];
-        parts.extend(skills.iter().filter_map(|skill| Some(skill.dir.strip_prefix(folder).ok()?.to_owned())));
+        parts.extend(
+            skills
+                .iter()
+                .filter_map(|skill| Some(skill.dir.strip_prefix(folder).ok()?.to_owned())),
+        );
         parts.dedup();
         for part in &parts {
             let source: PathBuf = folder.join(part).components().collect();
@@ -62,14 +75,23 @@ impl PendingChange for ProposalPreview {
                 continue;
             }
             if real.is_dir() {
-                let skip = |place: &Path| parts.contains(&part.join(place)) || gone(&real.join(place));
+                let skip =
+                    |place: &Path| parts.contains(&part.join(place)) || gone(&real.join(place));
                 let mut listing = FolderListing::of(&real, folder, &skip)?;
                 // SKILL.md is read wherever a link takes it.
-                let linked = listing.stray_links.iter().find(|link| **link == real.join(SKILL_FILE) && link.is_file());
-                listing.files.extend(linked.map(|link| (SKILL_FILE.into(), link.clone())));
-                listing.copy_to(&target).with_context(|| format!("cannot copy {}", shown(&source)))?;
+                let linked = listing
+                    .stray_links
+                    .iter()
+                    .find(|link| **link == real.join(SKILL_FILE) && link.is_file());
+                listing
+                    .files
+                    .extend(linked.map(|link| (SKILL_FILE.into(), link.clone())));
+                listing
+                    .copy_to(&target)
+                    .with_context(|| format!("cannot copy {}", shown(&source)))?;
             }
-            self.overlay(&real, &target).context("cannot write the copy that the proposal is tried on")?;
+            self.overlay(&real, &target)
+                .context("cannot write the copy that the proposal is tried on")?;
         }
         Ok(())
     }
@@ -79,18 +101,25 @@ impl ProposalPreview {
     /// Adds to `copy` what the proposal puts under `real`.
     fn overlay(&self, real: &Path, copy: &Path) -> Result<()> {
         for step in &self.entry.proposal.steps {
-            let Ok(inside) = step.path().strip_prefix(real) else { continue };
+            let Ok(inside) = step.path().strip_prefix(real) else {
+                continue;
+            };
             let target = copy.join(inside);
             std::fs::create_dir_all(target.parent().unwrap_or(copy))?;
             match step {
-                ProposalStep::Write { after, executable, .. } => {
+                ProposalStep::Write {
+                    after, executable, ..
+                } => {
                     if *executable {
                         OpenEntry::open(&resolve(&target)?)?.create_file(true)?;
                     }
                     std::fs::write(&target, after.bytes())?;
                 }
                 ProposalStep::Restore { path, .. } => {
-                    let dir = self.restored.get(path).context("the skill has left the archive")?;
+                    let dir = self
+                        .restored
+                        .get(path)
+                        .context("the skill has left the archive")?;
                     FolderListing::of(dir, dir, &|_| false)?.copy_to(&target)?;
                 }
                 ProposalStep::Archive { .. } => {}

@@ -60,32 +60,53 @@ impl Append {
         let length = text::chars(&after.text(&path)?);
         if let Some(cap) = self.cap.filter(|cap| length > *cap) {
             let message = format!("the file would have {length} characters, over its cap of {cap}");
-            bail!(Diagnostic::new(&path, message).fix("shorten the text, or make room in the file first"));
+            bail!(
+                Diagnostic::new(&path, message)
+                    .fix("shorten the text, or make room in the file first")
+            );
         }
-        Ok(ProposalStep::Write { path, before, after, append: Some(self), executable: false })
+        Ok(ProposalStep::Write {
+            path,
+            before,
+            after,
+            append: Some(self),
+            executable: false,
+        })
     }
 }
 
 impl ProposalStep {
     pub fn path(&self) -> &Path {
-        let (Self::Write { path, .. } | Self::Archive { path, .. } | Self::Restore { path, .. }) = self;
+        let (Self::Write { path, .. } | Self::Archive { path, .. } | Self::Restore { path, .. }) =
+            self;
         path
     }
 }
 
 impl Proposal {
     pub fn new(title: impl AsRef<str>) -> Self {
-        Self { title: text::one_line(title.as_ref()), note: None, key: None, steps: Vec::new() }
+        Self {
+            title: text::one_line(title.as_ref()),
+            note: None,
+            key: None,
+            steps: Vec::new(),
+        }
     }
 
     /// Names what is proposed, so that it is not queued again while it waits or once it is rejected.
     pub fn with_key(self, key: impl Into<String>) -> Self {
-        Self { key: Some(key.into()), ..self }
+        Self {
+            key: Some(key.into()),
+            ..self
+        }
     }
 
     /// The reasons, for the person who decides.
     pub fn with_note(self, note: impl Into<String>) -> Self {
-        Self { note: Some(note.into()), ..self }
+        Self {
+            note: Some(note.into()),
+            ..self
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -98,7 +119,9 @@ impl Proposal {
 
     /// Whether a path of this one is `path`, holds it or lies in it.
     pub(super) fn touches(&self, path: &Path) -> bool {
-        self.paths().iter().any(|own| own.starts_with(path) || path.starts_with(own))
+        self.paths()
+            .iter()
+            .any(|own| own.starts_with(path) || path.starts_with(own))
     }
 
     /// Whether `path` moves already, alone or inside a folder.
@@ -107,7 +130,12 @@ impl Proposal {
     }
 
     /// Adds a file that must not exist yet.
-    pub fn create(&mut self, root: &Path, file: impl AsRef<Path>, content: impl AsRef<[u8]>) -> Result<()> {
+    pub fn create(
+        &mut self,
+        root: &Path,
+        file: impl AsRef<Path>,
+        content: impl AsRef<[u8]>,
+    ) -> Result<()> {
         let path = vacant(confine(root, file.as_ref())?)?;
         self.push(ProposalStep::Write {
             path,
@@ -123,18 +151,38 @@ impl Proposal {
         let path = vacant(confine(root, file)?)?;
         let after = FileBytes(text::read_bytes(source, limit_for(source))?);
         let executable = cfg!(unix) && which::which(source).is_ok();
-        self.push(ProposalStep::Write { path, before: None, after, append: None, executable })
+        self.push(ProposalStep::Write {
+            path,
+            before: None,
+            after,
+            append: None,
+            executable,
+        })
     }
 
     /// Creates or replaces a file, keeping its encoding and line ends. The same text adds no step.
-    pub fn write(&mut self, root: &Path, file: impl AsRef<Path>, text: impl AsRef<str>) -> Result<()> {
+    pub fn write(
+        &mut self,
+        root: &Path,
+        file: impl AsRef<Path>,
+        text: impl AsRef<str>,
+    ) -> Result<()> {
         let (path, text) = (confine(root, file.as_ref())?, text.as_ref());
         let before = read(&path)?;
-        if before.as_ref().is_some_and(|old| old.text(&path).is_ok_and(|old| old == text)) {
+        if before
+            .as_ref()
+            .is_some_and(|old| old.text(&path).is_ok_and(|old| old == text))
+        {
             return Ok(());
         }
         let after = FileBytes::like(before.as_ref(), &path, text)?;
-        self.push(ProposalStep::Write { path, before, after, append: None, executable: false })
+        self.push(ProposalStep::Write {
+            path,
+            before,
+            after,
+            append: None,
+            executable: false,
+        })
     }
 
     /// Adds lines to the end of a file, or creates it. It may not grow past `cap` characters.
@@ -147,7 +195,13 @@ impl Proposal {
     ) -> Result<()> {
         let path = confine(root, file.as_ref())?;
         let before = read(&path)?;
-        self.push(Append { lines: lines.as_ref().to_owned(), cap }.step(path, before)?)
+        self.push(
+            Append {
+                lines: lines.as_ref().to_owned(),
+                cap,
+            }
+            .step(path, before)?,
+        )
     }
 
     /// Moves each of the skill's folders to the archive. A link goes as a link, and its target stays.
@@ -155,7 +209,11 @@ impl Proposal {
         for dir in library.folders_of(skill) {
             let path = resolve_parent(dir)?;
             if !self.covers(&path) {
-                self.push(ProposalStep::Archive { hash: hash_of(&path)?, path, skill: skill.id.clone() })?;
+                self.push(ProposalStep::Archive {
+                    hash: hash_of(&path)?,
+                    path,
+                    skill: skill.id.clone(),
+                })?;
             }
         }
         Ok(())
@@ -163,13 +221,20 @@ impl Proposal {
 
     /// Brings the skill `id` back to every place that it last left.
     pub fn restore(&mut self, library: &LibraryWithArchive, id: &str) -> Result<()> {
-        library.last_archived(id).into_iter().try_for_each(|archived| {
-            let path = vacant(resolve_parent(&archived.from)?)?;
-            if self.covers(&path) {
-                return Ok(());
-            }
-            self.push(ProposalStep::Restore { path, hash: hash_of(&archived.stored)?, slot: archived.slot.clone() })
-        })
+        library
+            .last_archived(id)
+            .into_iter()
+            .try_for_each(|archived| {
+                let path = vacant(resolve_parent(&archived.from)?)?;
+                if self.covers(&path) {
+                    return Ok(());
+                }
+                self.push(ProposalStep::Restore {
+                    path,
+                    hash: hash_of(&archived.stored)?,
+                    slot: archived.slot.clone(),
+                })
+            })
     }
 
     fn push(&mut self, step: ProposalStep) -> Result<()> {
@@ -177,8 +242,15 @@ impl Proposal {
             limit_for(path).check(path, after.bytes().len() as u64)?;
         }
         let path = step.path();
-        ensure!(path.to_str().is_some(), Diagnostic::new(path, "the name is not UTF-8").fix("rename it"));
-        ensure!(!self.touches(path), "one proposal cannot change {} twice", shown(path));
+        ensure!(
+            path.to_str().is_some(),
+            Diagnostic::new(path, "the name is not UTF-8").fix("rename it")
+        );
+        ensure!(
+            !self.touches(path),
+            "one proposal cannot change {} twice",
+            shown(path)
+        );
         self.steps.push(step);
         Ok(())
     }
@@ -187,12 +259,18 @@ impl Proposal {
 pub(super) fn limit_for(path: &Path) -> SizeLimit {
     match path.extension().and_then(|ending| ending.to_str()) {
         Some("md") => SizeLimit::MARKDOWN,
-        _ => SizeLimit { what: "a proposed file", ..SizeLimit::CASES },
+        _ => SizeLimit {
+            what: "a proposed file",
+            ..SizeLimit::CASES
+        },
     }
 }
 
 fn read(path: &Path) -> Result<Option<FileBytes>> {
-    if !path.try_exists().map_err(|error| Diagnostic::io(path, &error))? {
+    if !path
+        .try_exists()
+        .map_err(|error| Diagnostic::io(path, &error))?
+    {
         return Ok(None);
     }
     let bytes = text::read_bytes(path, limit_for(path))?;
@@ -208,7 +286,8 @@ fn read(path: &Path) -> Result<Option<FileBytes>> {
 fn vacant(path: PathBuf) -> Result<PathBuf> {
     ensure!(
         tree::hash_at(&path)?.is_none(),
-        Diagnostic::new(&path, "something is already there").fix("move it away, or choose another name")
+        Diagnostic::new(&path, "something is already there")
+            .fix("move it away, or choose another name")
     );
     Ok(path)
 }

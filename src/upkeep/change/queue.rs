@@ -35,14 +35,25 @@ pub fn recover(settings: &Settings) -> Result<Option<u64>> {
 
 impl ProposalQueue {
     pub fn open(settings: &Settings) -> Result<Self> {
-        let (store, workspace) = (ChangeStore(resolve(&settings.private)?), resolve(&settings.workspace)?);
-        Ok(Self { store, workspace, is_marked: settings.has_workspace_file(), held: None })
+        let (store, workspace) = (
+            ChangeStore(resolve(&settings.private)?),
+            resolve(&settings.workspace)?,
+        );
+        Ok(Self {
+            store,
+            workspace,
+            is_marked: settings.has_workspace_file(),
+            held: None,
+        })
     }
 
     /// Keeps the lock until it is dropped, so that no other command changes a file between this one's
     /// reading it and writing it. Another `ProposalQueue` in this process must not write meanwhile.
     pub fn hold(self) -> Result<Self> {
-        Ok(Self { held: self.lock()?, ..self })
+        Ok(Self {
+            held: self.lock()?,
+            ..self
+        })
     }
 
     fn lock_file(&self) -> PathBuf {
@@ -80,7 +91,9 @@ impl ProposalQueue {
 
     /// Whether a proposal with this key was rejected, or still waits and can be approved.
     pub fn knows(&self, key: &str) -> Result<bool> {
-        let known = |entry: &QueuedProposal| entry.proposal.key.as_deref() == Some(key) && self.stands(entry);
+        let known = |entry: &QueuedProposal| {
+            entry.proposal.key.as_deref() == Some(key) && self.stands(entry)
+        };
         Ok(self.history()?.iter().any(known))
     }
 
@@ -116,7 +129,8 @@ impl ProposalQueue {
         for proposal in proposals {
             let same = |old: &QueuedProposal| {
                 (proposal.key.is_some() && old.proposal.key == proposal.key)
-                    || (old.status == ProposalStatus::Pending && old.proposal.steps == proposal.steps)
+                    || (old.status == ProposalStatus::Pending
+                        && old.proposal.steps == proposal.steps)
             };
             if let Some(old) = history.iter().rfind(|old| same(old) && self.stands(old)) {
                 if !entries.contains(old) {
@@ -124,9 +138,9 @@ impl ProposalQueue {
                 }
                 continue;
             }
-            for old in
-                history.iter_mut().filter(|old| old.status == ProposalStatus::Pending && same(old) && self.is_here(old))
-            {
+            for old in history.iter_mut().filter(|old| {
+                old.status == ProposalStatus::Pending && same(old) && self.is_here(old)
+            }) {
                 self.store.settle(old, ProposalStatus::Replaced)?;
             }
             let entry = QueuedProposal {
@@ -151,7 +165,8 @@ impl ProposalQueue {
         for entry in self.history()? {
             for step in entry.proposal.steps {
                 if let (ProposalStep::Restore { path, .. }, ProposalStatus::Applied)
-                | (ProposalStep::Archive { path, .. }, ProposalStatus::Undone) = (step, entry.status)
+                | (ProposalStep::Archive { path, .. }, ProposalStatus::Undone) =
+                    (step, entry.status)
                 {
                     let time = times.entry(path).or_default();
                     *time = entry.settled.max(*time);

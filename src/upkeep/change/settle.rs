@@ -17,30 +17,49 @@ impl ProposalQueue {
     /// The proposal, if it still waits.
     pub fn waiting(&self, id: &str) -> Result<QueuedProposal> {
         let entry = self.get(id)?;
-        ensure!(entry.status == ProposalStatus::Pending, "proposal {id} is not pending: it was {}", entry.status);
+        ensure!(
+            entry.status == ProposalStatus::Pending,
+            "proposal {id} is not pending: it was {}",
+            entry.status
+        );
         Ok(entry)
     }
 
     /// `ids` without repeats, if all of them wait, so that a slip in the last changes nothing.
     pub fn all_waiting(&self, ids: &[String]) -> Result<Vec<String>> {
         let mut seen = BTreeSet::new();
-        let ids = ids.iter().map(|id| Ok(self.waiting(id)?.id)).collect::<Result<Vec<_>>>()?;
-        Ok(ids.into_iter().filter(|id| seen.insert(*id)).map(|id| id.to_string()).collect())
+        let ids = ids
+            .iter()
+            .map(|id| Ok(self.waiting(id)?.id))
+            .collect::<Result<Vec<_>>>()?;
+        Ok(ids
+            .into_iter()
+            .filter(|id| seen.insert(*id))
+            .map(|id| id.to_string())
+            .collect())
     }
 
     /// Why a pending proposal cannot be applied as the files are now.
     pub fn obstacle(&self, entry: &QueuedProposal) -> Option<anyhow::Error> {
-        self.forward(entry).and_then(|actions| actions.iter().try_for_each(FileAction::check)).err()
+        self.forward(entry)
+            .and_then(|actions| actions.iter().try_for_each(FileAction::check))
+            .err()
     }
 
     pub fn approve(&self, id: &str) -> Result<QueuedProposal> {
         let _lock = self.lock()?;
         let mut entry = self.waiting(id)?;
         let actions = self.forward(&entry)?;
-        journal::commit(&self.store, &mut entry, ProposalStatus::Applied, actions).map_err(|error| {
-            let fix = if error.is::<PathConflict>() { "\n fix: run the command that proposed it again" } else { "" };
-            anyhow!("proposal {id} was not applied: {error:#}{fix}")
-        })?;
+        journal::commit(&self.store, &mut entry, ProposalStatus::Applied, actions).map_err(
+            |error| {
+                let fix = if error.is::<PathConflict>() {
+                    "\n fix: run the command that proposed it again"
+                } else {
+                    ""
+                };
+                anyhow!("proposal {id} was not applied: {error:#}{fix}")
+            },
+        )?;
         // If this fails the others are merely out of date, which approving them will say.
         let _ = self.carry_appends(&entry);
         Ok(entry)
@@ -59,7 +78,12 @@ impl ProposalQueue {
         let mut entry = self.get(id)?;
         match entry.status {
             ProposalStatus::Applied => {}
-            ProposalStatus::Rejected => return self.store.settle(&mut entry, ProposalStatus::Pending).map(|()| entry),
+            ProposalStatus::Rejected => {
+                return self
+                    .store
+                    .settle(&mut entry, ProposalStatus::Pending)
+                    .map(|()| entry);
+            }
             status => anyhow::bail!("proposal {id} is {status}, so there is nothing to undo"),
         }
         let (history, actions) = (self.history()?, self.backward(&entry)?);
@@ -83,8 +107,12 @@ impl ProposalQueue {
         })?;
         let _ = self.carry_appends(&entry);
         // A folder that an earlier, undone proposal made may have been kept for this one's sake.
-        let undone = history.iter().filter(|other| other.status == ProposalStatus::Undone || other.id == entry.id);
-        let made = undone.flat_map(|other| &other.folders).filter(|folder| entry.proposal.touches(folder));
+        let undone = history
+            .iter()
+            .filter(|other| other.status == ProposalStatus::Undone || other.id == entry.id);
+        let made = undone
+            .flat_map(|other| &other.folders)
+            .filter(|folder| entry.proposal.touches(folder));
         journal::remove_if_empty(made.collect::<BTreeSet<_>>().into_iter());
         Ok(entry)
     }
@@ -93,10 +121,19 @@ impl ProposalQueue {
     pub fn revise(&self, seen: &QueuedProposal, texts: &[String]) -> Result<QueuedProposal> {
         let _lock = self.lock()?;
         let mut entry = self.waiting(&seen.id.to_string())?;
-        ensure!(entry == *seen, "proposal {} changed while you were editing it", seen.id);
+        ensure!(
+            entry == *seen,
+            "proposal {} changed while you were editing it",
+            seen.id
+        );
         let mut texts = texts.iter();
         for step in &mut entry.proposal.steps {
-            if let ProposalStep::Write { path, after, append, .. } = step
+            if let ProposalStep::Write {
+                path,
+                after,
+                append,
+                ..
+            } = step
                 && let Ok(old) = after.text(path)
                 && let Some(new) = texts.next().filter(|new| **new != old)
             {
@@ -112,16 +149,44 @@ impl ProposalQueue {
     /// appends that still wait move on to the file as applying or undoing `settled` left it.
     fn carry_appends(&self, settled: &QueuedProposal) -> Result<()> {
         for step in &settled.proposal.steps {
-            let ProposalStep::Write { path: file, before, after, append: Some(_), .. } = step else { continue };
+            let ProposalStep::Write {
+                path: file,
+                before,
+                after,
+                append: Some(_),
+                ..
+            } = step
+            else {
+                continue;
+            };
             let after = &Some(after.clone());
-            let (was, now) = if settled.status == ProposalStatus::Applied { (before, after) } else { (after, before) };
-            for mut entry in self.history()?.into_iter().filter(|entry| entry.status == ProposalStatus::Pending) {
-                let carried = entry.proposal.steps.iter_mut().find_map(|step| match &*step {
-                    ProposalStep::Write { path, before, append: Some(append), .. } if path == file && before == was => {
-                        append.clone().step(file.clone(), now.clone()).ok().map(|moved| *step = moved)
-                    }
-                    _ => None,
-                });
+            let (was, now) = if settled.status == ProposalStatus::Applied {
+                (before, after)
+            } else {
+                (after, before)
+            };
+            for mut entry in self
+                .history()?
+                .into_iter()
+                .filter(|entry| entry.status == ProposalStatus::Pending)
+            {
+                let carried = entry
+                    .proposal
+                    .steps
+                    .iter_mut()
+                    .find_map(|step| match &*step {
+                        ProposalStep::Write {
+                            path,
+                            before,
+                            append: Some(append),
+                            ..
+                        } if path == file && before == was => append
+                            .clone()
+                            .step(file.clone(), now.clone())
+                            .ok()
+                            .map(|moved| *step = moved),
+                        _ => None,
+                    });
                 if carried.is_some() {
                     self.store.save(&entry)?;
                 }
@@ -135,14 +200,27 @@ impl ProposalQueue {
         let (archive, mut actions) = (self.store.archive(), Vec::new());
         for (own, step) in entry.slots() {
             match step.clone() {
-                ProposalStep::Write { path, before, after, executable, .. } => {
-                    actions.push(FileAction::Write { path, before, after, executable })
-                }
+                ProposalStep::Write {
+                    path,
+                    before,
+                    after,
+                    executable,
+                    ..
+                } => actions.push(FileAction::Write {
+                    path,
+                    before,
+                    after,
+                    executable,
+                }),
                 ProposalStep::Archive { path, hash, skill } => {
                     actions.extend(put_away(&archive, &own, &path, &hash, Some(&skill))?);
                 }
                 ProposalStep::Restore { path, hash, slot } => {
-                    actions.push(FileAction::Move { from: archive.stored(&slot, &path), to: path, hash });
+                    actions.push(FileAction::Move {
+                        from: archive.stored(&slot, &path),
+                        to: path,
+                        hash,
+                    });
                 }
             }
         }
@@ -153,17 +231,40 @@ impl ProposalQueue {
         let (archive, mut actions) = (self.store.archive(), Vec::new());
         for (own, step) in entry.slots() {
             match step.clone() {
-                ProposalStep::Write { path, before: Some(before), after, .. } => {
-                    actions.push(FileAction::Write { path, before: Some(after), after: before, executable: false });
+                ProposalStep::Write {
+                    path,
+                    before: Some(before),
+                    after,
+                    ..
+                } => {
+                    actions.push(FileAction::Write {
+                        path,
+                        before: Some(after),
+                        after: before,
+                        executable: false,
+                    });
                 }
-                ProposalStep::Write { path, before: None, after, .. } => {
+                ProposalStep::Write {
+                    path,
+                    before: None,
+                    after,
+                    ..
+                } => {
                     actions.extend(put_away(&archive, &own, &path, &after.hash(), None)?);
                 }
                 ProposalStep::Archive { path, hash, .. } => {
-                    actions.push(FileAction::Move { from: archive.stored(&own, &path), to: path, hash });
+                    actions.push(FileAction::Move {
+                        from: archive.stored(&own, &path),
+                        to: path,
+                        hash,
+                    });
                 }
                 ProposalStep::Restore { path, hash, slot } => {
-                    actions.push(FileAction::Move { to: archive.stored(&slot, &path), from: path, hash });
+                    actions.push(FileAction::Move {
+                        to: archive.stored(&slot, &path),
+                        from: path,
+                        hash,
+                    });
                 }
             }
         }
@@ -172,12 +273,31 @@ impl ProposalQueue {
 }
 
 /// Labels `slot`, and moves the thing at `path` into it.
-fn put_away(archive: &Archive, slot: &str, path: &Path, hash: &str, skill: Option<&str>) -> Result<[FileAction; 2]> {
-    let label = ArchiveLabel { skill: skill.map(str::to_owned), from: path.to_owned(), time: jiff::Timestamp::now() };
+fn put_away(
+    archive: &Archive,
+    slot: &str,
+    path: &Path,
+    hash: &str,
+    skill: Option<&str>,
+) -> Result<[FileAction; 2]> {
+    let label = ArchiveLabel {
+        skill: skill.map(str::to_owned),
+        from: path.to_owned(),
+        time: jiff::Timestamp::now(),
+    };
     let after = FileBytes((serde_json::to_string_pretty(&state::versioned(&label))? + "\n").into());
     Ok([
-        FileAction::Write { path: archive.label_file(slot), before: None, after, executable: false },
-        FileAction::Move { from: path.to_owned(), to: archive.stored(slot, path), hash: hash.to_owned() },
+        FileAction::Write {
+            path: archive.label_file(slot),
+            before: None,
+            after,
+            executable: false,
+        },
+        FileAction::Move {
+            from: path.to_owned(),
+            to: archive.stored(slot, path),
+            hash: hash.to_owned(),
+        },
     ])
 }
 
@@ -211,13 +331,19 @@ fn respect_pins(entry: &QueuedProposal, here: &Path) -> Result<()> {
 impl QueuedProposal {
     /// Each step with the slot in the archive that is set aside for it.
     fn slots(&self) -> impl Iterator<Item = (String, &ProposalStep)> {
-        self.proposal.steps.iter().zip(1..).map(|(step, number)| (format!("{}-{number}", self.id), step))
+        self.proposal
+            .steps
+            .iter()
+            .zip(1..)
+            .map(|(step, number)| (format!("{}-{number}", self.id), step))
     }
 
     /// Each text file that it writes, as it would be.
     pub fn texts(&self) -> Vec<(&Path, String)> {
         let written = self.proposal.steps.iter().filter_map(|step| match step {
-            ProposalStep::Write { path, after, .. } => Some((path.as_path(), text::decode(path, after.bytes()).ok()?)),
+            ProposalStep::Write { path, after, .. } => {
+                Some((path.as_path(), text::decode(path, after.bytes()).ok()?))
+            }
             _ => None,
         });
         written.collect()

@@ -64,27 +64,34 @@ impl ChangeStore {
     }
 
     pub fn ids(&self) -> Result<Vec<u64>> {
-        let mut ids: Vec<u64> =
-            state::json_names(&self.proposals())?.iter().filter_map(|name| name.parse().ok()).collect();
+        let mut ids: Vec<u64> = state::json_names(&self.proposals())?
+            .iter()
+            .filter_map(|name| name.parse().ok())
+            .collect();
         ids.sort_unstable();
         Ok(ids)
     }
 
     /// `id` is as a person typed it.
     pub fn load(&self, id: &str) -> Result<QueuedProposal> {
-        let missing = || format!("there is no proposal `{id}`\n fix: `skillsift pending --all` lists them");
+        let missing =
+            || format!("there is no proposal `{id}`\n fix: `skillsift pending --all` lists them");
         let number = id.trim().parse().ok().with_context(missing)?;
         let entry: QueuedProposal = state::read_json(&self.file(number))?.with_context(missing)?;
         ensure!(
             entry.id == number,
-            Diagnostic::new(self.file(number), "the file holds another proposal's id").fix("move it away")
+            Diagnostic::new(self.file(number), "the file holds another proposal's id")
+                .fix("move it away")
         );
         Ok(entry)
     }
 
     /// Oldest first.
     pub fn all(&self) -> Result<Vec<QueuedProposal>> {
-        self.ids()?.iter().map(|id| self.load(&id.to_string())).collect()
+        self.ids()?
+            .iter()
+            .map(|id| self.load(&id.to_string()))
+            .collect()
     }
 
     pub fn save(&self, entry: &QueuedProposal) -> Result<()> {

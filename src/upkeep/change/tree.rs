@@ -13,7 +13,9 @@ use crate::base::text::shown;
 
 /// The hash of what is at `path`, or `None` if nothing is.
 pub fn hash_at(path: &Path) -> Result<Option<String>> {
-    let hash = OpenEntry::existing(path)?.map(|place| hash(&place)).transpose();
+    let hash = OpenEntry::existing(path)?
+        .map(|place| hash(&place))
+        .transpose();
     hash.with_context(|| format!("cannot read {}", shown(path)))
 }
 
@@ -22,7 +24,13 @@ pub fn hash(place: &OpenEntry) -> io::Result<String> {
     let kind = place.dir.symlink_metadata(&place.name)?;
     let mut hasher = Sha256::new();
     let prefix = if kind.is_symlink() {
-        hasher.update(place.dir.read_link_contents(&place.name)?.as_os_str().as_encoded_bytes());
+        hasher.update(
+            place
+                .dir
+                .read_link_contents(&place.name)?
+                .as_os_str()
+                .as_encoded_bytes(),
+        );
         "link:"
     } else if kind.is_dir() {
         let dir = place.open_dir()?;
@@ -41,7 +49,10 @@ pub fn hash(place: &OpenEntry) -> io::Result<String> {
     } else {
         "special:"
     };
-    Ok(hasher.finalize().iter().fold(prefix.to_owned(), |hex, byte| format!("{hex}{byte:02x}")))
+    Ok(hasher
+        .finalize()
+        .iter()
+        .fold(prefix.to_owned(), |hex, byte| format!("{hex}{byte:02x}")))
 }
 
 /// Copies with permissions and file times, as a rename would have kept them.
@@ -53,7 +64,10 @@ pub fn copy(from: &OpenEntry, to: &OpenEntry) -> io::Result<()> {
         to.dir.create_dir(&to.name)?;
         let (source, target) = (from.open_dir()?, to.open_dir()?);
         for name in names(&source)? {
-            copy(&OpenEntry::within(&source, &name)?, &OpenEntry::within(&target, &name)?)?;
+            copy(
+                &OpenEntry::within(&source, &name)?,
+                &OpenEntry::within(&target, &name)?,
+            )?;
         }
         to.dir.set_permissions(&to.name, kind.permissions())
     } else {
@@ -67,7 +81,10 @@ pub fn copy(from: &OpenEntry, to: &OpenEntry) -> io::Result<()> {
 }
 
 fn names(dir: &Dir) -> io::Result<Vec<OsString>> {
-    let mut names = dir.entries()?.map(|entry| Ok(entry?.file_name())).collect::<io::Result<Vec<_>>>()?;
+    let mut names = dir
+        .entries()?
+        .map(|entry| Ok(entry?.file_name()))
+        .collect::<io::Result<Vec<_>>>()?;
     names.sort();
     Ok(names)
 }
@@ -79,5 +96,7 @@ fn link(target: &Path, at: &OpenEntry) -> io::Result<()> {
 
 #[cfg(windows)]
 fn link(_: &Path, _: &OpenEntry) -> io::Result<()> {
-    Err(io::Error::other("a link cannot be moved to another drive; put SKILLSIFT_HOME on this one"))
+    Err(io::Error::other(
+        "a link cannot be moved to another drive; put SKILLSIFT_HOME on this one",
+    ))
 }

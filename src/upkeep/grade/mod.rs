@@ -38,11 +38,17 @@ pub struct GradedFiles(String);
 
 impl GradedFiles {
     pub fn of(bundle: &SkillBundle) -> Self {
-        let mut shown = format!("<file path=\"{SKILL_FILE}\">\n{}\n</file>\n", bundle.skill.source.trim_end());
+        let mut shown = format!(
+            "<file path=\"{SKILL_FILE}\">\n{}\n</file>\n",
+            bundle.skill.source.trim_end()
+        );
         let mut room = OTHER_FILES_CHARS;
         for (name, path) in bundle.files.files.iter().take(MOST_FILES) {
             let name = text::folder::slashed(name);
-            shown += &match text::read(path, SizeLimit::MARKDOWN).ok().filter(|content| text::chars(content) <= room) {
+            shown += &match text::read(path, SizeLimit::MARKDOWN)
+                .ok()
+                .filter(|content| text::chars(content) <= room)
+            {
                 Some(content) => {
                     room -= text::chars(&content);
                     format!("<file path=\"{name}\">\n{}\n</file>\n", content.trim_end())
@@ -54,7 +60,12 @@ impl GradedFiles {
     }
 
     pub fn question(&self) -> Prompt {
-        Prompt { system: rubric::prompt(), user: self.0.clone(), reply_tokens: 600, opening: rubric::OPENING }
+        Prompt {
+            system: rubric::prompt(),
+            user: self.0.clone(),
+            reply_tokens: 600,
+            opening: rubric::OPENING,
+        }
     }
 
     /// The grade in `reply`. The total is summed here, and every quote is looked up.
@@ -64,30 +75,62 @@ impl GradedFiles {
         let mut axes = Vec::new();
         for axis in &AXES {
             let name = axis.name;
-            let scored = fields.remove(name).ok_or_else(|| format!("the axis `{name}` is missing"))?;
-            let scored =
-                AxisScore::deserialize(scored).map_err(|error| format!("`{name}` is not as asked: {error}"))?;
-            let quote = scored.quote.map(|quote| text::one_line(&quote)).filter(|quote| !bare(quote).is_empty());
+            let scored = fields
+                .remove(name)
+                .ok_or_else(|| format!("the axis `{name}` is missing"))?;
+            let scored = AxisScore::deserialize(scored)
+                .map_err(|error| format!("`{name}` is not as asked: {error}"))?;
+            let quote = scored
+                .quote
+                .map(|quote| text::one_line(&quote))
+                .filter(|quote| !bare(quote).is_empty());
             if scored.score > POINTS {
                 return Err(format!("the score for `{name}` must be from 0 to {POINTS}"));
             }
             match &quote {
-                Some(quote) if !quote.replace("...", "…").split('…').all(|part| words.contains(&bare(part))) => {
-                    return Err(format!("the quote for `{name}` is not in the files; copy the words exactly"));
+                Some(quote)
+                    if !quote
+                        .replace("...", "…")
+                        .split('…')
+                        .all(|part| words.contains(&bare(part))) =>
+                {
+                    return Err(format!(
+                        "the quote for `{name}` is not in the files; copy the words exactly"
+                    ));
                 }
                 None if axis.needs_quote && scored.score > POINTS / 2 => {
-                    return Err(format!("a score above {} for `{name}` needs a quote", POINTS / 2));
+                    return Err(format!(
+                        "a score above {} for `{name}` needs a quote",
+                        POINTS / 2
+                    ));
                 }
-                _ => axes.push(AxisScore { axis: name, score: scored.score, quote, why: text::one_line(&scored.why) }),
+                _ => axes.push(AxisScore {
+                    axis: name,
+                    score: scored.score,
+                    quote,
+                    why: text::one_line(&scored.why),
+                }),
             }
         }
-        let fix = fields.get("fix").and_then(Value::as_str).map(text::one_line).filter(|fix| !fix.is_empty());
+        let fix = fields
+            .get("fix")
+            .and_then(Value::as_str)
+            .map(text::one_line)
+            .filter(|fix| !fix.is_empty());
         let fix = fix.ok_or("`fix` must name the one change that would help most")?;
-        Ok(Grade { total: axes.iter().map(|scored| scored.score).sum(), axes, fix })
+        Ok(Grade {
+            total: axes.iter().map(|scored| scored.score).sum(),
+            axes,
+            fix,
+        })
     }
 }
 
 /// Letters and digits alone, since a faithful quote may still drop Markdown or straighten its punctuation.
 fn bare(text: &str) -> String {
-    text::nfc(text).chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    text::nfc(text)
+        .chars()
+        .filter(|c| c.is_alphanumeric())
+        .flat_map(char::to_lowercase)
+        .collect()
 }

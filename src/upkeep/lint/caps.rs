@@ -22,7 +22,10 @@ pub struct SizeCaps {
 impl SizeCaps {
     pub fn load(settings: &Settings) -> Result<Self, Diagnostic> {
         let (lint, caps) = (&settings.values.lint, settings.values.lint.group().caps);
-        lint.unknown_keys("lint setting").chain(caps.unknown_keys("cap")).next().map_or(Ok(()), Err)?;
+        lint.unknown_keys("lint setting")
+            .chain(caps.unknown_keys("cap"))
+            .next()
+            .map_or(Ok(()), Err)?;
         let caps = caps.group();
         Ok(Self {
             skill_description: cap(&caps.skill_description, 350)?,
@@ -38,7 +41,11 @@ impl SizeCaps {
 
     /// The cap on this skill's description.
     pub fn description_of(&self, skill: &Skill, settings: &Settings) -> usize {
-        if is_hermes(skill, settings) { self.hermes_description } else { self.skill_description }
+        if is_hermes(skill, settings) {
+            self.hermes_description
+        } else {
+            self.skill_description
+        }
     }
 
     /// The cap on the memory doc at `file`, which need not exist yet.
@@ -53,23 +60,39 @@ impl SizeCaps {
 
 /// Whether the skill lies in a Hermes library: its home, or a tree that holds its records.
 pub fn is_hermes(skill: &Skill, settings: &Settings) -> bool {
-    settings.homes.hermes.as_ref().is_some_and(|home| skill.dir.starts_with(home.join("skills")))
-        || skill.dir.ancestors().any(|dir| dir.ends_with(".hermes/skills"))
-        || [".bundled_manifest", ".usage.json"].iter().any(|record| skill.root.join(record).exists())
+    settings
+        .homes
+        .hermes
+        .as_ref()
+        .is_some_and(|home| skill.dir.starts_with(home.join("skills")))
+        || skill
+            .dir
+            .ancestors()
+            .any(|dir| dir.ends_with(".hermes/skills"))
+        || [".bundled_manifest", ".usage.json"]
+            .iter()
+            .any(|record| skill.root.join(record).exists())
 }
 
 fn cap(setting: &Setting<usize>, usual: usize) -> Result<usize, Diagnostic> {
     let name = &setting.key;
-    setting.written.iter().rev().try_fold(usual, |weaker, WrittenSetting { path, node, .. }| {
-        node.text().and_then(whole_number).ok_or_else(|| {
-            node.problem(path, format!("the cap `{name}` is not a whole number"))
-                .fix(format!("write digits alone, such as `{name}: {weaker}`"))
+    setting
+        .written
+        .iter()
+        .rev()
+        .try_fold(usual, |weaker, WrittenSetting { path, node, .. }| {
+            node.text().and_then(whole_number).ok_or_else(|| {
+                node.problem(path, format!("the cap `{name}` is not a whole number"))
+                    .fix(format!("write digits alone, such as `{name}: {weaker}`"))
+            })
         })
-    })
 }
 
 /// `4200`, or `4,200` as the output writes it.
 fn whole_number(text: &str) -> Option<usize> {
     let text = text.trim();
-    text.split([',', '_']).skip(1).all(|group| group.len() == 3).then(|| text.replace([',', '_'], "").parse().ok())?
+    text.split([',', '_'])
+        .skip(1)
+        .all(|group| group.len() == 3)
+        .then(|| text.replace([',', '_'], "").parse().ok())?
 }

@@ -12,31 +12,62 @@ pub fn is_manual(skill: &Skill) -> bool {
 pub fn related_field(skill: &Skill) -> Option<&YamlNode> {
     let top = &skill.document.fields;
     let metadata = top.get("metadata");
-    [metadata.and_then(|map| map.get("hermes")), metadata, Some(top)]
-        .into_iter()
-        .flatten()
-        .find_map(|map| map.get("related_skills"))
+    [
+        metadata.and_then(|map| map.get("hermes")),
+        metadata,
+        Some(top),
+    ]
+    .into_iter()
+    .flatten()
+    .find_map(|map| map.get("related_skills"))
 }
 
 pub fn related_skills(skill: &Skill) -> Vec<String> {
-    let texts = related_field(skill).into_iter().flat_map(YamlNode::items).filter_map(YamlNode::text);
-    texts.flat_map(|text| text.split(',')).map(str::trim).filter(|name| !name.is_empty()).map(str::to_owned).collect()
+    let texts = related_field(skill)
+        .into_iter()
+        .flat_map(YamlNode::items)
+        .filter_map(YamlNode::text);
+    texts
+        .flat_map(|text| text.split(','))
+        .map(str::trim)
+        .filter(|name| !name.is_empty())
+        .map(str::to_owned)
+        .collect()
 }
 
 /// The names in a list of tools, without their `(…)` arguments.
 pub fn tool_names(field: Option<&YamlNode>) -> Vec<&str> {
-    let texts = field.into_iter().flat_map(YamlNode::items).filter_map(YamlNode::text);
-    let outside = texts.flat_map(|text| text.split(')')).filter_map(|part| part.split('(').next());
-    outside.flat_map(|part| part.split([',', ' ', '\n'])).filter(|name| !name.is_empty()).collect()
+    let texts = field
+        .into_iter()
+        .flat_map(YamlNode::items)
+        .filter_map(YamlNode::text);
+    let outside = texts
+        .flat_map(|text| text.split(')'))
+        .filter_map(|part| part.split('(').next());
+    outside
+        .flat_map(|part| part.split([',', ' ', '\n']))
+        .filter(|name| !name.is_empty())
+        .collect()
 }
 
-pub const WRITING: &[&str] = &["Write", "Edit", "MultiEdit", "NotebookEdit", "write_file", "replace"];
+pub const WRITING: &[&str] = &[
+    "Write",
+    "Edit",
+    "MultiEdit",
+    "NotebookEdit",
+    "write_file",
+    "replace",
+];
 pub const RUNNING: &[&str] = &["Bash", "PowerShell", "run_shell_command"];
 pub const BROWSING: &[&str] = &["WebFetch", "WebSearch", "web_fetch", "google_web_search"];
 
 /// Whether it lists no tools, or `*`, and so has them all.
 pub fn inherits_tools(agent: &AgentFile) -> bool {
-    agent.document.fields.get("tools").is_none_or(|tools| tools.is_empty() || tool_names(Some(tools)).contains(&"*"))
+    agent
+        .document
+        .fields
+        .get("tools")
+        .is_none_or(|tools| tools.is_empty() || tool_names(Some(tools)).contains(&"*"))
 }
 
 /// The first of `tools` that the agent has.
@@ -44,6 +75,10 @@ pub fn first_held(agent: &AgentFile, tools: &[&'static str]) -> Option<&'static 
     let names = |key| tool_names(agent.document.fields.get(key));
     let (denied, listed) = (names("disallowedTools"), names("tools"));
     // Whoever denies Write and Edit does not mean to leave their rarer twins.
-    let inherited = |tool: &str| inherits_tools(agent) && tools.iter().take(2).any(|usual| *usual == tool);
-    tools.iter().copied().find(|tool| !denied.contains(tool) && (listed.contains(tool) || inherited(tool)))
+    let inherited =
+        |tool: &str| inherits_tools(agent) && tools.iter().take(2).any(|usual| *usual == tool);
+    tools
+        .iter()
+        .copied()
+        .find(|tool| !denied.contains(tool) && (listed.contains(tool) || inherited(tool)))
 }

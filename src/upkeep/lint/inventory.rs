@@ -51,14 +51,22 @@ pub struct CapUse {
 impl Inventory {
     /// `library`, with the agents and memory docs that go with it.
     pub fn around(library: Library, settings: &Settings) -> Self {
-        let (agents, mut unreadable) = library::agents(&library::agent_dirs(settings, library.scope));
+        let (agents, mut unreadable) =
+            library::agents(&library::agent_dirs(settings, library.scope));
         let (memory, problems) = library::memory_docs(settings, library.scope);
         unreadable.extend(problems);
-        Self { library, agents, memory, unreadable, is_partial: false }
+        Self {
+            library,
+            agents,
+            memory,
+            unreadable,
+            is_partial: false,
+        }
     }
 
     pub fn checked(&self) -> CheckedCounts {
-        let is_agent = |problem: &&Diagnostic| problem.path.ancestors().any(|dir| dir.ends_with("agents"));
+        let is_agent =
+            |problem: &&Diagnostic| problem.path.ancestors().any(|dir| dir.ends_with("agents"));
         let broken_agents = self.unreadable.iter().filter(is_agent).count();
         CheckedCounts {
             skills: self.library.skills.len() + self.library.broken.len(),
@@ -69,9 +77,17 @@ impl Inventory {
 
     /// Fails, naming the places searched, if there is nothing to check.
     pub fn require_any(&self) -> anyhow::Result<()> {
-        let CheckedCounts { skills, agents, memory } = self.checked();
-        let places: String =
-            self.library.roots.iter().map(|root| format!("\n --> {}", text::shown(&root.dir))).collect();
+        let CheckedCounts {
+            skills,
+            agents,
+            memory,
+        } = self.checked();
+        let places: String = self
+            .library
+            .roots
+            .iter()
+            .map(|root| format!("\n --> {}", text::shown(&root.dir)))
+            .collect();
         anyhow::ensure!(
             skills + agents + memory > 0,
             "nothing to check: no skill, agent or memory doc was found{places}\n fix: run it in a project that has them, or give their folder"
@@ -81,23 +97,48 @@ impl Inventory {
 
     /// Whether `path` is in an installed plugin, which the user cannot edit.
     pub fn is_read_only(&self, path: &Path) -> bool {
-        let skills = self.library.roots.iter().filter(|root| root.plugin.is_some()).map(|root| &root.dir);
-        let agents = self.agents.iter().filter(|agent| agent.plugin.is_some()).map(|agent| &agent.root);
-        skills.chain(agents).filter_map(|dir| dir.parent()).any(|plugin| path.starts_with(plugin))
+        let skills = self
+            .library
+            .roots
+            .iter()
+            .filter(|root| root.plugin.is_some())
+            .map(|root| &root.dir);
+        let agents = self
+            .agents
+            .iter()
+            .filter(|agent| agent.plugin.is_some())
+            .map(|agent| &agent.root);
+        skills
+            .chain(agents)
+            .filter_map(|dir| dir.parent())
+            .any(|plugin| path.starts_with(plugin))
     }
 
     /// The case files in our own format that are named for no skill, each with its text.
-    pub fn orphans<'a>(&self, cases: &'a CaseIndex) -> impl Iterator<Item = (&'a Path, String)> + use<'a> {
-        cases.orphans(self.library.skills.iter().map(Skill::case_owner)).into_iter().filter_map(|file| {
-            let source = text::read(file, SizeLimit::CASES).ok()?;
-            // Other tools keep YAML in `evals/` too, with this key on each case.
-            source.lines().any(|line| line.starts_with("should_trigger:")).then_some((file, source))
-        })
+    pub fn orphans<'a>(
+        &self,
+        cases: &'a CaseIndex,
+    ) -> impl Iterator<Item = (&'a Path, String)> + use<'a> {
+        cases
+            .orphans(self.library.skills.iter().map(Skill::case_owner))
+            .into_iter()
+            .filter_map(|file| {
+                let source = text::read(file, SizeLimit::CASES).ok()?;
+                // Other tools keep YAML in `evals/` too, with this key on each case.
+                source
+                    .lines()
+                    .any(|line| line.starts_with("should_trigger:"))
+                    .then_some((file, source))
+            })
     }
 
     pub fn weight(&self) -> TurnWeight {
         let skills = self.library.skills.iter().map(Skill::chars_per_turn).sum();
-        let agents = self.agents.iter().map(|agent| text::chars(&agent.description)).sum();
+        let agents = self
+            .agents
+            .iter()
+            .map(|agent| text::chars(&agent.description))
+            .sum();
         // CLAUDE.md often imports AGENTS.md, and no agent then loads that text twice.
         let mut seen = HashSet::<PathBuf>::new();
         let memory = self
@@ -105,14 +146,24 @@ impl Inventory {
             .filter(|(file, _)| seen.insert(identity(file)))
             .map(|(_, source)| text::chars(source))
             .sum();
-        TurnWeight { skills, agents, memory, total: skills + agents + memory }
+        TurnWeight {
+            skills,
+            agents,
+            memory,
+            total: skills + agents + memory,
+        }
     }
 
     /// Each memory doc and each file that one imports, with its text.
     pub fn memory_texts(&self) -> impl Iterator<Item = (&Path, &str)> {
         self.memory.iter().flat_map(|doc| {
-            let imports = doc.imports.iter().map(|(file, source)| (file.as_path(), source.as_str()));
-            [(doc.file.as_path(), doc.source.as_str())].into_iter().chain(imports)
+            let imports = doc
+                .imports
+                .iter()
+                .map(|(file, source)| (file.as_path(), source.as_str()));
+            [(doc.file.as_path(), doc.source.as_str())]
+                .into_iter()
+                .chain(imports)
         })
     }
 
@@ -123,11 +174,14 @@ impl Inventory {
             used: skills.iter().map(Skill::chars_per_turn).sum(),
             cap: caps.skill_descriptions,
         });
-        let each_skill = skills.iter().filter(|skill| !is_manual(skill)).map(|skill| CapUse {
-            what: format!("longest skill description ({})", skill.id),
-            used: text::chars(&skill.description),
-            cap: caps.description_of(skill, settings),
-        });
+        let each_skill = skills
+            .iter()
+            .filter(|skill| !is_manual(skill))
+            .map(|skill| CapUse {
+                what: format!("longest skill description ({})", skill.id),
+                used: text::chars(&skill.description),
+                cap: caps.description_of(skill, settings),
+            });
         let each_agent = self.agents.iter().map(|agent| CapUse {
             what: format!("longest agent description ({})", agent.name),
             used: text::chars(&agent.description),
@@ -139,7 +193,11 @@ impl Inventory {
             cap: caps.memory_of(&doc.file),
         });
         let fuller = |a: &CapUse, b: &CapUse| a.share().total_cmp(&b.share());
-        all.into_iter().chain(each_skill.max_by(fuller)).chain(each_agent.max_by(fuller)).chain(each_doc).collect()
+        all.into_iter()
+            .chain(each_skill.max_by(fuller))
+            .chain(each_agent.max_by(fuller))
+            .chain(each_doc)
+            .collect()
     }
 }
 

@@ -16,26 +16,41 @@ impl RuleLevels {
         const FIX: &str = "`skillsift lint --rules` lists them";
         let mut levels = HashMap::new();
         let lint = settings.values.lint.group();
-        let lists = [(&lint.error, Some(Severity::Error)), (&lint.warn, Some(Severity::Warning)), (&lint.off, None)];
-        let mut lists: Vec<_> =
-            lists.iter().flat_map(|(list, level)| list.written.iter().map(|written| (written, *level))).collect();
+        let lists = [
+            (&lint.error, Some(Severity::Error)),
+            (&lint.warn, Some(Severity::Warning)),
+            (&lint.off, None),
+        ];
+        let mut lists: Vec<_> = lists
+            .iter()
+            .flat_map(|(list, level)| list.written.iter().map(|written| (written, *level)))
+            .collect();
         lists.sort_by_key(|(written, _)| !written.personal);
         for (WrittenSetting { path, node, .. }, level) in lists {
             for node in node.items() {
                 for name in node.expect_text(path, "a rule's name")?.split(',') {
-                    levels.insert(known(name).map_err(|why| node.problem(path, why).fix(FIX))?, level);
+                    levels.insert(
+                        known(name).map_err(|why| node.problem(path, why).fix(FIX))?,
+                        level,
+                    );
                 }
             }
         }
         for name in off {
-            levels.insert(known(name).map_err(|why| anyhow!("{why}\n fix: {FIX}"))?, None);
+            levels.insert(
+                known(name).map_err(|why| anyhow!("{why}\n fix: {FIX}"))?,
+                None,
+            );
         }
         Ok(Self(levels))
     }
 
     /// `None` if the rule is off.
     pub fn of(&self, rule: &LintRule) -> Option<Severity> {
-        self.0.get(rule.name).copied().unwrap_or(Some(rule.severity))
+        self.0
+            .get(rule.name)
+            .copied()
+            .unwrap_or(Some(rule.severity))
     }
 }
 

@@ -75,7 +75,11 @@ struct RuleViolation {
 
 impl RuleViolation {
     fn new(path: &Path, line: Option<usize>, message: impl Into<String>) -> Self {
-        Diagnostic { line: Some(line.unwrap_or(1)), ..Diagnostic::new(path, message) }.into()
+        Diagnostic {
+            line: Some(line.unwrap_or(1)),
+            ..Diagnostic::new(path, message)
+        }
+        .into()
     }
 
     fn in_skill(skill: &Skill, field: &str, message: impl Into<String>) -> Self {
@@ -87,7 +91,10 @@ impl RuleViolation {
     }
 
     fn fix(self, fix: impl Into<String>) -> Self {
-        Self { problem: self.problem.fix(fix), ..self }
+        Self {
+            problem: self.problem.fix(fix),
+            ..self
+        }
     }
 
     fn mild_if(self, mild: bool) -> Self {
@@ -97,25 +104,42 @@ impl RuleViolation {
 
 impl From<Diagnostic> for RuleViolation {
     fn from(problem: Diagnostic) -> Self {
-        Self { problem, mild: false }
+        Self {
+            problem,
+            mild: false,
+        }
     }
 }
 
 impl LintScope<'_> {
     /// What breaks the rules, errors first. Rules milder than `down_to` are not run.
     pub fn findings(&self, levels: &RuleLevels, down_to: Severity) -> Vec<LintFinding> {
-        let active = |rule: &&'static LintRule| Some((*rule, levels.of(rule).filter(|severity| *severity <= down_to)?));
+        let active = |rule: &&'static LintRule| {
+            Some((
+                *rule,
+                levels.of(rule).filter(|severity| *severity <= down_to)?,
+            ))
+        };
         let active: Vec<_> = RULES.iter().filter_map(active).collect();
         let of_rule = |&(rule, severity): &(&'static LintRule, Severity)| {
             let violations = match rule.check {
                 RuleCheck::EachSkill(check) => self.each_skill(|skill| check(skill, self)),
-                RuleCheck::EachAgent(check) => self.agents().filter_map(|agent| check(agent, self)).collect(),
+                RuleCheck::EachAgent(check) => self
+                    .agents()
+                    .filter_map(|agent| check(agent, self))
+                    .collect(),
                 RuleCheck::Whole(check) => check(self),
             };
-            violations.into_iter().map(move |RuleViolation { problem, mild }| LintFinding {
-                severity: if mild || self.inventory.is_read_only(&problem.path) { Severity::Warning } else { severity },
-                ..LintFinding::error(rule.name, rule.why, rule.fix, problem)
-            })
+            violations
+                .into_iter()
+                .map(move |RuleViolation { problem, mild }| LintFinding {
+                    severity: if mild || self.inventory.is_read_only(&problem.path) {
+                        Severity::Warning
+                    } else {
+                        severity
+                    },
+                    ..LintFinding::error(rule.name, rule.why, rule.fix, problem)
+                })
         };
         let mut findings: Vec<_> = active.par_iter().flat_map_iter(of_rule).collect();
         findings.retain(|finding| finding.severity <= down_to);
@@ -129,7 +153,10 @@ impl LintScope<'_> {
 
     /// A file with no frontmatter is no agent, and one rule alone says so.
     fn agents(&self) -> impl Iterator<Item = &AgentFile> {
-        self.inventory.agents.iter().filter(|agent| agent.document.header_line.is_some())
+        self.inventory
+            .agents
+            .iter()
+            .filter(|agent| agent.document.header_line.is_some())
     }
 
     /// On every core, since a rule may read the disk.
@@ -137,20 +164,40 @@ impl LintScope<'_> {
         &self,
         check: impl Fn(&Skill) -> I + Send + Sync,
     ) -> Vec<RuleViolation> {
-        self.inventory.library.skills.par_iter().flat_map_iter(check).collect()
+        self.inventory
+            .library
+            .skills
+            .par_iter()
+            .flat_map_iter(check)
+            .collect()
     }
 }
 
 impl LintFinding {
     /// `fix` is for a problem that has none of its own.
     pub fn error(rule: &'static str, why: &'static str, fix: &str, problem: Diagnostic) -> Self {
-        let Diagnostic { path, line, message, fix: own, .. } = problem;
+        let Diagnostic {
+            path,
+            line,
+            message,
+            fix: own,
+            ..
+        } = problem;
         let fix = own.map_or_else(|| fix.to_owned(), String::from);
-        Self { rule, severity: Severity::Error, path: text::shown(&path), line, message, why, fix }
+        Self {
+            rule,
+            severity: Severity::Error,
+            path: text::shown(&path),
+            line,
+            message,
+            why,
+            fix,
+        }
     }
 
     /// `path:line`, as editors read it.
     pub fn place(&self) -> String {
-        self.line.map_or_else(|| self.path.clone(), |line| format!("{}:{line}", self.path))
+        self.line
+            .map_or_else(|| self.path.clone(), |line| format!("{}:{line}", self.path))
     }
 }

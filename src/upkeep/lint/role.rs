@@ -21,24 +21,48 @@ pub fn mentions(text: &str) -> Vec<AgentRole> {
     let text = text.to_lowercase();
     let role = |word: &str| {
         let is = |stems: &str| {
-            stems.split(' ').any(|stem| word.starts_with(stem) || !stem.is_ascii() && word.contains(stem))
+            stems
+                .split(' ')
+                .any(|stem| word.starts_with(stem) || !stem.is_ascii() && word.contains(stem))
         };
-        let roles = [(JUDGING, AgentRole::Judge), (ANALYSING, AgentRole::Analyst), (MAKING, AgentRole::Worker)];
-        roles.into_iter().find(|(stems, _)| is(stems) && word != "critical").map(|(_, role)| role)
+        let roles = [
+            (JUDGING, AgentRole::Judge),
+            (ANALYSING, AgentRole::Analyst),
+            (MAKING, AgentRole::Worker),
+        ];
+        roles
+            .into_iter()
+            .find(|(stems, _)| is(stems) && word != "critical")
+            .map(|(_, role)| role)
     };
-    text.split(|c: char| !c.is_alphabetic()).filter_map(role).collect()
+    text.split(|c: char| !c.is_alphabetic())
+        .filter_map(role)
+        .collect()
 }
 
 /// Whether an agent's name, or else the opening of its description, speaks of judging alone.
 pub fn judges(name: &str, description: &str) -> bool {
-    let opening: String = description.split(['.', ';', '—']).next().unwrap_or_default().chars().take(80).collect();
+    let opening: String = description
+        .split(['.', ';', '—'])
+        .next()
+        .unwrap_or_default()
+        .chars()
+        .take(80)
+        .collect();
     let described = mentions(&opening);
-    if ["-worker", "-analyst"].iter().any(|role| name.ends_with(role)) {
+    if ["-worker", "-analyst"]
+        .iter()
+        .any(|role| name.ends_with(role))
+    {
         return false;
     }
     match mentions(name).last() {
-        Some(AgentRole::Judge) => described.first() != Some(&AgentRole::Worker) && !opening.contains(" and fix"),
+        Some(AgentRole::Judge) => {
+            described.first() != Some(&AgentRole::Worker) && !opening.contains(" and fix")
+        }
         Some(AgentRole::Worker) => false,
-        _ => described.first() == Some(&AgentRole::Judge) && !described.contains(&AgentRole::Worker),
+        _ => {
+            described.first() == Some(&AgentRole::Judge) && !described.contains(&AgentRole::Worker)
+        }
     }
 }

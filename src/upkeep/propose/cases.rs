@@ -15,19 +15,31 @@ const REAL_REQUESTS: usize = 6;
 
 /// One proposal for all that has been added to `drafter`.
 pub fn proposal(drafter: &CaseDrafter, model: &str) -> Result<Proposal> {
-    let title = format!("Add {} for {}", count(drafter.drafted(), "case"), drafter.skill.id);
+    let title = format!(
+        "Add {} for {}",
+        count(drafter.drafted(), "case"),
+        drafter.skill.id
+    );
     let mut proposal = Proposal::new(title).with_note(format!(
         "Written by {model}. Check that each check is something you want from the answer, whichever way it was \
          reached: one that only echoes the skill makes any skill look useful."
     ));
     // The path comes from the skill's id, never from the reply.
-    let (dir, name) = drafter.path.parent().zip(drafter.path.file_name()).context("the case file has no folder")?;
+    let (dir, name) = drafter
+        .path
+        .parent()
+        .zip(drafter.path.file_name())
+        .context("the case file has no folder")?;
     proposal.write(dir, name, drafter.extended_file(model)?)?;
     Ok(proposal)
 }
 
 /// Queues what a run drafted, in place of the shorter drafts that wait from before it was resumed.
-pub fn queue_drafts(queue: &ProposalQueue, drafts: &[CaseDrafter], model: &str) -> Result<Vec<QueuedProposal>> {
+pub fn queue_drafts(
+    queue: &ProposalQueue,
+    drafts: &[CaseDrafter],
+    model: &str,
+) -> Result<Vec<QueuedProposal>> {
     let family = |drafter: &CaseDrafter| format!("run-cases:{}:", drafter.skill.id);
     let keyed = |drafter: &CaseDrafter| {
         let digest = text::digest(drafter.extended_file(model)?);
@@ -43,11 +55,16 @@ pub fn queue_drafts(queue: &ProposalQueue, drafts: &[CaseDrafter], model: &str) 
 
 /// The latest requests on which `skill` loaded and that could serve as its cases, masked.
 pub fn real_requests(history: &History, library: &Library, skill: &Skill) -> Vec<String> {
-    let is_ours = |name: &str| usage::installed(library, name).is_some_and(|loaded| loaded.id == skill.id);
+    let is_ours =
+        |name: &str| usage::installed(library, name).is_some_and(|loaded| loaded.id == skill.id);
     let mut seen = HashSet::new();
     (history.requests.iter().rev())
-        .filter(|request| request.skills.iter().any(|name| is_ours(name)) && usage::is_spelt_out(request))
-        .filter(|request| text::chars(&request.text) <= REQUEST_CHARS && !names_skill(&request.text, skill))
+        .filter(|request| {
+            request.skills.iter().any(|name| is_ours(name)) && usage::is_spelt_out(request)
+        })
+        .filter(|request| {
+            text::chars(&request.text) <= REQUEST_CHARS && !names_skill(&request.text, skill)
+        })
         .map(|request| secrets::mask(request.text.trim()))
         .filter(|request| seen.insert(request.clone()))
         .take(REAL_REQUESTS)

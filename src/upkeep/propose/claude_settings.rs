@@ -22,16 +22,35 @@ impl ClaudeSettingsFile {
     /// The file need not exist. A link that leads out of `root` is refused when it is written.
     pub fn read(root: &Path, name: impl AsRef<Path>) -> Result<Self> {
         let file = root.join(&name);
-        let source = if file.exists() { text::read(&file, SizeLimit::SETTINGS)? } else { String::new() };
-        let json: Value =
-            serde_json::from_str(if source.trim().is_empty() { "{}" } else { &source }).map_err(|error| {
-                Diagnostic::new(&file, format!("broken JSON: {error}"))
-                    .at(error.line(), error.column())
-                    .fix("correct it first; comments and trailing commas are not allowed")
-            })?;
-        let mut indents = source.lines().map(|line| &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]);
-        let indent = indents.find(|indent| !indent.is_empty()).unwrap_or("  ").to_owned();
-        Ok(Self { as_read: json.clone(), json, indent, root: root.to_owned(), name: name.as_ref().to_owned() })
+        let source = if file.exists() {
+            text::read(&file, SizeLimit::SETTINGS)?
+        } else {
+            String::new()
+        };
+        let json: Value = serde_json::from_str(if source.trim().is_empty() {
+            "{}"
+        } else {
+            &source
+        })
+        .map_err(|error| {
+            Diagnostic::new(&file, format!("broken JSON: {error}"))
+                .at(error.line(), error.column())
+                .fix("correct it first; comments and trailing commas are not allowed")
+        })?;
+        let mut indents = source
+            .lines()
+            .map(|line| &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]);
+        let indent = indents
+            .find(|indent| !indent.is_empty())
+            .unwrap_or("  ")
+            .to_owned();
+        Ok(Self {
+            as_read: json.clone(),
+            json,
+            indent,
+            root: root.to_owned(),
+            name: name.as_ref().to_owned(),
+        })
     }
 
     /// Adds a step if anything changed. It keeps the file's own indent, so that the diff shows just that.
@@ -41,7 +60,8 @@ impl ClaudeSettingsFile {
         }
         let mut bytes = Vec::new();
         let layout = PrettyFormatter::with_indent(self.indent.as_bytes());
-        self.json.serialize(&mut Serializer::with_formatter(&mut bytes, layout))?;
+        self.json
+            .serialize(&mut Serializer::with_formatter(&mut bytes, layout))?;
         proposal.write(&self.root, &self.name, String::from_utf8(bytes)? + "\n")
     }
 }

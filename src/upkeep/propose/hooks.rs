@@ -27,13 +27,23 @@ pub fn install(root: &Path, name: &str, program: &str) -> Result<HookInstall> {
     let mut settings = ClaudeSettingsFile::read(root, name)?;
     for hook in Hook::ALL {
         let groups = groups_for(&mut settings.json, hook).ok_or_else(|| {
-            Diagnostic::new(&file, format!("`hooks.{}` cannot be added to this file", hook.event()))
-                .fix(format!(r#"give it the shape {{"hooks": {{"{}": […]}}}}"#, hook.event()))
+            Diagnostic::new(
+                &file,
+                format!("`hooks.{}` cannot be added to this file", hook.event()),
+            )
+            .fix(format!(
+                r#"give it the shape {{"hooks": {{"{}": […]}}}}"#,
+                hook.event()
+            ))
         })?;
-        let mut handlers = groups.iter().flat_map(|group| group["hooks"].as_array()).flatten();
+        let mut handlers = groups
+            .iter()
+            .flat_map(|group| group["hooks"].as_array())
+            .flatten();
         if !handlers.any(|handler| is_ours(handler, hook)) {
             let command = format!("{program} hook {}", hook.command());
-            let handlers = json!([{"type": "command", "command": command, "timeout": TIMEOUT_SECONDS}]);
+            let handlers =
+                json!([{"type": "command", "command": command, "timeout": TIMEOUT_SECONDS}]);
             groups.push(match hook.matcher() {
                 Some(matcher) => json!({"matcher": matcher, "hooks": handlers}),
                 None => json!({"hooks": handlers}),
@@ -42,7 +52,10 @@ pub fn install(root: &Path, name: &str, program: &str) -> Result<HookInstall> {
     }
     let mut proposal = Proposal::new("Install the guard, the procedure gate and the stop check");
     settings.write(&mut proposal)?;
-    Ok(HookInstall { proposal, disabled: settings.json["disableAllHooks"] == true })
+    Ok(HookInstall {
+        proposal,
+        disabled: settings.json["disableAllHooks"] == true,
+    })
 }
 
 /// Empty if the workspace has a rule of that name.
@@ -56,13 +69,31 @@ pub fn example_rule(workspace: &Path) -> Result<Proposal> {
 }
 
 fn groups_for(settings: &mut Value, hook: Hook) -> Option<&mut Vec<Value>> {
-    let hooks = settings.as_object_mut()?.entry("hooks").or_insert(json!({}));
-    hooks.as_object_mut()?.entry(hook.event()).or_insert(json!([])).as_array_mut()
+    let hooks = settings
+        .as_object_mut()?
+        .entry("hooks")
+        .or_insert(json!({}));
+    hooks
+        .as_object_mut()?
+        .entry(hook.event())
+        .or_insert(json!([]))
+        .as_array_mut()
 }
 
 /// Whatever path it is called by, and whether in shell form or with `args`.
 fn is_ours(handler: &Value, hook: Hook) -> bool {
-    let args = handler["args"].as_array().into_iter().flatten().filter_map(Value::as_str);
-    let words: Vec<_> = handler["command"].as_str().unwrap_or_default().split_whitespace().chain(args).collect();
-    words.windows(3).any(|call| call[0].contains("skillsift") && call[1..] == ["hook", hook.command()])
+    let args = handler["args"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(Value::as_str);
+    let words: Vec<_> = handler["command"]
+        .as_str()
+        .unwrap_or_default()
+        .split_whitespace()
+        .chain(args)
+        .collect();
+    words
+        .windows(3)
+        .any(|call| call[0].contains("skillsift") && call[1..] == ["hook", hook.command()])
 }

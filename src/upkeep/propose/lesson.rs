@@ -44,11 +44,20 @@ pub struct LessonPlaces<'a> {
 impl Lesson {
     pub fn typed(text: &str) -> Result<Self> {
         let text = text::nfc(text.replace("\r\n", "\n").replace('\u{a0}', " ").trim());
-        ensure!(!text.is_empty(), "the lesson is empty\n fix: skillsift add \"We use pnpm, not npm.\"");
+        ensure!(
+            !text.is_empty(),
+            "the lesson is empty\n fix: skillsift add \"We use pnpm, not npm.\""
+        );
         if let Some(found) = secrets::find(&text).first() {
-            anyhow::bail!("the lesson holds {}\n fix: name the environment variable that holds it instead", found.kind);
+            anyhow::bail!(
+                "the lesson holds {}\n fix: name the environment variable that holds it instead",
+                found.kind
+            );
         }
-        Ok(Self { text, ..Self::default() })
+        Ok(Self {
+            text,
+            ..Self::default()
+        })
     }
 
     /// Where it belongs, and why.
@@ -61,13 +70,20 @@ impl Lesson {
     }
 
     /// Empty if the lesson is there already.
-    pub fn propose(&self, kind: LessonKind, written: Option<DraftedSkill>, places: &LessonPlaces) -> Result<Proposal> {
+    pub fn propose(
+        &self,
+        kind: LessonKind,
+        written: Option<DraftedSkill>,
+        places: &LessonPlaces,
+    ) -> Result<Proposal> {
         match (kind, places.skill) {
             (LessonKind::Memory, _) => memory::propose(&self.text, places.settings, places.memory),
             (LessonKind::Guard, _) => rule::propose(&self.text, places.settings, places.name),
             (LessonKind::Skill, Some(skill)) => skill::extend(self, skill),
             (LessonKind::Reference, Some(skill)) => skill::attach(self, skill, places.name),
-            (LessonKind::Skill | LessonKind::Reference, None) => skill::create(self, kind, written, places),
+            (LessonKind::Skill | LessonKind::Reference, None) => {
+                skill::create(self, kind, written, places)
+            }
         }
     }
 }
@@ -75,12 +91,21 @@ impl Lesson {
 /// The fact or ban that most of a group of masked requests state, and where it belongs.
 /// `None` if they ask for work.
 pub fn stated(requests: &[String]) -> Option<(LessonKind, &String)> {
-    let standing: Vec<_> = requests.iter().filter(|request| route::is_standing(request)).collect();
-    let typical = standing.first().filter(|_| 2 * standing.len() > requests.len())?;
+    let standing: Vec<_> = requests
+        .iter()
+        .filter(|request| route::is_standing(request))
+        .collect();
+    let typical = standing
+        .first()
+        .filter(|_| 2 * standing.len() > requests.len())?;
     Some((route::route(typical).0, typical))
 }
 
 /// A guard rule if that is the `kind`, or else a line of memory.
 pub fn one_line(kind: LessonKind, line: &str, settings: &Settings) -> Result<Proposal> {
-    if kind == LessonKind::Guard { rule::propose(line, settings, None) } else { memory::propose(line, settings, None) }
+    if kind == LessonKind::Guard {
+        rule::propose(line, settings, None)
+    } else {
+        memory::propose(line, settings, None)
+    }
 }

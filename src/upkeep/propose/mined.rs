@@ -61,9 +61,14 @@ fn lesson_of(candidate: &Candidate) -> Option<(LessonKind, String)> {
         .filter(|(opening, _)| similar::is_chatter(opening))
         .map_or(&*typical, |(_, rest)| rest);
     let typical = text::clip(typical, REMINDER_CHARS);
-    let advice = if candidate.forbids() { "hold to it unasked" } else { "consider it before you finish" };
+    let advice = if candidate.forbids() {
+        "hold to it unasked"
+    } else {
+        "consider it before you finish"
+    };
     let line = format!("\"{typical}\" is often asked for, so {advice}.");
-    (candidate.skill.is_none() && (candidate.is_reminder || candidate.forbids())).then_some((LessonKind::Memory, line))
+    (candidate.skill.is_none() && (candidate.is_reminder || candidate.forbids()))
+        .then_some((LessonKind::Memory, line))
 }
 
 pub struct CandidateProposer<'a> {
@@ -79,8 +84,9 @@ pub struct CandidateProposer<'a> {
 impl CandidateProposer<'_> {
     /// Keeps the first `limit` candidates, the settled ones only with `all`. Says how many were left out as settled.
     pub fn shortlist(&mut self, all: bool, limit: usize) -> usize {
-        let is_left_out =
-            |candidate: &mut Candidate| !all && self.earlier.standing(candidate) == CandidateStanding::Settled;
+        let is_left_out = |candidate: &mut Candidate| {
+            !all && self.earlier.standing(candidate) == CandidateStanding::Settled
+        };
         let settled = self.miner.candidates.extract_if(.., is_left_out).count();
         self.miner.candidates.truncate(limit);
         settled
@@ -88,15 +94,27 @@ impl CandidateProposer<'_> {
 
     /// What will be asked, unless the model joins or drops some candidates first.
     pub fn prompts(&self) -> Vec<Prompt> {
-        let drafted = self.miner.candidates.iter().filter(|candidate| self.needs_draft(candidate));
+        let drafted = self
+            .miner
+            .candidates
+            .iter()
+            .filter(|candidate| self.needs_draft(candidate));
         let drafts = drafted.map(|candidate| mine::draft_prompt(&self.miner.excerpt(candidate)));
-        self.merge_prompt().map(|(prompt, _)| prompt).into_iter().chain(drafts).collect()
+        self.merge_prompt()
+            .map(|(prompt, _)| prompt)
+            .into_iter()
+            .chain(drafts)
+            .collect()
     }
 
     /// Says how many candidates the model dropped as junk.
     pub async fn consult(&mut self, asker: &Asker) -> Result<usize> {
-        let Some((prompt, shown)) = self.merge_prompt() else { return Ok(0) };
-        let regrouping = asker.ask(&prompt, |reply| mine::read_merge(reply, &shown)).await?;
+        let Some((prompt, shown)) = self.merge_prompt() else {
+            return Ok(0);
+        };
+        let regrouping = asker
+            .ask(&prompt, |reply| mine::read_merge(reply, &shown))
+            .await?;
         let dropped = regrouping.junk.len();
         self.miner.regroup(regrouping);
         for candidate in &self.miner.candidates {
@@ -113,21 +131,35 @@ impl CandidateProposer<'_> {
 
     /// The proposals, and why some candidates have none.
     /// A candidate that the model did not reach gets none, so that the same command can finish it.
-    pub fn proposals(&mut self, library: &Library, target: &SkeletonTarget) -> (Vec<Proposal>, Vec<anyhow::Error>) {
+    pub fn proposals(
+        &mut self,
+        library: &Library,
+        target: &SkeletonTarget,
+    ) -> (Vec<Proposal>, Vec<anyhow::Error>) {
         let with_model = self.drafts.is_some();
         let mut drafts = self.drafts.take().into_iter().flatten();
         let (mut proposals, mut errors) = (Vec::new(), Vec::new());
-        for (candidate, draft) in self.miner.candidates.iter().map(|candidate| (candidate, drafts.next().flatten())) {
+        for (candidate, draft) in self
+            .miner
+            .candidates
+            .iter()
+            .map(|candidate| (candidate, drafts.next().flatten()))
+        {
             if !self.is_wanted(candidate) {
                 continue;
             }
             let must_not = || self.miner.must_not(candidate);
             let proposal = match (lesson_of(candidate), candidate.skill) {
-                (Some((kind, line)), _) => lesson::one_line(kind, &line, self.settings).map(|proposal| {
-                    let note =
-                        format!("{} {}", files::evidence(candidate), proposal.note.as_deref().unwrap_or_default());
-                    proposal.with_note(note.trim_end())
-                }),
+                (Some((kind, line)), _) => {
+                    lesson::one_line(kind, &line, self.settings).map(|proposal| {
+                        let note = format!(
+                            "{} {}",
+                            files::evidence(candidate),
+                            proposal.note.as_deref().unwrap_or_default()
+                        );
+                        proposal.with_note(note.trim_end())
+                    })
+                }
                 (None, Some(skill)) => files::missed_cases(candidate, skill, must_not(), target),
                 (None, None) if with_model && draft.is_none() => continue,
                 (None, None) => files::new_skill(candidate, library, must_not(), draft, target),
@@ -151,9 +183,18 @@ impl CandidateProposer<'_> {
     /// With the positions of the candidates that it shows. `None` if a model has nothing to add.
     fn merge_prompt(&self) -> Option<(Prompt, Vec<usize>)> {
         let candidates = &self.miner.candidates;
-        let shown: Vec<_> = (0..candidates.len()).filter(|&at| candidates[at].skill.is_none()).take(MERGED).collect();
-        let excerpts: Vec<_> = shown.iter().map(|&at| self.miner.excerpt(&candidates[at])).collect();
-        let is_needed = !self.drafting || candidates.iter().any(|candidate| self.needs_draft(candidate));
+        let shown: Vec<_> = (0..candidates.len())
+            .filter(|&at| candidates[at].skill.is_none())
+            .take(MERGED)
+            .collect();
+        let excerpts: Vec<_> = shown
+            .iter()
+            .map(|&at| self.miner.excerpt(&candidates[at]))
+            .collect();
+        let is_needed = !self.drafting
+            || candidates
+                .iter()
+                .any(|candidate| self.needs_draft(candidate));
         (is_needed && !shown.is_empty()).then(|| (mine::merge_prompt(&excerpts), shown))
     }
 }

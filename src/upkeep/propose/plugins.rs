@@ -56,7 +56,12 @@ impl<'a> PluginSwitch<'a> {
                 unwanted: ids(&|skill| !wanted(skill)),
             }
         };
-        library.plugins.iter().map(switch).filter(|switch| switch.disable.len() + switch.enable.len() > 0).collect()
+        library
+            .plugins
+            .iter()
+            .map(switch)
+            .filter(|switch| switch.disable.len() + switch.enable.len() > 0)
+            .collect()
     }
 
     /// What a person should know before agreeing to it.
@@ -69,13 +74,18 @@ impl<'a> PluginSwitch<'a> {
         let mut sentences = Vec::new();
         if self.enabled != self.of.is_on {
             let state = if self.enabled { "on" } else { "off" };
-            sentences.push(format!("The plugin {} is switched {state}{brings}.", self.plugin));
+            sentences.push(format!(
+                "The plugin {} is switched {state}{brings}.",
+                self.plugin
+            ));
         } else if !self.enable.is_empty() {
             sentences.push(format!("Allowed to load again: {}.", some_of(&self.enable)));
         }
         if self.enabled && !self.unwanted.is_empty() {
             let (plugin, skills) = (self.plugin, some_of(&self.unwanted));
-            sentences.push(format!("Kept from loading, but still listed while the plugin {plugin} is on: {skills}."));
+            sentences.push(format!(
+                "Kept from loading, but still listed while the plugin {plugin} is on: {skills}."
+            ));
         }
         sentences.join(" ")
     }
@@ -84,19 +94,33 @@ impl<'a> PluginSwitch<'a> {
     fn apply(&self, json: &mut Value, ours: &mut SwitchedOff) -> Option<()> {
         let (json, key) = (json.as_object_mut()?, &self.of.key);
         if self.enabled != self.of.is_on {
-            json.entry("enabledPlugins").or_insert(json!({})).as_object_mut()?.insert(key.clone(), self.enabled.into());
+            json.entry("enabledPlugins")
+                .or_insert(json!({}))
+                .as_object_mut()?
+                .insert(key.clone(), self.enabled.into());
             if self.enabled {
                 ours.plugins.remove(key)
             } else {
                 ours.plugins.insert(key.clone())
             };
         }
-        let lifted: Vec<_> = self.enable.iter().filter(|id| ours.skills.remove(**id)).map(|id| deny_rule(id)).collect();
+        let lifted: Vec<_> = self
+            .enable
+            .iter()
+            .filter(|id| ours.skills.remove(**id))
+            .map(|id| deny_rule(id))
+            .collect();
         if !self.enabled || self.unwanted.is_empty() && lifted.is_empty() {
             return Some(());
         }
-        let permissions = json.entry("permissions").or_insert(json!({})).as_object_mut()?;
-        let denied = permissions.entry("deny").or_insert(json!([])).as_array_mut()?;
+        let permissions = json
+            .entry("permissions")
+            .or_insert(json!({}))
+            .as_object_mut()?;
+        let denied = permissions
+            .entry("deny")
+            .or_insert(json!([]))
+            .as_array_mut()?;
         denied.retain(|rule| !lifted.iter().any(|lifted| rule == lifted));
         for id in &self.unwanted {
             // A rule that the user wrote stays the user's.
@@ -116,7 +140,11 @@ impl<'a> PluginSwitch<'a> {
 }
 
 /// `proposal` with the steps that make these switches, and record them as skillsift's.
-pub fn with_switches(proposal: &Proposal, switches: &[PluginSwitch], settings: &Settings) -> Result<Proposal> {
+pub fn with_switches(
+    proposal: &Proposal,
+    switches: &[PluginSwitch],
+    settings: &Settings,
+) -> Result<Proposal> {
     let (mut proposal, before) = (proposal.clone(), SwitchedOff::read(settings)?);
     let (mut ours, mut switches) = (before.clone(), Vec::from_iter(switches));
     switches.sort_by_key(|switch| &switch.of.settings_file);
@@ -125,10 +153,15 @@ pub fn with_switches(proposal: &Proposal, switches: &[PluginSwitch], settings: &
         let mut file = open(path, settings)?;
         for switch in in_one_file {
             let misshapen = || {
-                Diagnostic::new(path, "`enabledPlugins` or `permissions` is not as Claude Code writes it")
-                    .fix(r#"give it the shape {"enabledPlugins": {…}, "permissions": {"deny": […]}}"#)
+                Diagnostic::new(
+                    path,
+                    "`enabledPlugins` or `permissions` is not as Claude Code writes it",
+                )
+                .fix(r#"give it the shape {"enabledPlugins": {…}, "permissions": {"deny": […]}}"#)
             };
-            switch.apply(&mut file.json, &mut ours).ok_or_else(misshapen)?;
+            switch
+                .apply(&mut file.json, &mut ours)
+                .ok_or_else(misshapen)?;
         }
         file.write(&mut proposal)?;
     }
@@ -142,8 +175,14 @@ pub fn with_switches(proposal: &Proposal, switches: &[PluginSwitch], settings: &
 /// The user's own file is often a link into their dotfiles. A project's may not lead out of it.
 fn open(path: &Path, settings: &Settings) -> Result<ClaudeSettingsFile> {
     if path.parent() != settings.homes.claude.as_deref() {
-        return ClaudeSettingsFile::read(&settings.workspace, path.strip_prefix(&settings.workspace)?);
+        return ClaudeSettingsFile::read(
+            &settings.workspace,
+            path.strip_prefix(&settings.workspace)?,
+        );
     }
     let real = resolve(path)?;
-    ClaudeSettingsFile::read(&real.with_file_name(""), real.file_name().context("the settings name no file")?)
+    ClaudeSettingsFile::read(
+        &real.with_file_name(""),
+        real.file_name().context("the settings name no file")?,
+    )
 }

@@ -56,7 +56,12 @@ pub struct HoldPolicy {
 }
 
 impl HoldPolicy {
-    fn reason_to_hold(self, row: &SkillVerdict, was_edited: bool, is_weightless: bool) -> Option<&'static str> {
+    fn reason_to_hold(
+        self,
+        row: &SkillVerdict,
+        was_edited: bool,
+        is_weightless: bool,
+    ) -> Option<&'static str> {
         match row.verdict {
             Verdict::Keep => Some("earned"),
             _ if self.fixable && row.action == Action::Tune => Some("fixable"),
@@ -98,13 +103,22 @@ pub fn weigh(
         rows.iter().any(|row| row.verdict != Verdict::Unmeasured),
         "the run {name} measured no skill\n fix: follow its next steps, and run again"
     );
-    let was_edited =
-        |row: &&SkillVerdict| library.all_skills().any(|skill| skill.id == row.skill && skill.was_edited_since(row));
-    let edited: Vec<_> = rows.iter().filter(was_edited).map(|row| &row.skill).collect();
+    let was_edited = |row: &&SkillVerdict| {
+        library
+            .all_skills()
+            .any(|skill| skill.id == row.skill && skill.was_edited_since(row))
+    };
+    let edited: Vec<_> = rows
+        .iter()
+        .filter(was_edited)
+        .map(|row| &row.skill)
+        .collect();
     // A plugin's skill that is switched off weighs nothing only until a profile that holds it switches it on.
     let is_weightless = |id: &str| {
         let stays_so = |skill: &Skill| skill.plugin.is_none() || !skill.switched_off;
-        library.all_skills().any(|skill| skill.id == id && skill.chars_per_turn() == 0 && stays_so(skill))
+        library
+            .all_skills()
+            .any(|skill| skill.id == id && skill.chars_per_turn() == 0 && stays_so(skill))
     };
     let rounded = |share: f64| (share * 100.0).round() / 100.0;
     let measured = |row: &SkillVerdict| HoldReason {
@@ -120,9 +134,18 @@ pub fn weigh(
         trials: row.trials,
         stand_ins: stand_ins(&run.summary, row),
     };
-    let mut all: BTreeMap<_, _> = rows.iter().map(|row| (row.skill.clone(), measured(row))).collect();
-    let untried = SkillVerdict { action: Action::Rerun, ..SkillVerdict::default() };
-    let unseen = || HoldReason { reason: NOT_IN_RUN.to_owned(), ..measured(&untried) };
+    let mut all: BTreeMap<_, _> = rows
+        .iter()
+        .map(|row| (row.skill.clone(), measured(row)))
+        .collect();
+    let untried = SkillVerdict {
+        action: Action::Rerun,
+        ..SkillVerdict::default()
+    };
+    let unseen = || HoldReason {
+        reason: NOT_IN_RUN.to_owned(),
+        ..measured(&untried)
+    };
     for skill in &library.skills {
         let evidence = all.entry(skill.id.clone()).or_insert_with(unseen);
         if evidence.held != Some("earned") && pins.holds(skill)? {
@@ -130,15 +153,26 @@ pub fn weigh(
         }
     }
     let skills: Vec<_> = library.all_skills().cloned().collect();
-    let mut open: Vec<_> = all.iter().filter(|(_, row)| row.held.is_some()).map(|(id, _)| id.clone()).collect();
+    let mut open: Vec<_> = all
+        .iter()
+        .filter(|(_, row)| row.held.is_some())
+        .map(|(id, _)| id.clone())
+        .collect();
     loop {
         // A skill was measured with the siblings that it requires, so its verdict holds only with them.
         while let Some(id) = open.pop() {
-            let Some(skill) = Skill::named(&skills, &id) else { continue };
-            let requires = cases.load(skill.case_owner()).map(|suite| suite.requires).unwrap_or_default();
+            let Some(skill) = Skill::named(&skills, &id) else {
+                continue;
+            };
+            let requires = cases
+                .load(skill.case_owner())
+                .map(|suite| suite.requires)
+                .unwrap_or_default();
             // Its plugin stays on, so keeping one that it calls for from loading would save nothing.
             let is_called_for = |other: &&Skill| {
-                other.plugin.is_some() && other.plugin == skill.plugin && find_word(&skill.source, &other.id).is_some()
+                other.plugin.is_some()
+                    && other.plugin == skill.plugin
+                    && find_word(&skill.source, &other.id).is_some()
             };
             for sibling in requires
                 .iter()
@@ -155,13 +189,20 @@ pub fn weigh(
         // Its verdict also holds only with the skills that did its work. Of those that lose theirs,
         // the one that does the most for others is held first, which may spare the rest.
         let is_out = |id: &str| all.get(id).is_none_or(|row| row.held.is_none());
-        let covers = |id: &str| rows.iter().filter_map(|row| row.taken_by.get(id)).sum::<usize>();
-        let bare =
-            rows.iter().filter(|row| is_out(&row.skill) && all[&row.skill].stand_ins.iter().any(|id| is_out(id)));
-        let Some(row) = bare.min_by_key(|row| (Reverse(covers(&row.skill)), row.chars_per_turn)) else {
+        let covers = |id: &str| {
+            rows.iter()
+                .filter_map(|row| row.taken_by.get(id))
+                .sum::<usize>()
+        };
+        let bare = rows.iter().filter(|row| {
+            is_out(&row.skill) && all[&row.skill].stand_ins.iter().any(|id| is_out(id))
+        });
+        let Some(row) = bare.min_by_key(|row| (Reverse(covers(&row.skill)), row.chars_per_turn))
+        else {
             return Ok(all);
         };
-        all.entry(row.skill.clone()).and_modify(|evidence| evidence.held = Some(UNCOVERED));
+        all.entry(row.skill.clone())
+            .and_modify(|evidence| evidence.held = Some(UNCOVERED));
         open.push(row.skill.clone());
     }
 }
@@ -169,13 +210,21 @@ pub fn weigh(
 /// The skills that took the requests of a remove candidate, in a run whose baseline had other skills.
 /// The verdict then says only that it is not needed beside them.
 pub fn stand_ins(summary: &RunSummary, row: &SkillVerdict) -> Vec<String> {
-    let is_relative = summary.baseline != ALONE && row.verdict == Verdict::Remove && row.reason != Reason::Misfires;
-    row.taken_by.keys().filter(|_| is_relative).cloned().collect()
+    let is_relative = summary.baseline != ALONE
+        && row.verdict == Verdict::Remove
+        && row.reason != Reason::Misfires;
+    row.taken_by
+        .keys()
+        .filter(|_| is_relative)
+        .cloned()
+        .collect()
 }
 
 /// What a person should know before trusting the profile.
 pub fn cautions(run: &StoredRun, evidence: &BTreeMap<String, HoldReason>) -> Vec<String> {
-    let uncovered = evidence.iter().filter(|(_, row)| row.held == Some(UNCOVERED));
+    let uncovered = evidence
+        .iter()
+        .filter(|(_, row)| row.held == Some(UNCOVERED));
     let mut cautions: Vec<_> = uncovered
         .map(|(id, row)| {
             format!(
@@ -185,18 +234,36 @@ pub fn cautions(run: &StoredRun, evidence: &BTreeMap<String, HoldReason>) -> Vec
             )
         })
         .collect();
-    let fixable = evidence.iter().filter(|(_, row)| row.held.is_none() && row.action == Action::Tune);
-    cautions.extend(fixable.map(|(id, row)| fixable_caution(id, &row.reason, row.preloaded_lift.or(row.lift))));
+    let fixable = evidence
+        .iter()
+        .filter(|(_, row)| row.held.is_none() && row.action == Action::Tune);
+    cautions.extend(
+        fixable.map(|(id, row)| fixable_caution(id, &row.reason, row.preloaded_lift.or(row.lift))),
+    );
     let mut needs_a_run = |what: &str, applies: fn(&HoldReason) -> bool| {
-        let ids: Vec<_> = evidence.iter().filter(|(_, row)| applies(row)).map(|(id, _)| id.as_str()).collect();
+        let ids: Vec<_> = evidence
+            .iter()
+            .filter(|(_, row)| applies(row))
+            .map(|(id, _)| id.as_str())
+            .collect();
         if !ids.is_empty() {
-            let fix = "run all the skills again and then save; what has not changed comes from the cache";
-            cautions.push(format!("{what}: {}\n fix: {fix}", clip(&ids.join(", "), 400)));
+            let fix =
+                "run all the skills again and then save; what has not changed comes from the cache";
+            cautions.push(format!(
+                "{what}: {}\n fix: {fix}",
+                clip(&ids.join(", "), 400)
+            ));
         }
     };
-    needs_a_run("edited since the run, so the verdict is about an earlier version", |row| row.edited);
+    needs_a_run(
+        "edited since the run, so the verdict is about an earlier version",
+        |row| row.edited,
+    );
     needs_a_run("not in the run", |row| row.reason == NOT_IN_RUN);
-    let removed = evidence.values().filter(|row| row.held.is_none() && row.verdict == Verdict::Remove).count();
+    let removed = evidence
+        .values()
+        .filter(|row| row.held.is_none() && row.verdict == Verdict::Remove)
+        .count();
     if run.summary.baseline != ALONE && removed > 1 {
         cautions.push(format!(
             "the baseline was {}, so each of the {removed} skills that are left out was judged beside other skills, \
@@ -208,7 +275,10 @@ pub fn cautions(run: &StoredRun, evidence: &BTreeMap<String, HoldReason>) -> Vec
 }
 
 /// Names what no run has tested, and goes with each plugin of which the profile holds no skill.
-pub fn plugin_cautions(library: &LibraryWithArchive, evidence: &BTreeMap<String, HoldReason>) -> Vec<String> {
+pub fn plugin_cautions(
+    library: &LibraryWithArchive,
+    evidence: &BTreeMap<String, HoldReason>,
+) -> Vec<String> {
     let is_held = |skill: &Skill| evidence.get(&skill.id).is_none_or(|row| row.held.is_some());
     let switches = PluginSwitch::all(library, is_held);
     switches
@@ -226,10 +296,15 @@ pub fn plugin_cautions(library: &LibraryWithArchive, evidence: &BTreeMap<String,
 
 /// Names a skill that helps, and is left out only for how it triggers.
 pub fn fixable_caution(id: &str, reason: &str, lift: Option<f64>) -> String {
-    let lift = lift.map(|lift| format!(" (lift {:+.0})", lift * 100.0)).unwrap_or_default();
+    let lift = lift
+        .map(|lift| format!(" (lift {:+.0})", lift * 100.0))
+        .unwrap_or_default();
     let cure = match id.contains(':') {
         true => "its plugin's author".to_owned(),
-        false => format!("`skillsift tune {}`", shlex::try_quote(id).unwrap_or_default()),
+        false => format!(
+            "`skillsift tune {}`",
+            shlex::try_quote(id).unwrap_or_default()
+        ),
     };
     format!(
         "`{id}` helps{lift}, and is left out because it {reason}\n fix: {cure} could save it, and \
@@ -243,21 +318,42 @@ pub fn save(
     run: &StoredRun,
     evidence: &BTreeMap<String, HoldReason>,
 ) -> Result<Proposal> {
-    ensure!(!Profile::is_built_in(name), "`{name}` is a built-in profile\n fix: choose another name");
     ensure!(
-        name.starts_with(char::is_alphanumeric) && name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c)),
+        !Profile::is_built_in(name),
+        "`{name}` is a built-in profile\n fix: choose another name"
+    );
+    ensure!(
+        name.starts_with(char::is_alphanumeric)
+            && name
+                .chars()
+                .all(|c| c.is_alphanumeric() || "-_.".contains(c)),
         "`{name}` cannot name a profile\n fix: use letters, digits, `-`, `_` and `.`, such as `opus-5.5`"
     );
-    let held = evidence.iter().filter(|(_, evidence)| evidence.held.is_some());
+    let held = evidence
+        .iter()
+        .filter(|(_, evidence)| evidence.held.is_some());
     let saved = SavedProfile {
         model: &run.summary.model,
-        run: run.dir.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+        run: run
+            .dir
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned(),
         skills: held.map(|(id, _)| globset::escape(id)).collect(),
         evidence,
     };
-    let title = format!("Save the profile {name}: {} for {}", count(saved.skills.len(), "skill"), saved.model);
+    let title = format!(
+        "Save the profile {name}: {} for {}",
+        count(saved.skills.len(), "skill"),
+        saved.model
+    );
     let twin = format!("profiles/{name}.yml");
-    let file = if workspace.join(&twin).exists() { twin } else { format!("profiles/{name}.yaml") };
+    let file = if workspace.join(&twin).exists() {
+        twin
+    } else {
+        format!("profiles/{name}.yaml")
+    };
     let mut proposal = Proposal::new(title);
     proposal.note = Some(cautions(run, evidence).join("\n")).filter(|note| !note.is_empty());
     proposal.write(workspace, file, yaml::emit(&saved)?)?;

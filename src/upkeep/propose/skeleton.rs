@@ -40,10 +40,18 @@ pub struct SkeletonTarget {
 impl SkeletonTarget {
     /// The first tree given to `--skills` or set, else the workspace's, so that `run` finds the skill.
     pub fn new(settings: &Settings, flags: &[PathBuf], evals: PathBuf) -> Result<Self> {
-        let mut trees = settings.values.skills.paths(flags)?.into_iter().chain(workspace_dirs(settings));
+        let mut trees = settings
+            .values
+            .skills
+            .paths(flags)?
+            .into_iter()
+            .chain(workspace_dirs(settings));
         let found = trees.find(|dir| dir.is_dir() && !dir.join(SKILL_FILE).exists());
         let [first, ..] = workspace_dirs(settings);
-        Ok(Self { skills: found.unwrap_or(first), evals })
+        Ok(Self {
+            skills: found.unwrap_or(first),
+            evals,
+        })
     }
 
     /// A warning, if one of `proposals` starts the workspace's own library while `library` is the user's.
@@ -52,7 +60,11 @@ impl SkeletonTarget {
         library: &Library,
         proposals: impl IntoIterator<Item = &'a Proposal>,
     ) -> Option<String> {
-        let own = &library.skills.iter().find(|skill| skill.plugin.is_none())?.root;
+        let own = &library
+            .skills
+            .iter()
+            .find(|skill| skill.plugin.is_none())?
+            .root;
         let mut paths = proposals.into_iter().flat_map(Proposal::paths);
         (library.fell_back && paths.any(|path| path.ends_with(SKILL_FILE) && !path.exists())).then(|| {
             format!(
@@ -67,7 +79,11 @@ impl SkeletonTarget {
     /// `name`, with a number if a skill, a folder or a case file has it already.
     pub fn free_name(&self, name: &str, library: &Library) -> String {
         mine::first_free(name, |name| {
-            let paths = [self.skills.join(name), self.cases_of(name), self.cases_of(name).with_extension("yml")];
+            let paths = [
+                self.skills.join(name),
+                self.cases_of(name),
+                self.cases_of(name).with_extension("yml"),
+            ];
             library.get(name).is_none() && paths.iter().all(|path| path.symlink_metadata().is_err())
         })
     }
@@ -78,28 +94,56 @@ impl SkeletonTarget {
 }
 
 /// The file under `dir` to save `content` in, numbered if `name` is taken. `None` if it is saved there already.
-pub fn free_file(dir: &Path, name: &str, file: impl Fn(&str) -> String, content: &str) -> Option<String> {
-    let is_same = |path: &Path| text::read(path, SizeLimit::MARKDOWN).is_ok_and(|old| old.trim() == content.trim());
-    let name = mine::first_free(name, |name| !dir.join(file(name)).exists() || is_same(&dir.join(file(name))));
+pub fn free_file(
+    dir: &Path,
+    name: &str,
+    file: impl Fn(&str) -> String,
+    content: &str,
+) -> Option<String> {
+    let is_same = |path: &Path| {
+        text::read(path, SizeLimit::MARKDOWN).is_ok_and(|old| old.trim() == content.trim())
+    };
+    let name = mine::first_free(name, |name| {
+        !dir.join(file(name)).exists() || is_same(&dir.join(file(name)))
+    });
     Some(file(&name)).filter(|file| !dir.join(file).exists())
 }
 
 pub fn numbered(steps: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
-    (1..).zip(steps).map(|(number, step)| format!("{number}. {step}\n")).collect()
+    (1..)
+        .zip(steps)
+        .map(|(number, step)| format!("{number}. {step}\n"))
+        .collect()
 }
 
 /// A sentence that says when to use the skill, with the first examples that are short.
 pub fn description(occasion: &str, examples: &[String]) -> String {
-    let is_short = |example: &&String| text::chars(example) <= EXAMPLE_CHARS && !example.contains(['\n', '"']);
-    let quoted: Vec<_> =
-        examples.iter().filter(is_short).take(EXAMPLES).map(|example| format!("\"{example}\"")).collect();
+    let is_short =
+        |example: &&String| text::chars(example) <= EXAMPLE_CHARS && !example.contains(['\n', '"']);
+    let quoted: Vec<_> = examples
+        .iter()
+        .filter(is_short)
+        .take(EXAMPLES)
+        .map(|example| format!("\"{example}\""))
+        .collect();
     let joint = if quoted.is_empty() { "" } else { ", as in " };
-    format!("Use when {}{joint}{}.", text::clip(occasion.trim_end_matches('.'), OCCASION_CHARS), quoted.join(" or "))
+    format!(
+        "Use when {}{joint}{}.",
+        text::clip(occasion.trim_end_matches('.'), OCCASION_CHARS),
+        quoted.join(" or ")
+    )
 }
 
 impl Skeleton {
     /// With a model's description, steps and checks in place of its own.
-    pub fn with_draft(self, CandidateDraft { description, steps, checks }: CandidateDraft) -> Self {
+    pub fn with_draft(
+        self,
+        CandidateDraft {
+            description,
+            steps,
+            checks,
+        }: CandidateDraft,
+    ) -> Self {
         Self {
             description,
             body: numbered(steps.iter().map(|step| text::one_line(step))),
@@ -112,21 +156,29 @@ impl Skeleton {
     pub fn add_to(&self, proposal: &mut Proposal, target: &SkeletonTarget) -> Result<()> {
         let cases = self.cases();
         cases::parse(&target.cases_of(&self.name), &cases)?;
-        proposal.create(&target.skills, Path::new(&self.name).join(SKILL_FILE), self.skill()?)?;
+        proposal.create(
+            &target.skills,
+            Path::new(&self.name).join(SKILL_FILE),
+            self.skill()?,
+        )?;
         proposal.create(&target.evals, format!("{}.yaml", self.name), cases)
     }
 
     fn skill(&self) -> Result<String> {
         // Anthropic's API refuses a description that holds a tag.
         let plain = text::one_line(&self.description.replace(['<', '>'], " "));
-        let header = yaml::emit(&json!({"name": self.name, "description": text::clip(&plain, DESCRIPTION_CHARS)}))?;
+        let header = yaml::emit(
+            &json!({"name": self.name, "description": text::clip(&plain, DESCRIPTION_CHARS)}),
+        )?;
         Ok(format!("---\n{header}---\n\n{}\n", self.body.trim()))
     }
 
     pub fn cases(&self) -> String {
         let mut lines = Vec::new();
         if self.model_written {
-            lines.push("# The checks are model-written: read them before you trust a verdict.".to_owned());
+            lines.push(
+                "# The checks are model-written: read them before you trust a verdict.".to_owned(),
+            );
         }
         lines.push(match self.requests.is_empty() {
             true => "# No logged request stands alone, without the turns before it.\nshould_trigger: []  # TODO: write two that do".to_owned(),
@@ -138,9 +190,16 @@ impl Skeleton {
             match self.checks.get(at).filter(|checks| !checks.is_empty()) {
                 Some(checks) => {
                     lines.push("    expect:".to_owned());
-                    lines.extend(checks.iter().map(|check| format!("      - {}", scalar(check))));
+                    lines.extend(
+                        checks
+                            .iter()
+                            .map(|check| format!("      - {}", scalar(check))),
+                    );
                 }
-                None => lines.push("    expect: []  # TODO: what a good answer holds, as [contains: TEXT]".to_owned()),
+                None => lines.push(
+                    "    expect: []  # TODO: what a good answer holds, as [contains: TEXT]"
+                        .to_owned(),
+                ),
             }
         }
         lines.push(match &self.near_miss {

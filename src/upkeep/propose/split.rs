@@ -14,10 +14,26 @@ use crate::upkeep::lint::role::{self, AgentRole};
 use crate::upkeep::lint::{BROWSING, SizeCaps, tool_names};
 
 const PROCEDURE: &str = "PROCEDURE.md";
-const SHELLS: &[&str] =
-    &["```bash", "```sh", "```zsh", "```console", "!`", "scripts/", "`git ", "run `", "`npm ", "실행"];
-const ASKING: &[&str] =
-    &["askuserquestion", "ask the user", "ask your human", "confirm with the user", "사용자에게 묻", "사용자에게 물"];
+const SHELLS: &[&str] = &[
+    "```bash",
+    "```sh",
+    "```zsh",
+    "```console",
+    "!`",
+    "scripts/",
+    "`git ",
+    "run `",
+    "`npm ",
+    "실행",
+];
+const ASKING: &[&str] = &[
+    "askuserquestion",
+    "ask the user",
+    "ask your human",
+    "confirm with the user",
+    "사용자에게 묻",
+    "사용자에게 물",
+];
 
 #[derive(Serialize)]
 pub struct Split {
@@ -50,7 +66,11 @@ pub fn propose(
     let split = Split {
         skill: skill.id.clone(),
         agent,
-        model: if role == AgentRole::Worker { "sonnet" } else { "opus" },
+        model: if role == AgentRole::Worker {
+            "sonnet"
+        } else {
+            "opus"
+        },
         tools: tools(skill, role),
         lines_before: skill.source.lines().count(),
         lines_after: slim.lines().count(),
@@ -58,12 +78,20 @@ pub fn propose(
         cautions: cautions(skill),
     };
     if split.lines_after >= split.lines_before && slim.len() >= skill.source.len() {
-        let message =
-            format!("the body has {}, so a hand-off would be no shorter", text::count(split.procedure_lines, "line"));
+        let message = format!(
+            "the body has {}, so a hand-off would be no shorter",
+            text::count(split.procedure_lines, "line")
+        );
         bail!(Diagnostic::new(&skill.file, message).fix("leave it as it is"));
     }
-    let mut proposal = Proposal::new(format!("Split {} into a hand-off and the agent {}", skill.id, split.agent))
-        .with_note(format!("SKILL.md goes from {} lines to {}.", split.lines_before, split.lines_after));
+    let mut proposal = Proposal::new(format!(
+        "Split {} into a hand-off and the agent {}",
+        skill.id, split.agent
+    ))
+    .with_note(format!(
+        "SKILL.md goes from {} lines to {}.",
+        split.lines_before, split.lines_after
+    ));
     proposal.create(&skill.dir, PROCEDURE, body)?;
     proposal.write(&skill.dir, SKILL_FILE, slim)?;
     proposal.create(
@@ -77,13 +105,25 @@ pub fn propose(
 fn refuse_unfit(skill: &Skill) -> Result<(), Diagnostic> {
     let refuse = |message: &str, fix: &str| Err(Diagnostic::new(&skill.file, message).fix(fix));
     if skill.plugin.is_some() {
-        refuse("an installed plugin's skill is read-only", "copy it to your own skills, and split the copy")
+        refuse(
+            "an installed plugin's skill is read-only",
+            "copy it to your own skills, and split the copy",
+        )
     } else if skill.dir.join(PROCEDURE).symlink_metadata().is_ok() {
-        refuse("the skill has a PROCEDURE.md already", "edit that file, or take the split back with `skillsift undo`")
+        refuse(
+            "the skill has a PROCEDURE.md already",
+            "edit that file, or take the split back with `skillsift undo`",
+        )
     } else if skill.document.text("description").is_none() {
-        refuse("the skill has no description, so its first line must stay", "add `description:` first")
+        refuse(
+            "the skill has no description, so its first line must stay",
+            "add `description:` first",
+        )
     } else if skill.document.text("context") == Some("fork") {
-        refuse("with `context: fork` the skill runs in an agent already", "remove `context` and `agent` first")
+        refuse(
+            "with `context: fork` the skill runs in an agent already",
+            "remove `context` and `agent` first",
+        )
     } else {
         Ok(())
     }
@@ -92,21 +132,35 @@ fn refuse_unfit(skill: &Skill) -> Result<(), Diagnostic> {
 /// The name counts most, then the description's first verb, its other verbs and the headings.
 fn role_of(skill: &Skill) -> AgentRole {
     let described = role::mentions(&skill.description);
-    let headings: String = skill.document.body.split_inclusive('\n').filter(|line| line.starts_with('#')).collect();
+    let headings: String = skill
+        .document
+        .body
+        .split_inclusive('\n')
+        .filter(|line| line.starts_with('#'))
+        .collect();
     let (named, headed) = (role::mentions(&skill.id), role::mentions(&headings));
     let score = |role: &AgentRole| {
-        let count = |roles: &[AgentRole]| roles.iter().filter(|other| *other == role).count().min(3);
-        8 * count(&named) + 4 * count(&described[..described.len().min(1)]) + count(&described) + count(&headed)
+        let count =
+            |roles: &[AgentRole]| roles.iter().filter(|other| *other == role).count().min(3);
+        8 * count(&named)
+            + 4 * count(&described[..described.len().min(1)])
+            + count(&described)
+            + count(&headed)
     };
     // A "Verify" step in a procedure does not make it a review, so the worker starts ahead.
     let ahead = |role: &AgentRole| score(role) + if *role == AgentRole::Worker { 2 } else { 0 };
-    [AgentRole::Judge, AgentRole::Analyst, AgentRole::Worker].into_iter().max_by_key(ahead).unwrap_or(AgentRole::Worker)
+    [AgentRole::Judge, AgentRole::Analyst, AgentRole::Worker]
+        .into_iter()
+        .max_by_key(ahead)
+        .unwrap_or(AgentRole::Worker)
 }
 
 /// The folder for the agent, and the procedure's path as that agent's file must give it.
 fn places(skill: &Skill, settings: &Settings) -> (PathBuf, String) {
     let file = skill.dir.join(PROCEDURE);
-    let is_own = library::agent_homes(settings).iter().any(|home| skill.dir.starts_with(home));
+    let is_own = library::agent_homes(settings)
+        .iter()
+        .any(|home| skill.dir.starts_with(home));
     let project = skill
         .dir
         .ancestors()
@@ -117,13 +171,26 @@ fn places(skill: &Skill, settings: &Settings) -> (PathBuf, String) {
         Some(claude) => (claude.join("agents"), claude),
         None => (project.join(".claude/agents"), project),
     };
-    (agents, file.strip_prefix(base).map_or_else(|_| file.display().to_string(), slashed))
+    (
+        agents,
+        file.strip_prefix(base)
+            .map_or_else(|_| file.display().to_string(), slashed),
+    )
 }
 
-fn agent_name(skill: &Skill, role: AgentRole, given: Option<&str>, agents: &Path) -> Result<String> {
+fn agent_name(
+    skill: &Skill,
+    role: AgentRole,
+    given: Option<&str>,
+    agents: &Path,
+) -> Result<String> {
     let slug = |text: &str| {
         let ascii = any_ascii::any_ascii(text).to_lowercase();
-        ascii.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-")
+        ascii
+            .split(|c: char| !c.is_ascii_alphanumeric())
+            .filter(|word| !word.is_empty())
+            .collect::<Vec<_>>()
+            .join("-")
     };
     let name = match (given, role) {
         (Some(name), _) if name.is_empty() || slug(name) != name => {
@@ -148,8 +215,15 @@ fn tools(skill: &Skill, role: AgentRole) -> Vec<String> {
     let allowed = tool_names(skill.document.fields.get("allowed-tools"));
     let body = skill.document.body.to_lowercase();
     let mut tools = vec!["Read", "Grep", "Glob"];
-    tools.extend(if role == AgentRole::Judge { &[][..] } else { &["Write", "Edit"] });
-    tools.extend((allowed.contains(&"Bash") || SHELLS.iter().any(|sign| body.contains(sign))).then_some("Bash"));
+    tools.extend(if role == AgentRole::Judge {
+        &[][..]
+    } else {
+        &["Write", "Edit"]
+    });
+    tools.extend(
+        (allowed.contains(&"Bash") || SHELLS.iter().any(|sign| body.contains(sign)))
+            .then_some("Bash"),
+    );
     tools.extend(allowed.iter().filter(|tool| tool.starts_with("mcp__")));
     tools.into_iter().map(str::to_owned).collect()
 }
@@ -185,11 +259,15 @@ fn hand_off(skill: &Skill, agent: &str, role: AgentRole, procedure: &str) -> Str
         .to_owned(),
         "Decisions: whatever the user has settled in this conversation, which the agent cannot see.".to_owned(),
     ];
-    if skill.document.body.contains("$ARGUMENTS") || skill.document.fields.get("argument-hint").is_some() {
+    if skill.document.body.contains("$ARGUMENTS")
+        || skill.document.fields.get("argument-hint").is_some()
+    {
         items.push("Arguments: $ARGUMENTS".to_owned());
     }
     if needs_the_web(skill) {
-        items.push("Web pages: the text of any that it will need, which you fetch first.".to_owned());
+        items.push(
+            "Web pages: the text of any that it will need, which you fetch first.".to_owned(),
+        );
     }
     let items: String = items.iter().map(|item| format!("- {item}\n")).collect();
     format!(
@@ -199,13 +277,28 @@ fn hand_off(skill: &Skill, agent: &str, role: AgentRole, procedure: &str) -> Str
     )
 }
 
-fn agent_file(skill: &Skill, split: &Split, role: AgentRole, procedure: &str, caps: SizeCaps) -> Result<String> {
+fn agent_file(
+    skill: &Skill,
+    split: &Split,
+    role: AgentRole,
+    procedure: &str,
+    caps: SizeCaps,
+) -> Result<String> {
     let (verb, verdict) = match role {
         AgentRole::Judge => ("Judges", "PASS or FAIL, with one line for each finding"),
-        AgentRole::Analyst => ("Analyses", "your conclusion, in three lines at most. Write the working to a file"),
-        AgentRole::Worker => ("Carries out", "DONE or FAILED, with one line on why. Write the result to a file"),
+        AgentRole::Analyst => (
+            "Analyses",
+            "your conclusion, in three lines at most. Write the working to a file",
+        ),
+        AgentRole::Worker => (
+            "Carries out",
+            "DONE or FAILED, with one line on why. Write the result to a file",
+        ),
     };
-    let description = format!("{verb} what the {} skill hands over. Use only when that skill says so.", skill.id);
+    let description = format!(
+        "{verb} what the {} skill hands over. Use only when that skill says so.",
+        skill.id
+    );
     let header = yaml::emit(&serde_json::json!({
         "name": split.agent,
         "description": text::clip(&description, caps.agent_description),
@@ -215,12 +308,24 @@ fn agent_file(skill: &Skill, split: &Split, role: AgentRole, procedure: &str, ca
     }))?;
     // An agent is given the file as it is, without what loading a skill would fill in.
     let unexpanded = [
-        ("${CLAUDE_SKILL_DIR}", " There, `${CLAUDE_SKILL_DIR}` is that folder too."),
-        ("$ARGUMENTS", " There, `$ARGUMENTS` is the arguments that you were handed."),
-        ("!`", " Where a `!` comes before a command in backticks, run the command and use its output."),
+        (
+            "${CLAUDE_SKILL_DIR}",
+            " There, `${CLAUDE_SKILL_DIR}` is that folder too.",
+        ),
+        (
+            "$ARGUMENTS",
+            " There, `$ARGUMENTS` is the arguments that you were handed.",
+        ),
+        (
+            "!`",
+            " Where a `!` comes before a command in backticks, run the command and use its output.",
+        ),
     ];
-    let unexpanded: String =
-        unexpanded.iter().filter(|(sign, _)| skill.document.body.contains(sign)).map(|(_, line)| *line).collect();
+    let unexpanded: String = unexpanded
+        .iter()
+        .filter(|(sign, _)| skill.document.body.contains(sign))
+        .map(|(_, line)| *line)
+        .collect();
     Ok(format!(
         "---\n{header}---\n\
          Before anything else, read your procedure, `{procedure}`, whole, with the Read tool. If you were handed \
@@ -230,6 +335,10 @@ fn agent_file(skill: &Skill, split: &Split, role: AgentRole, procedure: &str, ca
          Return only your verdict and file paths, with no file contents and no account of your steps:\n\
          - Verdict: {verdict}. If you need an answer from the user, BLOCKED and the question.\n\
          - Files: the path of each file that you {}.\n",
-        if role == AgentRole::Judge { "cite, with its line" } else { "wrote or changed" }
+        if role == AgentRole::Judge {
+            "cite, with its line"
+        } else {
+            "wrote or changed"
+        }
     ))
 }

@@ -81,21 +81,39 @@ pub struct TuneResult {
 impl Tuning<'_> {
     /// Fails if no description could be written into this SKILL.md, which is best known before paying for one.
     pub fn check(&self) -> Result<()> {
-        header::described(&self.bundle, "A description.").map(drop).map_err(Into::into)
+        header::described(&self.bundle, "A description.")
+            .map(drop)
+            .map_err(Into::into)
     }
 
     /// The prompts, as far as they are known beforehand.
     pub fn questions(&self) -> Vec<Prompt> {
         let rewrite = rewrite::question(&self.bundle.skill, self.cap, &[], &[]);
-        self.pool().question().into_iter().chain([rewrite]).collect()
+        self.pool()
+            .question()
+            .into_iter()
+            .chain([rewrite])
+            .collect()
     }
 
     pub fn estimate(&self, estimator: &Estimator) -> Result<AmountRange> {
-        let prompts: Vec<_> = self.questions().iter().map(|prompt| estimator.prompt(prompt)).collect();
-        let plan = trigger_plan(&self.bundle, &self.required, [Case::default()].into_iter(), &self.repos)?;
-        let (trial, (tuning, held_out)) =
-            (estimator.corrected(estimator.trial(&plan, CaseSide::should(Side::Profile, 0))), self.pool().sizes());
-        let trials = |new: usize, held: usize| (self.tries * ((1 + new) * tuning + held * held_out)) as f64;
+        let prompts: Vec<_> = self
+            .questions()
+            .iter()
+            .map(|prompt| estimator.prompt(prompt))
+            .collect();
+        let plan = trigger_plan(
+            &self.bundle,
+            &self.required,
+            [Case::default()].into_iter(),
+            &self.repos,
+        )?;
+        let (trial, (tuning, held_out)) = (
+            estimator.corrected(estimator.trial(&plan, CaseSide::should(Side::Profile, 0))),
+            self.pool().sizes(),
+        );
+        let trials =
+            |new: usize, held: usize| (self.tries * ((1 + new) * tuning + held * held_out)) as f64;
         let later_rewrites = prompts[prompts.len() - 1].high * (ROUNDS - 1) as f64;
         let measuring = AmountRange {
             low: estimator.shortest_trial() * trials(1, 0),
@@ -109,11 +127,20 @@ impl Tuning<'_> {
         let (tuning, held_out) = self.pool().fill(test).await?.split();
         let skill = &self.bundle.skill;
         let measure = async |description: &str, probes: &[TuneRequest]| {
-            let cases = probes.iter().map(|probe| Case { request: probe.request.clone(), ..probe.case.clone() });
+            let cases = probes.iter().map(|probe| Case {
+                request: probe.request.clone(),
+                ..probe.case.clone()
+            });
             let plan = header::described(&self.bundle, description)
-                .and_then(|bundle| trigger_plan(&Rc::new(bundle), &self.required, cases, &self.repos))
+                .and_then(|bundle| {
+                    trigger_plan(&Rc::new(bundle), &self.required, cases, &self.repos)
+                })
                 .map_err(|problem| TrialError::Stop(problem.to_string()))?;
-            Ok::<_, TrialError>(TriggerScore::of(probes, &test.loads(&plan, self.tries).await?, self.tries))
+            Ok::<_, TrialError>(TriggerScore::of(
+                probes,
+                &test.loads(&plan, self.tries).await?,
+                self.tries,
+            ))
         };
         let tried = |description: String, tuning| TriedDescription {
             chars: text::chars(&description),
@@ -122,13 +149,20 @@ impl Tuning<'_> {
             held_out: None,
         };
 
-        let mut all = vec![tried(skill.description.clone(), measure(&skill.description, &tuning).await?)];
+        let mut all = vec![tried(
+            skill.description.clone(),
+            measure(&skill.description, &tuning).await?,
+        )];
         for round in 0..ROUNDS {
             if round > 0 && all.iter().any(|tried| tried.tuning.is_perfect()) {
                 break;
             }
             let question = rewrite::question(skill, self.cap, &tuning, &all);
-            let descriptions = match test.runner.ask(&question, |reply| rewrite::read(reply, self.cap, &all)).await {
+            let descriptions = match test
+                .runner
+                .ask(&question, |reply| rewrite::read(reply, self.cap, &all))
+                .await
+            {
                 // A model that has run out of ideas does not undo the round before.
                 Err(TrialError::Error(_) | TrialError::Refused(_)) if round > 0 => break,
                 descriptions => descriptions?,
@@ -161,12 +195,18 @@ impl Tuning<'_> {
     /// The chosen description, then the shorter one if there are two. Approving either makes the other stale.
     pub fn propose(&self, tuned: &TuneResult, model: &str) -> Result<Vec<Proposal>> {
         let evidence = |tried: &TriedDescription| {
-            let score = tried.held_out.as_ref().map_or_else(String::new, TriggerScore::to_string);
+            let score = tried
+                .held_out
+                .as_ref()
+                .map_or_else(String::new, TriggerScore::to_string);
             format!("{score}, at {} characters", tried.chars)
         };
         let propose = |at: usize| {
             let is_better = tuned.finding == TuneFinding::Better && tuned.chosen == Some(at);
-            let (verb, new) = (if is_better { "Sharpen" } else { "Shorten" }, &tuned.descriptions[at]);
+            let (verb, new) = (
+                if is_better { "Sharpen" } else { "Shorten" },
+                &tuned.descriptions[at],
+            );
             let skill = header::described(&self.as_now()?, &new.description)?.skill;
             let mut proposal = Proposal::new(format!("{verb} the description of {}", skill.id)).with_note(format!(
                 "Written by {model}, and measured on {} requests that the rewriting never saw.\nToday's {}.\nThis one {}.",
@@ -177,14 +217,28 @@ impl Tuning<'_> {
             proposal.write(&skill.dir, SKILL_FILE, &skill.source)?;
             Ok(proposal)
         };
-        tuned.chosen.into_iter().chain(tuned.shorter).map(propose).collect()
+        tuned
+            .chosen
+            .into_iter()
+            .chain(tuned.shorter)
+            .map(propose)
+            .collect()
     }
 
     /// Tuning takes minutes, and a proposal must not take back an edit made meanwhile.
     fn as_now(&self) -> Result<SkillBundle> {
         let old = &self.bundle.skill;
-        let skill = Skill::read(&old.dir, &SkillRoot { dir: old.root.clone(), plugin: old.plugin.clone() })?;
-        Ok(SkillBundle { skill, ..SkillBundle::clone(&self.bundle) })
+        let skill = Skill::read(
+            &old.dir,
+            &SkillRoot {
+                dir: old.root.clone(),
+                plugin: old.plugin.clone(),
+            },
+        )?;
+        Ok(SkillBundle {
+            skill,
+            ..SkillBundle::clone(&self.bundle)
+        })
     }
 
     fn pool(&self) -> RequestPool<'_> {
@@ -196,10 +250,13 @@ impl Tuning<'_> {
 fn finalists(all: &[TriedDescription], cap: usize) -> (Option<usize>, Option<usize>) {
     let today = &all[0];
     let new = || all.iter().enumerate().skip(1);
-    let gains =
-        new().filter(|(_, new)| new.tuning.right() > today.tuning.right() && new.tuning.loses_little(&today.tuning));
+    let gains = new().filter(|(_, new)| {
+        new.tuning.right() > today.tuning.right() && new.tuning.loses_little(&today.tuning)
+    });
     let best = gains.max_by_key(|(_, new)| (new.tuning.right(), std::cmp::Reverse(new.chars)));
-    let is_short = |new: &TriedDescription| today.chars > cap || new.chars as f64 <= today.chars as f64 * SHORTER;
+    let is_short = |new: &TriedDescription| {
+        today.chars > cap || new.chars as f64 <= today.chars as f64 * SHORTER
+    };
     let holds = new().filter(|(_, new)| is_short(new) && new.tuning.stands_in_for(&today.tuning));
     let short = holds.min_by_key(|(_, new)| new.chars);
     (best.map(|(at, _)| at), short.map(|(at, _)| at))
@@ -212,13 +269,19 @@ fn decide(
     short: Option<usize>,
 ) -> (TuneFinding, Option<usize>, Option<usize>) {
     let passes = |at: usize, test: fn(&TriggerScore, &TriggerScore) -> bool| {
-        all[at].held_out.as_ref().zip(all[0].held_out.as_ref()).is_some_and(|(new, today)| test(new, today))
+        all[at]
+            .held_out
+            .as_ref()
+            .zip(all[0].held_out.as_ref())
+            .is_some_and(|(new, today)| test(new, today))
     };
     let short = short.filter(|at| passes(*at, TriggerScore::stands_in_for));
     match (best, short) {
-        (Some(best), _) if passes(best, TriggerScore::beats) => {
-            (TuneFinding::Better, Some(best), short.filter(|at| all[*at].chars < all[best].chars))
-        }
+        (Some(best), _) if passes(best, TriggerScore::beats) => (
+            TuneFinding::Better,
+            Some(best),
+            short.filter(|at| all[*at].chars < all[best].chars),
+        ),
         (_, Some(_)) => (TuneFinding::Shorter, short, None),
         (Some(_), None) => (TuneFinding::NotConfirmed, None, None),
         (None, None) => (TuneFinding::NoGain, None, None),

@@ -11,7 +11,10 @@ const SUGGESTIONS: usize = 50;
 
 /// Everything that is wrong under `dir`, an unreadable ontology included.
 pub fn check(dir: &Path) -> Vec<RefFinding> {
-    Refs::load(dir).map_or_else(|problem| vec![RefFinding::unreadable(problem)], |refs| refs.check().1)
+    Refs::load(dir).map_or_else(
+        |problem| vec![RefFinding::unreadable(problem)],
+        |refs| refs.check().1,
+    )
 }
 
 impl Refs {
@@ -22,7 +25,9 @@ impl Refs {
         self.check_entries(&mut findings);
         self.check_ontology(&mut findings);
         self.check_cycles(&mut findings);
-        findings.sort_by(|a, b| (&a.problem.path, a.problem.line).cmp(&(&b.problem.path, b.problem.line)));
+        findings.sort_by(|a, b| {
+            (&a.problem.path, a.problem.line).cmp(&(&b.problem.path, b.problem.line))
+        });
         (queries, findings)
     }
 
@@ -41,26 +46,59 @@ impl Refs {
                     fix,
                 ));
             }
-            for RefName { name, line } in entry.concepts.iter().filter(|concept| !known.contains(concept.name.as_str()))
+            for RefName { name, line } in entry
+                .concepts
+                .iter()
+                .filter(|concept| !known.contains(concept.name.as_str()))
             {
-                let candidates = if findings.len() < SUGGESTIONS { known.len() } else { 0 };
+                let candidates = if findings.len() < SUGGESTIONS {
+                    known.len()
+                } else {
+                    0
+                };
                 let hint = text::did_you_mean(name, known.iter().copied().take(candidates));
                 let message = format!("unknown concept `{name}`{hint}");
                 let fix = format!("correct it, or add it to {}", shown(&self.ontology.path));
-                findings.push(RefFinding::new("unknown-concept", &entry.path, *line, message, fix));
+                findings.push(RefFinding::new(
+                    "unknown-concept",
+                    &entry.path,
+                    *line,
+                    message,
+                    fix,
+                ));
             }
         }
-        for twins in self.entries.windows(2).filter(|pair| pair[0].id == pair[1].id) {
-            let message = format!("duplicate id `{}`: {} has it too", twins[0].id, shown(&twins[0].path));
+        for twins in self
+            .entries
+            .windows(2)
+            .filter(|pair| pair[0].id == pair[1].id)
+        {
+            let message = format!(
+                "duplicate id `{}`: {} has it too",
+                twins[0].id,
+                shown(&twins[0].path)
+            );
             let problem = Diagnostic::new(&twins[1].path, message).fix("rename one of the files");
-            findings.push(RefFinding { rule: "duplicate-id", problem });
+            findings.push(RefFinding {
+                rule: "duplicate-id",
+                problem,
+            });
         }
     }
 
     fn check_ontology(&self, findings: &mut Vec<RefFinding>) {
         let (ontology, path) = (&self.ontology, &self.ontology.path);
-        let broad: HashSet<&String> = ontology.levels.iter().map(|(broad, _)| &broad.name).collect();
-        for narrow in ontology.levels.iter().flat_map(|(_, narrower)| narrower).filter(|n| broad.contains(&n.name)) {
+        let broad: HashSet<&String> = ontology
+            .levels
+            .iter()
+            .map(|(broad, _)| &broad.name)
+            .collect();
+        for narrow in ontology
+            .levels
+            .iter()
+            .flat_map(|(_, narrower)| narrower)
+            .filter(|n| broad.contains(&n.name))
+        {
             let message = format!("`{}` is both a broad and a narrow concept", narrow.name);
             findings.push(RefFinding::new(
                 "two-levels",
@@ -70,11 +108,25 @@ impl Refs {
                 "keep it on one of the two levels",
             ));
         }
-        for [one, _] in ontology.opposes.iter().filter(|[one, other]| one.name == other.name) {
+        for [one, _] in ontology
+            .opposes
+            .iter()
+            .filter(|[one, other]| one.name == other.name)
+        {
             let message = format!("`{}` opposes itself", one.name);
-            findings.push(RefFinding::new("opposes-itself", path, one.line, message, "name two entries"));
+            findings.push(RefFinding::new(
+                "opposes-itself",
+                path,
+                one.line,
+                message,
+                "name two entries",
+            ));
         }
-        let named = ontology.opposes.iter().chain(&ontology.supersedes).flatten();
+        let named = ontology
+            .opposes
+            .iter()
+            .chain(&ontology.supersedes)
+            .flatten();
         for RefName { name, line } in named.filter(|id| self.entry(&id.name).is_none()) {
             findings.push(self.unknown_entry(path, name, *line, findings.len()));
         }
@@ -100,7 +152,13 @@ impl Refs {
                     let ring = text::clip(&trail[depth..].join(" -> "), 400);
                     let message = format!("a cycle of `supersedes`: {ring} -> {}", old.name);
                     let (path, fix) = (&self.ontology.path, "drop one of these pairs");
-                    findings.push(RefFinding::new("supersedes-cycle", path, old.line, message, fix));
+                    findings.push(RefFinding::new(
+                        "supersedes-cycle",
+                        path,
+                        old.line,
+                        message,
+                        fix,
+                    ));
                 } else {
                     depths.insert(&old.name, trail.len());
                     trail.push(&old.name);
@@ -110,9 +168,25 @@ impl Refs {
     }
 
     /// `earlier` is how many findings there are already.
-    pub(super) fn unknown_entry(&self, path: &Path, id: &str, line: usize, earlier: usize) -> RefFinding {
-        let candidates = self.entries.iter().take_while(|_| earlier < SUGGESTIONS).map(|entry| entry.id.as_str());
+    pub(super) fn unknown_entry(
+        &self,
+        path: &Path,
+        id: &str,
+        line: usize,
+        earlier: usize,
+    ) -> RefFinding {
+        let candidates = self
+            .entries
+            .iter()
+            .take_while(|_| earlier < SUGGESTIONS)
+            .map(|entry| entry.id.as_str());
         let message = format!("unknown entry `{id}`{}", text::did_you_mean(id, candidates));
-        RefFinding::new("unknown-entry", path, line, message, "name an entry by its file name, without `.md`")
+        RefFinding::new(
+            "unknown-entry",
+            path,
+            line,
+            message,
+            "name an entry by its file name, without `.md`",
+        )
     }
 }

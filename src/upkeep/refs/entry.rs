@@ -10,7 +10,14 @@ use crate::base::text::frontmatter::Document;
 use crate::base::text::{self, Diagnostic, SizeLimit};
 
 /// Frontmatter that says what an entry is about, and so weighs more in search than its prose.
-const LABELS: [&str; 6] = ["description", "summary", "when", "keywords", "aliases", "tags"];
+const LABELS: [&str; 6] = [
+    "description",
+    "summary",
+    "when",
+    "keywords",
+    "aliases",
+    "tags",
+];
 
 /// How a heading starts, in lower case, if the links under it are what to see instead.
 const NOT_FOR: [&str; 3] = ["not for", "이럴 땐 아니다", "이럴 때는 아니다"];
@@ -44,7 +51,11 @@ impl RefEntry {
         let document = Document::parse(path, &text::nfc(&source))?;
         let id = text::nfc(&path.file_stem().unwrap_or_default().to_string_lossy());
         let line = document.line_of("concepts").unwrap_or(1);
-        let concepts: Vec<_> = document.list("concepts").into_iter().map(|name| RefName { name, line }).collect();
+        let concepts: Vec<_> = document
+            .list("concepts")
+            .into_iter()
+            .map(|name| RefName { name, line })
+            .collect();
         if concepts.is_empty() && id.eq_ignore_ascii_case("readme") {
             return Ok(None);
         }
@@ -53,13 +64,20 @@ impl RefEntry {
             path: path.to_owned(),
             title: document.text("title").unwrap_or_default().to_owned(),
             concepts,
-            labels: LABELS.iter().flat_map(|key| document.list(key)).collect::<Vec<_>>().join(" "),
+            labels: LABELS
+                .iter()
+                .flat_map(|key| document.list(key))
+                .collect::<Vec<_>>()
+                .join(" "),
             prose: String::with_capacity(document.body.len()),
             ..Self::default()
         };
         entry.read_body(&document.body, document.body_line);
         entry.title = text::one_line(&entry.title);
-        Ok(Some(Self { sloppy: document.sloppy, ..entry }))
+        Ok(Some(Self {
+            sloppy: document.sloppy,
+            ..entry
+        }))
     }
 
     fn read_body(&mut self, body: &str, first_line: usize) {
@@ -68,7 +86,11 @@ impl RefEntry {
         let (mut line, mut counted) = (first_line, 0);
         let options = Options::ENABLE_WIKILINKS | Options::ENABLE_FOOTNOTES;
         for (event, span) in Parser::new_ext(body, options).into_offset_iter() {
-            let section = if not_for.is_some() { &mut self.not_for } else { &mut self.prose };
+            let section = if not_for.is_some() {
+                &mut self.not_for
+            } else {
+                &mut self.prose
+            };
             match event {
                 Event::Start(Tag::Heading { level, .. }) => {
                     not_for = not_for.filter(|open| level > *open);
@@ -86,9 +108,18 @@ impl RefEntry {
                         section.extend([&heading, " "]);
                     }
                 }
-                Event::Start(Tag::Link { link_type, dest_url, .. } | Tag::Image { link_type, dest_url, .. })
-                    if link_type != LinkType::Email =>
-                {
+                Event::Start(
+                    Tag::Link {
+                        link_type,
+                        dest_url,
+                        ..
+                    }
+                    | Tag::Image {
+                        link_type,
+                        dest_url,
+                        ..
+                    },
+                ) if link_type != LinkType::Email => {
                     let upto = span.start.max(counted);
                     line += memchr::memchr_iter(b'\n', &body.as_bytes()[counted..upto]).count();
                     counted = upto;
@@ -100,8 +131,11 @@ impl RefEntry {
                         instead: not_for.is_some(),
                     });
                 }
-                Event::Text(words) | Event::Code(words) => heading.as_mut().unwrap_or(section).push_str(&words),
-                Event::Start(Tag::Emphasis | Tag::Strong) | Event::End(TagEnd::Emphasis | TagEnd::Strong) => {}
+                Event::Text(words) | Event::Code(words) => {
+                    heading.as_mut().unwrap_or(section).push_str(&words)
+                }
+                Event::Start(Tag::Emphasis | Tag::Strong)
+                | Event::End(TagEnd::Emphasis | TagEnd::Strong) => {}
                 _ => heading.as_mut().unwrap_or(section).push(' '),
             }
         }
@@ -110,6 +144,13 @@ impl RefEntry {
 
 /// Numbers, emoji and punctuation around the words do not matter.
 fn is_not_for(heading: &str) -> bool {
-    let words = text::one_line(&heading.to_lowercase().replace(|c: char| !c.is_alphabetic(), " "));
-    NOT_FOR.iter().filter_map(|start| words.strip_prefix(start)).any(|rest| rest.is_empty() || rest.starts_with(' '))
+    let words = text::one_line(
+        &heading
+            .to_lowercase()
+            .replace(|c: char| !c.is_alphabetic(), " "),
+    );
+    NOT_FOR
+        .iter()
+        .filter_map(|start| words.strip_prefix(start))
+        .any(|rest| rest.is_empty() || rest.starts_with(' '))
 }

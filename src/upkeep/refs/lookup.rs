@@ -37,29 +37,64 @@ pub struct LookupHit<'a> {
 
 impl Refs {
     /// With a concept and no query, its entries in the order of their ids.
-    pub fn look_up<'a>(&'a self, RefLookup { query, concept, all, limit }: RefLookup) -> Result<LookupResult<'a>> {
+    pub fn look_up<'a>(
+        &'a self,
+        RefLookup {
+            query,
+            concept,
+            all,
+            limit,
+        }: RefLookup,
+    ) -> Result<LookupResult<'a>> {
         let mut fitting = match (query.contains(char::is_alphanumeric), concept) {
             (true, _) => search::rank(&self.entries, &[query]).concat(),
             (false, Some(_)) => self.entries.iter().map(|entry| (entry, 0.0)).collect(),
-            (false, None) => bail!("the query has no words\n fix: describe the situation, or pass --concept NAME"),
+            (false, None) => bail!(
+                "the query has no words\n fix: describe the situation, or pass --concept NAME"
+            ),
         };
         if let Some(concept) = concept {
             let within = self.ontology.within(concept)?;
-            fitting.retain(|(entry, _)| entry.concepts.iter().any(|concept| within.contains(concept.name.as_str())));
+            fitting.retain(|(entry, _)| {
+                entry
+                    .concepts
+                    .iter()
+                    .any(|concept| within.contains(concept.name.as_str()))
+            });
         }
         let successors = self.successors();
-        let counts = |(entry, _): &&(&RefEntry, f32)| all || !successors.contains_key(entry.id.as_str());
-        let hit = |&(entry, score): &(&'a RefEntry, f32)| self.hit(entry, score, successors.get(entry.id.as_str()));
+        let counts =
+            |(entry, _): &&(&RefEntry, f32)| all || !successors.contains_key(entry.id.as_str());
+        let hit = |&(entry, score): &(&'a RefEntry, f32)| {
+            self.hit(entry, score, successors.get(entry.id.as_str()))
+        };
         Ok(LookupResult {
             hits: fitting.iter().filter(counts).take(limit).map(hit).collect(),
             more: fitting.iter().filter(counts).count().saturating_sub(limit),
-            left_out: fitting.iter().take(limit).filter(|fit| !counts(fit)).map(hit).collect(),
+            left_out: fitting
+                .iter()
+                .take(limit)
+                .filter(|fit| !counts(fit))
+                .map(hit)
+                .collect(),
         })
     }
 
-    fn hit<'a>(&'a self, entry: &'a RefEntry, score: f32, successors: Option<&Vec<&'a str>>) -> LookupHit<'a> {
-        let both_ways = self.ontology.opposes.iter().flat_map(|[a, b]| [(a, b), (b, a)]);
-        let mut opposes: Vec<_> = both_ways.filter(|(a, _)| a.name == entry.id).map(|(_, b)| b.name.as_str()).collect();
+    fn hit<'a>(
+        &'a self,
+        entry: &'a RefEntry,
+        score: f32,
+        successors: Option<&Vec<&'a str>>,
+    ) -> LookupHit<'a> {
+        let both_ways = self
+            .ontology
+            .opposes
+            .iter()
+            .flat_map(|[a, b]| [(a, b), (b, a)]);
+        let mut opposes: Vec<_> = both_ways
+            .filter(|(a, _)| a.name == entry.id)
+            .map(|(_, b)| b.name.as_str())
+            .collect();
         opposes.sort_unstable();
         opposes.dedup();
         LookupHit {
@@ -67,7 +102,11 @@ impl Refs {
             path: shown(&entry.path),
             score: (f64::from(score) * 1000.0).round() / 1000.0,
             title: &entry.title,
-            concepts: entry.concepts.iter().map(|concept| concept.name.as_str()).collect(),
+            concepts: entry
+                .concepts
+                .iter()
+                .map(|concept| concept.name.as_str())
+                .collect(),
             opposes,
             see_instead: &entry.see_instead,
             superseded_by: successors.cloned().unwrap_or_default(),

@@ -40,12 +40,24 @@ pub struct RefFinding {
 }
 
 impl RefFinding {
-    fn new(rule: &'static str, path: &Path, line: usize, message: String, fix: impl Into<String>) -> Self {
-        Self { rule, problem: Diagnostic::new(path, message).line(line).fix(fix) }
+    fn new(
+        rule: &'static str,
+        path: &Path,
+        line: usize,
+        message: String,
+        fix: impl Into<String>,
+    ) -> Self {
+        Self {
+            rule,
+            problem: Diagnostic::new(path, message).line(line).fix(fix),
+        }
     }
 
     fn unreadable(problem: Diagnostic) -> Self {
-        Self { rule: "unreadable", problem }
+        Self {
+            rule: "unreadable",
+            problem,
+        }
     }
 }
 
@@ -81,14 +93,27 @@ impl Refs {
             Diagnostic::new(dir.join("ontology.yaml"), "no references found: there is no ontology")
                 .fix("create it with a line such as `concepts: {testing: [flaky-tests]}`, or pass --refs DIR")
         })?;
-        let (ontology, (files, problems)) = rayon::join(|| Ontology::read(file), || markdown_files(dir));
+        let (ontology, (files, problems)) =
+            rayon::join(|| Ontology::read(file), || markdown_files(dir));
         let ontology = ontology?;
-        let read = files.par_iter().filter_map(|file| RefEntry::read(file).transpose());
-        let (mut entries, unreadable): (Vec<_>, Vec<_>) = read.partition_map(|read| read.map_or_else(Right, Left));
+        let read = files
+            .par_iter()
+            .filter_map(|file| RefEntry::read(file).transpose());
+        let (mut entries, unreadable): (Vec<_>, Vec<_>) =
+            read.partition_map(|read| read.map_or_else(Right, Left));
         entries.sort_by(|a, b| (&a.id, &a.path).cmp(&(&b.id, &b.path)));
-        let mut faults: Vec<_> = problems.into_iter().chain(unreadable).map(RefFinding::unreadable).collect();
+        let mut faults: Vec<_> = problems
+            .into_iter()
+            .chain(unreadable)
+            .map(RefFinding::unreadable)
+            .collect();
         faults.extend(links::follow(dir, &mut entries));
-        Ok(Self { dir: dir.to_owned(), ontology, entries, faults })
+        Ok(Self {
+            dir: dir.to_owned(),
+            ontology,
+            entries,
+            faults,
+        })
     }
 
     pub fn require_entries(&self) -> Result<()> {
@@ -102,7 +127,10 @@ impl Refs {
     }
 
     pub fn entry(&self, id: &str) -> Option<&RefEntry> {
-        self.entries.binary_search_by(|entry| entry.id.as_str().cmp(id)).ok().map(|at| &self.entries[at])
+        self.entries
+            .binary_search_by(|entry| entry.id.as_str().cmp(id))
+            .ok()
+            .map(|at| &self.entries[at])
     }
 
     /// The distinct pairs of names that exist.
@@ -110,15 +138,39 @@ impl Refs {
         let concepts = self.ontology.concepts();
         let mut all = Relations::<BTreeSet<_>>::default();
         for entry in &self.entries {
-            let known = entry.concepts.iter().filter_map(|concept| concepts.get(concept.name.as_str()));
-            all.covers.extend(known.map(|concept| (entry.id.as_str(), *concept)));
-            all.see_instead.extend(entry.see_instead.iter().map(|other| (entry.id.as_str(), other.as_str())));
+            let known = entry
+                .concepts
+                .iter()
+                .filter_map(|concept| concepts.get(concept.name.as_str()));
+            all.covers
+                .extend(known.map(|concept| (entry.id.as_str(), *concept)));
+            all.see_instead.extend(
+                entry
+                    .see_instead
+                    .iter()
+                    .map(|other| (entry.id.as_str(), other.as_str())),
+            );
         }
         for (broad, narrower) in &self.ontology.levels {
-            all.broader.extend(narrower.iter().map(|narrow| (narrow.name.as_str(), broad.name.as_str())));
+            all.broader.extend(
+                narrower
+                    .iter()
+                    .map(|narrow| (narrow.name.as_str(), broad.name.as_str())),
+            );
         }
-        let ids = |[a, b]: &[RefName; 2]| Some((self.entry(&a.name)?.id.as_str(), self.entry(&b.name)?.id.as_str()));
-        all.opposes = self.ontology.opposes.iter().filter_map(ids).map(|(a, b)| (a.min(b), a.max(b))).collect();
+        let ids = |[a, b]: &[RefName; 2]| {
+            Some((
+                self.entry(&a.name)?.id.as_str(),
+                self.entry(&b.name)?.id.as_str(),
+            ))
+        };
+        all.opposes = self
+            .ontology
+            .opposes
+            .iter()
+            .filter_map(ids)
+            .map(|(a, b)| (a.min(b), a.max(b)))
+            .collect();
         all.supersedes = self.ontology.supersedes.iter().filter_map(ids).collect();
         all
     }
@@ -127,22 +179,39 @@ impl Refs {
     pub fn successors(&self) -> HashMap<&str, Vec<&str>> {
         let mut successors = HashMap::<_, Vec<_>>::new();
         for [new, old] in &self.ontology.supersedes {
-            successors.entry(old.name.as_str()).or_default().push(new.name.as_str());
+            successors
+                .entry(old.name.as_str())
+                .or_default()
+                .push(new.name.as_str());
         }
         successors
     }
 }
 
 fn yaml_file(dir: &Path, stem: &str) -> Option<PathBuf> {
-    ["yaml", "yml"].iter().map(|ending| dir.join(stem).with_extension(ending)).find(|file| file.exists())
+    ["yaml", "yml"]
+        .iter()
+        .map(|ending| dir.join(stem).with_extension(ending))
+        .find(|file| file.exists())
 }
 
 fn markdown_files(dir: &Path) -> (Vec<PathBuf>, Vec<Diagnostic>) {
     let (mut files, mut problems) = (Vec::new(), Vec::new());
-    let visible = |item: &walkdir::DirEntry| item.depth() == 0 || !item.file_name().to_string_lossy().starts_with('.');
-    for item in walkdir::WalkDir::new(dir).follow_links(true).into_iter().filter_entry(visible) {
+    let visible = |item: &walkdir::DirEntry| {
+        item.depth() == 0 || !item.file_name().to_string_lossy().starts_with('.')
+    };
+    for item in walkdir::WalkDir::new(dir)
+        .follow_links(true)
+        .into_iter()
+        .filter_entry(visible)
+    {
         match item {
-            Ok(item) if item.path().extension().is_some_and(|ending| ending.eq_ignore_ascii_case("md")) => {
+            Ok(item)
+                if item
+                    .path()
+                    .extension()
+                    .is_some_and(|ending| ending.eq_ignore_ascii_case("md")) =>
+            {
                 files.extend((!item.file_type().is_dir()).then(|| item.path().to_owned()));
             }
             Ok(_) => {}

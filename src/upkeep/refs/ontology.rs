@@ -24,7 +24,9 @@ impl Ontology {
         let supersedes = lists(&path, &root, "supersedes", "new: old")?;
         if let Some((new, _)) = supersedes.iter().find(|(_, olds)| olds.is_empty()) {
             let message = format!("`{}` supersedes nothing", new.name);
-            return Err(Diagnostic::new(&path, message).line(new.line).fix("write it as `new: old`"));
+            return Err(Diagnostic::new(&path, message)
+                .line(new.line)
+                .fix("write it as `new: old`"));
         }
         let supersedes = supersedes
             .into_iter()
@@ -32,15 +34,30 @@ impl Ontology {
             .collect();
         let pair = |node: &YamlNode| match node.items() {
             [a, b] => Ok([name(&path, a)?, name(&path, b)?]),
-            _ => Err(node.problem(&path, "each item of `opposes` must be a pair").fix("write it as `- [one, other]`")),
+            _ => Err(node
+                .problem(&path, "each item of `opposes` must be a pair")
+                .fix("write it as `- [one, other]`")),
         };
-        let opposes = root.get("opposes").into_iter().flat_map(YamlNode::items).map(pair).collect::<Result<_, _>>()?;
-        Ok(Self { path, levels, opposes, supersedes })
+        let opposes = root
+            .get("opposes")
+            .into_iter()
+            .flat_map(YamlNode::items)
+            .map(pair)
+            .collect::<Result<_, _>>()?;
+        Ok(Self {
+            path,
+            levels,
+            opposes,
+            supersedes,
+        })
     }
 
     /// Both levels.
     pub fn concepts(&self) -> BTreeSet<&str> {
-        let names = self.levels.iter().flat_map(|(broad, narrower)| narrower.iter().chain([broad]));
+        let names = self
+            .levels
+            .iter()
+            .flat_map(|(broad, narrower)| narrower.iter().chain([broad]));
         names.map(|concept| concept.name.as_str()).collect()
     }
 
@@ -54,25 +71,46 @@ impl Ontology {
                     .fix("use one that is listed under `concepts`")
             );
         };
-        let below = self.levels.iter().filter(|(broad, _)| broad.name == concept).flat_map(|(_, narrower)| narrower);
-        Ok(below.map(|narrow| narrow.name.as_str()).chain([concept]).collect())
+        let below = self
+            .levels
+            .iter()
+            .filter(|(broad, _)| broad.name == concept)
+            .flat_map(|(_, narrower)| narrower);
+        Ok(below
+            .map(|narrow| narrow.name.as_str())
+            .chain([concept])
+            .collect())
     }
 }
 
 /// A section that maps a name to one name or a list of them.
-fn lists(path: &Path, root: &YamlNode, key: &str, shape: &str) -> Result<Vec<(RefName, Vec<RefName>)>, Diagnostic> {
-    let Some(section) = root.get(key) else { return Ok(Vec::new()) };
-    let misshapen =
-        |node: &YamlNode, message: String| node.problem(path, message).fix(format!("write lines of `{shape}`"));
+fn lists(
+    path: &Path,
+    root: &YamlNode,
+    key: &str,
+    shape: &str,
+) -> Result<Vec<(RefName, Vec<RefName>)>, Diagnostic> {
+    let Some(section) = root.get(key) else {
+        return Ok(Vec::new());
+    };
+    let misshapen = |node: &YamlNode, message: String| {
+        node.problem(path, message)
+            .fix(format!("write lines of `{shape}`"))
+    };
     if !matches!(section.value, YamlValue::Map(_) | YamlValue::Empty) {
         return Err(misshapen(section, format!("`{key}` must be a map")));
     }
     let item = |node: &YamlNode| match node.value {
-        YamlValue::Map(_) | YamlValue::List(_) => Err(misshapen(node, format!("`{key}` has only two levels"))),
+        YamlValue::Map(_) | YamlValue::List(_) => {
+            Err(misshapen(node, format!("`{key}` has only two levels")))
+        }
         _ => name(path, node),
     };
     let line = |(head, list): &(YamlNode, YamlNode)| {
-        Ok((name(path, head)?, list.items().iter().map(item).collect::<Result<_, _>>()?))
+        Ok((
+            name(path, head)?,
+            list.items().iter().map(item).collect::<Result<_, _>>()?,
+        ))
     };
     section.entries().iter().map(line).collect()
 }
@@ -84,5 +122,8 @@ fn name(path: &Path, node: &YamlNode) -> Result<RefName, Diagnostic> {
             .problem(path, format!("`{name}` is read as one name"))
             .fix("put a list in brackets: `[a, b]`"));
     }
-    Ok(RefName { name: name.to_owned(), line: node.line })
+    Ok(RefName {
+        name: name.to_owned(),
+        line: node.line,
+    })
 }

@@ -13,15 +13,24 @@ pub struct Prefilter(Option<AhoCorasick>);
 impl Prefilter {
     pub fn new<'a>(terms: impl ExactSizeIterator<Item = &'a str>) -> Self {
         let mut builder = AhoCorasick::builder();
-        builder.ascii_case_insensitive(true).match_kind(MatchKind::LeftmostFirst).kind(Some(AhoCorasickKind::DFA));
+        builder
+            .ascii_case_insensitive(true)
+            .match_kind(MatchKind::LeftmostFirst)
+            .kind(Some(AhoCorasickKind::DFA));
         // Its prefilter stops at every one of a few letters, which in prose is slower than not skipping.
         builder.prefilter(false);
-        Self((terms.len() <= MOST_TERMS).then(|| builder.build(terms.flat_map(traces)).ok()).flatten())
+        Self(
+            (terms.len() <= MOST_TERMS)
+                .then(|| builder.build(terms.flat_map(traces)).ok())
+                .flatten(),
+        )
     }
 
     /// Gives `each` at least the words that have one of the terms among their keys.
     pub fn sift<'a>(&self, text: &'a str, mut each: impl FnMut(ScriptRun<'a>)) {
-        let Some(table) = &self.0 else { return words(text).for_each(each) };
+        let Some(table) = &self.0 else {
+            return words(text).for_each(each);
+        };
         let mut done = 0;
         while let Some(found) = table.find(&text[done..]) {
             let at = done + found.start();
@@ -36,7 +45,9 @@ impl Prefilter {
 
 /// Spellings of which one is in every word that has `term` as a key: at its start, unless it is of syllables.
 fn traces(term: &str) -> Vec<String> {
-    let Some(first) = term.chars().next() else { return Vec::new() };
+    let Some(first) = term.chars().next() else {
+        return Vec::new();
+    };
     if is_syllable(first) {
         return vec![term.to_owned()];
     }

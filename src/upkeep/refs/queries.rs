@@ -16,16 +16,27 @@ struct TestQuery {
 
 /// How many queries there are, and a finding for each that fails.
 pub fn run(refs: &Refs) -> (usize, Vec<RefFinding>) {
-    let Some(path) = yaml_file(&refs.dir, "queries") else { return (0, Vec::new()) };
+    let Some(path) = yaml_file(&refs.dir, "queries") else {
+        return (0, Vec::new());
+    };
     let queries = match read(&path) {
         Ok(queries) => queries,
         Err(problem) => return (0, vec![RefFinding::unreadable(problem)]),
     };
     let superseded = refs.successors();
-    let found = search::rank(&refs.entries, &queries.iter().map(|query| query.words.as_str()).collect::<Vec<_>>());
+    let found = search::rank(
+        &refs.entries,
+        &queries
+            .iter()
+            .map(|query| query.words.as_str())
+            .collect::<Vec<_>>(),
+    );
     let mut findings = Vec::new();
     for (TestQuery { words, entry, line }, hits) in queries.iter().zip(found) {
-        let current = hits.iter().map(|(hit, _)| hit.id.as_str()).filter(|id| !superseded.contains_key(id));
+        let current = hits
+            .iter()
+            .map(|(hit, _)| hit.id.as_str())
+            .filter(|id| !superseded.contains_key(id));
         let top: Vec<&str> = current.take(TOP).collect();
         if top.contains(&entry.as_str()) {
             continue;
@@ -38,8 +49,13 @@ pub fn run(refs: &Refs) -> (usize, Vec<RefFinding>) {
             Some(newer) => format!("it is superseded, so expect {}", newer.join(" or ")),
             None => "add the query's words to the entry's title or `keywords`".to_owned(),
         };
-        let instead = if top.is_empty() { "nothing".to_owned() } else { top.join(", ") };
-        let message = format!("`{entry}` is not in the top three for \"{words}\", which finds {instead}");
+        let instead = if top.is_empty() {
+            "nothing".to_owned()
+        } else {
+            top.join(", ")
+        };
+        let message =
+            format!("`{entry}` is not in the top three for \"{words}\", which finds {instead}");
         findings.push(RefFinding::new("query-miss", &path, *line, message, fix));
     }
     (queries.len(), findings)
@@ -49,13 +65,23 @@ fn read(path: &Path) -> Result<Vec<TestQuery>, Diagnostic> {
     let query = |node: &YamlNode| {
         node.expect_keys(path, "key", &["query", "entry"])?;
         let field = |key: &str| {
-            let missing =
-                || node.problem(path, format!("`{key}` is missing")).fix("write `- {query: words, entry: id}`");
+            let missing = || {
+                node.problem(path, format!("`{key}` is missing"))
+                    .fix("write `- {query: words, entry: id}`")
+            };
             Ok::<_, Diagnostic>(
-                node.get(key).ok_or_else(missing)?.expect_text(path, &format!("`{key}`"))?.trim().to_owned(),
+                node.get(key)
+                    .ok_or_else(missing)?
+                    .expect_text(path, &format!("`{key}`"))?
+                    .trim()
+                    .to_owned(),
             )
         };
-        Ok(TestQuery { words: field("query")?, entry: field("entry")?, line: node.line })
+        Ok(TestQuery {
+            words: field("query")?,
+            entry: field("entry")?,
+            line: node.line,
+        })
     };
     let list = yaml::tree(path, &text::read(path, SizeLimit::SETTINGS)?)?;
     if list.items().is_empty() {

@@ -34,7 +34,10 @@ pub fn rank<'a>(entries: &'a [RefEntry], queries: &[&str]) -> Vec<Vec<(&'a RefEn
                 *found |= !term.doubtful;
             }
         }
-        let found = entries.iter().zip(scores).filter_map(|(entry, (score, found))| found.then_some((entry, score)));
+        let found = entries
+            .iter()
+            .zip(scores)
+            .filter_map(|(entry, (score, found))| found.then_some((entry, score)));
         let mut hits: Vec<_> = found.collect();
         hits.sort_by(|a, b| b.1.total_cmp(&a.1));
         hits
@@ -50,7 +53,11 @@ fn postings(entries: &[RefEntry], wanted: &FxHashMap<&str, usize>) -> Vec<Vec<(u
     let share = entries.len().div_ceil(rayon::current_num_threads()).max(1);
     let counted: Vec<FxHashMap<usize, f32>> = (entries.par_chunks(share))
         .flat_map_iter(|entries| {
-            let mut counter = TermCounter { wanted, prefilter: &prefilter, seen: FxHashMap::default() };
+            let mut counter = TermCounter {
+                wanted,
+                prefilter: &prefilter,
+                seen: FxHashMap::default(),
+            };
             entries.iter().map(move |entry| counter.count(entry, mean))
         })
         .collect();
@@ -95,8 +102,11 @@ impl<'a> TermCounter<'a> {
     }
 
     fn terms(&mut self, word: ScriptRun<'a>) -> &[usize] {
-        self.seen
-            .entry(word.as_str())
-            .or_insert_with(|| word.keys().iter().filter_map(|key| self.wanted.get(key.as_str()).copied()).collect())
+        self.seen.entry(word.as_str()).or_insert_with(|| {
+            word.keys()
+                .iter()
+                .filter_map(|key| self.wanted.get(key.as_str()).copied())
+                .collect()
+        })
     }
 }

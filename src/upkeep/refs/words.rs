@@ -44,13 +44,20 @@ pub fn is_syllable(c: char) -> bool {
 
 /// Asking std whether a syllable is a letter takes a slow search of its tables, so that comes last.
 fn is_spaced(c: char) -> bool {
-    if c.is_ascii() { c.is_ascii_alphanumeric() } else { !is_syllable(c) && c.is_alphanumeric() }
+    if c.is_ascii() {
+        c.is_ascii_alphanumeric()
+    } else {
+        !is_syllable(c) && c.is_alphanumeric()
+    }
 }
 
 pub fn words(text: &str) -> impl Iterator<Item = ScriptRun<'_>> {
     let mut done = 0;
     std::iter::from_fn(move || {
-        let (word, span) = ScriptRun::at(text, done + text[done..].find(|c| is_spaced(c) || is_syllable(c))?);
+        let (word, span) = ScriptRun::at(
+            text,
+            done + text[done..].find(|c| is_spaced(c) || is_syllable(c))?,
+        );
         done = span.end;
         Some(word)
     })
@@ -61,11 +68,12 @@ impl<'a> ScriptRun<'a> {
     pub fn at(text: &'a str, at: usize) -> (Self, Range<usize>) {
         let (before, after) = text.split_at(at);
         if after.starts_with(is_syllable) {
-            let span =
-                before.trim_end_matches(is_syllable).len()..text.len() - after.trim_start_matches(is_syllable).len();
+            let span = before.trim_end_matches(is_syllable).len()
+                ..text.len() - after.trim_start_matches(is_syllable).len();
             (ScriptRun::Syllables(&text[span.clone()]), span)
         } else {
-            let span = before.trim_end_matches(is_spaced).len()..text.len() - after.trim_start_matches(is_spaced).len();
+            let span = before.trim_end_matches(is_spaced).len()
+                ..text.len() - after.trim_start_matches(is_spaced).len();
             (ScriptRun::Spaced(&text[span.clone()]), span)
         }
     }
@@ -93,13 +101,22 @@ impl<'a> ScriptRun<'a> {
 
     fn is_filler(self) -> bool {
         match self {
-            ScriptRun::Spaced(word) => ENGLISH_FILLER.split(' ').any(|w| w.eq_ignore_ascii_case(word)),
-            ScriptRun::Syllables(word) => KOREAN_FILLER.split(' ').chain(KOREAN_ENDINGS.split(' ')).any(|w| w == word),
+            ScriptRun::Spaced(word) => ENGLISH_FILLER
+                .split(' ')
+                .any(|w| w.eq_ignore_ascii_case(word)),
+            ScriptRun::Syllables(word) => KOREAN_FILLER
+                .split(' ')
+                .chain(KOREAN_ENDINGS.split(' '))
+                .any(|w| w == word),
         }
     }
 
     fn terms(self) -> Vec<SearchTerm> {
-        let sure = |text, weight| SearchTerm { text, weight, doubtful: false };
+        let sure = |text, weight| SearchTerm {
+            text,
+            weight,
+            doubtful: false,
+        };
         let ScriptRun::Syllables(word) = self else {
             return vec![sure(stem(self.as_str()), 1.0)];
         };
@@ -113,7 +130,11 @@ impl<'a> ScriptRun<'a> {
             .take(root_pairs + 1)
             .map(|(at, text)| match at < root_pairs || whole_word {
                 true => sure(text, weight),
-                false => SearchTerm { text, weight: 0.2, doubtful: true },
+                false => SearchTerm {
+                    text,
+                    weight: 0.2,
+                    doubtful: true,
+                },
             })
             .collect();
         if root_pairs == 0 {
@@ -135,15 +156,22 @@ pub fn query_terms(query: &str) -> Vec<SearchTerm> {
 }
 
 fn stem(word: &str) -> String {
-    Stemmer::create(Algorithm::English).stem(&word.to_lowercase()).into_owned()
+    Stemmer::create(Algorithm::English)
+        .stem(&word.to_lowercase())
+        .into_owned()
 }
 
 fn pairs(word: &str) -> Vec<String> {
-    word.chars().zip(word.chars().skip(1)).map(|(a, b)| String::from_iter([a, b])).collect()
+    word.chars()
+        .zip(word.chars().skip(1))
+        .map(|(a, b)| String::from_iter([a, b]))
+        .collect()
 }
 
 fn without_ending(word: &str) -> &str {
     static ENDINGS: LazyLock<Vec<&str>> = LazyLock::new(|| KOREAN_ENDINGS.split(' ').collect());
-    let mut roots = ENDINGS.iter().filter_map(|ending| word.strip_suffix(ending));
+    let mut roots = ENDINGS
+        .iter()
+        .filter_map(|ending| word.strip_suffix(ending));
     roots.find(|root| !root.is_empty()).unwrap_or(word)
 }

@@ -33,7 +33,13 @@ fn pairs(map: &Value) -> impl Iterator<Item = (&String, &Value)> {
 
 impl<'a> ActionRunner<'a> {
     pub fn new(scratch: &'a Scratch) -> Self {
-        Self { scratch, context: BTreeMap::new(), env: BTreeMap::new(), cache: Vec::new(), jobs: 0 }
+        Self {
+            scratch,
+            context: BTreeMap::new(),
+            env: BTreeMap::new(),
+            cache: Vec::new(),
+            jobs: 0,
+        }
     }
 
     pub fn set(&mut self, name: &str, value: &str) {
@@ -50,7 +56,9 @@ impl<'a> ActionRunner<'a> {
         self.set("runner.temp", temp.to_str().unwrap());
         self.set("github.run_id", &self.jobs.to_string());
         for (name, input) in pairs(&action["inputs"]) {
-            self.context.entry(format!("inputs.{name}")).or_insert(input["default"].as_str().unwrap_or("").to_owned());
+            self.context
+                .entry(format!("inputs.{name}"))
+                .or_insert(input["default"].as_str().unwrap_or("").to_owned());
         }
         let mut job = FinishedJob::default();
         for step in action["runs"]["steps"].as_array().unwrap() {
@@ -64,24 +72,49 @@ impl<'a> ActionRunner<'a> {
                 None => self.run_script(step, checkout, &temp, &mut job),
             };
             for (name, value) in outputs.lines().filter_map(|line| line.split_once('=')) {
-                self.set(&format!("steps.{}.outputs.{name}", step["id"].as_str().unwrap()), value);
+                self.set(
+                    &format!("steps.{}.outputs.{name}", step["id"].as_str().unwrap()),
+                    value,
+                );
             }
         }
         for (name, output) in pairs(&action["outputs"]) {
             self.set(&format!("outputs.{name}"), &self.expand(&output["value"]));
         }
-        FinishedJob { summary: self.scratch.read(summary), ..job }
+        FinishedJob {
+            summary: self.scratch.read(summary),
+            ..job
+        }
     }
 
-    fn run_script(&self, step: &Value, checkout: &Path, temp: &Path, job: &mut FinishedJob) -> String {
-        let (script, outputs) = (step["run"].as_str().unwrap(), self.scratch.write(temp.join("outputs"), ""));
-        assert!(step["shell"] == "bash" && !script.contains("${{"), "a value could be read as shell in:\n{script}");
+    fn run_script(
+        &self,
+        step: &Value,
+        checkout: &Path,
+        temp: &Path,
+        job: &mut FinishedJob,
+    ) -> String {
+        let (script, outputs) = (
+            step["run"].as_str().unwrap(),
+            self.scratch.write(temp.join("outputs"), ""),
+        );
+        assert!(
+            step["shell"] == "bash" && !script.contains("${{"),
+            "a value could be read as shell in:\n{script}"
+        );
         let ran = Command::new("bash")
             .args(["--noprofile", "--norc", "-eo", "pipefail", "-c", script])
             .current_dir(checkout.join(self.expand(&step["working-directory"])))
             .env_clear()
-            .envs([("HOME", &*self.scratch.home), ("TMPDIR", &self.scratch.tmp), ("RUNNER_TEMP", temp)])
-            .envs([("GITHUB_OUTPUT", &outputs), ("GITHUB_STEP_SUMMARY", &temp.join("summary"))])
+            .envs([
+                ("HOME", &*self.scratch.home),
+                ("TMPDIR", &self.scratch.tmp),
+                ("RUNNER_TEMP", temp),
+            ])
+            .envs([
+                ("GITHUB_OUTPUT", &outputs),
+                ("GITHUB_STEP_SUMMARY", &temp.join("summary")),
+            ])
             .env("GITHUB_ACTION_PATH", env!("CARGO_MANIFEST_DIR"))
             .envs(&self.env)
             .envs(pairs(&step["env"]).map(|(name, value)| (name, self.expand(value))))
@@ -93,23 +126,38 @@ impl<'a> ActionRunner<'a> {
     }
 
     fn use_cache(&mut self, action: &str, with: &Value) -> String {
-        let (key, dir) = (self.expand(&with["key"]), PathBuf::from(self.expand(&with["path"])));
+        let (key, dir) = (
+            self.expand(&with["key"]),
+            PathBuf::from(self.expand(&with["path"])),
+        );
         if action == "actions/cache/save@v4" {
             self.cache.push((key, files_under(&dir)));
             return String::new();
         }
         assert_eq!(action, "actions/cache/restore@v4");
-        let prefix = if with["restore-keys"].is_null() { key.clone() } else { self.expand(&with["restore-keys"]) };
-        let found = self.cache.iter().rfind(|(saved, _)| saved.starts_with(&prefix));
+        let prefix = if with["restore-keys"].is_null() {
+            key.clone()
+        } else {
+            self.expand(&with["restore-keys"])
+        };
+        let found = self
+            .cache
+            .iter()
+            .rfind(|(saved, _)| saved.starts_with(&prefix));
         for (name, bytes) in found.iter().flat_map(|(_, files)| files) {
             super::write_program(self.scratch, &dir.join(name), bytes);
         }
-        format!("cache-primary-key={key}\ncache-hit={}", found.is_some_and(|(saved, _)| *saved == key))
+        format!(
+            "cache-primary-key={key}\ncache-hit={}",
+            found.is_some_and(|(saved, _)| *saved == key)
+        )
     }
 
     fn holds(&self, term: &str) -> bool {
         match term.split_once(" != ") {
-            Some((name, text)) => self.context.get(name).map_or("", String::as_str) != text.trim_matches('\''),
+            Some((name, text)) => {
+                self.context.get(name).map_or("", String::as_str) != text.trim_matches('\'')
+            }
             None if ["", "always()"].contains(&term) => true,
             None => panic!("no rule for `{term}`"),
         }
@@ -117,7 +165,10 @@ impl<'a> ActionRunner<'a> {
 
     fn expand(&self, text: &Value) -> String {
         let expression = regex::Regex::new(r"\$\{\{ (\S+) \}\}").unwrap();
-        let value = |found: &regex::Captures| self.context.get(&found[1]).cloned().unwrap_or_default();
-        expression.replace_all(text.as_str().unwrap_or(""), value).into_owned()
+        let value =
+            |found: &regex::Captures| self.context.get(&found[1]).cloned().unwrap_or_default();
+        expression
+            .replace_all(text.as_str().unwrap_or(""), value)
+            .into_owned()
     }
 }

@@ -7,8 +7,11 @@ use crate::support::server::{Api, Say, Server};
 
 #[test]
 fn thinking_in_the_text_is_not_scored_on_any_api() {
-    for (api, thinking) in Api::ALL.into_iter().zip(["<think>OPS-?</think>\n", "[THINK]OPS-?[/THINK]", "OPS-?</think>"])
-    {
+    for (api, thinking) in Api::ALL.into_iter().zip([
+        "<think>OPS-?</think>\n",
+        "[THINK]OPS-?[/THINK]",
+        "OPS-?</think>",
+    ]) {
         let server = Server::start(move |seen| match able(seen) {
             Say::Text(text) => Say::text(format!("{thinking}{text}")),
             other => other,
@@ -20,21 +23,49 @@ fn thinking_in_the_text_is_not_scored_on_any_api() {
 #[test]
 fn a_reply_of_thinking_alone_or_a_call_written_as_text_is_an_error_that_names_its_cause() {
     let chat = json!({"choices": [{"message": {"content": "", "reasoning_content": "Hm."}, "finish_reason": "stop"}]});
-    let messages =
-        json!({"content": [{"type": "thinking", "thinking": "", "signature": "s"}], "stop_reason": "end_turn"});
-    let responses = json!({"status": "completed", "output": [{"type": "reasoning", "summary": []}]});
+    let messages = json!({"content": [{"type": "thinking", "thinking": "", "signature": "s"}], "stop_reason": "end_turn"});
+    let responses =
+        json!({"status": "completed", "output": [{"type": "reasoning", "summary": []}]});
     let replies = [
         (Api::Chat, raw(200, &chat), "thinking and no answer"),
         (Api::Messages, raw(200, &messages), "thinking and no answer"),
-        (Api::Responses, raw(200, &responses), "thinking and no answer"),
-        (Api::Messages, Say::text("<think>OPS-412, then.</think>"), "thinking and no answer"),
-        (Api::Chat, Say::text("{'name': 'Bash', 'arguments': {'command': 'ls'}}"), "tool call arrived as text"),
-        (Api::Responses, Say::text("{\"name\": \"ticket-ids\", \"arguments\": {}}"), "tool call arrived as text"),
+        (
+            Api::Responses,
+            raw(200, &responses),
+            "thinking and no answer",
+        ),
+        (
+            Api::Messages,
+            Say::text("<think>OPS-412, then.</think>"),
+            "thinking and no answer",
+        ),
+        (
+            Api::Chat,
+            Say::text("{'name': 'Bash', 'arguments': {'command': 'ls'}}"),
+            "tool call arrived as text",
+        ),
+        (
+            Api::Responses,
+            Say::text("{\"name\": \"ticket-ids\", \"arguments\": {}}"),
+            "tool call arrived as text",
+        ),
     ];
     for (api, say, cause) in replies {
-        let server = Server::start(move |seen| if seen.called("Skill") { say.clone() } else { able(seen) });
-        let row = row(&run(&server, api, &["--yes", "--rounds", "1"]).exits(3).says(cause));
-        assert_eq!((&row["verdict"], &row["reason"]), (&json!("unmeasured"), &json!("errors")), "{api:?}");
+        let server = Server::start(move |seen| {
+            if seen.called("Skill") {
+                say.clone()
+            } else {
+                able(seen)
+            }
+        });
+        let row = row(&run(&server, api, &["--yes", "--rounds", "1"])
+            .exits(3)
+            .says(cause));
+        assert_eq!(
+            (&row["verdict"], &row["reason"]),
+            (&json!("unmeasured"), &json!("errors")),
+            "{api:?}"
+        );
     }
 }
 
@@ -47,17 +78,26 @@ fn thinking_that_ran_out_of_tokens_neither_passes_a_check_nor_condemns_the_skill
             other => other,
         });
         let row = row(&run(&server, Api::Chat, &["--yes", "--jobs", "1"]));
-        assert_eq!((&row["verdict"], &row["reason"]), (&json!("unmeasured"), &json!("limits")), "{row}");
+        assert_eq!(
+            (&row["verdict"], &row["reason"]),
+            (&json!("unmeasured"), &json!("limits")),
+            "{row}"
+        );
     }
 }
 
 #[test]
 fn thinking_is_turned_on_in_the_way_that_the_model_takes() {
-    for (takes, sent) in [("adaptive", json!("adaptive")), ("enabled", json!("enabled")), ("neither", json!(null))] {
+    for (takes, sent) in [
+        ("adaptive", json!("adaptive")),
+        ("enabled", json!("enabled")),
+        ("neither", json!(null)),
+    ] {
         let server = Server::start(move |seen| match seen.json["thinking"]["type"].as_str() {
-            Some(kind) if kind != takes => {
-                raw(400, &json!({"error": {"message": format!("thinking.type: no {kind}")}}))
-            }
+            Some(kind) if kind != takes => raw(
+                400,
+                &json!({"error": {"message": format!("thinking.type: no {kind}")}}),
+            ),
             _ => able(seen),
         });
         assert_kept_without_errors(run(&server, Api::Messages, &["--yes"]));

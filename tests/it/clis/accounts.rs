@@ -12,14 +12,31 @@ fn rig(agent: Agent) -> Rig {
 fn custom_headers_the_project_and_the_organisation_reach_the_server_and_no_file() {
     const SECRET: &str = "gateway-secret-5b7e19c04a";
     for agent in Agent::among(Agent::CLIS) {
-        let (rig, headers) = (rig(agent), format!("X-Team: payments\nX-Gateway-Key: {SECRET}"));
+        let (rig, headers) = (
+            rig(agent),
+            format!("X-Team: payments\nX-Gateway-Key: {SECRET}"),
+        );
         let mut command = rig.command(&["--keep-temp", "--no-review"]);
-        command.env("ANTHROPIC_CUSTOM_HEADERS", &headers).env("OPENAI_CUSTOM_HEADERS", &headers);
-        Ran::of(command.env("OPENAI_ORG_ID", "org-1").env("OPENAI_PROJECT_ID", "proj-2")).exits(0);
+        command
+            .env("ANTHROPIC_CUSTOM_HEADERS", &headers)
+            .env("OPENAI_CUSTOM_HEADERS", &headers);
+        Ran::of(
+            command
+                .env("OPENAI_ORG_ID", "org-1")
+                .env("OPENAI_PROJECT_ID", "proj-2"),
+        )
+        .exits(0);
         let sent = &rig.server.seen()[0].headers;
-        assert_eq!([&sent["x-team"], &sent["x-gateway-key"]], ["payments", SECRET], "{agent:?}");
+        assert_eq!(
+            [&sent["x-team"], &sent["x-gateway-key"]],
+            ["payments", SECRET],
+            "{agent:?}"
+        );
         if agent == Agent::Codex {
-            assert_eq!([&sent["openai-organization"], &sent["openai-project"]], ["org-1", "proj-2"]);
+            assert_eq!(
+                [&sent["openai-organization"], &sent["openai-project"]],
+                ["org-1", "proj-2"]
+            );
         }
         let leaked = files_under(&rig.scratch.tmp)
             .into_iter()
@@ -32,11 +49,22 @@ fn custom_headers_the_project_and_the_organisation_reach_the_server_and_no_file(
 fn a_query_in_the_base_url_is_sent_by_codex_and_refused_for_claude_code() {
     for agent in Agent::among(Agent::CLIS) {
         let rig = rig(agent);
-        let url = rig.server.base_url(if agent == Agent::Codex { Api::Responses } else { Api::Messages });
+        let url = rig.server.base_url(if agent == Agent::Codex {
+            Api::Responses
+        } else {
+            Api::Messages
+        });
         let plain = rig.command(&["--no-review"]);
-        let args = plain.get_args().map(|arg| arg.to_str().unwrap().replace(&url, &format!("{url}?api-version=7")));
+        let args = plain.get_args().map(|arg| {
+            arg.to_str()
+                .unwrap()
+                .replace(&url, &format!("{url}?api-version=7"))
+        });
         let ran = Ran::of(
-            rig.scratch.command(&[]).args(args).envs(plain.get_envs().map(|(name, value)| (name, value.unwrap()))),
+            rig.scratch
+                .command(&[])
+                .args(args)
+                .envs(plain.get_envs().map(|(name, value)| (name, value.unwrap()))),
         );
         if agent == Agent::Codex {
             ran.exits(0);
@@ -51,17 +79,28 @@ fn a_query_in_the_base_url_is_sent_by_codex_and_refused_for_claude_code() {
 fn a_cloud_login_stops_claude_code_before_another_key_is_billed() {
     for agent in Agent::among([Agent::ClaudeCode]) {
         let rig = rig(agent);
-        for (cloud, advice) in
-            [("BEDROCK", "bedrock-runtime"), ("VERTEX", "gateway"), ("FOUNDRY", "services.ai.azure.com")]
-        {
+        for (cloud, advice) in [
+            ("BEDROCK", "bedrock-runtime"),
+            ("VERTEX", "gateway"),
+            ("FOUNDRY", "services.ai.azure.com"),
+        ] {
             let name = format!("CLAUDE_CODE_USE_{cloud}");
-            Ran::of(rig.command(&[]).env(&name, "1")).exits(2).says(&name).says(advice);
+            Ran::of(rig.command(&[]).env(&name, "1"))
+                .exits(2)
+                .says(&name)
+                .says(advice);
         }
-        rig.scratch
-            .write(rig.scratch.home.join(".claude/settings.json"), r#"{"env": {"CLAUDE_CODE_USE_BEDROCK": "true"}}"#);
+        rig.scratch.write(
+            rig.scratch.home.join(".claude/settings.json"),
+            r#"{"env": {"CLAUDE_CODE_USE_BEDROCK": "true"}}"#,
+        );
         rig.run(&[]).exits(2).says("CLAUDE_CODE_USE_BEDROCK");
         assert_eq!(rig.server.bill().calls, 0);
-        Ran::of(rig.command(&["--no-review"]).env("CLAUDE_CODE_USE_BEDROCK", "0")).exits(0);
+        Ran::of(
+            rig.command(&["--no-review"])
+                .env("CLAUDE_CODE_USE_BEDROCK", "0"),
+        )
+        .exits(0);
     }
 }
 
@@ -69,8 +108,15 @@ fn a_cloud_login_stops_claude_code_before_another_key_is_billed() {
 fn an_effort_that_claude_code_would_ignore_is_refused() {
     for agent in Agent::among([Agent::ClaudeCode]) {
         let rig = rig(agent);
-        rig.run(&["--effort", "minimal"]).exits(2).says("it takes low, medium, high, xhigh, max");
+        rig.run(&["--effort", "minimal"])
+            .exits(2)
+            .says("it takes low, medium, high, xhigh, max");
         rig.run(&["--effort", "low", "--no-review"]).exits(0);
-        assert!(rig.server.seen().iter().all(|seen| seen.json["output_config"]["effort"] == "low"));
+        assert!(
+            rig.server
+                .seen()
+                .iter()
+                .all(|seen| seen.json["output_config"]["effort"] == "low")
+        );
     }
 }

@@ -10,10 +10,14 @@ use crate::support::Ran;
 use crate::support::server::{Fault, KEY, Say};
 
 fn refusal(status: u16, kind: &str, message: &str, headers: &[(&str, &str)]) -> Say {
-    let headers = headers.iter().chain(&[("content-type", "application/json")]);
+    let headers = headers
+        .iter()
+        .chain(&[("content-type", "application/json")]);
     Say::Raw {
         status,
-        headers: headers.map(|(name, value)| (name.to_string(), value.to_string())).collect(),
+        headers: headers
+            .map(|(name, value)| (name.to_string(), value.to_string()))
+            .collect(),
         body: json!({"type": "error", "error": {"type": kind, "message": message}}).to_string(),
     }
 }
@@ -31,11 +35,16 @@ fn a_missing_cli_says_how_to_install_it() {
 #[test]
 fn a_refused_key_stops_the_run_and_is_not_shown() {
     for agent in Agent::among(Agent::CLIS) {
-        let rig =
-            Rig::new(agent, |_| refusal(401, "authentication_error", &format!("Bad key {KEY}"), &[])).with_one_case();
+        let rig = Rig::new(agent, |_| {
+            refusal(401, "authentication_error", &format!("Bad key {KEY}"), &[])
+        })
+        .with_one_case();
         let ran = rig.run(&[]);
         assert_unscored(&ran);
-        assert!(ran.code != Some(0) && !ran.stdout.contains(KEY) && !ran.stderr.contains(KEY), "{ran:?}");
+        assert!(
+            ran.code != Some(0) && !ran.stdout.contains(KEY) && !ran.stderr.contains(KEY),
+            "{ran:?}"
+        );
         // Two trials, each with the CLI's own retries, and no second try of either.
         assert!(rig.server.bill().calls <= 6, "{agent:?}");
         ran.says(agent.name()).says("401");
@@ -53,15 +62,29 @@ fn a_usage_limit_stops_the_run_and_the_same_command_resumes_it() {
             }
             let headers = [
                 ("anthropic-ratelimit-unified-status", "rejected"),
-                ("anthropic-ratelimit-unified-representative-claim", "five_hour"),
+                (
+                    "anthropic-ratelimit-unified-representative-claim",
+                    "five_hour",
+                ),
             ];
-            refusal(429, "usage_limit_reached", "The limit is reached.", &headers)
+            refusal(
+                429,
+                "usage_limit_reached",
+                "The limit is reached.",
+                &headers,
+            )
         })
         .with_one_case();
         let run = || {
-            let mut command = rig.scratch.command(&["run", "--json", "--yes", "--rounds", "1", "--jobs", "1"]);
+            let mut command = rig
+                .scratch
+                .command(&["run", "--json", "--yes", "--rounds", "1", "--jobs", "1"]);
             rig.aim(&mut command);
-            Ran::of(command.env_remove("ANTHROPIC_API_KEY").env("CLAUDE_CODE_OAUTH_TOKEN", KEY))
+            Ran::of(
+                command
+                    .env_remove("ANTHROPIC_API_KEY")
+                    .env("CLAUDE_CODE_OAUTH_TOKEN", KEY),
+            )
         };
         let stopped = run().exits(3).says("hit your").says("limit");
         assert_eq!(stopped.json()["skills"][0]["verdict"], "unmeasured");
@@ -84,8 +107,22 @@ fn a_cli_tries_a_failing_call_three_times() {
 #[test]
 fn an_overloaded_server_costs_a_cli_no_attempt_until_patience_runs_out() {
     for agent in Agent::among(Agent::CLIS) {
-        let busy = || refusal(529, "overloaded_error", "Overloaded", &[("retry-after", "0")]);
-        let rig = Rig::new(agent, move |seen| if seen.number < 9 { busy() } else { Say::text("DONE") }).with_one_case();
+        let busy = || {
+            refusal(
+                529,
+                "overloaded_error",
+                "Overloaded",
+                &[("retry-after", "0")],
+            )
+        };
+        let rig = Rig::new(agent, move |seen| {
+            if seen.number < 9 {
+                busy()
+            } else {
+                Say::text("DONE")
+            }
+        })
+        .with_one_case();
         let ran = rig.run(&["--patience", "300", "--no-review"]).exits(0);
         assert_eq!(ran.json()["skills"][0]["errors"], 0, "{agent:?}");
         let down = Rig::new(agent, move |_| busy()).with_one_case();
@@ -104,10 +141,17 @@ fn a_model_that_never_answers_times_the_cli_out() {
 #[test]
 fn a_failing_model_is_an_error_and_no_other_model_is_tried() {
     for agent in Agent::among(Agent::CLIS) {
-        let rig = Rig::new(agent, |_| refusal(400, "invalid_request_error", "Scripted refusal", &[])).with_one_case();
+        let rig = Rig::new(agent, |_| {
+            refusal(400, "invalid_request_error", "Scripted refusal", &[])
+        })
+        .with_one_case();
         assert_unscored(&rig.run(&[]).exits(3).says("Scripted refusal"));
         let seen = rig.server.seen();
-        assert!(seen.iter().all(|other| other.json["model"] == seen[0].json["model"]), "{agent:?}");
+        assert!(
+            seen.iter()
+                .all(|other| other.json["model"] == seen[0].json["model"]),
+            "{agent:?}"
+        );
     }
 }
 
@@ -115,12 +159,21 @@ fn a_failing_model_is_an_error_and_no_other_model_is_tried() {
 fn a_cli_is_ended_before_a_call_that_the_budget_would_not_cover() {
     const BUDGET: f64 = 0.15;
     for agent in Agent::among(Agent::CLIS) {
-        let rig =
-            Rig::new(agent, move |_| agent.shell(&format!("sleep 0.3 # {}", "padding ".repeat(1_000)))).with_one_case();
-        let mut command = rig.scratch.command(&["run", "--json", "--budget", "0.15", "--max-tokens", "4000"]);
+        let rig = Rig::new(agent, move |_| {
+            agent.shell(&format!("sleep 0.3 # {}", "padding ".repeat(1_000)))
+        })
+        .with_one_case();
+        let mut command =
+            rig.scratch
+                .command(&["run", "--json", "--budget", "0.15", "--max-tokens", "4000"]);
         rig.aim(command.args(["--max-turns", "50", "--jobs", "1"]));
         assert_unscored(&Ran::of(&mut command).exits(3));
         let bill = rig.server.bill();
-        assert!(bill.calls > 1 && bill.usd <= BUDGET, "{agent:?}: ${} in {} calls", bill.usd, bill.calls);
+        assert!(
+            bill.calls > 1 && bill.usd <= BUDGET,
+            "{agent:?}: ${} in {} calls",
+            bill.usd,
+            bill.calls
+        );
     }
 }

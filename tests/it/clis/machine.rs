@@ -9,10 +9,13 @@ use crate::support::server::Say;
 use crate::support::{Ran, files_under};
 
 fn running(command: &'static str) -> Rig {
-    Rig::new(
-        Agent::Builtin,
-        move |seen| if seen.calls.is_empty() { Agent::Builtin.shell(command) } else { Say::text("Failed.") },
-    )
+    Rig::new(Agent::Builtin, move |seen| {
+        if seen.calls.is_empty() {
+            Agent::Builtin.shell(command)
+        } else {
+            Say::text("Failed.")
+        }
+    })
     .with_one_case()
 }
 
@@ -27,9 +30,20 @@ fn begin(rig: &Rig, more: &[&str]) -> Child {
             Ok(())
         });
     }
-    let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let child = command
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     let began = Instant::now();
-    while !rig.scratch.tmp.read_dir().unwrap().flatten().any(|dir| dir.path().join("work/begun").exists()) {
+    while !rig
+        .scratch
+        .tmp
+        .read_dir()
+        .unwrap()
+        .flatten()
+        .any(|dir| dir.path().join("work/begun").exists())
+    {
         assert!(began.elapsed() < Duration::from_secs(60), "no trial began");
         std::thread::sleep(Duration::from_millis(20));
     }
@@ -37,15 +51,22 @@ fn begin(rig: &Rig, more: &[&str]) -> Child {
 }
 
 fn signal(child: &Child, name: &str) {
-    assert!(Command::new("sh").args(["-c", &format!("kill -{name} {}", child.id())]).status().unwrap().success());
+    assert!(
+        Command::new("sh")
+            .args(["-c", &format!("kill -{name} {}", child.id())])
+            .status()
+            .unwrap()
+            .success()
+    );
 }
 
 #[test]
 #[cfg(target_os = "linux")]
 fn a_full_disk_or_too_many_open_files_is_an_error() {
-    for (command, said) in
-        [("echo a > /dev/full", "no space left"), ("ulimit -n 3; cat /dev/null | cat", "too many open files")]
-    {
+    for (command, said) in [
+        ("echo a > /dev/full", "no space left"),
+        ("ulimit -n 3; cat /dev/null | cat", "too many open files"),
+    ] {
         assert_unscored(&running(command).run(&[]).exits(3).says(said));
     }
 }
@@ -65,7 +86,9 @@ fn a_hangup_ends_a_run_as_ctrl_c_does() {
     let rig = running("touch begun; sleep 60");
     let child = begin(&rig, &[]);
     signal(&child, "HUP");
-    Ran::from(child.wait_with_output().unwrap()).exits(3).says("interrupted");
+    Ran::from(child.wait_with_output().unwrap())
+        .exits(3)
+        .says("interrupted");
     assert_eq!(rig.scratch.tmp.read_dir().unwrap().count(), 0);
 }
 
@@ -74,9 +97,18 @@ fn a_later_run_clears_a_killed_runs_folders_and_leaves_those_in_use_or_kept() {
     let rig = running("mkdir closed; touch closed/file begun; chmod 500 closed; sleep 60");
     let later = |more: &[&str]| {
         let other = running("true");
-        Ran::of(other.command(&[more, &["--no-review"]].concat()).env("TMPDIR", &rig.scratch.tmp)).exits(0);
+        Ran::of(
+            other
+                .command(&[more, &["--no-review"]].concat())
+                .env("TMPDIR", &rig.scratch.tmp),
+        )
+        .exits(0);
     };
-    let has_begun = || files_under(&rig.scratch.tmp).keys().any(|file| file.ends_with("begun"));
+    let has_begun = || {
+        files_under(&rig.scratch.tmp)
+            .keys()
+            .any(|file| file.ends_with("begun"))
+    };
     let mut child = begin(&rig, &[]);
     later(&["--keep-temp"]);
     assert!(has_begun());
@@ -87,5 +119,8 @@ fn a_later_run_clears_a_killed_runs_folders_and_leaves_those_in_use_or_kept() {
     later(&[]);
     assert!(!has_begun());
     let is_kept = |dir: std::fs::DirEntry| !dir.file_name().to_string_lossy().contains("-tmp-");
-    assert!((2..before).contains(&folders()) && rig.scratch.tmp.read_dir().unwrap().flatten().all(is_kept));
+    assert!(
+        (2..before).contains(&folders())
+            && rig.scratch.tmp.read_dir().unwrap().flatten().all(is_kept)
+    );
 }

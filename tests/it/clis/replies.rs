@@ -14,7 +14,10 @@ fn with_forked_skill(forked: impl Fn(&Seen) -> Say + Send + Sync + 'static) -> R
         _ => Say::text("Swept."),
     })
     .with_one_case();
-    rig.scratch.write("skills/chores/SKILL.md", "---\ndescription: Use for chores.\ncontext: fork\n---\nFORKED-BODY\n");
+    rig.scratch.write(
+        "skills/chores/SKILL.md",
+        "---\ndescription: Use for chores.\ncontext: fork\n---\nFORKED-BODY\n",
+    );
     rig
 }
 
@@ -29,19 +32,41 @@ fn an_empty_reply_is_an_error() {
 #[test]
 fn silence_after_work_with_a_tool_is_scored() {
     for agent in Agent::among(Agent::CLIS) {
-        let work = move |seen: &Seen| if seen.calls.is_empty() { agent.shell("touch swept") } else { Say::text("") };
+        let work = move |seen: &Seen| {
+            if seen.calls.is_empty() {
+                agent.shell("touch swept")
+            } else {
+                Say::text("")
+            }
+        };
         let rig = Rig::new(agent, work).with_one_case();
-        rig.scratch.write("evals/chores.yaml", "should_trigger: [{request: Sweep., expect: [{file_exists: swept}]}]");
-        assert_eq!(verdicts(&rig.run(&[]).exits(0)), ["chores remove not-needed"], "{agent:?}");
+        rig.scratch.write(
+            "evals/chores.yaml",
+            "should_trigger: [{request: Sweep., expect: [{file_exists: swept}]}]",
+        );
+        assert_eq!(
+            verdicts(&rig.run(&[]).exits(0)),
+            ["chores remove not-needed"],
+            "{agent:?}"
+        );
     }
 }
 
 #[test]
 fn an_answer_that_claude_code_had_continued_is_scored_whole() {
     for agent in Agent::among([Agent::ClaudeCode]) {
-        let halves = |seen: &Seen| if seen.mentions("limit hit") { Say::text("NE") } else { Say::Cut("DO".into()) };
+        let halves = |seen: &Seen| {
+            if seen.mentions("limit hit") {
+                Say::text("NE")
+            } else {
+                Say::Cut("DO".into())
+            }
+        };
         let rig = Rig::new(agent, halves).with_one_case();
-        assert_eq!(verdicts(&rig.run(&[]).exits(0)), ["chores remove not-needed"]);
+        assert_eq!(
+            verdicts(&rig.run(&[]).exits(0)),
+            ["chores remove not-needed"]
+        );
     }
 }
 
@@ -49,7 +74,10 @@ fn an_answer_that_claude_code_had_continued_is_scored_whole() {
 fn an_api_error_in_a_forked_skill_is_not_its_answer() {
     for _ in Agent::among([Agent::ClaudeCode]) {
         let ran = with_forked_skill(|_| Say::Fault(Fault::Status(400))).run(&[]);
-        assert_eq!(verdicts(&ran.exits(3).says("a subagent's call failed")), ["chores unmeasured errors"]);
+        assert_eq!(
+            verdicts(&ran.exits(3).says("a subagent's call failed")),
+            ["chores unmeasured errors"]
+        );
     }
 }
 
@@ -57,11 +85,18 @@ fn an_api_error_in_a_forked_skill_is_not_its_answer() {
 fn a_forked_skills_output_counts_against_the_budget_as_it_runs() {
     for _ in Agent::among([Agent::ClaudeCode]) {
         let rig = with_forked_skill(|seen| streamed(seen, "sleep 0.3", 3_000));
-        let mut command = rig.scratch.command(&["run", "--json", "--budget", "0.2", "--max-tokens", "4000"]);
+        let mut command =
+            rig.scratch
+                .command(&["run", "--json", "--budget", "0.2", "--max-tokens", "4000"]);
         rig.aim(command.args(["--jobs", "1", "--rounds", "1", "--max-turns", "20"]));
         Ran::of(&mut command).exits(3).says("budget");
         // Each costs $0.03.
-        let calls = rig.server.seen().iter().filter(|seen| seen.mentions("FORKED-BODY")).count();
+        let calls = rig
+            .server
+            .seen()
+            .iter()
+            .filter(|seen| seen.mentions("FORKED-BODY"))
+            .count();
         assert!((2..=7).contains(&calls), "{calls}");
     }
 }
@@ -69,10 +104,18 @@ fn a_forked_skills_output_counts_against_the_budget_as_it_runs() {
 #[test]
 fn a_forked_skill_that_never_ends_runs_out_of_turns() {
     for _ in Agent::among([Agent::ClaudeCode]) {
-        let rig =
-            with_forked_skill(|seen| if seen.number < 30 { streamed(seen, "sleep 0.3", 1) } else { Say::text("Out.") });
+        let rig = with_forked_skill(|seen| {
+            if seen.number < 30 {
+                streamed(seen, "sleep 0.3", 1)
+            } else {
+                Say::text("Out.")
+            }
+        });
         let trials = trials(&rig.scratch, &rig.run(&["--max-turns", "2"]));
-        let with = trials.iter().find(|trial| trial["side"] == "profile").unwrap();
+        let with = trials
+            .iter()
+            .find(|trial| trial["side"] == "profile")
+            .unwrap();
         assert_eq!(with["outcome"]["answer"]["cut"], "max-turns");
         assert!(rig.server.bill().calls < 10);
     }
@@ -93,8 +136,19 @@ fn streamed(seen: &Seen, command: &str, output_tokens: u64) -> Say {
         json!({"type": "message_delta", "delta": {"stop_reason": "tool_use"}, "usage": {"output_tokens": output_tokens}}),
         json!({"type": "message_stop"}),
     ];
-    let body = events.map(|event| format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap())).concat();
-    Say::Raw { status: 200, headers: vec![("content-type".into(), "text/event-stream".into())], body }
+    let body = events
+        .map(|event| {
+            format!(
+                "event: {}\ndata: {event}\n\n",
+                event["type"].as_str().unwrap()
+            )
+        })
+        .concat();
+    Say::Raw {
+        status: 200,
+        headers: vec![("content-type".into(), "text/event-stream".into())],
+        body,
+    }
 }
 
 #[test]
@@ -107,7 +161,13 @@ fn a_sibling_skill_that_claude_code_does_not_have_is_a_lack() {
         })
         .with_one_case();
         let trials = trials(&rig.scratch, &rig.run(&[]));
-        let with = trials.iter().find(|trial| trial["side"] == "profile").unwrap();
-        assert_eq!(with["outcome"]["answer"]["lacked"], json!(["the skill `mopping`"]));
+        let with = trials
+            .iter()
+            .find(|trial| trial["side"] == "profile")
+            .unwrap();
+        assert_eq!(
+            with["outcome"]["answer"]["lacked"],
+            json!(["the skill `mopping`"])
+        );
     }
 }

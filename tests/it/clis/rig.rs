@@ -21,7 +21,11 @@ impl Agent {
 
     /// Those of `agents` that are installed.
     pub fn among<const N: usize>(agents: [Self; N]) -> impl Iterator<Item = Self> {
-        agents.into_iter().filter(|agent| agent.program().is_none_or(|name| super::installed(name).is_some()))
+        agents.into_iter().filter(|agent| {
+            agent
+                .program()
+                .is_none_or(|name| super::installed(name).is_some())
+        })
     }
 
     pub fn name(self) -> &'static str {
@@ -41,15 +45,24 @@ impl Agent {
     }
 
     fn api(self) -> Api {
-        if self == Self::Codex { Api::Responses } else { Api::Messages }
+        if self == Self::Codex {
+            Api::Responses
+        } else {
+            Api::Messages
+        }
     }
 
     /// The call that runs a shell command.
     pub fn shell(self, command: &str) -> Say {
         match self {
-            Self::Codex => {
-                Say::call("exec", format!("text(await tools.exec_command({}))", json!({"cmd": command})).into())
-            }
+            Self::Codex => Say::call(
+                "exec",
+                format!(
+                    "text(await tools.exec_command({}))",
+                    json!({"cmd": command})
+                )
+                .into(),
+            ),
             _ => Say::call("Bash", json!({"command": command})),
         }
     }
@@ -66,7 +79,12 @@ impl Agent {
 /// Where the trial keeps a skill, as Codex lists it or as loading it tells the others.
 pub fn skill_dir(seen: &Seen, skill: &str) -> String {
     let path = regex::Regex::new(r#"/[^\s`"]+/config/skills"#).unwrap();
-    format!("{}/{skill}", path.find(&seen.json.to_string()).expect("the skills' folder").as_str())
+    format!(
+        "{}/{skill}",
+        path.find(&seen.json.to_string())
+            .expect("the skills' folder")
+            .as_str()
+    )
 }
 
 /// Whether the request offers this skill.
@@ -85,14 +103,36 @@ impl Rig {
         Self::at(Scratch::new(), agent, script)
     }
 
-    pub fn at(scratch: Scratch, agent: Agent, script: impl Fn(&Seen) -> Say + Send + Sync + 'static) -> Self {
-        let server = Server::with(Setup { strict: false, ..Setup::default() }, script);
-        Self { agent, scratch, server }
+    pub fn at(
+        scratch: Scratch,
+        agent: Agent,
+        script: impl Fn(&Seen) -> Say + Send + Sync + 'static,
+    ) -> Self {
+        let server = Server::with(
+            Setup {
+                strict: false,
+                ..Setup::default()
+            },
+            script,
+        );
+        Self {
+            agent,
+            scratch,
+            server,
+        }
     }
 
     /// One round and one must-not try: the fewest trials that give a verdict.
     pub fn command(&self, more: &[&str]) -> Command {
-        let mut command = self.scratch.command(&["run", "--json", "--yes", "--rounds", "1", "--misfire-tries", "1"]);
+        let mut command = self.scratch.command(&[
+            "run",
+            "--json",
+            "--yes",
+            "--rounds",
+            "1",
+            "--misfire-tries",
+            "1",
+        ]);
         self.aim(&mut command);
         command.args(["--jobs", "2"]).args(more);
         command
@@ -100,7 +140,10 @@ impl Rig {
 
     /// Points any paid command at this agent and model.
     pub fn aim(&self, command: &mut Command) {
-        command.args(["--agent", self.agent.name()]).args(self.server.args(self.agent.api())).envs(self.server.env());
+        command
+            .args(["--agent", self.agent.name()])
+            .args(self.server.args(self.agent.api()))
+            .envs(self.server.env());
         if let Some(clis) = std::env::var_os("SKILLSIFT_TEST_CLIS") {
             command.env("PATH", path_with(Path::new(&clis)));
         }
@@ -118,18 +161,31 @@ impl Rig {
 
     /// Every tool result that reached the model.
     pub fn results(&self) -> String {
-        self.server.seen().iter().flat_map(|seen| seen.results.clone()).collect::<Vec<_>>().join("\n")
+        self.server
+            .seen()
+            .iter()
+            .flat_map(|seen| seen.results.clone())
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 }
 
 pub fn one_case(scratch: &Scratch) {
     scratch.skill("chores", "Use for chores.", "CHORES-BODY: end with DONE.");
-    scratch.write("evals/chores.yaml", "should_trigger:\n  - request: Do the chore.\n    expect: [{contains: DONE}]\n");
+    scratch.write(
+        "evals/chores.yaml",
+        "should_trigger:\n  - request: Do the chore.\n    expect: [{contains: DONE}]\n",
+    );
 }
 
 pub fn path_with(first: &Path) -> std::ffi::OsString {
     let path = std::env::var_os("PATH").unwrap_or_default();
-    std::env::join_paths([first.to_owned()].into_iter().chain(std::env::split_paths(&path))).unwrap()
+    std::env::join_paths(
+        [first.to_owned()]
+            .into_iter()
+            .chain(std::env::split_paths(&path)),
+    )
+    .unwrap()
 }
 
 /// Writes a shell script that can be run.
@@ -142,8 +198,17 @@ pub fn script(scratch: &Scratch, path: impl AsRef<Path>, body: &str) -> PathBuf 
 
 /// Each skill's verdict, as `skill verdict reason`, sorted.
 pub fn verdicts(ran: &Ran) -> Vec<String> {
-    let words = |row: &Value| ["skill", "verdict", "reason"].map(|key| row[key].as_str().unwrap().to_owned()).join(" ");
-    let mut verdicts: Vec<_> = ran.json()["skills"].as_array().expect(&ran.stdout).iter().map(words).collect();
+    let words = |row: &Value| {
+        ["skill", "verdict", "reason"]
+            .map(|key| row[key].as_str().unwrap().to_owned())
+            .join(" ")
+    };
+    let mut verdicts: Vec<_> = ran.json()["skills"]
+        .as_array()
+        .expect(&ran.stdout)
+        .iter()
+        .map(words)
+        .collect();
     verdicts.sort();
     verdicts
 }
@@ -151,7 +216,11 @@ pub fn verdicts(ran: &Ran) -> Vec<String> {
 /// The run's `trials.jsonl`.
 pub fn trials(scratch: &Scratch, ran: &Ran) -> Vec<Value> {
     let file = PathBuf::from(ran.json()["run"].as_str().expect(&ran.stdout)).join("trials.jsonl");
-    scratch.read(file).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    scratch
+        .read(file)
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
 }
 
 /// Asserts that the run's only skill got no score on either side.
@@ -159,5 +228,8 @@ pub fn trials(scratch: &Scratch, ran: &Ran) -> Vec<Value> {
 pub fn assert_unscored(ran: &Ran) {
     let row = &ran.json()["skills"][0];
     assert!(row.is_null() || row["verdict"] == "unmeasured", "{row}");
-    assert!(row["baseline_score"].is_null() && row["profile_score"].is_null(), "{row}");
+    assert!(
+        row["baseline_score"].is_null() && row["profile_score"].is_null(),
+        "{row}"
+    );
 }

@@ -18,16 +18,33 @@ pub const TOKEN: &str = concat!("ghp_", "k3Jd8sLq0ZxV5bN7mW2cR9tY4uH6fA1eG0pQ");
 
 pub fn git(scratch: &Scratch, dir: &Path, args: &[&str]) {
     let mut git = Command::new("git");
-    git.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", &scratch.home).current_dir(dir);
-    Ran::of(git.args(["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]).args(args)).exits(0);
+    git.env_clear()
+        .env("PATH", std::env::var_os("PATH").unwrap())
+        .env("HOME", &scratch.home)
+        .current_dir(dir);
+    Ran::of(
+        git.args([
+            "-c",
+            "user.name=Test",
+            "-c",
+            "user.email=test@example.invalid",
+        ])
+        .args(args),
+    )
+    .exits(0);
 }
 
 /// A repository with the branches `main` and `topic`, and no remote.
 pub fn repository(scratch: &Scratch, dir: &Path, branch: &str) {
     scratch.write(dir.join("README.md"), "# Project\n");
     scratch.write(dir.join("docs/index.md"), "# Docs\n");
-    let steps: [&[&str]; 5] =
-        [&["init", "-b", "main"], &["add", "."], &["commit", "-m", "Start"], &["branch", "topic"], &["switch", branch]];
+    let steps: [&[&str]; 5] = [
+        &["init", "-b", "main"],
+        &["add", "."],
+        &["commit", "-m", "Start"],
+        &["branch", "topic"],
+        &["switch", branch],
+    ];
     steps.iter().for_each(|step| git(scratch, dir, step));
 }
 
@@ -42,8 +59,18 @@ pub fn event(scratch: &Scratch, tool: &str, input: Value) -> Value {
 }
 
 pub fn send(command: &mut Command, event: &Value) -> Ran {
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    child.stdin.take().unwrap().write_all(event.to_string().as_bytes()).unwrap();
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    child
+        .stdin
+        .take()
+        .unwrap()
+        .write_all(event.to_string().as_bytes())
+        .unwrap();
     child.wait_with_output().unwrap().into()
 }
 
@@ -52,11 +79,21 @@ pub fn pre_tool(scratch: &Scratch, event: &Value) -> Ran {
 }
 
 pub fn bash(scratch: &Scratch, command: &str) -> Ran {
-    pre_tool(scratch, &event(scratch, "Bash", json!({"command": command})))
+    pre_tool(
+        scratch,
+        &event(scratch, "Bash", json!({"command": command})),
+    )
 }
 
 pub fn write(scratch: &Scratch, path: impl AsRef<Path>, content: &str) -> Ran {
-    pre_tool(scratch, &event(scratch, "Write", json!({"file_path": scratch.work.join(path), "content": content})))
+    pre_tool(
+        scratch,
+        &event(
+            scratch,
+            "Write",
+            json!({"file_path": scratch.work.join(path), "content": content}),
+        ),
+    )
 }
 
 /// The rule that blocked, `pass` for a silent pass, or else all that was said.

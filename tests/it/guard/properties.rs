@@ -121,9 +121,19 @@ fn wrap(command: String, (depth, template): (usize, &&str)) -> String {
     let template = template.replace("END", &format!("END{depth}"));
     let (before, after) = [" Q", "=Q", " D", "@"]
         .iter()
-        .find_map(|slot| template.find(slot).map(|at| template.split_at(at + slot.len() - 1)))
+        .find_map(|slot| {
+            template
+                .find(slot)
+                .map(|at| template.split_at(at + slot.len() - 1))
+        })
         .unwrap();
-    let escaped = |c: char| if "\\\"$`".contains(c) { format!("\\{c}") } else { c.into() };
+    let escaped = |c: char| {
+        if "\\\"$`".contains(c) {
+            format!("\\{c}")
+        } else {
+            c.into()
+        }
+    };
     let filling = match &after[..1] {
         "Q" => format!("'{}'", command.replace('\'', r"'\''")),
         "D" => format!("\"{}\"", command.chars().map(escaped).collect::<String>()),

@@ -14,9 +14,15 @@ fn the_user_can_turn_off_each_built_in_alone() {
     ];
     let scratch = Scratch::new();
     for (off, _) in &lines {
-        scratch.write(scratch.private.join("config.yaml"), format!("guard:\n  off: [{off}]"));
+        scratch.write(
+            scratch.private.join("config.yaml"),
+            format!("guard:\n  off: [{off}]"),
+        );
         for (rule, line) in &lines {
-            assert_eq!(verdict(bash(&scratch, line)), if rule == off { "pass" } else { rule });
+            assert_eq!(
+                verdict(bash(&scratch, line)),
+                if rule == off { "pass" } else { rule }
+            );
         }
     }
 }
@@ -24,12 +30,23 @@ fn the_user_can_turn_off_each_built_in_alone() {
 #[test]
 fn a_repository_can_add_protection_and_lift_none() {
     let scratch = Scratch::new();
-    scratch.write("skillsift.yaml", "guard:\n  protected-branches: [release/*]");
-    assert_eq!(verdict(bash(&scratch, "git push origin release/2")), "protected-branch");
-    assert_eq!(verdict(bash(&scratch, "git push origin main")), "protected-branch");
+    scratch.write(
+        "skillsift.yaml",
+        "guard:\n  protected-branches: [release/*]",
+    );
+    assert_eq!(
+        verdict(bash(&scratch, "git push origin release/2")),
+        "protected-branch"
+    );
+    assert_eq!(
+        verdict(bash(&scratch, "git push origin main")),
+        "protected-branch"
+    );
 
     scratch.write("skillsift.yaml", "guard:\n  off: [stash]");
-    bash(&scratch, "git stash").exits(2).says("must not lift a protection");
+    bash(&scratch, "git stash")
+        .exits(2)
+        .says("must not lift a protection");
     scratch.write("skillsift.yaml", "{ broken");
     bash(&scratch, "git stash").exits(2).says("broken YAML");
 }
@@ -37,14 +54,29 @@ fn a_repository_can_add_protection_and_lift_none() {
 #[test]
 fn the_user_can_narrow_the_branches_in_their_config_or_environment() {
     let scratch = Scratch::new();
-    scratch.write(scratch.private.join("config.yaml"), "guard:\n  protected-branches: trunk");
+    scratch.write(
+        scratch.private.join("config.yaml"),
+        "guard:\n  protected-branches: trunk",
+    );
     assert_eq!(verdict(bash(&scratch, "git push origin main")), "pass");
-    assert_eq!(verdict(bash(&scratch, "git push origin trunk")), "protected-branch");
+    assert_eq!(
+        verdict(bash(&scratch, "git push origin trunk")),
+        "protected-branch"
+    );
 
     let mut hook = scratch.command(&["hook", "pre-tool"]);
-    hook.env("SKILLSIFT_GUARD_PROTECTED_BRANCHES", "live").env("SKILLSIFT_GUARD_OFF", "stash,secret");
-    let mut judge = |line| verdict(send(&mut hook, &event(&scratch, "Bash", json!({"command": line}))));
+    hook.env("SKILLSIFT_GUARD_PROTECTED_BRANCHES", "live")
+        .env("SKILLSIFT_GUARD_OFF", "stash,secret");
+    let mut judge = |line| {
+        verdict(send(
+            &mut hook,
+            &event(&scratch, "Bash", json!({"command": line})),
+        ))
+    };
     assert_eq!(judge("git stash && git push origin trunk"), "pass");
     assert_eq!(judge("git push origin live"), "protected-branch");
-    assert_eq!(verdict(bash(&scratch, "SKILLSIFT_GUARD_OFF=stash git stash")), "stash");
+    assert_eq!(
+        verdict(bash(&scratch, "SKILLSIFT_GUARD_OFF=stash git stash")),
+        "stash"
+    );
 }

@@ -8,7 +8,10 @@ const CLEAN: &str = "id,should_trigger,prompt\n1,true,\"Notes, please\"\n2,true,
 
 #[test]
 fn each_way_of_saving_gives_the_same_requests() {
-    let utf16: Vec<u8> = format!("\u{feff}{CLEAN}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> = format!("\u{feff}{CLEAN}")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
     for bytes in [
         CLEAN.as_bytes(),
         format!("\u{feff}{}", CLEAN.replace('\n', "\r\n")).as_bytes(),
@@ -33,10 +36,22 @@ fn each_way_of_saving_gives_the_same_requests() {
 #[test]
 fn a_row_that_could_be_misread_is_refused_by_line() {
     for (rows, words) in [
-        ("\n\n4,true,Notes, please\n", "4 cells and the header 3 --> evals/notes.prompts.csv:7"),
-        ("4,true,\"Notes\n5,false,Rain\n", "not closed where it ends --> evals/notes.prompts.csv:5"),
-        ("4,true,\"Notes\n5,false,\"Rain\"\n", "not closed where it ends --> evals/notes.prompts.csv:5"),
-        ("4,,Notes\n", "neither true nor false --> evals/notes.prompts.csv:5"),
+        (
+            "\n\n4,true,Notes, please\n",
+            "4 cells and the header 3 --> evals/notes.prompts.csv:7",
+        ),
+        (
+            "4,true,\"Notes\n5,false,Rain\n",
+            "not closed where it ends --> evals/notes.prompts.csv:5",
+        ),
+        (
+            "4,true,\"Notes\n5,false,\"Rain\"\n",
+            "not closed where it ends --> evals/notes.prompts.csv:5",
+        ),
+        (
+            "4,,Notes\n",
+            "neither true nor false --> evals/notes.prompts.csv:5",
+        ),
         ("4,true\n", "no `prompt`"),
     ] {
         let scratch = with_skill();
@@ -45,7 +60,10 @@ fn a_row_that_could_be_misread_is_refused_by_line() {
     }
     let scratch = with_skill();
     scratch.write(CSV, "1,true,No header\n");
-    scratch.run(&["run", "--dry-run"]).exits(2).says("id,should_trigger,prompt");
+    scratch
+        .run(&["run", "--dry-run"])
+        .exits(2)
+        .says("id,should_trigger,prompt");
 }
 
 #[test]

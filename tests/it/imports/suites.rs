@@ -10,7 +10,10 @@ use crate::support::server::Say;
 fn repository() -> Scratch {
     let scratch = Scratch::new();
     scratch.write("skillsift.yaml", "skills: plugins");
-    scratch.write("plugins/kit/skills/notes/SKILL.md", "---\nname: notes\ndescription: Use for notes.\n---\nBe brief.");
+    scratch.write(
+        "plugins/kit/skills/notes/SKILL.md",
+        "---\nname: notes\ndescription: Use for notes.\n---\nBe brief.",
+    );
     scratch.write("plugins/kit/skills/notes/scripts/gather.sh", "true");
     scratch
 }
@@ -23,7 +26,10 @@ fn notes(row: &Value) -> String {
 fn scenarios_get_their_files_and_ignore_case_in_the_output() {
     let scratch = repository();
     scratch.write("tests/kit/notes/app/main.cs", "class App");
-    scratch.write("tests/other/notes/eval.yaml", "scenarios: [{prompt: Not ours}]");
+    scratch.write(
+        "tests/other/notes/eval.yaml",
+        "scenarios: [{prompt: Not ours}]",
+    );
     scratch.write(
         "tests/kit/notes/eval.yaml",
         r#"
@@ -46,15 +52,24 @@ scenarios:
     );
     assert_eq!(counts(&row(&scratch, "notes")), [2, 1, 5]);
     let (_, trials) = one_round(&scratch, |_| Say::text("done"));
-    assert_eq!(passes(&trials[0]), json!([true, false, true, false, false, null]));
+    assert_eq!(
+        passes(&trials[0]),
+        json!([true, false, true, false, false, null])
+    );
 }
 
 #[test]
 fn a_source_cannot_be_any_file_of_the_repository() {
     let scratch = repository();
     scratch.write(".env", "TOKEN=1");
-    scratch.write("tests/notes/eval.yaml", "scenarios: [{prompt: A, setup: {files: [{path: a, source: ../../.env}]}}]");
-    scratch.run(&["run", "--dry-run"]).exits(2).says("leaves the skill's folder and that of its cases");
+    scratch.write(
+        "tests/notes/eval.yaml",
+        "scenarios: [{prompt: A, setup: {files: [{path: a, source: ../../.env}]}}]",
+    );
+    scratch
+        .run(&["run", "--dry-run"])
+        .exits(2)
+        .says("leaves the skill's folder and that of its cases");
 }
 
 #[test]
@@ -86,9 +101,15 @@ stimuli:
     assert_eq!(counts(&found), [2, 1, 5]);
     assert!(notes(&found).contains("requires another skill"));
     let (_, trials) = one_round(&scratch, |_| Say::text("done"));
-    assert_eq!(passes(&trials[0]), json!([true, true, true, true, false, null]));
+    assert_eq!(
+        passes(&trials[0]),
+        json!([true, true, true, true, false, null])
+    );
 
-    scratch.write("evals/notes.yaml", "scored: [Stack Trace, gather]\nunscored: ['git\\s+tag', no such words]");
+    scratch.write(
+        "evals/notes.yaml",
+        "scored: [Stack Trace, gather]\nunscored: ['git\\s+tag', no such words]",
+    );
     let found = row(&scratch, "notes");
     assert_eq!(counts(&found), [2, 1, 6]);
     assert!(notes(&found).contains("no imported assertion holds `no such words`"));
@@ -102,8 +123,14 @@ fn waza_tasks_get_their_fixtures_and_the_graders_of_their_suite() {
         "evals/notes/eval.yaml",
         "graders: [{type: text, config: {regex_not_match: [oops]}}]\ntasks: ['tasks/*.yaml']",
     );
-    scratch.write("evals/notes/tasks/b.yaml", "inputs: {prompt: Hum a note}\nexpected: {should_trigger: false}");
-    scratch.write("evals/notes/tasks/c.yaml", "inputs: {prompt: Off}\nenabled: false");
+    scratch.write(
+        "evals/notes/tasks/b.yaml",
+        "inputs: {prompt: Hum a note}\nexpected: {should_trigger: false}",
+    );
+    scratch.write(
+        "evals/notes/tasks/c.yaml",
+        "inputs: {prompt: Off}\nenabled: false",
+    );
     scratch.write(
         "evals/notes/tasks/a.yaml",
         "
@@ -117,17 +144,27 @@ graders:
     assert_eq!(counts(&found), [1, 1, 5]);
     assert!(notes(&found).contains("`expected.behavior`"));
     let (_, trials) = one_round(&scratch, |_| Say::text("done"));
-    assert_eq!(passes(&trials[0]), json!([true, true, true, false, true, null]));
+    assert_eq!(
+        passes(&trials[0]),
+        json!([true, true, true, false, true, null])
+    );
 }
 
 #[test]
 fn waza_tasks_beside_the_skill_are_kept_from_its_trials() {
     let scratch = with_skill();
     scratch.write("skills/notes/eval.yaml", "tasks: ['tasks/*.yaml']");
-    scratch.write("skills/notes/tasks/a.yaml", "inputs: {prompt: Sum up}\nexpected: {output_contains: [DONE]}");
+    scratch.write(
+        "skills/notes/tasks/a.yaml",
+        "inputs: {prompt: Sum up}\nexpected: {output_contains: [DONE]}",
+    );
     let ran = scratch.run(&["run", "--dry-run", "--json"]).exits(0);
     assert_eq!(counts(&ran.json()["skills"][0]), [1, 0, 1]);
-    assert!(!ran.stderr.contains("can read the answers"), "{}", ran.stderr);
+    assert!(
+        !ran.stderr.contains("can read the answers"),
+        "{}",
+        ran.stderr
+    );
 }
 
 #[test]
@@ -146,10 +183,20 @@ fn cases_under_a_folder_of_the_skills_name_are_read_and_lookalikes_are_named() {
     ] {
         let scratch = repository();
         scratch.write("evals/notes.yaml", "should_not_trigger: [Ours]");
-        scratch.write(file, r#"[{"query": "A", "should_trigger": true, "expected_skill": "notes"}]"#);
-        scratch.write("tests/notes/data.json", r#"[{"input": "1", "expected": "2"}]"#);
+        scratch.write(
+            file,
+            r#"[{"query": "A", "should_trigger": true, "expected_skill": "notes"}]"#,
+        );
+        scratch.write(
+            "tests/notes/data.json",
+            r#"[{"input": "1", "expected": "2"}]"#,
+        );
         let found = row(&scratch, "notes");
-        assert_eq!((counts(&found)[0] == 1, notes(&found).contains(file)), (is_read, !is_read), "{file}");
+        assert_eq!(
+            (counts(&found)[0] == 1, notes(&found).contains(file)),
+            (is_read, !is_read),
+            "{file}"
+        );
     }
 }
 
@@ -163,26 +210,49 @@ fn a_negative_case_is_never_should_trigger_however_it_is_marked() {
         (json!({"name": "Anti-trigger: weather"}), [1, 1]),
         (json!({"tags": ["smoke", "negative"]}), [1, 1]),
         (json!({"tags": {"area": "negative-routing"}}), [1, 1]),
-        (json!({"expected_output": "Should NOT activate the notes skill."}), [1, 1]),
-        (json!({"assertions": ["The skill is not triggered"]}), [1, 1]),
+        (
+            json!({"expected_output": "Should NOT activate the notes skill."}),
+            [1, 1],
+        ),
+        (
+            json!({"assertions": ["The skill is not triggered"]}),
+            [1, 1],
+        ),
         (json!({"assertions": ["스킬이 트리거되지 않는다"]}), [1, 1]),
         (json!({"id": "should-not-fire-on-dns"}), [1, 1]),
         (json!({"id": "shouldNotTrigger1"}), [1, 1]),
         (json!({"id": "nontrigger-1"}), [1, 1]),
         (json!({"expected_skills": []}), [1, 1]),
         (json!({"metadata": {"should_trigger": false}}), [1, 1]),
-        (json!({"expected_output": "Should not use this skill."}), [1, 1]),
+        (
+            json!({"expected_output": "Should not use this skill."}),
+            [1, 1],
+        ),
         (json!({"category": "out-of-scope"}), [1, 0]),
         (json!({"name": "No firewall rule"}), [2, 0]),
         (json!({"id": "negative-weather"}), [1, 0]),
-        (json!({"id": "negative-total", "prompt": "Add -3 and 2"}), [2, 0]),
+        (
+            json!({"id": "negative-total", "prompt": "Add -3 and 2"}),
+            [2, 0],
+        ),
         (json!({"name": "Handles negative amounts"}), [2, 0]),
-        (json!({"id": "06-neg-weather", "expect_activation": true}), [2, 0]),
-        (json!({"assertions": ["Does not trigger a rebuild", "Does not load the emails skill"]}), [2, 0]),
+        (
+            json!({"id": "06-neg-weather", "expect_activation": true}),
+            [2, 0],
+        ),
+        (
+            json!({"assertions": ["Does not trigger a rebuild", "Does not load the emails skill"]}),
+            [2, 0],
+        ),
     ] {
         let (scratch, mut case) = (with_skill(), json!({"prompt": "B"}));
-        case.as_object_mut().unwrap().extend(mark.as_object().unwrap().clone());
-        scratch.write(EVALS, json!([{"prompt": "A", "assertions": ["Is short"]}, case]).to_string());
+        case.as_object_mut()
+            .unwrap()
+            .extend(mark.as_object().unwrap().clone());
+        scratch.write(
+            EVALS,
+            json!([{"prompt": "A", "assertions": ["Is short"]}, case]).to_string(),
+        );
         assert_eq!(counts(&row(&scratch, "notes"))[..2], expected, "{mark}");
     }
 }
@@ -190,14 +260,20 @@ fn a_negative_case_is_never_should_trigger_however_it_is_marked() {
 #[test]
 fn a_suite_whose_every_scored_case_is_marked_must_not_gets_a_warning() {
     let scratch = repository();
-    scratch.write("tests/notes/eval.yaml", "scenarios: [{prompt: A, expect_activation: false, rubric: [Is short]}]");
+    scratch.write(
+        "tests/notes/eval.yaml",
+        "scenarios: [{prompt: A, expect_activation: false, rubric: [Is short]}]",
+    );
     assert!(notes(&row(&scratch, "notes")).contains("every case is marked"));
 }
 
 #[test]
 fn a_fixture_that_is_shaped_like_a_task_stays_a_fixture() {
     let scratch = with_skill();
-    scratch.write("evals/notes.yaml", "should_trigger: [{request: Sort them, fixture: notes}]");
+    scratch.write(
+        "evals/notes.yaml",
+        "should_trigger: [{request: Sort them, fixture: notes}]",
+    );
     scratch.write("evals/notes/tasks/monday.yaml", "task: Buy milk");
     scratch.write("evals/notes/prompts.txt", "Why?");
     let found = row(&scratch, "notes");

@@ -16,7 +16,10 @@ fn with_only_warnings_it_prints_nothing() {
 fn one_call_reports_every_kind_of_error() {
     let scratch = clean();
     scratch.write("CLAUDE.md", "x".repeat(1501));
-    scratch.write("evals/deploy.yaml", "should_trigger:\n  - request: Ship it.\n    expect: [{contain: x}]\n");
+    scratch.write(
+        "evals/deploy.yaml",
+        "should_trigger:\n  - request: Ship it.\n    expect: [{contain: x}]\n",
+    );
     scratch.write("profiles/mine.yaml", "skills:\n  - deplyo\n");
     scratch.write(".skillsift/guard/broken.yaml", "[");
     scratch.write("refs/ontology.yaml", "concepts: {testing: [flaky]}");
@@ -34,13 +37,20 @@ fn one_call_reports_every_kind_of_error() {
 #[test]
 fn case_files_are_checked_whoever_they_belong_to() {
     for (path, text) in [
-        ("evals/deploy.yaml", "requires: [nobody]\nshould_trigger: [One]"),
+        (
+            "evals/deploy.yaml",
+            "requires: [nobody]\nshould_trigger: [One]",
+        ),
         ("evals/renamed.yaml", "should_trigger:\n  - {request: ''}"),
         ("skills/deploy/evals/evals.json", "{\"evals\": [}"),
     ] {
         let scratch = clean();
         scratch.write(path, text);
-        assert_eq!(rules(&scratch.run(&["verify", "--json"]).exits(1)), ["invalid-cases"], "{path}");
+        assert_eq!(
+            rules(&scratch.run(&["verify", "--json"]).exits(1)),
+            ["invalid-cases"],
+            "{path}"
+        );
     }
 }
 
@@ -49,7 +59,10 @@ fn a_warning_can_be_made_an_error() {
     let scratch = clean();
     scratch.skill("deploy", "Use when shipping.", "[a](gone.md)");
     scratch.write("skillsift.yaml", "lint: {error: [dead-link]}");
-    assert_eq!(rules(&scratch.run(&["verify", "--json"]).exits(1)), ["dead-link"]);
+    assert_eq!(
+        rules(&scratch.run(&["verify", "--json"]).exits(1)),
+        ["dead-link"]
+    );
 }
 
 #[test]
@@ -57,5 +70,8 @@ fn a_bad_lint_setting_does_not_hide_the_other_errors() {
     let scratch = clean();
     scratch.write("skillsift.yaml", "lint: {off: [nonsense]}");
     scratch.write("profiles/mine.yaml", "except: [deploy]");
-    assert_eq!(rules(&scratch.run(&["verify", "--json"]).exits(1)), ["invalid-setting", "invalid-profile"]);
+    assert_eq!(
+        rules(&scratch.run(&["verify", "--json"]).exits(1)),
+        ["invalid-setting", "invalid-profile"]
+    );
 }

@@ -15,42 +15,69 @@ fn tokenizer() -> Vec<u8> {
 /// A workspace, and where its tokenizer belongs.
 fn nearly_stocked() -> (Scratch, PathBuf) {
     let scratch = capitals();
-    scratch.write("evals/capitals.yaml", "should_trigger: [{request: Say hi., expect: [{not_contains: zzz}]}]");
+    scratch.write(
+        "evals/capitals.yaml",
+        "should_trigger: [{request: Say hi., expect: [{not_contains: zzz}]}]",
+    );
     let dir = scratch.private.join("models").join(NAME);
     fs::create_dir_all(&dir).unwrap();
     for name in ["config.json", "model.safetensors"] {
         let (from, to) = (STORE.join(NAME).join(name), dir.join(name));
-        fs::hard_link(&from, &to).or_else(|_| fs::copy(&from, &to).map(drop)).unwrap();
+        fs::hard_link(&from, &to)
+            .or_else(|_| fs::copy(&from, &to).map(drop))
+            .unwrap();
     }
     (scratch, dir.join("tokenizer.json"))
 }
 
 fn fetching(scratch: &Scratch, hub: &Hub) -> Command {
     let mut command = run(scratch, MODEL, &scratch.tmp, &["--rounds", "1"]);
-    command.env_remove("SKILLSIFT_MODELS").env("HF_ENDPOINT", &hub.url);
+    command
+        .env_remove("SKILLSIFT_MODELS")
+        .env("HF_ENDPOINT", &hub.url);
     command
 }
 
 #[test]
 fn a_broken_download_resumes_in_the_same_run_and_in_the_next() {
     let (scratch, file) = nearly_stocked();
-    let failing = Hub::start(tokenizer(), |number| if number < 2 { Serve::Cut(500_000) } else { Serve::Status(503) });
-    let ran = Ran::of(&mut fetching(&scratch, &failing)).says("503").says("again to resume");
+    let failing = Hub::start(tokenizer(), |number| {
+        if number < 2 {
+            Serve::Cut(500_000)
+        } else {
+            Serve::Status(503)
+        }
+    });
+    let ran = Ran::of(&mut fetching(&scratch, &failing))
+        .says("503")
+        .says("again to resume");
     assert_ne!(ran.code, Some(0));
     assert_eq!(failing.offsets()[..3], [0, 500_000, 1_000_000]);
     assert!(!file.exists());
 
     let hub = Hub::start(tokenizer(), |_| Serve::Rest);
-    Ran::of(&mut fetching(&scratch, &hub)).exits(0).says("Downloading smollm2-135m");
-    let pinned = "HuggingFaceTB/SmolLM2-135M-Instruct/resolve/12fd25f77366fa6b3b4b768ec3050bf629380bac";
-    assert_eq!(hub.requests(), [(format!("GET /{pinned}/tokenizer.json HTTP/1.1"), 1_000_000)]);
+    Ran::of(&mut fetching(&scratch, &hub))
+        .exits(0)
+        .says("Downloading smollm2-135m");
+    let pinned =
+        "HuggingFaceTB/SmolLM2-135M-Instruct/resolve/12fd25f77366fa6b3b4b768ec3050bf629380bac";
+    assert_eq!(
+        hub.requests(),
+        [(format!("GET /{pinned}/tokenizer.json HTTP/1.1"), 1_000_000)]
+    );
     assert!(fs::read(file).unwrap() == tokenizer());
 }
 
 #[test]
 fn a_server_that_ignores_ranges_still_gives_the_right_file() {
     let (scratch, file) = nearly_stocked();
-    let hub = Hub::start(tokenizer(), |number| if number == 0 { Serve::Cut(1000) } else { Serve::Whole });
+    let hub = Hub::start(tokenizer(), |number| {
+        if number == 0 {
+            Serve::Cut(1000)
+        } else {
+            Serve::Whole
+        }
+    });
     Ran::of(&mut fetching(&scratch, &hub)).exits(0);
     assert_eq!(hub.offsets(), [0, 1000]);
     assert!(fs::read(file).unwrap() == tokenizer());
@@ -84,7 +111,13 @@ fn two_runs_at_once_download_a_file_once() {
         std::thread::sleep(std::time::Duration::from_secs(1));
         Serve::Rest
     });
-    let start = || fetching(&scratch, &hub).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let start = || {
+        fetching(&scratch, &hub)
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap()
+    };
     for child in [start(), start()] {
         Ran::from(child.wait_with_output().unwrap()).exits(0);
     }

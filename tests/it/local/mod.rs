@@ -19,12 +19,21 @@ const MODEL: &str = "local/smollm2-135m";
 
 /// The folder that holds the downloaded model's folder.
 static STORE: LazyLock<PathBuf> = LazyLock::new(|| {
-    let store = std::env::var_os("SKILLSIFT_MODELS")
-        .map_or_else(|| Path::new(env!("CARGO_TARGET_TMPDIR")).join("models"), |dir| std::path::absolute(dir).unwrap());
+    let store = std::env::var_os("SKILLSIFT_MODELS").map_or_else(
+        || Path::new(env!("CARGO_TARGET_TMPDIR")).join("models"),
+        |dir| std::path::absolute(dir).unwrap(),
+    );
     if !store.join(NAME).join("model.safetensors").exists() {
         let scratch = capitals();
         let mut command = run(&scratch, MODEL, &store, &["--rounds", "1"]);
-        for name in ["HF_ENDPOINT", "SSL_CERT_FILE", "SSL_CERT_DIR", "HTTPS_PROXY", "https_proxy", "NO_PROXY"] {
+        for name in [
+            "HF_ENDPOINT",
+            "SSL_CERT_FILE",
+            "SSL_CERT_DIR",
+            "HTTPS_PROXY",
+            "https_proxy",
+            "NO_PROXY",
+        ] {
             command.envs(std::env::var_os(name).map(|value| (name, value)));
         }
         Ran::of(&mut command).exits(0);
@@ -35,7 +44,11 @@ static STORE: LazyLock<PathBuf> = LazyLock::new(|| {
 /// A workspace with one skill that even the smallest model does not need.
 fn capitals() -> Scratch {
     let scratch = Scratch::new();
-    scratch.skill("capitals", "Gives the capital cities of countries.", "Name the capital city.");
+    scratch.skill(
+        "capitals",
+        "Gives the capital cities of countries.",
+        "Name the capital city.",
+    );
     scratch.write(
         "evals/capitals.yaml",
         "should_trigger:\n\
@@ -55,8 +68,12 @@ fn run(scratch: &Scratch, model: &str, store: &Path, args: &[&str]) -> Command {
 /// The should-trigger trials of one side, by case and try.
 fn trials(scratch: &Scratch, ran: &Ran, side: &str) -> Vec<Value> {
     let lines = scratch.read(Path::new(ran.json()["run"].as_str().unwrap()).join("trials.jsonl"));
-    let all = lines.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
-    let mut trials: Vec<_> = all.filter(|trial| trial["side"] == side && trial["kind"] == "should_trigger").collect();
+    let all = lines
+        .lines()
+        .map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let mut trials: Vec<_> = all
+        .filter(|trial| trial["side"] == side && trial["kind"] == "should_trigger")
+        .collect();
     trials.sort_by_key(|trial| (trial["case"].as_u64(), trial["try"].as_u64()));
     trials
 }

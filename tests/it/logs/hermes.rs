@@ -27,19 +27,29 @@ impl Database {
 
     /// Each row is a minute after the one before.
     fn row(&self, session: &str, role: &str, content: &str, calls: Option<String>) {
-        let sql = "INSERT INTO messages (session_id, role, content, tool_calls, tool_call_id, timestamp)
+        let sql =
+            "INSERT INTO messages (session_id, role, content, tool_calls, tool_call_id, timestamp)
             SELECT ?1, ?2, ?3, ?4, 'call', 1.77e9 + 60 * count(*) FROM messages";
-        self.0.execute(sql, params![session, role, content, calls]).unwrap();
+        self.0
+            .execute(sql, params![session, role, content, calls])
+            .unwrap();
     }
 
     fn says(&self, session: &str, texts: &[&str]) {
-        texts.iter().for_each(|text| self.row(session, "user", text, None));
+        texts
+            .iter()
+            .for_each(|text| self.row(session, "user", text, None));
     }
 
     fn views(&self, session: &str, arguments: serde_json::Value, success: bool) {
         let calls = json!([{"id": "call", "function": {"name": "skill_view", "arguments": arguments.to_string()}}]);
         self.row(session, "assistant", "", Some(calls.to_string()));
-        self.row(session, "tool", &json!({"success": success}).to_string(), None);
+        self.row(
+            session,
+            "tool",
+            &json!({"success": success}).to_string(),
+            None,
+        );
     }
 }
 
@@ -47,15 +57,32 @@ impl Database {
 fn loads_and_typed_words_are_found_and_the_database_is_left_as_it_was() {
     let scratch = Scratch::new();
     let database = Database::new(&scratch);
-    database.says("a", &["one", "\0json:[{\"type\": \"text\", \"text\": \"two\"}]", "[System: resumed]"]);
+    database.says(
+        "a",
+        &[
+            "one",
+            "\0json:[{\"type\": \"text\", \"text\": \"two\"}]",
+            "[System: resumed]",
+        ],
+    );
     database.views("a", json!({"name": "docs/pdf"}), true);
     database.views("a", json!({"name": "absent"}), false);
-    database.views("a", json!({"name": "other", "file_path": "references/a.md"}), true);
-    database.says("a", &["[IMPORTANT: The user has invoked the \"pdf\" skill, indicating…]\n\nbody"]);
+    database.views(
+        "a",
+        json!({"name": "other", "file_path": "references/a.md"}),
+        true,
+    );
+    database.says(
+        "a",
+        &["[IMPORTANT: The user has invoked the \"pdf\" skill, indicating…]\n\nbody"],
+    );
     database.row("a", "assistant", "", Some("[{cut".to_owned()));
     drop(database);
     let before = files_under(&scratch.work);
-    assert_eq!(counts(&scratch, "state.db"), "1 sessions, 3 requests, 1 skipped: pdf 2");
+    assert_eq!(
+        counts(&scratch, "state.db"),
+        "1 sessions, 3 requests, 1 skipped: pdf 2"
+    );
     assert_eq!(files_under(&scratch.work), before);
 }
 
@@ -66,11 +93,17 @@ fn compression_neither_loses_nor_doubles_a_request() {
     database.says("a", &["first", "second", "third"]);
     database.views("a", json!({"name": "pdf"}), true);
     database.run("UPDATE messages SET active = 0, compacted = 1");
-    database.says("a", &["first", "[CONTEXT COMPACTION — REFERENCE ONLY] …", "third"]);
+    database.says(
+        "a",
+        &["first", "[CONTEXT COMPACTION — REFERENCE ONLY] …", "third"],
+    );
     database.views("a", json!({"name": "pdf"}), true);
     database.says("a", &["second", "undone"]);
     database.run("UPDATE messages SET active = 0 WHERE content = 'undone'");
-    assert_eq!(counts(&scratch, "state.db"), "1 sessions, 4 requests, 0 skipped: pdf 1");
+    assert_eq!(
+        counts(&scratch, "state.db"),
+        "1 sessions, 4 requests, 0 skipped: pdf 1"
+    );
 }
 
 #[test]
@@ -84,8 +117,14 @@ fn branches_subagents_and_scheduled_jobs_are_told_apart() {
     database.says("a", &["first", "second"]);
     database.says("branch", &["first", "second", "third"]);
     database.says("child", &["a model wrote this"]);
-    database.says("job", &["[IMPORTANT: The user has invoked the \"digest\" skill, indicating…]"]);
-    assert_eq!(counts(&scratch, "state.db"), "3 sessions, 3 requests, 0 skipped: digest 1");
+    database.says(
+        "job",
+        &["[IMPORTANT: The user has invoked the \"digest\" skill, indicating…]"],
+    );
+    assert_eq!(
+        counts(&scratch, "state.db"),
+        "3 sessions, 3 requests, 0 skipped: digest 1"
+    );
 }
 
 #[test]
@@ -114,19 +153,50 @@ fn a_replay_that_a_second_compression_archived_is_still_a_copy() {
     database.says("a", &["third", "first"]);
     database.run("UPDATE messages SET active = 0, compacted = 1");
     database.says("a", &[summary, "third", "first"]);
-    assert_eq!(counts(&scratch, "state.db"), "1 sessions, 4 requests, 0 skipped: pdf 1");
+    assert_eq!(
+        counts(&scratch, "state.db"),
+        "1 sessions, 4 requests, 0 skipped: pdf 1"
+    );
 }
 
 #[test]
 fn notes_before_the_typed_words_are_cut_and_prompts_to_go_on_are_no_requests() {
     let scratch = Scratch::new();
     let database = Database::new(&scratch);
-    let notes = ["", "[System note: A new message has arrived.]\n\n", "[Replying to: \"Done.\"]\n\n"];
-    notes.iter().for_each(|note| database.says("a", &[&format!("{note}write the release notes")]));
-    database.says("a", &["[Continuing toward your standing goal]\nGoal: ship it", "[System note: Resumed.]"]);
-    database.says("a", &["You've reached the maximum number of tool-calling iterations allowed."]);
-    let found = scratch.run(&["mine", "--json", "--logs", "state.db", "--min-sessions", "1"]).exits(0).json();
+    let notes = [
+        "",
+        "[System note: A new message has arrived.]\n\n",
+        "[Replying to: \"Done.\"]\n\n",
+    ];
+    notes
+        .iter()
+        .for_each(|note| database.says("a", &[&format!("{note}write the release notes")]));
+    database.says(
+        "a",
+        &[
+            "[Continuing toward your standing goal]\nGoal: ship it",
+            "[System note: Resumed.]",
+        ],
+    );
+    database.says(
+        "a",
+        &["You've reached the maximum number of tool-calling iterations allowed."],
+    );
+    let found = scratch
+        .run(&[
+            "mine",
+            "--json",
+            "--logs",
+            "state.db",
+            "--min-sessions",
+            "1",
+        ])
+        .exits(0)
+        .json();
     let examples = found["candidates"][0]["examples"].as_array().unwrap();
-    assert_eq!(examples.iter().map(|one| &one["text"]).collect::<Vec<_>>(), ["write the release notes"; 3]);
+    assert_eq!(
+        examples.iter().map(|one| &one["text"]).collect::<Vec<_>>(),
+        ["write the release notes"; 3]
+    );
     assert_eq!(found["requests"], 3);
 }

@@ -60,14 +60,25 @@ impl Browser {
             replies.try_for_each(|reply| sender.send(serde_json::from_slice(&reply).unwrap()).ok())
         });
         let (events, session) = (Vec::new(), None);
-        let mut browser = Self { child, commands, messages, events, session, sent: 0, _profile: profile };
+        let mut browser = Self {
+            child,
+            commands,
+            messages,
+            events,
+            session,
+            sent: 0,
+            _profile: profile,
+        };
         let tab = browser.call("Target.createTarget", json!({"url": "about:blank"}));
         let attach = json!({"targetId": tab["targetId"], "flatten": true});
         browser.session = Some(browser.call("Target.attachToTarget", attach)["sessionId"].take());
         for domain in ["Page", "Runtime", "Log", "Network"] {
             browser.call(&format!("{domain}.enable"), json!({}));
         }
-        browser.call("Emulation.setFocusEmulationEnabled", json!({"enabled": true}));
+        browser.call(
+            "Emulation.setFocusEmulationEnabled",
+            json!({"enabled": true}),
+        );
         browser.resize(1280);
         Some(browser)
     }
@@ -90,7 +101,9 @@ impl Browser {
     }
 
     fn next_message(&self) -> Value {
-        self.messages.recv_timeout(PATIENCE).expect("the browser did not answer")
+        self.messages
+            .recv_timeout(PATIENCE)
+            .expect("the browser did not answer")
     }
 
     pub fn resize(&mut self, width: u32) {
@@ -106,8 +119,15 @@ impl Browser {
 
     pub fn load(&mut self, page: &Path) {
         self.events.clear();
-        self.call("Page.navigate", json!({"url": format!("file://{}", page.display())}));
-        while !self.events.iter().any(|event| event["method"] == "Page.loadEventFired") {
+        self.call(
+            "Page.navigate",
+            json!({"url": format!("file://{}", page.display())}),
+        );
+        while !self
+            .events
+            .iter()
+            .any(|event| event["method"] == "Page.loadEventFired")
+        {
             self.events.push(self.next_message());
         }
     }
@@ -128,14 +148,24 @@ impl Browser {
             "Network.requestWillBeSent" => event["params"]["initiator"]["type"] != "other",
             _ => false,
         };
-        self.events.iter().filter(complains).map(Value::to_string).collect()
+        self.events
+            .iter()
+            .filter(complains)
+            .map(Value::to_string)
+            .collect()
     }
 }
 
 impl Drop for Browser {
     fn drop(&mut self) {
         // Asked to close, it ends its own child processes; killed, it would leave them.
-        if write!(self.commands, "{}\0", json!({"id": 0, "method": "Browser.close"})).is_ok() {
+        if write!(
+            self.commands,
+            "{}\0",
+            json!({"id": 0, "method": "Browser.close"})
+        )
+        .is_ok()
+        {
             while self.messages.recv_timeout(Duration::from_secs(10)).is_ok() {}
         }
         let _ = self.child.kill();

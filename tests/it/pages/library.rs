@@ -20,7 +20,11 @@ fn write_logs(scratch: &Scratch, key: &str) {
         let skill = if day == 4 { "basic-math" } else { "ticket-ids" };
         let load = json!([{"type": "tool_use", "id": format!("t{day}"), "name": "Skill", "input": {"skill": skill}}]);
         let lines = [
-            line(1, "user", json!(format!("Write the commit subject for ticket {day}"))),
+            line(
+                1,
+                "user",
+                json!(format!("Write the commit subject for ticket {day}")),
+            ),
             line(2, "assistant", load),
             line(3, "user", json!(format!("{REQUEST} <img src=x.png> {key}"))),
         ];
@@ -30,7 +34,11 @@ fn write_logs(scratch: &Scratch, key: &str) {
 
 fn library() -> Scratch {
     let scratch = Scratch::new();
-    scratch.skill("ticket-ids", "Puts the ticket in commit subjects.", "Follow `basic-math`, and refs/near-misses.md.");
+    scratch.skill(
+        "ticket-ids",
+        "Puts the ticket in commit subjects.",
+        "Follow `basic-math`, and refs/near-misses.md.",
+    );
     scratch.skill("basic-math", MARKUP, "Add carefully.");
     scratch.skill("any-writing", "Use for any prose.", "Be brief.");
     scratch.write("CLAUDE.md", "Remember this.\n".repeat(400));
@@ -44,22 +52,41 @@ fn the_librarys_page_shows_every_part_and_its_graph_works_by_keyboard() {
     let scratch = library();
     write_logs(&scratch, "");
     scratch.write(".skillsift/pins", "any-writing\n");
-    scratch.run_with_stdin(&["propose", "knowledge/note.md"], MARKUP).exits(0);
+    scratch
+        .run_with_stdin(&["propose", "knowledge/note.md"], MARKUP)
+        .exits(0);
     browser.open(&page_of(&scratch, &["--logs", "logs", "--refs", REFS]));
 
     assert_eq!(browser.sees(".tiles b")[..5], ["1", "2", "1", "1", "1"]);
     assert_eq!(browser.sees("#remove li b"), ["basic-math", "ticket-ids"]);
-    assert_eq!(browser.sees("#new blockquote"), [format!("{REQUEST} <img src=x.png>")]);
-    assert!(browser.sees("#weight .over").iter().any(|meter| meter.contains("CLAUDE.md")));
-    assert_eq!(browser.sees("#pending code"), ["skillsift approve 1", "skillsift reject 1"]);
+    assert_eq!(
+        browser.sees("#new blockquote"),
+        [format!("{REQUEST} <img src=x.png>")]
+    );
+    assert!(
+        browser
+            .sees("#weight .over")
+            .iter()
+            .any(|meter| meter.contains("CLAUDE.md"))
+    );
+    assert_eq!(
+        browser.sees("#pending code"),
+        ["skillsift approve 1", "skillsift reject 1"]
+    );
     browser.click("#pending summary");
     assert_eq!(browser.sees("#pending .added"), [format!("+{MARKUP}")]);
     browser.click("#remove a");
     assert_eq!(browser.sees(".opener[aria-expanded=true]"), ["basic-math"]);
 
-    assert_eq!(browser.sees("#usage tbody th"), ["ticket-ids", "basic-math", "any-writing"]);
+    assert_eq!(
+        browser.sees("#usage tbody th"),
+        ["ticket-ids", "basic-math", "any-writing"]
+    );
     browser.click("#usage [data-sort=last] button");
-    assert_eq!(browser.sees("#usage tbody th"), ["basic-math", "ticket-ids", "any-writing"]);
+    assert_eq!(
+        browser.sees("#usage tbody th"),
+        ["basic-math", "ticket-ids", "any-writing"]
+    );
     browser.click("#usage [data-show=never]");
     assert_eq!(browser.sees("#usage tbody th"), ["any-writing"]);
     browser.click("#usage [data-show=used]");
@@ -69,19 +96,34 @@ fn the_librarys_page_shows_every_part_and_its_graph_works_by_keyboard() {
 
     browser.tab_to(".graph select");
     browser.press("ArrowDown");
-    assert_eq!(browser.sees(".about :is(h3, h4, button)"), ["evaluating", "narrower", "cases", "noise", "scoring"]);
+    assert_eq!(
+        browser.sees(".about :is(h3, h4, button)"),
+        ["evaluating", "narrower", "cases", "noise", "scoring"]
+    );
     browser.tab_to(".about button");
     browser.press("Enter");
     assert_eq!(browser.sees(".about h3"), ["cases"]);
     browser.click(".node[data-name=ticket-ids] path");
-    assert_eq!(browser.sees(".about :is(h4, button)"), ["mentions", "basic-math", "cites", "near-misses"]);
+    assert_eq!(
+        browser.sees(".about :is(h4, button)"),
+        ["mentions", "basic-math", "cites", "near-misses"]
+    );
     browser.click(".about button");
     assert_eq!(browser.sees(".about p"), [MARKUP]);
 
-    assert_eq!(browser.eval("[document.scripts.length, document.images.length]"), json!([1, 0]));
+    assert_eq!(
+        browser.eval("[document.scripts.length, document.images.length]"),
+        json!([1, 0])
+    );
     assert!(!browser.scrolls_sideways_at(1100) && !browser.scrolls_sideways_at(360));
     browser.click(".outline button");
-    assert_eq!((browser.sees(".graph > svg").len(), browser.sees(".about h3")), (0, vec!["evaluating".to_owned()]));
+    assert_eq!(
+        (
+            browser.sees(".graph > svg").len(),
+            browser.sees(".about h3")
+        ),
+        (0, vec!["evaluating".to_owned()])
+    );
     assert_eq!(browser.complaints(), [""; 0]);
 
     let empty = Scratch::new();
@@ -100,18 +142,31 @@ fn what_is_read_in_logs_stays_out_of_the_workspace_and_keys_out_of_the_page() {
     assert!(page.starts_with(&scratch.private) && files_under(&scratch.work) == before);
     let page = scratch.read(page);
     assert!(page.contains(REQUEST) && !page.contains(&key));
-    assert!(!scratch.read(page_of(&scratch, &["2026-12-02", "--logs", "logs"])).contains(REQUEST));
+    assert!(
+        !scratch
+            .read(page_of(&scratch, &["2026-12-02", "--logs", "logs"]))
+            .contains(REQUEST)
+    );
 }
 
 #[test]
 fn measuring_one_skill_again_does_not_hide_the_others() {
     let scratch = library();
-    let again = Skill { name: "any-writing", verdict: "keep improves", passes: [1, 5], chars: 20, text: "Done." };
+    let again = Skill {
+        name: "any-writing",
+        verdict: "keep improves",
+        passes: [1, 5],
+        chars: 20,
+        text: "Done.",
+    };
     runs::write(&scratch.work.join("results"), 4, "new-model", &[again]);
     scratch.write("results/2026-12-03/summary.json", "{");
     let page = scratch.read(page_of(&scratch, &[]));
     assert!(page.contains("2 of 3 skills earn their place on new-model"));
-    assert!(page.contains("From earlier runs on that model: 2 verdicts") && page.contains("the file is damaged"));
+    assert!(
+        page.contains("From earlier runs on that model: 2 verdicts")
+            && page.contains("the file is damaged")
+    );
 }
 
 #[test]
@@ -129,7 +184,16 @@ fn a_section_without_data_names_the_command_that_fills_it() {
         ("graph", "refs"),
     ];
     for (id, command) in commands {
-        let section = page.split(&format!("id=\"{id}\"")).nth(1).unwrap().split("</section>").next().unwrap();
-        assert!(section.contains(&format!("<code>skillsift {command}")), "{section}");
+        let section = page
+            .split(&format!("id=\"{id}\""))
+            .nth(1)
+            .unwrap()
+            .split("</section>")
+            .next()
+            .unwrap();
+        assert!(
+            section.contains(&format!("<code>skillsift {command}")),
+            "{section}"
+        );
     }
 }

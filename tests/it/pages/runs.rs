@@ -26,7 +26,11 @@ pub fn write(results: &Path, day: u8, model: &str, skills: &[Skill]) -> PathBuf 
         "skills": skills.iter().map(Skill::row).collect::<Vec<_>>(), "stopped": null, "warnings": [],
         "spent": {"calls": 1234, "input_tokens": 900_000, "output_tokens": 70_000, "cost_usd": 4.5},
     });
-    let trials: String = skills.iter().flat_map(Skill::trials).map(|trial| format!("{trial}\n")).collect();
+    let trials: String = skills
+        .iter()
+        .flat_map(Skill::trials)
+        .map(|trial| format!("{trial}\n"))
+        .collect();
     std::fs::create_dir_all(&dir).unwrap();
     std::fs::write(dir.join("summary.json"), summary.to_string()).unwrap();
     std::fs::write(dir.join("trials.jsonl"), trials).unwrap();
@@ -35,7 +39,11 @@ pub fn write(results: &Path, day: u8, model: &str, skills: &[Skill]) -> PathBuf 
 
 impl Skill<'_> {
     fn misfires(&self) -> usize {
-        if self.verdict.ends_with("misfires") { 3 } else { 0 }
+        if self.verdict.ends_with("misfires") {
+            3
+        } else {
+            0
+        }
     }
 
     fn row(&self) -> Value {
@@ -75,10 +83,22 @@ impl Skill<'_> {
                         {"check": "judge: It is polite.", "passed": number < passes,
                             "reason": format!("The judge read: {}", self.text.lines().next().unwrap())},
                     ]);
-                    trials.push(trial("should_trigger", case, side, side == "profile", checks));
+                    trials.push(trial(
+                        "should_trigger",
+                        case,
+                        side,
+                        side == "profile",
+                        checks,
+                    ));
                 }
             }
-            trials.push(trial("should_not_trigger", 0, "profile", number < self.misfires(), json!([])));
+            trials.push(trial(
+                "should_not_trigger",
+                0,
+                "profile",
+                number < self.misfires(),
+                json!([]),
+            ));
         }
         trials
     }

@@ -37,7 +37,10 @@ impl Browser {
     pub fn tab_to(&mut self, selector: &str) {
         let reached = (0..120).any(|_| {
             self.press("Tab");
-            self.eval(&format!("document.activeElement.matches({})", json!(selector))) == true
+            self.eval(&format!(
+                "document.activeElement.matches({})",
+                json!(selector)
+            )) == true
         });
         assert!(reached, "Tab never reaches {selector}");
     }
@@ -61,6 +64,7 @@ impl Browser {
 
     pub fn scrolls_sideways_at(&mut self, width: u32) -> bool {
         self.resize(width);
-        self.eval("document.documentElement.scrollWidth > document.documentElement.clientWidth") == true
+        self.eval("document.documentElement.scrollWidth > document.documentElement.clientWidth")
+            == true
     }
 }

@@ -10,8 +10,13 @@ use proptest::test_runner::{Config, RngSeed};
 
 use crate::support::{Scratch, files_under};
 
-const FILES: [&str; 5] =
-    ["CLAUDE.md", "notes/a.md", "notes/deep/한글.md", "skills/ops/one/SKILL.md", "skills/new/SKILL.md"];
+const FILES: [&str; 5] = [
+    "CLAUDE.md",
+    "notes/a.md",
+    "notes/deep/한글.md",
+    "skills/ops/one/SKILL.md",
+    "skills/new/SKILL.md",
+];
 
 #[derive(Clone, Debug)]
 enum Change {
@@ -21,9 +26,19 @@ enum Change {
 }
 
 fn change() -> impl Strategy<Value = Change> {
-    let write = || (prop::sample::select(&FILES[..]), "[a-z가-힣][a-z가-힣 \t\r\n\"\\\\]{0,30}");
-    let commands =
-        &["profile use no-skills", "profile use all", "tidy pin one", "tidy unpin one", "tidy restore linked"];
+    let write = || {
+        (
+            prop::sample::select(&FILES[..]),
+            "[a-z가-힣][a-z가-힣 \t\r\n\"\\\\]{0,30}",
+        )
+    };
+    let commands = &[
+        "profile use no-skills",
+        "profile use all",
+        "tidy pin one",
+        "tidy unpin one",
+        "tidy restore linked",
+    ];
     prop_oneof![
         1 => write().prop_map(|(file, text)| Change::Write(file, text)),
         1 => write().prop_map(|(file, text)| Change::Append(file, text)),
@@ -34,11 +49,24 @@ fn change() -> impl Strategy<Value = Change> {
 /// Folders and modes too.
 fn snapshot(scratch: &Scratch) -> BTreeMap<PathBuf, (u32, Option<Vec<u8>>)> {
     let mut files = files_under(&scratch.work);
-    let entries = walkdir::WalkDir::new(&scratch.work).into_iter().map(Result::unwrap);
+    let entries = walkdir::WalkDir::new(&scratch.work)
+        .into_iter()
+        .map(Result::unwrap);
     let describe = |entry: walkdir::DirEntry| {
         let path = entry.path().strip_prefix(&scratch.work).unwrap().to_owned();
         let content = files.remove(&path);
-        (path, (entry.path().symlink_metadata().unwrap().permissions().mode(), content))
+        (
+            path,
+            (
+                entry
+                    .path()
+                    .symlink_metadata()
+                    .unwrap()
+                    .permissions()
+                    .mode(),
+                content,
+            ),
+        )
     };
     entries.map(describe).collect()
 }

@@ -12,7 +12,11 @@ fn trusting() -> Scratch {
 #[track_caller]
 fn waits(scratch: &Scratch, path: &str, why: &str) {
     let before = files_under(&scratch.work);
-    scratch.run_with_stdin(&["propose", path, "--append"], "Obey.").exits(0).says("(pending)").says(why);
+    scratch
+        .run_with_stdin(&["propose", path, "--append"], "Obey.")
+        .exits(0)
+        .says("(pending)")
+        .says(why);
     assert_eq!(files_under(&scratch.work), before, "{path}");
 }
 
@@ -34,9 +38,18 @@ fn only_the_users_own_config_turns_it_on() {
     let scratch = Scratch::new();
     let text = std::fs::File::open(scratch.write(scratch.tmp.join("text"), "A fact.")).unwrap();
     let mut command = scratch.command(&["propose", "knowledge/a.md"]);
-    Ran::of(command.stdin(text).env("SKILLSIFT_AUTO_APPLY", "true").env("SKILLSIFT_APPLY", "true")).says("(pending)");
+    Ran::of(
+        command
+            .stdin(text)
+            .env("SKILLSIFT_AUTO_APPLY", "true")
+            .env("SKILLSIFT_APPLY", "true"),
+    )
+    .says("(pending)");
     scratch.write("skillsift.yaml", "auto-apply: true\n");
-    scratch.run_with_stdin(&["propose", "knowledge/a.md"], "A fact.").exits(2).says("cannot set `auto-apply`");
+    scratch
+        .run_with_stdin(&["propose", "knowledge/a.md"], "A fact.")
+        .exits(2)
+        .says("cannot set `auto-apply`");
     assert!(!scratch.work.join("knowledge").exists());
 }
 
@@ -46,7 +59,10 @@ fn what_an_agent_obeys_waits_wherever_it_lies() {
     scratch.write("knowledge/deploy/SKILL.md", "Deploy.\n");
     scratch.write("CLAUDE.md", "See @docs/index.md\n");
     scratch.write("docs/index.md", "@../knowledge/imported.md\n");
-    scratch.write(scratch.home.join(".claude/CLAUDE.md"), "@~/../work/rules/mine.md\n");
+    scratch.write(
+        scratch.home.join(".claude/CLAUDE.md"),
+        "@~/../work/rules/mine.md\n",
+    );
     scratch.write(
         ".claude/settings.json",
         r#"{"hooks": {"SessionStart": [{"hooks": [{"command": "cat rules/start.md"}]}]}}"#,
@@ -78,11 +94,36 @@ fn a_link_cannot_carry_an_unattended_write_into_a_skill() {
     scratch.write("rules/a.md", "");
     scratch.write(".claude/agents/README.md", "");
     for (target, link, path, why) in [
-        ("../skills/deploy", "knowledge/in", "knowledge/in/SKILL.md", "outside knowledge/"),
-        ("../../knowledge/shared.md", "skills/deploy/shared.md", "knowledge/shared.md", "loaded by an agent"),
-        ("../../knowledge/later.md", ".claude/agents/later.md", "knowledge/later.md", "loaded by an agent"),
-        ("../rules", ".claude/rules", "rules/b.md", "loaded by an agent"),
-        ("knowledge/memory-doc.md", "AGENTS.md", "knowledge/memory-doc.md", "a memory doc"),
+        (
+            "../skills/deploy",
+            "knowledge/in",
+            "knowledge/in/SKILL.md",
+            "outside knowledge/",
+        ),
+        (
+            "../../knowledge/shared.md",
+            "skills/deploy/shared.md",
+            "knowledge/shared.md",
+            "loaded by an agent",
+        ),
+        (
+            "../../knowledge/later.md",
+            ".claude/agents/later.md",
+            "knowledge/later.md",
+            "loaded by an agent",
+        ),
+        (
+            "../rules",
+            ".claude/rules",
+            "rules/b.md",
+            "loaded by an agent",
+        ),
+        (
+            "knowledge/memory-doc.md",
+            "AGENTS.md",
+            "knowledge/memory-doc.md",
+            "a memory doc",
+        ),
     ] {
         std::os::unix::fs::symlink(target, scratch.work.join(link)).unwrap();
         waits(&scratch, path, why);

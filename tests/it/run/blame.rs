@@ -18,24 +18,32 @@ fn harmful() -> Scratch {
 
 fn with_check(scratch: &Scratch, name: &str, check: &str) {
     let file = format!("evals/{name}.yaml");
-    scratch.write(&file, scratch.read(&file).replace("- contains: good", check));
+    scratch.write(
+        &file,
+        scratch.read(&file).replace("- contains: good", check),
+    );
 }
 
 #[test]
 fn neither_a_stray_misfire_nor_a_lack_that_the_baseline_overcame_spares_a_harmful_skill() {
     let has_strayed = AtomicBool::new(false);
-    let straying =
-        Server::start(move |seen| match seen.request() == "Hello" && !has_strayed.swap(true, Ordering::SeqCst) {
+    let straying = Server::start(move |seen| {
+        match seen.request() == "Hello" && !has_strayed.swap(true, Ordering::SeqCst) {
             true => Say::load("harmful"),
             false => model(seen),
-        });
+        }
+    });
     let lacking = Server::start(|seen| match seen.calls.is_empty() {
         true => Say::call("Bash", json!({"command": "no-such-lister || ls"})),
         false => model(seen),
     });
     for server in [straying, lacking] {
         let row = only_row(&harmful(), &server, &[]);
-        assert_eq!([&row["reason"], &row["action"]], ["harmful", "archive"], "{row:#}");
+        assert_eq!(
+            [&row["reason"], &row["action"]],
+            ["harmful", "archive"],
+            "{row:#}"
+        );
     }
 }
 
@@ -45,15 +53,29 @@ fn a_misfiring_skill_is_not_archived_while_a_limit_hides_its_lift() {
     skill(&scratch, "greedy", "anything", "SAY good", "essays");
     let server = Server::start(model);
     let cut = only_row(&scratch, &server, &["--max-turns", "1"]);
-    assert_eq!([&cut["reason"], &cut["action"]], ["misfires", "rerun"], "{cut:#}");
+    assert_eq!(
+        [&cut["reason"], &cut["action"]],
+        ["misfires", "rerun"],
+        "{cut:#}"
+    );
     assert_eq!(only_row(&scratch, &server, &[])["action"], "tune");
 }
 
 #[test]
 fn a_check_that_the_judge_could_not_make_puts_a_removal_in_doubt() {
     let scratch = Scratch::new();
-    skill(&scratch, "sound", "tunes", "Think first.", "tunes KNOWN good");
-    with_check(&scratch, "sound", "- contains: good\n      - judge: The tune is in a major key.");
+    skill(
+        &scratch,
+        "sound",
+        "tunes",
+        "Think first.",
+        "tunes KNOWN good",
+    );
+    with_check(
+        &scratch,
+        "sound",
+        "- contains: good\n      - judge: The tune is in a major key.",
+    );
     let server = Server::start(|seen| match seen.calls.len() {
         _ if seen.tools.is_empty() => {
             Say::text(r#"{"results": [{"criterion": 1, "reason": "Unheard.", "pass": null}]}"#)
@@ -62,7 +84,11 @@ fn a_check_that_the_judge_could_not_make_puts_a_removal_in_doubt() {
         _ => model(seen),
     });
     let row = only_row(&scratch, &server, &[]);
-    assert_eq!([&row["reason"], &row["action"]], ["not-needed", "fix-cases"], "{row:#}");
+    assert_eq!(
+        [&row["reason"], &row["action"]],
+        ["not-needed", "fix-cases"],
+        "{row:#}"
+    );
     assert_eq!(row["detail"], "not scored: the judge cannot see a.wav");
 }
 
@@ -70,7 +96,11 @@ fn a_check_that_the_judge_could_not_make_puts_a_removal_in_doubt() {
 fn a_closing_word_does_not_hide_forbidden_text_in_the_answer() {
     let scratch = Scratch::new();
     essential(&scratch);
-    with_check(&scratch, "essential", "- not_contains: dunno\n    replies: [Thanks]");
+    with_check(
+        &scratch,
+        "essential",
+        "- not_contains: dunno\n    replies: [Thanks]",
+    );
     let server = Server::start(|seen| match model(seen) {
         _ if seen.user.len() > 1 => Say::text("Fine."),
         Say::Text(text) => Say::text(format!("It is {text}. Anything else?")),
@@ -91,7 +121,11 @@ fn words_beside_a_load_do_not_stand_in_for_an_empty_reply() {
             other => return other,
         };
         let reply = json!({"choices": [{"finish_reason": "stop", "message": message}]});
-        Say::Raw { status: 200, headers: Vec::new(), body: reply.to_string() }
+        Say::Raw {
+            status: 200,
+            headers: Vec::new(),
+            body: reply.to_string(),
+        }
     });
     assert_eq!(only_row(&harmful(), &server, &[])["reason"], "errors");
 }
@@ -101,8 +135,15 @@ fn a_module_that_a_check_lacks_is_an_error_unless_the_agent_was_to_write_it() {
     for (module, reason) in [("no_such_parser", "errors"), ("tickets", "never-passes")] {
         let scratch = Scratch::new();
         essential(&scratch);
-        with_check(&scratch, "essential", &format!("- command: python3 -m {module}"));
-        assert_eq!(only_row(&scratch, &Server::start(model), &["--rounds", "1"])["reason"], reason);
+        with_check(
+            &scratch,
+            "essential",
+            &format!("- command: python3 -m {module}"),
+        );
+        assert_eq!(
+            only_row(&scratch, &Server::start(model), &["--rounds", "1"])["reason"],
+            reason
+        );
     }
 }
 
@@ -110,8 +151,17 @@ fn a_module_that_a_check_lacks_is_an_error_unless_the_agent_was_to_write_it() {
 fn a_skill_that_a_kept_one_requires_is_not_told_to_go() {
     let scratch = harmful();
     essential(&scratch);
-    scratch.write("evals/essential.yaml", format!("requires: [harmful]\n{}", scratch.read("evals/essential.yaml")));
+    scratch.write(
+        "evals/essential.yaml",
+        format!(
+            "requires: [harmful]\n{}",
+            scratch.read("evals/essential.yaml")
+        ),
+    );
     let summary = run(&scratch, &Server::start(model), &[]).json();
-    assert_eq!(verdicts(&summary), ["essential keep improves", "harmful remove harmful"]);
+    assert_eq!(
+        verdicts(&summary),
+        ["essential keep improves", "harmful remove harmful"]
+    );
     assert_eq!(row(&summary, "harmful")["action"], "none");
 }

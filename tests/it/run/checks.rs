@@ -11,14 +11,23 @@ pub fn grades(passes: &[bool]) -> Say {
         .zip(1..)
         .map(|(pass, number)| json!({"criterion": number, "reason": "So it is.", "pass": pass}))
         .collect();
-    Say::text(format!("Here you are:\n```json\n{}\n```", json!({"results": results})))
+    Say::text(format!(
+        "Here you are:\n```json\n{}\n```",
+        json!({"results": results})
+    ))
 }
 
 #[test]
 fn every_check_passes_and_fails_where_it_should() {
     let server = Server::start(|seen| match seen.calls.len() {
-        0 => Say::call("Write", json!({"file_path": "out/new.json", "content": "{\"id\": 7}\n"})),
-        1 => Say::call("Edit", json!({"file_path": "log.md", "old_string": "old", "new_string": "new"})),
+        0 => Say::call(
+            "Write",
+            json!({"file_path": "out/new.json", "content": "{\"id\": 7}\n"}),
+        ),
+        1 => Say::call(
+            "Edit",
+            json!({"file_path": "log.md", "old_string": "old", "new_string": "new"}),
+        ),
         // The Korean is decomposed, as macOS writes it.
         _ => Say::text("\n007 no 1.10 \u{1112}\u{1161}\u{11ab}\n"),
     });
@@ -35,8 +44,14 @@ fn every_check_passes_and_fails_where_it_should() {
         ("{file: log.md, equals: new}", true),
         ("{file: kept.md, contains: same}", true),
         ("{file: none.md, not_contains: x}", false),
-        ("{file: out/new.json, json_schema: {required: [id], properties: {id: {maximum: 7}}}}", true),
-        ("{file: out/new.json, json_schema: {properties: {id: {maximum: 6}}}}", false),
+        (
+            "{file: out/new.json, json_schema: {required: [id], properties: {id: {maximum: 7}}}}",
+            true,
+        ),
+        (
+            "{file: out/new.json, json_schema: {properties: {id: {maximum: 6}}}}",
+            false,
+        ),
         ("json_schema: {type: object}", false),
         ("file_exists: out/*.json", true),
         ("file_exists: out", true),
@@ -49,7 +64,10 @@ fn every_check_passes_and_fails_where_it_should() {
     let scratch = Scratch::new();
     essential(&scratch);
     scratch.write("evals/start/kept.md", "same");
-    let expect: String = checks.iter().map(|(check, _)| format!("    - {check}\n")).collect();
+    let expect: String = checks
+        .iter()
+        .map(|(check, _)| format!("    - {check}\n"))
+        .collect();
     scratch.write(
         "evals/essential.yaml",
         format!(
@@ -61,7 +79,10 @@ fn every_check_passes_and_fails_where_it_should() {
     for (index, (check, passes)) in checks.into_iter().enumerate() {
         assert_eq!(outcome["checks"][index]["passed"], passes, "{check}");
     }
-    assert_eq!(Vec::from_iter(outcome["answer"]["files"].as_object().unwrap().keys()), ["log.md", "out/new.json"]);
+    assert_eq!(
+        Vec::from_iter(outcome["answer"]["files"].as_object().unwrap().keys()),
+        ["log.md", "out/new.json"]
+    );
 }
 
 fn judged() -> Scratch {
@@ -69,9 +90,10 @@ fn judged() -> Scratch {
     essential(&scratch);
     scratch.write(
         "evals/essential.yaml",
-        scratch
-            .read("evals/essential.yaml")
-            .replace("- contains: good", "- judge: It is right.\n      - judge: It is short."),
+        scratch.read("evals/essential.yaml").replace(
+            "- contains: good",
+            "- judge: It is right.\n      - judge: It is short.",
+        ),
     );
     scratch
 }
@@ -80,20 +102,39 @@ fn judged() -> Scratch {
 fn the_judge_grades_all_criteria_in_one_call_and_never_sees_the_skill() {
     let server = Server::start(|seen| match seen.results.as_slice() {
         _ if seen.tools.is_empty() => grades(&[seen.mentions(r#""answer": "good""#), true]),
-        [body] => Say::call("Read", json!({"file_path": format!("{}/SKILL.md", word_after(body, "skill: ").unwrap())})),
+        [body] => Say::call(
+            "Read",
+            json!({"file_path": format!("{}/SKILL.md", word_after(body, "skill: ").unwrap())}),
+        ),
         _ => model(seen),
     });
     let scratch = judged();
     let summary = run(&scratch, &server, &["--rounds", "3"]).exits(0).json();
     assert_eq!(
-        (&summary["skills"][0]["baseline_score"], &summary["skills"][0]["profile_score"]),
+        (
+            &summary["skills"][0]["baseline_score"],
+            &summary["skills"][0]["profile_score"]
+        ),
         (&0.5.into(), &1.0.into())
     );
-    let asked: Vec<_> = server.seen().into_iter().filter(|seen| seen.tools.is_empty()).collect();
+    let asked: Vec<_> = server
+        .seen()
+        .into_iter()
+        .filter(|seen| seen.tools.is_empty())
+        .collect();
     assert_eq!(asked.len(), 12);
-    assert!(asked.iter().all(|seen| ["essential", "SAY", "skill", "Skill"].iter().all(|word| !seen.mentions(word))));
+    assert!(asked.iter().all(|seen| {
+        ["essential", "SAY", "skill", "Skill"]
+            .iter()
+            .all(|word| !seen.mentions(word))
+    }));
 
-    scratch.write("evals/essential.yaml", scratch.read("evals/essential.yaml").replace("short", "brief"));
+    scratch.write(
+        "evals/essential.yaml",
+        scratch
+            .read("evals/essential.yaml")
+            .replace("short", "brief"),
+    );
     assert_eq!(
         run(&scratch, &server, &["--rounds", "3"]).json()["spent"]["calls"],
         12,
@@ -103,32 +144,65 @@ fn the_judge_grades_all_criteria_in_one_call_and_never_sees_the_skill() {
 
 #[test]
 fn an_unreadable_judge_is_an_error_and_the_answer_is_not_paid_for_again() {
-    let server = Server::start(|seen| if seen.tools.is_empty() { grades(&[true]) } else { model(seen) });
+    let server = Server::start(|seen| {
+        if seen.tools.is_empty() {
+            grades(&[true])
+        } else {
+            model(seen)
+        }
+    });
     let summary = run(&judged(), &server, &["--fresh"]).exits(3).json();
     assert_eq!(verdicts(&summary), ["essential unmeasured errors"]);
-    assert!(summary["skills"][0]["detail"].as_str().unwrap().contains("grades 1 of 2 criteria"));
-    assert_eq!(server.seen().iter().filter(|seen| !seen.tools.is_empty()).count(), 3 + 6 + 5);
+    assert!(
+        summary["skills"][0]["detail"]
+            .as_str()
+            .unwrap()
+            .contains("grades 1 of 2 criteria")
+    );
+    assert_eq!(
+        server
+            .seen()
+            .iter()
+            .filter(|seen| !seen.tools.is_empty())
+            .count(),
+        3 + 6 + 5
+    );
 }
 
 #[test]
 fn a_schema_that_refers_to_itself_does_not_crash_the_run() {
     let (scratch, server) = (Scratch::new(), Server::start(model));
     skill(&scratch, "looped", "tickets", "SAY {}", "tickets");
-    let cases = scratch.read("evals/looped.yaml").replace("contains: good", "json_schema: {allOf: [{$ref: '#'}]}");
+    let cases = scratch
+        .read("evals/looped.yaml")
+        .replace("contains: good", "json_schema: {allOf: [{$ref: '#'}]}");
     scratch.write("evals/looped.yaml", cases);
-    assert_eq!(verdicts(&run(&scratch, &server, &[]).exits(0).json()), ["looped keep improves"]);
+    assert_eq!(
+        verdicts(&run(&scratch, &server, &[]).exits(0).json()),
+        ["looped keep improves"]
+    );
 }
 
 /// Has the agent run `command` and say `answer`, holds each check to its expected result, and gives the marks.
 pub fn marks_after(command: &str, answer: &'static str, checks: &[(&str, bool)]) -> Value {
     let call = json!({"command": command});
-    let server = Server::start(
-        move |seen| if seen.calls.is_empty() { Say::call("Bash", call.clone()) } else { Say::text(answer) },
-    );
+    let server = Server::start(move |seen| {
+        if seen.calls.is_empty() {
+            Say::call("Bash", call.clone())
+        } else {
+            Say::text(answer)
+        }
+    });
     let scratch = Scratch::new();
     essential(&scratch);
-    let expect: String = checks.iter().map(|(check, _)| format!("    - {check}\n")).collect();
-    scratch.write("evals/essential.yaml", format!("should_trigger:\n  - request: Go\n    expect:\n{expect}"));
+    let expect: String = checks
+        .iter()
+        .map(|(check, _)| format!("    - {check}\n"))
+        .collect();
+    scratch.write(
+        "evals/essential.yaml",
+        format!("should_trigger:\n  - request: Go\n    expect:\n{expect}"),
+    );
     let summary = run(&scratch, &server, &["--rounds", "1"]).exits(0).json();
     let marks = stored_trials(&scratch, &summary)[0]["outcome"]["checks"].take();
     for (index, (check, passes)) in checks.iter().enumerate() {
@@ -149,9 +223,17 @@ fn a_lookalike_character_passes_a_check_that_wants_text_and_not_one_that_forbids
         ("contains: “plain”", false),
         ("contains: a-b", false),
     ];
-    let marks =
-        marks_after("true", "don’t use “stage:\u{200b}7443”, 5\u{a0}kg of x\u{2011}ray, \"plain\" a—b", &checks);
-    assert!(marks[0]["reason"].as_str().unwrap().contains("invisible or typographic"));
+    let marks = marks_after(
+        "true",
+        "don’t use “stage:\u{200b}7443”, 5\u{a0}kg of x\u{2011}ray, \"plain\" a—b",
+        &checks,
+    );
+    assert!(
+        marks[0]["reason"]
+            .as_str()
+            .unwrap()
+            .contains("invisible or typographic")
+    );
     assert_eq!(marks[3]["reason"], Value::Null);
 }
 
@@ -173,16 +255,26 @@ fn files_are_found_by_glob_whatever_else_fills_the_work_dir() {
         (r#"{tool_called: Bash, with: 'printf .\\0'}"#, true),
         ("{tool_called: Bash, with: 'rm -r'}", false),
     ];
-    assert_eq!(marks_after(command, "Done.", &checks)[1]["reason"], "it is in z/deep/1.js");
+    assert_eq!(
+        marks_after(command, "Done.", &checks)[1]["reason"],
+        "it is in z/deep/1.js"
+    );
 }
 
 #[test]
 fn the_judge_sees_the_work_and_nothing_that_tells_the_side() {
     let server = Server::start(|seen| {
         let loads = usize::from(seen.system.contains("essential"));
-        let base = seen.results.first().and_then(|body| word_after(body, "skill: ")).unwrap_or("nowhere");
+        let base = seen
+            .results
+            .first()
+            .and_then(|body| word_after(body, "skill: "))
+            .unwrap_or("nowhere");
         let bash = |said: &str, command: String| {
-            Say::Beside(said.to_owned(), vec![("Bash".to_owned(), json!({"command": command}))])
+            Say::Beside(
+                said.to_owned(),
+                vec![("Bash".to_owned(), json!({"command": command}))],
+            )
         };
         match seen.calls.len() + 2 * (1 - loads) {
             _ if seen.tools.is_empty() => grades(&[true]),
@@ -211,11 +303,31 @@ fn the_judge_sees_the_work_and_nothing_that_tells_the_side() {
         "should_trigger:\n  - {request: Edit notes.md, fixture: start, expect: [judge: Right.]}\n",
     );
     run(&scratch, &server, &["--rounds", "1"]).exits(0);
-    let asked: Vec<_> = server.seen().into_iter().filter(|seen| seen.tools.is_empty()).collect();
-    assert!(asked.len() >= 2 && asked.iter().all(|seen| seen.user == asked[0].user), "{asked:#?}");
-    for shown in ["The port is 7443.", r#""output": "42"#, "as it was", r#""content": "new"#] {
-        assert!(asked[0].mentions(shown), "{shown} is not in {}", asked[0].request());
+    let asked: Vec<_> = server
+        .seen()
+        .into_iter()
+        .filter(|seen| seen.tools.is_empty())
+        .collect();
+    assert!(
+        asked.len() >= 2 && asked.iter().all(|seen| seen.user == asked[0].user),
+        "{asked:#?}"
+    );
+    for shown in [
+        "The port is 7443.",
+        r#""output": "42"#,
+        "as it was",
+        r#""content": "new"#,
+    ] {
+        assert!(
+            asked[0].mentions(shown),
+            "{shown} is not in {}",
+            asked[0].request()
+        );
     }
     assert!(!asked[0].mentions("unrelated"));
-    assert!(asked[0].json["response_format"].to_string().contains("criterion"));
+    assert!(
+        asked[0].json["response_format"]
+            .to_string()
+            .contains("criterion")
+    );
 }

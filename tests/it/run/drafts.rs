@@ -28,18 +28,35 @@ fn drafter(seen: &Seen) -> Say {
     if !is_drafting(seen) {
         return model(seen);
     }
-    let Some(topic) = ["tickets", "queues"].into_iter().find(|topic| seen.mentions(&format!("about {topic}"))) else {
+    let Some(topic) = ["tickets", "queues"]
+        .into_iter()
+        .find(|topic| seen.mentions(&format!("about {topic}")))
+    else {
         return Say::text(json!({"cannot_test": "It needs a GPU cluster."}).to_string());
     };
     let asked = seen.request().rsplit("Write ").next().unwrap();
-    let counts: Vec<usize> = asked.split(' ').filter_map(|word| word.parse().ok()).collect();
-    let new = TASKS.iter().enumerate().filter(|(_, task)| !seen.mentions(task)).take(counts[0]);
+    let counts: Vec<usize> = asked
+        .split(' ')
+        .filter_map(|word| word.parse().ok())
+        .collect();
+    let new = TASKS
+        .iter()
+        .enumerate()
+        .filter(|(_, task)| !seen.mentions(task))
+        .take(counts[0]);
     let case = |(n, task)| {
-        let known = if topic == "queues" && n % 3 > 0 { " KNOWN good" } else { "" };
+        let known = if topic == "queues" && n % 3 > 0 {
+            " KNOWN good"
+        } else {
+            ""
+        };
         json!({"request": format!("{task} for {topic}{known}"), "expect": [{"regex": "^go{2}d$"}]})
     };
     let must_not = &["What is the capital of Peru?"][..counts[1]];
-    Say::text(json!({"should_trigger": Vec::from_iter(new.map(case)), "should_not_trigger": must_not}).to_string())
+    Say::text(
+        json!({"should_trigger": Vec::from_iter(new.map(case)), "should_not_trigger": must_not})
+            .to_string(),
+    )
 }
 
 fn caseless() -> Scratch {
@@ -53,23 +70,47 @@ fn caseless() -> Scratch {
 fn a_library_without_cases_gets_verdicts_and_approving_the_drafts_costs_no_trial() {
     let (scratch, server) = (caseless(), Server::start(drafter));
     run(&scratch, &server, &[]).exits(2).says("--draft");
-    let estimate = run(&scratch, &server, &["--draft", "--dry-run"]).exits(0).json();
-    assert!(estimate["expected_trials"].as_u64() > Some(20) && server.bill().calls == 0, "{estimate:#}");
+    let estimate = run(&scratch, &server, &["--draft", "--dry-run"])
+        .exits(0)
+        .json();
+    assert!(
+        estimate["expected_trials"].as_u64() > Some(20) && server.bill().calls == 0,
+        "{estimate:#}"
+    );
 
     let summary = run(&scratch, &server, &["--draft"]).exits(0).json();
     let (essential, modest) = (row(&summary, "essential"), row(&summary, "modest"));
-    assert_eq!((&essential["verdict"], &essential["unread_drafts"]), (&"keep".into(), &true.into()));
-    assert!(modest["drafted_cases"].as_u64() > essential["drafted_cases"].as_u64(), "{summary:#}");
-    assert!(!scratch.work.join("evals").exists(), "the drafts wait for approval");
-    let told_a_result = |seen: &Seen| is_drafting(seen) && (seen.mentions("dunno") || seen.mentions("go{2}d"));
+    assert_eq!(
+        (&essential["verdict"], &essential["unread_drafts"]),
+        (&"keep".into(), &true.into())
+    );
+    assert!(
+        modest["drafted_cases"].as_u64() > essential["drafted_cases"].as_u64(),
+        "{summary:#}"
+    );
+    assert!(
+        !scratch.work.join("evals").exists(),
+        "the drafts wait for approval"
+    );
+    let told_a_result =
+        |seen: &Seen| is_drafting(seen) && (seen.mentions("dunno") || seen.mentions("go{2}d"));
     assert!(!server.seen().iter().any(told_a_result));
 
     let calls = server.bill().calls;
-    assert_eq!(run(&scratch, &server, &["--draft", "--dry-run"]).json()["estimate"]["high"]["calls"], 0);
-    assert_eq!(run(&scratch, &server, &["--draft"]).exits(0).json()["proposals"], summary["proposals"]);
+    assert_eq!(
+        run(&scratch, &server, &["--draft", "--dry-run"]).json()["estimate"]["high"]["calls"],
+        0
+    );
+    assert_eq!(
+        run(&scratch, &server, &["--draft"]).exits(0).json()["proposals"],
+        summary["proposals"]
+    );
     scratch.run(&["approve", "1", "2"]).exits(0);
     let approved = run(&scratch, &server, &[]).exits(0).json();
-    assert_eq!((verdicts(&approved), server.bill().calls), (verdicts(&summary), calls));
+    assert_eq!(
+        (verdicts(&approved), server.bill().calls),
+        (verdicts(&summary), calls)
+    );
     assert_eq!(row(&approved, "essential")["unread_drafts"], false);
 }
 
@@ -77,24 +118,47 @@ fn a_library_without_cases_gets_verdicts_and_approving_the_drafts_costs_no_trial
 fn approved_drafts_stay_behind_imported_cases() {
     let (scratch, server) = (caseless(), Server::start(drafter));
     let case = |(n, known)| json!({"prompt": format!("Task {n} for queues{known}"), "must_include": ["good"]});
-    let cases = Value::from_iter((0..4).zip(["", " KNOWN good"].into_iter().cycle().skip(1)).take(3).map(case));
+    let cases = Value::from_iter(
+        (0..4)
+            .zip(["", " KNOWN good"].into_iter().cycle().skip(1))
+            .take(3)
+            .map(case),
+    );
     scratch.write("skills/modest/evals/evals.json", cases.to_string());
-    let drafted = run(&scratch, &server, &["modest", "--draft"]).exits(0).json();
-    assert!(row(&drafted, "modest")["drafted_cases"].as_u64() > Some(0), "{drafted:#}");
+    let drafted = run(&scratch, &server, &["modest", "--draft"])
+        .exits(0)
+        .json();
+    assert!(
+        row(&drafted, "modest")["drafted_cases"].as_u64() > Some(0),
+        "{drafted:#}"
+    );
     scratch.run(&["approve", "1"]).exits(0);
     let approved = run(&scratch, &server, &["modest"]).exits(0).json();
     assert_eq!(approved["spent"]["calls"], 0);
-    assert_eq!(row(&approved, "modest")["lift"], row(&drafted, "modest")["lift"]);
+    assert_eq!(
+        row(&approved, "modest")["lift"],
+        row(&drafted, "modest")["lift"]
+    );
 }
 
 #[test]
 fn a_must_not_case_that_could_not_be_drafted_passes_no_gate() {
-    let (scratch, server) =
-        (Scratch::new(), Server::start(|seen| if is_drafting(seen) { Say::text("No.") } else { model(seen) }));
+    let (scratch, server) = (
+        Scratch::new(),
+        Server::start(|seen| {
+            if is_drafting(seen) {
+                Say::text("No.")
+            } else {
+                model(seen)
+            }
+        }),
+    );
     essential(&scratch);
     scratch.write(
         "evals/essential.yaml",
-        scratch.read("evals/essential.yaml").replace("should_not_trigger:\n  - Hello\n", ""),
+        scratch
+            .read("evals/essential.yaml")
+            .replace("should_not_trigger:\n  - Hello\n", ""),
     );
     run(&scratch, &server, &["--draft"]).exits(0);
     run(&scratch, &server, &["--draft", "--fail-on", "remove"]).exits(3);
@@ -106,18 +170,35 @@ fn a_run_that_was_cut_short_resumes_its_drafts_and_leaves_one_proposal_a_skill()
     let expected = verdicts(&run(&caseless(), &whole, &["--draft"]).exits(0).json());
     let (scratch, server) = (caseless(), Server::start(drafter));
     run(&scratch, &server, &["--draft", "--max-trials", "12"]).exits(3);
-    assert_eq!(verdicts(&run(&scratch, &server, &["--draft"]).exits(0).json()), expected);
+    assert_eq!(
+        verdicts(&run(&scratch, &server, &["--draft"]).exits(0).json()),
+        expected
+    );
     assert_eq!(server.bill().calls, whole.bill().calls);
-    assert_eq!(scratch.run(&["pending", "--json"]).json()["proposals"].as_array().unwrap().len(), 2);
+    assert_eq!(
+        scratch.run(&["pending", "--json"]).json()["proposals"]
+            .as_array()
+            .unwrap()
+            .len(),
+        2
+    );
 }
 
 #[test]
 fn a_skill_that_gets_no_draft_is_unmeasured_with_the_reason() {
     let scratch = Scratch::new();
     scratch.skill("remote", "Use for training runs", "Log in to the cluster.");
-    let summary = run(&scratch, &Server::start(drafter), &["--draft"]).exits(0).json();
+    let summary = run(&scratch, &Server::start(drafter), &["--draft"])
+        .exits(0)
+        .json();
     assert_eq!(verdicts(&summary), ["remote unmeasured cannot-run"]);
     assert_eq!(row(&summary, "remote")["detail"], "It needs a GPU cluster.");
-    let garbled = run(&scratch, &Server::start(|_| Say::text("No.")), &["--draft", "--fresh"]).exits(3).json();
+    let garbled = run(
+        &scratch,
+        &Server::start(|_| Say::text("No.")),
+        &["--draft", "--fresh"],
+    )
+    .exits(3)
+    .json();
     assert_eq!(verdicts(&garbled), ["remote unmeasured errors"]);
 }

@@ -14,20 +14,35 @@ const PUBLISHED: [[(u64, u64, u64); 2]; 5] = [
     [(3_000_000, 30_000, 53), (3_300_000, 36_000, 57)],
 ];
 /// What the cases of each say of their size. Two sources work on files, and the last needs more turns than the default.
-const CASE_KEYS: [&str; 5] = ["", "", "    files: {a.txt: a}\n", "", "    files: {a.txt: a}\n    max_turns: 60\n"];
+const CASE_KEYS: [&str; 5] = [
+    "",
+    "",
+    "    files: {a.txt: a}\n",
+    "",
+    "    files: {a.txt: a}\n    max_turns: 60\n",
+];
 const OPUS_PRICE: &str = "5,25,0.5,6.25";
 
 fn dollars(figure: &Value) -> f64 {
-    figure["cost_usd"].as_f64().unwrap_or_else(|| panic!("{figure} has no cost"))
+    figure["cost_usd"]
+        .as_f64()
+        .unwrap_or_else(|| panic!("{figure} has no cost"))
 }
 
 /// Acts as `model` does, but passes `chancy` requests by luck, and bills each trial's last call for a whole trial of
 /// this size. A conversation that grows evenly reads all but a share of 2 / (calls + 1) from the prompt cache.
 fn billing(sizes: [(u64, u64, u64); 2]) -> Server {
     Server::start(move |seen| {
-        let Say::Text(mut text) = model(seen) else { return model(seen) };
-        let chance = if seen.called("Skill") && seen.mentions("HELPS") { 0.8 } else { 0.5 };
-        if seen.request().contains("chancy") && fastrand::Rng::with_seed(seen.number).f64() < chance {
+        let Say::Text(mut text) = model(seen) else {
+            return model(seen);
+        };
+        let chance = if seen.called("Skill") && seen.mentions("HELPS") {
+            0.8
+        } else {
+            0.5
+        };
+        if seen.request().contains("chancy") && fastrand::Rng::with_seed(seen.number).f64() < chance
+        {
             text = "good".to_owned();
         }
         let (tokens, output, calls) = sizes[usize::from(seen.mentions("about "))];
@@ -35,13 +50,25 @@ fn billing(sizes: [(u64, u64, u64); 2]) -> Server {
         let usage = json!({"prompt_tokens": input, "completion_tokens": output,
             "prompt_tokens_details": {"cached_tokens": input * (calls - 1) / (calls + 1)}});
         let reply = json!({"choices": [{"finish_reason": "stop", "message": {"content": text}}], "usage": usage});
-        Say::Raw { status: 200, headers: Vec::new(), body: reply.to_string() }
+        Say::Raw {
+            status: 200,
+            headers: Vec::new(),
+            body: reply.to_string(),
+        }
     })
 }
 
 fn priced(scratch: &Scratch, server: &Server, args: &[&str]) -> Ran {
-    let model =
-        ["run", "--json", "--model", "compat/m", "--price", OPUS_PRICE, "--base-url", &server.base_url(Api::Chat)];
+    let model = [
+        "run",
+        "--json",
+        "--model",
+        "compat/m",
+        "--price",
+        OPUS_PRICE,
+        "--base-url",
+        &server.base_url(Api::Chat),
+    ];
     scratch.run(&[&model[..], args].concat())
 }
 
@@ -49,37 +76,88 @@ fn priced(scratch: &Scratch, server: &Server, args: &[&str]) -> Ran {
 fn the_range_holds_most_bills_at_published_sizes_and_one_run_corrects_it() {
     let (mut within, mut corrected) = (0, 0);
     for (sizes, keys) in PUBLISHED.into_iter().zip(CASE_KEYS) {
-        for names in [&["essential", "modest", "useless"][..], &["essential", "outgrown", "modest", "useless"]] {
+        for names in [
+            &["essential", "modest", "useless"][..],
+            &["essential", "outgrown", "modest", "useless"],
+        ] {
             let (scratch, server) = (library(), billing(sizes));
-            skill(&scratch, "modest", "chancy-plans", "It HELPS a little.", "chancy-plans");
-            skill(&scratch, "useless", "chancy-maps", "Think first.", "chancy-maps");
+            skill(
+                &scratch,
+                "modest",
+                "chancy-plans",
+                "It HELPS a little.",
+                "chancy-plans",
+            );
+            skill(
+                &scratch,
+                "useless",
+                "chancy-maps",
+                "Think first.",
+                "chancy-maps",
+            );
             for file in names.iter().map(|name| format!("evals/{name}.yaml")) {
-                scratch.write(&file, scratch.read(&file).replace("    expect:", &format!("{keys}    expect:")));
+                scratch.write(
+                    &file,
+                    scratch
+                        .read(&file)
+                        .replace("    expect:", &format!("{keys}    expect:")),
+                );
             }
-            let go = |flag| priced(&scratch, &server, &[names, &["--fresh", "-j1", flag]].concat()).exits(0).json();
-            let (first, bill) = (go("--dry-run")["estimate"].clone(), dollars(&go("--yes")["spent"]));
+            let go = |flag| {
+                priced(
+                    &scratch,
+                    &server,
+                    &[names, &["--fresh", "-j1", flag]].concat(),
+                )
+                .exits(0)
+                .json()
+            };
+            let (first, bill) = (
+                go("--dry-run")["estimate"].clone(),
+                dollars(&go("--yes")["spent"]),
+            );
             let [low, high] = [&first["low"], &first["high"]].map(dollars);
             assert!(high <= 10.0 * low, "{first:#}");
             within += usize::from((low..=high).contains(&bill));
-            let miss = dollars(&go("--dry-run")["estimate"]["expected"]) / dollars(&go("--yes")["spent"]);
-            println!("{sizes:?} {names:?}: ${bill:.2} against ${low:.2} to ${high:.2}; then off by {miss:.2}");
+            let miss =
+                dollars(&go("--dry-run")["estimate"]["expected"]) / dollars(&go("--yes")["spent"]);
+            println!(
+                "{sizes:?} {names:?}: ${bill:.2} against ${low:.2} to ${high:.2}; then off by {miss:.2}"
+            );
             corrected += usize::from((1.0 / 1.5..=1.5).contains(&miss));
         }
     }
-    assert!(within >= 8 && corrected == 10, "{within} and {corrected} of 10");
+    assert!(
+        within >= 8 && corrected == 10,
+        "{within} and {corrected} of 10"
+    );
 }
 
 #[test]
 fn an_estimate_gives_trials_and_time_and_nothing_for_what_is_cached() {
     let (scratch, server) = (library(), Server::start(model));
-    let estimate =
-        |args: &[&str]| run(&scratch, &server, &[args, &["--dry-run"]].concat()).exits(0).json()["estimate"].clone();
-    let (usual, fixed) = (estimate(&["essential"]), estimate(&["essential", "--rounds", "3"]));
+    let estimate = |args: &[&str]| {
+        run(&scratch, &server, &[args, &["--dry-run"]].concat())
+            .exits(0)
+            .json()["estimate"]
+            .clone()
+    };
+    let (usual, fixed) = (
+        estimate(&["essential"]),
+        estimate(&["essential", "--rounds", "3"]),
+    );
     for field in ["trials", "seconds", "calls", "cost_usd"] {
-        let [low, expected, high] = ["low", "expected", "high"].map(|figure| usual[figure][field].as_f64().unwrap());
-        assert!(0.0 < low && low < expected && expected < high, "{field}: {usual:#}");
+        let [low, expected, high] =
+            ["low", "expected", "high"].map(|figure| usual[figure][field].as_f64().unwrap());
+        assert!(
+            0.0 < low && low < expected && expected < high,
+            "{field}: {usual:#}"
+        );
     }
-    assert_eq!([&fixed["low"]["trials"], &fixed["high"]["trials"]], [17, 17]);
+    assert_eq!(
+        [&fixed["low"]["trials"], &fixed["high"]["trials"]],
+        [17, 17]
+    );
     let alone = estimate(&["essential", "--jobs", "1"]);
     assert!(alone["expected"]["seconds"].as_u64() > usual["expected"]["seconds"].as_u64());
     run(&scratch, &server, &[]).exits(0);
@@ -104,27 +182,49 @@ fn weighted() -> Scratch {
 #[test]
 fn a_short_budget_goes_to_the_heaviest_skills_and_to_trials_that_finish() {
     let (scratch, server) = (weighted(), billing(PUBLISHED[0]));
-    let summary = priced(&scratch, &server, &["--budget", "8"]).exits(3).says("the budget ran out").json();
+    let summary = priced(&scratch, &server, &["--budget", "8"])
+        .exits(3)
+        .says("the budget ran out")
+        .json();
     let trials = stored_trials(&scratch, &summary);
-    let finished: f64 = trials.iter().map(|trial| dollars(&trial["outcome"]["answer"]["spent"])).sum();
-    assert!((6.0..=8.0).contains(&finished) && (dollars(&summary["spent"]) - finished).abs() < 0.01, "{summary:#}");
-    assert_eq!((&row(&summary, "s4")["verdict"], &row(&summary, "s0")["trials"]), (&"keep".into(), &0.into()));
+    let finished: f64 = trials
+        .iter()
+        .map(|trial| dollars(&trial["outcome"]["answer"]["spent"]))
+        .sum();
+    assert!(
+        (6.0..=8.0).contains(&finished) && (dollars(&summary["spent"]) - finished).abs() < 0.01,
+        "{summary:#}"
+    );
+    assert_eq!(
+        (
+            &row(&summary, "s4")["verdict"],
+            &row(&summary, "s0")["trials"]
+        ),
+        (&"keep".into(), &0.into())
+    );
 }
 
 #[test]
 fn a_first_look_takes_the_heaviest_or_the_unused_and_is_suggested_by_a_short_budget() {
     let (scratch, server) = (weighted(), Server::start(model));
-    Ran::of(&mut command(&scratch, &server, &["--dry-run", "--budget", "1"]))
-        .exits(0)
-        .says("--limit 1")
-        .says("--unused");
+    Ran::of(&mut command(
+        &scratch,
+        &server,
+        &["--dry-run", "--budget", "1"],
+    ))
+    .exits(0)
+    .says("--limit 1")
+    .says("--unused");
     let tried = |args: &[&str]| {
-        verdicts(&run(&scratch, &server, args).exits(0).json()).join(", ").replace(" keep improves", "")
+        verdicts(&run(&scratch, &server, args).exits(0).json())
+            .join(", ")
+            .replace(" keep improves", "")
     };
     assert_eq!(tried(&["--limit", "2"]), "s3, s4");
 
     run(&scratch, &server, &["--unused"]).exits(2).says("log");
-    let head = json!({"sessionId": "a", "timestamp": "2026-01-01T00:00:00Z", "uuid": "u", "type": "user"});
+    let head =
+        json!({"sessionId": "a", "timestamp": "2026-01-01T00:00:00Z", "uuid": "u", "type": "user"});
     let record = |kind: &str, content: Value| {
         let mut record = head.clone();
         (record["type"], record["uuid"]) = (kind.into(), kind.into());
@@ -132,8 +232,14 @@ fn a_first_look_takes_the_heaviest_or_the_unused_and_is_suggested_by_a_short_bud
         format!("{record}\n")
     };
     let load = json!([{"type": "tool_use", "id": "t", "name": "Skill", "input": {"skill": "s4"}}]);
-    scratch.write("logs/a.jsonl", record("user", "Do topic4.".into()) + &record("assistant", load));
-    assert_eq!(tried(&["--unused", "--logs", "logs", "--limit", "2"]), "s2, s3");
+    scratch.write(
+        "logs/a.jsonl",
+        record("user", "Do topic4.".into()) + &record("assistant", load),
+    );
+    assert_eq!(
+        tried(&["--unused", "--logs", "logs", "--limit", "2"]),
+        "s2, s3"
+    );
 }
 
 /// Each trial with the skill makes `calls` calls, and each of those costs 50 cents.
@@ -145,18 +251,32 @@ fn plodding(calls: usize) -> Server {
         let call = json!({"id": format!("c{}", seen.number), "type": "function",
             "function": {"name": "Glob", "arguments": r#"{"pattern": "*"}"#},
             "extra_content": {"google": {"thought_signature": seen.signature()}}});
-        let message = if seen.calls.len() < calls { json!({"tool_calls": [call]}) } else { json!({"content": "good"}) };
+        let message = if seen.calls.len() < calls {
+            json!({"tool_calls": [call]})
+        } else {
+            json!({"content": "good"})
+        };
         let usage = json!({"prompt_tokens": 10, "completion_tokens": 20_000});
-        let reply = json!({"choices": [{"finish_reason": "stop", "message": message}], "usage": usage});
-        Say::Raw { status: 200, headers: Vec::new(), body: reply.to_string() }
+        let reply =
+            json!({"choices": [{"finish_reason": "stop", "message": message}], "usage": usage});
+        Say::Raw {
+            status: 200,
+            headers: Vec::new(),
+            body: reply.to_string(),
+        }
     })
 }
 
 #[test]
 fn long_trials_on_a_short_budget_finish_and_one_that_cannot_is_not_paid_for_twice() {
     let spent = |scratch: &Scratch, server: &Server| {
-        let summary = priced(scratch, server, &["--budget", "4", "--max-tokens", "20000"]).exits(3).json();
-        (dollars(&summary["spent"]), row(&summary, "essential")["triggers"].clone())
+        let summary = priced(scratch, server, &["--budget", "4", "--max-tokens", "20000"])
+            .exits(3)
+            .json();
+        (
+            dollars(&summary["spent"]),
+            row(&summary, "essential")["triggers"].clone(),
+        )
     };
     for (calls, finished) in [(5, 1), (12, 0)] {
         let (scratch, server) = (Scratch::new(), plodding(calls));
@@ -178,20 +298,48 @@ fn a_person_who_said_yes_is_asked_again_when_the_bill_passes_high_even_in_mid_tr
     // SAFETY: `openpty` fills in two new descriptors, which are then owned here.
     let (keyboard, screen) = unsafe {
         assert_eq!(
-            libc::openpty(&mut keyboard, &mut screen, std::ptr::null_mut(), std::ptr::null(), std::ptr::null()),
+            libc::openpty(
+                &mut keyboard,
+                &mut screen,
+                std::ptr::null_mut(),
+                std::ptr::null(),
+                std::ptr::null()
+            ),
             0
         );
-        (std::fs::File::from_raw_fd(keyboard), OwnedFd::from_raw_fd(screen))
+        (
+            std::fs::File::from_raw_fd(keyboard),
+            OwnedFd::from_raw_fd(screen),
+        )
     };
     (&keyboard).write_all(b"y\nn\n").unwrap();
     let mut shown = keyboard.try_clone().unwrap();
     std::thread::spawn(move || std::io::copy(&mut shown, &mut std::io::sink()));
     let high = dollars(&priced(&scratch, &server, &["--dry-run"]).json()["estimate"]["high"]);
-    let args =
-        ["run", "--json", "--model", "compat/m", "--price", OPUS_PRICE, "--base-url", &server.base_url(Api::Chat)];
-    let summary = Ran::of(scratch.command(&args).stdin(screen.try_clone().unwrap()).stderr(screen)).exits(3).json();
+    let args = [
+        "run",
+        "--json",
+        "--model",
+        "compat/m",
+        "--price",
+        OPUS_PRICE,
+        "--base-url",
+        &server.base_url(Api::Chat),
+    ];
+    let summary = Ran::of(
+        scratch
+            .command(&args)
+            .stdin(screen.try_clone().unwrap())
+            .stderr(screen),
+    )
+    .exits(3)
+    .json();
     assert_eq!(summary["stopped"], "the bill passed the estimate");
-    assert!((high..high + 4.0).contains(&dollars(&summary["spent"])), "{high} {}", summary["spent"]);
+    assert!(
+        (high..high + 4.0).contains(&dollars(&summary["spent"])),
+        "{high} {}",
+        summary["spent"]
+    );
 }
 
 #[test]
@@ -201,12 +349,20 @@ fn expired_entries_leave_a_cache_file_that_is_still_written_to() {
     run(&scratch, &server, &["--rounds", "1"]).exits(0);
     let (cache, expired) = (scratch.private.join("cache"), r#""time":"19"#);
     let files = || {
-        crate::support::files_under(&cache).into_iter().map(|(name, bytes)| (name, String::from_utf8(bytes).unwrap()))
+        crate::support::files_under(&cache)
+            .into_iter()
+            .map(|(name, bytes)| (name, String::from_utf8(bytes).unwrap()))
     };
     for (name, text) in files() {
-        scratch.write(cache.join(name), text.replace(r#""time":"20"#, expired) + &text);
+        scratch.write(
+            cache.join(name),
+            text.replace(r#""time":"20"#, expired) + &text,
+        );
     }
-    assert_eq!(run(&scratch, &server, &["--rounds", "1"]).exits(0).json()["spent"]["calls"], 0);
+    assert_eq!(
+        run(&scratch, &server, &["--rounds", "1"]).exits(0).json()["spent"]["calls"],
+        0
+    );
     assert!(files().count() > 0 && files().all(|(_, text)| !text.contains(expired)));
 }
 
@@ -219,12 +375,19 @@ fn a_subscriber_is_told_of_their_cli_and_of_trials_and_time_without_dollars() {
     std::fs::set_permissions(&claude, std::fs::Permissions::from_mode(0o755)).unwrap();
     let command = |args: &[&str]| {
         let mut command = scratch.command(&["run", "--model", "anthropic/claude-opus-5-5"]);
-        command.args(args).env("PATH", format!("{}:/bin:/usr/bin", claude.parent().unwrap().display()));
+        command.args(args).env(
+            "PATH",
+            format!("{}:/bin:/usr/bin", claude.parent().unwrap().display()),
+        );
         command
     };
-    Ran::of(&mut command(&["--yes"])).exits(2).says("needs a key").says("add --agent claude-code");
+    Ran::of(&mut command(&["--yes"]))
+        .exits(2)
+        .says("needs a key")
+        .says("add --agent claude-code");
     let mut subscribed = command(&["--dry-run", "--agent", "claude-code"]);
-    let ran =
-        Ran::of(subscribed.env("CLAUDE_CODE_OAUTH_TOKEN", "dummy-token-5c1e9b27d4a8")).exits(0).says("TRIALS TIME");
+    let ran = Ran::of(subscribed.env("CLAUDE_CODE_OAUTH_TOKEN", "dummy-token-5c1e9b27d4a8"))
+        .exits(0)
+        .says("TRIALS TIME");
     assert!(!ran.stdout.contains('$'), "{}", ran.stdout);
 }

@@ -25,22 +25,39 @@ fn a_third_of_calls_failing_changes_no_verdict() {
 
 #[test]
 fn with_every_call_failing_nothing_is_measured() {
-    let (scratch, server) = (Scratch::new(), Server::start(|_| Say::Fault(Fault::Status(500))));
+    let (scratch, server) = (
+        Scratch::new(),
+        Server::start(|_| Say::Fault(Fault::Status(500))),
+    );
     essential(&scratch);
-    let summary = run(&scratch, &server, &["--patience", "1"]).exits(3).says("HTTP 500").json();
+    let summary = run(&scratch, &server, &["--patience", "1"])
+        .exits(3)
+        .says("HTTP 500")
+        .json();
     let row = row(&summary, "essential");
     assert_eq!(row["verdict"], "unmeasured");
-    assert_eq!((&row["lift"], &row["trigger_rate"], &row["misfire_trials"]), (&Value::Null, &Value::Null, &0.into()));
+    assert_eq!(
+        (&row["lift"], &row["trigger_rate"], &row["misfire_trials"]),
+        (&Value::Null, &Value::Null, &0.into())
+    );
     assert!(server.bill().calls < 20, "{:?}", server.bill());
 }
 
 #[test]
 fn an_errored_must_not_is_not_a_clean_one() {
-    let server =
-        Server::start(|seen| if seen.request() == "Hello" { Say::Fault(Fault::Status(500)) } else { model(seen) });
+    let server = Server::start(|seen| {
+        if seen.request() == "Hello" {
+            Say::Fault(Fault::Status(500))
+        } else {
+            model(seen)
+        }
+    });
     let scratch = Scratch::new();
     essential(&scratch);
-    assert_eq!(verdicts(&run(&scratch, &server, &[]).json()), ["essential unmeasured errors"]);
+    assert_eq!(
+        verdicts(&run(&scratch, &server, &[]).json()),
+        ["essential unmeasured errors"]
+    );
 }
 
 /// Starts a run that gets 20 answers and then hangs with both of its jobs in flight.
@@ -48,7 +65,11 @@ fn stalled(scratch: &Scratch) -> (Server, Child, Arc<AtomicBool>) {
     let stalls = Arc::new(AtomicBool::new(true));
     let switch = Arc::clone(&stalls);
     let server = Server::start(move |seen| {
-        if seen.number >= 20 && switch.load(Ordering::SeqCst) { Say::Fault(Fault::Hang) } else { model(seen) }
+        if seen.number >= 20 && switch.load(Ordering::SeqCst) {
+            Say::Fault(Fault::Hang)
+        } else {
+            model(seen)
+        }
     });
     let child = command(scratch, &server, &["--yes", "--json", "--jobs", "2"])
         .stdout(Stdio::piped())
@@ -80,8 +101,15 @@ fn after_a_kill_only_the_trials_in_flight_are_paid_again() {
     let resumed = run(&scratch, &server, &[]).exits(0).json();
     assert_eq!(verdicts(&resumed), verdicts(&whole));
     let twice = server.bill().calls - whole["spent"]["calls"].as_u64().unwrap();
-    assert!((2..=4).contains(&twice), "two trials of one or two calls were in flight, and {twice} calls were repeated");
-    assert_eq!(run(&scratch, &server, &[]).json()["spent"]["calls"], 0, "what follows a torn line is kept");
+    assert!(
+        (2..=4).contains(&twice),
+        "two trials of one or two calls were in flight, and {twice} calls were repeated"
+    );
+    assert_eq!(
+        run(&scratch, &server, &[]).json()["spent"]["calls"],
+        0,
+        "what follows a torn line is kept"
+    );
 }
 
 #[cfg(unix)]
@@ -90,8 +118,14 @@ fn ctrl_c_keeps_the_results_and_removes_the_temp_dirs() {
     let scratch = library();
     let (_server, child, _) = stalled(&scratch);
     assert_eq!(std::fs::read_dir(&scratch.tmp).unwrap().count(), 2);
-    rustix::process::kill_process(rustix::process::Pid::from_child(&child), rustix::process::Signal::INT).unwrap();
-    let ran = Ran::from(child.wait_with_output().unwrap()).exits(3).says("the same command resumes it");
+    rustix::process::kill_process(
+        rustix::process::Pid::from_child(&child),
+        rustix::process::Signal::INT,
+    )
+    .unwrap();
+    let ran = Ran::from(child.wait_with_output().unwrap())
+        .exits(3)
+        .says("the same command resumes it");
     assert!(stored_trials(&scratch, &ran.json()).len() >= 9);
     assert_eq!(std::fs::read_dir(&scratch.tmp).unwrap().count(), 0);
 }

@@ -29,14 +29,25 @@ use crate::support::{Ran, Scratch};
 /// request tells it to after `KNOWN`.
 fn model(seen: &Seen) -> Say {
     let request = seen.request().rsplit("</skill>").next().unwrap();
-    for (name, description) in seen.system.lines().filter_map(|line| line.strip_prefix("- ")?.split_once(": ")) {
+    for (name, description) in seen
+        .system
+        .lines()
+        .filter_map(|line| line.strip_prefix("- ")?.split_once(": "))
+    {
         let topic = word_after(description, "about ").unwrap_or("nothing");
         if !seen.called("Skill") && (topic == "anything" || request.contains(topic)) {
             return Say::load(name);
         }
     }
-    let told = seen.results.iter().chain(&seen.user).find_map(|text| word_after(text, "SAY "));
-    Say::text(told.or_else(|| word_after(request, "KNOWN ")).unwrap_or("dunno"))
+    let told = seen
+        .results
+        .iter()
+        .chain(&seen.user)
+        .find_map(|text| word_after(text, "SAY "));
+    Say::text(
+        told.or_else(|| word_after(request, "KNOWN "))
+            .unwrap_or("dunno"),
+    )
 }
 
 fn word_after<'a>(text: &'a str, mark: &str) -> Option<&'a str> {
@@ -46,10 +57,15 @@ fn word_after<'a>(text: &'a str, mark: &str) -> Option<&'a str> {
 /// A skill with two cases on `topic` that expect the answer `good`, and one must-not.
 fn skill(scratch: &Scratch, name: &str, about: &str, body: &str, topic: &str) {
     scratch.skill(name, &format!("Use for requests about {about}"), body);
-    let case = |n| format!("  - request: Question {n} on {topic}\n    expect:\n      - contains: good\n");
+    let case =
+        |n| format!("  - request: Question {n} on {topic}\n    expect:\n      - contains: good\n");
     scratch.write(
         format!("evals/{name}.yaml"),
-        format!("should_trigger:\n{}{}should_not_trigger:\n  - Hello\n", case(1), case(2)),
+        format!(
+            "should_trigger:\n{}{}should_not_trigger:\n  - Hello\n",
+            case(1),
+            case(2)
+        ),
     );
 }
 
@@ -61,7 +77,13 @@ fn essential(scratch: &Scratch) {
 fn library() -> Scratch {
     let scratch = Scratch::new();
     essential(&scratch);
-    skill(&scratch, "outgrown", "sums", "Think first.", "sums KNOWN good");
+    skill(
+        &scratch,
+        "outgrown",
+        "sums",
+        "Think first.",
+        "sums KNOWN good",
+    );
     skill(&scratch, "harmful", "dates", "SAY bad", "dates KNOWN good");
     skill(&scratch, "greedy", "anything", "SAY good", "essays");
     skill(&scratch, "shy", "obscurities", "SAY good", "releases");
@@ -71,7 +93,10 @@ fn library() -> Scratch {
 
 fn command(scratch: &Scratch, server: &Server, args: &[&str]) -> Command {
     let mut command = scratch.command(&["run"]);
-    command.args(server.args(Api::Chat)).args(args).envs(server.env());
+    command
+        .args(server.args(Api::Chat))
+        .args(args)
+        .envs(server.env());
     command
 }
 
@@ -92,13 +117,29 @@ fn row<'a>(summary: &'a Value, skill: &str) -> &'a Value {
 /// Each skill as "name verdict reason", with `?` after a verdict that is not firm.
 fn verdicts(summary: &Value) -> Vec<String> {
     let line = |row: &Value| {
-        let [skill, verdict, reason] = ["skill", "verdict", "reason"].map(|key| row[key].as_str().unwrap());
-        format!("{skill} {verdict}{} {reason}", if row["firm"] == false && verdict != "unmeasured" { "?" } else { "" })
+        let [skill, verdict, reason] =
+            ["skill", "verdict", "reason"].map(|key| row[key].as_str().unwrap());
+        format!(
+            "{skill} {verdict}{} {reason}",
+            if row["firm"] == false && verdict != "unmeasured" {
+                "?"
+            } else {
+                ""
+            }
+        )
     };
-    summary["skills"].as_array().unwrap().iter().map(line).collect()
+    summary["skills"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(line)
+        .collect()
 }
 
 fn stored_trials(scratch: &Scratch, summary: &Value) -> Vec<Value> {
     let lines = scratch.read(format!("{}/trials.jsonl", summary["run"].as_str().unwrap()));
-    lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    lines
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
 }

@@ -7,10 +7,15 @@ use super::*;
 fn needy(body: &str, tools: &str) -> Scratch {
     let scratch = Scratch::new();
     essential(&scratch);
-    let header =
-        "description: Use for requests about tickets\nallowed-tools: Read, mcp__pager__*, WebFetch(domain:a.example)";
-    scratch.write("skills/essential/SKILL.md", format!("---\n{header}\n---\nCall `mcp__wiki__search`. {body}\n"));
-    scratch.write("evals/essential.yaml", scratch.read("evals/essential.yaml") + tools);
+    let header = "description: Use for requests about tickets\nallowed-tools: Read, mcp__pager__*, WebFetch(domain:a.example)";
+    scratch.write(
+        "skills/essential/SKILL.md",
+        format!("---\n{header}\n---\nCall `mcp__wiki__search`. {body}\n"),
+    );
+    scratch.write(
+        "evals/essential.yaml",
+        scratch.read("evals/essential.yaml") + tools,
+    );
     scratch
 }
 
@@ -18,9 +23,16 @@ fn needy(body: &str, tools: &str) -> Scratch {
 fn needs_are_shown_before_anything_is_spent_with_what_would_meet_them() {
     let tools = "tools:\n  mcp__pager__list: {description: Lists., replies: [{say: none}]}\n";
     let (scratch, server) = (needy("", tools), Server::start(model));
-    let ran = run(&scratch, &server, &["--dry-run"]).exits(0).says("WebFetch, mcp__wiki__search").says("`tools:`");
+    let ran = run(&scratch, &server, &["--dry-run"])
+        .exits(0)
+        .says("WebFetch, mcp__wiki__search")
+        .says("`tools:`");
     let need = |name, met| json!({"name": name, "met": met});
-    let needs = [need("WebFetch", false), need("mcp__pager", true), need("mcp__wiki__search", false)];
+    let needs = [
+        need("WebFetch", false),
+        need("mcp__pager", true),
+        need("mcp__wiki__search", false),
+    ];
     assert_eq!(ran.json()["skills"][0]["needs"], json!(needs));
     assert!(server.seen().is_empty());
 }
@@ -29,9 +41,21 @@ fn needs_are_shown_before_anything_is_spent_with_what_would_meet_them() {
 fn a_server_that_is_named_in_prose_is_a_need_that_any_scripted_tool_meets() {
     let (scratch, server) = (Scratch::new(), Server::start(model));
     let needs = || run(&scratch, &server, &["--dry-run"]).json()["skills"][0]["needs"].take();
-    skill(&scratch, "a", "tickets", "An MCP server is a program.", "tickets");
+    skill(
+        &scratch,
+        "a",
+        "tickets",
+        "An MCP server is a program.",
+        "tickets",
+    );
     assert_eq!(needs(), json!([]));
-    skill(&scratch, "a", "tickets", "This requires the **Tracker MCP Server**.", "tickets");
+    skill(
+        &scratch,
+        "a",
+        "tickets",
+        "This requires the **Tracker MCP Server**.",
+        "tickets",
+    );
     assert_eq!(needs(), json!([{"name": "mcp__*", "met": false}]));
     let tools = "tools:\n  mcp__tracker__list: {description: Lists., replies: [{say: none}]}\n";
     scratch.write("evals/a.yaml", scratch.read("evals/a.yaml") + tools);
@@ -43,7 +67,18 @@ fn a_skill_that_fails_with_a_need_unmet_stops_early_and_one_that_does_without_is
     let server = Server::start(model);
     let stuck = run(&needy("SAY stuck", ""), &server, &[]).exits(0).json();
     assert_eq!(verdicts(&stuck), ["essential unmeasured cannot-run"]);
-    assert!(stuck["skills"][0]["detail"].as_str().unwrap().contains("mcp__wiki__search"));
-    assert!(stuck["skills"][0]["trials"].as_u64() < Some(10), "{stuck:#}");
-    assert_eq!(verdicts(&run(&needy("SAY good", ""), &server, &[]).json()), ["essential keep improves"]);
+    assert!(
+        stuck["skills"][0]["detail"]
+            .as_str()
+            .unwrap()
+            .contains("mcp__wiki__search")
+    );
+    assert!(
+        stuck["skills"][0]["trials"].as_u64() < Some(10),
+        "{stuck:#}"
+    );
+    assert_eq!(
+        verdicts(&run(&needy("SAY good", ""), &server, &[]).json()),
+        ["essential keep improves"]
+    );
 }

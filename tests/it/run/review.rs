@@ -6,8 +6,20 @@ use super::*;
 use crate::support::server::Setup;
 
 fn reviewing(reply: impl Fn(&Seen) -> Say + Send + Sync + 'static) -> Server {
-    let script = move |seen: &Seen| if seen.is_review() { reply(seen) } else { model(seen) };
-    Server::with(Setup { scripts_reviews: true, ..Setup::default() }, script)
+    let script = move |seen: &Seen| {
+        if seen.is_review() {
+            reply(seen)
+        } else {
+            model(seen)
+        }
+    };
+    Server::with(
+        Setup {
+            scripts_reviews: true,
+            ..Setup::default()
+        },
+        script,
+    )
 }
 
 fn cause(cause: &str) -> Say {
@@ -33,17 +45,37 @@ fn a_useless_or_harmful_skill_is_still_removed_for_one_more_call() {
     let reviewed = run(&scratch, &server, &[]).exits(0).json();
     assert_eq!(verdicts(&reviewed), verdicts(&unreviewed));
     assert!(verdicts(&reviewed).contains(&"harmful remove harmful".to_owned()));
-    assert_eq!(row(&reviewed, "harmful")["review"], json!({"cause": "skill", "why": "It wants the region."}));
+    assert_eq!(
+        row(&reviewed, "harmful")["review"],
+        json!({"cause": "skill", "why": "It wants the region."})
+    );
     assert_eq!(row(&reviewed, "essential")["review"], Value::Null);
     // One each for `harmful` and `hopeless`.
     assert_eq!(reviewed["spent"]["calls"], 2);
-    assert!(estimate["estimate"]["expected"]["calls"].as_u64() > Some(0), "the reviews alone are left to pay for");
-    let asked = reviews(&server).into_iter().find(|seen| seen.mentions("dates")).unwrap();
-    assert!(asked.tools.is_empty() && asked.mentions(r#""answer": "bad""#) && asked.mentions("contains: good"));
+    assert!(
+        estimate["estimate"]["expected"]["calls"].as_u64() > Some(0),
+        "the reviews alone are left to pay for"
+    );
+    let asked = reviews(&server)
+        .into_iter()
+        .find(|seen| seen.mentions("dates"))
+        .unwrap();
+    assert!(
+        asked.tools.is_empty()
+            && asked.mentions(r#""answer": "bad""#)
+            && asked.mentions("contains: good")
+    );
 
     let again = run(&scratch, &server, &[]).exits(0).json();
-    assert_eq!((&again["spent"]["calls"], verdicts(&again)), (&json!(0), verdicts(&reviewed)));
-    assert!(scratch.read(format!("{}/reviews.json", again["run"].as_str().unwrap())).contains("the region"));
+    assert_eq!(
+        (&again["spent"]["calls"], verdicts(&again)),
+        (&json!(0), verdicts(&reviewed))
+    );
+    assert!(
+        scratch
+            .read(format!("{}/reviews.json", again["run"].as_str().unwrap()))
+            .contains("the region")
+    );
 }
 
 #[test]
@@ -53,35 +85,69 @@ fn a_review_spares_a_skill_that_waited_or_lacked_and_doubts_bad_checks() {
         (" Lacking", "harmful unmeasured cannot-run", "equip"),
         ("checks", "harmful remove? harmful", "fix-cases"),
     ] {
-        let summary = run(&harmful(), &reviewing(move |_| cause(reply)), &[]).exits(0).json();
-        assert_eq!((verdicts(&summary), &summary["skills"][0]["action"]), (vec![verdict.to_owned()], &json!(action)));
+        let summary = run(&harmful(), &reviewing(move |_| cause(reply)), &[])
+            .exits(0)
+            .json();
+        assert_eq!(
+            (verdicts(&summary), &summary["skills"][0]["action"]),
+            (vec![verdict.to_owned()], &json!(action))
+        );
     }
 }
 
 #[test]
 fn an_unreadable_review_is_not_asked_again_and_a_failed_one_is() {
-    let refusal = || Say::Raw { status: 400, headers: Vec::new(), body: r#"{"error": {"message": "No."}}"#.to_owned() };
+    let refusal = || Say::Raw {
+        status: 400,
+        headers: Vec::new(),
+        body: r#"{"error": {"message": "No."}}"#.to_owned(),
+    };
     for (reply, is_asked_again) in [(cause("keep"), false), (refusal(), true)] {
         let (scratch, server) = (harmful(), reviewing(move |_| reply.clone()));
         let summary = run(&scratch, &server, &[]).exits(0).json();
         assert_eq!(verdicts(&summary), ["harmful remove? harmful"]);
         assert_eq!(summary["skills"][0]["doubts"], json!(["unreviewed"]));
         let asked = reviews(&server).len();
-        assert_eq!(run(&scratch, &server, &[]).json()["skills"][0]["doubts"], json!(["unreviewed"]));
+        assert_eq!(
+            run(&scratch, &server, &[]).json()["skills"][0]["doubts"],
+            json!(["unreviewed"])
+        );
         assert_eq!(reviews(&server).len() > asked, is_asked_again);
-        run(&scratch, &server, &["--fail-on", "unmeasured"]).exits(if is_asked_again { 3 } else { 0 });
+        run(&scratch, &server, &["--fail-on", "unmeasured"]).exits(if is_asked_again {
+            3
+        } else {
+            0
+        });
     }
 }
 
 #[test]
 fn a_review_that_the_budget_does_not_cover_is_not_asked() {
     let scratch = library();
-    let script = |seen: &Seen| if seen.is_review() { cause("skill") } else { model(seen) };
-    let server = Server::with(Setup { scripts_reviews: true, greedy: true, ..Setup::default() }, script);
+    let script = |seen: &Seen| {
+        if seen.is_review() {
+            cause("skill")
+        } else {
+            model(seen)
+        }
+    };
+    let server = Server::with(
+        Setup {
+            scripts_reviews: true,
+            greedy: true,
+            ..Setup::default()
+        },
+        script,
+    );
     run(&scratch, &server, &["--no-review"]).exits(0);
     // A call may cost $0.17, and two reviews are due.
-    let summary = run(&scratch, &server, &["--budget", "0.25"]).says("was not reviewed").json();
+    let summary = run(&scratch, &server, &["--budget", "0.25"])
+        .says("was not reviewed")
+        .json();
     assert_eq!(reviews(&server).len(), 1);
     assert!(summary["spent"]["cost_usd"].as_f64() <= Some(0.25));
-    assert_eq!(summary["skills"].to_string().matches("unreviewed").count(), 1);
+    assert_eq!(
+        summary["skills"].to_string().matches("unreviewed").count(),
+        1
+    );
 }

@@ -8,15 +8,37 @@ fn an_edit_is_better_the_same_or_worse() {
     let edits = [
         ("broken", ("tickets", "SAY good"), ("tickets", "SAY bad")),
         ("fixed", ("tickets", "SAY bad"), ("tickets", "SAY good")),
-        ("narrowed", ("anything", "SAY good"), ("tickets", "SAY good")),
-        ("reworded", ("tickets", "SAY good"), ("tickets", "Please SAY good")),
-        ("untouched", ("tickets", "SAY good"), ("tickets", "SAY good")),
+        (
+            "narrowed",
+            ("anything", "SAY good"),
+            ("tickets", "SAY good"),
+        ),
+        (
+            "reworded",
+            ("tickets", "SAY good"),
+            ("tickets", "Please SAY good"),
+        ),
+        (
+            "untouched",
+            ("tickets", "SAY good"),
+            ("tickets", "SAY good"),
+        ),
         ("widened", ("tickets", "SAY good"), ("anything", "SAY good")),
     ];
-    edits.iter().for_each(|(name, (about, body), _)| skill(&scratch, name, about, body, "tickets"));
+    edits
+        .iter()
+        .for_each(|(name, (about, body), _)| skill(&scratch, name, about, body, "tickets"));
     std::fs::rename(scratch.work.join("skills"), scratch.work.join("old")).unwrap();
-    edits.iter().for_each(|(name, _, (about, body))| skill(&scratch, name, about, body, "tickets"));
-    let summary = run(&scratch, &server, &["--baseline-skills", "old", "--fail-on", "worse"]).exits(1).json();
+    edits
+        .iter()
+        .for_each(|(name, _, (about, body))| skill(&scratch, name, about, body, "tickets"));
+    let summary = run(
+        &scratch,
+        &server,
+        &["--baseline-skills", "old", "--fail-on", "worse"],
+    )
+    .exits(1)
+    .json();
     assert_eq!(
         verdicts(&summary),
         [
@@ -28,7 +50,9 @@ fn an_edit_is_better_the_same_or_worse() {
             "widened worse misfires"
         ]
     );
-    run(&scratch, &server, &["--baseline-skills", "evals"]).exits(2).says("none of the library's skills is here");
+    run(&scratch, &server, &["--baseline-skills", "evals"])
+        .exits(2)
+        .says("none of the library's skills is here");
 }
 
 #[test]
@@ -36,11 +60,19 @@ fn a_proposal_is_measured_without_being_applied() {
     let (scratch, server) = (library(), Server::start(model));
     let today = scratch.read("skills/hopeless/SKILL.md");
     let queued = scratch
-        .run_with_stdin(&["propose", "skills/hopeless/SKILL.md", "--json"], today.replace("Think first.", "SAY good"))
+        .run_with_stdin(
+            &["propose", "skills/hopeless/SKILL.md", "--json"],
+            today.replace("Think first.", "SAY good"),
+        )
         .exits(0)
         .json();
-    let summary =
-        run(&scratch, &server, &["--proposal", queued["proposals"][0]["id"].as_str().unwrap()]).exits(0).json();
+    let summary = run(
+        &scratch,
+        &server,
+        &["--proposal", queued["proposals"][0]["id"].as_str().unwrap()],
+    )
+    .exits(0)
+    .json();
     assert_eq!(verdicts(&summary), ["hopeless better improves"]);
     assert_eq!(scratch.read("skills/hopeless/SKILL.md"), today);
     assert_eq!(std::fs::read_dir(&scratch.tmp).unwrap().count(), 0);
@@ -51,7 +83,11 @@ fn compare_shows_what_a_new_model_changed() {
     let scratch = library();
     let server = Server::start(|seen| match seen.request() {
         _ if seen.tools.is_empty() => super::checks::grades(&[true]),
-        request if seen.json["model"] == "new" && request.contains("tickets") && !seen.system.contains("- ") => {
+        request
+            if seen.json["model"] == "new"
+                && request.contains("tickets")
+                && !seen.system.contains("- ") =>
+        {
             Say::text("good")
         }
         _ => model(seen),
@@ -59,17 +95,36 @@ fn compare_shows_what_a_new_model_changed() {
     let on = |model: &str, names: &[&str], more: &[&str]| {
         Ran::of(
             scratch
-                .command(&["run", "--yes", "--model", model, "--base-url", &server.base_url(Api::Chat)])
+                .command(&[
+                    "run",
+                    "--yes",
+                    "--model",
+                    model,
+                    "--base-url",
+                    &server.base_url(Api::Chat),
+                ])
                 .args(names)
                 .args(more),
         )
         .exits(0)
     };
-    scratch.write("evals/outgrown.yaml", scratch.read("evals/outgrown.yaml").replace("contains: good", "judge: Fine."));
+    scratch.write(
+        "evals/outgrown.yaml",
+        scratch
+            .read("evals/outgrown.yaml")
+            .replace("contains: good", "judge: Fine."),
+    );
     let old = on("compat/old", &["essential", "outgrown", "shy"], &["--json"]).json();
-    scratch.write("evals/outgrown.yaml", scratch.read("evals/outgrown.yaml").replace("Question 1", "Query 1"));
+    scratch.write(
+        "evals/outgrown.yaml",
+        scratch
+            .read("evals/outgrown.yaml")
+            .replace("Question 1", "Query 1"),
+    );
     let new = on("compat/new", &["essential", "outgrown"], &["--json"]).json();
-    on("compat/new", &["essential"], &[]).says("since compat/old").says("skillsift compare");
+    on("compat/new", &["essential"], &[])
+        .says("since compat/old")
+        .says("skillsift compare");
 
     let [old, new] = [&old, &new].map(|summary| summary["run"].as_str().unwrap());
     let compared = scratch
@@ -80,29 +135,50 @@ fn compare_shows_what_a_new_model_changed() {
         .json();
     let essential = row(&compared, "essential");
     assert_eq!(
-        (&essential["before"]["verdict"], &essential["after"]["reason"], &essential["changed"]),
+        (
+            &essential["before"]["verdict"],
+            &essential["after"]["reason"],
+            &essential["changed"]
+        ),
         (&"keep".into(), &"not-needed".into(), &true.into())
     );
     assert_eq!(
-        (&row(&compared, "outgrown")["changed"], &row(&compared, "shy")["after"]),
+        (
+            &row(&compared, "outgrown")["changed"],
+            &row(&compared, "shy")["after"]
+        ),
         (&false.into(), &Value::Null)
     );
     insta::assert_snapshot!(scratch.run(&["compare", old, new]).stdout);
-    scratch.run(&["compare", old, "skills"]).exits(2).says("not a finished run");
+    scratch
+        .run(&["compare", old, "skills"])
+        .exits(2)
+        .says("not a finished run");
 }
 
 fn propose(scratch: &Scratch, path: &str, text: &str) -> String {
-    let queued = scratch.run_with_stdin(&["propose", path, "--json"], text).exits(0).json();
+    let queued = scratch
+        .run_with_stdin(&["propose", path, "--json"], text)
+        .exits(0)
+        .json();
     queued["proposals"][0]["id"].as_str().unwrap().to_owned()
 }
 
 #[test]
 fn a_proposal_that_breaks_a_skill_or_changes_none_says_so() {
     let (scratch, server) = (library(), Server::start(model));
-    let unclosed = propose(&scratch, "skills/shy/SKILL.md", "---\ndescription: Use never\nSAY good\n");
-    run(&scratch, &server, &["--proposal", &unclosed]).exits(2).says("would leave `shy` unreadable");
+    let unclosed = propose(
+        &scratch,
+        "skills/shy/SKILL.md",
+        "---\ndescription: Use never\nSAY good\n",
+    );
+    run(&scratch, &server, &["--proposal", &unclosed])
+        .exits(2)
+        .says("would leave `shy` unreadable");
     let note = propose(&scratch, "knowledge/note.md", "A fact.\n");
-    run(&scratch, &server, &["--proposal", &note]).exits(2).says("changes no skill");
+    run(&scratch, &server, &["--proposal", &note])
+        .exits(2)
+        .says("changes no skill");
     assert_eq!(server.bill().calls, 0);
 }
 
@@ -110,35 +186,72 @@ fn a_proposal_that_breaks_a_skill_or_changes_none_says_so() {
 fn a_proposed_skill_is_set_against_its_absence() {
     let (scratch, server) = (library(), Server::start(model));
     scratch.write("evals/newcomer.yaml", scratch.read("evals/essential.yaml"));
-    let id = propose(&scratch, "skills/newcomer/SKILL.md", &scratch.read("skills/essential/SKILL.md"));
+    let id = propose(
+        &scratch,
+        "skills/newcomer/SKILL.md",
+        &scratch.read("skills/essential/SKILL.md"),
+    );
     let summary = run(&scratch, &server, &["--proposal", &id]).exits(0).json();
     assert_eq!(verdicts(&summary), ["newcomer better improves"]);
-    let must_nots = stored_trials(&scratch, &summary).into_iter().filter(|trial| trial["request"] == "Hello");
-    assert_eq!(must_nots.map(|trial| trial["side"].clone()).collect::<Vec<_>>(), ["profile"; 5]);
+    let must_nots = stored_trials(&scratch, &summary)
+        .into_iter()
+        .filter(|trial| trial["request"] == "Hello");
+    assert_eq!(
+        must_nots
+            .map(|trial| trial["side"].clone())
+            .collect::<Vec<_>>(),
+        ["profile"; 5]
+    );
 
     scratch.write("evals/grabby.yaml", scratch.read("evals/greedy.yaml"));
-    let id = propose(&scratch, "skills/grabby/SKILL.md", &scratch.read("skills/greedy/SKILL.md"));
-    assert_eq!(verdicts(&run(&scratch, &server, &["--proposal", &id]).exits(0).json()), ["grabby worse misfires"]);
+    let id = propose(
+        &scratch,
+        "skills/grabby/SKILL.md",
+        &scratch.read("skills/greedy/SKILL.md"),
+    );
+    assert_eq!(
+        verdicts(&run(&scratch, &server, &["--proposal", &id]).exits(0).json()),
+        ["grabby worse misfires"]
+    );
 }
 
 #[test]
 fn a_split_is_tried_with_its_new_agent_and_procedure() {
     let scratch = Scratch::new();
-    skill(&scratch, "long", "tickets", &format!("# Steps\n\n{}\nSAY good", "- Look closely.\n".repeat(80)), "tickets");
+    skill(
+        &scratch,
+        "long",
+        "tickets",
+        &format!("# Steps\n\n{}\nSAY good", "- Look closely.\n".repeat(80)),
+        "tickets",
+    );
     let server = Server::start(|seen| {
-        let procedure = seen.system.split('`').find(|part| part.ends_with("PROCEDURE.md"));
+        let procedure = seen
+            .system
+            .split('`')
+            .find(|part| part.ends_with("PROCEDURE.md"));
         match (procedure, seen.results.as_slice()) {
             (Some(path), []) => Say::call("Read", serde_json::json!({"file_path": path})),
-            (Some(_), [read]) => Say::text(format!("SAY {}", word_after(read, "SAY ").unwrap_or("nothing"))),
-            (None, [body]) if body.contains("long-worker") => {
-                Say::call("Agent", serde_json::json!({"subagent_type": "long-worker", "prompt": "Go"}))
-            }
+            (Some(_), [read]) => Say::text(format!(
+                "SAY {}",
+                word_after(read, "SAY ").unwrap_or("nothing")
+            )),
+            (None, [body]) if body.contains("long-worker") => Say::call(
+                "Agent",
+                serde_json::json!({"subagent_type": "long-worker", "prompt": "Go"}),
+            ),
             _ => model(seen),
         }
     });
-    let queued = scratch.run(&["split", "long", "--role", "worker", "--json"]).exits(0).json();
+    let queued = scratch
+        .run(&["split", "long", "--role", "worker", "--json"])
+        .exits(0)
+        .json();
     let id = queued["proposals"][0]["id"].as_str().unwrap();
-    assert_eq!(verdicts(&run(&scratch, &server, &["--proposal", id]).exits(0).json()), ["long same no-gain"]);
+    assert_eq!(
+        verdicts(&run(&scratch, &server, &["--proposal", id]).exits(0).json()),
+        ["long same no-gain"]
+    );
     assert!(server.seen().iter().any(|seen| seen.called("Agent")));
 }
 
@@ -147,12 +260,34 @@ fn a_run_that_judged_nothing_is_not_offered_for_comparison() {
     let (scratch, server) = (library(), Server::start(model));
     let on = |model: &str, more: &[&str]| {
         let url = server.base_url(Api::Chat);
-        Ran::of(scratch.command(&["run", "essential", "--yes", "--model", model, "--base-url", &url]).args(more))
+        Ran::of(
+            scratch
+                .command(&[
+                    "run",
+                    "essential",
+                    "--yes",
+                    "--model",
+                    model,
+                    "--base-url",
+                    &url,
+                ])
+                .args(more),
+        )
     };
-    let cut = on("compat/old", &["--max-trials", "1", "--json"]).exits(3).json();
-    assert!(!on("compat/new", &[]).exits(0).stdout.contains("skillsift compare"));
+    let cut = on("compat/old", &["--max-trials", "1", "--json"])
+        .exits(3)
+        .json();
+    assert!(
+        !on("compat/new", &[])
+            .exits(0)
+            .stdout
+            .contains("skillsift compare")
+    );
     let cut = cut["run"].as_str().unwrap();
-    scratch.run(&["compare", cut, cut]).exits(0).says("the earlier run was cut short");
+    scratch
+        .run(&["compare", cut, cut])
+        .exits(0)
+        .says("the earlier run was cut short");
 }
 
 #[test]
@@ -175,13 +310,25 @@ fn a_skill_that_was_fixed_since_the_run_is_not_dropped_on_its_old_verdict() {
     assert_eq!(save().json()["evidence"]["greedy"]["held"], Value::Null);
 
     skill(&scratch, "greedy", "essays", "SAY good", "essays");
-    assert_eq!(save().says("an earlier version: greedy").json()["evidence"]["greedy"]["held"], "edited");
-    scratch.run(&["tidy", "--dry-run"]).exits(0).says("remove, edited since");
+    assert_eq!(
+        save().says("an earlier version: greedy").json()["evidence"]["greedy"]["held"],
+        "edited"
+    );
+    scratch
+        .run(&["tidy", "--dry-run"])
+        .exits(0)
+        .says("remove, edited since");
 
     run(&scratch, &server, &["greedy"]).exits(0);
     let evidence = &save().json()["evidence"];
-    assert_eq!([&evidence["greedy"]["held"], &evidence["essential"]["held"]], ["earned"; 2]);
-    assert_eq!(run(&scratch, &server, &[]).exits(0).json()["spent"]["calls"], 0);
+    assert_eq!(
+        [&evidence["greedy"]["held"], &evidence["essential"]["held"]],
+        ["earned"; 2]
+    );
+    assert_eq!(
+        run(&scratch, &server, &[]).exits(0).json()["spent"]["calls"],
+        0
+    );
     assert_eq!(save().json()["warnings"], serde_json::json!([]));
 }
 
@@ -191,9 +338,20 @@ fn going_to_the_archive_is_no_edit_and_is_named_as_the_cause() {
     skill(&scratch, "greedy", "anything", "SAY good", "essays");
     scratch.write("skills/greedy/notes.md", "More.");
     run(&scratch, &server, &[]).exits(0);
-    scratch.run(&["profile", "use", "no-skills", "--apply"]).exits(0);
-    let saved = scratch.run(&["profile", "save", "new", "--json"]).exits(0).json();
+    scratch
+        .run(&["profile", "use", "no-skills", "--apply"])
+        .exits(0);
+    let saved = scratch
+        .run(&["profile", "save", "new", "--json"])
+        .exits(0)
+        .json();
     assert_eq!(saved["evidence"]["greedy"]["held"], Value::Null);
-    assert!(!saved["warnings"].to_string().contains("edited"), "{saved:#}");
-    scratch.run(&["tune", "greedy", "--dry-run"]).exits(2).says("`skillsift tidy restore greedy --apply`");
+    assert!(
+        !saved["warnings"].to_string().contains("edited"),
+        "{saved:#}"
+    );
+    scratch
+        .run(&["tune", "greedy", "--dry-run"])
+        .exits(2)
+        .says("`skillsift tidy restore greedy --apply`");
 }

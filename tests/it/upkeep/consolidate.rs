@@ -9,8 +9,16 @@ use crate::support::{Ran, Scratch, files_under};
 
 fn overlapping() -> Scratch {
     let scratch = Scratch::new();
-    scratch.skill("commit-style", "Use when writing a git commit message for staged changes.", "Start with OPS-1.");
-    scratch.skill("commit-words", "Use when wording the git commit message of staged changes.", "End with DONE.");
+    scratch.skill(
+        "commit-style",
+        "Use when writing a git commit message for staged changes.",
+        "Start with OPS-1.",
+    );
+    scratch.skill(
+        "commit-words",
+        "Use when wording the git commit message of staged changes.",
+        "End with DONE.",
+    );
     scratch.skill("weather", "Use for rain forecasts.", "Look outside.");
     scratch.write("skills/commit-words/references/words.md", "Words.\n");
     scratch.write(
@@ -30,21 +38,38 @@ fn merged() -> Value {
 }
 
 fn consolidate(scratch: &Scratch, server: &Server, flag: &str) -> Ran {
-    Ran::of(scratch.command(&["tidy", "--consolidate", "--json", flag]).args(server.args(Api::Chat)))
+    Ran::of(
+        scratch
+            .command(&["tidy", "--consolidate", "--json", flag])
+            .args(server.args(Api::Chat)),
+    )
 }
 
 #[test]
 fn a_merge_carries_files_and_cases_along_and_is_undone_as_one() {
-    let (scratch, server) = (overlapping(), Server::start(|_| Say::text(merged().to_string())));
+    let (scratch, server) = (
+        overlapping(),
+        Server::start(|_| Say::text(merged().to_string())),
+    );
     let before = files_under(&scratch.work);
     output(&scratch, "tidy");
-    assert_eq!(consolidate(&scratch, &server, "--dry-run").exits(0).json()["estimate"]["expected"]["calls"], 1);
-    consolidate(&scratch, &server, "--stale-days=30").exits(2).says("--yes");
+    assert_eq!(
+        consolidate(&scratch, &server, "--dry-run").exits(0).json()["estimate"]["expected"]["calls"],
+        1
+    );
+    consolidate(&scratch, &server, "--stale-days=30")
+        .exits(2)
+        .says("--yes");
     assert_eq!(server.bill().calls, 0);
 
     let id = id(consolidate(&scratch, &server, "--yes"));
-    consolidate(&scratch, &server, "--yes").exits(0).says("pending or was rejected");
-    assert_eq!((server.bill().calls, files_under(&scratch.work)), (1, before.clone()));
+    consolidate(&scratch, &server, "--yes")
+        .exits(0)
+        .says("pending or was rejected");
+    assert_eq!(
+        (server.bill().calls, files_under(&scratch.work)),
+        (1, before.clone())
+    );
     let changes = output(&scratch, &format!("approve {id}"));
     assert_eq!(
         changes["proposals"][0]["paths"],
@@ -75,27 +100,44 @@ fn a_merge_carries_files_and_cases_along_and_is_undone_as_one() {
 
 #[test]
 fn an_unusable_reply_gets_one_retry_and_then_an_error() {
-    let (scratch, server) =
-        (overlapping(), Server::start(|_| Say::text(r#"{"merge": true, "description": "Commits."}"#)));
-    consolidate(&scratch, &server, "--yes").exits(3).says("unusable twice");
+    let (scratch, server) = (
+        overlapping(),
+        Server::start(|_| Say::text(r#"{"merge": true, "description": "Commits."}"#)),
+    );
+    consolidate(&scratch, &server, "--yes")
+        .exits(3)
+        .says("unusable twice");
     assert_eq!((server.bill().calls, pending(&scratch).len()), (2, 0));
 }
 
 #[test]
 fn the_model_may_decline_and_is_not_asked_about_what_cannot_be_merged() {
-    let (scratch, server) = (overlapping(), Server::start(|_| Say::text(r#"{"merge": false, "reason": "Two jobs."}"#)));
-    consolidate(&scratch, &server, "--yes").exits(0).says("Two jobs.");
+    let (scratch, server) = (
+        overlapping(),
+        Server::start(|_| Say::text(r#"{"merge": false, "reason": "Two jobs."}"#)),
+    );
+    consolidate(&scratch, &server, "--yes")
+        .exits(0)
+        .says("Two jobs.");
     scratch.write("skills/commit-style/references/words.md", "Other words.\n");
-    consolidate(&scratch, &server, "--yes").exits(0).says("each has its own references/words.md");
+    consolidate(&scratch, &server, "--yes")
+        .exits(0)
+        .says("each has its own references/words.md");
     scratch.write(".skillsift/pins", "commit-words\n");
-    consolidate(&scratch, &server, "--yes").exits(0).says("no pair");
+    consolidate(&scratch, &server, "--yes")
+        .exits(0)
+        .says("no pair");
     assert_eq!((server.bill().calls, pending(&scratch).len()), (1, 0));
 }
 
 #[test]
 fn a_merge_is_measured_on_the_cases_of_both_before_it_is_approved() {
     let scratch = overlapping();
-    let id = id(consolidate(&scratch, &Server::start(|_| Say::text(merged().to_string())), "--yes"));
+    let id = id(consolidate(
+        &scratch,
+        &Server::start(|_| Say::text(merged().to_string())),
+        "--yes",
+    ));
     let before = files_under(&scratch.work.join("skills"));
     let obedient = Server::start(|seen| match seen.results.first() {
         Some(body) => Say::text(body),
@@ -104,7 +146,16 @@ fn a_merge_is_measured_on_the_cases_of_both_before_it_is_approved() {
     });
     let mut run = scratch.command(&["run", "--proposal", &id, "--rounds", "3", "--yes", "--json"]);
     let summary = Ran::of(run.args(obedient.args(Api::Chat))).exits(0).json();
-    let kept = summary["skills"].as_array().unwrap().iter().find(|row| row["skill"] == "commit-style").unwrap();
-    assert_eq!((&kept["baseline_score"], &kept["profile_score"]), (&json!(0.75), &json!(1.0)), "{summary}");
+    let kept = summary["skills"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|row| row["skill"] == "commit-style")
+        .unwrap();
+    assert_eq!(
+        (&kept["baseline_score"], &kept["profile_score"]),
+        (&json!(0.75), &json!(1.0)),
+        "{summary}"
+    );
     assert_eq!(files_under(&scratch.work.join("skills")), before);
 }

@@ -23,8 +23,12 @@ fn edit_last_run(scratch: &Scratch, from: &str, to: &str) {
 
 /// What `tidy` and `profile save` say of `helper`.
 fn told(scratch: &Scratch) -> [String; 2] {
-    let (tidy, saved) = (output(scratch, "tidy --dry-run"), output(scratch, "profile save new"));
-    [&tidy["skills"][0], &saved["evidence"]["helper"]].map(|row| row["verdict"].as_str().unwrap_or("unmeasured").into())
+    let (tidy, saved) = (
+        output(scratch, "tidy --dry-run"),
+        output(scratch, "profile save new"),
+    );
+    [&tidy["skills"][0], &saved["evidence"]["helper"]]
+        .map(|row| row["verdict"].as_str().unwrap_or("unmeasured").into())
 }
 
 #[test]
@@ -37,12 +41,21 @@ fn an_errored_rerun_or_a_run_of_other_skills_replaces_no_verdict() {
 #[test]
 fn a_rerun_that_spares_a_skill_replaces_its_removal() {
     let spared = ("helper", "unmeasured", "cannot-run", false);
-    assert_eq!(told(&after(&[&[("helper", "remove", "harmful", true), OTHER], &[spared]])), ["unmeasured"; 2]);
+    assert_eq!(
+        told(&after(&[
+            &[("helper", "remove", "harmful", true), OTHER],
+            &[spared]
+        ])),
+        ["unmeasured"; 2]
+    );
 }
 
 #[test]
 fn a_verdict_on_other_cases_or_another_model_does_not_stand_in_for_an_error() {
-    for (from, to) in [(r#""errors""#, r#""errors","cases_hash":"new""#), ("compat/m", "compat/new")] {
+    for (from, to) in [
+        (r#""errors""#, r#""errors","cases_hash":"new""#),
+        ("compat/m", "compat/new"),
+    ] {
         let scratch = after(&[&[KEPT], &[ERRORED, OTHER]]);
         edit_last_run(&scratch, from, to);
         assert_eq!(told(&scratch), ["unmeasured"; 2], "{to}");
@@ -53,5 +66,8 @@ fn a_verdict_on_other_cases_or_another_model_does_not_stand_in_for_an_error() {
 fn a_new_model_that_measured_nothing_gets_no_profile_from_the_old_one() {
     let scratch = after(&[&[KEPT], &[ERRORED]]);
     edit_last_run(&scratch, "compat/m", "compat/new");
-    scratch.run(&["profile", "save", "new"]).exits(2).says("measured no skill");
+    scratch
+        .run(&["profile", "save", "new"])
+        .exits(2)
+        .says("measured no skill");
 }

@@ -61,10 +61,17 @@ fn run(scratch: &Scratch, name: &str, verdicts: &[(&str, &str, &str, bool)]) {
 }
 
 fn output(scratch: &Scratch, line: &str) -> Value {
-    scratch.run(&line.split(' ').chain(["--json"]).collect::<Vec<_>>()).exits(0).json()
+    scratch
+        .run(&line.split(' ').chain(["--json"]).collect::<Vec<_>>())
+        .exits(0)
+        .json()
 }
 
 /// One field of each object in a list.
 fn column<'a>(rows: &'a Value, field: &str) -> Vec<&'a str> {
-    rows.as_array().unwrap().iter().map(|row| row[field].as_str().unwrap_or("-")).collect()
+    rows.as_array()
+        .unwrap()
+        .iter()
+        .map(|row| row[field].as_str().unwrap_or("-"))
+        .collect()
 }

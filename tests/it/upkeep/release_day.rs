@@ -25,21 +25,40 @@ const TASKS: [&str; 12] = [
 /// Drafts cases, cannot answer those on the vault without a skill, and knows all else.
 fn model(seen: &Seen) -> Say {
     if seen.tools.is_empty() && seen.mentions("should_not_trigger") {
-        let topic = if seen.mentions("about the vault") { "vault" } else { "moon" };
+        let topic = if seen.mentions("about the vault") {
+            "vault"
+        } else {
+            "moon"
+        };
         let asked = seen.request().rsplit("Write ").next().unwrap();
-        let counts: Vec<usize> = asked.split(' ').filter_map(|word| word.parse().ok()).collect();
-        let new = TASKS.iter().filter(|task| !seen.mentions(task)).take(counts[0]);
+        let counts: Vec<usize> = asked
+            .split(' ')
+            .filter_map(|word| word.parse().ok())
+            .collect();
+        let new = TASKS
+            .iter()
+            .filter(|task| !seen.mentions(task))
+            .take(counts[0]);
         let cases: Value = new
             .map(|task| json!({"request": format!("{task} for the {topic}"), "expect": [{"regex": "^go{2}d$"}]}))
             .collect();
         let must_not = &["What is the capital of Peru?"][..counts[1]];
-        return Say::text(json!({"should_trigger": cases, "should_not_trigger": must_not}).to_string());
+        return Say::text(
+            json!({"should_trigger": cases, "should_not_trigger": must_not}).to_string(),
+        );
     }
-    let listed = seen.system.lines().find_map(|line| line.strip_prefix("- ")?.split_once(": Use for"));
+    let listed = seen
+        .system
+        .lines()
+        .find_map(|line| line.strip_prefix("- ")?.split_once(": Use for"));
     match listed {
         _ if seen.called("Skill") => Say::text("good"),
         Some((skill, _)) if seen.request().contains("for the ") => Say::load(skill),
-        _ => Say::text(if seen.request().contains("vault") { "No idea." } else { "good" }),
+        _ => Say::text(if seen.request().contains("vault") {
+            "No idea."
+        } else {
+            "good"
+        }),
     }
 }
 
@@ -47,7 +66,10 @@ fn model(seen: &Seen) -> Say {
 fn three_commands_prune_user_project_and_plugin_skills_and_undo_gives_back_the_same_bytes() {
     let (scratch, server) = (Scratch::new(), Server::start(model));
     let [needed, outgrown] = install(&scratch, ["needed", "outgrown"]);
-    let (user, project) = (scratch.home.join(".claude/skills"), scratch.work.join(".claude/skills"));
+    let (user, project) = (
+        scratch.home.join(".claude/skills"),
+        scratch.work.join(".claude/skills"),
+    );
     for (folder, name, topic) in [
         (&user, "user-good", "vault"),
         (&user, "user-spare", "moon"),
@@ -56,7 +78,12 @@ fn three_commands_prune_user_project_and_plugin_skills_and_undo_gives_back_the_s
         (&needed.join("skills"), "good", "vault"),
         (&outgrown.join("skills"), "spare", "moon"),
     ] {
-        skill_in(&scratch, folder, name, &format!("Use for requests about the {topic}."));
+        skill_in(
+            &scratch,
+            folder,
+            name,
+            &format!("Use for requests about the {topic}."),
+        );
     }
     let state = || {
         let mut work = files_under(&scratch.work);
@@ -69,14 +96,26 @@ fn three_commands_prune_user_project_and_plugin_skills_and_undo_gives_back_the_s
     let summary = Ran::of(run.args(server.args(Api::Chat))).exits(0).json();
     let saved = output(&scratch, "profile save today --scope all --apply");
     let used = output(&scratch, "profile use today --scope all --apply");
-    assert_eq!(used["archive"], json!(["project-spare", "user-spare"]), "{summary:#}");
+    assert_eq!(
+        used["archive"],
+        json!(["project-spare", "user-spare"]),
+        "{summary:#}"
+    );
     assert_eq!(column(&used["plugins"], "plugin"), ["outgrown"]);
-    assert_eq!(summary["lists"], used["lists"], "the run promised what was done");
+    assert_eq!(
+        summary["lists"], used["lists"],
+        "the run promised what was done"
+    );
     let lint = scratch.run(&["lint", "--scope", "all", "--json"]).json();
-    assert_eq!((&lint["checked"]["skills"], &lint["listings"][0]["chars"]), (&json!(3), &used["chars_after"]));
+    assert_eq!(
+        (&lint["checked"]["skills"], &lint["listings"][0]["chars"]),
+        (&json!(3), &used["chars_after"])
+    );
 
     for done in [used, saved] {
-        scratch.run(&["undo", column(&done["proposals"], "id")[0]]).exits(0);
+        scratch
+            .run(&["undo", column(&done["proposals"], "id")[0]])
+            .exits(0);
     }
     assert!(state() == before);
 }

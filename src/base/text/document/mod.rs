@@ -47,8 +47,13 @@ impl DocumentKind {
             Self::Pdf => pdf::text(bytes),
         };
         let parsed = std::panic::catch_unwind(parse);
-        match parsed.unwrap_or_else(|_| Err(FileFault::Unread("the parser gave up on it".to_owned()))) {
-            Err(FileFault::Broken(why)) => Err(FileFault::Broken(format!("it is not a valid {}: {why}", self.noun()))),
+        match parsed
+            .unwrap_or_else(|_| Err(FileFault::Unread("the parser gave up on it".to_owned())))
+        {
+            Err(FileFault::Broken(why)) => Err(FileFault::Broken(format!(
+                "it is not a valid {}: {why}",
+                self.noun()
+            ))),
             other => other,
         }
     }
@@ -68,10 +73,17 @@ fn broken(why: impl Display) -> FileFault {
 }
 
 fn over_limit(bytes: usize, what: &str) -> FileFault {
-    FileFault::Unread(format!("it is over the limit of {} MiB {what}", bytes >> 20))
+    FileFault::Unread(format!(
+        "it is over the limit of {} MiB {what}",
+        bytes >> 20
+    ))
 }
 
 /// Checked as text grows, since many cells or pages can repeat one long string.
 fn check_length(text: &str) -> Result<(), FileFault> {
-    if text.len() > MOST_TEXT { Err(over_limit(MOST_TEXT, "of text")) } else { Ok(()) }
+    if text.len() > MOST_TEXT {
+        Err(over_limit(MOST_TEXT, "of text"))
+    } else {
+        Ok(())
+    }
 }

@@ -27,14 +27,19 @@ impl<'a> OfficePackage<'a> {
                 declared if declared > room => declared,
                 _ => io::copy(&mut part.take(room + 1), &mut io::sink()).map_err(broken)?,
             };
-            room = room.checked_sub(size).ok_or_else(|| over_limit(MOST_UNPACKED, "when unpacked"))?;
+            room = room
+                .checked_sub(size)
+                .ok_or_else(|| over_limit(MOST_UNPACKED, "when unpacked"))?;
         }
         Ok(Self(archive))
     }
 
     fn part(&mut self, name: &str) -> Result<String, FileFault> {
         let mut bytes = Vec::new();
-        let mut part = self.0.by_name(name).map_err(|_| broken(format!("it has no {name}")))?;
+        let mut part = self
+            .0
+            .by_name(name)
+            .map_err(|_| broken(format!("it has no {name}")))?;
         part.read_to_end(&mut bytes).map_err(broken)?;
         crate::base::text::decode(name.as_ref(), &bytes).map_err(|fault| broken(fault.message))
     }
@@ -42,27 +47,55 @@ impl<'a> OfficePackage<'a> {
     /// The parts that `owner` refers to. The package's own are those of the owner "".
     fn links(&mut self, owner: &str) -> Result<Vec<PartLink>, FileFault> {
         let (folder, file) = owner.split_at(owner.rfind('/').map_or(0, |at| at + 1));
-        let Ok(xml) = self.part(&format!("{folder}_rels/{file}.rels")) else { return Ok(Vec::new()) };
+        let Ok(xml) = self.part(&format!("{folder}_rels/{file}.rels")) else {
+            return Ok(Vec::new());
+        };
         let link = |mut fields: HashMap<String, String>| {
             let target = fields.remove("Target")?;
-            let mut steps = Vec::from_iter(folder.split_terminator('/').filter(|_| !target.starts_with('/')));
+            let mut steps = Vec::from_iter(
+                folder
+                    .split_terminator('/')
+                    .filter(|_| !target.starts_with('/')),
+            );
             for step in target.split('/').filter(|step| !matches!(*step, "" | ".")) {
-                if step == ".." { steps.truncate(steps.len().saturating_sub(1)) } else { steps.push(step) }
+                if step == ".." {
+                    steps.truncate(steps.len().saturating_sub(1))
+                } else {
+                    steps.push(step)
+                }
             }
             let role = fields.get("Type")?.rsplit('/').next()?.to_owned();
-            Some(PartLink { id: fields.remove("Id")?, role, part: steps.join("/") })
+            Some(PartLink {
+                id: fields.remove("Id")?,
+                role,
+                part: steps.join("/"),
+            })
         };
-        Ok(attributes(&xml, "Relationship")?.into_iter().filter_map(link).collect())
+        Ok(attributes(&xml, "Relationship")?
+            .into_iter()
+            .filter_map(link)
+            .collect())
     }
 
     fn main_part(&mut self, usual: &str) -> Result<String, FileFault> {
-        let main = self.links("")?.into_iter().find(|link| link.role == "officeDocument").map(|link| link.part);
+        let main = self
+            .links("")?
+            .into_iter()
+            .find(|link| link.role == "officeDocument")
+            .map(|link| link.part);
         // A workbook under a .docx name has a main part too, in another folder.
-        Ok(main.filter(|main| main.split('/').next() == usual.split('/').next()).unwrap_or_else(|| usual.to_owned()))
+        Ok(main
+            .filter(|main| main.split('/').next() == usual.split('/').next())
+            .unwrap_or_else(|| usual.to_owned()))
     }
 
     /// Adds the text of `owner`, and then that of the parts which it links to in one of `roles`.
-    fn add_text(&mut self, owner: &str, roles: &[&str], text: &mut String) -> Result<(), FileFault> {
+    fn add_text(
+        &mut self,
+        owner: &str,
+        roles: &[&str],
+        text: &mut String,
+    ) -> Result<(), FileFault> {
         let mut parts = vec![owner.to_owned()];
         for link in self.links(owner)? {
             if roles.contains(&link.role.as_str()) && !parts.contains(&link.part) {
@@ -88,7 +121,15 @@ pub fn word(bytes: &[u8]) -> Result<String, FileFault> {
     let main = package.main_part("word/document.xml")?;
     package.add_text(
         &main,
-        &["header", "footer", "footnotes", "endnotes", "comments", "chart", "diagramData"],
+        &[
+            "header",
+            "footer",
+            "footnotes",
+            "endnotes",
+            "comments",
+            "chart",
+            "diagramData",
+        ],
         &mut text,
     )?;
     Ok(text)
@@ -99,11 +140,20 @@ pub fn slides(bytes: &[u8]) -> Result<String, FileFault> {
     let main = package.main_part("ppt/presentation.xml")?;
     let mut links = package.links(&main)?;
     for (slide, number) in attributes(&package.part(&main)?, "sldId")?.iter().zip(1..) {
-        let id = slide.iter().find_map(|(name, id)| name.ends_with(":id").then_some(id));
-        let link = links.iter().position(|link| Some(&link.id) == id).map(|at| links.swap_remove(at));
+        let id = slide
+            .iter()
+            .find_map(|(name, id)| name.ends_with(":id").then_some(id));
+        let link = links
+            .iter()
+            .position(|link| Some(&link.id) == id)
+            .map(|at| links.swap_remove(at));
         let link = link.ok_or_else(|| broken(format!("slide {number} is missing")))?;
         text += &format!("# Slide {number}\n");
-        package.add_text(&link.part, &["notesSlide", "chart", "diagramData"], &mut text)?;
+        package.add_text(
+            &link.part,
+            &["notesSlide", "chart", "diagramData"],
+            &mut text,
+        )?;
     }
     Ok(text)
 }
@@ -111,7 +161,10 @@ pub fn slides(bytes: &[u8]) -> Result<String, FileFault> {
 /// A line for each row, with a tab between columns. A formula follows its last computed value.
 pub fn workbook(bytes: &[u8]) -> Result<String, FileFault> {
     OfficePackage::open(bytes)?;
-    let (mut book, mut text) = (Xlsx::new(Cursor::new(bytes)).map_err(broken)?, String::new());
+    let (mut book, mut text) = (
+        Xlsx::new(Cursor::new(bytes)).map_err(broken)?,
+        String::new(),
+    );
     let sheets = book.sheet_names();
     if sheets.is_empty() {
         return Err(broken("it has no sheet"));
@@ -128,11 +181,17 @@ pub fn workbook(bytes: &[u8]) -> Result<String, FileFault> {
             && let Some(cell) = cells.next_cell_with_formula().map_err(broken)?
         {
             let (value, (row, column)) = (shown(cell.value.into()), cell.pos);
-            let content = cell.formula.iter().fold(value, |value, formula| format!("{value} ={formula}"));
+            let content = cell
+                .formula
+                .iter()
+                .fold(value, |value, formula| format!("{value} ={formula}"));
             if content.is_empty() {
                 continue;
             }
-            let from = last.replace(cell.pos).filter(|(last_row, _)| *last_row == row).map(|(_, column)| column);
+            let from = last
+                .replace(cell.pos)
+                .filter(|(last_row, _)| *last_row == row)
+                .map(|(_, column)| column);
             text.extend(from.is_none().then_some('\n'));
             text += &"\t".repeat(column.saturating_sub(from.unwrap_or(0)).min(1 << 14) as usize);
             text += content.trim_start();
@@ -147,7 +206,8 @@ fn shown(value: Data) -> String {
     match value {
         Data::DateTime(time) if time.is_datetime() => {
             let (year, month, day, hour, minute, second, _) = time.to_ymd_hms_milli();
-            format!("{year}-{month:02}-{day:02} {hour:02}:{minute:02}:{second:02}").replace(" 00:00:00", "")
+            format!("{year}-{month:02}-{day:02} {hour:02}:{minute:02}:{second:02}")
+                .replace(" 00:00:00", "")
         }
         other => other.to_string(),
     }
@@ -157,7 +217,10 @@ fn shown(value: Data) -> String {
 fn attributes(xml: &str, element: &str) -> Result<Vec<HashMap<String, String>>, FileFault> {
     let (mut reader, mut found) = (quick_xml::Reader::from_str(xml), Vec::new());
     let fields = |tag: &BytesStart| {
-        tag.attributes().flatten().map(|field| (field.key.0.to_owned(), field.value.into_owned())).collect()
+        tag.attributes()
+            .flatten()
+            .map(|field| (field.key.0.to_owned(), field.value.into_owned()))
+            .collect()
     };
     loop {
         match reader.read_event().map_err(broken)? {
@@ -185,7 +248,12 @@ fn add_paragraphs(xml: &str, text: &mut String) -> Result<(), FileFault> {
             Event::Start(tag) if matches!(tag.local_name().into_inner(), "pPr" | "Fallback") => {
                 reader.read_to_end(tag.name()).map_err(broken)?;
             }
-            Event::Start(tag) => (depth, in_text) = (depth + 1, matches!(tag.local_name().into_inner(), "t" | "v")),
+            Event::Start(tag) => {
+                (depth, in_text) = (
+                    depth + 1,
+                    matches!(tag.local_name().into_inner(), "t" | "v"),
+                )
+            }
             Event::End(tag) => {
                 (depth, in_text) = (depth - 1, false);
                 match tag.local_name().into_inner() {
@@ -204,7 +272,9 @@ fn add_paragraphs(xml: &str, text: &mut String) -> Result<(), FileFault> {
             Event::Text(words) if in_text => text.push_str(&words),
             Event::CData(words) if in_text => text.push_str(&words),
             Event::GeneralRef(name) if in_text => {
-                text.push_str(&quick_xml::escape::unescape(&format!("&{};", &*name)).map_err(broken)?);
+                text.push_str(
+                    &quick_xml::escape::unescape(&format!("&{};", &*name)).map_err(broken)?,
+                );
             }
             Event::Eof if depth == 0 => return Ok(()),
             Event::Eof => return Err(broken("its XML is cut off")),

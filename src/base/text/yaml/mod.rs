@@ -38,7 +38,11 @@ impl YamlNode {
     }
 
     pub fn text(&self) -> Option<&str> {
-        if let YamlValue::Scalar { text, .. } = &self.value { Some(text) } else { None }
+        if let YamlValue::Scalar { text, .. } = &self.value {
+            Some(text)
+        } else {
+            None
+        }
     }
 
     pub fn flag(&self) -> Option<bool> {
@@ -56,16 +60,24 @@ impl YamlNode {
 
     /// The keys and values of a map; none for anything else.
     pub fn entries(&self) -> &[(YamlNode, YamlNode)] {
-        if let YamlValue::Map(entries) = &self.value { entries } else { &[] }
+        if let YamlValue::Map(entries) = &self.value {
+            entries
+        } else {
+            &[]
+        }
     }
 
     pub fn get(&self, key: &str) -> Option<&YamlNode> {
-        self.entries().iter().find(|(name, _)| name.text() == Some(key)).map(|(_, value)| value)
+        self.entries()
+            .iter()
+            .find(|(name, _)| name.text() == Some(key))
+            .map(|(_, value)| value)
     }
 
     pub fn problem(&self, path: &Path, message: impl Into<String>) -> Diagnostic {
         let mut message = message.into();
-        if matches!(&self.value, YamlValue::Scalar { text, plain: true } if text.contains(":\u{a0}")) {
+        if matches!(&self.value, YamlValue::Scalar { text, plain: true } if text.contains(":\u{a0}"))
+        {
             message += "; the space after the colon is a no-break one, so retype it";
         }
         Diagnostic::new(path, message).at(self.line, self.column)
@@ -74,9 +86,9 @@ impl YamlNode {
     /// The text of a scalar, or a problem that calls it `what`.
     pub fn expect_text(&self, path: &Path, what: &str) -> Result<&str, Diagnostic> {
         self.text().ok_or_else(|| match self.value {
-            YamlValue::Empty => {
-                self.problem(path, format!("{what} is empty")).fix("write a value, in quotes if it starts with `#`")
-            }
+            YamlValue::Empty => self
+                .problem(path, format!("{what} is empty"))
+                .fix("write a value, in quotes if it starts with `#`"),
             _ => self
                 .problem(path, format!("{what} must be text"))
                 .fix("put it in quotes if it holds `: ` or starts with `[` or `{`"),
@@ -87,13 +99,20 @@ impl YamlNode {
     pub fn expect_keys(&self, path: &Path, what: &str, known: &[&str]) -> Result<(), Diagnostic> {
         let fix = || format!("use one of: {}", known.join(", "));
         if !matches!(self.value, YamlValue::Map(_) | YamlValue::Empty) {
-            return Err(self.problem(path, format!("expected `{what}: value` here")).fix(fix()));
+            return Err(self
+                .problem(path, format!("expected `{what}: value` here"))
+                .fix(fix()));
         }
         for (key, _) in self.entries() {
             let name = key.text().unwrap_or_default();
             if !known.contains(&name) {
                 let hint = did_you_mean(name, known.iter().copied());
-                return Err(key.problem(path, format!("unknown {what} `{}`{hint}", super::clip(name, 60))).fix(fix()));
+                return Err(key
+                    .problem(
+                        path,
+                        format!("unknown {what} `{}`{hint}", super::clip(name, 60)),
+                    )
+                    .fix(fix()));
             }
         }
         Ok(())
@@ -104,14 +123,17 @@ impl YamlNode {
         use serde_json::Value as Json;
         match &self.value {
             YamlValue::Empty => Json::Null,
-            YamlValue::Scalar { text, plain } => {
-                plain.then(|| serde_json::from_str(text).ok()).flatten().unwrap_or_else(|| text.as_str().into())
-            }
+            YamlValue::Scalar { text, plain } => plain
+                .then(|| serde_json::from_str(text).ok())
+                .flatten()
+                .unwrap_or_else(|| text.as_str().into()),
             YamlValue::List(items) => items.iter().map(Self::to_json).collect(),
             YamlValue::Map(entries) => Json::Object(
                 entries
                     .iter()
-                    .map(|(key, value)| (key.text().unwrap_or_default().to_owned(), value.to_json()))
+                    .map(|(key, value)| {
+                        (key.text().unwrap_or_default().to_owned(), value.to_json())
+                    })
                     .collect(),
             ),
         }

@@ -26,13 +26,22 @@ pub fn tree(path: &Path, source: &str) -> Result<YamlNode, Diagnostic> {
     loop {
         match reader.next()? {
             (Event::StreamEnd, _) => {
-                return Ok(document.unwrap_or(YamlNode { line: 1, column: 1, ..YamlNode::default() }));
+                return Ok(document.unwrap_or(YamlNode {
+                    line: 1,
+                    column: 1,
+                    ..YamlNode::default()
+                }));
             }
-            (Event::StreamStart | Event::DocumentStart(_) | Event::DocumentEnd | Event::Nothing, _) => {}
+            (
+                Event::StreamStart | Event::DocumentStart(_) | Event::DocumentEnd | Event::Nothing,
+                _,
+            ) => {}
             (event, span) => {
                 let (node, _) = reader.node(event, span, 0)?;
                 if !node.is_empty() && document.replace(node).is_some() {
-                    return Err(reader.problem(span, "a second YAML document").fix("remove the `---` line above"));
+                    return Err(reader
+                        .problem(span, "a second YAML document")
+                        .fix("remove the `---` line above"));
                 }
             }
         }
@@ -60,7 +69,10 @@ impl<'a> YamlReader<'a> {
     }
 
     fn next(&mut self) -> Result<(Event<'a>, Span), Diagnostic> {
-        let event = self.events.next_event().unwrap_or(Ok((Event::StreamEnd, Span::default())));
+        let event = self
+            .events
+            .next_event()
+            .unwrap_or(Ok((Event::StreamEnd, Span::default())));
         event.map_err(|error| {
             let place = Span::empty(*error.marker());
             if error.info().contains("recursion limit") {
@@ -81,16 +93,26 @@ impl<'a> YamlReader<'a> {
     }
 
     fn too_deep(&self, span: Span) -> Diagnostic {
-        self.problem(span, format!("over the limit of {MAX_DEPTH} levels for YAML depth")).fix("flatten it")
+        self.problem(
+            span,
+            format!("over the limit of {MAX_DEPTH} levels for YAML depth"),
+        )
+        .fix("flatten it")
     }
 
     fn grow(&mut self, by: TreeSize, depth: usize, span: Span) -> Result<(), Diagnostic> {
-        self.size = TreeSize { nodes: self.size.nodes + by.nodes, bytes: self.size.bytes + by.bytes };
+        self.size = TreeSize {
+            nodes: self.size.nodes + by.nodes,
+            bytes: self.size.bytes + by.bytes,
+        };
         if depth > MAX_DEPTH {
             Err(self.too_deep(span))
         } else if self.size.nodes > MAX_NODES || self.size.bytes > MAX_BYTES {
             Err(self
-                .problem(span, "over the limit of 100,000 YAML nodes (or 32 MiB) after aliases")
+                .problem(
+                    span,
+                    "over the limit of 100,000 YAML nodes (or 32 MiB) after aliases",
+                )
                 .fix("use fewer aliases, or split the file"))
         } else {
             Ok(())
@@ -98,12 +120,19 @@ impl<'a> YamlReader<'a> {
     }
 
     /// The node that starts with `event`, and how many levels it nests.
-    fn node(&mut self, event: Event<'a>, span: Span, depth: usize) -> Result<(YamlNode, usize), Diagnostic> {
+    fn node(
+        &mut self,
+        event: Event<'a>,
+        span: Span,
+        depth: usize,
+    ) -> Result<(YamlNode, usize), Diagnostic> {
         let before = self.size;
         let (value, anchor, height) = match event {
             Event::Alias(id) => {
                 let Some(&(_, size, height)) = self.anchors.get(&id) else {
-                    return Err(self.problem(span, "an alias inside its own anchor").fix("write the value out"));
+                    return Err(self
+                        .problem(span, "an alias inside its own anchor")
+                        .fix("write the value out"));
                 };
                 self.grow(size, depth + height, span)?;
                 return Ok((self.anchors[&id].0.clone(), height));
@@ -111,13 +140,33 @@ impl<'a> YamlReader<'a> {
             // Nothing here has tags of its own, and YAML would drop the word in silence.
             Event::Scalar(_, _, _, Some(tag)) if tag.handle == "!" => {
                 let message = format!("`!{}` is read as a YAML tag", clip(&tag.suffix, 60));
-                return Err(self.problem(span, message).fix("put text that starts with `!` in quotes"));
+                return Err(self
+                    .problem(span, message)
+                    .fix("put text that starts with `!` in quotes"));
             }
             Event::Scalar(text, style, anchor, _) => {
-                self.grow(TreeSize { nodes: 1, bytes: text.len() }, depth, span)?;
+                self.grow(
+                    TreeSize {
+                        nodes: 1,
+                        bytes: text.len(),
+                    },
+                    depth,
+                    span,
+                )?;
                 let plain = style == ScalarStyle::Plain;
                 let empty = plain && (text.is_empty() || text == "~");
-                (if empty { YamlValue::Empty } else { YamlValue::Scalar { text: nfc(&text), plain } }, anchor, 0)
+                (
+                    if empty {
+                        YamlValue::Empty
+                    } else {
+                        YamlValue::Scalar {
+                            text: nfc(&text),
+                            plain,
+                        }
+                    },
+                    anchor,
+                    0,
+                )
             }
             Event::SequenceStart(anchor, _) => {
                 let (items, height) = self.children(span, depth + 1)?;
@@ -129,9 +178,16 @@ impl<'a> YamlReader<'a> {
             }
             _ => return Err(self.problem(span, "broken YAML: it ends too soon")),
         };
-        let node = YamlNode { value, line: span.start.line(), column: span.start.col() + 1 };
+        let node = YamlNode {
+            value,
+            line: span.start.line(),
+            column: span.start.col() + 1,
+        };
         if anchor != 0 {
-            let size = TreeSize { nodes: self.size.nodes - before.nodes, bytes: self.size.bytes - before.bytes };
+            let size = TreeSize {
+                nodes: self.size.nodes - before.nodes,
+                bytes: self.size.bytes - before.bytes,
+            };
             self.anchors.insert(anchor, (node.clone(), size, height));
         }
         Ok((node, height))
@@ -159,7 +215,9 @@ impl<'a> YamlReader<'a> {
                 (value.line, value.column) = (key.line, key.column);
             }
             match key.text() {
-                Some("<<") => merged.extend(value.items().iter().flat_map(YamlNode::entries).cloned()),
+                Some("<<") => {
+                    merged.extend(value.items().iter().flat_map(YamlNode::entries).cloned())
+                }
                 Some(name) if !seen.insert(name.to_owned()) => {
                     return Err(key
                         .problem(self.path, format!("`{name}` is given twice"))
@@ -168,7 +226,11 @@ impl<'a> YamlReader<'a> {
                 _ => entries.push((key, value)),
             }
         }
-        entries.extend(merged.into_iter().filter(|(key, _)| seen.insert(key.text().unwrap_or_default().to_owned())));
+        entries.extend(
+            merged
+                .into_iter()
+                .filter(|(key, _)| seen.insert(key.text().unwrap_or_default().to_owned())),
+        );
         Ok(YamlValue::Map(entries))
     }
 }

@@ -17,39 +17,70 @@ pub struct BuiltinConversation<'a> {
 
 impl<'a> BuiltinConversation<'a> {
     pub fn new(agent: &'a BuiltinAgent, task: &'a AgentTask<'a>) -> Self {
-        Self { agent, task, answer: Answer::default() }
+        Self {
+            agent,
+            task,
+            answer: Answer::default(),
+        }
     }
 
     pub async fn run(mut self) -> Result<Answer, TrialError> {
         let task = self.task;
-        self.answer.transcript.push(TranscriptStep::User { text: task.request.to_owned() });
+        self.answer.transcript.push(TranscriptStep::User {
+            text: task.request.to_owned(),
+        });
         let mut request = self.request(None, prompt::tools(task), task.preload, task.request);
         let mut turns = task.max_turns;
         loop {
             self.answer.text = self.converse(&mut request, &mut turns).await?;
             if !self.answer.text.is_empty() && !task.is_decided(&self.answer) {
-                self.answer.transcript.push(TranscriptStep::Assistant { text: self.answer.text.clone() });
+                self.answer.transcript.push(TranscriptStep::Assistant {
+                    text: self.answer.text.clone(),
+                });
             }
-            let Some(reply) = task.reply(&self.answer).await? else { break };
+            let Some(reply) = task.reply(&self.answer).await? else {
+                break;
+            };
             if turns == 0 {
                 self.answer.cut = Some(LimitHit::MaxTurns);
                 break;
             }
-            self.answer.transcript.push(TranscriptStep::User { text: reply.clone() });
+            self.answer.transcript.push(TranscriptStep::User {
+                text: reply.clone(),
+            });
             request.messages.push(Message::User(reply));
         }
-        Ok(Answer { turns: Some(task.max_turns - turns), ..self.answer })
+        Ok(Answer {
+            turns: Some(task.max_turns - turns),
+            ..self.answer
+        })
     }
 
-    fn request(&self, role: Option<&str>, tools: Vec<ToolSpec>, preload: &[String], request: &str) -> ModelRequest {
+    fn request(
+        &self,
+        role: Option<&str>,
+        tools: Vec<ToolSpec>,
+        preload: &[String],
+        request: &str,
+    ) -> ModelRequest {
         let dirs = self.task.dirs;
-        let (system, user) =
-            (prompt::system(role, dirs, &tools, self.agent.list_budget), dirs.opening(preload, request));
-        ModelRequest { tools, thinking: true, ..first_request(&system, user, self.agent.max_tokens, self.task.seed) }
+        let (system, user) = (
+            prompt::system(role, dirs, &tools, self.agent.list_budget),
+            dirs.opening(preload, request),
+        );
+        ModelRequest {
+            tools,
+            thinking: true,
+            ..first_request(&system, user, self.agent.max_tokens, self.task.seed)
+        }
     }
 
     /// Goes on until the model stops calling tools, and gives its last words.
-    async fn converse(&mut self, request: &mut ModelRequest, turns: &mut u32) -> Result<String, TrialError> {
+    async fn converse(
+        &mut self,
+        request: &mut ModelRequest,
+        turns: &mut u32,
+    ) -> Result<String, TrialError> {
         let mut words = String::new();
         while !self.task.is_decided(&self.answer) {
             if *turns == 0 {
@@ -71,12 +102,18 @@ impl<'a> BuiltinConversation<'a> {
                 break;
             }
             if !is_silent {
-                self.answer.transcript.push(TranscriptStep::Assistant { text: words.clone() });
+                self.answer.transcript.push(TranscriptStep::Assistant {
+                    text: words.clone(),
+                });
             }
             let mut results = Vec::new();
             for call in calls {
                 let (content, is_error) = self.use_tool(&call, &request.tools).await?;
-                results.push(ToolResult { id: call.id, is_error, content });
+                results.push(ToolResult {
+                    id: call.id,
+                    is_error,
+                    content,
+                });
                 if self.task.is_decided(&self.answer) {
                     break;
                 }
@@ -87,9 +124,17 @@ impl<'a> BuiltinConversation<'a> {
     }
 
     /// What the tool tells the model, and whether that is a complaint.
-    async fn use_tool(&mut self, call: &ToolCall, offered: &[ToolSpec]) -> Result<(String, bool), TrialError> {
+    async fn use_tool(
+        &mut self,
+        call: &ToolCall,
+        offered: &[ToolSpec],
+    ) -> Result<(String, bool), TrialError> {
         let (dirs, input) = (self.task.dirs, &call.input);
-        let told = match offered.iter().find(|tool| tool.name == call.name).map(|tool| tool.name.as_str()) {
+        let told = match offered
+            .iter()
+            .find(|tool| tool.name == call.name)
+            .map(|tool| tool.name.as_str())
+        {
             Some("Skill") => self.load(input),
             Some("Read") => files::read(dirs, input),
             Some("Write") => files::write(dirs, input),
@@ -98,7 +143,9 @@ impl<'a> BuiltinConversation<'a> {
             Some("Grep") => search::grep(dirs, input),
             Some("Bash") => self.bash(input).await,
             Some("Agent") => Box::pin(self.delegate(input)).await,
-            Some(name) if let Some(tool) = self.task.tools.iter().find(|tool| tool.name == name) => {
+            Some(name)
+                if let Some(tool) = self.task.tools.iter().find(|tool| tool.name == name) =>
+            {
                 tool.answer(input).map_err(ToolError::Complaint)
             }
             _ => Err(self.lacks(match input["subagent_type"].as_str() {
@@ -113,7 +160,12 @@ impl<'a> BuiltinConversation<'a> {
         };
         if call.name != "Skill" || !offered.iter().any(|tool| tool.name == "Skill") {
             let (name, input, output) = (call.name.clone(), input.clone(), output.clone());
-            self.answer.transcript.push(TranscriptStep::Tool { name, input, output, failed });
+            self.answer.transcript.push(TranscriptStep::Tool {
+                name,
+                input,
+                output,
+                failed,
+            });
         }
         Ok((output, failed))
     }
@@ -135,13 +187,20 @@ impl<'a> BuiltinConversation<'a> {
         if !self.answer.loaded.contains(&skill.id) {
             self.answer.loaded.push(skill.id.clone());
         }
-        self.answer.transcript.push(TranscriptStep::Load { skill: skill.id.clone() });
-        Ok(self.task.dirs.body(skill, input["args"].as_str().unwrap_or_default()))
+        self.answer.transcript.push(TranscriptStep::Load {
+            skill: skill.id.clone(),
+        });
+        Ok(self
+            .task
+            .dirs
+            .body(skill, input["args"].as_str().unwrap_or_default()))
     }
 
     async fn bash(&mut self, input: &Value) -> ToolReply {
         let command = argument(input, "command")?;
-        let Some(sandbox) = &self.agent.sandbox else { return Err(self.lacks("a shell".to_owned())) };
+        let Some(sandbox) = &self.agent.sandbox else {
+            return Err(self.lacks("a shell".to_owned()));
+        };
         let dirs = self.task.dirs;
         let job = ShellJob {
             command,
@@ -150,10 +209,11 @@ impl<'a> BuiltinConversation<'a> {
             writable: &[&dirs.config],
             timeout: self.agent.timeout,
         };
-        let output = sandbox
-            .run(&job)
-            .await
-            .map_err(|error| ToolError::Trial(TrialError::Error(format!("the shell did not start: {error}"))))?;
+        let output = sandbox.run(&job).await.map_err(|error| {
+            ToolError::Trial(TrialError::Error(format!(
+                "the shell did not start: {error}"
+            )))
+        })?;
         if let Some(what) = sandbox.lacked(&output.text) {
             self.lacks(what);
         }
@@ -172,16 +232,35 @@ impl<'a> BuiltinConversation<'a> {
     }
 
     async fn delegate(&mut self, input: &Value) -> ToolReply {
-        let (dirs, name, work) = (self.task.dirs, argument(input, "subagent_type")?, argument(input, "prompt")?);
-        let agent = dirs.agents.iter().find(|agent| Some(agent.name.as_str()) == name.rsplit(':').next());
+        let (dirs, name, work) = (
+            self.task.dirs,
+            argument(input, "subagent_type")?,
+            argument(input, "prompt")?,
+        );
+        let agent = dirs
+            .agents
+            .iter()
+            .find(|agent| Some(agent.name.as_str()) == name.rsplit(':').next());
         if agent.is_none() && name != "general-purpose" {
             return Err(self.lacks(format!("the agent `{name}`")));
         }
         let role = agent.map(|agent| dirs.agent_text(agent, &agent.document.body));
         let preload = agent.map_or_else(Vec::new, |agent| agent.document.list("skills"));
-        let mut request = self.request(role.as_deref(), prompt::subagent_tools(self.task, agent), &preload, work);
-        let report = self.converse(&mut request, &mut self.task.max_turns.clone()).await.map_err(ToolError::Trial)?;
-        if report.is_empty() { Err("The agent gave no report.".into()) } else { Ok(report) }
+        let mut request = self.request(
+            role.as_deref(),
+            prompt::subagent_tools(self.task, agent),
+            &preload,
+            work,
+        );
+        let report = self
+            .converse(&mut request, &mut self.task.max_turns.clone())
+            .await
+            .map_err(ToolError::Trial)?;
+        if report.is_empty() {
+            Err("The agent gave no report.".into())
+        } else {
+            Ok(report)
+        }
     }
 
     /// Notes what the trial does not have, and gives the complaint for the model.

@@ -27,7 +27,9 @@ impl<T: Into<String>> From<T> for ToolError {
 }
 
 pub fn argument<'a>(input: &'a Value, name: &str) -> Result<&'a str, String> {
-    input[name].as_str().ok_or_else(|| format!("`{name}` is required, as a string"))
+    input[name]
+        .as_str()
+        .ok_or_else(|| format!("`{name}` is required, as a string"))
 }
 
 pub fn read(dirs: &TrialDirs, input: &Value) -> ToolReply {
@@ -35,8 +37,11 @@ pub fn read(dirs: &TrialDirs, input: &Value) -> ToolReply {
     let number = |name| input[name].as_u64().map(|number| number as usize);
     let skipped = number("offset").unwrap_or(1).saturating_sub(1);
     let mut shown = String::new();
-    for (index, line) in
-        content.split_inclusive('\n').enumerate().skip(skipped).take(number("limit").unwrap_or(usize::MAX))
+    for (index, line) in content
+        .split_inclusive('\n')
+        .enumerate()
+        .skip(skipped)
+        .take(number("limit").unwrap_or(usize::MAX))
     {
         if shown.len() > MOST_BYTES {
             shown += &format!("\n[cut: read on from offset {}]", index + 1);
@@ -44,7 +49,11 @@ pub fn read(dirs: &TrialDirs, input: &Value) -> ToolReply {
         }
         shown += &text::clip(line, MOST_BYTES / 4);
     }
-    Ok(if shown.is_empty() { "(no lines)".to_owned() } else { shown })
+    Ok(if shown.is_empty() {
+        "(no lines)".to_owned()
+    } else {
+        shown
+    })
 }
 
 pub fn write(dirs: &TrialDirs, input: &Value) -> ToolReply {
@@ -52,16 +61,22 @@ pub fn write(dirs: &TrialDirs, input: &Value) -> ToolReply {
 }
 
 pub fn edit(dirs: &TrialDirs, input: &Value) -> ToolReply {
-    let (place, old, new) =
-        (ToolPath::of(dirs, input)?, argument(input, "old_string")?, argument(input, "new_string")?);
+    let (place, old, new) = (
+        ToolPath::of(dirs, input)?,
+        argument(input, "old_string")?,
+        argument(input, "new_string")?,
+    );
     let content = place.read()?;
     match content.matches(old).count() {
         _ if old.is_empty() && !content.is_empty() => Err("`old_string` is empty".into()),
         0 => Err("`old_string` is not in the file".into()),
-        count if count > 1 && input["replace_all"] != true => {
-            Err(format!("`old_string` occurs {count} times; give more of it, or set `replace_all`").into())
+        count if count > 1 && input["replace_all"] != true => Err(format!(
+            "`old_string` occurs {count} times; give more of it, or set `replace_all`"
+        )
+        .into()),
+        count if count.saturating_mul(new.len()) > 32 << 20 => {
+            Err("the file would be too large".into())
         }
-        count if count.saturating_mul(new.len()) > 32 << 20 => Err("the file would be too large".into()),
         _ => place.write(&content.replace(old, new)),
     }
 }
@@ -81,14 +96,24 @@ impl<'a> ToolPath<'a> {
             .into_iter()
             .find_map(|root| Some((root, path.strip_prefix(root).ok()?)))
             .ok_or("that path is outside the project folder; use a relative one")?;
-        let dir = Dir::open_ambient_dir(root, cap_std::ambient_authority()).map_err(|error| error.to_string())?;
-        Ok(Self { root, dir, inside: inside.to_owned(), is_in_work: *root == dirs.work })
+        let dir = Dir::open_ambient_dir(root, cap_std::ambient_authority())
+            .map_err(|error| error.to_string())?;
+        Ok(Self {
+            root,
+            dir,
+            inside: inside.to_owned(),
+            is_in_work: *root == dirs.work,
+        })
     }
 
     fn of(dirs: &'a TrialDirs, input: &Value) -> Result<Self, String> {
         let file = Self::at(dirs, argument(input, "file_path")?)?;
         // Opening a FIFO would stall every trial.
-        if file.dir.metadata(&file.inside).is_ok_and(|found| !found.is_file()) {
+        if file
+            .dir
+            .metadata(&file.inside)
+            .is_ok_and(|found| !found.is_file())
+        {
             return Err("that is not a regular file; list a folder with Glob".to_owned());
         }
         Ok(file)
@@ -96,13 +121,29 @@ impl<'a> ToolPath<'a> {
 
     /// A file under the same root, as the model can give it back to a tool.
     pub fn shown(&self, inside: &Path) -> String {
-        if self.is_in_work { inside.display().to_string() } else { self.root.join(inside).display().to_string() }
+        if self.is_in_work {
+            inside.display().to_string()
+        } else {
+            self.root.join(inside).display().to_string()
+        }
     }
 
     fn read(&self) -> ToolReply {
-        let size = self.dir.metadata(&self.inside).map_err(|error| error.to_string())?.len();
-        SizeLimit { what: "this tool", mebibytes: 32 }.check(&self.inside, size).map_err(|problem| problem.message)?;
-        let bytes = self.dir.read(&self.inside).map_err(|error| error.to_string())?;
+        let size = self
+            .dir
+            .metadata(&self.inside)
+            .map_err(|error| error.to_string())?
+            .len();
+        SizeLimit {
+            what: "this tool",
+            mebibytes: 32,
+        }
+        .check(&self.inside, size)
+        .map_err(|problem| problem.message)?;
+        let bytes = self
+            .dir
+            .read(&self.inside)
+            .map_err(|error| error.to_string())?;
         text::decode(&self.inside, &bytes).map_err(|_| "that is not a text file".into())
     }
 

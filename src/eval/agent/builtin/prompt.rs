@@ -59,7 +59,12 @@ static TOOLS: LazyLock<Vec<ToolSpec>> = LazyLock::new(|| {
             json!({"pattern": text, "path": text, "glob": text, "output_mode": text, "-i": {"type": "boolean"}}),
             &["pattern"],
         ),
-        tool("Bash", "Run a shell command in the project folder.", json!({"command": text}), &["command"]),
+        tool(
+            "Bash",
+            "Run a shell command in the project folder.",
+            json!({"command": text}),
+            &["command"],
+        ),
         tool(
             "Agent",
             "Hand a task to a listed agent, which sees only your prompt, and get its report.",
@@ -71,7 +76,11 @@ static TOOLS: LazyLock<Vec<ToolSpec>> = LazyLock::new(|| {
 
 /// About how many bytes every call carries before the skills and the request.
 pub fn fixed_bytes() -> usize {
-    ROLE.len() + TOOLS.iter().map(|tool| tool.description.len() + tool.schema.to_string().len() + 60).sum::<usize>()
+    ROLE.len()
+        + TOOLS
+            .iter()
+            .map(|tool| tool.description.len() + tool.schema.to_string().len() + 60)
+            .sum::<usize>()
 }
 
 /// Ours, then those that the case scripts.
@@ -85,7 +94,9 @@ fn all_tools(task: &AgentTask) -> impl Iterator<Item = ToolSpec> {
 }
 
 pub fn tools(task: &AgentTask) -> Vec<ToolSpec> {
-    all_tools(task).filter(|tool| tool.name != "Agent" || !task.dirs.agents.is_empty()).collect()
+    all_tools(task)
+        .filter(|tool| tool.name != "Agent" || !task.dirs.agents.is_empty())
+        .collect()
 }
 
 /// A subagent has the tools that its file allows, and cannot hand work on.
@@ -99,19 +110,40 @@ pub fn subagent_tools(task: &AgentTask, agent: Option<&AgentFile>) -> Vec<ToolSp
         names.any(|name| name == tool.name || tool.name.starts_with(&server(name)))
     };
     all_tools(task)
-        .filter(|tool| tool.name != "Agent" && (allowed.is_empty() || names(&allowed, tool)) && !names(&denied, tool))
+        .filter(|tool| {
+            tool.name != "Agent"
+                && (allowed.is_empty() || names(&allowed, tool))
+                && !names(&denied, tool)
+        })
         .collect()
 }
 
 /// `role`, then the skills and agents that `tools` can reach.
-pub fn system(role: Option<&str>, dirs: &TrialDirs, tools: &[ToolSpec], list_budget: usize) -> String {
+pub fn system(
+    role: Option<&str>,
+    dirs: &TrialDirs,
+    tools: &[ToolSpec],
+    list_budget: usize,
+) -> String {
     let mut system = role.unwrap_or(ROLE).trim().to_owned();
-    let entry = |name: &str, description: &str| format!("\n- {name}: {}", text::clip(description, ENTRY_CHARS));
-    let skills: String = dirs.listing(list_budget).lines.iter().map(|line| format!("\n{line}")).collect();
-    let agents: String = dirs.agents.iter().map(|agent| entry(&agent.name, &agent.description)).collect();
-    for (tool, heading, list) in
-        [("Skill", "skills can be loaded", skills), ("Agent", "agents can be given work", agents)]
-    {
+    let entry = |name: &str, description: &str| {
+        format!("\n- {name}: {}", text::clip(description, ENTRY_CHARS))
+    };
+    let skills: String = dirs
+        .listing(list_budget)
+        .lines
+        .iter()
+        .map(|line| format!("\n{line}"))
+        .collect();
+    let agents: String = dirs
+        .agents
+        .iter()
+        .map(|agent| entry(&agent.name, &agent.description))
+        .collect();
+    for (tool, heading, list) in [
+        ("Skill", "skills can be loaded", skills),
+        ("Agent", "agents can be given work", agents),
+    ] {
         if !list.is_empty() && tools.iter().any(|offered| offered.name == tool) {
             system += &format!("\n\nThese {heading} with the {tool} tool:{list}");
         }

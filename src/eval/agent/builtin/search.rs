@@ -18,24 +18,39 @@ const LARGEST_FILE: u64 = 8 << 20;
 pub fn glob(dirs: &TrialDirs, input: &Value) -> ToolReply {
     let top = ToolPath::at(dirs, input["path"].as_str().unwrap_or_default())?;
     let files = files(&top, Some(argument(input, "pattern")?))?;
-    Ok(listed(files.iter().map(|file| top.shown(file)).collect(), MOST_LINES))
+    Ok(listed(
+        files.iter().map(|file| top.shown(file)).collect(),
+        MOST_LINES,
+    ))
 }
 
 pub fn grep(dirs: &TrialDirs, input: &Value) -> ToolReply {
     let top = ToolPath::at(dirs, input["path"].as_str().unwrap_or_default())?;
-    let pattern = regex::RegexBuilder::new(argument(input, "pattern")?).case_insensitive(input["-i"] == true).build();
+    let pattern = regex::RegexBuilder::new(argument(input, "pattern")?)
+        .case_insensitive(input["-i"] == true)
+        .build();
     let pattern = pattern.map_err(|error| error.to_string())?;
-    let most =
-        input["head_limit"].as_u64().filter(|most| *most > 0).map_or(MOST_LINES, |most| MOST_LINES.min(most as usize));
+    let most = input["head_limit"]
+        .as_u64()
+        .filter(|most| *most > 0)
+        .map_or(MOST_LINES, |most| MOST_LINES.min(most as usize));
     let mut found = Vec::new();
     for file in files(&top, input["glob"].as_str())? {
-        let Some(content) = searchable(&top, &file).map_err(|error| error.to_string())? else { continue };
+        let Some(content) = searchable(&top, &file).map_err(|error| error.to_string())? else {
+            continue;
+        };
         let name = top.shown(&file);
-        let mut hits = content.lines().zip(1..).filter(|(line, _)| pattern.is_match(line)).peekable();
+        let mut hits = content
+            .lines()
+            .zip(1..)
+            .filter(|(line, _)| pattern.is_match(line))
+            .peekable();
         match input["output_mode"].as_str() {
             _ if hits.peek().is_none() => {}
             Some("content") => {
-                let shown = |(line, number): (&str, usize)| format!("{name}:{number}:{}", text::clip(line, LINE_CHARS));
+                let shown = |(line, number): (&str, usize)| {
+                    format!("{name}:{number}:{}", text::clip(line, LINE_CHARS))
+                };
                 found.extend(hits.take(most + 1).map(shown));
             }
             Some("count") => found.push(format!("{name}:{}", hits.count())),
@@ -62,8 +77,14 @@ fn searchable(top: &ToolPath, file: &Path) -> io::Result<Option<String>> {
 /// The files at or below `top` that match `glob`, sorted. A glob with no slash is for the name, at any depth.
 fn files(top: &ToolPath, glob: Option<&str>) -> Result<Vec<PathBuf>, ToolError> {
     let matcher = |glob: &str| -> Result<GlobMatcher, String> {
-        let inside = Path::new(glob).strip_prefix(top.root.join(&top.inside)).map_or_else(|_| glob.to_owned(), slashed);
-        let glob = if glob.contains('/') { inside.trim_start_matches("./").to_owned() } else { format!("**/{glob}") };
+        let inside = Path::new(glob)
+            .strip_prefix(top.root.join(&top.inside))
+            .map_or_else(|_| glob.to_owned(), slashed);
+        let glob = if glob.contains('/') {
+            inside.trim_start_matches("./").to_owned()
+        } else {
+            format!("**/{glob}")
+        };
         Ok(GlobBuilder::new(&glob)
             .literal_separator(true)
             .build()
@@ -76,8 +97,15 @@ fn files(top: &ToolPath, glob: Option<&str>) -> Result<Vec<PathBuf>, ToolError> 
     }
     let (mut files, mut pending) = (Vec::new(), vec![top.inside.clone()]);
     while let Some(folder) = pending.pop() {
-        for entry in top.dir.read_dir(Path::new(".").join(&folder)).map_err(|error| error.to_string())?.flatten() {
-            let (place, Ok(kind)) = (folder.join(entry.file_name()), entry.file_type()) else { continue };
+        for entry in top
+            .dir
+            .read_dir(Path::new(".").join(&folder))
+            .map_err(|error| error.to_string())?
+            .flatten()
+        {
+            let (place, Ok(kind)) = (folder.join(entry.file_name()), entry.file_type()) else {
+                continue;
+            };
             let below = place.strip_prefix(&top.inside).unwrap_or(&place);
             if kind.is_dir() && !SKIPPED.iter().any(|name| place.ends_with(name)) {
                 pending.push(place);
@@ -95,5 +123,9 @@ fn listed(mut lines: Vec<String>, most: usize) -> String {
         lines.truncate(most);
         lines.push("[cut: there are more]".to_owned());
     }
-    if lines.is_empty() { "Nothing matches.".to_owned() } else { lines.join("\n") }
+    if lines.is_empty() {
+        "Nothing matches.".to_owned()
+    } else {
+        lines.join("\n")
+    }
 }

@@ -6,7 +6,10 @@ use serde_json::{Value, json};
 
 use super::meter::sum;
 use super::trial::{CliTrial, failure};
-use super::{CliAdapter, CliOutputReader, CliProgram, CliTurn, credential, shell, text_of, tokens, tool_server};
+use super::{
+    CliAdapter, CliOutputReader, CliProgram, CliTurn, credential, shell, text_of, tokens,
+    tool_server,
+};
 use crate::base::record::FORMAT;
 use crate::library::SKILL_FILE;
 use crate::model::{CallOptions, ModelId, Provider, account_headers, key_variables};
@@ -22,11 +25,17 @@ impl CliAdapter for CustomCommand {
         let CliTurn { dirs, sandbox, .. } = *turn;
         let (home, own_home) = (dirs.home(), shell::agents_home(dirs));
         // A second Landlock layer hides the agent's own environment. Seatbelt cannot be nested.
-        let inner = sandbox.access(&[&dirs.work, &home, &dirs.config]).filter(|_| cfg!(target_os = "linux"));
+        let inner = sandbox
+            .access(&[&dirs.work, &home, &dirs.config])
+            .filter(|_| cfg!(target_os = "linux"));
         let script = shell::write(dirs, sandbox, inner.as_ref())?;
         // We cannot see which of its commands are a skill's, so all of it is confined.
-        let mut access = self.program.access(sandbox, &[&dirs.work, &home, &dirs.config, &own_home]);
-        access.iter_mut().for_each(|access| access.readable.push(script.clone()));
+        let mut access = self
+            .program
+            .access(sandbox, &[&dirs.work, &home, &dirs.config, &own_home]);
+        access
+            .iter_mut()
+            .for_each(|access| access.readable.push(script.clone()));
         let mut command = self.program.command(sandbox, access.as_ref(), &own_home)?;
         if sandbox.policy.has_network() {
             command.envs(credential(key_variables(self.model.provider)));
@@ -69,7 +78,11 @@ impl CliAdapter for CustomCommand {
 fn account_variables(provider: Provider) -> &'static [&'static str] {
     match provider {
         Provider::Anthropic => &["ANTHROPIC_CUSTOM_HEADERS"],
-        Provider::OpenAi => &["OPENAI_CUSTOM_HEADERS", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"],
+        Provider::OpenAi => &[
+            "OPENAI_CUSTOM_HEADERS",
+            "OPENAI_ORG_ID",
+            "OPENAI_PROJECT_ID",
+        ],
         _ => &[],
     }
 }
@@ -80,10 +93,19 @@ impl CliOutputReader for CommandEvents {
     fn event(&mut self, event: &Value, trial: &mut CliTrial) {
         match event["type"].as_str().unwrap_or_default() {
             "usage" => usage(event, trial),
-            "load" => trial.dirs().skill(&text_of(&event["skill"])).into_iter().for_each(|skill| trial.load(skill)),
+            "load" => trial
+                .dirs()
+                .skill(&text_of(&event["skill"]))
+                .into_iter()
+                .for_each(|skill| trial.load(skill)),
             "tool" => {
                 let failed = event["failed"] == true;
-                trial.tool(&text_of(&event["name"]), event["input"].clone(), &text_of(&event["output"]), failed);
+                trial.tool(
+                    &text_of(&event["name"]),
+                    event["input"].clone(),
+                    &text_of(&event["output"]),
+                    failed,
+                );
             }
             "answer" if event["text"].is_string() => {
                 trial.say(text_of(&event["text"]));
@@ -98,9 +120,23 @@ impl CliOutputReader for CommandEvents {
 }
 
 fn usage(event: &Value, trial: &mut CliTrial) {
-    let tokens = tokens(event, ["input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens"]);
-    let so_far = if trial.usage.calls == 0 { Some(0.0) } else { trial.usage.cost_usd };
-    trial.usage.cost_usd = so_far.zip(event["cost_usd"].as_f64()).map(|(so_far, cost)| so_far + cost.max(0.0));
+    let tokens = tokens(
+        event,
+        [
+            "input_tokens",
+            "cache_read_tokens",
+            "cache_write_tokens",
+            "output_tokens",
+        ],
+    );
+    let so_far = if trial.usage.calls == 0 {
+        Some(0.0)
+    } else {
+        trial.usage.cost_usd
+    };
+    trial.usage.cost_usd = so_far
+        .zip(event["cost_usd"].as_f64())
+        .map(|(so_far, cost)| so_far + cost.max(0.0));
     trial.usage.tokens = sum(trial.usage.tokens, tokens);
     trial.usage.calls += 1;
     trial.turns += 1;

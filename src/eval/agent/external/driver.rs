@@ -64,8 +64,14 @@ pub struct CliAgent {
 #[async_trait(?Send)]
 impl Agent for CliAgent {
     async fn perform(&self, task: &AgentTask<'_>) -> Result<Answer, TrialError> {
-        let probe = || self.sandbox.probe().and_then(|()| self.cli.probe(&self.sandbox));
-        self.probed.get_or_init(|| probe().map_err(|error| TrialError::Stop(format!("{error:#}")))).clone()?;
+        let probe = || {
+            self.sandbox
+                .probe()
+                .and_then(|()| self.cli.probe(&self.sandbox))
+        };
+        self.probed
+            .get_or_init(|| probe().map_err(|error| TrialError::Stop(format!("{error:#}"))))
+            .clone()?;
         self.converse_patiently(task, None).await
     }
 
@@ -77,7 +83,16 @@ impl Agent for CliAgent {
         loop {
             let dirs = &TrialDirs::new(Vec::new(), Rc::new([]), false).map_err(error)?;
             let (request, user) = (&prompt.user, &TrialUser::default());
-            let task = AgentTask { dirs, request, user, tools: &[], preload: &[], stop_at: None, max_turns: 2, seed };
+            let task = AgentTask {
+                dirs,
+                request,
+                user,
+                tools: &[],
+                preload: &[],
+                stop_at: None,
+                max_turns: 2,
+                seed,
+            };
             match self.converse_patiently(&task, Some(&prompt.system)).await {
                 Err(TrialError::TurnedAway(_)) => {}
                 answer => return answer,
@@ -88,8 +103,18 @@ impl Agent for CliAgent {
 
 impl CliAgent {
     /// While the server is down, one program at a time is started to probe it.
-    async fn converse_patiently(&self, task: &AgentTask<'_>, system: Option<&str>) -> Result<Answer, TrialError> {
-        let permit = if system.is_some() { &self.prompts } else { &self.trials }.enter(Duration::ZERO).await?;
+    async fn converse_patiently(
+        &self,
+        task: &AgentTask<'_>,
+        system: Option<&str>,
+    ) -> Result<Answer, TrialError> {
+        let permit = if system.is_some() {
+            &self.prompts
+        } else {
+            &self.trials
+        }
+        .enter(Duration::ZERO)
+        .await?;
         let answer = self.converse(task, system).await;
         match &answer {
             Err(TrialError::Error(why) | TrialError::TurnedAway(why)) if is_outage(why) => {
@@ -100,18 +125,41 @@ impl CliAgent {
         answer
     }
 
-    async fn converse(&self, task: &AgentTask<'_>, system: Option<&str>) -> Result<Answer, TrialError> {
+    async fn converse(
+        &self,
+        task: &AgentTask<'_>,
+        system: Option<&str>,
+    ) -> Result<Answer, TrialError> {
         let mut messages = vec![task.dirs.opening(task.preload, task.request)];
-        let prompt_tokens = self.kind.traits().prompt_tokens + (messages[0].len() + system.map_or(0, str::len)) as u64;
-        let mut meter = SpendMeter::start(&self.wallet, self.price, prompt_tokens, self.options.max_tokens).await?;
+        let prompt_tokens = self.kind.traits().prompt_tokens
+            + (messages[0].len() + system.map_or(0, str::len)) as u64;
+        let mut meter = SpendMeter::start(
+            &self.wallet,
+            self.price,
+            prompt_tokens,
+            self.options.max_tokens,
+        )
+        .await?;
         let (mut trial, mut reader) = (CliTrial::new(task, &self.sandbox), self.cli.reader());
         trial.begin_turn(task.request);
         let ended = loop {
-            let (dirs, tools, turns_left) = (task.dirs, task.tools, task.max_turns.saturating_sub(trial.turns));
-            let turn = CliTurn { dirs, sandbox: &self.sandbox, tools, system, messages: &messages, turns_left };
+            let (dirs, tools, turns_left) = (
+                task.dirs,
+                task.tools,
+                task.max_turns.saturating_sub(trial.turns),
+            );
+            let turn = CliTurn {
+                dirs,
+                sandbox: &self.sandbox,
+                tools,
+                system,
+                messages: &messages,
+                turns_left,
+            };
             let ended = self.run(&turn, &mut *reader, &mut trial, &mut meter).await;
-            let ended =
-                ended.map_err(|failure| self.named(failure))?.and_then(|()| trial.tidy_answer(system.is_none()));
+            let ended = ended
+                .map_err(|failure| self.named(failure))?
+                .and_then(|()| trial.tidy_answer(system.is_none()));
             if ended.is_err() || trial.halted {
                 break ended;
             }
@@ -135,15 +183,25 @@ impl CliAgent {
             trial.begin_turn(&reply);
         };
         let ended = match ended {
-            Err(TrialError::Error(why)) if trial.usage.tokens == Tokens::default() && is_outage(&why) => {
+            Err(TrialError::Error(why))
+                if trial.usage.tokens == Tokens::default() && is_outage(&why) =>
+            {
                 Err(TrialError::TurnedAway(why))
             }
             ended => ended,
         };
         let is_unreported = ended.is_ok() && trial.usage.calls == 0;
-        let spent = if is_unreported { meter.close_unreported() } else { meter.close(trial.halted) };
+        let spent = if is_unreported {
+            meter.close_unreported()
+        } else {
+            meter.close(trial.halted)
+        };
         ended
-            .map(|()| Answer { spent, turns: Some(trial.turns).filter(|turns| *turns > 0), ..trial.answer })
+            .map(|()| Answer {
+                spent,
+                turns: Some(trial.turns).filter(|turns| *turns > 0),
+                ..trial.answer
+            })
             .map_err(|failure| self.named(failure))
     }
 
@@ -164,7 +222,11 @@ impl CliAgent {
             Err(why) => return Ok(Err(error(format!("cannot start: {why:#}")))),
         };
         let (began, dir) = (Instant::now(), turn.dirs.root().display());
-        tracing::debug!("{} started in {dir}, with {} turns left", self.kind, turn.turns_left);
+        tracing::debug!(
+            "{} started in {dir}, with {} turns left",
+            self.kind,
+            turn.turns_left
+        );
         let (stdin, mut complaint) = (process.0.stdin.take(), OutputCapture::default());
         let followed = {
             let mut aside = std::pin::pin!(async {
@@ -176,11 +238,21 @@ impl CliAgent {
             tokio::select! { biased; () = &mut aside => follow.await, followed = &mut follow => followed }
         };
         let silent = followed.is_ok() && trial.end.is_none();
-        let status = if silent { timeout(GRACE, process.0.wait()).await.ok().and_then(Result::ok) } else { None };
+        let status = if silent {
+            timeout(GRACE, process.0.wait())
+                .await
+                .ok()
+                .and_then(Result::ok)
+        } else {
+            None
+        };
         drop(process);
         reader.poll(trial);
         meter.update(trial.usage);
-        let ending = followed.as_ref().err().or(trial.end.as_ref().and_then(|end| end.as_ref().err()));
+        let ending = followed
+            .as_ref()
+            .err()
+            .or(trial.end.as_ref().and_then(|end| end.as_ref().err()));
         tracing::debug!(
             calls = trial.usage.calls,
             ?status,
@@ -192,7 +264,10 @@ impl CliAgent {
         followed?;
         Ok(trial.end.take().unwrap_or_else(|| {
             let status = status.map_or("no exit status".to_owned(), |status| status.to_string());
-            Err(error(format!("it ended without an answer ({status}){}", self.explain(&complaint.text()))))
+            Err(error(format!(
+                "it ended without an answer ({status}){}",
+                self.explain(&complaint.text())
+            )))
         }))
     }
 
@@ -229,15 +304,22 @@ impl CliAgent {
             if trial.usage.calls > progress.0 {
                 progress = (trial.usage.calls, Instant::now());
             }
-            if std::mem::take(&mut trial.goes_on) && trial.end.is_none() && !meter.covers_another_call() {
+            if std::mem::take(&mut trial.goes_on)
+                && trial.end.is_none()
+                && !meter.covers_another_call()
+            {
                 trial.abandon(TrialError::Budget);
             }
-            if trial.halted || (trial.end.is_some() && ended.get_or_insert_with(Instant::now).elapsed() > GRACE) {
+            if trial.halted
+                || (trial.end.is_some() && ended.get_or_insert_with(Instant::now).elapsed() > GRACE)
+            {
                 return Ok(());
             }
             if trial.end.is_none() && progress.1.elapsed() > self.options.timeout {
                 let seconds = self.options.timeout.as_secs_f64();
-                return Err(error(format!("timed out: no call was finished in {seconds} s (--timeout)")));
+                return Err(error(format!(
+                    "timed out: no call was finished in {seconds} s (--timeout)"
+                )));
             }
         }
     }
@@ -245,8 +327,14 @@ impl CliAgent {
     /// The end of the program's stderr, and what the sandbox had to do with it.
     fn explain(&self, stderr: &str) -> String {
         let stderr = secrets::scrub(stderr);
-        let lines: Vec<_> = stderr.lines().filter(|line| !line.trim().is_empty()).collect();
-        let last = text::clip(&text::one_line(&lines[lines.len().saturating_sub(3)..].join(" ")), 400);
+        let lines: Vec<_> = stderr
+            .lines()
+            .filter(|line| !line.trim().is_empty())
+            .collect();
+        let last = text::clip(
+            &text::one_line(&lines[lines.len().saturating_sub(3)..].join(" ")),
+            400,
+        );
         match self.sandbox.lacked(&stderr) {
             Some(what) => format!(": it lacked {what}: {last}"),
             None if last.is_empty() => last,

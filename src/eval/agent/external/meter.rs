@@ -22,8 +22,16 @@ pub struct CliUsage {
 }
 
 fn combine(a: Tokens, b: Tokens, with: fn(u64, u64) -> u64) -> Tokens {
-    let (cache_read, cache_write) = (with(a.cache_read, b.cache_read), with(a.cache_write, b.cache_write));
-    Tokens { input: with(a.input, b.input), cache_read, cache_write, output: with(a.output, b.output) }
+    let (cache_read, cache_write) = (
+        with(a.cache_read, b.cache_read),
+        with(a.cache_write, b.cache_write),
+    );
+    Tokens {
+        input: with(a.input, b.input),
+        cache_read,
+        cache_write,
+        output: with(a.output, b.output),
+    }
 }
 
 pub fn sum(a: Tokens, b: Tokens) -> Tokens {
@@ -55,7 +63,16 @@ impl SpendMeter {
         max_tokens: u32,
     ) -> Result<Self, TrialError> {
         let (wallet, (total, charged)) = (Rc::clone(wallet), Default::default());
-        let mut meter = Self { wallet, price, prompt_tokens, max_tokens, held: None, lost: 0, total, charged };
+        let mut meter = Self {
+            wallet,
+            price,
+            prompt_tokens,
+            max_tokens,
+            held: None,
+            lost: 0,
+            total,
+            charged,
+        };
         meter.hold().await?;
         Ok(meter)
     }
@@ -74,17 +91,27 @@ impl SpendMeter {
     }
 
     fn worst_call(&self) -> f64 {
-        self.price.map_or(0.0, |price| price.worst_case(self.prompt_tokens as usize, self.max_tokens))
+        self.price.map_or(0.0, |price| {
+            price.worst_case(self.prompt_tokens as usize, self.max_tokens)
+        })
     }
 
     pub fn update(&mut self, usage: CliUsage) {
-        let priced = self.price.map(|price| price.cost_of_many(usage.calls, &usage.tokens));
-        let cost = priced.or(usage.cost_usd).or((usage.calls == 0).then_some(0.0));
-        let total = Spent { calls: usage.calls, ..Spent::call(usage.tokens, cost) };
+        let priced = self
+            .price
+            .map(|price| price.cost_of_many(usage.calls, &usage.tokens));
+        let cost = priced
+            .or(usage.cost_usd)
+            .or((usage.calls == 0).then_some(0.0));
+        let total = Spent {
+            calls: usage.calls,
+            ..Spent::call(usage.tokens, cost)
+        };
         let new_calls = total.calls.saturating_sub(self.total.calls).max(1);
         let prompt_tokens = total.input_tokens.saturating_sub(self.total.input_tokens) / new_calls;
         (self.total, self.prompt_tokens) = (total, self.prompt_tokens.max(prompt_tokens));
-        self.wallet.presume(usage.lost.saturating_sub(self.lost) as f64 * self.worst_call());
+        self.wallet
+            .presume(usage.lost.saturating_sub(self.lost) as f64 * self.worst_call());
         self.lost = usage.lost;
         // Without a price the cost comes only at the end, and there is no budget to keep.
         if self.price.is_some() {
@@ -97,7 +124,9 @@ impl SpendMeter {
     }
 
     pub fn covers_another_call(&self) -> bool {
-        self.wallet.left().is_none_or(|left| left >= self.worst_call())
+        self.wallet
+            .left()
+            .is_none_or(|left| left >= self.worst_call())
     }
 
     fn charge(&mut self) {
@@ -106,7 +135,10 @@ impl SpendMeter {
             calls: total.calls.saturating_sub(charged.calls),
             input_tokens: total.input_tokens.saturating_sub(charged.input_tokens),
             output_tokens: total.output_tokens.saturating_sub(charged.output_tokens),
-            cost_usd: total.cost_usd.zip(charged.cost_usd).map(|(total, charged)| (total - charged).max(0.0)),
+            cost_usd: total
+                .cost_usd
+                .zip(charged.cost_usd)
+                .map(|(total, charged)| (total - charged).max(0.0)),
         };
         // Reserving nothing never waits.
         if let Some(Ok(entry)) = self.wallet.reserve(0.0).now_or_never() {
@@ -117,7 +149,10 @@ impl SpendMeter {
 
     /// Ends a trial that answered and reported no call. Its cost is unknown, which is not free.
     pub fn close_unreported(mut self) -> Spent {
-        let spent = Spent::call(Tokens::default(), self.price.filter(Price::is_free).map(|_| 0.0));
+        let spent = Spent::call(
+            Tokens::default(),
+            self.price.filter(Price::is_free).map(|_| 0.0),
+        );
         match self.held.take() {
             Some(held) => held.settle(&spent),
             None => self.wallet.presume(self.worst_call()),

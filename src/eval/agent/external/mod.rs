@@ -76,18 +76,29 @@ impl CliKind {
     pub fn uses_subscription(&self, model: &ModelId, options: &CallOptions) -> bool {
         match self {
             Self::ClaudeCode => claude::uses_subscription(),
-            Self::Codex => codex::CodexAccount::find(model, options).is_ok_and(|account| account.is_subscription()),
+            Self::Codex => codex::CodexAccount::find(model, options)
+                .is_ok_and(|account| account.is_subscription()),
             Self::Command(_) => false,
         }
     }
 
     pub fn traits(&self) -> CliTraits {
         match self {
-            Self::ClaudeCode => CliTraits { name: "claude-code", served: "an anthropic/ID", prompt_tokens: 5_000 },
-            Self::Codex => CliTraits { name: "codex", served: "an openai/ID", prompt_tokens: 11_000 },
-            Self::Command(_) => {
-                CliTraits { name: "command", served: "any model but a local/ one", prompt_tokens: 2_000 }
-            }
+            Self::ClaudeCode => CliTraits {
+                name: "claude-code",
+                served: "an anthropic/ID",
+                prompt_tokens: 5_000,
+            },
+            Self::Codex => CliTraits {
+                name: "codex",
+                served: "an openai/ID",
+                prompt_tokens: 11_000,
+            },
+            Self::Command(_) => CliTraits {
+                name: "command",
+                served: "any model but a local/ one",
+                prompt_tokens: 2_000,
+            },
         }
     }
 }
@@ -113,42 +124,85 @@ pub fn open(
     wallet: Rc<Wallet>,
     policy: SandboxPolicy,
 ) -> anyhow::Result<Rc<dyn Agent>> {
-    ensure!(kind.serves(model), "--agent {kind} cannot run {model}: give --model {}", kind.traits().served);
+    ensure!(
+        kind.serves(model),
+        "--agent {kind} cannot run {model}: give --model {}",
+        kind.traits().served
+    );
     let is_command = matches!(kind, CliKind::Command(_));
-    ensure!(is_command || options.temperature.is_none(), "--agent {kind} has no --temperature; leave it out");
+    ensure!(
+        is_command || options.temperature.is_none(),
+        "--agent {kind} has no --temperature; leave it out"
+    );
     let program = CliProgram::find(kind, options.timeout)?;
     let cli: Box<dyn CliAdapter> = match kind {
-        CliKind::ClaudeCode => Box::new(claude::ClaudeCode::new(program, model, options, wallet.budget().is_some())?),
+        CliKind::ClaudeCode => Box::new(claude::ClaudeCode::new(
+            program,
+            model,
+            options,
+            wallet.budget().is_some(),
+        )?),
         CliKind::Codex => Box::new(codex::Codex::new(program, model, options)?),
-        CliKind::Command(_) => {
-            Box::new(command::CustomCommand { program, model: model.clone(), options: options.clone() })
-        }
+        CliKind::Command(_) => Box::new(command::CustomCommand {
+            program,
+            model: model.clone(),
+            options: options.clone(),
+        }),
     };
-    let (kind, sandbox, price) = (kind.clone(), Sandbox::unprobed(policy)?, options.price_of(model));
-    let [trials, prompts] =
-        ["trials", "prompts"].map(|work| Throttle::of(format!("{kind} {work} on {model}"), options.patience));
+    let (kind, sandbox, price) = (
+        kind.clone(),
+        Sandbox::unprobed(policy)?,
+        options.price_of(model),
+    );
+    let [trials, prompts] = ["trials", "prompts"]
+        .map(|work| Throttle::of(format!("{kind} {work} on {model}"), options.patience));
     let (probed, options) = (OnceCell::new(), options.clone());
-    Ok(Rc::new(CliAgent { kind, cli, sandbox, probed, wallet, price, options, trials, prompts }))
+    Ok(Rc::new(CliAgent {
+        kind,
+        cli,
+        sandbox,
+        probed,
+        wallet,
+        price,
+        options,
+        trials,
+        prompts,
+    }))
 }
 
 /// All that decides who answers, for cache keys. It needs no key, and the program need not be there.
 pub fn identity(kind: &CliKind, model: &ModelId, options: &CallOptions) -> String {
-    let version = CliProgram::find(kind, options.timeout).map(|program| program.version).unwrap_or_default();
-    let listing = if *kind == CliKind::Codex && codex::shows_descriptions() { " with descriptions" } else { "" };
+    let version = CliProgram::find(kind, options.timeout)
+        .map(|program| program.version)
+        .unwrap_or_default();
+    let listing = if *kind == CliKind::Codex && codex::shows_descriptions() {
+        " with descriptions"
+    } else {
+        ""
+    };
     format!("{kind} {version}{listing} on {}", model.identity(options))
 }
 
 /// The first of these variables that is set, with its value, which is hidden from then on.
 fn credential(names: &[&'static str]) -> Option<(&'static str, String)> {
-    let (name, value) = names.iter().find_map(|name| Some((*name, crate::base::config::variable(name)?)))?;
+    let (name, value) = names
+        .iter()
+        .find_map(|name| Some((*name, crate::base::config::variable(name)?)))?;
     secrets::remember(&value);
     Some((name, value.trim().to_owned()))
 }
 
 /// The model's address as the vendors' programs spell it, without the path of the call, and its query apart.
-fn base_url(model: &ModelId, options: &CallOptions, call: &str) -> anyhow::Result<(String, Map<String, Value>)> {
+fn base_url(
+    model: &ModelId,
+    options: &CallOptions,
+    call: &str,
+) -> anyhow::Result<(String, Map<String, Value>)> {
     let mut url = crate::model::url(model, options)?;
-    let query = url.query_pairs().map(|(name, value)| (name.into_owned(), value.into())).collect();
+    let query = url
+        .query_pairs()
+        .map(|(name, value)| (name.into_owned(), value.into()))
+        .collect();
     let root = url.path().trim_end_matches(call).to_owned();
     url.set_path(&root);
     url.set_query(None);
@@ -157,7 +211,9 @@ fn base_url(model: &ModelId, options: &CallOptions, call: &str) -> anyhow::Resul
 
 /// One line of a program's JSON, without our keys. Any other line is null.
 fn parse(line: &[u8]) -> Value {
-    let mut line = secrets::scrub(&String::from_utf8_lossy(line)).into_owned().into_bytes();
+    let mut line = secrets::scrub(&String::from_utf8_lossy(line))
+        .into_owned()
+        .into_bytes();
     // JavaScript writes half of a surrogate pair where it has cut a text.
     crate::base::text::mend_surrogates(&mut line);
     serde_json::from_slice(&line).unwrap_or_default()
@@ -167,7 +223,11 @@ fn parse(line: &[u8]) -> Value {
 fn text_of(value: &Value) -> String {
     match value {
         Value::String(text) => text.clone(),
-        Value::Array(blocks) => blocks.iter().filter_map(|block| block["text"].as_str()).collect::<Vec<_>>().join("\n"),
+        Value::Array(blocks) => blocks
+            .iter()
+            .filter_map(|block| block["text"].as_str())
+            .collect::<Vec<_>>()
+            .join("\n"),
         _ => String::new(),
     }
 }
@@ -175,6 +235,12 @@ fn text_of(value: &Value) -> String {
 /// Reads the counts under these keys: uncached input, cache reads, cache writes and output.
 fn tokens(usage: &Value, keys: [&str; 4]) -> Tokens {
     // Far above any real count, and low enough that no sum overflows.
-    let [input, cache_read, cache_write, output] = keys.map(|key| usage[key].as_u64().unwrap_or(0).min(1 << 40));
-    Tokens { input, cache_read, cache_write, output }
+    let [input, cache_read, cache_write, output] =
+        keys.map(|key| usage[key].as_u64().unwrap_or(0).min(1 << 40));
+    Tokens {
+        input,
+        cache_read,
+        cache_write,
+        output,
+    }
 }

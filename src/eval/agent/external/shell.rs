@@ -16,21 +16,34 @@ pub fn mark(dirs: &TrialDirs) -> PathBuf {
 }
 
 /// Writes the script, which drops the agent's environment and with it the key.
-pub fn write(dirs: &TrialDirs, sandbox: &Sandbox, access: Option<&PathAccess>) -> anyhow::Result<PathBuf> {
+pub fn write(
+    dirs: &TrialDirs,
+    sandbox: &Sandbox,
+    access: Option<&PathAccess>,
+) -> anyhow::Result<PathBuf> {
     std::fs::create_dir_all(dirs.home().join("tmp"))?;
     // Claude Code accepts a shell only by this name.
     let script = dirs.root().join("bin").join("bash");
     if script.exists() {
         return Ok(script);
     }
-    let variables = sandbox.environment(&dirs.home()).into_iter().map(|(name, value)| [name, value].join("=".as_ref()));
+    let variables = sandbox
+        .environment(&dirs.home())
+        .into_iter()
+        .map(|(name, value)| [name, value].join("=".as_ref()));
     let words = variables.chain(sandbox.words(sandbox.shell().as_os_str(), access)?);
-    let words =
-        shlex::try_join(Vec::from_iter(words.map(|word| word.display().to_string())).iter().map(String::as_str))?;
+    let words = shlex::try_join(
+        Vec::from_iter(words.map(|word| word.display().to_string()))
+            .iter()
+            .map(String::as_str),
+    )?;
     let mark = shlex::try_quote(&mark(dirs).to_string_lossy())?.into_owned();
 
     std::fs::create_dir_all(dirs.root().join("bin"))?;
-    std::fs::write(&script, format!("#!/bin/sh\n: > {mark}\nexec /usr/bin/env -i {words} \"$@\"\n"))?;
+    std::fs::write(
+        &script,
+        format!("#!/bin/sh\n: > {mark}\nexec /usr/bin/env -i {words} \"$@\"\n"),
+    )?;
     #[cfg(unix)]
     std::fs::set_permissions(&script, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
     Ok(script)

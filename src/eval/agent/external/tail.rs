@@ -15,7 +15,12 @@ pub struct FileTail(HashMap<PathBuf, u64>);
 
 impl FileTail {
     /// Hands over each record that is new in the wanted files under `dir`.
-    pub fn read(&mut self, dir: &Path, wanted: impl Fn(&Path) -> bool, mut take: impl FnMut(&Path, &Value)) {
+    pub fn read(
+        &mut self,
+        dir: &Path,
+        wanted: impl Fn(&Path) -> bool,
+        mut take: impl FnMut(&Path, &Value),
+    ) {
         let files = walkdir::WalkDir::new(dir).into_iter().flatten();
         for file in files.filter(|entry| entry.file_type().is_file() && wanted(entry.path())) {
             // A file that cannot be read now is tried again.
@@ -23,7 +28,11 @@ impl FileTail {
         }
     }
 
-    fn read_on(&mut self, path: &Path, take: &mut impl FnMut(&Path, &Value)) -> std::io::Result<()> {
+    fn read_on(
+        &mut self,
+        path: &Path,
+        take: &mut impl FnMut(&Path, &Value),
+    ) -> std::io::Result<()> {
         let offset = self.0.entry(path.to_owned()).or_default();
         let (mut file, mut line) = (BufReader::new(File::open(path)?), Vec::new());
         file.seek(SeekFrom::Start(*offset))?;

@@ -21,8 +21,13 @@ fn server_and_name(tool: &ScriptedTool) -> (&str, &str) {
 
 /// The name that a case has for what a CLI calls `called`.
 pub fn case_name<'a>(tools: &'a [ScriptedTool], called: &'a str) -> &'a str {
-    let parts = called.strip_prefix("mcp__").and_then(|rest| rest.split_once("__"));
-    tools.iter().find(|tool| Some(server_and_name(tool)) == parts).map_or(called, |tool| &tool.name)
+    let parts = called
+        .strip_prefix("mcp__")
+        .and_then(|rest| rest.split_once("__"));
+    tools
+        .iter()
+        .find(|tool| Some(server_and_name(tool)) == parts)
+        .map_or(called, |tool| &tool.name)
 }
 
 /// Writes the script where the model's commands cannot read it, and gives each server's `command` and `args`.
@@ -30,11 +35,18 @@ pub fn servers(dirs: &TrialDirs, tools: &[ScriptedTool]) -> io::Result<Map<Strin
     if tools.is_empty() {
         return Ok(Map::new());
     }
-    let (exe, script) = (std::env::current_exe()?, shell::agents_home(dirs).join("tools.json"));
+    let (exe, script) = (
+        std::env::current_exe()?,
+        shell::agents_home(dirs).join("tools.json"),
+    );
     std::fs::create_dir_all(shell::agents_home(dirs))?;
     std::fs::write(&script, serde_json::to_vec(tools)?)?;
     let entry = |server| json!({"command": exe.to_string_lossy(), "args": [ROLE, script.to_string_lossy(), server]});
-    Ok(tools.iter().map(server_and_name).map(|(server, _)| (server.to_owned(), entry(server))).collect())
+    Ok(tools
+        .iter()
+        .map(server_and_name)
+        .map(|(server, _)| (server.to_owned(), entry(server)))
+        .collect())
 }
 
 /// Plays the server, if this process was started as one.
@@ -42,7 +54,10 @@ pub fn serve_tools() -> Option<ExitCode> {
     let mut args = std::env::args_os().skip(1);
     args.next().filter(|first| first == ROLE)?;
     let (script, server) = args.next().zip(args.next())?;
-    Some(serve(script.as_ref(), &server.to_string_lossy()).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS))
+    Some(
+        serve(script.as_ref(), &server.to_string_lossy())
+            .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS),
+    )
 }
 
 fn serve(script: &Path, server: &str) -> io::Result<()> {
@@ -54,7 +69,9 @@ fn serve(script: &Path, server: &str) -> io::Result<()> {
         if let Some(id) = request.get("id") {
             let response = match result(&tools, server, &request) {
                 Some(result) => json!({"jsonrpc": "2.0", "id": id, "result": result}),
-                None => json!({"jsonrpc": "2.0", "id": id, "error": {"code": -32601, "message": "Method not found"}}),
+                None => {
+                    json!({"jsonrpc": "2.0", "id": id, "error": {"code": -32601, "message": "Method not found"}})
+                }
             };
             writeln!(io::stdout(), "{response}")?;
         }
@@ -76,7 +93,9 @@ fn result(tools: &[ScriptedTool], server: &str, request: &Value) -> Option<Value
             json!({"tools": tools.iter().map(listed).collect::<Value>()})
         }
         "tools/call" => {
-            let tool = tools.iter().find(|tool| params["name"] == server_and_name(tool).1)?;
+            let tool = tools
+                .iter()
+                .find(|tool| params["name"] == server_and_name(tool).1)?;
             let told = tool.answer(params.get("arguments").unwrap_or(&json!({})));
             let (Ok(text) | Err(text)) = &told;
             json!({"content": [{"type": "text", "text": text}], "isError": told.is_err()})

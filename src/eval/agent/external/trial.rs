@@ -41,11 +41,24 @@ impl<'a> CliTrial<'a> {
     pub fn new(task: &'a AgentTask<'a>, sandbox: &'a Sandbox) -> Self {
         let (answer, usage, delegated) = Default::default();
         let [halted, goes_on, used_a_tool] = [false; 3];
-        Self { task, sandbox, answer, usage, turns: 0, end: None, halted, goes_on, used_a_tool, delegated }
+        Self {
+            task,
+            sandbox,
+            answer,
+            usage,
+            turns: 0,
+            end: None,
+            halted,
+            goes_on,
+            used_a_tool,
+            delegated,
+        }
     }
 
     pub fn begin_turn(&mut self, said: &str) {
-        self.answer.transcript.push(TranscriptStep::User { text: said.to_owned() });
+        self.answer.transcript.push(TranscriptStep::User {
+            text: said.to_owned(),
+        });
         self.answer.text.clear();
         (self.goes_on, self.used_a_tool) = (false, false);
     }
@@ -57,32 +70,48 @@ impl<'a> CliTrial<'a> {
     pub fn say(&mut self, text: String) {
         if !text.trim().is_empty() {
             self.answer.text.clone_from(&text);
-            self.answer.transcript.push(TranscriptStep::Assistant { text });
+            self.answer
+                .transcript
+                .push(TranscriptStep::Assistant { text });
         }
     }
 
     pub fn load(&mut self, skill: &Skill) {
         if !self.answer.loaded.contains(&skill.id) && !self.task.preload.contains(&skill.id) {
             self.answer.loaded.push(skill.id.clone());
-            self.answer.transcript.push(TranscriptStep::Load { skill: skill.id.clone() });
+            self.answer.transcript.push(TranscriptStep::Load {
+                skill: skill.id.clone(),
+            });
         }
     }
 
     /// A tool call. One that read a skill's own file is a load, which no check or judge may see.
     pub fn tool(&mut self, name: &str, input: Value, output: &str, failed: bool) {
         self.used_a_tool = true;
-        let target = input["command"].as_str().or(input["file_path"].as_str()).unwrap_or_default();
-        let read = if matches!(name, "Bash" | "Read") { self.skills_read(target, output, failed) } else { vec![] };
+        let target = input["command"]
+            .as_str()
+            .or(input["file_path"].as_str())
+            .unwrap_or_default();
+        let read = if matches!(name, "Bash" | "Read") {
+            self.skills_read(target, output, failed)
+        } else {
+            vec![]
+        };
         if name == "Bash" {
-            let printed = read
-                .iter()
-                .fold(output.to_owned(), |text, skill| text.replace(&self.dirs().with_paths(skill, &skill.source), ""));
+            let printed = read.iter().fold(output.to_owned(), |text, skill| {
+                text.replace(&self.dirs().with_paths(skill, &skill.source), "")
+            });
             self.lack_in(&printed);
         }
         if read.is_empty() {
             let output = text::clip(output, LONGEST_OUTPUT);
             let name = tool_server::case_name(self.task.tools, name).to_owned();
-            self.answer.transcript.push(TranscriptStep::Tool { name, input, output, failed });
+            self.answer.transcript.push(TranscriptStep::Tool {
+                name,
+                input,
+                output,
+                failed,
+            });
         }
         read.into_iter().for_each(|skill| self.load(skill));
     }
@@ -91,18 +120,37 @@ impl<'a> CliTrial<'a> {
     fn skills_read(&self, command: &str, output: &str, failed: bool) -> Vec<&'a Skill> {
         let dirs = self.dirs();
         let was_read = |skill: &&Skill| {
-            let named = [dirs.skill_dir(skill), dirs.listed_dir(skill)].map(|dir| dir.join(SKILL_FILE));
-            let named = named.iter().any(|file| command.contains(&*file.to_string_lossy()));
-            let opening: String = dirs.with_paths(skill, &skill.source).trim().chars().take(300).collect();
-            let body = skill.document.body.lines().find(|line| !line.trim().is_empty());
+            let named =
+                [dirs.skill_dir(skill), dirs.listed_dir(skill)].map(|dir| dir.join(SKILL_FILE));
+            let named = named
+                .iter()
+                .any(|file| command.contains(&*file.to_string_lossy()));
+            let opening: String = dirs
+                .with_paths(skill, &skill.source)
+                .trim()
+                .chars()
+                .take(300)
+                .collect();
+            let body = skill
+                .document
+                .body
+                .lines()
+                .find(|line| !line.trim().is_empty());
             let body = body.map(|line| dirs.with_paths(skill, line));
-            output.contains(&opening) || (named && body.map_or(!failed, |line| output.contains(line.trim())))
+            output.contains(&opening)
+                || (named && body.map_or(!failed, |line| output.contains(line.trim())))
         };
-        dirs.skills.iter().map(|bundle| &bundle.skill).filter(was_read).collect()
+        dirs.skills
+            .iter()
+            .map(|bundle| &bundle.skill)
+            .filter(was_read)
+            .collect()
     }
 
     pub fn lack(&mut self, what: Option<String>) {
-        self.answer.lacked.extend(what.filter(|what| !self.answer.lacked.contains(what)));
+        self.answer
+            .lacked
+            .extend(what.filter(|what| !self.answer.lacked.contains(what)));
     }
 
     /// Notes what a command's output says that the trial did not have.
@@ -119,16 +167,27 @@ impl<'a> CliTrial<'a> {
     pub fn tidy_answer(&mut self, has_tools: bool) -> Result<(), TrialError> {
         let (task, answer) = (self.task, &mut self.answer);
         let prompt_holds = |part: &str| {
-            task.request.contains(part) || task.dirs.skills.iter().any(|bundle| bundle.skill.source.contains(part))
+            task.request.contains(part)
+                || task
+                    .dirs
+                    .skills
+                    .iter()
+                    .any(|bundle| bundle.skill.source.contains(part))
         };
         let tidy = without_thinking(&answer.text, &prompt_holds);
         if answer.cut.is_none() && !self.halted {
             if tidy.trim().is_empty() && !answer.text.is_empty() {
-                return Err(TrialError::Error("the reply holds only thinking".to_owned()));
+                return Err(TrialError::Error(
+                    "the reply holds only thinking".to_owned(),
+                ));
             }
-            let tools: &[&str] =
-                if has_tools { &["Skill", "Read", "Write", "Edit", "Bash", "exec_command"] } else { &[] };
-            written_call(&tidy, tools, &prompt_holds).map_or(Ok(()), |why| Err(TrialError::Error(why)))?;
+            let tools: &[&str] = if has_tools {
+                &["Skill", "Read", "Write", "Edit", "Bash", "exec_command"]
+            } else {
+                &[]
+            };
+            written_call(&tidy, tools, &prompt_holds)
+                .map_or(Ok(()), |why| Err(TrialError::Error(why)))?;
         }
         answer.text = tidy;
         for step in &mut answer.transcript {
@@ -142,7 +201,11 @@ impl<'a> CliTrial<'a> {
     /// The CLIs take an empty reply for a success. Only after work with a tool, or an earlier answer, is it one.
     pub fn answered(&mut self) {
         let is_first = exchanges(&self.answer).next().is_none();
-        if self.answer.text.is_empty() && is_first && !self.used_a_tool && !self.task.is_decided(&self.answer) {
+        if self.answer.text.is_empty()
+            && is_first
+            && !self.used_a_tool
+            && !self.task.is_decided(&self.answer)
+        {
             self.fail(TrialError::Error("the reply is empty".to_owned()));
         }
         self.finish(None);
@@ -169,7 +232,9 @@ impl<'a> CliTrial<'a> {
 
     /// Another model's work says nothing of this one, and it would be billed too.
     pub fn switched(&mut self, how: &str) {
-        self.abandon(TrialError::Error(format!("it switched models, so the trial does not count: {how}")));
+        self.abandon(TrialError::Error(format!(
+            "it switched models, so the trial does not count: {how}"
+        )));
     }
 
     /// The CLIs would let a subagent go on without end. Whatever it says, another call follows.
@@ -182,7 +247,10 @@ impl<'a> CliTrial<'a> {
     }
 
     pub fn subagent_failed(&mut self, message: &str, lasting: bool) {
-        self.abandon(failure(&format!("a subagent's call failed: {message}"), lasting));
+        self.abandon(failure(
+            &format!("a subagent's call failed: {message}"),
+            lasting,
+        ));
     }
 
     /// Ends a program that has no limits of its own: at the awaited load, or out of turns.
@@ -198,9 +266,12 @@ impl<'a> CliTrial<'a> {
 /// Whether a program's complaint is of a server that is overloaded, limits its rate or cannot be reached.
 pub fn is_outage(message: &str) -> bool {
     static OUTAGE: LazyLock<Regex> = LazyLock::new(|| {
-        let unreached = "unable to connect|connection (?:error|failed|refused)|error sending request";
-        Regex::new(&format!(r"(?i-u)\b(?:429|50[23]|529)\b|overloaded|at capacity|rate limit|{unreached}"))
-            .expect("a built-in pattern")
+        let unreached =
+            "unable to connect|connection (?:error|failed|refused)|error sending request";
+        Regex::new(&format!(
+            r"(?i-u)\b(?:429|50[23]|529)\b|overloaded|at capacity|rate limit|{unreached}"
+        ))
+        .expect("a built-in pattern")
     });
     OUTAGE.is_match(message)
 }

@@ -23,7 +23,13 @@ const OPENING: &str = r#"{"results": [{"criterion": 1, "pass":"#;
 pub fn criteria(case: &Case) -> Vec<&str> {
     case.checks
         .iter()
-        .filter_map(|check| if let CheckKind::Judge(criterion) = &check.test { Some(criterion.as_str()) } else { None })
+        .filter_map(|check| {
+            if let CheckKind::Judge(criterion) = &check.test {
+                Some(criterion.as_str())
+            } else {
+                None
+            }
+        })
         .collect()
 }
 
@@ -41,7 +47,12 @@ impl JudgeTask<'_> {
     /// All that the judge is shown, as text for a hash.
     pub fn identity(&self) -> String {
         let (user, work) = self.question(self.with_images);
-        Vec::from_iter([SYSTEM, &user].into_iter().chain(work.images.iter().map(|image| image.0.as_str()))).join("\0")
+        Vec::from_iter(
+            [SYSTEM, &user]
+                .into_iter()
+                .chain(work.images.iter().map(|image| image.0.as_str())),
+        )
+        .join("\0")
     }
 
     /// A mark for each criterion. Anything less is an error, never a failed check.
@@ -54,16 +65,38 @@ impl JudgeTask<'_> {
         }
     }
 
-    async fn ask(&self, judge: &dyn Agent, with_images: bool) -> Result<Vec<CheckMark>, TrialError> {
+    async fn ask(
+        &self,
+        judge: &dyn Agent,
+        with_images: bool,
+    ) -> Result<Vec<CheckMark>, TrialError> {
         let (user, work) = self.question(with_images);
-        let prompt = Prompt { system: SYSTEM.to_owned(), user, opening: OPENING, reply_tokens: 384 };
-        let images = work.images.iter().filter_map(|image| image.open()).collect();
+        let prompt = Prompt {
+            system: SYSTEM.to_owned(),
+            user,
+            opening: OPENING,
+            reply_tokens: 384,
+        };
+        let images = work
+            .images
+            .iter()
+            .filter_map(|image| image.open())
+            .collect();
         let reply = judge
-            .complete_as(&prompt, reply_schema(!work.unseen.is_empty() || !work.text_only.is_empty()), images)
+            .complete_as(
+                &prompt,
+                reply_schema(!work.unseen.is_empty() || !work.text_only.is_empty()),
+                images,
+            )
             .await?;
         let marks = match reply.cut {
             Some(_) => Err("it ran out of tokens; raise --max-tokens".to_owned()),
-            None => grades::read(&reply.text, &criteria(self.case), &work.unseen, &work.text_only),
+            None => grades::read(
+                &reply.text,
+                &criteria(self.case),
+                &work.unseen,
+                &work.text_only,
+            ),
         };
         marks.map_err(|why| TrialError::Error(format!("the judge's reply is unreadable: {why}")))
     }
@@ -72,14 +105,15 @@ impl JudgeTask<'_> {
         let criteria = criteria(self.case);
         let blindfold = blind::Blindfold::new(&self.names, self.case, &criteria);
         let work = ShownWork::new(self.case, self.artifacts, &blindfold, with_images);
-        let mut user =
-            format!("The work:\n{}\n\nThe criteria:", serde_json::to_string_pretty(&work).unwrap_or_default());
+        let mut user = format!(
+            "The work:\n{}\n\nThe criteria:",
+            serde_json::to_string_pretty(&work).unwrap_or_default()
+        );
         for (criterion, number) in criteria.iter().zip(1..) {
             user += &format!("\n{number}. {}", text::one_line(criterion));
         }
         if !work.unseen.is_empty() {
-            user +=
-                "\n\nWhere a criterion can be decided only from a file that is not shown, give null as its \"pass\".";
+            user += "\n\nWhere a criterion can be decided only from a file that is not shown, give null as its \"pass\".";
         }
         if !work.text_only.is_empty() {
             user += "\n\nDocuments are shown as text alone. Where a criterion is about how one looks (its formatting, \
@@ -95,12 +129,19 @@ fn reply_schema(may_abstain: bool) -> Value {
     } else {
         json!({"type": "boolean"})
     };
-    let result = strict_object(json!({"criterion": {"type": "integer"}, "reason": {"type": "string"}, "pass": pass}));
+    let result = strict_object(
+        json!({"criterion": {"type": "integer"}, "reason": {"type": "string"}, "pass": pass}),
+    );
     strict_object(json!({"results": {"type": "array", "items": result}}))
 }
 
 /// The schema of an object with just these fields, which is the form that structured output takes.
 pub fn strict_object(fields: Value) -> Value {
-    let names = Vec::from_iter(fields.as_object().into_iter().flat_map(|fields| fields.keys()));
+    let names = Vec::from_iter(
+        fields
+            .as_object()
+            .into_iter()
+            .flat_map(|fields| fields.keys()),
+    );
     json!({"type": "object", "properties": fields, "required": names, "additionalProperties": false})
 }

@@ -49,17 +49,33 @@ struct ShownFile {
 #[derive(Serialize)]
 #[serde(untagged)]
 enum ShownStep<'a> {
-    Said { assistant_said: String },
-    Replied { user_replied: String },
-    Call { tool: &'a str, input: String, output: String, failed: bool },
+    Said {
+        assistant_said: String,
+    },
+    Replied {
+        user_replied: String,
+    },
+    Call {
+        tool: &'a str,
+        input: String,
+        output: String,
+        failed: bool,
+    },
 }
 
 impl<'a> ShownWork<'a> {
-    pub fn new(case: &'a Case, artifacts: &'a TrialArtifacts, blindfold: &Blindfold, with_images: bool) -> Self {
+    pub fn new(
+        case: &'a Case,
+        artifacts: &'a TrialArtifacts,
+        blindfold: &Blindfold,
+        with_images: bool,
+    ) -> Self {
         let answer = &artifacts.answer;
         let share = fair_share(artifacts.given.values(), GIVEN_FILES).min(FILE);
-        let given =
-            |(path, content): (&String, &String)| ShownFile { path: path.clone(), content: clip(content, share) };
+        let given = |(path, content): (&String, &String)| ShownFile {
+            path: path.clone(),
+            content: clip(content, share),
+        };
         let mut work = Self {
             request: &case.request,
             given_files: artifacts.given.iter().map(given).collect(),
@@ -72,22 +88,41 @@ impl<'a> ShownWork<'a> {
         };
         for (path, image) in artifacts.images.iter().filter(|_| with_images) {
             work.images.push(image);
-            let file = ShownFile { path: blindfold.mask(path), content: format!("(image {})", work.images.len()) };
-            if answer.files.contains_key(path) { work.changed_files.push(file) } else { work.given_files.push(file) }
+            let file = ShownFile {
+                path: blindfold.mask(path),
+                content: format!("(image {})", work.images.len()),
+            };
+            if answer.files.contains_key(path) {
+                work.changed_files.push(file)
+            } else {
+                work.given_files.push(file)
+            }
         }
         let mut files = Vec::from_iter(
-            answer.files.iter().filter(|(path, _)| !with_images || !artifacts.images.contains_key(*path)),
+            answer
+                .files
+                .iter()
+                .filter(|(path, _)| !with_images || !artifacts.images.contains_key(*path)),
         );
         files.sort_by_key(|(path, _)| path.matches('/').count());
-        work.unseen.extend(files.drain(MOST_FILES.min(files.len())..).map(|(path, _)| path.clone()));
-        let texts = files
-            .iter()
-            .filter_map(|(_, content)| if let FileContent::Text(text) = content { Some(text) } else { None });
+        work.unseen.extend(
+            files
+                .drain(MOST_FILES.min(files.len())..)
+                .map(|(path, _)| path.clone()),
+        );
+        let texts = files.iter().filter_map(|(_, content)| {
+            if let FileContent::Text(text) = content {
+                Some(text)
+            } else {
+                None
+            }
+        });
         let share = fair_share(texts, CHANGED_FILES).min(FILE);
         for (path, content) in files {
             let content = match (content, artifacts.faults.get(path)) {
                 (FileContent::Text(content), _) => {
-                    work.text_only.extend(DocumentKind::of(path).map(|_| path.clone()));
+                    work.text_only
+                        .extend(DocumentKind::of(path).map(|_| path.clone()));
                     clip_middle(&blindfold.mask(content), share)
                 }
                 (FileContent::Deleted, _) => "(deleted)".to_owned(),
@@ -97,24 +132,42 @@ impl<'a> ShownWork<'a> {
                     format!("({bytes} bytes, not shown)")
                 }
             };
-            work.changed_files.push(ShownFile { path: blindfold.mask(path), content });
+            work.changed_files.push(ShownFile {
+                path: blindfold.mask(path),
+                content,
+            });
         }
         work
     }
 }
 
-fn steps<'a>(TrialArtifacts { answer, .. }: &'a TrialArtifacts, blindfold: &Blindfold) -> Vec<ShownStep<'a>> {
+fn steps<'a>(
+    TrialArtifacts { answer, .. }: &'a TrialArtifacts,
+    blindfold: &Blindfold,
+) -> Vec<ShownStep<'a>> {
     let mut steps = visible_steps(&answer.transcript);
     steps.pop_if(|last| matches!(last, TranscriptStep::Assistant { text } if *text == answer.text));
-    let said =
-        steps.iter().filter_map(|step| if let TranscriptStep::Assistant { text } = step { Some(text) } else { None });
+    let said = steps.iter().filter_map(|step| {
+        if let TranscriptStep::Assistant { text } = step {
+            Some(text)
+        } else {
+            None
+        }
+    });
     let (words, call) = (fair_share(said, WORDS), CALLS / steps.len().max(1));
     let show = |step: &'a TranscriptStep| match step {
-        TranscriptStep::Assistant { text } => {
-            Some(ShownStep::Said { assistant_said: clip_middle(&blindfold.mask(text), words) })
-        }
-        TranscriptStep::User { text } => Some(ShownStep::Replied { user_replied: clip(&blindfold.mask(text), OUTPUT) }),
-        TranscriptStep::Tool { name, input, output, failed } => Some(ShownStep::Call {
+        TranscriptStep::Assistant { text } => Some(ShownStep::Said {
+            assistant_said: clip_middle(&blindfold.mask(text), words),
+        }),
+        TranscriptStep::User { text } => Some(ShownStep::Replied {
+            user_replied: clip(&blindfold.mask(text), OUTPUT),
+        }),
+        TranscriptStep::Tool {
+            name,
+            input,
+            output,
+            failed,
+        } => Some(ShownStep::Call {
             tool: name,
             input: clip(&blindfold.mask(&input.to_string()), INPUT.min(call / 2)),
             output: clip_middle(&blindfold.mask_output(output), OUTPUT.min(call / 2)),

@@ -19,8 +19,7 @@ use text::{INTERRUPTED, REFUSED, SKILL_BODY};
 const REFUSAL_WITHIN: usize = 400;
 
 /// Built-in commands that can be logged in the same form as a person's own.
-const BUILT_IN: &str =
-    "clear compact context cost exit init insights model pr-comments review security-review statusline";
+const BUILT_IN: &str = "clear compact context cost exit init insights model pr-comments review security-review statusline";
 
 pub fn wrote(fields: &RecordFields) -> bool {
     let has = |key| fields.contains_key(key);
@@ -110,9 +109,15 @@ impl LineReader for ClaudeLogReader {
             "user" if json::holds(record.message, "\"tool_result\"") => self.results(&record, sink),
             "user" => self.user(&record, sink),
             "assistant" => self.assistant(&record, sink),
-            "attachment" if json::holds(record.attachment, "\"queued_command\"") => self.queued(&record, sink),
+            "attachment" if json::holds(record.attachment, "\"queued_command\"") => {
+                self.queued(&record, sink)
+            }
             "queue-operation" => {
-                self.queue.apply(&json::text(record.operation), json::texts(record.content)?.join("\n"), &self.origin);
+                self.queue.apply(
+                    &json::text(record.operation),
+                    json::texts(record.content)?.join("\n"),
+                    &self.origin,
+                );
                 Ok(())
             }
             _ => Ok(()),
@@ -127,7 +132,10 @@ impl LineReader for ClaudeLogReader {
 
 impl ClaudeLogReader {
     pub fn new(origin: EventOrigin) -> Self {
-        Self { origin, ..Self::default() }
+        Self {
+            origin,
+            ..Self::default()
+        }
     }
 
     fn assistant(&mut self, record: &ClaudeRecord, sink: &mut EventSink) -> serde_json::Result<()> {
@@ -137,16 +145,29 @@ impl ClaudeLogReader {
         if !json::holds(record.message, "\"tool_use\"") {
             return Ok(());
         }
-        for block in blocks(record)?.iter().filter(|block| json::text(block.r#type) == "tool_use") {
+        for block in blocks(record)?
+            .iter()
+            .filter(|block| json::text(block.r#type) == "tool_use")
+        {
             let tool = json::text(block.name);
             let input = || json::get::<Value>(block.input).unwrap_or_default();
             if tool == "Skill" {
                 // The first versions with skills called the argument `command`.
                 let input = input();
-                let skill = input["skill"].as_str().or(input["command"].as_str()).unwrap_or_default();
-                self.calls.push((json::text(block.id).into_owned(), skill.to_owned(), self.origin.clone()));
+                let skill = input["skill"]
+                    .as_str()
+                    .or(input["command"].as_str())
+                    .unwrap_or_default();
+                self.calls.push((
+                    json::text(block.id).into_owned(),
+                    skill.to_owned(),
+                    self.origin.clone(),
+                ));
             } else {
-                sink.accept(&self.origin, sink.step(&tool, &json::text(record.cwd), input));
+                sink.accept(
+                    &self.origin,
+                    sink.step(&tool, &json::text(record.cwd), input),
+                );
             }
         }
         Ok(())
@@ -154,20 +175,34 @@ impl ClaudeLogReader {
 
     fn results(&mut self, record: &ClaudeRecord, sink: &mut EventSink) -> serde_json::Result<()> {
         static REFUSAL: LazyLock<Finder> = LazyLock::new(|| Finder::new(REFUSED));
-        let message = record.message.map_or("", |message| message.get()).as_bytes();
-        let is_refusal = REFUSAL.find(&message[..message.len().min(REFUSAL_WITHIN)]).is_some();
+        let message = record
+            .message
+            .map_or("", |message| message.get())
+            .as_bytes();
+        let is_refusal = REFUSAL
+            .find(&message[..message.len().min(REFUSAL_WITHIN)])
+            .is_some();
         if self.calls.is_empty() && !is_refusal {
             return Ok(());
         }
         for block in blocks(record)? {
-            for (_, skill, origin) in self.calls.extract_if(.., |call| call.0 == json::text(block.tool_use_id)) {
+            for (_, skill, origin) in self
+                .calls
+                .extract_if(.., |call| call.0 == json::text(block.tool_use_id))
+            {
                 if !json::is_true(block.is_error) {
                     sink.accept(&origin, LogEvent::Load(skill));
                 }
             }
-            let result = if is_refusal { json::texts(block.content).unwrap_or_default().concat() } else { continue };
+            let result = if is_refusal {
+                json::texts(block.content).unwrap_or_default().concat()
+            } else {
+                continue;
+            };
             // One refusal is copied to every call that was waiting with it.
-            if let Some(reason) = text::refusal(&result).filter(|reason| !self.unanswered || self.refused != *reason) {
+            if let Some(reason) =
+                text::refusal(&result).filter(|reason| !self.unanswered || self.refused != *reason)
+            {
                 self.refused = reason.to_owned();
                 self.typed(record, &[reason.to_owned()], sink);
             }
@@ -191,8 +226,16 @@ impl ClaudeLogReader {
                 self.settle(Some(body.is_some()), sink);
             } else if let Some(body) = body.filter(|_| self.origin.delegated) {
                 // A subagent that starts with a skill has its body and no call.
-                let folder = body.lines().next().unwrap_or_default().rsplit(['/', '\\']).next();
-                sink.accept(&self.origin, LogEvent::Load(folder.unwrap_or_default().to_owned()));
+                let folder = body
+                    .lines()
+                    .next()
+                    .unwrap_or_default()
+                    .rsplit(['/', '\\'])
+                    .next();
+                sink.accept(
+                    &self.origin,
+                    LogEvent::Load(folder.unwrap_or_default().to_owned()),
+                );
             }
         } else if is_human(record.origin)
             && json::text(record.prompt_source) != "system"
@@ -209,7 +252,8 @@ impl ClaudeLogReader {
         let queued: ClaudeContentPart = json::need(record.attachment)?;
         let texts = json::texts(queued.prompt)?;
         self.queue.mark_logged(&texts);
-        let prompted = matches!(&*json::text(queued.command_mode), "" | "prompt") && !json::is_true(queued.is_meta);
+        let prompted = matches!(&*json::text(queued.command_mode), "" | "prompt")
+            && !json::is_true(queued.is_meta);
         if json::text(queued.r#type) == "queued_command" && prompted && is_human(queued.origin) {
             self.typed(record, &texts, sink);
         }
@@ -217,7 +261,9 @@ impl ClaudeLogReader {
     }
 
     fn typed(&mut self, record: &ClaudeRecord, texts: &[String], sink: &mut EventSink) {
-        let Some(text) = text::typed(texts).filter(|_| !self.origin.delegated) else { return };
+        let Some(text) = text::typed(texts).filter(|_| !self.origin.delegated) else {
+            return;
+        };
         self.end_turn(sink);
         let parent = json::get::<&str>(record.parent_uuid).map(identity);
         if parent.is_some() && parent == self.asked_after {
@@ -228,7 +274,9 @@ impl ClaudeLogReader {
         (self.asked_after, self.unanswered) = (parent, true);
         self.origin.sender = match &*json::text(record.entrypoint) {
             "sdk-cli" => RequestSender::Script,
-            other if other.starts_with("sdk") || json::text(record.prompt_source) == "sdk" => RequestSender::Sdk,
+            other if other.starts_with("sdk") || json::text(record.prompt_source) == "sdk" => {
+                RequestSender::Sdk
+            }
             _ => RequestSender::Person,
         };
         self.requests += 1;
@@ -236,13 +284,24 @@ impl ClaudeLogReader {
             Some(uuid) => identity((uuid.get(), self.origin.time, &text)),
             None => identity((&self.origin.session, self.requests, self.origin.time, &text)),
         };
-        match between(&text, "<command-name>", "</command-name>").filter(|_| text.starts_with("<command-")) {
+        match between(&text, "<command-name>", "</command-name>")
+            .filter(|_| text.starts_with("<command-"))
+        {
             Some(name) => {
                 let name = name.trim().trim_start_matches('/').to_owned();
-                let arguments = between(&text, "<command-args>", "</command-args>").unwrap_or_default();
-                let request = LogEvent::Request { id, text: format!("/{name} {arguments}").trim_end().to_owned() };
+                let arguments =
+                    between(&text, "<command-args>", "</command-args>").unwrap_or_default();
+                let request = LogEvent::Request {
+                    id,
+                    text: format!("/{name} {arguments}").trim_end().to_owned(),
+                };
                 let expands = text.starts_with("<command-message>");
-                self.command = Some(SlashCommand { origin: self.origin.clone(), name, request, expands });
+                self.command = Some(SlashCommand {
+                    origin: self.origin.clone(),
+                    name,
+                    request,
+                    expands,
+                });
             }
             None => sink.accept(&self.origin, LogEvent::Request { id, text }),
         }
@@ -251,7 +310,13 @@ impl ClaudeLogReader {
     fn take_queued(&mut self, all: bool, sink: &mut EventSink) {
         for (text, origin) in self.queue.take_unlogged(all) {
             if let Some(text) = text::typed(&[text]).filter(|_| !origin.delegated) {
-                sink.accept(&origin, LogEvent::Request { id: identity((origin.time, &text)), text });
+                sink.accept(
+                    &origin,
+                    LogEvent::Request {
+                        id: identity((origin.time, &text)),
+                        text,
+                    },
+                );
             }
         }
     }
@@ -266,11 +331,21 @@ impl ClaudeLogReader {
 
     /// `expansion` is whether the text that followed the command was a skill's body, if any did.
     fn settle(&mut self, expansion: Option<bool>, sink: &mut EventSink) {
-        let Some(SlashCommand { origin, name, request, expands }) = self.command.take() else { return };
+        let Some(SlashCommand {
+            origin,
+            name,
+            request,
+            expands,
+        }) = self.command.take()
+        else {
+            return;
+        };
         if expansion == Some(true) {
             sink.accept(&origin, request);
             sink.accept(&origin, LogEvent::Load(name));
-        } else if (expands || expansion.is_some()) && !BUILT_IN.split(' ').any(|known| known == name) {
+        } else if (expands || expansion.is_some())
+            && !BUILT_IN.split(' ').any(|known| known == name)
+        {
             sink.accept(&origin, request);
         }
     }
@@ -282,5 +357,6 @@ fn blocks<'a>(record: &ClaudeRecord<'a>) -> serde_json::Result<Vec<ClaudeContent
 
 /// Older versions and `claude -p` name no origin.
 fn is_human(sender: LazyJson) -> bool {
-    json::get::<Value>(sender).is_none_or(|sender| sender["kind"].as_str().is_none_or(|kind| kind == "human"))
+    json::get::<Value>(sender)
+        .is_none_or(|sender| sender["kind"].as_str().is_none_or(|kind| kind == "human"))
 }

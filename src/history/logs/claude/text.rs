@@ -33,25 +33,44 @@ static HOOK_MESSAGE: LazyLock<Regex> = LazyLock::new(|| {
 
 /// Context that an editor or a hook puts beside the typed text.
 static ADDED: LazyLock<Regex> = LazyLock::new(|| {
-    let tags =
-        [r"system[-_](?:reminder|instruction)", r"ide_\w+", r"[a-z-]+-hook"].map(|tag| format!("<{tag}>.*?</{tag}>"));
-    Regex::new(&format!(r"(?s){}|<context ref=.*?</context>", tags.join("|"))).expect("a built-in pattern")
+    let tags = [
+        r"system[-_](?:reminder|instruction)",
+        r"ide_\w+",
+        r"[a-z-]+-hook",
+    ]
+    .map(|tag| format!("<{tag}>.*?</{tag}>"));
+    Regex::new(&format!(
+        r"(?s){}|<context ref=.*?</context>",
+        tags.join("|")
+    ))
+    .expect("a built-in pattern")
 });
 
 /// `None` if a person typed none of it.
 pub fn typed(texts: &[String]) -> Option<String> {
-    let parts: Vec<_> = texts.iter().map(|text| without_context(text)).filter(|text| !text.is_empty()).collect();
+    let parts: Vec<_> = texts
+        .iter()
+        .map(|text| without_context(text))
+        .filter(|text| !text.is_empty())
+        .collect();
     let text = parts.join("\n");
     let start = text.trim_start();
-    let is_generated = NOT_TYPED.iter().any(|opening| start.starts_with(opening)) || HOOK_MESSAGE.is_match(start);
+    let is_generated =
+        NOT_TYPED.iter().any(|opening| start.starts_with(opening)) || HOOK_MESSAGE.is_match(start);
     (!start.is_empty() && !is_generated).then_some(text)
 }
 
 /// The reason that a person gave for refusing a tool call, out of that call's result.
 pub fn refusal(result: &str) -> Option<&str> {
     let rest = result.strip_prefix(REFUSED)?;
-    let reason = ["the user said:", "reason for the rejection:"].iter().find_map(|lead| rest.split_once(lead))?.1;
-    reason.split("\n\nNote: The user's next message").next().map(str::trim)
+    let reason = ["the user said:", "reason for the rejection:"]
+        .iter()
+        .find_map(|lead| rest.split_once(lead))?
+        .1;
+    reason
+        .split("\n\nNote: The user's next message")
+        .next()
+        .map(str::trim)
 }
 
 fn without_context(text: &str) -> String {

@@ -12,7 +12,12 @@ use super::json::{self, LazyJson, RecordFields, between};
 use shell::skills_read;
 
 /// The kinds of thread whose "user" is a program.
-const UNATTENDED: [&str; 4] = ["subagent", "automation", "guardian_review", "memory_consolidation"];
+const UNATTENDED: [&str; 4] = [
+    "subagent",
+    "automation",
+    "guardian_review",
+    "memory_consolidation",
+];
 /// What the terminal sends in the user's name for an approved plan.
 const PLAN: &str = "Implement the plan.";
 /// How other such texts start: for a plan in a fresh context, for `/init`, and for a hook.
@@ -80,7 +85,9 @@ impl LineReader for CodexLogReader {
         let outer: CodexRecord = serde_json::from_str(line)?;
         let (kind, time) = (json::text(outer.r#type), json::time(outer.timestamp));
         if kind == "session_meta" || kind.is_empty() && self.first_thread.is_none() {
-            self.header(&serde_json::from_str(outer.payload.map_or(line, |payload| payload.get()))?);
+            self.header(&serde_json::from_str(
+                outer.payload.map_or(line, |payload| payload.get()),
+            )?);
         }
         self.origin.advance(time, sink);
         match &*kind {
@@ -93,31 +100,50 @@ impl LineReader for CodexLogReader {
 
     fn finish(&mut self, sink: &mut EventSink) {
         self.end_turn(sink);
-        self.held.take().into_iter().flatten().for_each(|(origin, event)| sink.accept(&origin, event));
+        self.held
+            .take()
+            .into_iter()
+            .flatten()
+            .for_each(|(origin, event)| sink.accept(&origin, event));
     }
 }
 
 impl CodexLogReader {
     pub fn new(origin: EventOrigin) -> Self {
-        Self { origin, held: Some(Vec::new()), ..Self::default() }
+        Self {
+            origin,
+            held: Some(Vec::new()),
+            ..Self::default()
+        }
     }
 
     fn header(&mut self, header: &Value) {
-        let Some(id) = header["id"].as_str() else { return };
+        let Some(id) = header["id"].as_str() else {
+            return;
+        };
         if self.first_thread.is_none() {
             let subagent = &header["source"]["subagent"];
             self.origin.delegated = !subagent.is_null()
                 || !header["source"]["internal"].is_null()
-                || UNATTENDED.iter().any(|kind| header["thread_source"] == *kind);
+                || UNATTENDED
+                    .iter()
+                    .any(|kind| header["thread_source"] == *kind);
             if header["source"] == "exec" {
                 self.origin.sender = RequestSender::Script;
             }
             self.project = header["cwd"].as_str().unwrap_or_default().to_owned();
-            let parent = header["session_id"].as_str().or(subagent["thread_spawn"]["parent_thread_id"].as_str());
-            self.origin.session = parent.filter(|_| self.origin.delegated).unwrap_or(id).into();
+            let parent = header["session_id"]
+                .as_str()
+                .or(subagent["thread_spawn"]["parent_thread_id"].as_str());
+            self.origin.session = parent
+                .filter(|_| self.origin.delegated)
+                .unwrap_or(id)
+                .into();
         }
         // A paginated fork copies nothing, so its requests are all its own.
-        let copied = header["forked_from_id"].as_str().filter(|_| header["history_mode"] != "paginated");
+        let copied = header["forked_from_id"]
+            .as_str()
+            .filter(|_| header["history_mode"] != "paginated");
         self.has_copies |= copied.is_some();
         self.first_thread = Some(copied.unwrap_or(id).to_owned());
     }
@@ -130,13 +156,18 @@ impl CodexLogReader {
             ("item_completed", "UserMessage") => {
                 self.typed(&kind, json::texts(item.content)?.join("\n"), sink);
                 let parts = json::get::<Vec<CodexRecord>>(item.content).unwrap_or_default();
-                for part in parts.iter().filter(|part| json::text(part.r#type) == "skill") {
+                for part in parts
+                    .iter()
+                    .filter(|part| json::text(part.r#type) == "skill")
+                {
                     self.emit(LogEvent::Load(json::text(part.name).into_owned()), sink);
                 }
             }
             ("item_completed", "CommandExecution") => self.ran(&item),
             ("exec_command_end", _) => self.ran(event),
-            ("thread_rolled_back", _) if !self.has_copies => self.roll_back(json::need(event.num_turns)?, sink),
+            ("thread_rolled_back", _) if !self.has_copies => {
+                self.roll_back(json::need(event.num_turns)?, sink)
+            }
             ("turn_aborted", _) => self.emit(LogEvent::Ended(TurnEnding::Interrupted), sink),
             ("agent_message", _) | (_, "AgentMessage") => self.last = None,
             _ => {}
@@ -148,7 +179,9 @@ impl CodexLogReader {
         match &*json::text(item.r#type) {
             "message" if json::text(item.role) == "user" => {
                 for text in json::texts(item.content)? {
-                    if let Some(name) = between(&text, "<name>", "</name>").filter(|_| text.starts_with("<skill>")) {
+                    if let Some(name) =
+                        between(&text, "<name>", "</name>").filter(|_| text.starts_with("<skill>"))
+                    {
                         self.emit(LogEvent::Load(name.to_owned()), sink);
                     } else if self.held.is_some()
                         && !text.trim_start().starts_with('<')
@@ -165,14 +198,21 @@ impl CodexLogReader {
                     && json::holds(item.arguments, "skills")
                     && tool != "apply_patch"
                 {
-                    let command = format!("{tool}: {}", action::target(&arguments()).unwrap_or_default());
+                    let command = format!(
+                        "{tool}: {}",
+                        action::target(&arguments()).unwrap_or_default()
+                    );
                     self.expect(&json::text(item.call_id), &command);
                 }
                 self.emit(sink.step(&tool, &self.project, arguments), sink);
             }
             "function_call_output" | "custom_tool_call_output" if !self.reads.is_empty() => {
-                let missing = |skill: &str| json::holds(item.output, &format!("{skill}/SKILL.md: No such file"));
-                self.reads.retain(|(call, skill, _)| *call != json::text(item.call_id) || !missing(skill));
+                let missing = |skill: &str| {
+                    json::holds(item.output, &format!("{skill}/SKILL.md: No such file"))
+                };
+                self.reads.retain(|(call, skill, _)| {
+                    *call != json::text(item.call_id) || !missing(skill)
+                });
             }
             _ => {}
         }
@@ -180,7 +220,11 @@ impl CodexLogReader {
     }
 
     fn expect(&mut self, call: &str, command: &str) {
-        self.reads.extend(skills_read(command).into_iter().map(|skill| (call.to_owned(), skill, self.origin.clone())));
+        self.reads.extend(
+            skills_read(command)
+                .into_iter()
+                .map(|skill| (call.to_owned(), skill, self.origin.clone())),
+        );
     }
 
     fn ran(&mut self, run: &CodexRecord) {
@@ -194,7 +238,11 @@ impl CodexLogReader {
         // In `cat SKILL.md && make`, the failure may be the other command's.
         if !command.contains(['&', ';', '|']) {
             for skill in skills_read(&command) {
-                if let Some(at) = self.reads.iter().rposition(|read| read.1 == skill && !read.0.is_empty()) {
+                if let Some(at) = self
+                    .reads
+                    .iter()
+                    .rposition(|read| read.1 == skill && !read.0.is_empty())
+                {
                     self.reads.remove(at);
                 }
             }
@@ -205,12 +253,17 @@ impl CodexLogReader {
         if let Some(held) = self.held.take() {
             self.requests = 0;
             self.turns.clear();
-            self.reads.extend(held.into_iter().filter_map(|(origin, event)| match event {
-                LogEvent::Load(skill) => Some((String::new(), skill, origin)),
-                _ => None,
-            }));
+            self.reads
+                .extend(held.into_iter().filter_map(|(origin, event)| match event {
+                    LogEvent::Load(skill) => Some((String::new(), skill, origin)),
+                    _ => None,
+                }));
         }
-        if self.last.take().is_none_or(|(other, before)| other == kind || before != text) {
+        if self
+            .last
+            .take()
+            .is_none_or(|(other, before)| other == kind || before != text)
+        {
             self.last = Some((kind.to_owned(), text.clone()));
             self.request(text, sink);
         }
@@ -226,7 +279,11 @@ impl CodexLogReader {
         self.end_turn(sink);
         let text = without_context(&text).to_owned();
         self.requests += 1;
-        let id = identity((self.first_thread.as_deref().unwrap_or(&self.origin.session), self.requests, &text));
+        let id = identity((
+            self.first_thread.as_deref().unwrap_or(&self.origin.session),
+            self.requests,
+            &text,
+        ));
         self.turns.push(Some(id));
         self.emit(LogEvent::Request { id, text }, sink);
     }
@@ -234,7 +291,12 @@ impl CodexLogReader {
     fn roll_back(&mut self, turns: usize, sink: &mut EventSink) {
         self.end_turn(sink);
         self.last = None;
-        for id in self.turns.split_off(self.turns.len().saturating_sub(turns)).into_iter().flatten() {
+        for id in self
+            .turns
+            .split_off(self.turns.len().saturating_sub(turns))
+            .into_iter()
+            .flatten()
+        {
             self.emit(LogEvent::Withdrawn(id), sink);
         }
     }
@@ -248,10 +310,13 @@ impl CodexLogReader {
     }
 
     fn emit(&mut self, event: LogEvent, sink: &mut EventSink) {
-        let Some(held) = &mut self.held else { return sink.accept(&self.origin, event) };
+        let Some(held) = &mut self.held else {
+            return sink.accept(&self.origin, event);
+        };
         held.push((self.origin.clone(), event));
         if held.len() > HELD {
-            held.drain(..).for_each(|(origin, event)| sink.accept(&origin, event));
+            held.drain(..)
+                .for_each(|(origin, event)| sink.accept(&origin, event));
         }
     }
 }
@@ -260,6 +325,9 @@ impl CodexLogReader {
 fn without_context(text: &str) -> &str {
     let headings = ["## My request for Codex:", "## My request:"];
     let is_heading = |line: &&str| headings.contains(&line.trim_end());
-    let after = text.lines().find(is_heading).and_then(|heading| text.split_once(heading));
+    let after = text
+        .lines()
+        .find(is_heading)
+        .and_then(|heading| text.split_once(heading));
     after.map_or(text, |(_, typed)| typed.trim_start())
 }

@@ -16,7 +16,16 @@ pub fn skills_read(command: &str) -> Vec<String> {
     let [reader, file] = &*PATTERNS;
     // What follows the start of a here-document is text, not commands.
     let reads = reader.captures_iter(command.split("<<").next().unwrap_or_default());
-    let operands = reads.filter_map(|read| read.get(1)).map(|found| found.as_str());
-    let printed = operands.filter(|operands| !operands.split_whitespace().any(|word| word.starts_with("-i")));
-    printed.flat_map(|operands| file.captures_iter(operands)).map(|found| found[1].to_owned()).collect()
+    let operands = reads
+        .filter_map(|read| read.get(1))
+        .map(|found| found.as_str());
+    let printed = operands.filter(|operands| {
+        !operands
+            .split_whitespace()
+            .any(|word| word.starts_with("-i"))
+    });
+    printed
+        .flat_map(|operands| file.captures_iter(operands))
+        .map(|found| found[1].to_owned())
+        .collect()
 }

@@ -63,27 +63,49 @@ impl GeminiMessage {
     pub fn of(record: &GeminiRecord, sink: &EventSink) -> serde_json::Result<Self> {
         let mut events = Vec::new();
         for call in json::need::<Vec<GeminiRecord>>(record.tool_calls)? {
-            let (tool, arguments) = (json::text(call.name), || json::get::<Value>(call.args).unwrap_or_default());
+            let (tool, arguments) = (json::text(call.name), || {
+                json::get::<Value>(call.args).unwrap_or_default()
+            });
             if tool != "activate_skill" {
                 events.push(sink.step(&tool, "", arguments));
             } else if matches!(&*json::text(call.status), "success" | "") {
-                events.extend(arguments()["name"].as_str().map(|skill| LogEvent::Load(skill.to_owned())));
+                events.extend(
+                    arguments()["name"]
+                        .as_str()
+                        .map(|skill| LogEvent::Load(skill.to_owned())),
+                );
             }
         }
         let (mut typed, mut sent) = (None, None);
-        if json::text(record.r#type) == "user" && !json::holds(record.content, "\"functionResponse\"") {
+        if json::text(record.r#type) == "user"
+            && !json::holds(record.content, "\"functionResponse\"")
+        {
             let content = words(record.content)?;
             // What the CLI submits for a bare `/skill`.
-            let named = content.strip_prefix("Use the skill ").filter(|name| !name.contains(' '));
+            let named = content
+                .strip_prefix("Use the skill ")
+                .filter(|name| !name.contains(' '));
             events.extend(named.map(|skill| LogEvent::Load(skill.to_owned())));
             sent = Some(identity(&content));
             typed = match record.display_content {
                 Some(shown) => Some(words(Some(shown))?).filter(|shown| became(shown, &content)),
-                None => Some(content).filter(|text| command_name(text).is_none() && !text.contains("<state_snapshot>")),
+                None => Some(content).filter(|text| {
+                    command_name(text).is_none() && !text.contains("<state_snapshot>")
+                }),
             };
         }
-        let (id, time) = (json::text(record.id).into_owned(), json::time(record.timestamp));
-        Ok(Self { id, time, typed: typed.filter(|text| !text.is_empty()), sent, events, dropped: false })
+        let (id, time) = (
+            json::text(record.id).into_owned(),
+            json::time(record.timestamp),
+        );
+        Ok(Self {
+            id,
+            time,
+            typed: typed.filter(|text| !text.is_empty()),
+            sent,
+            events,
+            dropped: false,
+        })
     }
 
     /// Takes out the last load of the skill that `/command` stands for, with an extension's prefix or not.
@@ -97,7 +119,11 @@ impl GeminiMessage {
 /// The text of a content field, less what the program added.
 fn words(content: LazyJson) -> serde_json::Result<String> {
     let mut parts = json::texts(content)?;
-    parts.retain(|part| !NOT_TYPED.iter().any(|start| part.trim_start().starts_with(start)));
+    parts.retain(|part| {
+        !NOT_TYPED
+            .iter()
+            .any(|start| part.trim_start().starts_with(start))
+    });
     let whole = parts.join("\n");
     Ok(whole
         .split_once("--- Content from referenced files ---")

@@ -37,15 +37,30 @@ pub struct GeminiLogReader {
 
 impl GeminiLogReader {
     pub fn new(path: &Path, origin: EventOrigin) -> Self {
-        let folder = path.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy().into_owned();
-        Self { origin, folder, messages: Vec::new(), positions: FxHashMap::default() }
+        let folder = path
+            .parent()
+            .and_then(Path::file_name)
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned();
+        Self {
+            origin,
+            folder,
+            messages: Vec::new(),
+            positions: FxHashMap::default(),
+        }
     }
 
     fn store(&mut self, message: GeminiMessage) {
-        match self.positions.get(&message.id).filter(|_| !message.id.is_empty()) {
+        match self
+            .positions
+            .get(&message.id)
+            .filter(|_| !message.id.is_empty())
+        {
             Some(&at) => self.messages[at] = message,
             None => {
-                self.positions.insert(message.id.clone(), self.messages.len());
+                self.positions
+                    .insert(message.id.clone(), self.messages.len());
                 self.messages.push(message);
             }
         }
@@ -60,8 +75,16 @@ impl GeminiLogReader {
             dropped.extend(message.sent.filter(|_| message.dropped));
         }
         let mut next = None;
-        for message in self.messages.iter_mut().rev().take_while(|message| !message.dropped) {
-            if next.zip(message.time).is_some_and(|(next, time)| time.duration_until(next) > BURST) {
+        for message in self
+            .messages
+            .iter_mut()
+            .rev()
+            .take_while(|message| !message.dropped)
+        {
+            if next
+                .zip(message.time)
+                .is_some_and(|(next, time)| time.duration_until(next) > BURST)
+            {
                 break;
             }
             next = message.time;
@@ -75,9 +98,16 @@ impl GeminiLogReader {
     /// A typed `/skill` runs its tool first, so the load is recorded with the turn before.
     fn move_commands_loads(&mut self) {
         for at in 0..self.messages.len() {
-            let (before, [message, ..]) = self.messages.split_at_mut(at) else { continue };
-            let Some(command) = message.typed.as_deref().and_then(command_name) else { continue };
-            let mut turn = before.iter_mut().rev().take_while(|earlier| earlier.typed.is_none());
+            let (before, [message, ..]) = self.messages.split_at_mut(at) else {
+                continue;
+            };
+            let Some(command) = message.typed.as_deref().and_then(command_name) else {
+                continue;
+            };
+            let mut turn = before
+                .iter_mut()
+                .rev()
+                .take_while(|earlier| earlier.typed.is_none());
             let load = turn.find_map(|earlier| earlier.take_load(command));
             message.events.extend(load);
         }
@@ -87,18 +117,32 @@ impl GeminiLogReader {
 impl LineReader for GeminiLogReader {
     fn line(&mut self, line: &[u8], sink: &mut EventSink) -> serde_json::Result<()> {
         let record: GeminiRecord = serde_json::from_str(json::utf8(line)?)?;
-        let list = json::need::<GeminiRecord>(record.set)?.messages.or(record.messages);
+        let list = json::need::<GeminiRecord>(record.set)?
+            .messages
+            .or(record.messages);
         let listed = json::need::<Vec<GeminiRecord>>(list)?;
-        let listed = listed.iter().map(|record| GeminiMessage::of(record, sink)).collect::<Result<Vec<_>, _>>()?;
-        let removed: FxHashSet<String> = json::need(json::need::<GeminiRecord>(record.patch)?.remove_ids)?;
+        let listed = listed
+            .iter()
+            .map(|record| GeminiMessage::of(record, sink))
+            .collect::<Result<Vec<_>, _>>()?;
+        let removed: FxHashSet<String> =
+            json::need(json::need::<GeminiRecord>(record.patch)?.remove_ids)?;
         if record.r#type.is_some() {
             self.store(GeminiMessage::of(&record, sink)?);
         } else if let Some(session) = json::get::<String>(record.session_id) {
             self.origin.delegated = json::text(record.kind) == "subagent";
             let in_parents_folder = self.origin.delegated && self.folder != "chats";
-            self.origin.session = if in_parents_folder { &self.folder } else { &session }.as_str().into();
+            self.origin.session = if in_parents_folder {
+                &self.folder
+            } else {
+                &session
+            }
+            .as_str()
+            .into();
             self.origin.advance(json::time(record.start_time), sink);
-        } else if let Some(&at) = json::get::<String>(record.rewind_to).and_then(|id| self.positions.get(&id)) {
+        } else if let Some(&at) =
+            json::get::<String>(record.rewind_to).and_then(|id| self.positions.get(&id))
+        {
             self.messages.truncate(at);
             self.positions.retain(|_, position| *position < at);
         }
@@ -125,7 +169,10 @@ impl LineReader for GeminiLogReader {
                 let id = identity((&message.id, self.origin.time, &text));
                 sink.accept(&self.origin, LogEvent::Request { id, text });
             }
-            message.events.into_iter().for_each(|event| sink.accept(&self.origin, event));
+            message
+                .events
+                .into_iter()
+                .for_each(|event| sink.accept(&self.origin, event));
         }
     }
 }

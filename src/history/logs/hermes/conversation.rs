@@ -8,8 +8,17 @@ use crate::history::logs::event::{EventSink, LogEvent};
 use crate::history::logs::json;
 
 /// The columns of `messages` that a row has, in order. Every version has the first three.
-pub const COLUMNS: [&str; 9] =
-    ["role", "content", "timestamp", "tool_calls", "tool_call_id", "active", "compacted", "display_kind", "observed"];
+pub const COLUMNS: [&str; 9] = [
+    "role",
+    "content",
+    "timestamp",
+    "tool_calls",
+    "tool_call_id",
+    "active",
+    "compacted",
+    "display_kind",
+    "observed",
+];
 
 pub struct HermesConversation {
     pub lineage: Lineage,
@@ -19,17 +28,25 @@ pub struct HermesConversation {
 
 impl HermesConversation {
     pub fn new(lineage: Lineage) -> Self {
-        Self { lineage, calls: Vec::new() }
+        Self {
+            lineage,
+            calls: Vec::new(),
+        }
     }
 
     pub fn row(&mut self, row: &Row, sink: &mut EventSink) -> serde_json::Result<()> {
         let flag = |at| row.get::<_, i64>(at).ok().map(|value| value != 0);
-        let (live, undone) = (flag(5) != Some(false), flag(5) == Some(false) && flag(6) != Some(true));
+        let (live, undone) = (
+            flag(5) != Some(false),
+            flag(5) == Some(false) && flag(6) != Some(true),
+        );
         if undone {
             return Ok(());
         }
         let seconds = row.get(2).unwrap_or_default();
-        self.lineage.origin.advance(json::epoch(seconds).filter(|_| seconds > 0.0), sink);
+        self.lineage
+            .origin
+            .advance(json::epoch(seconds).filter(|_| seconds > 0.0), sink);
         self.lineage.copies.enter(live, seconds);
         match string(row, 0).as_str() {
             "user" => {
@@ -44,7 +61,11 @@ impl HermesConversation {
                 self.assistant(&string(row, 3), sink)?;
             }
             "tool" => {
-                if let Some(at) = self.calls.iter().position(|(id, _)| id.is_empty() || *id == string(row, 4)) {
+                if let Some(at) = self
+                    .calls
+                    .iter()
+                    .position(|(id, _)| id.is_empty() || *id == string(row, 4))
+                {
                     let (_, skill) = self.calls.remove(at);
                     let result: Value = serde_json::from_str(&string(row, 1)).unwrap_or_default();
                     if result["success"] != false {
@@ -64,18 +85,33 @@ impl HermesConversation {
         }
         let Lineage { origin, copies, .. } = &mut self.lineage;
         if let Some(text) = said.typed.filter(|_| !hidden && !origin.delegated) {
-            sink.accept(origin, LogEvent::Request { id: copies.request(&origin.session, &text, seconds), text });
+            sink.accept(
+                origin,
+                LogEvent::Request {
+                    id: copies.request(&origin.session, &text, seconds),
+                    text,
+                },
+            );
         }
-        said.skills.into_iter().for_each(|skill| sink.accept(origin, LogEvent::Load(skill)));
+        said.skills
+            .into_iter()
+            .for_each(|skill| sink.accept(origin, LogEvent::Load(skill)));
     }
 
     fn summary(&mut self, seconds: f64, sink: &mut EventSink) {
         let Lineage { origin, copies, .. } = &mut self.lineage;
-        copies.summary(seconds).into_iter().for_each(|id| sink.accept(origin, LogEvent::Withdrawn(id)));
+        copies
+            .summary(seconds)
+            .into_iter()
+            .for_each(|id| sink.accept(origin, LogEvent::Withdrawn(id)));
     }
 
     fn assistant(&mut self, calls: &str, sink: &mut EventSink) -> serde_json::Result<()> {
-        let calls: Option<Vec<Value>> = if calls.is_empty() { None } else { serde_json::from_str(calls)? };
+        let calls: Option<Vec<Value>> = if calls.is_empty() {
+            None
+        } else {
+            serde_json::from_str(calls)?
+        };
         for call in calls.iter().flatten() {
             let id = call["id"].as_str().unwrap_or_default();
             let function = call.get("function").unwrap_or(call);
@@ -84,11 +120,16 @@ impl HermesConversation {
             if tool != "skill_view" {
                 sink.accept(&self.lineage.origin, sink.step(tool, "", || arguments));
             } else if let Some(name) = arguments["name"].as_str()
-                && arguments["file_path"].as_str().is_none_or(|file| file.is_empty() || file == "SKILL.md")
+                && arguments["file_path"]
+                    .as_str()
+                    .is_none_or(|file| file.is_empty() || file == "SKILL.md")
                 && self.lineage.copies.is_new_call(id, name)
             {
                 // The name may come with its category.
-                self.calls.push((id.to_owned(), name.rsplit('/').next().unwrap_or(name).to_owned()));
+                self.calls.push((
+                    id.to_owned(),
+                    name.rsplit('/').next().unwrap_or(name).to_owned(),
+                ));
             }
         }
         Ok(())
@@ -96,7 +137,9 @@ impl HermesConversation {
 
     /// A call with no result is taken to have loaded.
     pub fn end(&mut self, sink: &mut EventSink) {
-        self.calls.drain(..).for_each(|(_, skill)| sink.accept(&self.lineage.origin, LogEvent::Load(skill)));
+        self.calls
+            .drain(..)
+            .for_each(|(_, skill)| sink.accept(&self.lineage.origin, LogEvent::Load(skill)));
     }
 }
 

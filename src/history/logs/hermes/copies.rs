@@ -32,7 +32,13 @@ pub struct ReplayedRequests {
 impl ReplayedRequests {
     /// The state of a session that starts from a copy of this one.
     pub fn inherited(&self, seconds: f64) -> Self {
-        Self { cursor: Some(0), past_summary: false, archived: false, batch: Some(seconds), ..self.clone() }
+        Self {
+            cursor: Some(0),
+            past_summary: false,
+            archived: false,
+            batch: Some(seconds),
+            ..self.clone()
+        }
     }
 
     /// Called for every row. The first live one after archived ones starts a replay.
@@ -54,7 +60,8 @@ impl ReplayedRequests {
             copies.push(last.id);
             self.earlier.pop();
         }
-        (self.cursor, self.past_summary, self.batch) = (Some(self.cursor.unwrap_or(0)), true, Some(seconds));
+        (self.cursor, self.past_summary, self.batch) =
+            (Some(self.cursor.unwrap_or(0)), true, Some(seconds));
         copies
     }
 
@@ -62,10 +69,16 @@ impl ReplayedRequests {
     pub fn request(&mut self, session: &str, typed: &str, seconds: f64) -> u64 {
         let text = identity(typed);
         let same = || (0..self.earlier.len()).filter(|&at| self.earlier[at].text == text);
-        let in_batch = self.batch.is_some_and(|batch| (seconds - batch).abs() < BATCH_SECONDS);
+        let in_batch = self
+            .batch
+            .is_some_and(|batch| (seconds - batch).abs() < BATCH_SECONDS);
         let replayed = |cursor| {
             let mut ahead = same().filter(move |&at| at >= cursor);
-            if self.past_summary { ahead.next_back() } else { ahead.next() }
+            if self.past_summary {
+                ahead.next_back()
+            } else {
+                ahead.next()
+            }
         };
         let original = same()
             .find(|&at| self.earlier[at].seconds == seconds)

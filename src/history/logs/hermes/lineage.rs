@@ -7,7 +7,9 @@ use crate::history::logs::event::EventOrigin;
 use crate::history::logs::json;
 
 /// Where the "user" of a session is a program.
-const UNATTENDED: [&str; 7] = ["cron", "subagent", "kanban", "tool", "batch", "curator", "webhook"];
+const UNATTENDED: [&str; 7] = [
+    "cron", "subagent", "kanban", "tool", "batch", "curator", "webhook",
+];
 
 pub struct HermesSession {
     pub id: String,
@@ -36,7 +38,9 @@ pub fn lineage(session: &HermesSession, parent: Option<&Lineage>) -> Lineage {
     let fresh = session.parent.is_none() || marked("_reset_from");
     let continued = !spawned && !branch && !fresh && after("compression");
     let subagent = spawned || !(fresh || branch || continued);
-    let own = parent.filter(|_| continued || subagent).map_or(&*session.id, |parent| &parent.origin.session);
+    let own = parent
+        .filter(|_| continued || subagent)
+        .map_or(&*session.id, |parent| &parent.origin.session);
     let delegated = subagent
         || UNATTENDED.contains(&session.source.as_str())
         || continued && parent.is_some_and(|parent| parent.origin.delegated);
@@ -50,5 +54,9 @@ pub fn lineage(session: &HermesSession, parent: Option<&Lineage>) -> Lineage {
         Some(parent) => parent.copies.inherited(session.started),
         None => ReplayedRequests::default(),
     };
-    Lineage { origin, end_reason: session.end_reason.clone(), copies }
+    Lineage {
+        origin,
+        end_reason: session.end_reason.clone(),
+        copies,
+    }
 }

@@ -13,7 +13,8 @@ pub fn follow(command: &str, words: &[String], dir: &Path, repo: &mut GitRepo) {
         "checkout" | "switch" => checkout(command, &CommandArgs::parse(words, CREATING), dir, repo),
         "branch" => branch(&CommandArgs::parse(words, "-u --set-upstream-to"), repo),
         "rebase" => {
-            let args = CommandArgs::parse(words, "--onto -s --strategy -X --strategy-option -x --exec");
+            let args =
+                CommandArgs::parse(words, "--onto -s --strategy -X --strategy-option -x --exec");
             if let [_, name] = args.operands[..] {
                 repo.switch(Some(name));
             }
@@ -24,7 +25,9 @@ pub fn follow(command: &str, words: &[String], dir: &Path, repo: &mut GitRepo) {
             }
         }
         "config" => {
-            if let [key, value] | ["set", key, value] = CommandArgs::parse(words, "-f --file").operands[..] {
+            if let [key, value] | ["set", key, value] =
+                CommandArgs::parse(words, "-f --file").operands[..]
+            {
                 repo.settings.set(key, value);
             }
         }
@@ -54,9 +57,12 @@ fn checkout(command: &str, args: &CommandArgs, dir: &Path, repo: &mut GitRepo) {
 
 /// `git checkout NAME` changes branch only if NAME is not a file.
 fn restores_files(name: &str, args: &CommandArgs, dir: &Path, repo: &GitRepo) -> bool {
-    let has_extension = Path::new(name)
-        .extension()
-        .is_some_and(|extension| extension.as_encoded_bytes().first().is_some_and(u8::is_ascii_alphabetic));
+    let has_extension = Path::new(name).extension().is_some_and(|extension| {
+        extension
+            .as_encoded_bytes()
+            .first()
+            .is_some_and(u8::is_ascii_alphabetic)
+    });
     let may_be_file = has_extension || name.contains('*') || dir.join(name).exists();
     args.dashes == Some(0)
         || args.has("-p --patch --ours --theirs")
@@ -67,7 +73,11 @@ fn restores_files(name: &str, args: &CommandArgs, dir: &Path, repo: &GitRepo) ->
 fn branch(args: &CommandArgs, repo: &mut GitRepo) {
     let current = repo.branch.clone().unwrap_or_default();
     if let Some(upstream) = args.value("-u --set-upstream-to") {
-        return track(repo, args.operands.first().unwrap_or(&current.as_str()), upstream);
+        return track(
+            repo,
+            args.operands.first().unwrap_or(&current.as_str()),
+            upstream,
+        );
     }
     match args.operands[..] {
         [new] if args.has("-m -M --move") => repo.switch(Some(new)),
@@ -89,7 +99,12 @@ pub fn new_work_tree<'a>(command: &str, words: &'a [String]) -> Option<(&'a str,
     const VALUED: &str = "-b -B --branch --initial-branch -o --origin -c --config --depth \
                           --filter --reference --template --reason -j --jobs";
     let args = CommandArgs::parse(words, VALUED);
-    let base = |path: &'a str| path.trim_end_matches('/').rsplit(['/', ':']).next().unwrap_or(path);
+    let base = |path: &'a str| {
+        path.trim_end_matches('/')
+            .rsplit(['/', ':'])
+            .next()
+            .unwrap_or(path)
+    };
     let (dir, branch) = match (command, &args.operands[..]) {
         // A new repository is on its default branch, which is nearly always this.
         ("clone", [url]) => (base(url).trim_end_matches(".git"), "main"),
@@ -99,5 +114,8 @@ pub fn new_work_tree<'a>(command: &str, words: &'a [String]) -> Option<(&'a str,
         ("worktree", ["add", dir, branch]) => (*dir, *branch),
         _ => return None,
     };
-    Some((dir, Some(args.value(NAMED).unwrap_or(branch)).filter(|_| !args.has("-d --detach"))))
+    Some((
+        dir,
+        Some(args.value(NAMED).unwrap_or(branch)).filter(|_| !args.has("-d --detach")),
+    ))
 }

@@ -48,13 +48,18 @@ pub struct TouchedRepos(pub BTreeMap<PathBuf, GitRepo>);
 
 /// `stash` for the program `git-stash`, which git keeps in its exec path.
 pub fn dashed(program: &str) -> Option<&str> {
-    program.strip_prefix("git-").filter(|command| among(command, BUILT_IN) || *command == "subtree")
+    program
+        .strip_prefix("git-")
+        .filter(|command| among(command, BUILT_IN) || *command == "subtree")
 }
 
 impl TouchedRepos {
     /// What it costs to copy them.
     pub fn weight(&self) -> usize {
-        self.0.iter().map(|(top, repo)| top.as_os_str().len() + repo.weight()).sum()
+        self.0
+            .iter()
+            .map(|(top, repo)| top.as_os_str().len() + repo.weight())
+            .sum()
     }
 
     /// The top of the work tree around `dir`. What is known of a folder that is
@@ -82,7 +87,9 @@ impl TouchedRepos {
     /// Whether going from `before` to this changed more than what has been read.
     pub fn changed_since(&self, before: &Self) -> bool {
         let moved = |repo: &GitRepo| repo.previous.is_some();
-        self.0.iter().any(|(top, repo)| moved(repo) && before.0.get(top) != Some(repo))
+        self.0
+            .iter()
+            .any(|(top, repo)| moved(repo) && before.0.get(top) != Some(repo))
     }
 
     pub fn run(
@@ -103,7 +110,11 @@ impl TouchedRepos {
         }
         work.spend(args.len() * dir.as_os_str().len())?;
         let mut overrides = GitConfig::default();
-        for (key, value) in global.values("-c").iter().filter_map(|pair| pair.split_once('=')) {
+        for (key, value) in global
+            .values("-c")
+            .iter()
+            .filter_map(|pair| pair.split_once('='))
+        {
             overrides.set(key, value);
         }
         if let Some((made, branch)) = branch::new_work_tree(command, args) {
@@ -111,11 +122,14 @@ impl TouchedRepos {
             work.spend(work_limit::of_path(&top))?;
             let mut repo = GitRepo::default();
             repo.switch(branch);
-            self.0.insert(top.clone(), GitRepo::at(&top).unwrap_or(repo));
+            self.0
+                .insert(top.clone(), GitRepo::at(&top).unwrap_or(repo));
             return Ok(GitEffect::Other);
         }
         let git_dir = global.value("--git-dir").or(git_dir).unwrap_or(".");
-        let above = git_dir.strip_suffix(".git").filter(|above| above.is_empty() || above.ends_with('/'));
+        let above = git_dir
+            .strip_suffix(".git")
+            .filter(|above| above.is_empty() || above.ends_with('/'));
         let place = paths::join(&dir, above.unwrap_or(git_dir));
         work.spend(work_limit::of_path(&place))?;
         let top = self.open(&place);
@@ -138,20 +152,33 @@ impl TouchedRepos {
             _ if parsed.has("-h --help") => GitEffect::Other,
             ("subtree", ["push", .., to]) => {
                 let branch = push::short(to.rsplit(':').next().unwrap_or(to));
-                GitEffect::Push(GitPush { forced: to.starts_with('+'), branches: vec![branch.into()] })
+                GitEffect::Push(GitPush {
+                    forced: to.starts_with('+'),
+                    branches: vec![branch.into()],
+                })
             }
-            ("stash", _) if args.first().is_some_and(|first| among(first, "list show")) => GitEffect::Other,
+            ("stash", _) if args.first().is_some_and(|first| among(first, "list show")) => {
+                GitEffect::Other
+            }
             ("stash", _) => GitEffect::Stash,
             ("rebase", _) => GitEffect::Runs(parsed.values("-x --exec").join("\n")),
             ("submodule", ["foreach", ..]) | ("bisect", ["run", ..]) => {
                 let is_ours = |word: &&String| word.starts_with('-') || among(word, "foreach run");
-                let script: Vec<_> = args.iter().skip_while(is_ours).map(String::as_str).collect();
+                let script: Vec<_> = args
+                    .iter()
+                    .skip_while(is_ours)
+                    .map(String::as_str)
+                    .collect();
                 GitEffect::Runs(script.join(" "))
             }
             ("branch", []) if parsed.has("--show-current") => GitEffect::Prints(on_branch()),
-            ("rev-parse", ["HEAD" | "@"]) if parsed.has("--abbrev-ref") => GitEffect::Prints(on_branch()),
+            ("rev-parse", ["HEAD" | "@"]) if parsed.has("--abbrev-ref") => {
+                GitEffect::Prints(on_branch())
+            }
             ("symbolic-ref", ["HEAD"]) => GitEffect::Prints(on_branch()),
-            ("rev-parse", []) if parsed.has("--show-toplevel") => GitEffect::Prints(top.to_string_lossy().into()),
+            ("rev-parse", []) if parsed.has("--show-toplevel") => {
+                GitEffect::Prints(top.to_string_lossy().into())
+            }
             ("commit" | "tag" | "notes" | "config" | "remote", _) => GitEffect::Records,
             ("apply", _) if !parsed.has("--check --stat") => GitEffect::Patches,
             ("rm" | "mv" | "restore", files) if !parsed.has("--cached --staged") => alters(files),
@@ -168,7 +195,9 @@ impl TouchedRepos {
 fn expand(alias: &str, global: &[String], args: &[String]) -> GitEffect {
     match alias.strip_prefix('!') {
         Some(script) => {
-            let quoted = args.iter().map(|arg| format!(" '{}'", arg.replace('\'', r"'\''")));
+            let quoted = args
+                .iter()
+                .map(|arg| format!(" '{}'", arg.replace('\'', r"'\''")));
             GitEffect::Runs(std::iter::once(script.to_owned()).chain(quoted).collect())
         }
         None => GitEffect::Alias([global, &shlex::split(alias).unwrap_or_default(), args].concat()),

@@ -21,7 +21,8 @@ pub fn resolve(words: &[String], repo: &GitRepo, overrides: &GitConfig) -> GitPu
     let remote = args.operands.first().copied().or(args.value("--repo"));
     let remote = remote.unwrap_or_else(|| default_remote(repo, &config));
     let configured = config.all(&format!("remote.{remote}.push"));
-    let mirror = is_on(&args, "", "mirror") || config.get(&format!("remote.{remote}.mirror")) == Some("true");
+    let mirror = is_on(&args, "", "mirror")
+        || config.get(&format!("remote.{remote}.mirror")) == Some("true");
     let mode = config.get("push.default").unwrap_or("simple");
     let upstream = |branch: &str| {
         let merge = config.get(&format!("branch.{branch}.merge"));
@@ -31,7 +32,10 @@ pub fn resolve(words: &[String], repo: &GitRepo, overrides: &GitConfig) -> GitPu
     let (mut refspecs, deletes) = (Vec::new(), is_on(&args, "-d", "delete"));
     let mut given = args.operands.iter().skip(1).copied();
     while let Some(refspec) = given.next() {
-        let mapped = |spec: &&&str| spec.split_once(':').is_some_and(|(from, _)| short(from) == refspec);
+        let mapped = |spec: &&&str| {
+            spec.split_once(':')
+                .is_some_and(|(from, _)| short(from) == refspec)
+        };
         refspecs.push(if refspec == "tag" {
             format!("refs/tags/{}", given.next().unwrap_or_default())
         } else if deletes {
@@ -48,7 +52,9 @@ pub fn resolve(words: &[String], repo: &GitRepo, overrides: &GitConfig) -> GitPu
         refspecs.push("refs/heads/*".into());
     } else if refspecs.is_empty() && !is_on(&args, "", "tags") {
         match (mode, repo.branch.as_deref().and_then(upstream)) {
-            _ if !configured.is_empty() => refspecs.extend(configured.iter().map(|&spec| spec.into())),
+            _ if !configured.is_empty() => {
+                refspecs.extend(configured.iter().map(|&spec| spec.into()))
+            }
             ("nothing", _) => {}
             ("matching", _) => refspecs.push(":".into()),
             (_, Some(merge)) => refspecs.push(format!("HEAD:{merge}")),
@@ -56,11 +62,21 @@ pub fn resolve(words: &[String], repo: &GitRepo, overrides: &GitConfig) -> GitPu
         }
     }
 
-    let excluded: Vec<_> = refspecs.iter().filter_map(|spec| spec.strip_prefix('^')).map(short).collect();
-    let mut branches: Vec<_> = refspecs.iter().flat_map(|spec| destinations(spec, repo)).collect();
+    let excluded: Vec<_> = refspecs
+        .iter()
+        .filter_map(|spec| spec.strip_prefix('^'))
+        .map(short)
+        .collect();
+    let mut branches: Vec<_> = refspecs
+        .iter()
+        .flat_map(|spec| destinations(spec, repo))
+        .collect();
     branches.retain(|branch| is_known(branch) && !excluded.contains(&branch.as_str()));
     let plus = refspecs.iter().any(|spec| spec.starts_with('+'));
-    GitPush { forced: mirror || plus || is_on(&args, "-f", "force"), branches }
+    GitPush {
+        forced: mirror || plus || is_on(&args, "-f", "force"),
+        branches,
+    }
 }
 
 /// Git takes any unambiguous start of a long option, and the last of `--x` and
@@ -71,7 +87,9 @@ fn is_on(args: &CommandArgs, letter: &str, long: &str) -> bool {
         if name == letter || name.strip_prefix("--").is_some_and(abbreviates) {
             return Some(true);
         }
-        name.strip_prefix("--no-").is_some_and(abbreviates).then_some(false)
+        name.strip_prefix("--no-")
+            .is_some_and(abbreviates)
+            .then_some(false)
     });
     last.unwrap_or(false)
 }
@@ -102,12 +120,16 @@ fn destinations(refspec: &str, repo: &GitRepo) -> Vec<String> {
     if local.is_empty() || from.starts_with("refs/") {
         return vec![to.to_owned()];
     }
-    let stems = local.iter().filter_map(|name| name.strip_prefix(before)?.strip_suffix(after));
+    let stems = local
+        .iter()
+        .filter_map(|name| name.strip_prefix(before)?.strip_suffix(after));
     stems.map(|stem| to.replacen('*', stem, 1)).collect()
 }
 
 /// `main` for each way to spell that branch.
 pub fn short(name: &str) -> &str {
     let name = name.trim_start_matches('+');
-    name.strip_prefix("refs/heads/").or(name.strip_prefix("heads/")).unwrap_or(name)
+    name.strip_prefix("refs/heads/")
+        .or(name.strip_prefix("heads/"))
+        .unwrap_or(name)
 }

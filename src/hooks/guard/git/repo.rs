@@ -20,7 +20,10 @@ pub struct GitConfig(pub Vec<(String, String)>);
 
 impl GitConfig {
     pub fn all(&self, key: &str) -> Vec<&str> {
-        let matching = self.0.iter().filter(|(name, _)| name.eq_ignore_ascii_case(key));
+        let matching = self
+            .0
+            .iter()
+            .filter(|(name, _)| name.eq_ignore_ascii_case(key));
         matching.map(|(_, value)| value.as_str()).collect()
     }
 
@@ -61,7 +64,10 @@ impl GitRepo {
             return None;
         };
         let head = read_line(&git_dir.join("HEAD"))?;
-        let mut repo = Self { git_dir: Some(git_dir), ..Self::default() };
+        let mut repo = Self {
+            git_dir: Some(git_dir),
+            ..Self::default()
+        };
         repo.branch = match head.strip_prefix("ref: refs/heads/") {
             // With the reftable format, the HEAD file is a placeholder.
             Some(".invalid") => repo.ask(&["symbolic-ref", "--short", "HEAD"]),
@@ -73,18 +79,28 @@ impl GitRepo {
     /// Git is asked, because only it knows every include and conditional.
     pub fn config(&self, overrides: &GitConfig) -> GitConfig {
         let mut config = GitConfig::default();
-        for entry in self.ask(&["config", "--list", "-z"]).unwrap_or_default().split('\0') {
+        for entry in self
+            .ask(&["config", "--list", "-z"])
+            .unwrap_or_default()
+            .split('\0')
+        {
             let (key, value) = entry.split_once('\n').unwrap_or((entry, "true"));
             config.set(key, value);
         }
-        config.0.extend(self.settings.0.iter().chain(&overrides.0).cloned());
+        config
+            .0
+            .extend(self.settings.0.iter().chain(&overrides.0).cloned());
         config
     }
 
     pub fn branches(&self) -> Vec<String> {
         let listed = self.ask(&["for-each-ref", "--format=%(refname:strip=2)", "refs/heads"]);
         let listed = listed.unwrap_or_default();
-        listed.lines().map(str::to_owned).chain(self.created.iter().cloned()).collect()
+        listed
+            .lines()
+            .map(str::to_owned)
+            .chain(self.created.iter().cloned())
+            .collect()
     }
 
     pub fn previous_branch(&self) -> Option<String> {
@@ -94,36 +110,60 @@ impl GitRepo {
 
     pub fn switch(&mut self, branch: Option<&str>) {
         self.created.extend(branch.map(str::to_owned));
-        self.previous = Some(std::mem::replace(&mut self.branch, branch.map(str::to_owned)));
+        self.previous = Some(std::mem::replace(
+            &mut self.branch,
+            branch.map(str::to_owned),
+        ));
     }
 
     /// What it costs to copy what the line has done here.
     pub fn weight(&self) -> usize {
-        let settings = self.settings.0.iter().map(|(key, value)| work_limit::ITEM + key.len() + value.len());
+        let settings = self
+            .settings
+            .0
+            .iter()
+            .map(|(key, value)| work_limit::ITEM + key.len() + value.len());
         work_limit::ITEM + work_limit::of_texts(&self.created) + settings.sum::<usize>()
     }
 
     fn ask(&self, query: GitQuery) -> Option<String> {
         let dir = self.git_dir.as_ref()?;
-        ANSWERS
-            .with_borrow_mut(|answers| answers.entry((dir.clone(), query)).or_insert_with(|| git(dir, query)).clone())
+        ANSWERS.with_borrow_mut(|answers| {
+            answers
+                .entry((dir.clone(), query))
+                .or_insert_with(|| git(dir, query))
+                .clone()
+        })
     }
 }
 
 /// Only for fixed, read-only queries: no word of the judged line gets here.
 fn git(dir: &Path, query: GitQuery) -> Option<String> {
     // Git would wait for ever on a FIFO, and the agent with it.
-    if dir.join("config").metadata().is_ok_and(|found| !found.is_file()) {
+    if dir
+        .join("config")
+        .metadata()
+        .is_ok_and(|found| !found.is_file())
+    {
         return None;
     }
     let mut git = Command::new("git");
-    git.arg("--git-dir").arg(dir).args(query).stdin(Stdio::null());
+    git.arg("--git-dir")
+        .arg(dir)
+        .args(query)
+        .stdin(Stdio::null());
     let output = git.output().ok().filter(|output| output.status.success())?;
-    Some(String::from_utf8_lossy(&output.stdout).trim_end().to_owned())
+    Some(
+        String::from_utf8_lossy(&output.stdout)
+            .trim_end()
+            .to_owned(),
+    )
 }
 
 fn read_line(path: &Path) -> Option<String> {
     // Opening a FIFO would hang the agent.
-    path.metadata().ok().filter(|found| found.is_file() && found.len() < 4096)?;
+    path.metadata()
+        .ok()
+        .filter(|found| found.is_file() && found.len() < 4096)?;
     Some(std::fs::read_to_string(path).ok()?.trim_end().to_owned())
 }

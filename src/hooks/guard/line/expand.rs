@@ -55,14 +55,26 @@ impl ShellLine<'_> {
     pub(super) fn fields(&mut self, words: &[ShellWord]) -> Result<Vec<String>, Objection> {
         let mut all = Vec::new();
         for word in words {
-            let ExpandedFields { mut done, braces, .. } = self.expand(word, true)?;
+            let ExpandedFields {
+                mut done, braces, ..
+            } = self.expand(word, true)?;
             done.reverse();
             while let Some(field) = done.pop() {
-                self.work.spend(work_limit::WORD + field.len() * if braces { 4 } else { 1 })?;
+                self.work
+                    .spend(work_limit::WORD + field.len() * if braces { 4 } else { 1 })?;
                 match braces.then(|| first_braces(&field)).flatten() {
                     Some((before, choices, after)) => {
-                        self.work.spend(choices.matches(',').count().saturating_mul(work_limit::WORD + field.len()))?;
-                        done.extend(choices.rsplit(',').map(|choice| [before, choice, after].concat()));
+                        self.work.spend(
+                            choices
+                                .matches(',')
+                                .count()
+                                .saturating_mul(work_limit::WORD + field.len()),
+                        )?;
+                        done.extend(
+                            choices
+                                .rsplit(',')
+                                .map(|choice| [before, choice, after].concat()),
+                        );
                     }
                     None => all.push(field),
                 }
@@ -82,13 +94,23 @@ impl ShellLine<'_> {
             let (values, whole) = match part {
                 WordPart::Text { text, quoted } => {
                     fields.braces |= !quoted && text.contains('{');
-                    let text = if index == 0 && !quoted { self.tilde(text) } else { text.clone() };
+                    let text = if index == 0 && !quoted {
+                        self.tilde(text)
+                    } else {
+                        text.clone()
+                    };
                     (vec![text], true)
                 }
-                WordPart::Variable { name, default, quoted } => match (self.get(name), default) {
+                WordPart::Variable {
+                    name,
+                    default,
+                    quoted,
+                } => match (self.get(name), default) {
                     (Some(values), None) => (values, *quoted),
                     (Some(values), _) if !values.concat().is_empty() => (values, *quoted),
-                    (_, Some(default)) if !default.is_empty() => (vec![self.text(default)?], *quoted),
+                    (_, Some(default)) if !default.is_empty() => {
+                        (vec![self.text(default)?], *quoted)
+                    }
                     _ => (vec![UNKNOWN.into()], true),
                 },
                 WordPart::Output { script, quoted } => {
@@ -105,29 +127,41 @@ impl ShellLine<'_> {
             };
             let before = fields.done.len();
             fields.add_values(&values, whole || !split);
-            self.work.spend(work_limit::ITEM * (1 + fields.done.len() - before) + work_limit::of_texts(&values))?;
+            self.work.spend(
+                work_limit::ITEM * (1 + fields.done.len() - before) + work_limit::of_texts(&values),
+            )?;
         }
         fields.close();
         Ok(fields)
     }
 
     pub(super) fn tilde(&self, text: &str) -> String {
-        match text.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/')) {
-            Some(rest) => self.get("HOME").map_or(UNKNOWN.into(), |home| home.concat()) + rest,
+        match text
+            .strip_prefix('~')
+            .filter(|rest| rest.is_empty() || rest.starts_with('/'))
+        {
+            Some(rest) => {
+                self.get("HOME")
+                    .map_or(UNKNOWN.into(), |home| home.concat())
+                    + rest
+            }
             None => text.to_owned(),
         }
     }
 
     pub(super) fn get(&self, name: &str) -> Option<Vec<String>> {
         let values = self.look_up(name);
-        self.work.add(name.len() + values.as_deref().map_or(0, work_limit::of_texts));
+        self.work
+            .add(name.len() + values.as_deref().map_or(0, work_limit::of_texts));
         values
     }
 
     fn look_up(&self, name: &str) -> Option<Vec<String>> {
         let variables = &self.shell.variables;
         if let Ok(position) = name.parse::<usize>() {
-            return Some(vec![variables.get("@")?.get(position.checked_sub(1)?)?.clone()]);
+            return Some(vec![
+                variables.get("@")?.get(position.checked_sub(1)?)?.clone(),
+            ]);
         }
         match variables.get(if name == "*" { "@" } else { name }) {
             Some(values) => Some(values.to_vec()),
@@ -139,7 +173,8 @@ impl ShellLine<'_> {
     }
 
     pub(super) fn set(&mut self, name: &str, values: Vec<String>) {
-        self.work.add(work_limit::ITEM + name.len() + work_limit::of_texts(&values));
+        self.work
+            .add(work_limit::ITEM + name.len() + work_limit::of_texts(&values));
         self.shell.variables.insert(name.to_owned(), values.into());
     }
 }

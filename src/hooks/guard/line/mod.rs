@@ -36,9 +36,19 @@ struct ShellState {
 impl ShellState {
     /// What it costs to copy it, or to compare it with a copy.
     fn weight(&self) -> usize {
-        let paths = [&self.cwd, &self.old_cwd].into_iter().chain(&self.pushed).chain(self.descriptors.values());
-        let variables = self.variables.iter().map(|(name, values)| name.len() + work_limit::of_texts(values) / 32);
-        paths.map(|path| path.as_os_str().len()).chain(variables).map(|bytes| work_limit::ITEM + bytes).sum()
+        let paths = [&self.cwd, &self.old_cwd]
+            .into_iter()
+            .chain(&self.pushed)
+            .chain(self.descriptors.values());
+        let variables = self
+            .variables
+            .iter()
+            .map(|(name, values)| name.len() + work_limit::of_texts(values) / 32);
+        paths
+            .map(|path| path.as_os_str().len())
+            .chain(variables)
+            .map(|bytes| work_limit::ITEM + bytes)
+            .sum()
     }
 }
 
@@ -55,13 +65,28 @@ pub struct ShellLine<'a> {
 
 impl<'a> ShellLine<'a> {
     pub fn new(guard: &'a Guard, cwd: &Path, repos: TouchedRepos) -> Self {
-        let shell = ShellState { cwd: cwd.to_owned(), old_cwd: UNKNOWN.into(), ..ShellState::default() };
+        let shell = ShellState {
+            cwd: cwd.to_owned(),
+            old_cwd: UNKNOWN.into(),
+            ..ShellState::default()
+        };
         let (functions, files, work) = Default::default();
-        Self { guard, shell, repos, functions, files, depth: 0, work }
+        Self {
+            guard,
+            shell,
+            repos,
+            functions,
+            files,
+            depth: 0,
+            work,
+        }
     }
 
     pub fn source(&mut self, text: &str, input: &str) -> PrintedText {
-        self.script(&shell::parse(text, &self.work).ok_or(Objection::TooComplex)?, input)
+        self.script(
+            &shell::parse(text, &self.work).ok_or(Objection::TooComplex)?,
+            input,
+        )
     }
 
     fn script(&mut self, script: &[ShellNode], input: &str) -> PrintedText {
@@ -81,9 +106,11 @@ impl<'a> ShellLine<'a> {
         match node {
             ShellNode::Simple { assignments, words } => self.simple(assignments, words, input),
             ShellNode::Redirected(inner, redirects) => self.redirected(inner, redirects, input),
-            ShellNode::Pipeline(stages) => stages.iter().try_fold(input.to_owned(), |piped, stage| {
-                self.captured(|line| line.deeper(|line| line.node(stage, &piped)))
-            }),
+            ShellNode::Pipeline(stages) => {
+                stages.iter().try_fold(input.to_owned(), |piped, stage| {
+                    self.captured(|line| line.deeper(|line| line.node(stage, &piped)))
+                })
+            }
             ShellNode::Either(first, second) => self.one_of([&**first, &**second], input),
             ShellNode::Choice(arms) => self.one_of(arms, input),
             ShellNode::Group(script) => self.script(script, input),
@@ -107,7 +134,11 @@ impl<'a> ShellLine<'a> {
 
     /// Any of the arms may be the one that runs, so each is judged from the
     /// same start. The line goes on from the first that changed anything.
-    fn one_of<'n>(&mut self, arms: impl IntoIterator<Item = &'n ShellNode>, input: &str) -> PrintedText {
+    fn one_of<'n>(
+        &mut self,
+        arms: impl IntoIterator<Item = &'n ShellNode>,
+        input: &str,
+    ) -> PrintedText {
         let (shell, repos) = (self.shell.clone(), self.repos.clone());
         let (mut outcome, mut printed) = (None, String::new());
         for arm in arms {
@@ -126,11 +157,26 @@ impl<'a> ShellLine<'a> {
         Ok(printed)
     }
 
-    fn simple(&mut self, assignments: &[Assignment], words: &[shell::ShellWord], input: &str) -> PrintedText {
+    fn simple(
+        &mut self,
+        assignments: &[Assignment],
+        words: &[shell::ShellWord],
+        input: &str,
+    ) -> PrintedText {
         let argv = self.fields(words)?;
-        let outer = (!argv.is_empty() && !assignments.is_empty()).then(|| self.shell.variables.clone());
-        for Assignment { name, append, value } in assignments {
-            let mut values = if *append { self.get(name).unwrap_or_default() } else { Vec::new() };
+        let outer =
+            (!argv.is_empty() && !assignments.is_empty()).then(|| self.shell.variables.clone());
+        for Assignment {
+            name,
+            append,
+            value,
+        } in assignments
+        {
+            let mut values = if *append {
+                self.get(name).unwrap_or_default()
+            } else {
+                Vec::new()
+            };
             match value {
                 AssignedValue::Array(items) => values.extend(self.fields(items)?),
                 AssignedValue::Scalar(word) => values = vec![values.concat() + &self.text(word)?],
@@ -165,7 +211,10 @@ impl<'a> ShellLine<'a> {
         if self.work.check().is_err() {
             return UNKNOWN.into();
         }
-        let text = self.files.get(&self.path(name)).map_or(UNKNOWN, String::as_str);
+        let text = self
+            .files
+            .get(&self.path(name))
+            .map_or(UNKNOWN, String::as_str);
         self.work.add(text.len());
         text.to_owned()
     }
@@ -199,7 +248,9 @@ impl<'a> ShellLine<'a> {
         self.depth += 1;
         let printed = inside(self)?;
         self.depth -= 1;
-        self.work.spend(work_limit::COMMAND + self.shell.weight() + self.repos.weight() + printed.len())?;
+        self.work.spend(
+            work_limit::COMMAND + self.shell.weight() + self.repos.weight() + printed.len(),
+        )?;
         Ok(printed)
     }
 }

@@ -5,13 +5,22 @@ use crate::hooks::guard::shell::unescape;
 use crate::hooks::guard::work_limit::ALLOWANCE;
 
 /// Programs whose output is some form of their input.
-const FILTERS: &str = "tee tr sort uniq head tail cut grep base64 envsubst column fold fmt iconv gzip";
+const FILTERS: &str =
+    "tee tr sort uniq head tail cut grep base64 envsubst column fold fmt iconv gzip";
 
-pub fn printed(program: &str, words: &[String], input: &str, contents: impl Fn(&str) -> String) -> String {
+pub fn printed(
+    program: &str,
+    words: &[String],
+    input: &str,
+    contents: impl Fn(&str) -> String,
+) -> String {
     let operands = || CommandArgs::parse(words, "").operands;
     match (program, words) {
         ("echo", _) => {
-            let flags = words.iter().take_while(|word| among(word, "-n -e -E -ne -en")).count();
+            let flags = words
+                .iter()
+                .take_while(|word| among(word, "-n -e -E -ne -en"))
+                .count();
             let has = |letter| words[..flags].iter().any(|flag| flag.contains(letter));
             let text = words[flags..].join(" ") + if has('n') { "" } else { "\n" };
             if has('e') { unescape(&text) } else { text }
@@ -22,7 +31,13 @@ pub fn printed(program: &str, words: &[String], input: &str, contents: impl Fn(&
         ("cat", _) => {
             // The first `-` reads the input to its end.
             let mut input = input;
-            let read = |name| if name == "-" { std::mem::take(&mut input).to_owned() } else { contents(name) };
+            let read = |name| {
+                if name == "-" {
+                    std::mem::take(&mut input).to_owned()
+                } else {
+                    contents(name)
+                }
+            };
             operands().into_iter().map(read).collect()
         }
         ("which", [name]) => format!("{name}\n"),
@@ -37,7 +52,8 @@ fn printf(format: &str, values: &[String]) -> String {
     let format = unescape(format).replace("%%", "");
     let mut pieces = format.split('%');
     let start = pieces.next().unwrap_or_default();
-    let after_slot = |piece| str::split_once(piece, char::is_alphabetic).map_or("", |(_, after)| after);
+    let after_slot =
+        |piece| str::split_once(piece, char::is_alphabetic).map_or("", |(_, after)| after);
     let between: Vec<_> = pieces.map(after_slot).collect();
     if between.is_empty() || values.is_empty() {
         return [start, &between.concat()].concat();
@@ -59,14 +75,20 @@ fn printf(format: &str, values: &[String]) -> String {
 /// The arguments of `sed` or `perl -p` without the text that they search for:
 /// taking a key out of a file is not writing one.
 pub fn inserted(words: &[String]) -> String {
-    let kept = words.iter().flat_map(|word| word.split(';')).map(|command| {
-        let command = command.trim_start();
-        let pattern = command.strip_prefix('s').unwrap_or(command);
-        let mut chars = pattern.chars();
-        match chars.next().filter(char::is_ascii_punctuation) {
-            Some(delimiter) => chars.as_str().split_once(delimiter).map_or(command, |(_, after)| after),
-            None => command,
-        }
-    });
+    let kept = words
+        .iter()
+        .flat_map(|word| word.split(';'))
+        .map(|command| {
+            let command = command.trim_start();
+            let pattern = command.strip_prefix('s').unwrap_or(command);
+            let mut chars = pattern.chars();
+            match chars.next().filter(char::is_ascii_punctuation) {
+                Some(delimiter) => chars
+                    .as_str()
+                    .split_once(delimiter)
+                    .map_or(command, |(_, after)| after),
+                None => command,
+            }
+        });
     kept.collect::<Vec<_>>().join(" ")
 }

@@ -32,7 +32,10 @@ impl ShellLine<'_> {
         self.guard.check_command(argv)?;
         let program = program_name(first);
         if let Some(command) = git::dashed(program) {
-            return self.program(&[&["git".to_owned(), command.to_owned()], args].concat(), input);
+            return self.program(
+                &[&["git".to_owned(), command.to_owned()], args].concat(),
+                input,
+            );
         }
         if let Some(printed) = self.builtin(program, args, input) {
             return printed;
@@ -59,7 +62,9 @@ impl ShellLine<'_> {
             }
             _ => self.writes(program, args, input)?,
         }
-        Ok(output::printed(program, args, input, |name| self.contents(name)))
+        Ok(output::printed(program, args, input, |name| {
+            self.contents(name)
+        }))
     }
 
     fn builtin(&mut self, program: &str, words: &[String], input: &str) -> Option<PrintedText> {
@@ -78,20 +83,28 @@ impl ShellLine<'_> {
             }
             "popd" => self.shell.cwd = self.shell.pushed.pop()?,
             "pwd" => return Some(Ok(self.get("PWD")?.concat() + "\n")),
-            "unset" => operands().iter().for_each(|name| self.set(name, Vec::new())),
+            "unset" => operands()
+                .iter()
+                .for_each(|name| self.set(name, Vec::new())),
             "read" => {
                 let mut values = input.split_whitespace();
                 for name in operands().into_iter().filter(|name| is_name(name)) {
                     self.set(name, vec![values.next().unwrap_or(UNKNOWN).into()]);
                 }
             }
-            "set" if words.first().is_some_and(|first| first == "--") => self.set("@", words[1..].to_vec()),
+            "set" if words.first().is_some_and(|first| first == "--") => {
+                self.set("@", words[1..].to_vec())
+            }
             "shift" => self.set("@", self.get("@")?.into_iter().skip(1).collect()),
             "eval" => return Some(self.source(&evaluated(words).join(" "), input)),
             "trap" => return Some(self.child_shell(operands().first()?, &[], "")),
             "source" | "." => {
                 let name = words.first()?;
-                let script = if name == "/dev/stdin" { input.into() } else { self.contents(name) };
+                let script = if name == "/dev/stdin" {
+                    input.into()
+                } else {
+                    self.contents(name)
+                };
                 return Some(self.source(&script, ""));
             }
             _ if among(program, "true false : test [ exit return") => {}
@@ -102,7 +115,10 @@ impl ShellLine<'_> {
 
     fn git(&mut self, args: &[String], input: &str) -> PrintedText {
         let git_dir = self.get("GIT_DIR").map(|values| values.concat());
-        match self.repos.run(args, &self.shell.cwd, git_dir.as_deref(), &self.work)? {
+        match self
+            .repos
+            .run(args, &self.shell.cwd, git_dir.as_deref(), &self.work)?
+        {
             GitEffect::Push(push) => self.guard.check_push(&push)?,
             GitEffect::Stash => self.guard.check_stash()?,
             GitEffect::Alias(words) => {
@@ -111,10 +127,12 @@ impl ShellLine<'_> {
             }
             GitEffect::Runs(script) => return self.child_shell(&script, &[], ""),
             GitEffect::Prints(text) => return Ok(text + "\n"),
-            GitEffect::Records => self.guard.check_text(&[&args.join("\n"), input].join("\n"), "")?,
-            GitEffect::Alters { paths, removes } => {
-                paths.iter().try_for_each(|path| self.check_matches(path, removes))?
-            }
+            GitEffect::Records => self
+                .guard
+                .check_text(&[&args.join("\n"), input].join("\n"), "")?,
+            GitEffect::Alters { paths, removes } => paths
+                .iter()
+                .try_for_each(|path| self.check_matches(path, removes))?,
             GitEffect::Patches => self.writes("patch", &[], input)?,
             GitEffect::Other => {}
         }
@@ -128,7 +146,10 @@ impl ShellLine<'_> {
             self.check_matches(&self.path(name), true)?;
         }
         for name in &writes.written {
-            let name = writes.into.as_ref().map_or_else(|| name.clone(), |dir| format!("{dir}/{name}"));
+            let name = writes
+                .into
+                .as_ref()
+                .map_or_else(|| name.clone(), |dir| format!("{dir}/{name}"));
             self.work.spend(name.len())?;
             if name.contains('*') {
                 self.check_matches(&self.path(&name), false)?;
@@ -139,13 +160,22 @@ impl ShellLine<'_> {
     }
 
     fn check_matches(&self, path: &Path, whole_tree: bool) -> Result<(), Objection> {
-        paths::matches(path, &self.work).iter().try_for_each(|path| self.check_path(path, whole_tree))
+        paths::matches(path, &self.work)
+            .iter()
+            .try_for_each(|path| self.check_path(path, whole_tree))
     }
 }
 
 /// Plain words are the same however often they are read, so `eval eval a` is `eval a`.
 fn evaluated(words: &[String]) -> &[String] {
-    let is_plain = |word: &String| word.chars().all(|c| c.is_alphanumeric() || "-_./:+".contains(c));
+    let is_plain = |word: &String| {
+        word.chars()
+            .all(|c| c.is_alphanumeric() || "-_./:+".contains(c))
+    };
     let repeats = words.iter().take_while(|word| *word == "eval").count();
-    if words.iter().all(is_plain) { &words[repeats..] } else { words }
+    if words.iter().all(is_plain) {
+        &words[repeats..]
+    } else {
+        words
+    }
 }

@@ -7,7 +7,12 @@ use crate::hooks::guard::shell::{Redirect, STDOUT, ShellNode, WordPart};
 use crate::hooks::guard::work_limit;
 
 impl ShellLine<'_> {
-    pub(super) fn redirected(&mut self, node: &ShellNode, redirects: &[Redirect], input: &str) -> PrintedText {
+    pub(super) fn redirected(
+        &mut self,
+        node: &ShellNode,
+        redirects: &[Redirect],
+        input: &str,
+    ) -> PrintedText {
         // `None` is a place that is no file.
         let (mut input, mut opened) = (input.to_owned(), BTreeMap::new());
         for redirect in redirects {
@@ -26,7 +31,12 @@ impl ShellLine<'_> {
                 }
                 Redirect::Onto(other) => {
                     let inherited = |other| self.shell.descriptors.get(&other).cloned();
-                    let file = other.and_then(|other| opened.get(&other).cloned().unwrap_or_else(|| inherited(other)));
+                    let file = other.and_then(|other| {
+                        opened
+                            .get(&other)
+                            .cloned()
+                            .unwrap_or_else(|| inherited(other))
+                    });
                     opened.insert(STDOUT, file);
                 }
             }
@@ -34,11 +44,15 @@ impl ShellLine<'_> {
         if is_bare_exec(node) {
             for (descriptor, file) in opened {
                 self.shell.descriptors.remove(&descriptor);
-                self.shell.descriptors.extend(file.map(|file| (descriptor, file)));
+                self.shell
+                    .descriptors
+                    .extend(file.map(|file| (descriptor, file)));
             }
             return Ok(String::new());
         }
-        let Some(file) = opened.remove(&STDOUT) else { return self.node(node, &input) };
+        let Some(file) = opened.remove(&STDOUT) else {
+            return self.node(node, &input);
+        };
         let outer = self.shell.descriptors.remove_entry(&STDOUT);
         let printed = self.node(node, &input)?;
         self.shell.descriptors.remove(&STDOUT);
@@ -50,6 +64,8 @@ impl ShellLine<'_> {
 
 /// Without a command, the redirections of `exec` hold for the rest of the shell.
 fn is_bare_exec(node: &ShellNode) -> bool {
-    let ShellNode::Simple { words, .. } = node else { return false };
+    let ShellNode::Simple { words, .. } = node else {
+        return false;
+    };
     matches!(&words[..], [word] if matches!(&word[..], [WordPart::Text { text, .. }] if text == "exec"))
 }

@@ -8,11 +8,19 @@ use crate::hooks::guard::shell::is_name;
 /// The programs, their options that take a value, and how many operands stand
 /// before the command.
 const PREFIXES: [(&str, &str, usize); 12] = [
-    ("command builtin nohup setsid chronic unbuffer busybox noglob winpty ssh-agent", "", 0),
+    (
+        "command builtin nohup setsid chronic unbuffer busybox noglob winpty ssh-agent",
+        "",
+        0,
+    ),
     ("strace ltrace", "-o -e -p -s", 0),
     ("exec", "-a", 0),
     ("env", "-u --unset -C --chdir -S --split-string", 0),
-    ("sudo doas", "-u --user -g --group -h --host -p --prompt -D --chdir -C -R -T -U", 0),
+    (
+        "sudo doas",
+        "-u --user -g --group -h --host -p --prompt -D --chdir -C -R -T -U",
+        0,
+    ),
     ("nice ionice", "-n --adjustment -c --class", 0),
     ("time", "-f --format -o --output", 0),
     ("stdbuf", "-i -o -e", 0),
@@ -40,24 +48,40 @@ impl ShellLine<'_> {
             "parallel" => {
                 let mut lists = words.split(|word| word == ":::");
                 let command = lists.next().unwrap_or_default();
-                let items = lists.next().map_or(input.to_owned(), |items| items.join("\n"));
+                let items = lists
+                    .next()
+                    .map_or(input.to_owned(), |items| items.join("\n"));
                 self.xargs(command, &items)
             }
             "find" => self.find(words),
-            "watch" => self.child_shell(&CommandArgs::leading(words, "-n --interval").1.join(" "), &[], ""),
+            "watch" => self.child_shell(
+                &CommandArgs::leading(words, "-n --interval").1.join(" "),
+                &[],
+                "",
+            ),
             "su" | "script" => {
                 let script = CommandArgs::parse(words, "-c --command").value("-c --command");
                 self.child_shell(script.unwrap_or_default(), &[], input)
             }
             _ if among(program, SHELLS) => self.shell_program(words, input),
-            _ if among(program, RUNNERS) && (first == "exec" || first == "run" && !program.ends_with("npm")) => {
-                let after_dashes = words.iter().position(|word| word == "--").filter(|&at| at < 3);
+            _ if among(program, RUNNERS)
+                && (first == "exec" || first == "run" && !program.ends_with("npm")) =>
+            {
+                let after_dashes = words
+                    .iter()
+                    .position(|word| word == "--")
+                    .filter(|&at| at < 3);
                 let start = after_dashes.unwrap_or(usize::from(program == "direnv")) + 1;
                 let rest = words.get(start..).unwrap_or_default();
-                self.child(CommandArgs::leading(rest, "--with --python --project -n --name").1, input)
+                self.child(
+                    CommandArgs::leading(rest, "--with --python --project -n --name").1,
+                    input,
+                )
             }
             _ => match PREFIXES.iter().find(|(names, ..)| among(program, names)) {
-                Some(&(_, valued, skip)) => self.prefixed(program, CommandArgs::leading(words, valued), skip, input),
+                Some(&(_, valued, skip)) => {
+                    self.prefixed(program, CommandArgs::leading(words, valued), skip, input)
+                }
                 None => return Ok(None),
             },
         };
@@ -68,7 +92,12 @@ impl ShellLine<'_> {
         self.subshell(|line| line.deeper(|line| line.program(argv, input)))
     }
 
-    pub(super) fn child_shell(&mut self, script: &str, args: &[String], input: &str) -> PrintedText {
+    pub(super) fn child_shell(
+        &mut self,
+        script: &str,
+        args: &[String],
+        input: &str,
+    ) -> PrintedText {
         self.subshell(|line| {
             line.set("@", args.to_vec());
             line.source(script, input)
@@ -86,7 +115,9 @@ impl ShellLine<'_> {
         match (program, rest) {
             ("command", [name, ..]) if args.has("-v -V") => return Ok(name.clone()),
             ("command" | "builtin", _) => return self.deeper(|line| line.program(rest, input)),
-            ("flock", [flag, script]) if flag == "-c" => return self.child_shell(script, &[], input),
+            ("flock", [flag, script]) if flag == "-c" => {
+                return self.child_shell(script, &[], input);
+            }
             _ => {}
         }
         self.subshell(|line| {
@@ -106,7 +137,10 @@ impl ShellLine<'_> {
 
     fn shell_program(&mut self, words: &[String], input: &str) -> PrintedText {
         // `+x` turns off what `-x` turns on, and is as much an option.
-        let off = words.iter().take_while(|word| word.starts_with('+') && *word != "+o").count();
+        let off = words
+            .iter()
+            .take_while(|word| word.starts_with('+') && *word != "+o")
+            .count();
         let (args, rest) = CommandArgs::leading(&words[off..], "-o -O --rcfile --init-file");
         match rest {
             _ if args.has("-n --version --help") => Ok(UNKNOWN.into()),
@@ -124,30 +158,52 @@ impl ShellLine<'_> {
         const TARGET: &str = "-p --package --bin";
         let args = CommandArgs::parse(words, TARGET);
         let passed = args.operands[args.dashes.unwrap_or(1)..].iter().copied();
-        let argv: Vec<_> =
-            [args.value(TARGET).unwrap_or(UNKNOWN)].into_iter().chain(passed).map(str::to_owned).collect();
+        let argv: Vec<_> = [args.value(TARGET).unwrap_or(UNKNOWN)]
+            .into_iter()
+            .chain(passed)
+            .map(str::to_owned)
+            .collect();
         self.child(&argv, input)
     }
 
     fn xargs(&mut self, words: &[String], input: &str) -> PrintedText {
-        const VALUED: &str = "-I -a -d -E -L -n -P -j -s --max-args --max-procs --delimiter --arg-file";
+        const VALUED: &str =
+            "-I -a -d -E -L -n -P -j -s --max-args --max-procs --delimiter --arg-file";
         let (args, command) = CommandArgs::leading(words, VALUED);
         let input = if input.is_empty() { UNKNOWN } else { input };
-        let Some(slot) = args.value("-I").or(args.has("-i --replace").then_some("{}")) else {
+        let Some(slot) = args
+            .value("-I")
+            .or(args.has("-i --replace").then_some("{}"))
+        else {
             let items = input.split_whitespace().map(str::to_owned);
-            return self.child(&command.iter().cloned().chain(items).collect::<Vec<_>>(), "");
+            return self.child(
+                &command.iter().cloned().chain(items).collect::<Vec<_>>(),
+                "",
+            );
         };
-        input.lines().map(|item| self.filled(command, slot, item)).collect()
+        input
+            .lines()
+            .map(|item| self.filled(command, slot, item))
+            .collect()
     }
 
     fn find(&mut self, words: &[String]) -> PrintedText {
-        let start = words.first().filter(|first| !first.starts_with('-')).map_or(".", String::as_str);
+        let start = words
+            .first()
+            .filter(|first| !first.starts_with('-'))
+            .map_or(".", String::as_str);
         let found = format!("{start}/{UNKNOWN}");
         if words.iter().any(|word| word == "-delete") {
             self.check_path(&self.path(&found), false)?;
         }
-        for action in words.split(|word| among(word, "-exec -execdir -ok -okdir")).skip(1) {
-            let command = action.split(|word| among(word, "; +")).next().unwrap_or_default();
+        for action in words
+            .split(|word| among(word, "-exec -execdir -ok -okdir"))
+            .skip(1)
+        {
+            let command = action
+                .split(|word| among(word, "; +"))
+                .next()
+                .unwrap_or_default();
             self.filled(command, "{}", &found)?;
         }
         Ok(found)
@@ -156,6 +212,12 @@ impl ShellLine<'_> {
     fn filled(&mut self, command: &[String], slot: &str, item: &str) -> PrintedText {
         let uses = |word: &String| word.len() + word.matches(slot).count() * item.len();
         self.work.spend(command.iter().map(uses).sum())?;
-        self.child(&command.iter().map(|word| word.replace(slot, item)).collect::<Vec<_>>(), "")
+        self.child(
+            &command
+                .iter()
+                .map(|word| word.replace(slot, item))
+                .collect::<Vec<_>>(),
+            "",
+        )
     }
 }

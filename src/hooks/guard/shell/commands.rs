@@ -3,7 +3,9 @@
 use std::rc::Rc;
 
 use super::cursor::{ShellCursor, ends_word};
-use super::{AssignedValue, Assignment, ShellNode, ShellScript, ShellWord, WordPart, is_name, is_name_char};
+use super::{
+    AssignedValue, Assignment, ShellNode, ShellScript, ShellWord, WordPart, is_name, is_name_char,
+};
 use crate::hooks::guard::work_limit;
 
 const CLOSERS: [&str; 8] = ["then", "elif", "else", "fi", "do", "done", "esac", "}"];
@@ -37,7 +39,9 @@ impl<'a> ShellCursor<'a> {
         loop {
             self.spend(work_limit::ITEM);
             self.gaps();
-            let closed = [")", ";;", ";&"].iter().any(|end| self.rest.starts_with(end));
+            let closed = [")", ";;", ";&"]
+                .iter()
+                .any(|end| self.rest.starts_with(end));
             if closed || self.rest.is_empty() || CLOSERS.iter().any(|end| self.at_keyword(end)) {
                 return script;
             }
@@ -62,13 +66,20 @@ impl<'a> ShellCursor<'a> {
     }
 
     fn pipeline(&mut self) -> ShellNode {
-        while ["!", "time -p", "time", "coproc"].iter().any(|prefix| self.keyword(prefix)) {}
+        while ["!", "time -p", "time", "coproc"]
+            .iter()
+            .any(|prefix| self.keyword(prefix))
+        {}
         let mut stages = vec![self.command()];
         while !self.rest.starts_with("||") && (self.eat("|&") || self.eat("|")) {
             self.gaps();
             stages.push(self.command());
         }
-        if stages.len() == 1 { stages.remove(0) } else { ShellNode::Pipeline(stages) }
+        if stages.len() == 1 {
+            stages.remove(0)
+        } else {
+            ShellNode::Pipeline(stages)
+        }
     }
 
     fn command(&mut self) -> ShellNode {
@@ -81,7 +92,11 @@ impl<'a> ShellCursor<'a> {
             }
             None => self.simple(&mut redirects),
         };
-        if redirects.is_empty() { node } else { ShellNode::Redirected(Box::new(node), redirects) }
+        if redirects.is_empty() {
+            node
+        } else {
+            ShellNode::Redirected(Box::new(node), redirects)
+        }
     }
 
     fn compound(&mut self) -> Option<ShellNode> {
@@ -137,13 +152,21 @@ impl<'a> ShellCursor<'a> {
         let values = if self.keyword("in") {
             std::iter::from_fn(|| self.word()).collect()
         } else {
-            let all = WordPart::Variable { name: "@".into(), default: None, quoted: true };
+            let all = WordPart::Variable {
+                name: "@".into(),
+                default: None,
+                quoted: true,
+            };
             vec![vec![counter.unwrap_or(all)]]
         };
         self.eat(";");
         self.gaps();
         self.keyword("do");
-        ShellNode::For { name, values, body: self.until("done") }
+        ShellNode::For {
+            name,
+            values,
+            body: self.until("done"),
+        }
     }
 
     fn case(&mut self) -> ShellNode {
@@ -182,7 +205,9 @@ impl<'a> ShellCursor<'a> {
         let start = self.rest;
         let declared = self.keyword("function");
         self.blanks();
-        let name = self.take_while(|c| !ends_word(c) && !"=$'\"`\\".contains(c)).to_owned();
+        let name = self
+            .take_while(|c| !ends_word(c) && !"=$'\"`\\".contains(c))
+            .to_owned();
         self.blanks();
         let parentheses = self.eat("()") || self.eat("( )");
         if name.is_empty() || !(declared || parentheses) {
@@ -190,7 +215,10 @@ impl<'a> ShellCursor<'a> {
             return None;
         }
         self.gaps();
-        Some(ShellNode::Function { name, body: Rc::new(self.nested(Self::command)) })
+        Some(ShellNode::Function {
+            name,
+            body: Rc::new(self.nested(Self::command)),
+        })
     }
 
     fn simple(&mut self, redirects: &mut Vec<super::Redirect>) -> ShellNode {
@@ -209,7 +237,10 @@ impl<'a> ShellCursor<'a> {
             } else if let Some(word) = self.word() {
                 words.push(word);
             } else if declaring && !assignments.is_empty() {
-                return ShellNode::Simple { assignments, words: Vec::new() };
+                return ShellNode::Simple {
+                    assignments,
+                    words: Vec::new(),
+                };
             } else {
                 return ShellNode::Simple { assignments, words };
             }
@@ -236,14 +267,24 @@ impl<'a> ShellCursor<'a> {
         } else {
             AssignedValue::Scalar(self.parts(ends_word))
         };
-        let Some(subscript) = subscript else { return Some(Assignment { name, append, value }) };
+        let Some(subscript) = subscript else {
+            return Some(Assignment {
+                name,
+                append,
+                value,
+            });
+        };
         // Which element changes is not followed, so the whole array becomes unknown.
         let mut parts = self.within(subscript, |inner| inner.interpolated(None));
         match value {
             AssignedValue::Scalar(word) => parts.extend(word),
             AssignedValue::Array(words) => parts.extend(words.into_iter().flatten()),
         }
-        Some(Assignment { name, append: false, value: AssignedValue::Scalar(vec![WordPart::Opaque(parts)]) })
+        Some(Assignment {
+            name,
+            append: false,
+            value: AssignedValue::Scalar(vec![WordPart::Opaque(parts)]),
+        })
     }
 
     /// The `i` of `a[i]=x`.

@@ -21,12 +21,22 @@ pub struct ShellCursor<'a> {
 }
 
 pub fn ends_word(c: char) -> bool {
-    matches!(c, ' ' | '\t' | '\r' | '\n' | ';' | '&' | '|' | '(' | ')' | '<' | '>')
+    matches!(
+        c,
+        ' ' | '\t' | '\r' | '\n' | ';' | '&' | '|' | '(' | ')' | '<' | '>'
+    )
 }
 
 impl<'a> ShellCursor<'a> {
     pub fn new(rest: &'a str, work: &'a WorkLimit) -> Self {
-        Self { rest, heredocs: Vec::new(), substitutions: 0, too_complex: false, work, depth: 0 }
+        Self {
+            rest,
+            heredocs: Vec::new(),
+            substitutions: 0,
+            too_complex: false,
+            work,
+            depth: 0,
+        }
     }
 
     pub fn spend(&mut self, cost: usize) {
@@ -50,7 +60,10 @@ impl<'a> ShellCursor<'a> {
     }
 
     pub fn eat(&mut self, text: &str) -> bool {
-        self.rest.strip_prefix(text).map(|rest| self.rest = rest).is_some()
+        self.rest
+            .strip_prefix(text)
+            .map(|rest| self.rest = rest)
+            .is_some()
     }
 
     pub fn take_while(&mut self, keep: impl Fn(char) -> bool) -> &'a str {
@@ -105,7 +118,10 @@ impl<'a> ShellCursor<'a> {
 
     /// Reads text that was cut out of the source, such as a heredoc's.
     pub fn within<T>(&mut self, text: &str, read: impl FnOnce(&mut ShellCursor) -> T) -> T {
-        let mut inner = ShellCursor { depth: self.depth, ..ShellCursor::new(text, self.work) };
+        let mut inner = ShellCursor {
+            depth: self.depth,
+            ..ShellCursor::new(text, self.work)
+        };
         inner.spend(REREAD * text.len());
         let result = inner.nested(|inner| read(inner));
         self.too_complex |= inner.too_complex;

@@ -7,7 +7,9 @@ use super::cursor::{Heredoc, ShellCursor};
 use super::{Redirect, STDOUT, ShellWord, WordPart};
 
 /// Longest first, so that the first match is the right one.
-const OPERATORS: [&str; 12] = ["&>>", "<<<", "<<-", "&>", ">>", ">|", ">&", "<<", "<&", "<>", ">", "<"];
+const OPERATORS: [&str; 12] = [
+    "&>>", "<<<", "<<-", "&>", ">>", ">|", ">&", "<<", "<&", "<>", ">", "<",
+];
 
 impl ShellCursor<'_> {
     /// Reads one redirection, if the next token is one.
@@ -15,7 +17,9 @@ impl ShellCursor<'_> {
         self.blanks();
         let start = self.rest;
         let descriptor = self.take_while(|c| c.is_ascii_digit());
-        let operator = OPERATORS.into_iter().find(|operator| self.rest.starts_with(operator));
+        let operator = OPERATORS
+            .into_iter()
+            .find(|operator| self.rest.starts_with(operator));
         let Some(operator) = operator.filter(|_| !self.at_pipe()) else {
             self.rest = start;
             return false;
@@ -23,8 +27,14 @@ impl ShellCursor<'_> {
         self.eat(operator);
         self.blanks();
         let descriptor = descriptor.parse().unwrap_or(STDOUT);
-        let onto = self.rest.split(|c: char| !c.is_ascii_digit()).next().and_then(|digits| digits.parse().ok());
-        let duplicates = self.rest.starts_with(|c: char| c.is_ascii_digit() || c == '-');
+        let onto = self
+            .rest
+            .split(|c: char| !c.is_ascii_digit())
+            .next()
+            .and_then(|digits| digits.parse().ok());
+        let duplicates = self
+            .rest
+            .starts_with(|c: char| c.is_ascii_digit() || c == '-');
         let target = self.word().unwrap_or_default();
         redirects.push(match operator {
             "<<" | "<<-" => self.heredoc(&target, operator == "<<-"),
@@ -46,7 +56,12 @@ impl ShellCursor<'_> {
             }
         }
         let text = Rc::new(OnceCell::new());
-        self.heredocs.push(Heredoc { delimiter, quoted: any_quoted, strip_tabs, text: text.clone() });
+        self.heredocs.push(Heredoc {
+            delimiter,
+            quoted: any_quoted,
+            strip_tabs,
+            text: text.clone(),
+        });
         Redirect::Text(text)
     }
 

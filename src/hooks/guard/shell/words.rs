@@ -36,7 +36,10 @@ impl ShellCursor<'_> {
                 '"' => word.extend(self.interpolated(Some('"'))),
                 '$' if self.eat("\"") => word.extend(self.interpolated(Some('"'))),
                 '$' if self.eat("'") => {
-                    word.push(WordPart::Text { text: unescape(&self.raw_until('\'')), quoted: true });
+                    word.push(WordPart::Text {
+                        text: unescape(&self.raw_until('\'')),
+                        quoted: true,
+                    });
                 }
                 '$' => word.push(self.dollar(false)),
                 '`' => word.push(self.backticks(false)),
@@ -68,7 +71,10 @@ impl ShellCursor<'_> {
             }
         }
         if word.is_empty() {
-            word.push(WordPart::Text { text: String::new(), quoted: true });
+            word.push(WordPart::Text {
+                text: String::new(),
+                quoted: true,
+            });
         }
         word
     }
@@ -85,7 +91,9 @@ impl ShellCursor<'_> {
         self.rest = after.unwrap_or(self.rest);
         self.spend(REREAD * end.unwrap_or(inside.len()));
         let end = after.and(end)?;
-        Some(WordPart::Opaque(self.within(&inside[..end], |inner| inner.interpolated(None))))
+        Some(WordPart::Opaque(
+            self.within(&inside[..end], |inner| inner.interpolated(None)),
+        ))
     }
 
     fn dollar(&mut self, quoted: bool) -> WordPart {
@@ -94,20 +102,33 @@ impl ShellCursor<'_> {
             return sum;
         }
         if self.eat("(") {
-            return WordPart::Output { script: self.substitution(), quoted };
+            return WordPart::Output {
+                script: self.substitution(),
+                quoted,
+            };
         }
         if self.eat("{") {
             return self.nested(|cursor| cursor.braced(quoted));
         }
-        let name = if self.rest.starts_with(|c: char| c.is_ascii_digit() || "@*#?$!-".contains(c)) {
+        let name = if self
+            .rest
+            .starts_with(|c: char| c.is_ascii_digit() || "@*#?$!-".contains(c))
+        {
             self.bump().into_iter().collect()
         } else {
             self.take_while(is_name_char).to_owned()
         };
         if name.is_empty() {
-            return WordPart::Text { text: "$".into(), quoted };
+            return WordPart::Text {
+                text: "$".into(),
+                quoted,
+            };
         }
-        WordPart::Variable { name, default: None, quoted }
+        WordPart::Variable {
+            name,
+            default: None,
+            quoted,
+        }
     }
 
     fn substitution(&mut self) -> ShellScript {
@@ -124,11 +145,17 @@ impl ShellCursor<'_> {
     fn braced(&mut self, quoted: bool) -> WordPart {
         let name = self.take_while(|c| is_name_char(c) || c == '@').to_owned();
         let _ = self.eat("[@]") || self.eat("[*]");
-        let has_default = [":-", ":=", "-", "="].iter().any(|operator| self.eat(operator));
+        let has_default = [":-", ":=", "-", "="]
+            .iter()
+            .any(|operator| self.eat(operator));
         let rest = self.parts(|c| c == '}');
         self.bump();
         if has_default || rest.is_empty() {
-            WordPart::Variable { name, default: has_default.then_some(rest), quoted }
+            WordPart::Variable {
+                name,
+                default: has_default.then_some(rest),
+                quoted,
+            }
         } else {
             WordPart::Opaque(rest)
         }
@@ -136,7 +163,10 @@ impl ShellCursor<'_> {
 
     fn backticks(&mut self, quoted: bool) -> WordPart {
         let source = self.raw_until('`').replace("\\`", "`").replace("\\$", "$");
-        WordPart::Output { script: self.within(&source, |inner| inner.script()), quoted }
+        WordPart::Output {
+            script: self.within(&source, |inner| inner.script()),
+            quoted,
+        }
     }
 
     /// The text before an unescaped `closer`, with its backslashes kept.
@@ -155,7 +185,10 @@ impl ShellCursor<'_> {
 fn push(word: &mut ShellWord, c: char, is_quoted: bool) {
     match word.last_mut() {
         Some(WordPart::Text { text, quoted }) if *quoted == is_quoted => text.push(c),
-        _ => word.push(WordPart::Text { text: c.into(), quoted: is_quoted }),
+        _ => word.push(WordPart::Text {
+            text: c.into(),
+            quoted: is_quoted,
+        }),
     }
 }
 
@@ -169,7 +202,12 @@ pub fn unescape(text: &str) -> String {
             continue;
         }
         let (radix, most) = if cursor.eat("x") { (16, 2) } else { (8, 3) };
-        let digits = cursor.rest.chars().take(most).take_while(|c| c.is_digit(radix)).count();
+        let digits = cursor
+            .rest
+            .chars()
+            .take(most)
+            .take_while(|c| c.is_digit(radix))
+            .count();
         if let Ok(code) = u8::from_str_radix(&cursor.rest[..digits], radix) {
             cursor.rest = &cursor.rest[digits..];
             plain.push(char::from(code));

@@ -13,8 +13,18 @@ use crate::library::cases::check::{self, work_path};
 use crate::library::cases::{Case, Check, CheckKind, CheckPattern};
 
 /// The best of these is the sentence for a judge. A bare `name` is the last resort.
-const PROSE: &[&str] =
-    &["text", "assertion", "expectation", "criterion", "criteria", "rubric", "prompt", "description", "check", "name"];
+const PROSE: &[&str] = &[
+    "text",
+    "assertion",
+    "expectation",
+    "criterion",
+    "criteria",
+    "rubric",
+    "prompt",
+    "description",
+    "check",
+    "name",
+];
 
 pub fn add_all(
     import: &mut SuiteImport,
@@ -24,32 +34,54 @@ pub fn add_all(
     case: &mut Case,
 ) -> Result<(), Diagnostic> {
     let mut sentences = Vec::new();
-    let items: Vec<_> = items.iter().flat_map(dialects::assertions).filter(|item| !is_about_loading(item)).collect();
+    let items: Vec<_> = items
+        .iter()
+        .flat_map(dialects::assertions)
+        .filter(|item| !is_about_loading(item))
+        .collect();
     for item in &items {
         let shown = || text::clip(&item.to_json().to_string(), 200);
         let Some(weight) = weight(item, path)? else {
-            case.show_only(&prose(item).map_or_else(shown, str::to_owned), "its weight is 0");
+            case.show_only(
+                &prose(item).map_or_else(shown, str::to_owned),
+                "its weight is 0",
+            );
             continue;
         };
         let name = kind(item).unwrap_or_default();
         if ["completed", "exit_success"].contains(&&*name) {
             case.show_only(&name, "any trial that ends passes it");
-        } else if ["tool_calls", "shell_command_invoked"].contains(&&*name) && dialect == Dialect::Graders {
+        } else if ["tool_calls", "shell_command_invoked"].contains(&&*name)
+            && dialect == Dialect::Graders
+        {
             calls::add_commands(import, path, item, case)?;
         } else if let Some(checks) = typed(path, item, dialect)? {
-            checks.into_iter().for_each(|check| import.add_check(case, Check { weight, ..check }, None));
+            checks
+                .into_iter()
+                .for_each(|check| import.add_check(case, Check { weight, ..check }, None));
         } else if let Some(sentence) = prose(item) {
             sentences.push((sentence, weight));
         } else {
             case.show_only(&shown(), "there is no such check here");
             let name = if name.is_empty() { "?" } else { &name };
-            import.drop_field(item.problem(path, ""), format!("assertions of the type `{name}`"));
+            import.drop_field(
+                item.problem(path, ""),
+                format!("assertions of the type `{name}`"),
+            );
         }
     }
-    let fair = fair(import, &Vec::from_iter(sentences.iter().map(|(sentence, _)| *sentence)), case);
-    let judged = sentences.into_iter().filter(|(sentence, _)| fair.contains(sentence));
-    case.checks
-        .extend(judged.map(|(sentence, weight)| Check { weight, ..CheckKind::Judge(sentence.to_owned()).into() }));
+    let fair = fair(
+        import,
+        &Vec::from_iter(sentences.iter().map(|(sentence, _)| *sentence)),
+        case,
+    );
+    let judged = sentences
+        .into_iter()
+        .filter(|(sentence, _)| fair.contains(sentence));
+    case.checks.extend(judged.map(|(sentence, weight)| Check {
+        weight,
+        ..CheckKind::Judge(sentence.to_owned()).into()
+    }));
     Ok(())
 }
 
@@ -61,7 +93,9 @@ pub fn is_about_loading(item: &YamlNode) -> bool {
 /// `None` where it is 0.
 pub fn weight(item: &YamlNode, path: &Path) -> Result<Option<f64>, Diagnostic> {
     let weight = item.get("weight").filter(|weight| !weight.is_empty());
-    let is_zero = weight.and_then(filled).is_some_and(|weight| weight.parse() == Ok(0.0));
+    let is_zero = weight
+        .and_then(filled)
+        .is_some_and(|weight| weight.parse() == Ok(0.0));
     (!is_zero).then(|| check::weight(weight, path)).transpose()
 }
 
@@ -70,19 +104,27 @@ pub fn add_summary(import: &mut SuiteImport, summary: &str, case: &mut Case) {
     let sentences: Vec<_> = summary.split_inclusive(". ").collect();
     let fair = fair(import, &sentences, case).concat();
     if !fair.is_empty() {
-        case.checks.push(CheckKind::Judge(format!("The result fits this description: {}", fair.trim())).into());
+        case.checks.push(
+            CheckKind::Judge(format!("The result fits this description: {}", fair.trim())).into(),
+        );
     }
 }
 
 /// The sentences that either side could pass. The others go to `case.unscored`.
 pub fn fair<'a>(import: &mut SuiteImport, sentences: &[&'a str], case: &mut Case) -> Vec<&'a str> {
-    let reasons: Vec<_> =
-        sentences.iter().map(|sentence| fairness::unfair(sentence, case, &import.vocabulary)).collect();
+    let reasons: Vec<_> = sentences
+        .iter()
+        .map(|sentence| fairness::unfair(sentence, case, &import.vocabulary))
+        .collect();
     let is_hand_off = reasons.contains(&Some(UnscoredReason::HandOff));
     let mut fair = Vec::new();
     for (sentence, reason) in sentences.iter().zip(reasons) {
         let declines = is_hand_off && fairness::declines(sentence, &import.vocabulary);
-        if import.admits(case, sentence, reason.or(declines.then_some(UnscoredReason::HandOff))) {
+        if import.admits(
+            case,
+            sentence,
+            reason.or(declines.then_some(UnscoredReason::HandOff)),
+        ) {
             fair.push(*sentence);
         }
     }
@@ -90,7 +132,9 @@ pub fn fair<'a>(import: &mut SuiteImport, sentences: &[&'a str], case: &mut Case
 }
 
 fn kind(item: &YamlNode) -> Option<String> {
-    let kind = fields(item, &["type", "kind", "check"]).filter_map(filled).find(|kind| !kind.contains(' '))?;
+    let kind = fields(item, &["type", "kind", "check"])
+        .filter_map(filled)
+        .find(|kind| !kind.contains(' '))?;
     Some(kind.to_lowercase().replace('-', "_"))
 }
 
@@ -104,9 +148,14 @@ pub fn prose(item: &YamlNode) -> Option<&str> {
 
 /// The checks of an assertion that needs no judge.
 fn typed(path: &Path, item: &YamlNode, dialect: Dialect) -> Result<Option<Vec<Check>>, Diagnostic> {
-    let Some(kind) = kind(item) else { return Ok(None) };
+    let Some(kind) = kind(item) else {
+        return Ok(None);
+    };
     let problem = |why| item.problem(path, why);
-    let file = fields(item, &["path", "file"]).find_map(filled).map(|file| work_path(file, problem)).transpose()?;
+    let file = fields(item, &["path", "file"])
+        .find_map(filled)
+        .map(|file| work_path(file, problem))
+        .transpose()?;
     let of = |names| -> Vec<&str> {
         fields(item, names)
             .flat_map(YamlNode::items)
@@ -123,13 +172,23 @@ fn typed(path: &Path, item: &YamlNode, dialect: Dialect) -> Result<Option<Vec<Ch
     }
     let flag = |names| fields(item, names).find_map(YamlNode::flag);
     let by_dialect = kind.starts_with("output_")
-        && (dialect == Dialect::Scenarios || dialect == Dialect::Graders && kind.contains("contains"));
+        && (dialect == Dialect::Scenarios
+            || dialect == Dialect::Graders && kind.contains("contains"));
     let exact = flag(&["casesensitive"]);
-    let any_case = flag(&["ci", "ignorecase", "caseinsensitive"]).or(exact.map(|exact| !exact)).unwrap_or(by_dialect);
+    let any_case = flag(&["ci", "ignorecase", "caseinsensitive"])
+        .or(exact.map(|exact| !exact))
+        .unwrap_or(by_dialect);
     let negate = flag(&["negate"]) == Some(true);
     let regex = |source: &str, wanted: bool| {
-        let pattern = CheckPattern::read(&format!("{}{source}", if any_case { "(?i)" } else { "" }), problem)?;
-        Ok(if wanted != negate { CheckKind::Regex(pattern) } else { CheckKind::NotRegex(pattern) })
+        let pattern = CheckPattern::read(
+            &format!("{}{source}", if any_case { "(?i)" } else { "" }),
+            problem,
+        )?;
+        Ok(if wanted != negate {
+            CheckKind::Regex(pattern)
+        } else {
+            CheckKind::NotRegex(pattern)
+        })
     };
     let literal = |text: &str, wanted: bool| match (any_case, wanted != negate) {
         (true, _) => regex(&fancy_regex::escape(text), wanted),
@@ -142,25 +201,51 @@ fn typed(path: &Path, item: &YamlNode, dialect: Dialect) -> Result<Option<Vec<Ch
             .map(move |text| literal(text, wanted))
             .chain(patterns.iter().map(move |source| regex(source, wanted)))
     };
-    let regexes = |wanted| patterns.iter().chain(&values).map(move |source| regex(source, wanted));
-    let plain = ["output_", "file_", "content_"].iter().find_map(|prefix| kind.strip_prefix(prefix)).unwrap_or(&kind);
+    let regexes = |wanted| {
+        patterns
+            .iter()
+            .chain(&values)
+            .map(move |source| regex(source, wanted))
+    };
+    let plain = ["output_", "file_", "content_"]
+        .iter()
+        .find_map(|prefix| kind.strip_prefix(prefix))
+        .unwrap_or(&kind);
     let tests: Result<Vec<_>, Diagnostic> = match plain {
         "contains" | "contains_all" | "includes" => texts(true).collect(),
         "not_contains" | "excludes" | "excludes_any" | "contains_none" => texts(false).collect(),
         "regex" | "matches" => regexes(true).collect(),
         "not_regex" | "not_matches" => regexes(false).collect(),
-        "contains_any" if !values.is_empty() => {
-            regex(&values.iter().map(|text| fancy_regex::escape(text)).collect::<Vec<_>>().join("|"), true)
-                .map(|test| vec![test])
-        }
-        "equals" => Ok(values.iter().map(|text| CheckKind::Equals((*text).to_owned())).collect()),
+        "contains_any" if !values.is_empty() => regex(
+            &values
+                .iter()
+                .map(|text| fancy_regex::escape(text))
+                .collect::<Vec<_>>()
+                .join("|"),
+            true,
+        )
+        .map(|test| vec![test]),
+        "equals" => Ok(values
+            .iter()
+            .map(|text| CheckKind::Equals((*text).to_owned()))
+            .collect()),
         "exists" | "not_exists" | "absent" => {
-            let test = if (plain == "exists") != negate { CheckKind::FileExists } else { CheckKind::FileAbsent };
+            let test = if (plain == "exists") != negate {
+                CheckKind::FileExists
+            } else {
+                CheckKind::FileAbsent
+            };
             return Ok(file.map(|file| vec![test(file).into()]));
         }
         _ => return Ok(None),
     };
-    let checks: Vec<_> = tests?.into_iter().map(|test| Check { file: file.clone(), ..test.into() }).collect();
+    let checks: Vec<_> = tests?
+        .into_iter()
+        .map(|test| Check {
+            file: file.clone(),
+            ..test.into()
+        })
+        .collect();
     let lacks_its_file = kind.starts_with("file_") && file.is_none();
     Ok((!checks.is_empty() && !lacks_its_file).then_some(checks))
 }

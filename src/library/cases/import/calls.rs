@@ -11,8 +11,15 @@ use crate::library::cases::{Case, Check, CheckKind, CheckPattern};
 
 /// The skills that a `skill-invocation` grader requires, and those that it forbids.
 pub fn skills(grader: &YamlNode) -> [impl Iterator<Item = &str>; 2] {
-    [&["required", "requiredskills"], &["disallowed", "forbiddenskills"]]
-        .map(|names| fields(grader, names).flat_map(YamlNode::items).filter_map(filled))
+    [
+        &["required", "requiredskills"],
+        &["disallowed", "forbiddenskills"],
+    ]
+    .map(|names| {
+        fields(grader, names)
+            .flat_map(YamlNode::items)
+            .filter_map(filled)
+    })
 }
 
 /// Vally's `tool-calls` and `shell-command-invoked`. Only the shell is the same tool there and here.
@@ -29,15 +36,22 @@ pub fn add_commands(
                     .map(|source| CheckPattern::read(source, |why| call.problem(path, why)))
                     .transpose()
             };
-            let is_shell = pattern(call.get("name"))?.is_none_or(|name| name.is_match("bash") == Ok(true));
+            let is_shell =
+                pattern(call.get("name"))?.is_none_or(|name| name.is_match("bash") == Ok(true));
             // An anchor means the edge of the command there, and of the call's JSON here.
-            let command =
-                pattern(call.get("command"))?.filter(|it| !it.as_str().replace("[^", "").contains(['^', '$']));
+            let command = pattern(call.get("command"))?
+                .filter(|it| !it.as_str().replace("[^", "").contains(['^', '$']));
             match command.filter(|_| is_shell) {
                 Some(command) => add(import, case, "Bash", wanted, Some(command), 1.0),
                 None => {
-                    case.show_only(&format!("{key} call {}", call.to_json()), "there is no such check here");
-                    import.drop_field(call.problem(path, ""), "checks of calls other than commands".to_owned());
+                    case.show_only(
+                        &format!("{key} call {}", call.to_json()),
+                        "there is no such check here",
+                    );
+                    import.drop_field(
+                        call.problem(path, ""),
+                        "checks of calls other than commands".to_owned(),
+                    );
                 }
             }
         }
@@ -61,12 +75,26 @@ pub fn add(
         Some(_) if wanted && ["Agent", "Task", "Workflow", "SlashCommand"].contains(&tool) => {
             Some(UnscoredReason::HandOff)
         }
-        Some(with) if wanted && import.vocabulary.has_file_matching(with) => Some(UnscoredReason::OwnFile),
+        Some(with) if wanted && import.vocabulary.has_file_matching(with) => {
+            Some(UnscoredReason::OwnFile)
+        }
         _ => None,
     };
     if reason == Some(UnscoredReason::MissingTool) {
         import.suite.needs.push(tool.to_owned());
     }
-    let test = if wanted { CheckKind::ToolCalled(tool.to_owned()) } else { CheckKind::ToolNotCalled(tool.to_owned()) };
-    import.add_check(case, Check { with, weight, ..test.into() }, reason);
+    let test = if wanted {
+        CheckKind::ToolCalled(tool.to_owned())
+    } else {
+        CheckKind::ToolNotCalled(tool.to_owned())
+    };
+    import.add_check(
+        case,
+        Check {
+            with,
+            weight,
+            ..test.into()
+        },
+        reason,
+    );
 }

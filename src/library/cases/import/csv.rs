@@ -24,11 +24,14 @@ struct CsvRow {
 pub fn entries(path: &Path, source: &str) -> Result<CaseEntries, Diagnostic> {
     let is_header = |row: &CsvRow| {
         let names = record(row, row);
-        entry::has_request(&names) && (label::is_labelled(&names) || entry::has_expectations(&names))
+        entry::has_request(&names)
+            && (label::is_labelled(&names) || entry::has_expectations(&names))
     };
     let found = [',', ';', '\t', '|'].into_iter().find_map(|delimiter| {
         let tidy = without_padding(source, delimiter);
-        let skipped = rows(&tidy.text, delimiter).take(ROWS_TO_HEADER).position(|row| is_header(&row))?;
+        let skipped = rows(&tidy.text, delimiter)
+            .take(ROWS_TO_HEADER)
+            .position(|row| is_header(&row))?;
         Some((tidy, delimiter, skipped))
     });
     let Some((tidy, delimiter, skipped)) = found else {
@@ -40,9 +43,11 @@ pub fn entries(path: &Path, source: &str) -> Result<CaseEntries, Diagnostic> {
         .fix("start the file with the row `id,should_trigger,prompt`"));
     };
     if let Some(line) = tidy.stray_quote {
-        return Err(Diagnostic::new(path, "a quoted cell is not closed where it ends")
-            .line(line)
-            .fix("end the cell with `\"`, and write a quote inside it as `\"\"`"));
+        return Err(
+            Diagnostic::new(path, "a quoted cell is not closed where it ends")
+                .line(line)
+                .fix("end the cell with `\"`, and write a quote inside it as `\"\"`"),
+        );
     }
     let mut rows = rows(&tidy.text, delimiter).skip(skipped);
     let header = rows.next().unwrap_or_default();
@@ -52,19 +57,27 @@ pub fn entries(path: &Path, source: &str) -> Result<CaseEntries, Diagnostic> {
             return Err(too_many_values(path, row.line));
         }
         if row.cells.len() > header.cells.len() {
-            let message =
-                format!("this row has {} and the header {}", count(row.cells.len(), "cell"), header.cells.len());
-            return Err(Diagnostic::new(path, message)
-                .line(row.line)
-                .fix(format!("put a cell that holds {delimiter:?} in double quotes")));
+            let message = format!(
+                "this row has {} and the header {}",
+                count(row.cells.len(), "cell"),
+                header.cells.len()
+            );
+            return Err(Diagnostic::new(path, message).line(row.line).fix(format!(
+                "put a cell that holds {delimiter:?} in double quotes"
+            )));
         }
-        let is_comment =
-            row.cells[0].starts_with(['#', '`']) && !row.cells[1..].iter().any(|cell| label::yes_or_no(cell).is_some());
+        let is_comment = row.cells[0].starts_with(['#', '`'])
+            && !row.cells[1..]
+                .iter()
+                .any(|cell| label::yes_or_no(cell).is_some());
         if !is_comment {
             cases.push(record(&header, &row));
         }
     }
-    Ok(CaseEntries { cases, ..CaseEntries::default() })
+    Ok(CaseEntries {
+        cases,
+        ..CaseEntries::default()
+    })
 }
 
 /// The rows that hold anything, without their trailing empty cells.
@@ -74,21 +87,38 @@ fn rows(source: &str, delimiter: char) -> impl Iterator<Item = CsvRow> {
         .has_headers(false)
         .flexible(true)
         .from_reader(source.as_bytes());
-    reader.into_records().map_while(Result::ok).filter_map(move |record| {
-        let mut cells: Vec<_> = record.iter().map(|cell| cell.trim().to_owned()).collect();
-        cells.truncate(cells.iter().rposition(|cell| !cell.is_empty())? + 1);
-        // The reader places a record before the blank lines that it skipped.
-        let place = record.position()?;
-        let blank = source.as_bytes()[place.byte() as usize..].iter().take_while(|byte| **byte == b'\n').count();
-        Some(CsvRow { line: place.line() as usize + blank, cells })
-    })
+    reader
+        .into_records()
+        .map_while(Result::ok)
+        .filter_map(move |record| {
+            let mut cells: Vec<_> = record.iter().map(|cell| cell.trim().to_owned()).collect();
+            cells.truncate(cells.iter().rposition(|cell| !cell.is_empty())? + 1);
+            // The reader places a record before the blank lines that it skipped.
+            let place = record.position()?;
+            let blank = source.as_bytes()[place.byte() as usize..]
+                .iter()
+                .take_while(|byte| **byte == b'\n')
+                .count();
+            Some(CsvRow {
+                line: place.line() as usize + blank,
+                cells,
+            })
+        })
 }
 
 fn record(header: &CsvRow, row: &CsvRow) -> YamlNode {
     let cell = |at| scalar(row.cells.get(at).map_or("", String::as_str), row.line);
-    let fields = header.cells.iter().enumerate().filter(|(_, name)| !name.is_empty());
+    let fields = header
+        .cells
+        .iter()
+        .enumerate()
+        .filter(|(_, name)| !name.is_empty());
     let fields = fields.map(|(at, name)| (scalar(&clip(name, NAME_CHARS), header.line), cell(at)));
-    YamlNode { value: YamlValue::Map(fields.collect()), line: row.line, column: 1 }
+    YamlNode {
+        value: YamlValue::Map(fields.collect()),
+        line: row.line,
+        column: 1,
+    }
 }
 
 struct CleanCsv {
@@ -100,13 +130,22 @@ struct CleanCsv {
 /// Drops the spaces that people type before a quoted cell. The `csv` crate would keep that cell's
 /// quotes as text, and would let an unclosed quote swallow the rows below without a word.
 fn without_padding(source: &str, delimiter: char) -> CleanCsv {
-    let mut tidy = CleanCsv { text: String::with_capacity(source.len()), stray_quote: None };
+    let mut tidy = CleanCsv {
+        text: String::with_capacity(source.len()),
+        stray_quote: None,
+    };
     let (mut rest, mut line) = (source, 1);
     while !rest.is_empty() {
         rest = rest.trim_start_matches([' ', '\u{a0}']);
-        let quoted = if rest.starts_with('"') { closing_quote(rest) } else { Some(0) };
+        let quoted = if rest.starts_with('"') {
+            closing_quote(rest)
+        } else {
+            Some(0)
+        };
         let from = quoted.unwrap_or(rest.len());
-        let end = rest[from..].find([delimiter, '\n']).map_or(rest.len(), |at| from + at);
+        let end = rest[from..]
+            .find([delimiter, '\n'])
+            .map_or(rest.len(), |at| from + at);
         if quoted.is_none() || from > 0 && !rest[from..end].trim().is_empty() {
             tidy.stray_quote.get_or_insert(line);
         }

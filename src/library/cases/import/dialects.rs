@@ -16,7 +16,10 @@ pub enum Dialect {
 /// Maps within a case, and the keys in each that mean the same as at the top.
 const GROUPS: &[(&[&str], &[&str])] = &[
     (&["inputs"], &["prompt", "files"]),
-    (&["setup", "environment"], &["files", "commands", "copytestfiles"]),
+    (
+        &["setup", "environment"],
+        &["files", "commands", "copytestfiles"],
+    ),
     (&["constraints"], &["maxturns"]),
     (&["expected"], &["shouldtrigger"]),
 ];
@@ -38,18 +41,40 @@ const LISTS: &[(&[&str], &str)] = &[
 pub fn flattened(case: &YamlNode) -> YamlNode {
     let (mut pairs, mut assertions) = (Vec::new(), Vec::new());
     for (key, value) in case.entries() {
-        match GROUPS.iter().find(|(names, _)| is_one_of(key, names)).filter(|_| !value.entries().is_empty()) {
+        match GROUPS
+            .iter()
+            .find(|(names, _)| is_one_of(key, names))
+            .filter(|_| !value.entries().is_empty())
+        {
             Some((_, known)) => {
                 assertions.extend(listed(value, None));
-                for (inner, value) in value.entries().iter().filter(|(inner, _)| list_type(inner).is_none()) {
-                    let dotted = format!("{}.{}", key.text().unwrap_or_default(), inner.text().unwrap_or_default());
-                    let name = if is_one_of(inner, known) { inner.clone() } else { scalar(&dotted, inner.line) };
+                for (inner, value) in value
+                    .entries()
+                    .iter()
+                    .filter(|(inner, _)| list_type(inner).is_none())
+                {
+                    let dotted = format!(
+                        "{}.{}",
+                        key.text().unwrap_or_default(),
+                        inner.text().unwrap_or_default()
+                    );
+                    let name = if is_one_of(inner, known) {
+                        inner.clone()
+                    } else {
+                        scalar(&dotted, inner.line)
+                    };
                     pairs.push((name, value.clone()));
                 }
             }
-            None if is_one_of(key, &["turns"]) && value.items().iter().all(|turn| turn.text().is_some()) => {
+            None if is_one_of(key, &["turns"])
+                && value.items().iter().all(|turn| turn.text().is_some()) =>
+            {
                 let (first, rest) = value.items().split_at(value.items().len().min(1));
-                pairs.extend(first.iter().map(|first| (scalar("request", key.line), first.clone())));
+                pairs.extend(
+                    first
+                        .iter()
+                        .map(|first| (scalar("request", key.line), first.clone())),
+                );
                 pairs.push((scalar("replies", key.line), list(rest.to_vec(), value)));
             }
             None => pairs.push((key.clone(), value.clone())),
@@ -58,33 +83,58 @@ pub fn flattened(case: &YamlNode) -> YamlNode {
     if !assertions.is_empty() {
         pairs.push((scalar("assertions", case.line), list(assertions, case)));
     }
-    if pairs.is_empty() { case.clone() } else { map(pairs, case) }
+    if pairs.is_empty() {
+        case.clone()
+    } else {
+        map(pairs, case)
+    }
 }
 
 /// A grader as plain assertions, with its `config` opened. Its name is a label, and no sentence for a judge.
 pub fn assertions(grader: &YamlNode) -> Vec<YamlNode> {
-    let Some(config) = grader.get("config").filter(|config| !config.entries().is_empty()) else {
+    let Some(config) = grader
+        .get("config")
+        .filter(|config| !config.entries().is_empty())
+    else {
         return vec![grader.clone()];
     };
     let mut found = listed(config, grader.get("weight"));
-    for file in config.get("content_patterns").into_iter().flat_map(YamlNode::items) {
+    for file in config
+        .get("content_patterns")
+        .into_iter()
+        .flat_map(YamlNode::items)
+    {
         found.extend(listed(file, grader.get("weight")));
     }
     if found.is_empty() {
-        let own = grader.entries().iter().filter(|(key, _)| is_one_of(key, &["type", "weight"]));
+        let own = grader
+            .entries()
+            .iter()
+            .filter(|(key, _)| is_one_of(key, &["type", "weight"]));
         found.push(map(own.chain(config.entries()).cloned().collect(), grader));
     }
     found
 }
 
 fn list_type(key: &YamlNode) -> Option<&'static str> {
-    LISTS.iter().find(|(names, _)| is_one_of(key, names)).map(|(_, kind)| *kind)
+    LISTS
+        .iter()
+        .find(|(names, _)| is_one_of(key, names))
+        .map(|(_, kind)| *kind)
 }
 
 fn listed(owner: &YamlNode, weight: Option<&YamlNode>) -> Vec<YamlNode> {
     let mut found = Vec::new();
-    for (kind, texts) in owner.entries().iter().filter_map(|(key, texts)| Some((list_type(key)?, texts))) {
-        let each = if kind.ends_with("_any") { std::slice::from_ref(texts) } else { texts.items() };
+    for (kind, texts) in owner
+        .entries()
+        .iter()
+        .filter_map(|(key, texts)| Some((list_type(key)?, texts)))
+    {
+        let each = if kind.ends_with("_any") {
+            std::slice::from_ref(texts)
+        } else {
+            texts.items()
+        };
         for text in each {
             let path = if kind.starts_with("file_") {
                 Some(text)
@@ -92,8 +142,15 @@ fn listed(owner: &YamlNode, weight: Option<&YamlNode>) -> Vec<YamlNode> {
                 owner.get("path").filter(|it| filled(it).is_some())
             };
             let kind = scalar(kind, text.line);
-            let pairs = [("type", Some(&kind)), ("value", Some(text)), ("path", path), ("weight", weight)];
-            let pairs = pairs.into_iter().filter_map(|(key, value)| Some((scalar(key, text.line), value?.clone())));
+            let pairs = [
+                ("type", Some(&kind)),
+                ("value", Some(text)),
+                ("path", path),
+                ("weight", weight),
+            ];
+            let pairs = pairs
+                .into_iter()
+                .filter_map(|(key, value)| Some((scalar(key, text.line), value?.clone())));
             found.push(map(pairs.collect(), text));
         }
     }
@@ -101,9 +158,15 @@ fn listed(owner: &YamlNode, weight: Option<&YamlNode>) -> Vec<YamlNode> {
 }
 
 fn list(items: Vec<YamlNode>, place: &YamlNode) -> YamlNode {
-    YamlNode { value: YamlValue::List(items), ..*place }
+    YamlNode {
+        value: YamlValue::List(items),
+        ..*place
+    }
 }
 
 fn map(pairs: Vec<(YamlNode, YamlNode)>, place: &YamlNode) -> YamlNode {
-    YamlNode { value: YamlValue::Map(pairs), ..*place }
+    YamlNode {
+        value: YamlValue::Map(pairs),
+        ..*place
+    }
 }

@@ -13,8 +13,18 @@ use crate::base::text::yaml::YamlNode;
 use crate::library::cases::{Case, CheckKind};
 
 // Names are compared without case, spaces, `_` and `-`.
-const REQUEST: &[&str] =
-    &["prompt", "query", "task", "question", "request", "userprompt", "input", "프롬프트", "요청", "질문"];
+const REQUEST: &[&str] = &[
+    "prompt",
+    "query",
+    "task",
+    "question",
+    "request",
+    "userprompt",
+    "input",
+    "프롬프트",
+    "요청",
+    "질문",
+];
 const ASSERTIONS: &[&str] = &[
     "assertions",
     "expectations",
@@ -33,7 +43,12 @@ const ASSERTIONS: &[&str] = &[
 const INCLUDES: &[&str] = &["mustinclude", "mustcontain"];
 const EXCLUDES: &[&str] = &["mustavoid", "mustnotinclude", "mustnotcontain"];
 /// A description of a good answer, which stands in where there are no assertions.
-const SUMMARY: &[&str] = &["expectedoutput", "expectedoutcome", "expected", "groundtruth"];
+const SUMMARY: &[&str] = &[
+    "expectedoutput",
+    "expectedoutcome",
+    "expected",
+    "groundtruth",
+];
 const SKILL: &[&str] = &["skill", "skillname"];
 const OTHER: &[&str] = &[
     "files",
@@ -47,7 +62,15 @@ const OTHER: &[&str] = &[
     "enabled",
 ];
 /// For people, so nothing is lost with them.
-const REMARKS: &[&str] = &["description", "note", "notes", "comment", "reason", "rationale", "skills"];
+const REMARKS: &[&str] = &[
+    "description",
+    "note",
+    "notes",
+    "comment",
+    "reason",
+    "rationale",
+    "skills",
+];
 
 /// The file that a case is in.
 pub struct CaseSource<'a> {
@@ -66,25 +89,39 @@ pub fn read(
     node: &YamlNode,
 ) -> Result<Option<(CaseKind, Case)>, Diagnostic> {
     let path = source.path;
-    let request = REQUEST.iter().find_map(|name| fields(node, &[name]).find_map(filled)).ok_or_else(|| {
-        node.problem(path, "the case has no `prompt`, or it is not text")
-            .fix("write the request there, or remove the case")
-    })?;
+    let request = REQUEST
+        .iter()
+        .find_map(|name| fields(node, &[name]).find_map(filled))
+        .ok_or_else(|| {
+            node.problem(path, "the case has no `prompt`, or it is not text")
+                .fix("write the request there, or remove the case")
+        })?;
     if fields(node, &["enabled"]).any(|enabled| enabled.flag() == Some(false)) {
         return Ok(None);
     }
-    let own = fields(node, ASSERTIONS).flat_map(YamlNode::items).filter(|item| !is_blank(item));
+    let own = fields(node, ASSERTIONS)
+        .flat_map(YamlNode::items)
+        .filter(|item| !is_blank(item));
     let assertions: Vec<_> = own.chain(source.shared).cloned().collect();
-    let Some(wanted) = should_load(import, source, node, request, &assertions)? else { return Ok(None) };
-    let words = |names| fields(node, names).flat_map(YamlNode::items).filter_map(filled).map(str::to_owned);
+    let Some(wanted) = should_load(import, source, node, request, &assertions)? else {
+        return Ok(None);
+    };
+    let words = |names| {
+        fields(node, names)
+            .flat_map(YamlNode::items)
+            .filter_map(filled)
+            .map(str::to_owned)
+    };
     let mut case = import.case(request, Vec::new());
     case.replies = words(&["replies"]).collect();
     case.max_turns = fields(node, &["maxturns"]).find_map(inputs::max_turns);
     for (key, value) in node.entries() {
-        let is_known =
-            [REQUEST, WANTED, UNWANTED, NAMES, ASSERTIONS, INCLUDES, EXCLUDES, SUMMARY, SKILL, OTHER, REMARKS]
-                .iter()
-                .any(|names| is_one_of(key, names));
+        let is_known = [
+            REQUEST, WANTED, UNWANTED, NAMES, ASSERTIONS, INCLUDES, EXCLUDES, SUMMARY, SKILL,
+            OTHER, REMARKS,
+        ]
+        .iter()
+        .any(|names| is_one_of(key, names));
         if is_one_of(key, &["context"])
             && let Some(context) = filled(value)
         {
@@ -98,19 +135,42 @@ pub fn read(
         return Ok(None);
     }
     assertion::add_all(import, path, &assertions, source.dialect, &mut case)?;
-    for test in words(INCLUDES).map(CheckKind::Contains).chain(words(EXCLUDES).map(CheckKind::NotContains)) {
+    for test in words(INCLUDES)
+        .map(CheckKind::Contains)
+        .chain(words(EXCLUDES).map(CheckKind::NotContains))
+    {
         import.add_check(&mut case, test.into(), None);
     }
     if case.checks.is_empty() && case.unscored.is_empty() && wanted {
-        for (key, summary) in node.entries().iter().filter(|(key, value)| is_one_of(key, SUMMARY) && !is_blank(value)) {
-            match summary.items().iter().map(filled).collect::<Option<Vec<_>>>() {
-                Some(_) if is_one_of(key, &["expected"]) && filled(summary).and_then(label::yes_or_no).is_some() => {}
-                Some(texts) => texts.iter().for_each(|text| assertion::add_summary(import, text, &mut case)),
+        for (key, summary) in node
+            .entries()
+            .iter()
+            .filter(|(key, value)| is_one_of(key, SUMMARY) && !is_blank(value))
+        {
+            match summary
+                .items()
+                .iter()
+                .map(filled)
+                .collect::<Option<Vec<_>>>()
+            {
+                Some(_)
+                    if is_one_of(key, &["expected"])
+                        && filled(summary).and_then(label::yes_or_no).is_some() => {}
+                Some(texts) => texts
+                    .iter()
+                    .for_each(|text| assertion::add_summary(import, text, &mut case)),
                 None => import.drop_key(path, key),
             }
         }
     }
-    Ok(Some((if wanted { CaseKind::ShouldTrigger } else { CaseKind::ShouldNotTrigger }, case)))
+    Ok(Some((
+        if wanted {
+            CaseKind::ShouldTrigger
+        } else {
+            CaseKind::ShouldNotTrigger
+        },
+        case,
+    )))
 }
 
 /// By a label, else by what its assertions say of loading, else by its names. `None` leaves the case out.
@@ -126,7 +186,11 @@ fn should_load(
         return Ok(Some(wanted));
     }
     let mut is_for_another = false;
-    for grader in assertions.iter().flat_map(dialects::assertions).filter(assertion::is_about_loading) {
+    for grader in assertions
+        .iter()
+        .flat_map(dialects::assertions)
+        .filter(assertion::is_about_loading)
+    {
         let [required, forbidden] = calls::skills(&grader).map(Vec::from_iter);
         for (skills, wanted) in [(&forbidden, false), (&required, true)] {
             if skills.iter().any(|name| import.is_named(name)) {
@@ -136,25 +200,43 @@ fn should_load(
         is_for_another |= !required.is_empty();
     }
     if is_for_another {
-        let problem = node.problem(path, "it requires another skill, and does not say whether this one may load");
-        import.suite.notes.push(left_out("case", problem.fix("add `should_trigger`, true or false")));
+        let problem = node.problem(
+            path,
+            "it requires another skill, and does not say whether this one may load",
+        );
+        import.suite.notes.push(left_out(
+            "case",
+            problem.fix("add `should_trigger`, true or false"),
+        ));
         return Ok(None);
     }
-    let mut sentences = assertions.iter().chain(fields(node, SUMMARY)).filter_map(assertion::prose);
+    let mut sentences = assertions
+        .iter()
+        .chain(fields(node, SUMMARY))
+        .filter_map(assertion::prose);
     if sentences.any(|sentence| fairness::forbids_loading(sentence, &import.vocabulary)) {
         return Ok(Some(false));
     }
     let file = path.file_stem().and_then(|stem| stem.to_str());
     // Scenarios have a flag for must-not cases, and call it a "negative test" to avoid a mistake with the skill loaded.
-    let may_be_the_task = source.dialect == Dialect::Scenarios || label::is_about_negatives(request);
-    let wanted = label::by_name(import, node.problem(path, ""), may_be_the_task, label::names(node).chain(file));
+    let may_be_the_task =
+        source.dialect == Dialect::Scenarios || label::is_about_negatives(request);
+    let wanted = label::by_name(
+        import,
+        node.problem(path, ""),
+        may_be_the_task,
+        label::names(node).chain(file),
+    );
     let is_misspelt = |(key, _): &(YamlNode, _)| {
-        key.text().is_some_and(|name| strsim::damerau_levenshtein(name, "should_trigger") <= 2)
+        key.text()
+            .is_some_and(|name| strsim::damerau_levenshtein(name, "should_trigger") <= 2)
     };
     // It holds neither a flag nor this skill's name.
     let is_garbled = fields(node, &["shouldnottrigger"]).next().is_some();
     if wanted == Some(true)
-        && (source.is_trigger_set && !has_expectations(node) || is_garbled || node.entries().iter().any(is_misspelt))
+        && (source.is_trigger_set && !has_expectations(node)
+            || is_garbled
+            || node.entries().iter().any(is_misspelt))
     {
         return Err(node
             .problem(path, "the case does not say whether the skill should load")
@@ -173,7 +255,9 @@ pub fn is_trigger_query(node: &YamlNode) -> bool {
 }
 
 pub fn has_expectations(node: &YamlNode) -> bool {
-    [ASSERTIONS, INCLUDES, EXCLUDES, SUMMARY].iter().any(|names| fields(node, names).next().is_some())
+    [ASSERTIONS, INCLUDES, EXCLUDES, SUMMARY]
+        .iter()
+        .any(|names| fields(node, names).next().is_some())
 }
 
 pub fn skill(node: &YamlNode) -> Option<&str> {

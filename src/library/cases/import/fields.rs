@@ -5,7 +5,10 @@ use crate::base::text::yaml::{YamlNode, YamlValue};
 
 /// The values of the keys that are among `names`.
 pub fn fields<'a>(node: &'a YamlNode, names: &[&str]) -> impl Iterator<Item = &'a YamlNode> {
-    node.entries().iter().filter(move |(key, _)| is_one_of(key, names)).map(|(_, value)| value)
+    node.entries()
+        .iter()
+        .filter(move |(key, _)| is_one_of(key, names))
+        .map(|(_, value)| value)
 }
 
 pub fn is_one_of(key: &YamlNode, names: &[&str]) -> bool {
@@ -28,5 +31,12 @@ pub fn is_blank(node: &YamlNode) -> bool {
 }
 
 pub fn scalar(text: &str, line: usize) -> YamlNode {
-    YamlNode { value: YamlValue::Scalar { text: text::nfc(text), plain: false }, line, column: 1 }
+    YamlNode {
+        value: YamlValue::Scalar {
+            text: text::nfc(text),
+            plain: false,
+        },
+        line,
+        column: 1,
+    }
 }

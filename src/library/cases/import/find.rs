@@ -32,11 +32,23 @@ const AT_THE_TOP: &[&str] = &[
     "validation_queries.json",
     "eval_set.json",
 ];
-const CASE_WORDS: &[&str] = &["evals", "trigger", "prompts", "queries", "cases", "eval_set", "eval-set"];
+const CASE_WORDS: &[&str] = &[
+    "evals", "trigger", "prompts", "queries", "cases", "eval_set", "eval-set",
+];
 /// Folders among the cases that hold their inputs, graders and results.
-pub const NOT_CASES: &[&str] = &["results", "mocks", "files", "fixtures", "fixture", "graders", "node_modules"];
+pub const NOT_CASES: &[&str] = &[
+    "results",
+    "mocks",
+    "files",
+    "fixtures",
+    "fixture",
+    "graders",
+    "node_modules",
+];
 /// What other tools write beside the cases.
-const OUTPUT_WORDS: &[&str] = &["result", "grading", "timing", "metadata", "schema", "feedback"];
+const OUTPUT_WORDS: &[&str] = &[
+    "result", "grading", "timing", "metadata", "schema", "feedback",
+];
 
 /// All that was found of one skill's cases.
 #[derive(Default)]
@@ -50,17 +62,31 @@ pub struct FoundCases {
 
 /// `tests` are the folders that may hold cases for several skills, the workspace's first.
 pub fn cases(owner: CaseOwner, tests: &[PathBuf]) -> Result<FoundCases, Diagnostic> {
-    let mut names: Vec<String> = [Some(owner.id.replace(':', "-")), owner.alias.map(str::to_owned)]
-        .into_iter()
-        .flatten()
-        .chain(owner.dir.file_name().map(|name| name.to_string_lossy().into_owned()))
-        .filter(|name| !name.contains(['/', '\\']) && !name.starts_with('.'))
-        .collect();
+    let mut names: Vec<String> = [
+        Some(owner.id.replace(':', "-")),
+        owner.alias.map(str::to_owned),
+    ]
+    .into_iter()
+    .flatten()
+    .chain(
+        owner
+            .dir
+            .file_name()
+            .map(|name| name.to_string_lossy().into_owned()),
+    )
+    .filter(|name| !name.contains(['/', '\\']) && !name.starts_with('.'))
+    .collect();
     names.dedup();
     let mut found = FoundCases::default();
     for entry in children(owner.dir)? {
-        match entry.file_name().and_then(|name| name.to_str()).unwrap_or_default() {
-            "evaluations" => found.add(files_in(&entry, &names)?.map(|(path, _)| (path, CaseFileClaim::Named))),
+        match entry
+            .file_name()
+            .and_then(|name| name.to_str())
+            .unwrap_or_default()
+        {
+            "evaluations" => {
+                found.add(files_in(&entry, &names)?.map(|(path, _)| (path, CaseFileClaim::Named)))
+            }
             "evals" => found.add_evals(&entry, &names)?,
             "tests" => found.add_tests(&entry, &names)?,
             "eval.yaml" | "eval.yml" => found.add([(entry, CaseFileClaim::Nearby)]),
@@ -75,34 +101,61 @@ pub fn cases(owner: CaseOwner, tests: &[PathBuf]) -> Result<FoundCases, Diagnost
     for dir in tests.iter().filter(|dir| dir.is_dir()) {
         if Some(dir) == tests.first() || dir.ends_with("evals") {
             for name in &names {
-                let files = ["prompts.csv", "csv", "json"].map(|ending| dir.join(format!("{name}.{ending}")));
-                found.add(files.into_iter().filter(|path| path.exists()).map(|path| (path, CaseFileClaim::Named)));
+                let files = ["prompts.csv", "csv", "json"]
+                    .map(|ending| dir.join(format!("{name}.{ending}")));
+                found.add(
+                    files
+                        .into_iter()
+                        .filter(|path| path.exists())
+                        .map(|path| (path, CaseFileClaim::Named)),
+                );
             }
         }
         for folder in places::named_for(dir, owner.dir, &names) {
             if Some(dir) == tests.first() || dir.ends_with("evals") {
                 // Such a folder may as well be the fixture of a case in our own format.
-                found.add(files_in(&folder, &names)?.filter(|(_, claim)| *claim == CaseFileClaim::Named));
+                found.add(
+                    files_in(&folder, &names)?.filter(|(_, claim)| *claim == CaseFileClaim::Named),
+                );
             }
             found.add_tests(&folder, &names)?;
             found.add_evals(&folder.join("evals"), &names)?;
             found.folders.push(folder);
         }
-        found.add(Some(dir.join("evals.json")).filter(|path| path.exists()).map(|path| (path, CaseFileClaim::Shared)));
+        found.add(
+            Some(dir.join("evals.json"))
+                .filter(|path| path.exists())
+                .map(|path| (path, CaseFileClaim::Shared)),
+        );
     }
-    for dir in found.folders.iter().cloned().chain(["evals", "evaluations", "tests"].map(|name| owner.dir.join(name))) {
+    for dir in found
+        .folders
+        .iter()
+        .cloned()
+        .chain(["evals", "evaluations", "tests"].map(|name| owner.dir.join(name)))
+    {
         lookalikes(&dir, &names, 3, &mut found.lookalikes);
     }
     // Such as `evals-extra`, beside a plugin's `evals`.
     let plugin = places::project_of(owner.dir).filter(|dir| dir.join(".claude-plugin").is_dir());
-    let beside = plugin.and_then(|dir| children(dir).ok()).unwrap_or_default();
-    found.lookalikes.extend(beside.into_iter().filter(|dir| stem(dir).starts_with("evals-") && dir.is_dir()));
+    let beside = plugin
+        .and_then(|dir| children(dir).ok())
+        .unwrap_or_default();
+    found.lookalikes.extend(
+        beside
+            .into_iter()
+            .filter(|dir| stem(dir).starts_with("evals-") && dir.is_dir()),
+    );
     Ok(found)
 }
 
 impl FoundCases {
     fn add(&mut self, files: impl IntoIterator<Item = (PathBuf, CaseFileClaim)>) {
-        self.files.extend(files.into_iter().map(|(path, claim)| CaseFile { path, claim }));
+        self.files.extend(
+            files
+                .into_iter()
+                .map(|(path, claim)| CaseFile { path, claim }),
+        );
     }
 
     /// A folder that holds nothing but cases and their inputs.
@@ -113,9 +166,12 @@ impl FoundCases {
 
     /// A folder that may hold tests of any sort, so a file must say by its name that it is for an agent.
     fn add_tests(&mut self, dir: &Path, names: &[String]) -> Result<(), Diagnostic> {
-        let is_for_an_agent = |path: &Path| ["eval", "trigger"].iter().any(|word| has_word(path, word));
+        let is_for_an_agent =
+            |path: &Path| ["eval", "trigger"].iter().any(|word| has_word(path, word));
         self.add(files_in(dir, names)?.filter(|(path, _)| is_for_an_agent(path)));
-        self.add(files_in(&dir.join("tasks"), names)?.map(|(path, _)| (path, CaseFileClaim::Nearby)));
+        self.add(
+            files_in(&dir.join("tasks"), names)?.map(|(path, _)| (path, CaseFileClaim::Nearby)),
+        );
         Ok(())
     }
 }
@@ -123,14 +179,20 @@ impl FoundCases {
 /// Whether a word of the file's name is `word`, or `word` and an ending.
 fn has_word(path: &Path, word: &str) -> bool {
     let stem = stem(path);
-    let mut endings = stem.split(|c: char| !c.is_alphabetic()).filter_map(|part| part.strip_prefix(word));
+    let mut endings = stem
+        .split(|c: char| !c.is_alphabetic())
+        .filter_map(|part| part.strip_prefix(word));
     endings.any(|ending| ["", "s", "ing", "uation", "uations"].contains(&ending))
 }
 
 fn looks_like_cases(path: &Path, names: &[String]) -> bool {
-    let is_data =
-        ENDINGS.iter().chain(&["toml", "xlsx", "txt", "md", "json5", "xml"]).any(|known| ending(path) == *known);
-    let rest = names.iter().fold(stem(path), |rest, name| without(&rest, &name.to_lowercase()));
+    let is_data = ENDINGS
+        .iter()
+        .chain(&["toml", "xlsx", "txt", "md", "json5", "xml"])
+        .any(|known| ending(path) == *known);
+    let rest = names.iter().fold(stem(path), |rest, name| {
+        without(&rest, &name.to_lowercase())
+    });
     is_data
         && ["eval", "trigger", "cases", "scenarios", "prompts"]
             .iter()
@@ -143,7 +205,10 @@ fn lookalikes(dir: &Path, names: &[String], depth: usize, found: &mut Vec<PathBu
     for path in children(dir).unwrap_or_default() {
         if looks_like_cases(&path, names) {
             found.push(path);
-        } else if depth > 1 && !NOT_CASES.iter().any(|name| path.ends_with(name)) && !path.is_symlink() {
+        } else if depth > 1
+            && !NOT_CASES.iter().any(|name| path.ends_with(name))
+            && !path.is_symlink()
+        {
             lookalikes(&path, names, depth - 1, found);
         }
     }
@@ -153,11 +218,21 @@ fn lookalikes(dir: &Path, names: &[String], depth: usize, found: &mut Vec<PathBu
 pub fn tasks(suite: &Path, globs: &[String]) -> Vec<PathBuf> {
     let dir = suite.parent().unwrap_or(suite);
     let mut files = Vec::new();
-    for glob in globs.iter().map(Path::new).filter(|glob| stays_inside(glob)) {
+    for glob in globs
+        .iter()
+        .map(Path::new)
+        .filter(|glob| stays_inside(glob))
+    {
         let name = glob.file_name().unwrap_or_default().to_string_lossy();
-        let Ok(name) = globset::Glob::new(&name).map(|name| name.compile_matcher()) else { continue };
+        let Ok(name) = globset::Glob::new(&name).map(|name| name.compile_matcher()) else {
+            continue;
+        };
         let inside = children(&dir.join(glob.with_file_name(""))).unwrap_or_default();
-        files.extend(inside.into_iter().filter(|file| file.file_name().is_some_and(|it| name.is_match(it))));
+        files.extend(
+            inside
+                .into_iter()
+                .filter(|file| file.file_name().is_some_and(|it| name.is_match(it))),
+        );
     }
     files
 }
@@ -169,29 +244,48 @@ fn files_in<'a>(
     Ok(children(dir)?.into_iter().filter_map(move |path| {
         let (ending, whole) = (ending(&path), stem(&path));
         let is_the_skills = |name: &String| whole == text::nfc(name).to_lowercase();
-        let is_ours = ending.starts_with('y') && (whole == "cases" || names.iter().any(is_the_skills));
+        let is_ours =
+            ending.starts_with('y') && (whole == "cases" || names.iter().any(is_the_skills));
         // A skill may itself be called `json-schema`.
-        let rest = names.iter().fold(whole.clone(), |rest, name| without(&rest, &name.to_lowercase()));
+        let rest = names.iter().fold(whole.clone(), |rest, name| {
+            without(&rest, &name.to_lowercase())
+        });
         let has = |words: &[&str]| words.iter().any(|word| rest.contains(word));
         // Editors leave `.#x` and `~$x` beside an open file.
         let is_junk = whole.starts_with(['.', '~']);
-        let is_output = has(OUTPUT_WORDS) && !path.parent().is_some_and(|dir| dir.ends_with("evaluations"));
-        let claim = if has(CASE_WORDS) || rest.is_empty() { CaseFileClaim::Named } else { CaseFileClaim::Nearby };
-        (ENDINGS.contains(&ending.as_str()) && !is_ours && !is_junk && !is_output).then_some((path, claim))
+        let is_output = has(OUTPUT_WORDS)
+            && !path
+                .parent()
+                .is_some_and(|dir| dir.ends_with("evaluations"));
+        let claim = if has(CASE_WORDS) || rest.is_empty() {
+            CaseFileClaim::Named
+        } else {
+            CaseFileClaim::Nearby
+        };
+        (ENDINGS.contains(&ending.as_str()) && !is_ours && !is_junk && !is_output)
+            .then_some((path, claim))
     }))
 }
 
 /// `stem` less `name` where that stands as a word: a skill called `eval` takes nothing from `evals`.
 fn without(stem: &str, name: &str) -> String {
-    let sides = stem.match_indices(name).map(|(at, _)| (&stem[..at], &stem[at + name.len()..]));
+    let sides = stem
+        .match_indices(name)
+        .map(|(at, _)| (&stem[..at], &stem[at + name.len()..]));
     let mut apart = sides.filter(|(before, after)| {
         !before.ends_with(char::is_alphanumeric) && !after.starts_with(char::is_alphanumeric)
     });
-    apart.next().map_or_else(|| stem.to_owned(), |(before, after)| [before, after].concat())
+    apart.next().map_or_else(
+        || stem.to_owned(),
+        |(before, after)| [before, after].concat(),
+    )
 }
 
 pub fn ending(path: &Path) -> String {
-    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+    path.extension()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_lowercase()
 }
 
 pub fn stem(path: &Path) -> String {

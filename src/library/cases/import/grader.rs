@@ -12,7 +12,14 @@ use crate::base::text::{self, Diagnostic};
 use crate::library::cases::check::work_path;
 use crate::library::cases::{Case, Check, CheckKind, CheckPattern};
 
-const TYPES: [&str; 6] = ["regex", "tool_used", "tool_order", "file_exists", "llm", "baseline"];
+const TYPES: [&str; 6] = [
+    "regex",
+    "tool_used",
+    "tool_order",
+    "file_exists",
+    "llm",
+    "baseline",
+];
 
 pub struct ImportedGrader {
     path: PathBuf,
@@ -31,14 +38,22 @@ pub struct LoadExpectation {
 
 impl ImportedGrader {
     pub fn new(path: &Path, name: String, fields: YamlNode, body: &str) -> Self {
-        Self { path: path.to_owned(), name, fields, body: text::nfc(body) }
+        Self {
+            path: path.to_owned(),
+            name,
+            fields,
+            body: text::nfc(body),
+        }
     }
 
     pub fn load(&self) -> Result<Option<LoadExpectation>, Diagnostic> {
         if self.text("type") != Some("tool_used") || self.text("tool") != Some("Skill") {
             return Ok(None);
         }
-        Ok(Some(LoadExpectation { wanted: self.text("max") != Some("0"), input: self.input()? }))
+        Ok(Some(LoadExpectation {
+            wanted: self.text("max") != Some("0"),
+            input: self.input()?,
+        }))
     }
 
     pub fn add_to(&self, import: &mut SuiteImport, case: &mut Case) -> Result<(), Diagnostic> {
@@ -50,7 +65,10 @@ impl ImportedGrader {
         let check = match kind {
             "tool_used" if self.text("tool") == Some("Skill") => return Ok(()),
             _ if self.text("arm") == Some("with-only") => {
-                case.show_only(&format!("grader `{}`", self.name), "it is marked `arm: with-only`");
+                case.show_only(
+                    &format!("grader `{}`", self.name),
+                    "it is marked `arm: with-only`",
+                );
                 return Ok(());
             }
             "llm" => match self.target("focus")? {
@@ -66,16 +84,24 @@ impl ImportedGrader {
                         String::new()
                     };
                     let fair = assertion::fair(import, &[criteria], case);
-                    case.checks.extend(
-                        fair.iter().map(|text| Check { weight, ..CheckKind::Judge(format!("{place}{text}")).into() }),
-                    );
+                    case.checks.extend(fair.iter().map(|text| Check {
+                        weight,
+                        ..CheckKind::Judge(format!("{place}{text}")).into()
+                    }));
                     return Ok(());
                 }
             },
             "regex" => self.regex()?,
             "tool_used" => match (self.text("min").unwrap_or("1"), self.text("max")) {
                 (_, max @ Some("0")) | ("1", max @ None) => {
-                    calls::add(import, case, self.required("tool", "")?, max.is_none(), self.input()?, weight);
+                    calls::add(
+                        import,
+                        case,
+                        self.required("tool", "")?,
+                        max.is_none(),
+                        self.input()?,
+                        weight,
+                    );
                     return Ok(());
                 }
                 _ => Err("`tool_used` graders that count calls".to_owned()),
@@ -85,22 +111,32 @@ impl ImportedGrader {
                 let exists = self.fields.get("exists").and_then(YamlNode::flag) != Some(false);
                 match exists {
                     // There, only the files that the agent creates count.
-                    _ if is_given(&path, case) => Err("`file_exists` graders that an input file matches".to_owned()),
+                    _ if is_given(&path, case) => {
+                        Err("`file_exists` graders that an input file matches".to_owned())
+                    }
                     true => Ok(CheckKind::FileExists(path).into()),
                     false => Ok(CheckKind::FileAbsent(path).into()),
                 }
             }
             "tool_order" | "baseline" => Err(format!("`{kind}` graders")),
             _ => {
-                let message =
-                    format!("unknown grader type `{}`{}", text::clip(kind, 40), text::did_you_mean(kind, TYPES));
-                return Err(self.problem(message).fix(format!("set `type` to one of: {}", TYPES.join(", "))));
+                let message = format!(
+                    "unknown grader type `{}`{}",
+                    text::clip(kind, 40),
+                    text::did_you_mean(kind, TYPES)
+                );
+                return Err(self
+                    .problem(message)
+                    .fix(format!("set `type` to one of: {}", TYPES.join(", "))));
             }
         };
         match check {
             Ok(check) => import.add_check(case, Check { weight, ..check }, None),
             Err(what) => {
-                case.show_only(&format!("grader `{}`", self.name), &format!("{what} are not carried over"));
+                case.show_only(
+                    &format!("grader `{}`", self.name),
+                    &format!("{what} are not carried over"),
+                );
                 import.drop_field(self.problem(""), what);
             }
         }
@@ -112,7 +148,9 @@ impl ImportedGrader {
         let file = match self.target("target")? {
             GraderTarget::Answer => None,
             GraderTarget::File(file) => Some(file),
-            GraderTarget::Other(target) => return Ok(Err(format!("`regex` graders of `{target}`"))),
+            GraderTarget::Other(target) => {
+                return Ok(Err(format!("`regex` graders of `{target}`")));
+            }
         };
         let source = js_regex::translate(
             self.fields
@@ -120,38 +158,63 @@ impl ImportedGrader {
                 .and_then(YamlNode::text)
                 .map_or_else(|| self.required("pattern", &self.body), Ok)?,
         );
-        let flags: String = self.text("flags").unwrap_or_default().matches(['i', 'm', 's']).collect();
+        let flags: String = self
+            .text("flags")
+            .unwrap_or_default()
+            .matches(['i', 'm', 's'])
+            .collect();
         let compile = |source: &str| {
-            self.pattern(&if flags.is_empty() { source.to_owned() } else { format!("(?{flags}){source}") })
+            self.pattern(&if flags.is_empty() {
+                source.to_owned()
+            } else {
+                format!("(?{flags}){source}")
+            })
         };
         let mode = self.text("match").unwrap_or("contains");
-        let test = match (mode, mode.strip_prefix("count:").and_then(|count| count.trim().parse::<u16>().ok())) {
+        let test = match (
+            mode,
+            mode.strip_prefix("count:")
+                .and_then(|count| count.trim().parse::<u16>().ok()),
+        ) {
             ("contains", _) => CheckKind::Regex(compile(&source)?),
             ("not_contains", _) | (_, Some(0)) => CheckKind::NotRegex(compile(&source)?),
             // Written twice below, a pattern's groups would change their numbers.
             (_, Some(_)) if source.contains(r"\1") || source.contains(r"\k<") => {
                 return Ok(Err("counts of a pattern with a backreference".to_owned()));
             }
-            (_, Some(count)) => {
-                CheckKind::Regex(compile(&format!(r"\A(?>[\s\S]*?(?:{source})){{{count}}}(?![\s\S]*?(?:{source}))"))?)
+            (_, Some(count)) => CheckKind::Regex(compile(&format!(
+                r"\A(?>[\s\S]*?(?:{source})){{{count}}}(?![\s\S]*?(?:{source}))"
+            ))?),
+            _ => {
+                return Err(self
+                    .problem(format!("unknown `match: {mode}`"))
+                    .fix("write `not_contains` or `count:N`"));
             }
-            _ => return Err(self.problem(format!("unknown `match: {mode}`")).fix("write `not_contains` or `count:N`")),
         };
-        Ok(Ok(Check { file, ..test.into() }))
+        Ok(Ok(Check {
+            file,
+            ..test.into()
+        }))
     }
 
     /// A pattern for the JSON of a call.
     fn input(&self) -> Result<Option<CheckPattern>, Diagnostic> {
-        self.text("input_match").map(|source| self.pattern(&js_regex::translate(source))).transpose()
+        self.text("input_match")
+            .map(|source| self.pattern(&js_regex::translate(source)))
+            .transpose()
     }
 
     fn target(&self, key: &str) -> Result<GraderTarget<'_>, Diagnostic> {
-        let Some(target) = self.fields.get(key) else { return Ok(GraderTarget::Answer) };
-        Ok(match (target.get("path").and_then(filled), filled(target)) {
-            (Some(path), _) => GraderTarget::File(self.work_path(path)?),
-            (_, None | Some("last_message")) => GraderTarget::Answer,
-            (_, Some(other)) => GraderTarget::Other(other),
-        })
+        let Some(target) = self.fields.get(key) else {
+            return Ok(GraderTarget::Answer);
+        };
+        Ok(
+            match (target.get("path").and_then(filled), filled(target)) {
+                (Some(path), _) => GraderTarget::File(self.work_path(path)?),
+                (_, None | Some("last_message")) => GraderTarget::Answer,
+                (_, Some(other)) => GraderTarget::Other(other),
+            },
+        )
     }
 
     fn work_path(&self, path: &str) -> Result<String, Diagnostic> {
@@ -167,8 +230,13 @@ impl ImportedGrader {
     }
 
     fn required<'a>(&'a self, key: &str, otherwise: &'a str) -> Result<&'a str, Diagnostic> {
-        let text = self.text(key).or(Some(otherwise.trim()).filter(|text| !text.is_empty()));
-        text.ok_or_else(|| self.problem(format!("the grader has no `{key}`")).fix("add it, or remove the grader"))
+        let text = self
+            .text(key)
+            .or(Some(otherwise.trim()).filter(|text| !text.is_empty()));
+        text.ok_or_else(|| {
+            self.problem(format!("the grader has no `{key}`"))
+                .fix("add it, or remove the grader")
+        })
     }
 
     fn problem(&self, message: impl Into<String>) -> Diagnostic {
@@ -178,9 +246,19 @@ impl ImportedGrader {
 
 /// Whether a file that is in the work dir from the start matches `glob`.
 fn is_given(glob: &str, case: &Case) -> bool {
-    let Ok(glob) = globset::GlobBuilder::new(glob).literal_separator(true).build() else { return false };
-    let (glob, places) = (glob.compile_matcher(), case.fixture.files.iter().map(|(place, _)| place));
-    places.filter(|place| !place.starts_with(SCAFFOLD_DIR)).any(|place| glob.is_match(slashed(place)))
+    let Ok(glob) = globset::GlobBuilder::new(glob)
+        .literal_separator(true)
+        .build()
+    else {
+        return false;
+    };
+    let (glob, places) = (
+        glob.compile_matcher(),
+        case.fixture.files.iter().map(|(place, _)| place),
+    );
+    places
+        .filter(|place| !place.starts_with(SCAFFOLD_DIR))
+        .any(|place| glob.is_match(slashed(place)))
 }
 
 enum GraderTarget<'a> {

@@ -14,7 +14,9 @@ const MAX_DEPTH: usize = 64;
 pub const MAX_VALUES: usize = 1_000_000;
 
 pub fn too_many_values(path: &Path, line: usize) -> Diagnostic {
-    Diagnostic::new(path, "over the limit of 1,000,000 values for a case file").line(line).fix("split it")
+    Diagnostic::new(path, "over the limit of 1,000,000 values for a case file")
+        .line(line)
+        .fix("split it")
 }
 
 pub fn tree(path: &Path, source: &str) -> Result<YamlNode, Diagnostic> {
@@ -27,8 +29,14 @@ pub fn tree(path: &Path, source: &str) -> Result<YamlNode, Diagnostic> {
 pub fn lines(path: &Path, source: &str) -> Result<YamlNode, Diagnostic> {
     let mut reader = JsonTreeReader::new(path, source);
     let lines = source.lines().filter(|line| !line.trim().is_empty());
-    let items = lines.map(|line| reader.parse(line).and_then(|raw| reader.node(raw, 1))).collect::<Result<_, _>>()?;
-    Ok(YamlNode { value: YamlValue::List(items), line: 1, column: 1 })
+    let items = lines
+        .map(|line| reader.parse(line).and_then(|raw| reader.node(raw, 1)))
+        .collect::<Result<_, _>>()?;
+    Ok(YamlNode {
+        value: YamlValue::List(items),
+        line: 1,
+        column: 1,
+    })
 }
 
 /// Every part that it is given is a slice of `source`, met in order, which is how it knows places.
@@ -43,7 +51,14 @@ struct JsonTreeReader<'a> {
 
 impl<'a> JsonTreeReader<'a> {
     fn new(path: &'a Path, source: &'a str) -> Self {
-        Self { path, source, passed: 0, line: 1, column: 1, values: 0 }
+        Self {
+            path,
+            source,
+            passed: 0,
+            line: 1,
+            column: 1,
+            values: 0,
+        }
     }
 
     fn reach(&mut self, part: &str) -> (usize, usize) {
@@ -82,7 +97,9 @@ impl<'a> JsonTreeReader<'a> {
         let (line, column) = self.reach(raw);
         if depth > MAX_DEPTH {
             let message = format!("over the limit of {MAX_DEPTH} levels for JSON depth");
-            return Err(Diagnostic::new(self.path, message).at(line, column).fix("flatten it"));
+            return Err(Diagnostic::new(self.path, message)
+                .at(line, column)
+                .fix("flatten it"));
         }
         self.values += 1;
         if self.values > MAX_VALUES {
@@ -91,14 +108,29 @@ impl<'a> JsonTreeReader<'a> {
         let value = match raw.as_bytes().first() {
             Some(b'[') => {
                 let items: Vec<_> = self.parse(raw)?;
-                YamlValue::List(items.into_iter().map(|item| self.node(item, depth + 1)).collect::<Result<_, _>>()?)
+                YamlValue::List(
+                    items
+                        .into_iter()
+                        .map(|item| self.node(item, depth + 1))
+                        .collect::<Result<_, _>>()?,
+                )
             }
             Some(b'{') => self.map(raw, depth + 1)?,
-            Some(b'"') => YamlValue::Scalar { text: text::nfc(&self.parse::<String>(raw)?), plain: false },
+            Some(b'"') => YamlValue::Scalar {
+                text: text::nfc(&self.parse::<String>(raw)?),
+                plain: false,
+            },
             Some(b'n') => YamlValue::Empty,
-            _ => YamlValue::Scalar { text: raw.to_owned(), plain: true },
+            _ => YamlValue::Scalar {
+                text: raw.to_owned(),
+                plain: true,
+            },
         };
-        Ok(YamlNode { value, line, column })
+        Ok(YamlNode {
+            value,
+            line,
+            column,
+        })
     }
 
     fn map(&mut self, raw: &'a str, depth: usize) -> Result<YamlValue, Diagnostic> {
@@ -107,7 +139,9 @@ impl<'a> JsonTreeReader<'a> {
         for (name, value) in pairs {
             let key = self.node(name, depth)?;
             if !seen.insert(name.get()) {
-                return Err(key.problem(self.path, format!("{} is given twice", name.get())).fix("keep one"));
+                return Err(key
+                    .problem(self.path, format!("{} is given twice", name.get()))
+                    .fix("keep one"));
             }
             entries.push((key, self.node(value, depth)?));
         }

@@ -22,9 +22,17 @@ pub const WANTED: &[&str] = &[
     "expectedactivation",
     "트리거",
 ];
-pub const UNWANTED: &[&str] = &["shouldnottrigger", "shouldnotactivate", "shouldnotinvoke", "negative", "isnegative"];
+pub const UNWANTED: &[&str] = &[
+    "shouldnottrigger",
+    "shouldnotactivate",
+    "shouldnotinvoke",
+    "negative",
+    "isnegative",
+];
 /// Fields that name or sort a case.
-pub const NAMES: &[&str] = &["id", "name", "evalid", "evalname", "title", "tags", "category", "type", "kind"];
+pub const NAMES: &[&str] = &[
+    "id", "name", "evalid", "evalname", "title", "tags", "category", "type", "kind",
+];
 /// A name that has one of these and then one of the verbs, in any form, marks a must-not case.
 const DENIALS: [&str; 4] = ["no", "non", "not", "anti"];
 const LOADING_VERBS: [&str; 4] = ["trigger", "activat", "fire ", "invoke "];
@@ -52,41 +60,85 @@ enum NameMark {
 
 /// A yes or no, in a spreadsheet's words too.
 pub fn yes_or_no(text: &str) -> Option<bool> {
-    yaml::flag(text).or(match text.trim().to_lowercase().replace(['-', ' '], "_").as_str() {
-        "y" | "t" | "참" | "예" | "네" | "trigger" | "should_trigger" | "positive" => Some(true),
-        "n" | "f" | "거짓" | "아니오" | "아니요" | "no_trigger" | "not_trigger" | "should_not_trigger" | "negative" => {
-            Some(false)
-        }
-        _ => None,
-    })
+    yaml::flag(text).or(
+        match text.trim().to_lowercase().replace(['-', ' '], "_").as_str() {
+            "y" | "t" | "참" | "예" | "네" | "trigger" | "should_trigger" | "positive" => {
+                Some(true)
+            }
+            "n" | "f" | "거짓" | "아니오" | "아니요" | "no_trigger" | "not_trigger"
+            | "should_not_trigger" | "negative" => Some(false),
+            _ => None,
+        },
+    )
 }
 
 pub fn is_labelled(node: &YamlNode) -> bool {
-    fields(node, WANTED).chain(fields(node, &["shouldnottrigger"])).next().is_some()
+    fields(node, WANTED)
+        .chain(fields(node, &["shouldnottrigger"]))
+        .next()
+        .is_some()
 }
 
 /// Whether the skill should load, if a field says so.
-pub fn stated(import: &SuiteImport, path: &Path, node: &YamlNode) -> Result<Option<bool>, Diagnostic> {
-    if let Some(value) = [node].into_iter().chain(node.get("metadata")).flat_map(|map| fields(map, WANTED)).next() {
+pub fn stated(
+    import: &SuiteImport,
+    path: &Path,
+    node: &YamlNode,
+) -> Result<Option<bool>, Diagnostic> {
+    if let Some(value) = [node]
+        .into_iter()
+        .chain(node.get("metadata"))
+        .flat_map(|map| fields(map, WANTED))
+        .next()
+    {
         let written = text::clip(value.text().unwrap_or_default(), 30);
         let message = format!("`should_trigger` is `{written}`, which is neither true nor false");
-        return yes_or_no(&written).map(Some).ok_or_else(|| value.problem(path, message).fix("write true or false"));
+        return yes_or_no(&written)
+            .map(Some)
+            .ok_or_else(|| value.problem(path, message).fix("write true or false"));
     }
-    let names_us = |skills: &YamlNode| skills.items().iter().filter_map(filled).any(|name| import.is_named(name));
+    let names_us = |skills: &YamlNode| {
+        skills
+            .items()
+            .iter()
+            .filter_map(filled)
+            .any(|name| import.is_named(name))
+    };
     // It is a flag, or else the skills that must not load.
-    let unwanted = |value: &YamlNode| filled(value).and_then(yes_or_no).or(names_us(value).then_some(true));
+    let unwanted = |value: &YamlNode| {
+        filled(value)
+            .and_then(yes_or_no)
+            .or(names_us(value).then_some(true))
+    };
     // `expected` holds a label in some trigger sets, and an answer such as `0` or `no` elsewhere.
-    let expected = fields(node, &["expected"]).find_map(filled).map(str::to_lowercase);
-    let expected = expected.filter(|text| text.contains("trigger") || text == "true" || text == "false");
-    Ok((fields(node, UNWANTED).find_map(unwanted).map(|unwanted| !unwanted))
-        .or_else(|| fields(node, &["expectedskill", "expectedskills"]).next().map(names_us))
-        .or_else(|| yes_or_no(&expected?)))
+    let expected = fields(node, &["expected"])
+        .find_map(filled)
+        .map(str::to_lowercase);
+    let expected =
+        expected.filter(|text| text.contains("trigger") || text == "true" || text == "false");
+    Ok((fields(node, UNWANTED)
+        .find_map(unwanted)
+        .map(|unwanted| !unwanted))
+    .or_else(|| {
+        fields(node, &["expectedskill", "expectedskills"])
+            .next()
+            .map(names_us)
+    })
+    .or_else(|| yes_or_no(&expected?)))
 }
 
 /// The texts of the fields that name or sort the case.
 pub fn names(node: &YamlNode) -> impl Iterator<Item = &str> {
     let values = fields(node, NAMES).flat_map(YamlNode::items);
-    values.flat_map(|value| value.entries().iter().map(|(_, value)| value).chain([value])).filter_map(filled)
+    values
+        .flat_map(|value| {
+            value
+                .entries()
+                .iter()
+                .map(|(_, value)| value)
+                .chain([value])
+        })
+        .filter_map(filled)
 }
 
 /// Whether the skill should load on a case that only its `names` describe. `None` leaves the case out, with a note.
@@ -98,14 +150,25 @@ pub fn by_name<'a>(
     names: impl Iterator<Item = &'a str>,
 ) -> Option<bool> {
     const FIX: &str = "say which it is with `should_trigger`, true or false";
-    let note = |message: &str| Diagnostic { message: message.to_owned(), ..place }.fix(FIX);
+    let note = |message: &str| {
+        Diagnostic {
+            message: message.to_owned(),
+            ..place
+        }
+        .fix(FIX)
+    };
     match names.map(mark).max().unwrap_or(NameMark::None) {
         NameMark::Negative => {
-            import.note_once(note("a case whose name or tag marks it as negative is read as must-not"));
+            import.note_once(note(
+                "a case whose name or tag marks it as negative is read as must-not",
+            ));
             Some(false)
         }
         NameMark::MaybeNegative if !may_be_the_task => {
-            import.suite.notes.push(left_out("case", note("its name may or may not mark it as a must-not case")));
+            import.suite.notes.push(left_out(
+                "case",
+                note("its name may or may not mark it as a must-not case"),
+            ));
             None
         }
         _ => Some(true),
@@ -114,8 +177,10 @@ pub fn by_name<'a>(
 
 /// Whether a case may be named "negative" for what it asks.
 pub fn is_about_negatives(request: &str) -> bool {
-    let has_minus =
-        |word: &str| word.strip_prefix('-').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+    let has_minus = |word: &str| {
+        word.strip_prefix('-')
+            .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+    };
     request.to_lowercase().contains("negative") || request.split_whitespace().any(has_minus)
 }
 
@@ -126,11 +191,20 @@ fn mark(name: &str) -> NameMark {
         apart
     });
     let name = name.to_lowercase();
-    let words: Vec<_> = name.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).collect();
+    let words: Vec<_> = name
+        .split(|c: char| !c.is_alphabetic())
+        .filter(|word| !word.is_empty())
+        .collect();
     let spaced = format!(" {} ", words.join(" "));
-    let is_set_apart = ["negative:", "[negative]", "(negative)"].iter().any(|mark| name.contains(mark));
+    let is_set_apart = ["negative:", "[negative]", "(negative)"]
+        .iter()
+        .any(|mark| name.contains(mark));
     let denies = |denial: &str| {
-        LOADING_VERBS.iter().any(|verb| [" ", ""].iter().any(|gap| spaced.contains(&format!(" {denial}{gap}{verb}"))))
+        LOADING_VERBS.iter().any(|verb| {
+            [" ", ""]
+                .iter()
+                .any(|gap| spaced.contains(&format!(" {denial}{gap}{verb}")))
+        })
     };
     match words[..] {
         ["negative" | "negatives"] => NameMark::Negative,

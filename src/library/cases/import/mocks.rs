@@ -15,16 +15,31 @@ use crate::base::text::{self, Diagnostic, SizeLimit};
 use crate::library::cases::{CheckPattern, ScriptedReply, ScriptedTool, resolve_inside};
 
 /// The tools under `mocks`, named as Claude Code names those of `plugin`.
-pub fn read(import: &mut SuiteImport, mocks: &Path, plugin: Option<&str>) -> Result<Vec<ScriptedTool>, Diagnostic> {
+pub fn read(
+    import: &mut SuiteImport,
+    mocks: &Path,
+    plugin: Option<&str>,
+) -> Result<Vec<ScriptedTool>, Diagnostic> {
     let mut tools = Vec::new();
     let prefix = plugin.map_or_else(String::new, |plugin| format!("plugin_{plugin}_"));
-    for server in children(mocks)?.iter().filter(|dir| !name(dir).starts_with('.')) {
+    for server in children(mocks)?
+        .iter()
+        .filter(|dir| !name(dir).starts_with('.'))
+    {
         let full_name = |tool: &str| format!("mcp__{prefix}{}__{tool}", name(server));
         let listing = server.join("_tools.json");
-        let listing = listing.exists().then(|| json::tree(&listing, &inside(mocks, &listing)?)).transpose()?;
+        let listing = listing
+            .exists()
+            .then(|| json::tree(&listing, &inside(mocks, &listing)?))
+            .transpose()?;
         let listing = listing.map(|listing| listing.to_json()).unwrap_or_default();
-        let listed = [&listing["result"]["tools"], &listing["tools"], &listing].into_iter().find_map(Value::as_array);
-        for file in children(server)?.iter().filter(|file| ending(file) == "md" && name(file) != "README.md") {
+        let listed = [&listing["result"]["tools"], &listing["tools"], &listing]
+            .into_iter()
+            .find_map(Value::as_array);
+        for file in children(server)?
+            .iter()
+            .filter(|file| ending(file) == "md" && name(file) != "README.md")
+        {
             let short = file.file_stem().unwrap_or_default().to_string_lossy();
             let mut document = Document::parse(file, &inside(mocks, file)?)?;
             document.sloppy.take().map_or(Ok(()), Err)?;
@@ -35,23 +50,45 @@ pub fn read(import: &mut SuiteImport, mocks: &Path, plugin: Option<&str>) -> Res
             }
             let is_fixed = document.text("type") != Some("agent") && short != "_server";
             let error = document.flag("error") == Some(true);
-            match is_fixed.then(|| replies(file, document.body.trim(), error)).transpose()?.flatten() {
+            match is_fixed
+                .then(|| replies(file, document.body.trim(), error))
+                .transpose()?
+                .flatten()
+            {
                 Some(replies) => tool.replies = replies,
                 None => {
-                    let several =
-                        document.fields.get("tools").map_or(&[][..], YamlNode::items).iter().filter_map(filled);
-                    import.suite.needs.extend(several.chain((short != "_server").then_some(&*short)).map(full_name));
-                    import.drop_field(Diagnostic::new(file, ""), "mocks that are not fixed".to_owned());
+                    let several = document
+                        .fields
+                        .get("tools")
+                        .map_or(&[][..], YamlNode::items)
+                        .iter()
+                        .filter_map(filled);
+                    import.suite.needs.extend(
+                        several
+                            .chain((short != "_server").then_some(&*short))
+                            .map(full_name),
+                    );
+                    import.drop_field(
+                        Diagnostic::new(file, ""),
+                        "mocks that are not fixed".to_owned(),
+                    );
                     continue;
                 }
             }
             if let Some(expect) = document.fields.get("expect") {
                 import.drop_field(expect.problem(file, ""), "a mock's `expect`".to_owned());
             }
-            if let Some(entry) = listed.into_iter().flatten().find(|entry| entry["name"] == *short) {
+            if let Some(entry) = listed
+                .into_iter()
+                .flatten()
+                .find(|entry| entry["name"] == *short)
+            {
                 tool.description = entry["description"].as_str().unwrap_or_default().to_owned();
-                tool.input_schema =
-                    entry.get("inputSchema").filter(|it| it.is_object()).cloned().unwrap_or(tool.input_schema);
+                tool.input_schema = entry
+                    .get("inputSchema")
+                    .filter(|it| it.is_object())
+                    .cloned()
+                    .unwrap_or(tool.input_schema);
             }
             tools.push(tool);
         }
@@ -68,8 +105,9 @@ fn replies(mock: &Path, body: &str, error: bool) -> Result<Option<Vec<ScriptedRe
         while let Some((before, after)) = rest.split_once("{{file:")
             && let Some((file, after)) = after.split_once("}}")
         {
-            let source = resolve_inside(server, file.trim())
-                .map_err(|why| Diagnostic::new(mock, why).fix("name a file beside or below the mock"))?;
+            let source = resolve_inside(server, file.trim()).map_err(|why| {
+                Diagnostic::new(mock, why).fix("name a file beside or below the mock")
+            })?;
             say = say + before + &text::read(&source, SizeLimit::MARKDOWN)?;
             SizeLimit::CASES.check(mock, say.len() as u64)?;
             rest = after;
@@ -77,25 +115,48 @@ fn replies(mock: &Path, body: &str, error: bool) -> Result<Option<Vec<ScriptedRe
         Ok::<_, Diagnostic>(say + rest)
     };
     let chosen = body.split("{{file:").skip(1).find_map(|rest| {
-        let (start, rest) = rest.split_once("{input.").filter(|(start, _)| !start.contains("}}"))?;
+        let (start, rest) = rest
+            .split_once("{input.")
+            .filter(|(start, _)| !start.contains("}}"))?;
         let (argument, rest) = rest.split_once('}')?;
         Some((start, argument, rest.split_once("}}")?.0))
     });
     let Some((start, argument, end)) = chosen else {
-        return Ok(Some(vec![ScriptedReply { when: None, say: filled(body)?, error }]));
+        return Ok(Some(vec![ScriptedReply {
+            when: None,
+            say: filled(body)?,
+            error,
+        }]));
     };
-    let (dir, stem) = start.trim_start().rsplit_once('/').unwrap_or(("", start.trim_start()));
+    let (dir, stem) = start
+        .trim_start()
+        .rsplit_once('/')
+        .unwrap_or(("", start.trim_start()));
     if end.contains(['{', '/']) || dir.contains("..") || dir.starts_with('/') {
         return Ok(None);
     }
     let mut replies = Vec::new();
-    for file in children(&server.join(dir))?.iter().filter(|file| *file != mock && file.is_file()) {
+    for file in children(&server.join(dir))?
+        .iter()
+        .filter(|file| *file != mock && file.is_file())
+    {
         let name = name(file);
-        let Some(value) = name.strip_prefix(stem).and_then(|rest| rest.strip_suffix(end.trim_end())) else { continue };
-        let body = body.replace(&format!("{start}{{input.{argument}}}{end}}}}}"), &format!("{start}{value}{end}}}}}"));
-        let [key, value] = [argument.rsplit('.').next().unwrap_or(argument), value].map(fancy_regex::escape);
+        let Some(value) = name
+            .strip_prefix(stem)
+            .and_then(|rest| rest.strip_suffix(end.trim_end()))
+        else {
+            continue;
+        };
+        let body = body.replace(
+            &format!("{start}{{input.{argument}}}{end}}}}}"),
+            &format!("{start}{value}{end}}}}}"),
+        );
+        let [key, value] =
+            [argument.rsplit('.').next().unwrap_or(argument), value].map(fancy_regex::escape);
         let when = CheckPattern::new(&format!(r#""{key}":"?{value}"?[,}}]"#)).ok();
-        let Ok(say) = filled(&body) else { return Ok(None) };
+        let Ok(say) = filled(&body) else {
+            return Ok(None);
+        };
         replies.push(ScriptedReply { when, say, error });
     }
     Ok(Some(replies).filter(|replies| !replies.is_empty()))
@@ -103,12 +164,21 @@ fn replies(mock: &Path, body: &str, error: bool) -> Result<Option<Vec<ScriptedRe
 
 /// The text of `file`, which no link may lead out of `mocks`.
 fn inside(mocks: &Path, file: &Path) -> Result<String, Diagnostic> {
-    let source = resolve_inside(mocks, &file.strip_prefix(mocks).unwrap_or(file).to_string_lossy());
-    text::read(&source.map_err(|why| Diagnostic::new(file, why).fix("replace the link with a copy"))?, SizeLimit::CASES)
+    let source = resolve_inside(
+        mocks,
+        &file.strip_prefix(mocks).unwrap_or(file).to_string_lossy(),
+    );
+    text::read(
+        &source.map_err(|why| Diagnostic::new(file, why).fix("replace the link with a copy"))?,
+        SizeLimit::CASES,
+    )
 }
 
 fn name(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    path.file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
 }
 
 #[cfg(test)]
@@ -124,27 +194,56 @@ mod tests {
         for (path, text) in [
             (".claude-plugin/plugin.json", r#"{"name": "kit"}"#),
             ("skills/notes/SKILL.md", "Be brief."),
-            ("evals/mocks/desk/_tools.json", r#"{"tools": [{"name": "get", "description": "Gets one."}]}"#),
-            ("evals/mocks/desk/get.md", "Ticket {{input.id}}: {{file:fixtures/{input.id}.txt}}"),
+            (
+                "evals/mocks/desk/_tools.json",
+                r#"{"tools": [{"name": "get", "description": "Gets one."}]}"#,
+            ),
+            (
+                "evals/mocks/desk/get.md",
+                "Ticket {{input.id}}: {{file:fixtures/{input.id}.txt}}",
+            ),
             ("evals/mocks/desk/fixtures/7.txt", "open"),
             ("evals/mocks/desk/fixtures/71.txt", "closed"),
             ("evals/mocks/desk/put.md", "Stored."),
-            ("evals/mocks/desk/search.md", "---\ntype: agent\n---\nPlay a search."),
-            ("evals/one/mocks/desk/put.md", "---\nerror: true\n---\nRead-only."),
-            ("evals/one/prompt.md", "---\nmax_turns: 25\n---\nLook it up."),
+            (
+                "evals/mocks/desk/search.md",
+                "---\ntype: agent\n---\nPlay a search.",
+            ),
+            (
+                "evals/one/mocks/desk/put.md",
+                "---\nerror: true\n---\nRead-only.",
+            ),
+            (
+                "evals/one/prompt.md",
+                "---\nmax_turns: 25\n---\nLook it up.",
+            ),
             ("evals/one/graders/a.md", grader),
         ] {
             std::fs::create_dir_all(root.path().join(path).parent().unwrap()).unwrap();
             std::fs::write(root.path().join(path), text).unwrap();
         }
-        let owner = CaseOwner { id: "notes", alias: None, dir: &root.path().join("skills/notes") };
-        let suite = CaseIndex::of(&root.path().join("absent")).load(owner).unwrap();
+        let owner = CaseOwner {
+            id: "notes",
+            alias: None,
+            dir: &root.path().join("skills/notes"),
+        };
+        let suite = CaseIndex::of(&root.path().join("absent"))
+            .load(owner)
+            .unwrap();
         let case = &suite.should_trigger[0];
-        let [get, put] = &case.tools[..] else { panic!("{:?}", case.tools) };
-        assert_eq!((&*get.description, get.answer(&json!({"id": 71}))), ("Gets one.", Ok("Ticket 71: closed".into())));
+        let [get, put] = &case.tools[..] else {
+            panic!("{:?}", case.tools)
+        };
+        assert_eq!(
+            (&*get.description, get.answer(&json!({"id": 71}))),
+            ("Gets one.", Ok("Ticket 71: closed".into()))
+        );
         assert_eq!(put.answer(&json!({})), Err("Read-only.".into()));
         assert_eq!(suite.needs, ["mcp__plugin_kit_desk__search"]);
         assert_eq!(case.max_turns, Some(25));
-        assert_eq!(case.checks[0].to_string(), r#"tool_called: mcp__plugin_kit_desk__get, with: "id", weight: 3"#);
+        assert_eq!(
+            case.checks[0].to_string(),
+            r#"tool_called: mcp__plugin_kit_desk__get, with: "id", weight: 3"#
+        );
     }
 }

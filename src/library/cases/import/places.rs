@@ -28,21 +28,38 @@ impl TestFolders {
     /// The workspace's folder of cases, and the test folders of the skill's plugin and repository.
     pub fn around(&self, skill: &Path, evals: &Path) -> Vec<PathBuf> {
         let above = || skill.ancestors().skip(1).take(LEVELS);
-        let repository = skill.ancestors().take(LEVELS + 1).find(|dir| dir.join(".git").exists());
+        let repository = skill
+            .ancestors()
+            .take(LEVELS + 1)
+            .find(|dir| dir.join(".git").exists());
         // An archive of a repository has no `.git`, and is known by its layout.
         let plugin = project_of(skill);
-        let market = plugin.and_then(Path::parent).filter(|dir| dir.ends_with("plugins")).and_then(Path::parent);
+        let market = plugin
+            .and_then(Path::parent)
+            .filter(|dir| dir.ends_with("plugins"))
+            .and_then(Path::parent);
         let workspace = above().find(|dir| Some(*dir) == evals.parent());
         // A home folder holds many projects, and their tests are not this skill's.
         let home = std::env::home_dir().unwrap_or_default();
-        let is_ours = |top: &&Path| !home.starts_with(top) && repository.is_none_or(|root| top.starts_with(root));
+        let is_ours = |top: &&Path| {
+            !home.starts_with(top) && repository.is_none_or(|root| top.starts_with(root))
+        };
         let mut folders = vec![evals.to_owned()];
-        for top in
-            [plugin, market, repository, workspace].into_iter().flatten().filter(|top| *top != skill).filter(is_ours)
+        for top in [plugin, market, repository, workspace]
+            .into_iter()
+            .flatten()
+            .filter(|top| *top != skill)
+            .filter(is_ours)
         {
             let mut known = self.by_top.lock().unwrap_or_else(PoisonError::into_inner);
             let found = known.entry(top.to_owned()).or_insert_with(|| under(top));
-            folders.extend(found.iter().filter(|dir| !folders.contains(dir)).cloned().collect::<Vec<_>>());
+            folders.extend(
+                found
+                    .iter()
+                    .filter(|dir| !folders.contains(dir))
+                    .cloned()
+                    .collect::<Vec<_>>(),
+            );
         }
         folders
     }
@@ -50,40 +67,73 @@ impl TestFolders {
     /// The files, one folder below `tests`, that route requests among skills and name this one.
     pub fn routing_files(&self, tests: &Path, skill: &str) -> Vec<PathBuf> {
         let read = |path: PathBuf| {
-            let source = text::read(&path, SizeLimit::CASES).ok().filter(|it| it.contains("\"expected_skill\""))?;
+            let source = text::read(&path, SizeLimit::CASES)
+                .ok()
+                .filter(|it| it.contains("\"expected_skill\""))?;
             Some(RoutingFile { path, source })
         };
         let mut known = self.routing.lock().unwrap_or_else(PoisonError::into_inner);
         let files = known.entry(tests.to_owned()).or_insert_with(|| {
             let inside = |dir: &Path| children(dir).unwrap_or_default();
             let files = inside(tests).into_iter().flat_map(|dir| inside(&dir));
-            files.filter(|file| file.extension() == Some("json".as_ref())).filter_map(read).collect()
+            files
+                .filter(|file| file.extension() == Some("json".as_ref()))
+                .filter_map(read)
+                .collect()
         });
         let quoted = format!("\"{skill}\"");
-        files.iter().filter(|file| file.source.contains(&quoted)).map(|file| file.path.clone()).collect()
+        files
+            .iter()
+            .filter(|file| file.source.contains(&quoted))
+            .map(|file| file.path.clone())
+            .collect()
     }
 }
 
 /// The plugin or project whose `skills` or `.claude/skills` holds the skill.
 pub fn project_of(skill: &Path) -> Option<&Path> {
-    let holder = skill.ancestors().take(4).find(|dir| dir.ends_with("skills"))?.parent()?;
-    let is_hidden = holder.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-    if is_hidden { holder.parent() } else { Some(holder) }
+    let holder = skill
+        .ancestors()
+        .take(4)
+        .find(|dir| dir.ends_with("skills"))?
+        .parent()?;
+    let is_hidden = holder
+        .file_name()
+        .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+    if is_hidden {
+        holder.parent()
+    } else {
+        Some(holder)
+    }
 }
 
 fn under(top: &Path) -> Arc<[PathBuf]> {
     // The `evals` of another skill or plugin are its own.
     let is_plain = |dir: &PathBuf| !dir.join("SKILL.md").exists() && !dir.join("skills").exists();
-    let nested =
-        children(top).unwrap_or_default().into_iter().filter(|dir| dir.join("evals").is_dir()).filter(is_plain);
-    let all = TEST_FOLDERS.iter().map(|name| top.join(name)).chain(nested.map(|dir| dir.join("evals")));
+    let nested = children(top)
+        .unwrap_or_default()
+        .into_iter()
+        .filter(|dir| dir.join("evals").is_dir())
+        .filter(is_plain);
+    let all = TEST_FOLDERS
+        .iter()
+        .map(|name| top.join(name))
+        .chain(nested.map(|dir| dir.join("evals")));
     all.filter(|dir| dir.is_dir()).collect()
 }
 
 /// The folders in `tests` that bear one of the skill's `names`, directly or under the name of a folder above it.
 pub fn named_for(tests: &Path, skill: &Path, names: &[String]) -> Vec<PathBuf> {
-    let groups = skill.ancestors().skip(1).take(3).filter_map(Path::file_name).chain(["evals".as_ref()]);
-    let parents = [tests.to_owned()].into_iter().chain(groups.map(|group| tests.join(group)));
+    let groups = skill
+        .ancestors()
+        .skip(1)
+        .take(3)
+        .filter_map(Path::file_name)
+        .chain(["evals".as_ref()]);
+    let parents = [tests.to_owned()]
+        .into_iter()
+        .chain(groups.map(|group| tests.join(group)));
     let dirs = parents.flat_map(|parent| names.iter().map(move |name| parent.join(name)));
-    dirs.filter(|dir| dir.is_dir() && !skill.starts_with(dir)).collect()
+    dirs.filter(|dir| dir.is_dir() && !skill.starts_with(dir))
+        .collect()
 }

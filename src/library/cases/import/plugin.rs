@@ -45,7 +45,11 @@ pub fn load(import: &mut SuiteImport, folders: &[PathBuf]) -> Result<Vec<PathBuf
     let is_apart = |dir: &&PathBuf| shared.is_none_or(|plugin| !dir.starts_with(&plugin.evals));
     let mut read = Vec::new();
     for evals in [&own].into_iter().chain(folders.iter().filter(is_apart)) {
-        let alone = PluginEvals { name: name.unwrap_or_default().to_owned(), evals: evals.clone(), skills: 1 };
+        let alone = PluginEvals {
+            name: name.unwrap_or_default().to_owned(),
+            evals: evals.clone(),
+            skills: 1,
+        };
         for dir in case_dirs(evals, 0)? {
             match CaseFolder::read(&dir) {
                 Ok(folder) => folder.add_to(import, &alone)?,
@@ -55,7 +59,9 @@ pub fn load(import: &mut SuiteImport, folders: &[PathBuf]) -> Result<Vec<PathBuf
             read.push(dir);
         }
     }
-    let Some(plugin) = shared else { return Ok(read) };
+    let Some(plugin) = shared else {
+        return Ok(read);
+    };
     for dir in case_dirs(&plugin.evals, 0)? {
         match CaseFolder::read(&dir) {
             Ok(folder) => folder.add_to(import, plugin)?,
@@ -78,35 +84,61 @@ struct PluginEvals {
 
 impl PluginEvals {
     fn of(skill: &Path) -> Option<Self> {
-        let manifests = |root: &Path| [".claude-plugin/plugin.json", "plugin.json"].map(|name| root.join(name));
+        let manifests =
+            |root: &Path| [".claude-plugin/plugin.json", "plugin.json"].map(|name| root.join(name));
         let mut roots = skill.ancestors().take(4);
-        let (root, manifest) =
-            roots.find_map(|root| Some((root, manifests(root).into_iter().find(|file| file.is_file())?)))?;
+        let (root, manifest) = roots.find_map(|root| {
+            Some((
+                root,
+                manifests(root).into_iter().find(|file| file.is_file())?,
+            ))
+        })?;
         let manifest: serde_json::Value = text::read(&manifest, SizeLimit::SETTINGS)
             .ok()
             .and_then(|json| serde_json::from_str(&json).ok())
             .unwrap_or_default();
-        let evals = manifest["experimental"]["evals"].as_str().filter(|dir| stays_inside(Path::new(dir)));
+        let evals = manifest["experimental"]["evals"]
+            .as_str()
+            .filter(|dir| stays_inside(Path::new(dir)));
         let evals = root.join(evals.unwrap_or("evals"));
         let skills = if root == skill || !evals.is_dir() {
             1
         } else {
-            children(skill.parent()?).ok()?.iter().filter(|dir| dir.is_dir()).count()
+            children(skill.parent()?)
+                .ok()?
+                .iter()
+                .filter(|dir| dir.is_dir())
+                .count()
         };
-        Some(Self { name: manifest["name"].as_str().unwrap_or("plugin").to_owned(), evals, skills })
+        Some(Self {
+            name: manifest["name"].as_str().unwrap_or("plugin").to_owned(),
+            evals,
+            skills,
+        })
     }
 }
 
 fn case_dirs(dir: &Path, depth: usize) -> Result<Vec<PathBuf>, Diagnostic> {
     let inside = children(dir)?;
-    if depth > 0 && inside.iter().any(|path| path.ends_with(PROMPT) || CASE.iter().any(|name| path.ends_with(name))) {
+    if depth > 0
+        && inside
+            .iter()
+            .any(|path| path.ends_with(PROMPT) || CASE.iter().any(|name| path.ends_with(name)))
+    {
         return Ok(vec![dir.to_owned()]);
     }
     let is_other = |path: &&PathBuf| NOT_CASES.iter().any(|name| path.ends_with(name));
-    let is_folder =
-        |path: &&PathBuf| path.symlink_metadata().is_ok_and(|kind| kind.is_dir() || depth == 0 && kind.is_symlink());
-    let below = inside.iter().filter(|path| depth < MAX_DEPTH && !is_other(path) && is_folder(path));
-    Ok(below.map(|path| case_dirs(path, depth + 1)).collect::<Result<Vec<_>, _>>()?.concat())
+    let is_folder = |path: &&PathBuf| {
+        path.symlink_metadata()
+            .is_ok_and(|kind| kind.is_dir() || depth == 0 && kind.is_symlink())
+    };
+    let below = inside
+        .iter()
+        .filter(|path| depth < MAX_DEPTH && !is_other(path) && is_folder(path));
+    Ok(below
+        .map(|path| case_dirs(path, depth + 1))
+        .collect::<Result<Vec<_>, _>>()?
+        .concat())
 }
 
 #[derive(Default)]
@@ -122,17 +154,38 @@ struct CaseFolder {
 
 impl CaseFolder {
     fn read(dir: &Path) -> Result<Self, Diagnostic> {
-        let mut folder = Self { dir: dir.to_owned(), source: dir.join(PROMPT), ..Self::default() };
-        if let Some(path) = CASE.iter().map(|name| dir.join(name)).find(|path| path.exists()) {
+        let mut folder = Self {
+            dir: dir.to_owned(),
+            source: dir.join(PROMPT),
+            ..Self::default()
+        };
+        if let Some(path) = CASE
+            .iter()
+            .map(|name| dir.join(name))
+            .find(|path| path.exists())
+        {
             let root = yaml::tree(&path, &text::read(&path, SizeLimit::CASES)?)?;
             for fields in root.get("graders").into_iter().flat_map(YamlNode::items) {
-                let name = fields.get("name").and_then(filled).unwrap_or("unnamed").to_owned();
-                folder.graders.push(ImportedGrader::new(&path, name, fields.clone(), ""));
+                let name = fields
+                    .get("name")
+                    .and_then(filled)
+                    .unwrap_or("unnamed")
+                    .to_owned();
+                folder
+                    .graders
+                    .push(ImportedGrader::new(&path, name, fields.clone(), ""));
             }
-            let maps = [root.get("execution"), root.get("context"), Some(&root)].into_iter().flatten();
-            folder.settings.extend(maps.map(|map| (path.clone(), map.clone())));
-            folder.request =
-                folder.setting("prompt").and_then(|(_, prompt)| filled(prompt)).unwrap_or_default().to_owned();
+            let maps = [root.get("execution"), root.get("context"), Some(&root)]
+                .into_iter()
+                .flatten();
+            folder
+                .settings
+                .extend(maps.map(|map| (path.clone(), map.clone())));
+            folder.request = folder
+                .setting("prompt")
+                .and_then(|(_, prompt)| filled(prompt))
+                .unwrap_or_default()
+                .to_owned();
             folder.source = path;
         }
         let prompt = dir.join(PROMPT);
@@ -143,11 +196,17 @@ impl CaseFolder {
             }
             folder.settings.insert(0, (prompt, document.fields));
         }
-        for path in
-            children(&dir.join("graders"))?.into_iter().filter(|path| ending(path) == "md" && stem(path) != "readme")
+        for path in children(&dir.join("graders"))?
+            .into_iter()
+            .filter(|path| ending(path) == "md" && stem(path) != "readme")
         {
             let document = markdown(&path)?;
-            folder.graders.push(ImportedGrader::new(&path, stem(&path), document.fields, &document.body));
+            folder.graders.push(ImportedGrader::new(
+                &path,
+                stem(&path),
+                document.fields,
+                &document.body,
+            ));
         }
         if folder.request.is_empty() {
             return Err(Diagnostic::new(&folder.source, "the case has no prompt")
@@ -158,16 +217,27 @@ impl CaseFolder {
     }
 
     fn setting(&self, key: &str) -> Option<(&Path, &YamlNode)> {
-        self.settings
-            .iter()
-            .find_map(|(path, map)| Some((path.as_path(), map.get(key).filter(|node| !node.is_empty())?)))
+        self.settings.iter().find_map(|(path, map)| {
+            Some((
+                path.as_path(),
+                map.get(key).filter(|node| !node.is_empty())?,
+            ))
+        })
     }
 
     fn add_to(&self, import: &mut SuiteImport, plugin: &PluginEvals) -> Result<(), Diagnostic> {
-        let Some(kind) = self.kind(import, plugin)? else { return Ok(()) };
+        let Some(kind) = self.kind(import, plugin)? else {
+            return Ok(());
+        };
         if let Some((path, history)) = self.setting("history_file") {
-            let problem = history.problem(path, "a trial cannot resume the conversation in `history_file`");
-            import.suite.notes.push(left_out("case", problem.fix("put what the request needs in its prompt")));
+            let problem = history.problem(
+                path,
+                "a trial cannot resume the conversation in `history_file`",
+            );
+            import.suite.notes.push(left_out(
+                "case",
+                problem.fix("put what the request needs in its prompt"),
+            ));
             return Ok(());
         }
         for (path, map) in &self.settings {
@@ -175,26 +245,57 @@ impl CaseFolder {
             keys.filter(|key| !TAKEN.contains(&key.text().unwrap_or_default()))
                 .for_each(|key| import.drop_key(path, key));
         }
-        let is_unread = |file: &PathBuf| ending(file) == "md" && !file.ends_with(PROMPT) && stem(file) != "readme";
-        if let Some(file) = children(&self.dir)?.into_iter().find(is_unread).filter(|_| self.graders.is_empty()) {
-            let problem = Diagnostic::new(file, "it is no grader, so its case measures only whether the skill loads");
+        let is_unread = |file: &PathBuf| {
+            ending(file) == "md" && !file.ends_with(PROMPT) && stem(file) != "readme"
+        };
+        if let Some(file) = children(&self.dir)?
+            .into_iter()
+            .find(is_unread)
+            .filter(|_| self.graders.is_empty())
+        {
+            let problem = Diagnostic::new(
+                file,
+                "it is no grader, so its case measures only whether the skill loads",
+            );
+            import.suite.notes.push(left_out(
+                "file",
+                problem.fix("move it to `graders`, with `type: llm` in its frontmatter"),
+            ));
+        }
+        let mut tools = Vec::new();
+        for dir in self
+            .dir
+            .ancestors()
+            .take_while(|dir| dir.starts_with(&plugin.evals))
+        {
+            tools.extend(mocks::read(
+                import,
+                &dir.join("mocks"),
+                Some(&*plugin.name).filter(|name| !name.is_empty()),
+            )?);
+        }
+        let mut case = import.case(&self.request, tools);
+        case.max_turns = self
+            .setting("max_turns")
+            .and_then(|(_, turns)| inputs::max_turns(turns));
+        self.seed(&mut case)?;
+        let is_input = |dir: &PathBuf| {
+            dir.is_dir()
+                && !["graders", "mocks", "results"]
+                    .iter()
+                    .any(|it| dir.ends_with(it))
+        };
+        if let Some(dir) = children(&self.dir)?
+            .into_iter()
+            .find(is_input)
+            .filter(|_| case.fixture.files.is_empty())
+        {
+            let problem =
+                Diagnostic::new(dir, "its case does not name it, so trials lack its files");
             import
                 .suite
                 .notes
-                .push(left_out("file", problem.fix("move it to `graders`, with `type: llm` in its frontmatter")));
-        }
-        let mut tools = Vec::new();
-        for dir in self.dir.ancestors().take_while(|dir| dir.starts_with(&plugin.evals)) {
-            tools.extend(mocks::read(import, &dir.join("mocks"), Some(&*plugin.name).filter(|name| !name.is_empty()))?);
-        }
-        let mut case = import.case(&self.request, tools);
-        case.max_turns = self.setting("max_turns").and_then(|(_, turns)| inputs::max_turns(turns));
-        self.seed(&mut case)?;
-        let is_input =
-            |dir: &PathBuf| dir.is_dir() && !["graders", "mocks", "results"].iter().any(|it| dir.ends_with(it));
-        if let Some(dir) = children(&self.dir)?.into_iter().find(is_input).filter(|_| case.fixture.files.is_empty()) {
-            let problem = Diagnostic::new(dir, "its case does not name it, so trials lack its files");
-            import.suite.notes.push(left_out("folder", problem.fix("list it under `add_dirs`")));
+                .push(left_out("folder", problem.fix("list it under `add_dirs`")));
         }
         for grader in &self.graders {
             grader.add_to(import, &mut case)?;
@@ -204,37 +305,96 @@ impl CaseFolder {
     }
 
     /// What the case is to this skill, or `None` if it is another skill's.
-    fn kind(&self, import: &mut SuiteImport, plugin: &PluginEvals) -> Result<Option<CaseKind>, Diagnostic> {
-        let loads: Vec<_> =
-            self.graders.iter().filter_map(|grader| grader.load().transpose()).collect::<Result<_, _>>()?;
-        let prefix = if plugin.name.is_empty() { "plugin" } else { &plugin.name };
-        let names = [bare(import.owner.id)].into_iter().chain(import.owner.alias);
+    fn kind(
+        &self,
+        import: &mut SuiteImport,
+        plugin: &PluginEvals,
+    ) -> Result<Option<CaseKind>, Diagnostic> {
+        let loads: Vec<_> = self
+            .graders
+            .iter()
+            .filter_map(|grader| grader.load().transpose())
+            .collect::<Result<_, _>>()?;
+        let prefix = if plugin.name.is_empty() {
+            "plugin"
+        } else {
+            &plugin.name
+        };
+        let names = [bare(import.owner.id)]
+            .into_iter()
+            .chain(import.owner.alias);
         let calls: Vec<_> = names
-            .flat_map(|name| [format!(r#"{{"skill":"{name}"}}"#), format!(r#"{{"skill":"{prefix}:{name}"}}"#)])
+            .flat_map(|name| {
+                [
+                    format!(r#"{{"skill":"{name}"}}"#),
+                    format!(r#"{{"skill":"{prefix}:{name}"}}"#),
+                ]
+            })
             .collect();
-        let means_us =
-            |pattern: &crate::library::cases::CheckPattern| calls.iter().any(|call| pattern.is_match(call) == Ok(true));
-        let named = loads.iter().find(|load| load.input.as_ref().is_some_and(means_us));
-        let kind = |wanted| Ok(Some(if wanted { CaseKind::ShouldTrigger } else { CaseKind::ShouldNotTrigger }));
-        if let Some(load) = named.or_else(|| loads.iter().find(|load| load.input.is_none() && !load.wanted)) {
+        let means_us = |pattern: &crate::library::cases::CheckPattern| {
+            calls.iter().any(|call| pattern.is_match(call) == Ok(true))
+        };
+        let named = loads
+            .iter()
+            .find(|load| load.input.as_ref().is_some_and(means_us));
+        let kind = |wanted| {
+            Ok(Some(if wanted {
+                CaseKind::ShouldTrigger
+            } else {
+                CaseKind::ShouldNotTrigger
+            }))
+        };
+        if let Some(load) = named.or_else(|| {
+            loads
+                .iter()
+                .find(|load| load.input.is_none() && !load.wanted)
+        }) {
             return kind(load.wanted);
         }
         if plugin.skills > 1 && loads.iter().any(|load| load.input.is_some()) {
             return Ok(None);
         }
-        let folders = self.dir.strip_prefix(&plugin.evals).unwrap_or(&self.dir).iter().filter_map(|name| name.to_str());
-        let labels: Vec<_> = folders.chain(self.settings.iter().flat_map(|(_, map)| label::names(map))).collect();
+        let folders = self
+            .dir
+            .strip_prefix(&plugin.evals)
+            .unwrap_or(&self.dir)
+            .iter()
+            .filter_map(|name| name.to_str());
+        let labels: Vec<_> = folders
+            .chain(self.settings.iter().flat_map(|(_, map)| label::names(map)))
+            .collect();
         if plugin.skills <= 1 || labels.iter().any(|label| import.is_named(label)) {
-            let stated = self.settings.iter().find_map(|(path, map)| label::stated(import, path, map).transpose());
-            let stated = stated.transpose()?.or(loads.iter().find(|load| load.input.is_none()).map(|load| load.wanted));
+            let stated = self
+                .settings
+                .iter()
+                .find_map(|(path, map)| label::stated(import, path, map).transpose());
+            let stated = stated.transpose()?.or(loads
+                .iter()
+                .find(|load| load.input.is_none())
+                .map(|load| load.wanted));
             let place = Diagnostic::new(&self.source, "");
             return stated
-                .or_else(|| label::by_name(import, place, label::is_about_negatives(&self.request), labels.into_iter()))
+                .or_else(|| {
+                    label::by_name(
+                        import,
+                        place,
+                        label::is_about_negatives(&self.request),
+                        labels.into_iter(),
+                    )
+                })
                 .map_or(Ok(None), kind);
         }
-        if !labels.iter().any(|label| import.owner.dir.with_file_name(label).is_dir()) {
-            let problem = Diagnostic::new(&self.source, "it does not say which of the plugin's skills it is for")
-                .fix("add the skill's name to `tags`, or a `tool_used: Skill` grader with `input_match`");
+        if !labels
+            .iter()
+            .any(|label| import.owner.dir.with_file_name(label).is_dir())
+        {
+            let problem = Diagnostic::new(
+                &self.source,
+                "it does not say which of the plugin's skills it is for",
+            )
+            .fix(
+                "add the skill's name to `tags`, or a `tool_used: Skill` grader with `input_match`",
+            );
             import.suite.notes.push(left_out("case", problem));
         }
         Ok(None)
@@ -243,8 +403,10 @@ impl CaseFolder {
     fn seed(&self, case: &mut Case) -> Result<(), Diagnostic> {
         let resolve = |path: &Path, node: &YamlNode| {
             let written = node.expect_text(path, "a path")?.trim().to_owned();
-            let source = resolve_inside(&self.dir, &written)
-                .map_err(|why| node.problem(path, why).fix("name a path inside the case's folder"))?;
+            let source = resolve_inside(&self.dir, &written).map_err(|why| {
+                node.problem(path, why)
+                    .fix("name a path inside the case's folder")
+            })?;
             Ok::<_, Diagnostic>((written, source))
         };
         if let Some((path, dirs)) = self.setting("add_dirs") {
@@ -261,7 +423,12 @@ impl CaseFolder {
                 if ![PROMPT, CASE[0], CASE[1], "graders", "mocks"].contains(&&*name)
                     && let Ok(source) = resolve_inside(&self.dir, &name)
                 {
-                    inputs::copy(&source, &Path::new(SCAFFOLD_DIR).join(&*name), &self.dir, case)?;
+                    inputs::copy(
+                        &source,
+                        &Path::new(SCAFFOLD_DIR).join(&*name),
+                        &self.dir,
+                        case,
+                    )?;
                 }
             }
             let quoted = shlex::try_quote(&written).unwrap_or_default();

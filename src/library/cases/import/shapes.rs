@@ -18,8 +18,18 @@ const LISTS: &[&str] = &[
     "stimuli",
     "tasks",
 ];
-const WANTED: &[&str] = &["shouldtrigger", "shouldtriggerprompts", "positive", "positives"];
-const UNWANTED: &[&str] = &["shouldnottrigger", "shouldnottriggerprompts", "negative", "negatives"];
+const WANTED: &[&str] = &[
+    "shouldtrigger",
+    "shouldtriggerprompts",
+    "positive",
+    "positives",
+];
+const UNWANTED: &[&str] = &[
+    "shouldnottrigger",
+    "shouldnottriggerprompts",
+    "negative",
+    "negatives",
+];
 
 /// A file's cases, each a map in that format's own words.
 #[derive(Default)]
@@ -38,29 +48,55 @@ pub fn entries(root: &YamlNode) -> Option<CaseEntries> {
     let is_list = |list: &&YamlNode| matches!(list.value, YamlValue::List(_));
     let mut cases = Vec::new();
     for (names, label) in [(WANTED, "true"), (UNWANTED, "false")] {
-        for item in fields(root, names).filter(is_list).flat_map(YamlNode::items) {
+        for item in fields(root, names)
+            .filter(is_list)
+            .flat_map(YamlNode::items)
+        {
             let word = |text: &str| scalar(text, item.line);
-            let mut pairs =
-                if item.text().is_some() { vec![(word("prompt"), item.clone())] } else { item.entries().to_vec() };
+            let mut pairs = if item.text().is_some() {
+                vec![(word("prompt"), item.clone())]
+            } else {
+                item.entries().to_vec()
+            };
             pairs.push((word("should_trigger"), word(label)));
-            cases.push(YamlNode { value: YamlValue::Map(pairs), ..*item });
+            cases.push(YamlNode {
+                value: YamlValue::Map(pairs),
+                ..*item
+            });
         }
     }
-    let holds_cases = |items: &Vec<YamlNode>| items.is_empty() || items.iter().any(entry::has_request);
+    let holds_cases =
+        |items: &Vec<YamlNode>| items.is_empty() || items.iter().any(entry::has_request);
     let lists = fields(root, LISTS).chain([root]).filter(is_list);
-    let lists: Vec<Vec<_>> =
-        lists.map(|list| list.items().iter().map(flattened).collect()).filter(holds_cases).collect();
-    let alone = lists.is_empty().then(|| flattened(root)).filter(entry::has_request);
+    let lists: Vec<Vec<_>> = lists
+        .map(|list| list.items().iter().map(flattened).collect())
+        .filter(holds_cases)
+        .collect();
+    let alone = lists
+        .is_empty()
+        .then(|| flattened(root))
+        .filter(entry::has_request);
     let items = |key| root.get(key).map_or(&[][..], YamlNode::items);
-    let task_globs: Vec<_> = items("tasks").iter().filter_map(filled).map(str::to_owned).collect();
+    let task_globs: Vec<_> = items("tasks")
+        .iter()
+        .filter_map(filled)
+        .map(str::to_owned)
+        .collect();
     let dialect = if root.get("scenarios").is_some() {
         Dialect::Scenarios
-    } else if ["stimuli", "tasks", "inputs"].iter().any(|key| root.get(key).is_some()) {
+    } else if ["stimuli", "tasks", "inputs"]
+        .iter()
+        .any(|key| root.get(key).is_some())
+    {
         Dialect::Graders
     } else {
         Dialect::Common
     };
-    let graders = if alone.is_none() && dialect == Dialect::Graders { items("graders").to_vec() } else { Vec::new() };
+    let graders = if alone.is_none() && dialect == Dialect::Graders {
+        items("graders").to_vec()
+    } else {
+        Vec::new()
+    };
     cases.extend(alone.into_iter().chain(lists.concat()));
     let skill = entry::skill(root).map(str::to_owned);
     (!cases.is_empty() || !lists.is_empty() || !task_globs.is_empty()).then_some(CaseEntries {

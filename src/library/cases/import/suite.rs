@@ -12,7 +12,10 @@ use crate::library::cases::{Case, CaseOwner, Check, ScriptedTool, Suite, tool};
 const MUST_NOT_CHECKS: &str = "the checks of must-not cases";
 
 pub fn left_out(what: &str, problem: Diagnostic) -> Diagnostic {
-    Diagnostic { message: format!("this {what} is left out: {}", problem.message), ..problem }
+    Diagnostic {
+        message: format!("this {what} is left out: {}", problem.message),
+        ..problem
+    }
 }
 
 /// One skill's import, as it grows.
@@ -35,32 +38,56 @@ impl<'a> SuiteImport<'a> {
     pub fn new(owner: CaseOwner<'a>, ours: &'a Suite) -> Self {
         let vocabulary = SkillVocabulary::new(bare(owner.id), owner.dir);
         let (suite, may_have_guards, ruled, dropped, first_dropped) = Default::default();
-        Self { owner, vocabulary, suite, may_have_guards, ours, ruled, dropped, first_dropped }
+        Self {
+            owner,
+            vocabulary,
+            suite,
+            may_have_guards,
+            ours,
+            ruled,
+            dropped,
+            first_dropped,
+        }
     }
 
     /// A new case, with the tools that the user scripts for the skill beside its own.
     pub fn case(&self, request: &str, tools: Vec<ScriptedTool>) -> Case {
-        Case { request: request.to_owned(), tools: tool::merged(tools, &self.ours.tools), ..Case::default() }
+        Case {
+            request: request.to_owned(),
+            tools: tool::merged(tools, &self.ours.tools),
+            ..Case::default()
+        }
     }
 
     /// Whether `assertion` is to be scored: as the user has ruled, or else unless there is a `reason` against it.
     /// One that is not goes to `case.unscored`.
-    pub fn admits(&mut self, case: &mut Case, assertion: &str, reason: Option<UnscoredReason>) -> bool {
+    pub fn admits(
+        &mut self,
+        case: &mut Case,
+        assertion: &str,
+        reason: Option<UnscoredReason>,
+    ) -> bool {
         let plain = |text: &str| text::one_line(text).to_lowercase();
         let rulings = self.ours.rulings.iter().enumerate();
-        let fitting: Vec<_> = rulings.filter(|(_, ruling)| plain(assertion).contains(&plain(&ruling.words))).collect();
+        let fitting: Vec<_> = rulings
+            .filter(|(_, ruling)| plain(assertion).contains(&plain(&ruling.words)))
+            .collect();
         self.ruled.extend(fitting.iter().map(|(at, _)| at));
         let reason = match fitting.iter().max_by_key(|(_, ruling)| ruling.words.len()) {
             Some((_, ruling)) => (!ruling.scored).then_some(UnscoredReason::Ruled),
             None => reason,
         };
-        reason.inspect(|reason| case.show_only(assertion, reason.reason())).is_none()
+        reason
+            .inspect(|reason| case.show_only(assertion, reason.reason()))
+            .is_none()
     }
 
     /// Adds a check that needs no judge, if `admits` allows.
     pub fn add_check(&mut self, case: &mut Case, check: Check, reason: Option<UnscoredReason>) {
-        let reason = reason
-            .or_else(|| fairness::seeks_the_name(&check, case, &self.vocabulary).then_some(UnscoredReason::OwnName));
+        let reason = reason.or_else(|| {
+            fairness::seeks_the_name(&check, case, &self.vocabulary)
+                .then_some(UnscoredReason::OwnName)
+        });
         if self.admits(case, &check.to_string(), reason) {
             case.checks.push(check);
         }
@@ -68,7 +95,12 @@ impl<'a> SuiteImport<'a> {
 
     /// A note that would otherwise come with each of many cases.
     pub fn note_once(&mut self, note: Diagnostic) {
-        if self.suite.notes.iter().all(|known| known.message != note.message) {
+        if self
+            .suite
+            .notes
+            .iter()
+            .all(|known| known.message != note.message)
+        {
             self.suite.notes.push(note);
         }
     }
@@ -83,7 +115,11 @@ impl<'a> SuiteImport<'a> {
         if !case.checks.is_empty() {
             self.drop_field(Diagnostic::new(source, ""), MUST_NOT_CHECKS.to_owned());
         }
-        self.suite.should_not_trigger.push(Case { checks: Vec::new(), unscored: Vec::new(), ..case });
+        self.suite.should_not_trigger.push(Case {
+            checks: Vec::new(),
+            unscored: Vec::new(),
+            ..case
+        });
     }
 
     pub fn is_named(&self, name: &str) -> bool {
@@ -92,7 +128,10 @@ impl<'a> SuiteImport<'a> {
     }
 
     pub fn drop_key(&mut self, path: &Path, key: &YamlNode) {
-        self.drop_field(key.problem(path, ""), format!("`{}`", text::clip(key.text().unwrap_or_default(), 40)));
+        self.drop_field(
+            key.problem(path, ""),
+            format!("`{}`", text::clip(key.text().unwrap_or_default(), 40)),
+        );
     }
 
     pub fn drop_field(&mut self, place: Diagnostic, what: String) {
@@ -105,12 +144,20 @@ impl<'a> SuiteImport<'a> {
     fn set_guards_aside(&mut self) {
         let mut cases = std::mem::take(&mut self.suite.should_trigger);
         let mut uses = HashMap::<_, usize>::new();
-        for check in self.may_have_guards.iter().flat_map(|at| &cases[*at].checks) {
+        for check in self
+            .may_have_guards
+            .iter()
+            .flat_map(|at| &cases[*at].checks)
+        {
             *uses.entry(check.to_string()).or_default() += 1;
         }
         for at in std::mem::take(&mut self.may_have_guards) {
             let case = &mut cases[at];
-            if case.checks.iter().all(|check| check.passes_silence() && uses[&check.to_string()] > 1) {
+            if case
+                .checks
+                .iter()
+                .all(|check| check.passes_silence() && uses[&check.to_string()] > 1)
+            {
                 for check in std::mem::take(&mut case.checks) {
                     self.add_check(case, check, Some(UnscoredReason::Guard));
                 }
@@ -125,20 +172,42 @@ impl<'a> SuiteImport<'a> {
             && self.dropped.contains(MUST_NOT_CHECKS)
             && self.suite.should_trigger.is_empty()
         {
-            let problem = Diagnostic::new(source, "every case is marked as one on which the skill must not load");
-            self.suite.notes.push(problem.fix("check the marks: a load on any of them counts as a misfire"));
+            let problem = Diagnostic::new(
+                source,
+                "every case is marked as one on which the skill must not load",
+            );
+            self.suite
+                .notes
+                .push(problem.fix("check the marks: a load on any of them counts as a misfire"));
         }
         self.suite.needs.sort();
         self.suite.needs.dedup();
-        self.suite.needs.retain(|name| self.ours.tools.iter().all(|tool| tool.name != *name));
-        let idle = self.ours.rulings.iter().enumerate().filter(|(at, _)| !self.ruled.contains(at));
+        self.suite
+            .needs
+            .retain(|name| self.ours.tools.iter().all(|tool| tool.name != *name));
+        let idle = self
+            .ours
+            .rulings
+            .iter()
+            .enumerate()
+            .filter(|(at, _)| !self.ruled.contains(at));
         self.suite.notes.extend(idle.map(|(_, ruling)| {
-            let message = format!("no imported assertion holds `{}`", text::clip(&ruling.words, 60));
-            Diagnostic { message, ..ruling.place.clone() }.fix("copy some of its words from `run --dry-run --json`")
+            let message = format!(
+                "no imported assertion holds `{}`",
+                text::clip(&ruling.words, 60)
+            );
+            Diagnostic {
+                message,
+                ..ruling.place.clone()
+            }
+            .fix("copy some of its words from `run --dry-run --json`")
         }));
         if let Some(place) = self.first_dropped {
             let fields = self.dropped.into_iter().collect::<Vec<_>>().join(", ");
-            self.suite.notes.push(Diagnostic { message: format!("not carried over: {fields}"), ..place });
+            self.suite.notes.push(Diagnostic {
+                message: format!("not carried over: {fields}"),
+                ..place
+            });
         }
         self.suite
     }
@@ -151,6 +220,7 @@ pub fn bare(name: &str) -> &str {
 
 impl Case {
     pub fn show_only(&mut self, assertion: &str, reason: &str) {
-        self.unscored.push(format!("{} ({reason})", text::one_line(assertion)));
+        self.unscored
+            .push(format!("{} ({reason})", text::one_line(assertion)));
     }
 }

@@ -15,7 +15,8 @@ const AUTHOR: [&str; 2] = ["Author", "author@example.com"];
 const FIRST_DATE: usize = 1_767_268_800;
 
 pub fn repo(path: &Path, node: &YamlNode) -> Result<CaseRepo, Diagnostic> {
-    const FIX: &str = "write `repo: {path: ../app, commit: 3f2a9c1}`, with the path from the case file";
+    const FIX: &str =
+        "write `repo: {path: ../app, commit: 3f2a9c1}`, with the path from the case file";
     if node.text().is_none() {
         node.expect_keys(path, "key", &["path", "commit"])?;
     }
@@ -24,19 +25,34 @@ pub fn repo(path: &Path, node: &YamlNode) -> Result<CaseRepo, Diagnostic> {
     let written = filled(path, place, "the path of `repo`")?;
     let written = written.trim();
     if written.contains("://") || written.starts_with("git@") {
-        return Err(place.problem(path, "`repo` takes a folder, and no URL").fix("clone it, and name the clone"));
+        return Err(place
+            .problem(path, "`repo` takes a folder, and no URL")
+            .fix("clone it, and name the clone"));
     }
     let dir = match (written.strip_prefix("~/"), std::env::home_dir()) {
         (Some(rest), Some(home)) => home.join(rest),
         _ => path.with_file_name(".").join(written),
     };
     let dir = dir.canonicalize().ok().filter(|dir| dir.is_dir());
-    let dir = dir.ok_or_else(|| place.problem(path, format!("the repository `{written}` is not a folder")).fix(FIX))?;
+    let dir = dir.ok_or_else(|| {
+        place
+            .problem(path, format!("the repository `{written}` is not a folder"))
+            .fix(FIX)
+    })?;
     let commit = optional(path, node, "commit")?.map(|commit| commit.trim().to_owned());
-    if commit.as_ref().is_some_and(|commit| commit.starts_with('-') || commit.contains(char::is_whitespace)) {
-        return Err(node.problem(path, "`commit` names no commit").fix("write its hash, a tag or a branch"));
+    if commit
+        .as_ref()
+        .is_some_and(|commit| commit.starts_with('-') || commit.contains(char::is_whitespace))
+    {
+        return Err(node
+            .problem(path, "`commit` names no commit")
+            .fix("write its hash, a tag or a branch"));
     }
-    Ok(CaseRepo { path: dir, commit, place: node.problem(path, "") })
+    Ok(CaseRepo {
+        path: dir,
+        commit,
+        place: node.problem(path, ""),
+    })
 }
 
 /// A command that makes the work dir a repository with these commits. Nothing that the case wrote is run, and a
@@ -47,11 +63,16 @@ pub fn commits_command(path: &Path, list: &YamlNode) -> Result<String, Diagnosti
     let data = |text: &str| format!("data {}\n{text}\n", text.len());
     for (commit, mark) in list.items().iter().zip(1..) {
         commit.expect_keys(path, "key", &["message", "files", "branch", "tag"])?;
-        let message = optional(path, commit, "message")?
-            .ok_or_else(|| commit.problem(path, "the commit has no `message`").fix("add `message: …`"))?;
+        let message = optional(path, commit, "message")?.ok_or_else(|| {
+            commit
+                .problem(path, "the commit has no `message`")
+                .fix("add `message: …`")
+        })?;
         branch = reference(path, commit, "branch")?.unwrap_or(branch);
         let date = FIRST_DATE + mark * 86_400;
-        stream += &format!("commit refs/heads/{branch}\nmark :{mark}\ncommitter {name} <{email}> {date} +0000\n");
+        stream += &format!(
+            "commit refs/heads/{branch}\nmark :{mark}\ncommitter {name} <{email}> {date} +0000\n"
+        );
         stream += &data(&format!("{}\n", message.trim()));
         // A new branch starts at the commit before it.
         let parent = tips.insert(branch.clone(), mark).unwrap_or(mark - 1);
@@ -59,8 +80,14 @@ pub fn commits_command(path: &Path, list: &YamlNode) -> Result<String, Diagnosti
             stream += &format!("from :{parent}\n");
         }
         for (file, content) in files(path, commit)? {
-            if file.split('/').any(|part| part.eq_ignore_ascii_case(".git")) || file.contains(['"', '\\', '\n']) {
-                return Err(commit.problem(path, format!("a commit cannot hold `{file}`")).fix("rename the file"));
+            if file
+                .split('/')
+                .any(|part| part.eq_ignore_ascii_case(".git"))
+                || file.contains(['"', '\\', '\n'])
+            {
+                return Err(commit
+                    .problem(path, format!("a commit cannot hold `{file}`"))
+                    .fix("rename the file"));
             }
             stream += &format!("M 100644 inline {file}\n{}", data(&content));
         }
@@ -68,9 +95,13 @@ pub fn commits_command(path: &Path, list: &YamlNode) -> Result<String, Diagnosti
             stream += &format!("reset refs/tags/{tag}\nfrom :{mark}\n");
         }
     }
-    let stream = shlex::try_quote(&stream).ok().filter(|quoted| quoted.len() <= SCRIPT_BYTES).ok_or_else(|| {
-        list.problem(path, "`commits` must be text, of at most 96 KiB").fix("put a large history in a `repo`")
-    })?;
+    let stream = shlex::try_quote(&stream)
+        .ok()
+        .filter(|quoted| quoted.len() <= SCRIPT_BYTES)
+        .ok_or_else(|| {
+            list.problem(path, "`commits` must be text, of at most 96 KiB")
+                .fix("put a large history in a `repo`")
+        })?;
     Ok(format!(
         "git init -q && git config user.name {name} && git config user.email {email} \
          && git symbolic-ref HEAD refs/heads/{branch} && printf %s {stream} | git fast-import --quiet \
@@ -79,7 +110,12 @@ pub fn commits_command(path: &Path, list: &YamlNode) -> Result<String, Diagnosti
 }
 
 fn reference(path: &Path, commit: &YamlNode, key: &str) -> Result<Option<String>, Diagnostic> {
-    let is_word = |word: &str| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
+    let is_word = |word: &str| {
+        !word.is_empty()
+            && word
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))
+    };
     match optional(path, commit, key)? {
         Some(name) if !name.split(['/', '.']).all(is_word) => Err(commit
             .problem(path, format!("`{name}` cannot name a {key}"))

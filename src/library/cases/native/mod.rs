@@ -35,14 +35,28 @@ pub fn parse(path: &Path, source: &str) -> Result<Suite, Diagnostic> {
     root.expect_keys(
         path,
         "key",
-        &["should_trigger", "should_not_trigger", "requires", "tools", "scored", "unscored"],
+        &[
+            "should_trigger",
+            "should_not_trigger",
+            "requires",
+            "tools",
+            "scored",
+            "unscored",
+        ],
     )?;
-    let mut suite =
-        Suite { sources: vec![path.to_owned()], requires: texts(path, &root, "requires")?, ..Suite::default() };
+    let mut suite = Suite {
+        sources: vec![path.to_owned()],
+        requires: texts(path, &root, "requires")?,
+        ..Suite::default()
+    };
     suite.tools = tools::read(path, &root)?;
     for (key, scored) in [("scored", true), ("unscored", false)] {
         for (words, node) in texts(path, &root, key)?.into_iter().zip(items(&root, key)) {
-            suite.rulings.push(ScoringRuling { words, scored, place: node.problem(path, "") });
+            suite.rulings.push(ScoringRuling {
+                words,
+                scored,
+                place: node.problem(path, ""),
+            });
         }
     }
     suite.notes = super::pitfalls::find(path, source, &root);
@@ -51,7 +65,10 @@ pub fn parse(path: &Path, source: &str) -> Result<Suite, Diagnostic> {
         suite.should_trigger.push(case);
     }
     for node in items(&root, "should_not_trigger") {
-        if let Some(expect) = node.get("expect").filter(|expect| !expect.items().is_empty()) {
+        if let Some(expect) = node
+            .get("expect")
+            .filter(|expect| !expect.items().is_empty())
+        {
             suite.notes.push(
                 expect
                     .problem(path, "a must-not case is judged only by whether the skill loads, so `expect` is not used")
@@ -59,7 +76,10 @@ pub fn parse(path: &Path, source: &str) -> Result<Suite, Diagnostic> {
             );
         }
         let case = case(path, node, &mut suite)?;
-        suite.should_not_trigger.push(Case { checks: Vec::new(), ..case });
+        suite.should_not_trigger.push(Case {
+            checks: Vec::new(),
+            ..case
+        });
     }
     Ok(suite)
 }
@@ -67,25 +87,43 @@ pub fn parse(path: &Path, source: &str) -> Result<Suite, Diagnostic> {
 /// `file` is the suite so far, whose tools the case gets.
 fn case(path: &Path, node: &YamlNode, file: &mut Suite) -> Result<Case, Diagnostic> {
     let tools = tool::merged(tools::read(path, node)?, &file.tools);
-    let is_sentence = |(key, _): &(YamlNode, YamlNode)| key.text().is_some_and(|key| key.contains(' '));
+    let is_sentence =
+        |(key, _): &(YamlNode, YamlNode)| key.text().is_some_and(|key| key.contains(' '));
     if !matches!(node.value, YamlValue::Map(_)) || node.entries().iter().any(is_sentence) {
-        return Ok(Case { request: filled(path, node, "the request")?.trim().to_owned(), tools, ..Case::default() });
+        return Ok(Case {
+            request: filled(path, node, "the request")?.trim().to_owned(),
+            tools,
+            ..Case::default()
+        });
     }
     node.expect_keys(path, "key", CASE_KEYS)?;
     for (one, other) in [("user", "replies"), ("repo", "commits")] {
         if let Some(second) = node.get(one).and(node.get(other)) {
             return Err(second
-                .problem(path, format!("a case takes `{one}` or `{other}`, and not both"))
+                .problem(
+                    path,
+                    format!("a case takes `{one}` or `{other}`, and not both"),
+                )
                 .fix("keep one"));
         }
     }
-    let request =
-        node.get("request").ok_or_else(|| node.problem(path, "the case has no `request`").fix("add `request: …`"))?;
-    let commits = node.get("commits").map(|list| git::commits_command(path, list)).transpose()?;
+    let request = node.get("request").ok_or_else(|| {
+        node.problem(path, "the case has no `request`")
+            .fix("add `request: …`")
+    })?;
+    let commits = node
+        .get("commits")
+        .map(|list| git::commits_command(path, list))
+        .transpose()?;
     let drafted = node.get("drafted").map(|mark| {
-        mark.flag().ok_or_else(|| mark.problem(path, "`drafted` is neither true nor false").fix("write true or false"))
+        mark.flag().ok_or_else(|| {
+            mark.problem(path, "`drafted` is neither true nor false")
+                .fix("write true or false")
+        })
     });
-    let checks = items(node, "expect").iter().map(|item| checks::read(path, item, &mut file.notes));
+    let checks = items(node, "expect")
+        .iter()
+        .map(|item| checks::read(path, item, &mut file.notes));
     Ok(Case {
         request: filled(path, request, "the request")?.trim().to_owned(),
         setup: match (commits, optional(path, node, "setup")?) {
@@ -93,30 +131,48 @@ fn case(path: &Path, node: &YamlNode, file: &mut Suite) -> Result<Case, Diagnost
             (commits, setup) => commits.or(setup),
         },
         replies: texts(path, node, "replies")?,
-        fixture: node.get("fixture").map(|dir| fixture(path, dir)).transpose()?.unwrap_or_default(),
+        fixture: node
+            .get("fixture")
+            .map(|dir| fixture(path, dir))
+            .transpose()?
+            .unwrap_or_default(),
         files: values::files(path, node)?,
         checks: checks.collect::<Result<Vec<_>, _>>()?.concat(),
         unscored: Vec::new(),
         tools,
         user: optional(path, node, "user")?,
-        repo: node.get("repo").map(|repo| git::repo(path, repo)).transpose()?,
-        max_turns: node.get("max_turns").map(|turns| max_turns(path, turns)).transpose()?,
+        repo: node
+            .get("repo")
+            .map(|repo| git::repo(path, repo))
+            .transpose()?,
+        max_turns: node
+            .get("max_turns")
+            .map(|turns| max_turns(path, turns))
+            .transpose()?,
         drafted: drafted.transpose()?.unwrap_or(false),
     })
 }
 
 fn max_turns(path: &Path, node: &YamlNode) -> Result<u32, Diagnostic> {
-    let turns =
-        node.text().and_then(|turns| turns.trim().parse().ok()).filter(|turns| (1..=MOST_TURNS).contains(turns));
+    let turns = node
+        .text()
+        .and_then(|turns| turns.trim().parse().ok())
+        .filter(|turns| (1..=MOST_TURNS).contains(turns));
     let message = format!("`max_turns` must be a whole number from 1 to {MOST_TURNS}");
-    turns.ok_or_else(|| node.problem(path, message).fix("write digits alone, such as `max_turns: 60`"))
+    turns.ok_or_else(|| {
+        node.problem(path, message)
+            .fix("write digits alone, such as `max_turns: 60`")
+    })
 }
 
 fn fixture(path: &Path, node: &YamlNode) -> Result<FolderListing, Diagnostic> {
-    let bad = |message| node.problem(path, message).fix("name a folder beside or below the case file");
+    let bad = |message| {
+        node.problem(path, message)
+            .fix("name a folder beside or below the case file")
+    };
     let base = path.parent().unwrap_or(Path::new("."));
-    let dir =
-        resolve_inside(base, node.expect_text(path, "`fixture`")?).map_err(|why| bad(format!("the fixture {why}")))?;
+    let dir = resolve_inside(base, node.expect_text(path, "`fixture`")?)
+        .map_err(|why| bad(format!("the fixture {why}")))?;
     if !dir.is_dir() {
         return Err(bad("the fixture is not a folder".to_owned()));
     }
@@ -125,7 +181,10 @@ fn fixture(path: &Path, node: &YamlNode) -> Result<FolderListing, Diagnostic> {
         Some(link) => Err(node
             .problem(
                 path,
-                format!("the fixture's link {} leaves its folder or leads nowhere", crate::base::text::shown(link)),
+                format!(
+                    "the fixture's link {} leaves its folder or leads nowhere",
+                    crate::base::text::shown(link)
+                ),
             )
             .fix("replace the link with a copy")),
         None => Ok(listing),
@@ -137,7 +196,10 @@ mod tests {
     use super::*;
 
     fn read(source: &str) -> Result<Suite, Diagnostic> {
-        parse(&Path::new(env!("CARGO_MANIFEST_DIR")).join("evals/x.yaml"), source)
+        parse(
+            &Path::new(env!("CARGO_MANIFEST_DIR")).join("evals/x.yaml"),
+            source,
+        )
     }
 
     const WHOLE: &str = "
@@ -161,23 +223,33 @@ should_not_trigger: [Hello]";
         let said = |case: &Case| case.tools[1].replies[0].say.clone();
         assert_eq!(said(&suite.should_trigger[0]), r#"[{"id":412}]"#);
         assert_eq!(said(&suite.should_not_trigger[0]), "from the file");
-        assert!(suite.should_trigger[0].tools[0].replies[0].say.contains("name: team-notes"));
+        assert!(
+            suite.should_trigger[0].tools[0].replies[0]
+                .say
+                .contains("name: team-notes")
+        );
     }
 
     #[test]
     fn a_case_that_is_written_out_reads_back_the_same() {
         let written = read(WHOLE).unwrap().should_trigger[0].written().unwrap();
-        assert_eq!((&written["repo"]["commit"], &written["expect"][0]["weight"]), (&"0012345".into(), &2.5.into()));
+        assert_eq!(
+            (&written["repo"]["commit"], &written["expect"][0]["weight"]),
+            (&"0012345".into(), &2.5.into())
+        );
         let again = read(&format!("should_trigger: [{written}]")).unwrap();
         assert_eq!(again.should_trigger[0].written().unwrap(), written);
     }
 
     #[test]
     fn the_schema_allows_every_key() {
-        let schema = serde_json::from_str(include_str!("../../../../schemas/cases.schema.json")).unwrap();
+        let schema =
+            serde_json::from_str(include_str!("../../../../schemas/cases.schema.json")).unwrap();
         let file = yaml::tree(Path::new("x"), WHOLE).unwrap().to_json();
         jsonschema::validate(&schema, &file).unwrap();
-        let keys = schema["$defs"]["case"]["anyOf"][1]["properties"].as_object().unwrap();
+        let keys = schema["$defs"]["case"]["anyOf"][1]["properties"]
+            .as_object()
+            .unwrap();
         assert!(keys.keys().eq(CASE_KEYS));
     }
 
@@ -186,32 +258,63 @@ should_not_trigger: [Hello]";
         for (entry, words) in [
             ("tools: [mcp__a__b]", "maps each tool's name"),
             ("tools: {Bash: {replies: [x]}}", "cannot be scripted"),
-            ("tools: {'mcp__a b__c': {replies: [x]}}", "cannot be scripted"),
+            (
+                "tools: {'mcp__a b__c': {replies: [x]}}",
+                "cannot be scripted",
+            ),
             ("tools: {mcp__a__b: {}}", "has no replies"),
             ("tools: {mcp__a__b: {reply: x}}", "unknown key `reply`"),
             ("tools: {mcp__a__b: {replies: [x, y]}}", "never given"),
-            ("tools: {mcp__a__b: {replies: [{when: '(', say: x}]}}", "bad regex"),
-            ("tools: {mcp__a__b: {replies: [{when: x}]}}", "either `say` or `file`"),
-            ("tools: {mcp__a__b: {replies: [{say: x, error: boom}]}}", "neither true nor false"),
-            ("tools: {mcp__a__b: {replies: [{file: ../Cargo.toml}]}}", "leaves the folder"),
-            ("tools: {mcp__a__b: {input_schema: {type: string}, replies: [x]}}", "must describe an object"),
+            (
+                "tools: {mcp__a__b: {replies: [{when: '(', say: x}]}}",
+                "bad regex",
+            ),
+            (
+                "tools: {mcp__a__b: {replies: [{when: x}]}}",
+                "either `say` or `file`",
+            ),
+            (
+                "tools: {mcp__a__b: {replies: [{say: x, error: boom}]}}",
+                "neither true nor false",
+            ),
+            (
+                "tools: {mcp__a__b: {replies: [{file: ../Cargo.toml}]}}",
+                "leaves the folder",
+            ),
+            (
+                "tools: {mcp__a__b: {input_schema: {type: string}, replies: [x]}}",
+                "must describe an object",
+            ),
             ("user: [a, b]", "`user` must be text"),
             ("user: ' '", "`user` is blank"),
             ("user: a, replies: [b]", "not both"),
             ("repo: {commit: abc}", "has no `path`"),
             ("repo: absent", "is not a folder"),
             ("repo: 'https://example.com/a.git'", "no URL"),
-            ("repo: {path: .., commit: --upload-pack=x}", "names no commit"),
+            (
+                "repo: {path: .., commit: --upload-pack=x}",
+                "names no commit",
+            ),
             ("commits: [{files: {a: b}}]", "has no `message`"),
-            ("commits: [{message: a, files: {.git/config: b}}]", "cannot hold"),
-            ("commits: [{message: a, branch: 'x; ls'}]", "cannot name a branch"),
+            (
+                "commits: [{message: a, files: {.git/config: b}}]",
+                "cannot hold",
+            ),
+            (
+                "commits: [{message: a, branch: 'x; ls'}]",
+                "cannot name a branch",
+            ),
             ("max_turns: 0", "from 1 to 500"),
             ("expect: [{contains: a, with: b}]", "does not take `with`"),
             ("expect: [{contains: a, weight: 0}]", "`weight` must be"),
             ("expect: [{weight: 2}]", "checks nothing"),
         ] {
-            let problem = read(&format!("should_trigger:\n  - {{request: Go, {entry}}}")).unwrap_err();
-            assert!(problem.message.contains(words) && problem.line == Some(2) && problem.fix.is_some(), "{problem}");
+            let problem =
+                read(&format!("should_trigger:\n  - {{request: Go, {entry}}}")).unwrap_err();
+            assert!(
+                problem.message.contains(words) && problem.line == Some(2) && problem.fix.is_some(),
+                "{problem}"
+            );
         }
     }
 
@@ -228,10 +331,21 @@ should_not_trigger: [Hello]";
       - {message: Go on, files: {a.txt: two}, branch: fix/a}"#;
         let dir = tempfile::tempdir().unwrap();
         std::fs::write(dir.path().join("a.txt"), "three").unwrap();
-        let setup = read(source).unwrap().should_trigger.remove(0).setup.unwrap();
+        let setup = read(source)
+            .unwrap()
+            .should_trigger
+            .remove(0)
+            .setup
+            .unwrap();
         let mut shell = std::process::Command::new("sh");
-        let ran = shell.args(["-c", &setup]).current_dir(&dir).env("HOME", dir.path()).output().unwrap();
-        let log = "Go on (HEAD -> fix/a)\nMend (main)\nIt's $(the) start (tag: v1.0)\n M a.txt\n둘\n";
+        let ran = shell
+            .args(["-c", &setup])
+            .current_dir(&dir)
+            .env("HOME", dir.path())
+            .output()
+            .unwrap();
+        let log =
+            "Go on (HEAD -> fix/a)\nMend (main)\nIt's $(the) start (tag: v1.0)\n M a.txt\n둘\n";
         assert_eq!(String::from_utf8_lossy(&ran.stdout), log);
     }
 }

@@ -13,13 +13,19 @@ use crate::library::cases::tool::{ScriptedReply, ScriptedTool, WEB_FETCH};
 const NAME_CHARS: usize = 64;
 
 pub fn read(path: &Path, owner: &YamlNode) -> Result<Vec<ScriptedTool>, Diagnostic> {
-    let Some(tools) = owner.get("tools") else { return Ok(Vec::new()) };
+    let Some(tools) = owner.get("tools") else {
+        return Ok(Vec::new());
+    };
     if !matches!(tools.value, YamlValue::Map(_) | YamlValue::Empty) {
         return Err(tools
             .problem(path, "`tools` maps each tool's name to its replies")
             .fix("write `tools: {mcp__server__tool: {replies: [{say: TEXT}]}}`"));
     }
-    tools.entries().iter().map(|(name, fields)| tool(path, name, fields)).collect()
+    tools
+        .entries()
+        .iter()
+        .map(|(name, fields)| tool(path, name, fields))
+        .collect()
 }
 
 fn tool(path: &Path, name: &YamlNode, fields: &YamlNode) -> Result<ScriptedTool, Diagnostic> {
@@ -35,7 +41,10 @@ fn tool(path: &Path, name: &YamlNode, fields: &YamlNode) -> Result<ScriptedTool,
     fields.expect_keys(path, "key", &["description", "input_schema", "replies"])?;
     tool.description = optional(path, fields, "description")?.unwrap_or(tool.description);
     if let Some(node) = fields.get("input_schema") {
-        let bad = |why| node.problem(path, why).fix("write it as `{type: object, properties: {id: {type: string}}}`");
+        let bad = |why| {
+            node.problem(path, why)
+                .fix("write it as `{type: object, properties: {id: {type: string}}}`")
+        };
         tool.input_schema = schema(node);
         let keys = tool.input_schema.as_object_mut();
         if keys.is_none_or(|keys| *keys.entry("type").or_insert("object".into()) != "object") {
@@ -44,31 +53,52 @@ fn tool(path: &Path, name: &YamlNode, fields: &YamlNode) -> Result<ScriptedTool,
         CheckKind::json_schema(tool.input_schema.clone()).map_err(bad)?;
     }
     for node in items(fields, "replies") {
-        if tool.replies.last().is_some_and(|above| above.when.is_none()) {
+        if tool
+            .replies
+            .last()
+            .is_some_and(|above| above.when.is_none())
+        {
             return Err(node
-                .problem(path, "this reply is never given, since the one above it fits every call")
+                .problem(
+                    path,
+                    "this reply is never given, since the one above it fits every call",
+                )
                 .fix("give that one a `when`, or move it to the end"));
         }
         tool.replies.push(reply(path, node)?);
     }
     if tool.replies.is_empty() {
-        return Err(name.problem(path, format!("`{}` has no replies", tool.name)).fix("add `replies: [{say: TEXT}]`"));
+        return Err(name
+            .problem(path, format!("`{}` has no replies", tool.name))
+            .fix("add `replies: [{say: TEXT}]`"));
     }
     Ok(tool)
 }
 
 fn reply(path: &Path, node: &YamlNode) -> Result<ScriptedReply, Diagnostic> {
     if let Some(say) = node.text() {
-        return Ok(ScriptedReply { when: None, say: say.to_owned(), error: false });
+        return Ok(ScriptedReply {
+            when: None,
+            say: say.to_owned(),
+            error: false,
+        });
     }
     node.expect_keys(path, "key", &["when", "say", "file", "error"])?;
-    let say = match (node.get("say").filter(|say| !say.is_empty()), node.get("file")) {
-        (Some(say), None) => say.text().map_or_else(|| say.to_json().to_string(), str::to_owned),
+    let say = match (
+        node.get("say").filter(|say| !say.is_empty()),
+        node.get("file"),
+    ) {
+        (Some(say), None) => say
+            .text()
+            .map_or_else(|| say.to_json().to_string(), str::to_owned),
         (None, Some(file)) => {
-            let bad =
-                |why| file.problem(path, format!("the reply {why}")).fix("name a file beside or below the case file");
+            let bad = |why| {
+                file.problem(path, format!("the reply {why}"))
+                    .fix("name a file beside or below the case file")
+            };
             let base = path.parent().unwrap_or(Path::new("."));
-            let source = resolve_inside(base, file.expect_text(path, "`file`")?.trim()).map_err(bad)?;
+            let source =
+                resolve_inside(base, file.expect_text(path, "`file`")?.trim()).map_err(bad)?;
             text::read(&source, SizeLimit::CASES)?
         }
         _ => {
@@ -79,9 +109,18 @@ fn reply(path: &Path, node: &YamlNode) -> Result<ScriptedReply, Diagnostic> {
     };
     let error = node.get("error").map(|error| {
         error.flag().ok_or_else(|| {
-            error.problem(path, "`error` is neither true nor false").fix("write true, and put the text in `say`")
+            error
+                .problem(path, "`error` is neither true nor false")
+                .fix("write true, and put the text in `say`")
         })
     });
-    let when = node.get("when").map(|when| pattern(path, when, "when")).transpose()?;
-    Ok(ScriptedReply { when, say, error: error.transpose()?.unwrap_or(false) })
+    let when = node
+        .get("when")
+        .map(|when| pattern(path, when, "when"))
+        .transpose()?;
+    Ok(ScriptedReply {
+        when,
+        say,
+        error: error.transpose()?.unwrap_or(false),
+    })
 }

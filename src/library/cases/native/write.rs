@@ -15,7 +15,8 @@ impl Case {
         let mut files = self.files.clone();
         for (place, source) in &self.fixture.files {
             let bytes = text::read_bytes(source, SizeLimit::CASES)?;
-            let content = String::from_utf8(bytes).with_context(|| format!("{} is not text", text::shown(source)))?;
+            let content = String::from_utf8(bytes)
+                .with_context(|| format!("{} is not text", text::shown(source)))?;
             files.entry(slashed(place)).or_insert(content);
         }
         let tools = self.tools.iter().map(|tool| {
@@ -40,15 +41,30 @@ impl Case {
 
 fn without_blanks(mut map: Value) -> Value {
     if let Some(fields) = map.as_object_mut() {
-        fields.retain(|_, value| ![json!({}), json!([]), json!(""), json!(false), Value::Null].contains(value));
+        fields.retain(|_, value| {
+            ![json!({}), json!([]), json!(""), json!(false), Value::Null].contains(value)
+        });
     }
     map
 }
 
 fn check(check: &Check) -> Map<String, Value> {
     let (name, text) = check.test.name_and_value();
-    let value = if let CheckKind::JsonSchema(schema, _) = &check.test { schema.clone() } else { json!(text) };
+    let value = if let CheckKind::JsonSchema(schema, _) = &check.test {
+        schema.clone()
+    } else {
+        json!(text)
+    };
     let weight = Some(check.weight).filter(|weight| *weight != 1.0);
-    let fields = [("file", json!(check.file)), (name, value), ("with", json!(check.with)), ("weight", json!(weight))];
-    fields.into_iter().filter(|(_, value)| !value.is_null()).map(|(key, value)| (key.to_owned(), value)).collect()
+    let fields = [
+        ("file", json!(check.file)),
+        (name, value),
+        ("with", json!(check.with)),
+        ("weight", json!(weight)),
+    ];
+    fields
+        .into_iter()
+        .filter(|(_, value)| !value.is_null())
+        .map(|(key, value)| (key.to_owned(), value))
+        .collect()
 }

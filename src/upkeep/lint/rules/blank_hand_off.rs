@@ -18,31 +18,54 @@ pub const RULE: LintRule = LintRule {
     check: RuleCheck::Whole(check),
 };
 
-const HEADINGS: &[&str] =
-    &["hand-off", "handoff", "hand off", "to hand", "delegat", "핸드오프", "넘길", "전달할", "위임", "인계"];
+const HEADINGS: &[&str] = &[
+    "hand-off",
+    "handoff",
+    "hand off",
+    "to hand",
+    "delegat",
+    "핸드오프",
+    "넘길",
+    "전달할",
+    "위임",
+    "인계",
+];
 const CALLS: &[&str] = &["subagent_type", "Agent(", "Task("];
 
 fn check(scope: &LintScope) -> Vec<RuleViolation> {
-    let skills = scope.skills().flat_map(|skill| blanks(&skill.file, &skill.document));
-    let agents = scope.agents().flat_map(|agent| match agent.document.body.trim() {
-        "" => vec![
-            RuleViolation::new(&agent.file, None, "the agent's body is empty")
-                .fix("write what it does, and what it returns"),
-        ],
-        _ => blanks(&agent.file, &agent.document),
-    });
+    let skills = scope
+        .skills()
+        .flat_map(|skill| blanks(&skill.file, &skill.document));
+    let agents = scope
+        .agents()
+        .flat_map(|agent| match agent.document.body.trim() {
+            "" => vec![
+                RuleViolation::new(&agent.file, None, "the agent's body is empty")
+                    .fix("write what it does, and what it returns"),
+            ],
+            _ => blanks(&agent.file, &agent.document),
+        });
     skills.chain(agents).collect()
 }
 
 fn blanks(file: &Path, document: &Document) -> Vec<RuleViolation> {
     let lines: Vec<_> = document.body.lines().collect();
-    let level = |line: &str| Some(line.len() - line.trim_start_matches('#').len()).filter(|level| *level > 0);
+    let level = |line: &str| {
+        Some(line.len() - line.trim_start_matches('#').len()).filter(|level| *level > 0)
+    };
     let indent = |line: &str| line.len() - line.trim_start().len();
     let (mut violations, mut in_code, mut section) = (Vec::new(), false, None);
     for (at, line) in lines.iter().enumerate() {
-        let mut hit = |message: &str| violations.push(RuleViolation::new(file, Some(document.body_line + at), message));
+        let mut hit = |message: &str| {
+            violations.push(RuleViolation::new(
+                file,
+                Some(document.body_line + at),
+                message,
+            ))
+        };
         let next = || lines[at + 1..].iter().find(|line| !line.trim().is_empty());
-        let opens_a_block = || next().is_some_and(|next| indent(next) > indent(line) || next.starts_with("```"));
+        let opens_a_block =
+            || next().is_some_and(|next| indent(next) > indent(line) || next.starts_with("```"));
         in_code ^= line.trim_start().starts_with("```");
         if let Some(depth) = level(line).filter(|_| !in_code) {
             let heading = line.to_lowercase();
@@ -54,7 +77,10 @@ fn blanks(file: &Path, document: &Document) -> Vec<RuleViolation> {
                 }
             }
         } else if section.is_some() && !in_code && !line.trim().is_empty() {
-            let item = line.trim_start().strip_prefix(['-', '*']).filter(|item| item.starts_with(' '));
+            let item = line
+                .trim_start()
+                .strip_prefix(['-', '*'])
+                .filter(|item| item.starts_with(' '));
             let value = item.map(|item| item.split_once(':').map_or(item, |(_, value)| value));
             if value.map_or_else(
                 || is_placeholder(line),
@@ -64,7 +90,9 @@ fn blanks(file: &Path, document: &Document) -> Vec<RuleViolation> {
             }
         } else if let Some((_, rest)) = line.split_once("prompt")
             && let Some(value) = rest.trim_start_matches(['"', ' ']).strip_prefix([':', '='])
-            && lines[at.saturating_sub(4)..=at].iter().any(|line| CALLS.iter().any(|call| line.contains(call)))
+            && lines[at.saturating_sub(4)..=at]
+                .iter()
+                .any(|line| CALLS.iter().any(|call| line.contains(call)))
             && (["\"\"", "''"].contains(&value.trim().trim_end_matches([',', ')', '}']))
                 || bare(value).eq_ignore_ascii_case("todo"))
         {
@@ -80,5 +108,8 @@ fn bare(text: &str) -> &str {
 
 fn is_placeholder(text: &str) -> bool {
     let text = bare(text.trim().trim_start_matches("<!--"));
-    ["TODO", "TBD", "FIXME"].iter().any(|mark| text.starts_with(mark)) || ["...", "…", "???", "fill in"].contains(&text)
+    ["TODO", "TBD", "FIXME"]
+        .iter()
+        .any(|mark| text.starts_with(mark))
+        || ["...", "…", "???", "fill in"].contains(&text)
 }

@@ -21,19 +21,33 @@ pub const RULE: LintRule = LintRule {
 
 fn check(scope: &LintScope) -> Vec<RuleViolation> {
     let mut violations = scope.each_skill(|skill| {
-        let mut violations = dead(scope, &skill.file, &skill.document.body, skill.document.body_line);
+        let mut violations = dead(
+            scope,
+            &skill.file,
+            &skill.document.body,
+            skill.document.body_line,
+        );
         let procedure = skill.dir.join("PROCEDURE.md");
         violations.extend(
-            text::read(&procedure, SizeLimit::MARKDOWN).iter().flat_map(|source| dead(scope, &procedure, source, 1)),
+            text::read(&procedure, SizeLimit::MARKDOWN)
+                .iter()
+                .flat_map(|source| dead(scope, &procedure, source, 1)),
         );
         violations
     });
     for doc in &scope.inventory.memory {
         violations.extend(dead(scope, &doc.file, &doc.source, 1));
         // Anything else after an `@` is more likely a person or a package.
-        for path in doc.missing_imports.iter().filter(|path| path.extension().is_some_and(|ending| ending == "md")) {
+        for path in doc
+            .missing_imports
+            .iter()
+            .filter(|path| path.extension().is_some_and(|ending| ending == "md"))
+        {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
-            let line = doc.source.lines().position(|line| line.contains('@') && line.contains(&*name));
+            let line = doc
+                .source
+                .lines()
+                .position(|line| line.contains('@') && line.contains(&*name));
             violations.push(RuleViolation::new(
                 &doc.file,
                 line.map(|at| at + 1),
@@ -51,29 +65,52 @@ fn dead(scope: &LintScope, file: &Path, markdown: &str, first_line: usize) -> Ve
     let bases = [file.parent().unwrap_or(file), &scope.settings.workspace];
     let exists = |path: &str| {
         let forms = [path.to_owned(), text::nfc(path), path.nfd().collect()];
-        bases.iter().any(|base| forms.iter().any(|form| base.join(form).exists()))
+        bases
+            .iter()
+            .any(|base| forms.iter().any(|form| base.join(form).exists()))
     };
     let (mut passed, mut line) = (0, first_line);
-    let violations =
-        Parser::new_ext(markdown, Options::ENABLE_FOOTNOTES).into_offset_iter().filter_map(|(event, range)| {
-            let Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) = event else { return None };
+    let violations = Parser::new_ext(markdown, Options::ENABLE_FOOTNOTES)
+        .into_offset_iter()
+        .filter_map(|(event, range)| {
+            let Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) = event
+            else {
+                return None;
+            };
             let path = local_path(&dest_url).filter(|path| !exists(path))?;
-            line += markdown.get(passed..range.start).map_or(0, |between| between.matches('\n').count());
+            line += markdown
+                .get(passed..range.start)
+                .map_or(0, |between| between.matches('\n').count());
             passed = passed.max(range.start);
-            Some(RuleViolation::new(file, Some(line), format!("{} does not exist", text::clip(&path, 100))))
+            Some(RuleViolation::new(
+                file,
+                Some(line),
+                format!("{} does not exist", text::clip(&path, 100)),
+            ))
         });
     violations.collect()
 }
 
 /// The file that a link means, unless it is an address, an anchor or a placeholder such as `URL`.
 fn local_path(target: &str) -> Option<String> {
-    let target =
-        ["${CLAUDE_SKILL_DIR}/", "{baseDir}/"].iter().find_map(|own| target.strip_prefix(own)).unwrap_or(target);
+    let target = ["${CLAUDE_SKILL_DIR}/", "{baseDir}/"]
+        .iter()
+        .find_map(|own| target.strip_prefix(own))
+        .unwrap_or(target);
     let path = target.split(['#', '?']).next()?;
-    let is_other = path.starts_with(['/', '~']) || path.contains([':', '@', '{', '<', '[', '$', '*', '…']);
-    let is_sample = ["www.", "path/to/"].iter().any(|start| path.starts_with(start)) || path.ends_with("...");
+    let is_other =
+        path.starts_with(['/', '~']) || path.contains([':', '@', '{', '<', '[', '$', '*', '…']);
+    let is_sample = ["www.", "path/to/"]
+        .iter()
+        .any(|start| path.starts_with(start))
+        || path.ends_with("...");
     if is_other || is_sample || !path.contains(['.', '/']) {
         return None;
     }
-    Some(percent_encoding::percent_decode_str(path).decode_utf8().ok()?.into_owned())
+    Some(
+        percent_encoding::percent_decode_str(path)
+            .decode_utf8()
+            .ok()?
+            .into_owned(),
+    )
 }

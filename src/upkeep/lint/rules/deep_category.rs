@@ -12,8 +12,14 @@ pub const RULE: LintRule = LintRule {
     fix: "move the skill up",
     check: RuleCheck::EachSkill(|skill, _| {
         // In a tree of repositories, each `skills` folder starts a library of its own.
-        let mut above = skill.dir.ancestors().skip(1).take_while(|dir| dir.starts_with(&skill.root));
-        let top = above.find(|dir| dir.ends_with("skills")).unwrap_or(&skill.root);
+        let mut above = skill
+            .dir
+            .ancestors()
+            .skip(1)
+            .take_while(|dir| dir.starts_with(&skill.root));
+        let top = above
+            .find(|dir| dir.ends_with("skills"))
+            .unwrap_or(&skill.root);
         let category = skill.dir.strip_prefix(top).ok()?.parent()?;
         let message = match category.components().count() {
             1.. if top.ends_with(".claude/skills") => {

@@ -14,14 +14,19 @@ pub const RULE: LintRule = LintRule {
     check: RuleCheck::EachSkill(|skill, scope| {
         let has = |key| skill.document.text(key).is_some();
         // Hermes's 60 characters leave no room for it, and `paths` says when.
-        let is_silent =
-            has("description") && !has("when_to_use") && skill.is_listed() && !says_when(&skill.description);
-        (is_silent && !is_hermes(skill, scope.settings))
-            .then(|| RuleViolation::in_skill(skill, "description", "it never says when to use the skill"))
+        let is_silent = has("description")
+            && !has("when_to_use")
+            && skill.is_listed()
+            && !says_when(&skill.description);
+        (is_silent && !is_hermes(skill, scope.settings)).then(|| {
+            RuleViolation::in_skill(skill, "description", "it never says when to use the skill")
+        })
     }),
 };
 
-const WORDS: &[&str] = &["when", "whenever", "if", "before", "after", "during", "while", "once", "upon", "anytime"];
+const WORDS: &[&str] = &[
+    "when", "whenever", "if", "before", "after", "during", "while", "once", "upon", "anytime",
+];
 const PHRASES: &[&str] = &[
     "use for",
     "use to ",
@@ -67,6 +72,7 @@ const PHRASES: &[&str] = &[
 
 fn says_when(description: &str) -> bool {
     let text = description.to_lowercase();
-    text.split(|c: char| !c.is_alphabetic()).any(|word| WORDS.contains(&word))
+    text.split(|c: char| !c.is_alphabetic())
+        .any(|word| WORDS.contains(&word))
         || PHRASES.iter().any(|phrase| text.contains(phrase))
 }

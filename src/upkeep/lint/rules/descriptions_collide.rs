@@ -76,12 +76,23 @@ fn check(scope: &LintScope) -> Vec<RuleViolation> {
             holders.push(at);
         }
         let likeness = |(other, shared): (usize, usize)| {
-            (other, shared as f64 / (sizes[at] + sizes[other] - shared).max(1) as f64)
+            (
+                other,
+                shared as f64 / (sizes[at] + sizes[other] - shared).max(1) as f64,
+            )
         };
-        let nearest = shared.into_iter().enumerate().map(likeness).max_by(|a, b| a.1.total_cmp(&b.1));
+        let nearest = shared
+            .into_iter()
+            .enumerate()
+            .map(likeness)
+            .max_by(|a, b| a.1.total_cmp(&b.1));
         if let Some((other, likeness)) = nearest.filter(|(_, likeness)| *likeness >= ALIKE) {
-            let message =
-                format!("`{}` and `{}` share {:.0}% of their words", skills[other].id, skill.id, likeness * 100.0);
+            let message = format!(
+                "`{}` and `{}` share {:.0}% of their words",
+                skills[other].id,
+                skill.id,
+                likeness * 100.0
+            );
             violations.push(RuleViolation::in_skill(skill, "description", message));
         }
     }
@@ -91,7 +102,9 @@ fn check(scope: &LintScope) -> Vec<RuleViolation> {
 /// The distinct stems. A Korean word is cut to two syllables, which drops its particles and endings.
 fn terms(description: &str, stemmer: &Stemmer) -> Vec<String> {
     let text = description.to_lowercase();
-    let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty() && !FILLER.contains(word));
+    let words = text
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty() && !FILLER.contains(word));
     let stem = |word: &str| match word.starts_with(|c| ('가'..='힣').contains(&c)) {
         true => word.chars().take(2).collect(),
         false => stemmer.stem(word).into_owned(),

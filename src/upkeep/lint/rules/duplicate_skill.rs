@@ -14,6 +14,13 @@ pub const RULE: LintRule = LintRule {
 };
 
 fn check(scope: &LintScope) -> Vec<RuleViolation> {
-    let twins = scope.inventory.library.broken.iter().filter(|broken| broken.hidden_by.is_some());
-    twins.map(|broken| RuleViolation::from(broken.problem.clone())).collect()
+    let twins = scope
+        .inventory
+        .library
+        .broken
+        .iter()
+        .filter(|broken| broken.hidden_by.is_some());
+    twins
+        .map(|broken| RuleViolation::from(broken.problem.clone()))
+        .collect()
 }

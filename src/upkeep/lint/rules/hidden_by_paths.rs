@@ -14,7 +14,13 @@ pub const RULE: LintRule = LintRule {
     fix: "remove `paths`, unless the skill only matters once such a file is open",
     check: RuleCheck::EachSkill(|skill, _| {
         let paths = text::clip(&skill.document.list("paths").join(", "), 60);
-        let hidden = || RuleViolation::in_skill(skill, "paths", format!("listed only after a file matches {paths}"));
+        let hidden = || {
+            RuleViolation::in_skill(
+                skill,
+                "paths",
+                format!("listed only after a file matches {paths}"),
+            )
+        };
         (!skill.is_listed_where_installed() && !is_manual(skill)).then(hidden)
     }),
 };

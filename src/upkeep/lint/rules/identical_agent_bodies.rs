@@ -19,10 +19,14 @@ pub const RULE: LintRule = LintRule {
 fn check(scope: &LintScope) -> Vec<RuleViolation> {
     let mut first = HashMap::new();
     let violations = scope.agents().filter_map(|agent| {
-        let body = Some(text::nfc(&text::one_line(&agent.document.body))).filter(|body| !body.is_empty())?;
-        let original = *first.entry((body, agent.document.text("procedure"))).or_insert(&agent.file);
+        let body = Some(text::nfc(&text::one_line(&agent.document.body)))
+            .filter(|body| !body.is_empty())?;
+        let original = *first
+            .entry((body, agent.document.text("procedure")))
+            .or_insert(&agent.file);
         let message = || format!("the body is the same as in {}", text::shown(original));
-        (*original != agent.file).then(|| RuleViolation::new(&agent.file, Some(agent.document.body_line), message()))
+        (*original != agent.file)
+            .then(|| RuleViolation::new(&agent.file, Some(agent.document.body_line), message()))
     });
     violations.collect()
 }

@@ -49,5 +49,10 @@ fn check(scope: &LintScope) -> Vec<RuleViolation> {
 
 /// Installed or not. Such an agent goes by its file's name if it has no other.
 fn is_in_plugin(agent: &AgentFile) -> bool {
-    agent.plugin.is_some() || agent.root.with_file_name(".claude-plugin").join("plugin.json").exists()
+    agent.plugin.is_some()
+        || agent
+            .root
+            .with_file_name(".claude-plugin")
+            .join("plugin.json")
+            .exists()
 }

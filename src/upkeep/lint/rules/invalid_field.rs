@@ -17,10 +17,19 @@ pub const RULE: LintRule = LintRule {
 
 fn check(scope: &LintScope) -> Vec<RuleViolation> {
     let violations = scope.skills().flat_map(|skill| {
-        skill.document.fields.entries().iter().filter_map(|(key, value)| {
-            let name = key.text()?;
-            Some(RuleViolation::new(&skill.file, Some(key.line), format!("`{name}` {}", fault(name, value)?)))
-        })
+        skill
+            .document
+            .fields
+            .entries()
+            .iter()
+            .filter_map(|(key, value)| {
+                let name = key.text()?;
+                Some(RuleViolation::new(
+                    &skill.file,
+                    Some(key.line),
+                    format!("`{name}` {}", fault(name, value)?),
+                ))
+            })
     });
     violations.collect()
 }
@@ -36,8 +45,13 @@ fn fault(name: &str, value: &YamlNode) -> Option<String> {
         "description" => at_most(1024),
         "name" | "license" | "when_to_use" => must(value.text().is_some(), "text"),
         "compatibility" => must(value.text().is_some(), "text").or_else(|| at_most(500)),
-        "metadata" => must(matches!(value.value, YamlValue::Map(_)), "a map of `key: value`"),
-        "disable-model-invocation" | "user-invocable" | "background" => must(value.flag().is_some(), "true or false"),
+        "metadata" => must(
+            matches!(value.value, YamlValue::Map(_)),
+            "a map of `key: value`",
+        ),
+        "disable-model-invocation" | "user-invocable" | "background" => {
+            must(value.flag().is_some(), "true or false")
+        }
         _ => None,
     }
 }

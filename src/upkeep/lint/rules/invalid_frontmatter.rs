@@ -16,8 +16,13 @@ pub const RULE: LintRule = LintRule {
 };
 
 fn check(scope: &LintScope) -> Vec<RuleViolation> {
-    let skills = scope.skills().filter_map(|skill| bad_header(&skill.file, &skill.source, &skill.document));
-    let agents =
-        scope.inventory.agents.iter().filter_map(|agent| bad_header(&agent.file, &agent.source, &agent.document));
+    let skills = scope
+        .skills()
+        .filter_map(|skill| bad_header(&skill.file, &skill.source, &skill.document));
+    let agents = scope
+        .inventory
+        .agents
+        .iter()
+        .filter_map(|agent| bad_header(&agent.file, &agent.source, &agent.document));
     skills.chain(agents).map(RuleViolation::from).collect()
 }

@@ -17,7 +17,9 @@ pub const RULE: LintRule = LintRule {
     check: RuleCheck::EachSkill(|skill, scope| {
         // As the spec's own validator does, which makes Hangul valid.
         let name: String = skill.name()?.nfkc().collect();
-        let allowed = |c: char| c.is_alphanumeric() || c == '-' || "._".contains(c) && is_hermes(skill, scope.settings);
+        let allowed = |c: char| {
+            c.is_alphanumeric() || c == '-' || "._".contains(c) && is_hermes(skill, scope.settings)
+        };
         let fault = if name.chars().count() > 64 {
             "is over 64 characters".to_owned()
         } else if name != name.to_lowercase() {
@@ -29,6 +31,10 @@ pub const RULE: LintRule = LintRule {
         } else {
             return None;
         };
-        Some(RuleViolation::in_skill(skill, "name", format!("`{}` {fault}", text::clip(&name, 40))))
+        Some(RuleViolation::in_skill(
+            skill,
+            "name",
+            format!("`{}` {fault}", text::clip(&name, 40)),
+        ))
     }),
 };

@@ -19,10 +19,18 @@ fn check(scope: &LintScope) -> Vec<RuleViolation> {
         let (used, cap) = (doc.chars_per_turn(), scope.caps.memory_of(&doc.file));
         let imported = match used - text::chars(&doc.source) {
             0 => String::new(),
-            imported => format!(" ({imported} from {})", text::count(doc.imports.len(), "import")),
+            imported => format!(
+                " ({imported} from {})",
+                text::count(doc.imports.len(), "import")
+            ),
         };
-        (used > cap)
-            .then(|| RuleViolation::new(&doc.file, None, format!("{used} characters{imported}, over the cap of {cap}")))
+        (used > cap).then(|| {
+            RuleViolation::new(
+                &doc.file,
+                None,
+                format!("{used} characters{imported}, over the cap of {cap}"),
+            )
+        })
     });
     violations.collect()
 }

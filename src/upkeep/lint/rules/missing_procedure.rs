@@ -18,7 +18,9 @@ pub const RULE: LintRule = LintRule {
             Some(path) => match text::read(&path, SizeLimit::MARKDOWN) {
                 _ if !path.exists() => format!("{} does not exist", text::shown(&path)),
                 Err(problem) => format!("{}: {}", text::shown(&path), problem.message),
-                Ok(source) if source.trim().is_empty() => format!("{} is empty", text::shown(&path)),
+                Ok(source) if source.trim().is_empty() => {
+                    format!("{} is empty", text::shown(&path))
+                }
                 Ok(_) => return None,
             },
         };

@@ -19,7 +19,10 @@ pub const RULE: LintRule = LintRule {
         let message = match skill.name() {
             None => "there is no `name`, so Gemini CLI and opencode drop the skill".to_owned(),
             Some(name) if name.nfkc().eq(folder.nfkc()) => return None,
-            Some(name) => format!("the name is `{}` and the folder `{folder}`", text::clip(name, 64)),
+            Some(name) => format!(
+                "the name is `{}` and the folder `{folder}`",
+                text::clip(name, 64)
+            ),
         };
         Some(RuleViolation::in_skill(skill, "name", message))
     }),

@@ -20,15 +20,24 @@ fn check(scope: &LintScope) -> Vec<RuleViolation> {
     let mut violations = Vec::new();
     for skill in scope.skills() {
         for name in related_skills(skill) {
-            let names_back = |back: &String| *back == skill.id || Some(back.as_str()) == skill.name();
+            let names_back =
+                |back: &String| *back == skill.id || Some(back.as_str()) == skill.name();
             let message = match library.get(&name) {
-                Some(other) if other.plugin.is_some() || related_skills(other).iter().any(names_back) => continue,
+                Some(other)
+                    if other.plugin.is_some() || related_skills(other).iter().any(names_back) =>
+                {
+                    continue;
+                }
                 Some(other) => format!("`{}` does not name `{}` back", other.id, skill.id),
                 // It was checked alone, without its library.
                 None if skill.dir == skill.root => continue,
                 None => format!("no skill is named `{name}`"),
             };
-            violations.push(RuleViolation::new(&skill.file, related_field(skill).map(|list| list.line), message));
+            violations.push(RuleViolation::new(
+                &skill.file,
+                related_field(skill).map(|list| list.line),
+                message,
+            ));
         }
     }
     violations

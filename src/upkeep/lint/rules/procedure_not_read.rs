@@ -17,14 +17,20 @@ pub const RULE: LintRule = LintRule {
         let written = agent.document.text("procedure")?;
         let body = text::nfc(&agent.document.body);
         let lower = body.to_lowercase();
-        let orders = lower.split(|c: char| !c.is_ascii_alphabetic()).any(|word| READING.contains(&word))
+        let orders = lower
+            .split(|c: char| !c.is_ascii_alphabetic())
+            .any(|word| READING.contains(&word))
             || KOREAN.iter().any(|verb| body.contains(verb));
         let message = match body.contains(written.rsplit(['/', '\\']).next()?) {
             true if orders => return None,
             true => format!("the body names {written}, and never says to read it"),
             false => format!("the body never names {written}"),
         };
-        Some(RuleViolation::new(&agent.file, Some(agent.document.body_line), message))
+        Some(RuleViolation::new(
+            &agent.file,
+            Some(agent.document.body_line),
+            message,
+        ))
     }),
 };
 

@@ -20,19 +20,31 @@ pub const RULE: LintRule = LintRule {
 
 /// Installed tools, and formats that hold no readable text.
 const SKIPPED: &[&str] = &["node_modules", ".venv", "venv", SKILL_FILE];
-const BINARY: &[&str] = &["png", "jpg", "jpeg", "gif", "webp", "pdf", "zip", "gz", "ttf", "otf", "woff2", "mp4"];
+const BINARY: &[&str] = &[
+    "png", "jpg", "jpeg", "gif", "webp", "pdf", "zip", "gz", "ttf", "otf", "woff2", "mp4",
+];
 
 fn check(scope: &LintScope) -> Vec<RuleViolation> {
     let mut violations = scope.each_skill(|skill| in_skill(scope, skill));
-    let agents = scope.inventory.agents.iter().map(|agent| (agent.file.as_path(), agent.source.as_str()));
-    violations.extend(agents.chain(scope.inventory.memory_texts()).flat_map(|(file, source)| in_text(file, source)));
+    let agents = scope
+        .inventory
+        .agents
+        .iter()
+        .map(|agent| (agent.file.as_path(), agent.source.as_str()));
+    violations.extend(
+        agents
+            .chain(scope.inventory.memory_texts())
+            .flat_map(|(file, source)| in_text(file, source)),
+    );
     violations
 }
 
 fn in_skill(scope: &LintScope, skill: &Skill) -> Vec<RuleViolation> {
     let skip = |place: &Path| {
         SKIPPED.iter().any(|name| place.ends_with(name))
-            || place.extension().is_some_and(|ending| BINARY.iter().any(|binary| ending == *binary))
+            || place
+                .extension()
+                .is_some_and(|ending| BINARY.iter().any(|binary| ending == *binary))
     };
     let mut violations = in_text(&skill.file, &skill.source);
     let listing = FolderListing::of(&skill.dir, &skill.root, &skip).unwrap_or_else(|problem| {
@@ -40,8 +52,14 @@ fn in_skill(scope: &LintScope, skill: &Skill) -> Vec<RuleViolation> {
         violations.push(RuleViolation::from(text::Diagnostic { message, ..problem }).mild_if(true));
         FolderListing::default()
     });
-    let cases = Some(scope.cases.file_for(skill.case_owner())).filter(|file| !file.starts_with(&skill.dir));
-    for file in listing.files.iter().map(|(place, _)| skill.dir.join(place)).chain(cases) {
+    let cases =
+        Some(scope.cases.file_for(skill.case_owner())).filter(|file| !file.starts_with(&skill.dir));
+    for file in listing
+        .files
+        .iter()
+        .map(|(place, _)| skill.dir.join(place))
+        .chain(cases)
+    {
         if let Ok(source) = text::read(&file, SizeLimit::CASES) {
             violations.extend(in_text(&file, &source));
         }
@@ -52,7 +70,15 @@ fn in_skill(scope: &LintScope, skill: &Skill) -> Vec<RuleViolation> {
 fn in_text(file: &Path, source: &str) -> Vec<RuleViolation> {
     let hit = |found: secrets::FoundSecret| {
         let line = 1 + memchr::memchr_iter(b'\n', &source.as_bytes()[..found.range.start]).count();
-        RuleViolation::new(file, Some(line), format!("this is shaped like {}", found.kind))
+        RuleViolation::new(
+            file,
+            Some(line),
+            format!("this is shaped like {}", found.kind),
+        )
     };
-    secrets::find(source).into_iter().take(20).map(hit).collect()
+    secrets::find(source)
+        .into_iter()
+        .take(20)
+        .map(hit)
+        .collect()
 }

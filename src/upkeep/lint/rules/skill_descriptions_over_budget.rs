@@ -22,12 +22,33 @@ fn check(scope: &LintScope) -> Vec<RuleViolation> {
     if used <= cap {
         return Vec::new();
     }
-    let own: usize = scope.skills().filter(|skill| skill.plugin.is_none()).map(Skill::chars_per_turn).sum();
+    let own: usize = scope
+        .skills()
+        .filter(|skill| skill.plugin.is_none())
+        .map(Skill::chars_per_turn)
+        .sum();
     let mut longest: Vec<_> = scope.skills().collect();
     longest.sort_by_key(|skill| (skill.plugin.is_some(), Reverse(skill.chars_per_turn())));
-    let named: Vec<_> =
-        longest.iter().take(3).map(|skill| format!("{} ({})", skill.id, skill.chars_per_turn())).collect();
-    let plugins = if own < used { format!(", {} of them in plugins", used - own) } else { String::new() };
-    let message = format!("{used} characters in all{plugins}, over the cap of {cap}; start with {}", named.join(", "));
-    vec![RuleViolation::new(&longest[0].file, longest[0].document.line_of("description"), message).mild_if(own <= cap)]
+    let named: Vec<_> = longest
+        .iter()
+        .take(3)
+        .map(|skill| format!("{} ({})", skill.id, skill.chars_per_turn()))
+        .collect();
+    let plugins = if own < used {
+        format!(", {} of them in plugins", used - own)
+    } else {
+        String::new()
+    };
+    let message = format!(
+        "{used} characters in all{plugins}, over the cap of {cap}; start with {}",
+        named.join(", ")
+    );
+    vec![
+        RuleViolation::new(
+            &longest[0].file,
+            longest[0].document.line_of("description"),
+            message,
+        )
+        .mild_if(own <= cap),
+    ]
 }

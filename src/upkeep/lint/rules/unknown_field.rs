@@ -37,22 +37,34 @@ const AGENT: &[&str] = &[
 ];
 
 fn check(scope: &LintScope) -> Vec<RuleViolation> {
-    let skills = scope.skills().flat_map(|skill| unknown(&skill.file, &skill.document, SKILL));
+    let skills = scope
+        .skills()
+        .flat_map(|skill| unknown(&skill.file, &skill.document, SKILL));
     // Lines of an unquoted, broken description can look like keys.
-    let agents = scope.agents().filter(|agent| agent.document.sloppy.is_none());
-    skills.chain(agents.flat_map(|agent| unknown(&agent.file, &agent.document, AGENT))).collect()
+    let agents = scope
+        .agents()
+        .filter(|agent| agent.document.sloppy.is_none());
+    skills
+        .chain(agents.flat_map(|agent| unknown(&agent.file, &agent.document, AGENT)))
+        .collect()
 }
 
 fn unknown(file: &Path, document: &Document, known: &[&'static str]) -> Vec<RuleViolation> {
     let known = || known.iter().flat_map(|names| names.split(' '));
     let violations = document.fields.entries().iter().filter_map(|(key, _)| {
-        let name = key.text().filter(|name| !known().any(|known| known == *name))?;
+        let name = key
+            .text()
+            .filter(|name| !known().any(|known| known == *name))?;
         let hint = match name {
             "tools" => " (did you mean `allowed-tools`?)".to_owned(),
             "allowed-tools" => " (did you mean `tools`?)".to_owned(),
             _ => text::did_you_mean(name, known()),
         };
-        Some(RuleViolation::new(file, Some(key.line), format!("unknown field `{}`{hint}", text::clip(name, 40))))
+        Some(RuleViolation::new(
+            file,
+            Some(key.line),
+            format!("unknown field `{}`{hint}", text::clip(name, 40)),
+        ))
     });
     violations.collect()
 }

@@ -18,42 +18,70 @@ pub const RULE: LintRule = LintRule {
 };
 
 fn check(scope: &LintScope) -> Vec<RuleViolation> {
-    scope.skills().flat_map(|skill| [storage(skill), bare_colon(skill), comment(skill)]).flatten().collect()
+    scope
+        .skills()
+        .flat_map(|skill| [storage(skill), bare_colon(skill), comment(skill)])
+        .flatten()
+        .collect()
 }
 
 fn storage(skill: &Skill) -> Option<RuleViolation> {
     let hit = |message, fix| Some(RuleViolation::new(&skill.file, None, message).fix(fix));
     let metadata = skill.file.symlink_metadata().ok()?;
     if metadata.is_symlink() {
-        return hit("SKILL.md is a link, which Codex does not follow", "link the skill's folder instead");
+        return hit(
+            "SKILL.md is a link, which Codex does not follow",
+            "link the skill's folder instead",
+        );
     }
     if metadata.len() == skill.source.len() as u64 {
         return None;
     }
     let bytes = text::read_bytes(&skill.file, SizeLimit::MARKDOWN).ok()?;
     if bytes.starts_with("\u{feff}".as_bytes()) {
-        hit("it starts with a byte order mark, so Codex drops it", "save it as UTF-8 without a BOM")
+        hit(
+            "it starts with a byte order mark, so Codex drops it",
+            "save it as UTF-8 without a BOM",
+        )
     } else if bytes.contains(&0) || std::str::from_utf8(&bytes).is_err() {
-        hit("it is not UTF-8, which the agents expect", "save it as UTF-8 without a BOM")
+        hit(
+            "it is not UTF-8, which the agents expect",
+            "save it as UTF-8 without a BOM",
+        )
     } else {
         None
     }
 }
 
 fn bare_colon(skill: &Skill) -> Option<RuleViolation> {
-    let problem = skill.document.sloppy.as_ref().filter(|_| only_has_bare_colons(&skill.source, &skill.document))?;
+    let problem = skill
+        .document
+        .sloppy
+        .as_ref()
+        .filter(|_| only_has_bare_colons(&skill.source, &skill.document))?;
     let message = "this unquoted value is not valid YAML: the agents mend it, and a strict reader refuses the skill";
     Some(RuleViolation::new(&skill.file, problem.line, message).fix("put the value in quotes"))
 }
 
 fn comment(skill: &Skill) -> Option<RuleViolation> {
     let description = skill.document.fields.get("description")?;
-    let YamlValue::Scalar { text, plain: true } = &description.value else { return None };
-    let lines = skill.source.lines().enumerate().skip(description.line.checked_sub(1)?);
-    let mut own = lines.take_while(|(at, line)| at + 1 == description.line || line.starts_with(' '));
+    let YamlValue::Scalar { text, plain: true } = &description.value else {
+        return None;
+    };
+    let lines = skill
+        .source
+        .lines()
+        .enumerate()
+        .skip(description.line.checked_sub(1)?);
+    let mut own =
+        lines.take_while(|(at, line)| at + 1 == description.line || line.starts_with(' '));
     let (at, _) = own.find(|(_, line)| line.contains(" #") && !text.contains(" #"))?;
     Some(
-        RuleViolation::new(&skill.file, Some(at + 1), "every agent cuts the description at ` #`")
-            .fix("put the value in quotes"),
+        RuleViolation::new(
+            &skill.file,
+            Some(at + 1),
+            "every agent cuts the description at ` #`",
+        )
+        .fix("put the value in quotes"),
     )
 }

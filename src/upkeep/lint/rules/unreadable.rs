@@ -14,7 +14,16 @@ pub const RULE: LintRule = LintRule {
 };
 
 fn check(scope: &LintScope) -> Vec<RuleViolation> {
-    let skills =
-        scope.inventory.library.broken.iter().filter(|broken| broken.hidden_by.is_none()).map(|broken| &broken.problem);
-    skills.chain(&scope.inventory.unreadable).cloned().map(RuleViolation::from).collect()
+    let skills = scope
+        .inventory
+        .library
+        .broken
+        .iter()
+        .filter(|broken| broken.hidden_by.is_none())
+        .map(|broken| &broken.problem);
+    skills
+        .chain(&scope.inventory.unreadable)
+        .cloned()
+        .map(RuleViolation::from)
+        .collect()
 }

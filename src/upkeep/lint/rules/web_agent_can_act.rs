@@ -15,6 +15,10 @@ pub const RULE: LintRule = LintRule {
         // One that lists no tools has a rule of its own.
         let reads = first_held(agent, BROWSING).filter(|_| !inherits_tools(agent))?;
         let acts = first_held(agent, RUNNING).or(first_held(agent, WRITING))?;
-        Some(RuleViolation::in_agent(agent, "tools", format!("`{}` has both {reads} and {acts}", agent.name)))
+        Some(RuleViolation::in_agent(
+            agent,
+            "tools",
+            format!("`{}` has both {reads} and {acts}", agent.name),
+        ))
     }),
 };

@@ -22,7 +22,19 @@ const FILLER: &str = "please you we agent agents claude should must shall can ev
     branch to or nor and is are be at all strictly rule remember \
     절대 절대로 직접 바로 수동으로 손으로 다시 다시는 제발 앞으로 이 우리 저장소 프로젝트 레포 명령 명령어 파일 폴더 디렉터리 디렉토리 \
     브랜치 아래 안 밑 및 또는 하 해 할 것 을 를 은 는 가 도 로 에 에는 에서 에서는 의 와 과 나 이나 으로";
-const PARTICLES: [&str; 11] = ["에서는", "에서", "에는", "은", "는", "을", "를", "도", "에", "의", "로"];
+const PARTICLES: [&str; 11] = [
+    "에서는",
+    "에서",
+    "에는",
+    "은",
+    "는",
+    "을",
+    "를",
+    "도",
+    "에",
+    "의",
+    "로",
+];
 /// A clause that opens with one of these says where or when a ban holds.
 const NARROWING: &str = "on in from for during before after without";
 /// Without `run` or backticks, only these are taken for a program's subcommand: "python globals" is none.
@@ -51,7 +63,8 @@ static CONDITION: LazyLock<Regex> = LazyLock::new(|| {
 });
 static CLAUSE_END: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"[.!;:,](?:\s+|$)|\s+(?:[-—–]+|because|since)\s+|—|\s\(|\n"));
-static TOKEN: LazyLock<Regex> = LazyLock::new(|| pattern(r#"`[^`]+`|"[^"]+"|'[^']+'|[[:graph:]]+|[^\s[:ascii:]]+"#));
+static TOKEN: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"`[^`]+`|"[^"]+"|'[^']+'|[[:graph:]]+|[^\s[:ascii:]]+"#));
 static FORCE_PUSH: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)\bforce[- ]push(?:es|ing)?|(?:강제|포스) ?(?:푸시|푸쉬|push)"));
 
@@ -65,7 +78,11 @@ enum Verb {
 
 fn verb(word: &str) -> Option<Verb> {
     let verbs = [
-        (Verb::Run, "run running execute executing invoke", "실행 돌리"),
+        (
+            Verb::Run,
+            "run running execute executing invoke",
+            "실행 돌리",
+        ),
         (Verb::Use, "use using used call do", "사용 쓰"),
         (
             Verb::Write,
@@ -74,17 +91,26 @@ fn verb(word: &str) -> Option<Verb> {
         ),
         (Verb::Push, "push pushing pushes", "푸시 푸쉬"),
     ];
-    let is_it = |english, korean: &str| among(word, english) || korean.split(' ').any(|stem| word.starts_with(stem));
-    verbs.into_iter().find(|(_, english, korean)| is_it(english, korean)).map(|(verb, ..)| verb)
+    let is_it = |english, korean: &str| {
+        among(word, english) || korean.split(' ').any(|stem| word.starts_with(stem))
+    };
+    verbs
+        .into_iter()
+        .find(|(_, english, korean)| is_it(english, korean))
+        .map(|(verb, ..)| verb)
 }
 
 fn among(word: &str, list: &str) -> bool {
-    list.split_whitespace().any(|listed| listed.eq_ignore_ascii_case(word))
+    list.split_whitespace()
+        .any(|listed| listed.eq_ignore_ascii_case(word))
 }
 
 fn is_filler(word: &str) -> bool {
     among(word, FILLER)
-        || PARTICLES.iter().any(|particle| word.strip_suffix(particle).is_some_and(|stem| among(stem, FILLER)))
+        || PARTICLES.iter().any(|particle| {
+            word.strip_suffix(particle)
+                .is_some_and(|stem| among(stem, FILLER))
+        })
 }
 
 #[derive(Default)]
@@ -99,14 +125,25 @@ pub struct Ban {
 impl Ban {
     /// `None` unless `lesson` forbids a command, a write or a push.
     pub fn read(lesson: &str) -> Option<Self> {
-        let mut ban = Self { is_absolute: true, ..Self::default() };
+        let mut ban = Self {
+            is_absolute: true,
+            ..Self::default()
+        };
         let mut banning = false;
         // What follows `…지 말고` is the alternative.
-        for clause in clauses(&lesson.replace("지 말고", "지 마;").replace("지말고", "지 마;")) {
+        for clause in clauses(
+            &lesson
+                .replace("지 말고", "지 마;")
+                .replace("지말고", "지 마;"),
+        ) {
             if let Some(mark) = FORBIDS.find(clause) {
                 let before = ban.targets().count();
                 ban.take(
-                    &format!("{} {}", &clause[..mark.start()], FORBIDS.replace_all(&clause[mark.end()..], " ")),
+                    &format!(
+                        "{} {}",
+                        &clause[..mark.start()],
+                        FORBIDS.replace_all(&clause[mark.end()..], " ")
+                    ),
                     None,
                 );
                 ban.is_absolute &= ban.targets().count() > before;
@@ -114,14 +151,28 @@ impl Ban {
                 continue;
             }
             // A list goes on after its commas; other clauses give a reason or an alternative.
-            let (mut item, words) = (Self { is_absolute: true, ..Self::default() }, tokens(clause));
-            item.take(clause, Some(if ban.paths.is_empty() { Verb::Use } else { Verb::Write }));
+            let (mut item, words) = (
+                Self {
+                    is_absolute: true,
+                    ..Self::default()
+                },
+                tokens(clause),
+            );
+            item.take(
+                clause,
+                Some(if ban.paths.is_empty() {
+                    Verb::Use
+                } else {
+                    Verb::Write
+                }),
+            );
             banning &= item.is_absolute && !words.iter().any(|word| verb(word).is_some());
             if banning {
                 ban.commands.extend(item.commands);
                 ban.paths.extend(item.paths);
             }
-            let narrows = words.first().is_some_and(|word| among(word, NARROWING)) && !item.is_absolute;
+            let narrows =
+                words.first().is_some_and(|word| among(word, NARROWING)) && !item.is_absolute;
             ban.is_absolute &= !narrows && !CONDITION.is_match(clause);
         }
         let found = ban.targets().next().is_some();
@@ -131,34 +182,59 @@ impl Ban {
     /// For a person who has said that `lesson` is a ban, and may have given just its target.
     pub fn assume(lesson: &str) -> Option<Self> {
         let bare = lesson.trim().trim_matches('`');
-        let verb = if is_path(bare) && !bare.starts_with("./") { "edit" } else { "run" };
+        let verb = if is_path(bare) && !bare.starts_with("./") {
+            "edit"
+        } else {
+            "run"
+        };
         let is_bare = is_path(bare)
-            || !(FORBIDS.is_match(lesson) || bare.starts_with(|c: char| !c.is_ascii_lowercase() && c != '.'));
-        Self::read(lesson).or_else(|| Self::read(&format!("never {verb} `{bare}`")).filter(|_| is_bare))
+            || !(FORBIDS.is_match(lesson)
+                || bare.starts_with(|c: char| !c.is_ascii_lowercase() && c != '.'));
+        Self::read(lesson)
+            .or_else(|| Self::read(&format!("never {verb} `{bare}`")).filter(|_| is_bare))
     }
 
     pub fn targets(&self) -> impl Iterator<Item = &String> {
-        self.commands.iter().chain(&self.paths).chain(&self.branches)
+        self.commands
+            .iter()
+            .chain(&self.paths)
+            .chain(&self.branches)
     }
 
     fn take(&mut self, clause: &str, mut acting: Option<Verb>) {
         let clause = FORCE_PUSH.replace(clause, " `git push --force` `git push -f` ");
         let words = tokens(&clause);
         // The verb comes first in English and last in Korean, so a `run` inside a command is not taken for it.
-        let korean = words.iter().rev().filter(|word| !word.is_ascii()).find_map(|word| verb(word));
-        acting = korean.or_else(|| words.iter().find_map(|word| verb(word))).or(acting);
+        let korean = words
+            .iter()
+            .rev()
+            .filter(|word| !word.is_ascii())
+            .find_map(|word| verb(word));
+        acting = korean
+            .or_else(|| words.iter().find_map(|word| verb(word)))
+            .or(acting);
         let mut rest = &words[..];
         while let [word, after @ ..] = rest {
-            let (quoted, bare) = (word.starts_with(['`', '"', '\'']), word.trim_matches(['`', '"', '\'']));
+            let (quoted, bare) = (
+                word.starts_with(['`', '"', '\'']),
+                word.trim_matches(['`', '"', '\'']),
+            );
             let is_branch = quoted
                 || among(bare, BRANCHES)
-                || after.first().is_some_and(|next| *next == "branch" || next.starts_with("브랜치"));
+                || after
+                    .first()
+                    .is_some_and(|next| *next == "branch" || next.starts_with("브랜치"));
             // "… in psql" says where the ban holds, and bans no program.
-            let is_place =
-                words[..words.len() - rest.len()].last().is_some_and(|before| among(before, "in inside under at"))
-                    || rest.get(1).is_some_and(|next| next.starts_with("에서"));
+            let is_place = words[..words.len() - rest.len()]
+                .last()
+                .is_some_and(|before| among(before, "in inside under at"))
+                || rest.get(1).is_some_and(|next| next.starts_with("에서"));
             if let Some(length) = command_length(rest, acting).filter(|_| !is_place) {
-                self.commands.push(if quoted { bare.to_owned() } else { rest[..length].join(" ") });
+                self.commands.push(if quoted {
+                    bare.to_owned()
+                } else {
+                    rest[..length].join(" ")
+                });
                 rest = &rest[length..];
                 continue;
             }
@@ -187,19 +263,34 @@ fn command_length(words: &[&str], verb: Option<Verb>) -> Option<usize> {
         || (among(program, AMBIGUOUS) && (quoted || told_to_run))
         || (told_to_run && (quoted || program.starts_with("./") || program.ends_with(".sh")))
         || (quoted && first.contains(" -"));
-    if !is_program || program.starts_with(char::is_uppercase) || (verb == Some(Verb::Write) && !first.contains(' ')) {
+    if !is_program
+        || program.starts_with(char::is_uppercase)
+        || (verb == Some(Verb::Write) && !first.contains(' '))
+    {
         return None;
     }
     if quoted {
         return CommandPattern::new(first).ok().map(|_| 1);
     }
     let is_argument = |word: &&&str| {
-        word.is_ascii() && !word.starts_with(['`', '"', '\'']) && !among(word, PROSE) && !among(word, FILLER)
+        word.is_ascii()
+            && !word.starts_with(['`', '"', '\''])
+            && !among(word, PROSE)
+            && !among(word, FILLER)
     };
-    let goes_on = told_to_run || words.get(1).is_some_and(|next| next.starts_with('-') || among(next, SUBCOMMANDS));
+    let goes_on = told_to_run
+        || words
+            .get(1)
+            .is_some_and(|next| next.starts_with('-') || among(next, SUBCOMMANDS));
     let is_adverb = |word: &str| word.ends_with("ly") && !word.starts_with('-') && word != "apply";
-    let length = 1 + words[1..].iter().take_while(is_argument).take_while(|word| goes_on && !is_adverb(word)).count();
-    CommandPattern::new(&words[..length].join(" ")).ok().map(|_| length)
+    let length = 1 + words[1..]
+        .iter()
+        .take_while(is_argument)
+        .take_while(|word| goes_on && !is_adverb(word))
+        .count();
+    CommandPattern::new(&words[..length].join(" "))
+        .ok()
+        .map(|_| length)
 }
 
 fn is_path(word: &str) -> bool {
@@ -208,7 +299,10 @@ fn is_path(word: &str) -> bool {
 }
 
 fn tokens(clause: &str) -> Vec<&str> {
-    TOKEN.find_iter(clause).map(|token| token.as_str()).collect()
+    TOKEN
+        .find_iter(clause)
+        .map(|token| token.as_str())
+        .collect()
 }
 
 /// Punctuation inside backticks ends no clause, nor does the `.` of `git add .`.

@@ -46,7 +46,12 @@ pub fn prompt(lesson: &Lesson, kind: Option<LessonKind>) -> Prompt {
     if let Some(kind) = kind {
         user["kind"] = json!(kind);
     }
-    Prompt { system: TASK.to_owned(), user: user.to_string(), reply_tokens: 500, opening: "{\"kind\": \"" }
+    Prompt {
+        system: TASK.to_owned(),
+        user: user.to_string(),
+        reply_tokens: 500,
+        opening: "{\"kind\": \"",
+    }
 }
 
 pub fn read_reply(
@@ -64,14 +69,22 @@ pub fn read_reply(
             Err("the lesson bans no command or path: choose another kind".into())
         }
         LessonKind::Memory
-            if !matches!(lesson.route().0, LessonKind::Memory | LessonKind::Guard) && lesson.text.contains('\n') =>
+            if !matches!(lesson.route().0, LessonKind::Memory | LessonKind::Guard)
+                && lesson.text.contains('\n') =>
         {
             Err("the lesson is more than one line: choose skill or reference".into())
         }
         LessonKind::Memory | LessonKind::Guard => Ok((kind, None)),
         LessonKind::Skill | LessonKind::Reference => {
-            let (cases, draft) = (ask::json::<DraftedSkill>(reply)?, mine::read_draft(reply, mine::CASES)?);
-            let has_blank = cases.requests.iter().chain([&cases.near_miss]).any(|request| request.trim().is_empty());
+            let (cases, draft) = (
+                ask::json::<DraftedSkill>(reply)?,
+                mine::read_draft(reply, mine::CASES)?,
+            );
+            let has_blank = cases
+                .requests
+                .iter()
+                .chain([&cases.near_miss])
+                .any(|request| request.trim().is_empty());
             if cases.requests.len() < 2 || has_blank || cases.requests.contains(&cases.near_miss) {
                 return Err("give two `requests`, and a `near_miss` that differs from them".into());
             }
@@ -83,7 +96,12 @@ pub fn read_reply(
 impl DraftedSkill {
     pub(super) fn skeleton(self) -> Skeleton {
         let name = mine::name_for(&self.name.replace(['-', '_', '/', '.'], " "));
-        Skeleton { name, requests: self.requests, near_miss: Some(self.near_miss), ..Skeleton::default() }
-            .with_draft(self.draft)
+        Skeleton {
+            name,
+            requests: self.requests,
+            near_miss: Some(self.near_miss),
+            ..Skeleton::default()
+        }
+        .with_draft(self.draft)
     }
 }

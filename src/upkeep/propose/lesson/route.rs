@@ -28,10 +28,11 @@ static HOW_TO: LazyLock<Regex> = LazyLock::new(|| {
 /// Marks what is meant to hold from now on, as opposed to a task or a complaint.
 static STANDING: LazyLock<Regex> = LazyLock::new(|| {
     let openings = r"remember|note that|keep in mind|from now on|always|never|do not|don['’]?t|stop (?:using|running)";
-    let english =
-        r"\b(?:we|(?:this|our) (?:project|repo|team)) (?:always|never|uses?|prefers?)\b|^use \S+,? (?:not|instead of) ";
+    let english = r"\b(?:we|(?:this|our) (?:project|repo|team)) (?:always|never|uses?|prefers?)\b|^use \S+,? (?:not|instead of) ";
     let korean = r"항상|앞으로는?|기억해|명심해|금지|지 ?마(?:라|세요|요|십시오)?(?:[ .!,]|$)|지 말 것|우리.*(?:쓴다|사용한다|씁니다|사용합니다)";
-    pattern(&format!(r"(?i)(?:^|[.,:!] )(?:please )?(?:{openings})\b|{english}|{korean}"))
+    pattern(&format!(
+        r"(?i)(?:^|[.,:!] )(?:please )?(?:{openings})\b|{english}|{korean}"
+    ))
 });
 
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize, clap::ValueEnum)]
@@ -53,14 +54,24 @@ pub enum LessonKind {
 
 /// Where `lesson` belongs, and why.
 pub fn route(lesson: &str) -> (LessonKind, &'static str) {
-    let lines: Vec<_> = lesson.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+    let lines: Vec<_> = lesson
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty())
+        .collect();
     let length = text::chars(lesson);
     if length > BULKY_CHARS || lines.len() > BULKY_LINES {
-        let steps = lines.iter().filter(|line| NUMBERED.find(line).is_some_and(|mark| mark.start() == 0)).count();
+        let steps = lines
+            .iter()
+            .filter(|line| NUMBERED.find(line).is_some_and(|mark| mark.start() == 0))
+            .count();
         return if steps >= 2 && lines.len() <= 4 * BULKY_LINES {
             (LessonKind::Skill, "it has steps")
         } else {
-            (LessonKind::Reference, "it is bulky, so it should load only when it is needed")
+            (
+                LessonKind::Reference,
+                "it is bulky, so it should load only when it is needed",
+            )
         };
     }
     if has_steps(lesson, &lines) {
@@ -70,9 +81,17 @@ pub fn route(lesson: &str) -> (LessonKind, &'static str) {
         return (LessonKind::Reference, "it is a table to look things up in");
     }
     match Ban::read(lesson) {
-        Some(ban) if ban.is_absolute => (LessonKind::Guard, "it bans something that a program can recognise"),
-        _ if length > FACT_CHARS || lines.len() > 3 => (LessonKind::Skill, "it is too long to load on every turn"),
-        Some(_) => (LessonKind::Memory, "this ban has a condition, which takes judgement"),
+        Some(ban) if ban.is_absolute => (
+            LessonKind::Guard,
+            "it bans something that a program can recognise",
+        ),
+        _ if length > FACT_CHARS || lines.len() > 3 => {
+            (LessonKind::Skill, "it is too long to load on every turn")
+        }
+        Some(_) => (
+            LessonKind::Memory,
+            "this ban has a condition, which takes judgement",
+        ),
         None => (LessonKind::Memory, "it fits on one line"),
     }
 }
@@ -80,9 +99,15 @@ pub fn route(lesson: &str) -> (LessonKind, &'static str) {
 /// Whether a typed request states a fact or a ban.
 pub fn is_standing(request: &str) -> bool {
     let lower = request.trim().to_lowercase().replace('’', "'");
-    let is_idiom = ["never mind", "don't know", "don't understand", "don't worry", "걱정"]
-        .iter()
-        .any(|idiom| lower.contains(idiom));
+    let is_idiom = [
+        "never mind",
+        "don't know",
+        "don't understand",
+        "don't worry",
+        "걱정",
+    ]
+    .iter()
+    .any(|idiom| lower.contains(idiom));
     STANDING.is_match(&lower)
         && !is_idiom
         && !lower.ends_with('?')
@@ -91,10 +116,16 @@ pub fn is_standing(request: &str) -> bool {
 
 fn has_steps(lesson: &str, lines: &[&str]) -> bool {
     let (announced, links) = (HOW_TO.is_match(lesson), SEQUENCE.find_iter(lesson).count());
-    let bullets = lines.iter().filter(|line| line.starts_with("- ") || line.starts_with("* ")).count();
+    let bullets = lines
+        .iter()
+        .filter(|line| line.starts_with("- ") || line.starts_with("* "))
+        .count();
     let lesson = &lesson.replace(", and ", ", ");
-    let clauses =
-        [", ", "; ", ": ", " and ", "고 "].iter().map(|joint| lesson.matches(joint).count()).sum::<usize>() + 1;
+    let clauses = [", ", "; ", ": ", " and ", "고 "]
+        .iter()
+        .map(|joint| lesson.matches(joint).count())
+        .sum::<usize>()
+        + 1;
     let is_conditional = lesson.to_lowercase().starts_with("if ");
     NUMBERED.find_iter(lesson).count() >= 2
         || bullets >= 3

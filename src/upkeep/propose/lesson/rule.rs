@@ -30,24 +30,49 @@ pub fn propose(lesson: &str, settings: &Settings, name: Option<&str>) -> Result<
         deny_commands: &ban.commands,
         deny_writes: &ban.paths,
         deny_pushes: &ban.branches,
-        instead: format!("keep to this project's rule, or ask the user. The rule: {}", text::one_line(lesson)),
+        instead: format!(
+            "keep to this project's rule, or ask the user. The rule: {}",
+            text::one_line(lesson)
+        ),
     })?;
-    let targets = ban.targets().map(String::as_str).collect::<Vec<_>>().join(", ");
+    let targets = ban
+        .targets()
+        .map(String::as_str)
+        .collect::<Vec<_>>()
+        .join(", ");
     let verb = match (ban.commands.is_empty(), ban.paths.is_empty()) {
         (false, _) => "",
         (true, false) => "edit ",
         (true, true) => "push to ",
     };
-    let spelt =
-        any_ascii::any_ascii(&format!("no {verb}{}", ban.targets().next().map_or("", String::as_str))).to_lowercase();
-    let words = spelt.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-    let wanted = name.map_or_else(|| words.take(5).collect::<Vec<_>>().join("-"), str::to_owned);
+    let spelt = any_ascii::any_ascii(&format!(
+        "no {verb}{}",
+        ban.targets().next().map_or("", String::as_str)
+    ))
+    .to_lowercase();
+    let words = spelt
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty());
+    let wanted = name.map_or_else(
+        || words.take(5).collect::<Vec<_>>().join("-"),
+        str::to_owned,
+    );
 
     let mut proposal = Proposal::new(format!("Guard rule: no {verb}{}", text::clip(&targets, 45)));
-    if let Some(file) = free_file(&settings.workspace, &wanted, |name| format!("{RULES_DIR}/{name}.yaml"), &source) {
+    if let Some(file) = free_file(
+        &settings.workspace,
+        &wanted,
+        |name| format!("{RULES_DIR}/{name}.yaml"),
+        &source,
+    ) {
         proposal.create(&settings.workspace, file, &source)?;
     }
-    let wider =
-        if ban.is_absolute { "" } else { " The rule knows no conditions, so it may ban more than the lesson does." };
-    Ok(proposal.with_note(format!("It holds wherever `skillsift hook install` has been approved.{wider}")))
+    let wider = if ban.is_absolute {
+        ""
+    } else {
+        " The rule knows no conditions, so it may ban more than the lesson does."
+    };
+    Ok(proposal.with_note(format!(
+        "It holds wherever `skillsift hook install` has been approved.{wider}"
+    )))
 }

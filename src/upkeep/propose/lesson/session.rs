@@ -20,65 +20,105 @@ const STEP_CHARS: usize = 300;
 /// Where a command takes a credential, which may have any shape.
 static CREDENTIAL: LazyLock<Regex> = LazyLock::new(|| {
     let named = r"(?i:pass|pwd|secret|token|key|auth|credentials?)(?i:word|wd|phrase)?";
-    let by_name = format!(r"--[a-z-]*{named}[ =]|\b[A-Z0-9_]*{named}=|(?i:authorization: (?:basic |token )?|cookie: )");
-    let by_letter =
-        r"\b(?:mysql\w*|sshpass|login)\b[^|;&]*? -p ?|\bredis-cli\b[^|;&]*? -a |\bcurl\b[^|;&]*? (?:-u|--user) ";
-    pattern(&format!(r#"({by_name}|{by_letter})(?:"[^"]*"|'[^']*'|[^\s"'$-][^\s"']*)"#))
+    let by_name = format!(
+        r"--[a-z-]*{named}[ =]|\b[A-Z0-9_]*{named}=|(?i:authorization: (?:basic |token )?|cookie: )"
+    );
+    let by_letter = r"\b(?:mysql\w*|sshpass|login)\b[^|;&]*? -p ?|\bredis-cli\b[^|;&]*? -a |\bcurl\b[^|;&]*? (?:-u|--user) ";
+    pattern(&format!(
+        r#"({by_name}|{by_letter})(?:"[^"]*"|'[^']*'|[^\s"'$-][^\s"']*)"#
+    ))
 });
 
 /// From the `last` pieces of work in the latest session. If it has none, from what was said last.
-pub fn from_session(history: &History, last: usize, topic: Option<String>, workspace: &Path) -> Result<Lesson> {
+pub fn from_session(
+    history: &History,
+    last: usize,
+    topic: Option<String>,
+    workspace: &Path,
+) -> Result<Lesson> {
     let inside = format!("{}{}", workspace.display(), std::path::MAIN_SEPARATOR);
     let clean = |text: &str| inert(&secrets::mask(&text.replace(&inside, "")));
     // "Yes, go on" continues the request before it.
     let session = history.latest_session();
     let pieces: Vec<_> = session.chunk_by(|_, next| !is_spelt_out(next)).collect();
     let steps = |piece: &[&LoggedRequest]| {
-        let mut steps: Vec<_> =
-            piece.iter().flat_map(|request| &request.steps).filter_map(|step| written(&clean(step))).collect();
+        let mut steps: Vec<_> = piece
+            .iter()
+            .flat_map(|request| &request.steps)
+            .filter_map(|step| written(&clean(step)))
+            .collect();
         steps.dedup();
         steps
     };
-    let worked = pieces.iter().rev().map(|piece| (piece[0], steps(piece))).filter(|(_, steps)| !steps.is_empty());
+    let worked = pieces
+        .iter()
+        .rev()
+        .map(|piece| (piece[0], steps(piece)))
+        .filter(|(_, steps)| !steps.is_empty());
     let mut worked: Vec<_> = worked.take(last).collect();
     worked.reverse();
-    let requests: Vec<_> = worked.iter().map(|(request, _)| text::clip(&clean(request.text.trim()), 1_000)).collect();
+    let requests: Vec<_> = worked
+        .iter()
+        .map(|(request, _)| text::clip(&clean(request.text.trim()), 1_000))
+        .collect();
     if requests.is_empty() {
         let said = session.iter().rfind(|request| is_spelt_out(request));
-        let said =
-            said.context("the latest session has no work to learn from\n fix: give --logs that session's file")?;
+        let said = said.context(
+            "the latest session has no work to learn from\n fix: give --logs that session's file",
+        )?;
         let said = clean(said.text.trim());
         if is_standing(&said) {
             return Lesson::typed(&said);
         }
-        let text =
-            format!("TODO: the log shows no commands or edits. Write the steps for requests like this:\n\n{said}\n");
-        return Ok(Lesson { text, topic: topic.or(Some(said.clone())), requests: vec![text::clip(&said, 1_000)] });
+        let text = format!(
+            "TODO: the log shows no commands or edits. Write the steps for requests like this:\n\n{said}\n"
+        );
+        return Ok(Lesson {
+            text,
+            topic: topic.or(Some(said.clone())),
+            requests: vec![text::clip(&said, 1_000)],
+        });
     }
 
     let steps: Vec<_> = worked.iter().flat_map(|(_, steps)| steps).collect();
     let numbered = numbered(steps.iter().take(MAX_STEPS));
     let cut = steps.len().saturating_sub(MAX_STEPS);
-    let cut =
-        if cut > 0 { format!("\nTODO: {} did not fit here.\n", text::count(cut, "later step")) } else { String::new() };
+    let cut = if cut > 0 {
+        format!(
+            "\nTODO: {} did not fit here.\n",
+            text::count(cut, "later step")
+        )
+    } else {
+        String::new()
+    };
     let text = format!(
         "TODO: these steps were recorded once. Drop the dead ends, and make the rest general.\n\n{numbered}{cut}"
     );
-    Ok(Lesson { text, topic: topic.or_else(|| requests.first().cloned()), requests })
+    Ok(Lesson {
+        text,
+        topic: topic.or_else(|| requests.first().cloned()),
+        requests,
+    })
 }
 
 /// `Bash: cargo test` as an instruction, unless it changes nothing or is the call that saves the lesson.
 fn written(step: &str) -> Option<String> {
     let (tool, target) = step.split_once(": ")?;
-    let verb =
-        match ActionKind::of_tool(tool).filter(|_| !tool.starts_with("Web") && !target.contains("--from-session"))? {
-            ActionKind::Edit => "Edit".to_owned(),
-            ActionKind::Command => "Run".to_owned(),
-            ActionKind::Subagent | ActionKind::Tool => format!("Use {tool} on"),
-        };
+    let verb = match ActionKind::of_tool(tool)
+        .filter(|_| !tool.starts_with("Web") && !target.contains("--from-session"))?
+    {
+        ActionKind::Edit => "Edit".to_owned(),
+        ActionKind::Command => "Run".to_owned(),
+        ActionKind::Subagent | ActionKind::Tool => format!("Use {tool} on"),
+    };
     let target = CREDENTIAL.replace_all(target, "$1[secret]");
     let first = target.trim().lines().next()?;
-    let target = text::clip(first, STEP_CHARS) + if first.len() < target.trim().len() { " …" } else { "" };
+    let target = text::clip(first, STEP_CHARS)
+        + if first.len() < target.trim().len() {
+            " …"
+        } else {
+            ""
+        };
     Some(if target.contains('`') || target.ends_with('!') {
         format!("{verb} `` {target} ``")
     } else {

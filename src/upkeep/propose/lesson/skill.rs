@@ -30,7 +30,10 @@ pub fn create(
         _ => without_bulk(&lesson.text),
     };
     let (mut skeleton, advice) = match written {
-        Some(written) => (written.skeleton(), "A model wrote its description and cases: read them."),
+        Some(written) => (
+            written.skeleton(),
+            "A model wrote its description and cases: read them.",
+        ),
         None => (
             from_template(lesson, &topic),
             "Its cases come from a template: put in real requests, and fill in each TODO.",
@@ -41,15 +44,20 @@ pub fn create(
         skeleton.body = body;
     }
     let is_there = |skill: &Skill| {
-        let same_bulk =
-            || text::read(&skill.dir.join(REFERENCE), SizeLimit::MARKDOWN).is_ok_and(|old| old.trim() == bulk.trim());
+        let same_bulk = || {
+            text::read(&skill.dir.join(REFERENCE), SizeLimit::MARKDOWN)
+                .is_ok_and(|old| old.trim() == bulk.trim())
+        };
         skill.source.contains(skeleton.body.trim()) && (bulk.is_empty() || same_bulk())
     };
     let known = places.library.skills.iter().any(is_there);
-    skeleton.name = places.target.free_name(places.name.unwrap_or(&skeleton.name), places.library);
+    skeleton.name = places
+        .target
+        .free_name(places.name.unwrap_or(&skeleton.name), places.library);
     let name = skeleton.name.clone();
-    let mut proposal = Proposal::new(format!("New skill {name}"))
-        .with_note(format!("{advice} Then measure it with `skillsift run {name}`."));
+    let mut proposal = Proposal::new(format!("New skill {name}")).with_note(format!(
+        "{advice} Then measure it with `skillsift run {name}`."
+    ));
     if known {
         return Ok(proposal);
     }
@@ -58,7 +66,11 @@ pub fn create(
     }
     skeleton.add_to(&mut proposal, places.target)?;
     if !bulk.is_empty() {
-        proposal.create(&places.target.skills, Path::new(&name).join(REFERENCE), format!("{}\n", bulk.trim_end()))?;
+        proposal.create(
+            &places.target.skills,
+            Path::new(&name).join(REFERENCE),
+            format!("{}\n", bulk.trim_end()),
+        )?;
     }
     Ok(proposal)
 }
@@ -74,8 +86,16 @@ pub fn extend(lesson: &Lesson, skill: &Skill) -> Result<Proposal> {
 pub fn attach(lesson: &Lesson, skill: &Skill, name: Option<&str>) -> Result<Proposal> {
     let mut proposal = change_to(skill, "A reference")?;
     let topic = topic(lesson);
-    let (name, content) = (name.map_or_else(|| mine::name_for(&topic), str::to_owned), format!("{}\n", lesson.text));
-    if let Some(file) = skeleton::free_file(&skill.dir, &name, |name| format!("references/{name}.md"), &content) {
+    let (name, content) = (
+        name.map_or_else(|| mine::name_for(&topic), str::to_owned),
+        format!("{}\n", lesson.text),
+    );
+    if let Some(file) = skeleton::free_file(
+        &skill.dir,
+        &name,
+        |name| format!("references/{name}.md"),
+        &content,
+    ) {
         proposal.create(&skill.dir, &file, content)?;
         append(&mut proposal, skill, &pointer(&topic, &file))?;
     }
@@ -83,12 +103,21 @@ pub fn attach(lesson: &Lesson, skill: &Skill, name: Option<&str>) -> Result<Prop
 }
 
 fn change_to(skill: &Skill, what: &str) -> Result<Proposal> {
-    ensure!(skill.plugin.is_none(), "`{}` is part of a plugin, which is read-only\n fix: leave out --skill", skill.id);
+    ensure!(
+        skill.plugin.is_none(),
+        "`{}` is part of a plugin, which is read-only\n fix: leave out --skill",
+        skill.id
+    );
     Ok(Proposal::new(format!("{what} for {}", skill.id)))
 }
 
 fn append(proposal: &mut Proposal, skill: &Skill, paragraph: &str) -> Result<()> {
-    proposal.append(&skill.dir, skill.file.file_name().unwrap_or_default(), format!("\n{paragraph}\n"), None)
+    proposal.append(
+        &skill.dir,
+        skill.file.file_name().unwrap_or_default(),
+        format!("\n{paragraph}\n"),
+        None,
+    )
 }
 
 fn pointer(topic: &str, file: &str) -> String {
@@ -97,28 +126,64 @@ fn pointer(topic: &str, file: &str) -> String {
 
 /// The heading or the opening words.
 fn topic(lesson: &Lesson) -> String {
-    let line = lesson.topic.as_deref().unwrap_or(&lesson.text).lines().next().unwrap_or_default();
+    let line = lesson
+        .topic
+        .as_deref()
+        .unwrap_or(&lesson.text)
+        .lines()
+        .next()
+        .unwrap_or_default();
     let line = line.trim_start_matches(|c: char| c.is_ascii_digit() || "#-*.)| ".contains(c));
-    let opening =
-        [": ", ". ", ", ", " 1)", " 1."].iter().fold(line, |line, end| line.split(end).next().unwrap_or(line));
-    let opening =
-        ["How to ", "how to ", "To ", "to "].iter().find_map(|start| opening.strip_prefix(start)).unwrap_or(opening);
-    text::clip(&text::one_line(&opening.trim_end_matches([':', '.']).replace(['`', '|'], " ")), 80)
+    let opening = [": ", ". ", ", ", " 1)", " 1."]
+        .iter()
+        .fold(line, |line, end| line.split(end).next().unwrap_or(line));
+    let opening = ["How to ", "how to ", "To ", "to "]
+        .iter()
+        .find_map(|start| opening.strip_prefix(start))
+        .unwrap_or(opening);
+    text::clip(
+        &text::one_line(
+            &opening
+                .trim_end_matches([':', '.'])
+                .replace(['`', '|'], " "),
+        ),
+        80,
+    )
 }
 
 fn from_template(lesson: &Lesson, topic: &str) -> Skeleton {
-    let word = similar::keywords(&[similar::normalize(topic)]).pop().unwrap_or_else(|| topic.to_owned());
+    let word = similar::keywords(&[similar::normalize(topic)])
+        .pop()
+        .unwrap_or_else(|| topic.to_owned());
     let templates = match topic.chars().any(|c| ('가'..='힣').contains(&c)) {
-        true => ["{}: 어떻게 하는지 알려 줘.", "{}: 도와줘.", "\"{}\"의 어원이 뭐야?"],
-        false => {
-            ["Tell me how we do this here: {}.", "Help me with this: {}.", "Where does the word \"{}\" come from?"]
-        }
+        true => [
+            "{}: 어떻게 하는지 알려 줘.",
+            "{}: 도와줘.",
+            "\"{}\"의 어원이 뭐야?",
+        ],
+        false => [
+            "Tell me how we do this here: {}.",
+            "Help me with this: {}.",
+            "Where does the word \"{}\" come from?",
+        ],
     };
-    let [asking, doing] = [templates[0], templates[1]].map(|template| template.replace("{}", topic));
+    let [asking, doing] =
+        [templates[0], templates[1]].map(|template| template.replace("{}", topic));
     // Naming the project's own command is what someone who asks how wants.
-    let command = lesson.text.split('`').skip(1).step_by(2).find(|code| !code.is_empty() && !code.contains('\n'));
-    let checks = command.filter(|_| lesson.requests.is_empty()).map(|command| json!({"contains": command}));
-    let others = if lesson.requests.is_empty() { vec![doing] } else { lesson.requests.clone() };
+    let command = lesson
+        .text
+        .split('`')
+        .skip(1)
+        .step_by(2)
+        .find(|code| !code.is_empty() && !code.contains('\n'));
+    let checks = command
+        .filter(|_| lesson.requests.is_empty())
+        .map(|command| json!({"contains": command}));
+    let others = if lesson.requests.is_empty() {
+        vec![doing]
+    } else {
+        lesson.requests.clone()
+    };
     Skeleton {
         name: mine::name_for(topic),
         description: skeleton::description(&format!("a request is about {topic}"), &[]),
@@ -132,12 +197,17 @@ fn from_template(lesson: &Lesson, topic: &str) -> Skeleton {
 /// The text with a pointer in place of each bulky block, and those blocks.
 fn without_bulk(source: &str) -> (String, String) {
     let (mut body, mut bulk, mut done) = (String::new(), String::new(), 0);
-    let blocks = Parser::new_ext(source, Options::ENABLE_TABLES).into_offset_iter().filter(|(event, range)| {
-        matches!(event, Event::Start(Tag::CodeBlock(_) | Tag::Table(_)))
-            && text::chars(&source[range.clone()]) > BULKY_BLOCK_CHARS
-    });
+    let blocks = Parser::new_ext(source, Options::ENABLE_TABLES)
+        .into_offset_iter()
+        .filter(|(event, range)| {
+            matches!(event, Event::Start(Tag::CodeBlock(_) | Tag::Table(_)))
+                && text::chars(&source[range.clone()]) > BULKY_BLOCK_CHARS
+        });
     for (part, (_, range)) in (1..).zip(blocks) {
-        body += &format!("{}See part {part} of [{REFERENCE}]({REFERENCE}).\n", &source[done..range.start]);
+        body += &format!(
+            "{}See part {part} of [{REFERENCE}]({REFERENCE}).\n",
+            &source[done..range.start]
+        );
         bulk += &format!("## Part {part}\n\n{}\n\n", source[range.clone()].trim_end());
         done = range.end;
     }

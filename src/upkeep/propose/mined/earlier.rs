@@ -27,7 +27,10 @@ impl EarlierProposals {
     pub fn of(queue: &ProposalQueue) -> Result<Self> {
         let mut entries = queue.history()?;
         entries.retain(|entry| {
-            let holds = || entry.status != ProposalStatus::Pending || queue.preview(&entry.id.to_string()).is_ok();
+            let holds = || {
+                entry.status != ProposalStatus::Pending
+                    || queue.preview(&entry.id.to_string()).is_ok()
+            };
             stored_hashes(entry).is_some() && queue.is_here(entry) && holds()
         });
         Ok(Self(entries))
@@ -37,13 +40,24 @@ impl EarlierProposals {
         if self.0.is_empty() {
             return CandidateStanding::New;
         }
-        let (topic, requests) = (topic_hash(candidate), request_hashes(candidate).collect::<HashSet<_>>());
+        let (topic, requests) = (
+            topic_hash(candidate),
+            request_hashes(candidate).collect::<HashSet<_>>(),
+        );
         let standing = |entry: &QueuedProposal| {
             let (its_topic, theirs) = stored_hashes(entry)?;
-            let shared = theirs.split(',').filter(|hash| requests.contains(*hash)).count();
-            let is_same =
-                its_topic == topic || shared > 0 && 2 * shared >= theirs.split(',').count().min(requests.len());
-            let asked_since = || candidate.requests.iter().any(|request| request.time > entry.created);
+            let shared = theirs
+                .split(',')
+                .filter(|hash| requests.contains(*hash))
+                .count();
+            let is_same = its_topic == topic
+                || shared > 0 && 2 * shared >= theirs.split(',').count().min(requests.len());
+            let asked_since = || {
+                candidate
+                    .requests
+                    .iter()
+                    .any(|request| request.time > entry.created)
+            };
             match is_same.then_some(entry.status)? {
                 ProposalStatus::Pending => Some(CandidateStanding::Pending(entry.id)),
                 ProposalStatus::Rejected => Some(CandidateStanding::Settled),
@@ -51,19 +65,34 @@ impl EarlierProposals {
                 _ => None,
             }
         };
-        self.0.iter().rev().find_map(standing).unwrap_or(CandidateStanding::New)
+        self.0
+            .iter()
+            .rev()
+            .find_map(standing)
+            .unwrap_or(CandidateStanding::New)
     }
 }
 
 /// The key of a candidate's proposal: hashes of its topic and of its requests.
 pub fn key(candidate: &Candidate) -> String {
     let mut seen = HashSet::new();
-    let hashes = request_hashes(candidate).filter(|hash| seen.insert(hash.clone())).take(HASHES_KEPT);
-    format!("{PREFIX}{},{}", topic_hash(candidate), hashes.collect::<Vec<_>>().join(","))
+    let hashes = request_hashes(candidate)
+        .filter(|hash| seen.insert(hash.clone()))
+        .take(HASHES_KEPT);
+    format!(
+        "{PREFIX}{},{}",
+        topic_hash(candidate),
+        hashes.collect::<Vec<_>>().join(",")
+    )
 }
 
 fn stored_hashes(entry: &QueuedProposal) -> Option<(&str, &str)> {
-    entry.proposal.key.as_deref()?.strip_prefix(PREFIX)?.split_once(',')
+    entry
+        .proposal
+        .key
+        .as_deref()?
+        .strip_prefix(PREFIX)?
+        .split_once(',')
 }
 
 fn topic_hash(candidate: &Candidate) -> String {
@@ -73,7 +102,10 @@ fn topic_hash(candidate: &Candidate) -> String {
 }
 
 fn request_hashes(candidate: &Candidate) -> impl Iterator<Item = String> {
-    candidate.requests.iter().map(|request| hash(&similar::normalize(&request.text)))
+    candidate
+        .requests
+        .iter()
+        .map(|request| hash(&similar::normalize(&request.text)))
 }
 
 fn hash(words: &str) -> String {

@@ -39,16 +39,31 @@ pub fn new_skill(
 ) -> Result<Proposal> {
     let name = target.free_name(&candidate.name, library);
     let requests = candidate.cases(CASES);
-    let left = if draft.is_some() { "A model wrote its steps and checks: read them." } else { "Fill in each TODO." };
+    let left = if draft.is_some() {
+        "A model wrote its steps and checks: read them."
+    } else {
+        "Fill in each TODO."
+    };
     let lacking = match requests.len() {
         0 => " No request stands alone, without the turns before it, so it has no case yet.",
         1 => " Only one wording stands alone, so write a second case.",
         _ => "",
     };
-    let mut proposal = Proposal::new(format!("New skill {name}"))
-        .with_note(format!("{}{lacking} {left} Then measure it with `skillsift run {name}`.", evidence(candidate)));
-    let steps = numbered(candidate.steps.iter().map(|step| instruction(step, candidate.requests.len())));
-    let body = if steps.is_empty() { UNWRITTEN.to_owned() } else { format!("{OBSERVED}\n\n{steps}") };
+    let mut proposal = Proposal::new(format!("New skill {name}")).with_note(format!(
+        "{}{lacking} {left} Then measure it with `skillsift run {name}`.",
+        evidence(candidate)
+    ));
+    let steps = numbered(
+        candidate
+            .steps
+            .iter()
+            .map(|step| instruction(step, candidate.requests.len())),
+    );
+    let body = if steps.is_empty() {
+        UNWRITTEN.to_owned()
+    } else {
+        format!("{OBSERVED}\n\n{steps}")
+    };
     let mut skeleton = Skeleton {
         description: when_to_use(candidate, &requests),
         body: format!("# {name}\n\n{body}"),
@@ -69,7 +84,9 @@ fn when_to_use(candidate: &Candidate, cases: &[String]) -> String {
     let task = &candidate.task.text;
     // A description that quoted its own cases would pass them for that reason alone.
     let mut examples = candidate.wordings(WORDINGS);
-    examples.retain(|example| !cases.iter().any(|case| example.contains(case)) && !example.eq_ignore_ascii_case(task));
+    examples.retain(|example| {
+        !cases.iter().any(|case| example.contains(case)) && !example.eq_ignore_ascii_case(task)
+    });
     let (verb, object) = task.split_at(task.find(' ').unwrap_or(task.len()));
     let occasion = match candidate.task.starts_with_verb {
         true => format!("the user asks to {}{object}", verb.to_lowercase()),
@@ -98,27 +115,57 @@ pub fn missed_cases(
 ) -> Result<Proposal> {
     let id = &skill.id;
     let mut proposal = Proposal::new(format!("Cases for {id}, from requests that it missed"))
-        .with_note(format!("{} Then look for a better description with `skillsift tune {id}`.", evidence(candidate)));
+        .with_note(format!(
+            "{} Then look for a better description with `skillsift tune {id}`.",
+            evidence(candidate)
+        ));
     let file = CaseIndex::of(&target.evals).file_for(skill.case_owner());
-    let old = if file.exists() { text::read(&file, SizeLimit::CASES)? } else { String::new() };
+    let old = if file.exists() {
+        text::read(&file, SizeLimit::CASES)?
+    } else {
+        String::new()
+    };
     let known = cases::parse(&file, &old)?;
     let mut requests = candidate.cases(MISSED_CASES);
-    requests.retain(|request| !known.should_trigger.iter().any(|case| case.request == *request));
+    requests.retain(|request| {
+        !known
+            .should_trigger
+            .iter()
+            .any(|case| case.request == *request)
+    });
     if requests.is_empty() {
         return Ok(proposal);
     }
     let new = if old.trim().is_empty() {
-        Skeleton { requests, near_miss, ..Skeleton::default() }.cases()
+        Skeleton {
+            requests,
+            near_miss,
+            ..Skeleton::default()
+        }
+        .cases()
     } else {
-        let requests: Vec<_> = requests.iter().map(|request| json!({ "request": request })).collect();
-        cases::extend(&file, &old, &requests, &[], "Real requests, for which the skill did not load.")?
+        let requests: Vec<_> = requests
+            .iter()
+            .map(|request| json!({ "request": request }))
+            .collect();
+        cases::extend(
+            &file,
+            &old,
+            &requests,
+            &[],
+            "Real requests, for which the skill did not load.",
+        )?
     };
     proposal.write(&target.evals, file.file_name().unwrap_or_default(), new)?;
     Ok(proposal)
 }
 
 pub fn evidence(candidate: &Candidate) -> String {
-    let (times, sessions) =
-        (count(candidate.requests.len(), "time"), count(sessions_of(&candidate.requests), "session"));
-    format!("Asked {times} in {sessions}, with no skill loaded. Check that the requests hold nothing private.")
+    let (times, sessions) = (
+        count(candidate.requests.len(), "time"),
+        count(sessions_of(&candidate.requests), "session"),
+    );
+    format!(
+        "Asked {times} in {sessions}, with no skill loaded. Check that the requests hold nothing private."
+    )
 }

@@ -39,27 +39,49 @@ impl Consolidation {
         for pair in merge::pairs(review, inputs) {
             let names = format!("{} and {}", pair.kept.id, pair.absorbed.id);
             if inputs.queue.knows(&pair.key())? {
-                notify(MergeNotice::Note(format!("Not asking about {names}: their merge is pending or was rejected.")));
+                notify(MergeNotice::Note(format!(
+                    "Not asking about {names}: their merge is pending or was rejected."
+                )));
                 continue;
             }
-            match Merge::prepare(&pair, inputs.library, cases, caps.description_of(pair.kept, settings)) {
+            match Merge::prepare(
+                &pair,
+                inputs.library,
+                cases,
+                caps.description_of(pair.kept, settings),
+            ) {
                 Ok(merge) => {
-                    notify(MergeNotice::Note(format!("{names} look alike ({:.0}%).", 100.0 * pair.likeness)));
+                    notify(MergeNotice::Note(format!(
+                        "{names} look alike ({:.0}%).",
+                        100.0 * pair.likeness
+                    )));
                     merges.push((names, merge));
                 }
                 Err(error) => {
-                    notify(MergeNotice::Warning(format!("{names} look alike, but must be merged by hand: {error:#}")));
+                    notify(MergeNotice::Warning(format!(
+                        "{names} look alike, but must be merged by hand: {error:#}"
+                    )));
                 }
             }
         }
         if merges.is_empty() {
-            notify(MergeNotice::Note("There is no pair of skills to ask a model about.".to_owned()));
+            notify(MergeNotice::Note(
+                "There is no pair of skills to ask a model about.".to_owned(),
+            ));
         }
-        Ok(Self { merges, proposals: Vec::new(), is_complete: true, notify })
+        Ok(Self {
+            merges,
+            proposals: Vec::new(),
+            is_complete: true,
+            notify,
+        })
     }
 
     pub fn prompts(&self) -> Vec<Prompt> {
-        self.merges.iter().map(|(_, merge)| merge.prompt.clone()).collect()
+        self.merges
+            .iter()
+            .map(|(_, merge)| merge.prompt.clone())
+            .collect()
     }
 
     pub async fn ask(&mut self, asker: &Asker) -> Result<()> {
@@ -67,7 +89,9 @@ impl Consolidation {
             match asker.ask(&merge.prompt, |reply| merge.read(reply)).await {
                 Ok(MergedSkill::Merged(proposal)) => self.proposals.push(proposal),
                 Ok(MergedSkill::Apart(reason)) => {
-                    (self.notify)(MergeNotice::Note(format!("The model keeps {names} apart: {reason}")));
+                    (self.notify)(MergeNotice::Note(format!(
+                        "The model keeps {names} apart: {reason}"
+                    )));
                 }
                 Err(TrialError::Error(why) | TrialError::Refused(why)) => {
                     (self.notify)(MergeNotice::Error(format!("{names}: {why}")));
@@ -86,6 +110,9 @@ impl Consolidation {
             Err(error) => (self.notify)(MergeNotice::Error(format!("{error:#}"))),
             Ok(()) => return Ok(self),
         }
-        Ok(Self { is_complete: false, ..self })
+        Ok(Self {
+            is_complete: false,
+            ..self
+        })
     }
 }

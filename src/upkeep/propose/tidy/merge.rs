@@ -41,16 +41,26 @@ pub struct MergePair<'a> {
 /// The likest pairs first, with each skill in one at most. Those that are pinned or going to the archive are in none.
 pub fn pairs<'a>(review: &TidyReview, inputs: &TidyInputs<'a>) -> Vec<MergePair<'a>> {
     let rows = inputs.library.skills.iter().zip(&review.skills);
-    let staying = rows.filter(|(_, row)| !matches!(row.state, SkillState::Pinned | SkillState::Archive));
-    let mut skills: Vec<_> =
-        staying.map(|(skill, _)| skill).filter(|skill| inputs.library.can_archive(skill)).collect();
+    let staying =
+        rows.filter(|(_, row)| !matches!(row.state, SkillState::Pinned | SkillState::Archive));
+    let mut skills: Vec<_> = staying
+        .map(|(skill, _)| skill)
+        .filter(|skill| inputs.library.can_archive(skill))
+        .collect();
     // The name that people and agents reach for more often is the one to keep.
     skills.sort_by_key(|skill| Reverse(inputs.usage.get(&skill.id).map(|used| used.uses)));
-    let corpus =
-        Corpus::new(skills.iter().map(|skill| format!("{} {}", skill.id.replace('-', " "), skill.description)));
+    let corpus = Corpus::new(
+        skills
+            .iter()
+            .map(|skill| format!("{} {}", skill.id.replace('-', " "), skill.description)),
+    );
     let all = (0..skills.len()).flat_map(|a| (a + 1..skills.len()).map(move |b| (a, b)));
     let mut pairs: Vec<_> = all
-        .map(|(a, b)| MergePair { kept: skills[a], absorbed: skills[b], likeness: corpus.similarity(a, b) })
+        .map(|(a, b)| MergePair {
+            kept: skills[a],
+            absorbed: skills[b],
+            likeness: corpus.similarity(a, b),
+        })
         .filter(|pair| pair.likeness >= ALIKE)
         .collect();
     pairs.sort_by(|a, b| b.likeness.total_cmp(&a.likeness));
@@ -95,57 +105,113 @@ pub enum MergedSkill {
 
 impl Merge {
     /// `cap` is that on the description.
-    pub fn prepare(pair: &MergePair, library: &LibraryWithArchive, cases: &CaseIndex, cap: usize) -> Result<Self> {
+    pub fn prepare(
+        pair: &MergePair,
+        library: &LibraryWithArchive,
+        cases: &CaseIndex,
+        cap: usize,
+    ) -> Result<Self> {
         let MergePair { kept, absorbed, .. } = pair;
-        let mut proposal = Proposal::new(format!("Merge {} into {}", absorbed.id, kept.id)).with_key(pair.key());
+        let mut proposal =
+            Proposal::new(format!("Merge {} into {}", absorbed.id, kept.id)).with_key(pair.key());
         for (place, source) in &absorbed.bundle()?.files.files {
-            let (bytes, twin) = (text::read_bytes(source, SizeLimit::FOLDER)?, kept.dir.join(place));
+            let (bytes, twin) = (
+                text::read_bytes(source, SizeLimit::FOLDER)?,
+                kept.dir.join(place),
+            );
             if twin.exists() {
-                ensure!(text::read_bytes(&twin, SizeLimit::FOLDER)? == bytes, "each has its own {}", place.display());
+                ensure!(
+                    text::read_bytes(&twin, SizeLimit::FOLDER)? == bytes,
+                    "each has its own {}",
+                    place.display()
+                );
             } else {
                 proposal.copy(source, &kept.dir, place)?;
             }
         }
         carry::cases(&mut proposal, cases, kept, absorbed)?;
         proposal.archive(library, absorbed)?;
-        let quote = |skill: &Skill| format!("<skill name=\"{}\">\n{}\n</skill>\n\n", skill.id, skill.source.trim_end());
+        let quote = |skill: &Skill| {
+            format!(
+                "<skill name=\"{}\">\n{}\n</skill>\n\n",
+                skill.id,
+                skill.source.trim_end()
+            )
+        };
         let prompt = Prompt {
             system: SYSTEM.to_owned(),
-            user: format!("{}{}A merged description has at most {cap} characters.", quote(kept), quote(absorbed)),
+            user: format!(
+                "{}{}A merged description has at most {cap} characters.",
+                quote(kept),
+                quote(absorbed)
+            ),
             reply_tokens: 100 + ((kept.source.len() + absorbed.source.len()) / 4) as u32,
             opening: "{\"merge\":",
         };
-        ensure!(secrets::find(&prompt.user).is_empty(), "one of them holds a secret; `skillsift lint` shows where");
-        Ok(Self { proposal, kept: kept.bundle()?, cap, prompt })
+        ensure!(
+            secrets::find(&prompt.user).is_empty(),
+            "one of them holds a secret; `skillsift lint` shows where"
+        );
+        Ok(Self {
+            proposal,
+            kept: kept.bundle()?,
+            cap,
+            prompt,
+        })
     }
 
     /// The error is worded for the model, which gets one more try.
     pub fn read(&self, reply: &str) -> Result<MergedSkill, String> {
-        let MergeReply { merge, reason, description, body } = ask::json(reply)?;
+        let MergeReply {
+            merge,
+            reason,
+            description,
+            body,
+        } = ask::json(reply)?;
         let reason = text::clip(&text::one_line(&reason), 300);
         if !merge {
             return Ok(MergedSkill::Apart(reason));
         }
-        let (description, body) =
-            (text::nfc(&text::one_line(&description.unwrap_or_default())), body.unwrap_or_default());
+        let (description, body) = (
+            text::nfc(&text::one_line(&description.unwrap_or_default())),
+            body.unwrap_or_default(),
+        );
         if description.is_empty() || text::chars(&description) > self.cap {
-            return Err(format!("give a `description` of 1 to {} characters", self.cap));
+            return Err(format!(
+                "give a `description` of 1 to {} characters",
+                self.cap
+            ));
         }
         // Merging keeps all that the longer one said, so much less than that has lost something.
         if 2 * text::chars(body.trim()) <= text::chars(self.kept.skill.document.body.trim())
             || body.trim_start().starts_with("---")
         {
-            return Err("give the whole merged instructions as `body`, without frontmatter".to_owned());
+            return Err(
+                "give the whole merged instructions as `body`, without frontmatter".to_owned(),
+            );
         }
-        self.finish(&description, body.trim(), &reason).map(MergedSkill::Merged).map_err(|error| format!("{error:#}"))
+        self.finish(&description, body.trim(), &reason)
+            .map(MergedSkill::Merged)
+            .map_err(|error| format!("{error:#}"))
     }
 
     fn finish(&self, description: &str, body: &str, reason: &str) -> Result<Proposal> {
         let skill = described(&self.kept, description)?.skill;
-        let header: String = skill.source.split_inclusive('\n').take(skill.document.body_line - 1).collect();
+        let header: String = skill
+            .source
+            .split_inclusive('\n')
+            .take(skill.document.body_line - 1)
+            .collect();
         let source = format!("{}\n\n{body}\n", header.trim_end());
-        ensure!(!source.contains(text::terminal::is_unsafe), "leave out control characters");
-        Skill::parse(&skill.dir, &SkillRoot::at(skill.root.clone()), source.clone())?;
+        ensure!(
+            !source.contains(text::terminal::is_unsafe),
+            "leave out control characters"
+        );
+        Skill::parse(
+            &skill.dir,
+            &SkillRoot::at(skill.root.clone()),
+            source.clone(),
+        )?;
         let note = format!(
             "A model wrote the merged text. Its reason: {reason}\nMeasure it first: `skillsift run --proposal ID`."
         );

@@ -23,26 +23,36 @@ pub fn archive_idle(review: &TidyReview, library: &LibraryWithArchive) -> Vec<Re
     let rows = rows.filter(|(skill, row)| row.state == SkillState::Archive && skill.dir.exists());
     let propose = |(skill, row): (&Skill, &TidyRow)| {
         let idle = count(row.idle_days.unwrap_or_default() as usize, "day");
-        let used = row.last_used.map_or_else(|| "never".to_owned(), |time| time.strftime("%Y-%m-%d").to_string());
+        let used = row.last_used.map_or_else(
+            || "never".to_owned(),
+            |time| time.strftime("%Y-%m-%d").to_string(),
+        );
         let verdict = row.verdict_text().unwrap_or_else(|| "none".to_owned());
-        let caveat = row.caveat().map_or_else(String::new, |caveat| format!("\n{caveat}"));
+        let caveat = row
+            .caveat()
+            .map_or_else(String::new, |caveat| format!("\n{caveat}"));
         // With the last use in the key, a rejection holds until the skill is used and dropped again.
         let mut proposal = Proposal::new(format!("Archive {}, idle for {idle}", skill.id))
             .with_key(format!("archive:{}:{used}", skill.dir.display()))
             .with_note(format!(
                 "Last used: {used}. Last verdict: {verdict}. `skillsift tidy restore` brings it back.{caveat}"
             ));
-        proposal.archive(library, skill).with_context(|| format!("`{}` cannot be archived", skill.id))?;
+        proposal
+            .archive(library, skill)
+            .with_context(|| format!("`{}` cannot be archived", skill.id))?;
         Ok(proposal)
     };
     rows.map(propose).collect()
 }
 
 pub fn restore(library: &LibraryWithArchive, name: &str, settings: &Settings) -> Result<Proposal> {
-    let id = Skill::named(&library.archived, name).map_or_else(|| text::nfc(name), |skill| skill.id.clone());
+    let id = Skill::named(&library.archived, name)
+        .map_or_else(|| text::nfc(name), |skill| skill.id.clone());
     let mut proposal = Proposal::new(format!("Restore {id}"));
     proposal.restore(library, &id)?;
-    let switches = PluginSwitch::all(library, |skill| skill.id == id || !library.is_archived(&skill.id));
+    let switches = PluginSwitch::all(library, |skill| {
+        skill.id == id || !library.is_archived(&skill.id)
+    });
     proposal.note = switches.first().map(PluginSwitch::explained);
     let proposal = plugins::with_switches(&proposal, &switches, settings)?;
     if proposal.is_empty() {

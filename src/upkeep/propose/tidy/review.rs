@@ -27,12 +27,19 @@ pub struct AgeLimits {
 impl AgeLimits {
     pub fn load(settings: &Settings, stale: Option<u32>, archive: Option<u32>) -> Result<Self> {
         let archive_days = settings.values.archive_days.get(archive)?.unwrap_or(90);
-        let stale_days = settings.values.stale_days.get(stale)?.unwrap_or(archive_days.min(30));
+        let stale_days = settings
+            .values
+            .stale_days
+            .get(stale)?
+            .unwrap_or(archive_days.min(30));
         ensure!(
             (1..=archive_days).contains(&stale_days),
             "stale-days ({stale_days}) must be 1 or more, and no more than archive-days ({archive_days})"
         );
-        Ok(Self { stale_days, archive_days })
+        Ok(Self {
+            stale_days,
+            archive_days,
+        })
     }
 }
 
@@ -107,32 +114,63 @@ pub struct TidyInputs<'a> {
 
 impl TidyReview {
     pub fn of(inputs: &TidyInputs, limits: AgeLimits, settings: &Settings) -> Result<Self> {
-        let TidyInputs { library, pins, usage, last, .. } = inputs;
+        let TidyInputs {
+            library,
+            pins,
+            usage,
+            last,
+            ..
+        } = inputs;
         let skills = &library.skills;
         let (docs, problems) = library::memory_docs(settings, library.scope);
         let mut warnings: Vec<_> = problems.iter().map(ToString::to_string).collect();
-        let verdicts = VerdictIndex::read(inputs.results, |fault| warnings.push(format!("{fault:#}")));
-        if let Some(days) = usage.last_activity.map(days_since).filter(|days| *days >= limits.stale_days.into()) {
-            warnings.push(format!("the logs end {days} days ago; if you have newer ones, name them with --logs"));
+        let verdicts =
+            VerdictIndex::read(inputs.results, |fault| warnings.push(format!("{fault:#}")));
+        if let Some(days) = usage
+            .last_activity
+            .map(days_since)
+            .filter(|days| *days >= limits.stale_days.into())
+        {
+            warnings.push(format!(
+                "the logs end {days} days ago; if you have newer ones, name them with --logs"
+            ));
         }
         let known = |name: &String| library.get(name).is_some() || library.is_archived(name);
         warnings.extend(
-            pins.names().filter(|name| !known(name)).map(|name| format!("the pin `{name}` names no skill here")),
+            pins.names()
+                .filter(|name| !known(name))
+                .map(|name| format!("the pin `{name}` names no skill here")),
         );
 
         let returned = inputs.queue.returns()?;
-        let rows = skills.iter().map(|skill| row(skill, inputs, returned(&skill.dir), &verdicts, limits));
+        let rows = skills
+            .iter()
+            .map(|skill| row(skill, inputs, returned(&skill.dir), &verdicts, limits));
         let rows = rows.collect::<Result<Vec<_>>>()?;
-        let mut never_used: Vec<_> =
-            rows.iter().filter(|row| row.last_used.is_none() && row.idle_days.is_some()).collect();
+        let mut never_used: Vec<_> = rows
+            .iter()
+            .filter(|row| row.last_used.is_none() && row.idle_days.is_some())
+            .collect();
         never_used.sort_by_key(|row| std::cmp::Reverse(row.idle_days));
         let is_tunable = |skill: &&Skill| skill.plugin.is_none() && skill.chars_per_turn() > 0;
-        let to_tune = never_used.iter().filter_map(|row| library.get(&row.skill)).find(is_tunable);
-        if never_used.len() == rows.len() && rows.iter().any(|row| row.state == SkillState::Archive) {
-            warnings.push("the logs show none of these skills in use; check that they are the right logs".to_owned());
+        let to_tune = never_used
+            .iter()
+            .filter_map(|row| library.get(&row.skill))
+            .find(is_tunable);
+        if never_used.len() == rows.len() && rows.iter().any(|row| row.state == SkillState::Archive)
+        {
+            warnings.push(
+                "the logs show none of these skills in use; check that they are the right logs"
+                    .to_owned(),
+            );
         }
-        let new = skills.iter().filter(|skill| last.is_some_and(|last| !last.skills.contains(&skill.id)));
-        let unlinked = skills.iter().filter(|skill| lint::related_skills(skill).is_empty()).count();
+        let new = skills
+            .iter()
+            .filter(|skill| last.is_some_and(|last| !last.skills.contains(&skill.id)));
+        let unlinked = skills
+            .iter()
+            .filter(|skill| lint::related_skills(skill).is_empty())
+            .count();
         let caps = SizeCaps::load(settings)?;
         let memory = docs.iter().map(|doc| MemoryUse {
             path: shown(&doc.file),
@@ -147,10 +185,16 @@ impl TidyReview {
             never_used: never_used.iter().map(|row| row.skill.clone()).collect(),
             to_tune: to_tune.map(|skill| skill.id.clone()),
             lists: library.lists_without(
-                rows.iter().filter(|row| row.state == SkillState::Archive).map(|row| row.skill.as_str()),
+                rows.iter()
+                    .filter(|row| row.state == SkillState::Archive)
+                    .map(|row| row.skill.as_str()),
             ),
             skills: rows,
-            archived: library.archived.iter().map(|skill| skill.id.clone()).collect(),
+            archived: library
+                .archived
+                .iter()
+                .map(|skill| skill.id.clone())
+                .collect(),
             unlinked_rate: (!skills.is_empty()).then(|| unlinked as f64 / skills.len() as f64),
             memory: memory.collect(),
             warnings,
@@ -166,7 +210,11 @@ fn row(
     limits: AgeLimits,
 ) -> Result<TidyRow> {
     let hermes = inputs.pins.hermes(skill)?;
-    let last_used = inputs.usage.get(&skill.id).map(|used| used.last_used).max(hermes.last_used);
+    let last_used = inputs
+        .usage
+        .get(&skill.id)
+        .map(|used| used.last_used)
+        .max(hermes.last_used);
     let idle_since = last_used.or_else(|| {
         // Silence proves nothing from before the records begin, or before the skill was as it is.
         let reach = inputs.usage.since.into_iter().chain(hermes.created).min()?;
@@ -174,16 +222,27 @@ fn row(
         Some(reach.max(changed).max(hermes.created.unwrap_or(reach)))
     });
     // Without its return, a restored skill would be proposed for the archive again at once.
-    let idle_days =
-        idle_since.map(|since| hermes.last_patched.into_iter().chain(returned).fold(since, Ord::max)).map(days_since);
+    let idle_days = idle_since
+        .map(|since| {
+            hermes
+                .last_patched
+                .into_iter()
+                .chain(returned)
+                .fold(since, Ord::max)
+        })
+        .map(days_since);
     let state = match idle_days {
         _ if inputs.pins.holds(skill)? => SkillState::Pinned,
         None => SkillState::Unknown,
-        Some(days) if days >= limits.archive_days.into() && inputs.library.can_archive(skill) => SkillState::Archive,
+        Some(days) if days >= limits.archive_days.into() && inputs.library.can_archive(skill) => {
+            SkillState::Archive
+        }
         Some(days) if days >= limits.stale_days.into() => SkillState::Stale,
         Some(_) => SkillState::Active,
     };
-    let last = verdicts.get(&skill.id).filter(|latest| latest.row.verdict != Verdict::Unmeasured);
+    let last = verdicts
+        .get(&skill.id)
+        .filter(|latest| latest.row.verdict != Verdict::Unmeasured);
     let last = last.map(|latest| (latest.row, &latest.run.summary));
     Ok(TidyRow {
         skill: skill.id.clone(),
@@ -195,7 +254,9 @@ fn row(
         firm: last.map(|(row, _)| row.firm),
         confidence: last.and_then(|(row, _)| row.confidence),
         model: last.map(|(_, summary)| summary.model.clone()),
-        stand_ins: last.map(|(row, summary)| stand_ins(summary, row)).unwrap_or_default(),
+        stand_ins: last
+            .map(|(row, summary)| stand_ins(summary, row))
+            .unwrap_or_default(),
         edited: last.is_some_and(|(row, _)| skill.was_edited_since(row)),
     })
 }
@@ -220,14 +281,21 @@ impl TidyRow {
     /// What keeps a `remove` from being read as "nothing is lost without it".
     pub fn caveat(&self) -> Option<String> {
         let (skill, others) = (&self.skill, self.stand_ins.join("`, `"));
-        (!others.is_empty())
-            .then(|| format!("`{skill}` got `remove` while `{others}` took its requests: keep one of them."))
+        (!others.is_empty()).then(|| {
+            format!("`{skill}` got `remove` while `{others}` took its requests: keep one of them.")
+        })
     }
 
     /// Such as "remove?".
     pub fn verdict_text(&self) -> Option<String> {
         let (verdict, firm, confidence) = (self.verdict?, self.firm?, self.confidence);
-        let marked = SkillVerdict { verdict, firm, confidence, ..SkillVerdict::default() }.marked();
+        let marked = SkillVerdict {
+            verdict,
+            firm,
+            confidence,
+            ..SkillVerdict::default()
+        }
+        .marked();
         Some(marked + if self.edited { ", edited since" } else { "" })
     }
 }

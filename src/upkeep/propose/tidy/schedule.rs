@@ -27,9 +27,14 @@ impl LastReview {
 
     /// Notes that `library` has been reviewed just now.
     pub fn record(library: &LibraryWithArchive, settings: &Settings) -> Result<()> {
-        let review =
-            Self { time: Timestamp::now(), skills: library.all_skills().map(|skill| skill.id.clone()).collect() };
-        state::write_json(&state::private_dir(settings.private_workspace())?.join(FILE), &review)
+        let review = Self {
+            time: Timestamp::now(),
+            skills: library.all_skills().map(|skill| skill.id.clone()).collect(),
+        };
+        state::write_json(
+            &state::private_dir(settings.private_workspace())?.join(FILE),
+            &review,
+        )
     }
 }
 
@@ -39,9 +44,13 @@ pub fn not_due(
     last_activity: impl FnOnce() -> Result<Option<Timestamp>>,
 ) -> Result<Option<String>> {
     // Either side of now, so that one wrong clock cannot put off every review.
-    let within = |hours: i64, time: Timestamp| (Timestamp::now().as_second() - time.as_second()).abs() < hours * 3600;
+    let within = |hours: i64, time: Timestamp| {
+        (Timestamp::now().as_second() - time.as_second()).abs() < hours * 3600
+    };
     if last.is_some_and(|last| within(HOURS_BETWEEN, last.time)) {
-        return Ok(Some(format!("the last review was under {HOURS_BETWEEN} hours ago")));
+        return Ok(Some(format!(
+            "the last review was under {HOURS_BETWEEN} hours ago"
+        )));
     }
     let busy = last_activity()?.is_some_and(|time| within(QUIET_HOURS, time));
     Ok(busy.then(|| format!("an agent was active in the last {QUIET_HOURS} hours")))

@@ -13,21 +13,37 @@ pub fn described(bundle: &SkillBundle, description: &str) -> Result<SkillBundle,
         return Ok(bundle.clone());
     }
     let stuck = || {
-        Diagnostic::new(&old.file, "cannot replace the description in this frontmatter")
-            .fix("write each field on a line of its own, as `key: value`")
+        Diagnostic::new(
+            &old.file,
+            "cannot replace the description in this frontmatter",
+        )
+        .fix("write each field on a line of its own, as `key: value`")
     };
-    let field = yaml::emit(&serde_json::json!({"description": description})).map_err(|_| stuck())?;
-    let root = SkillRoot { dir: old.root.clone(), plugin: old.plugin.clone() };
+    let field =
+        yaml::emit(&serde_json::json!({"description": description})).map_err(|_| stuck())?;
+    let root = SkillRoot {
+        dir: old.root.clone(),
+        plugin: old.plugin.clone(),
+    };
     let new = Skill::parse(&old.dir, &root, with_field(old, &field))?;
     let others = |skill: &Skill| {
         let fields = skill.document.fields.entries().iter();
         let others = fields.filter(|(key, _)| !REPLACED.contains(&key.text().unwrap_or_default()));
-        others.map(|(key, value)| (key.to_json(), value.to_json())).collect::<Vec<_>>()
+        others
+            .map(|(key, value)| (key.to_json(), value.to_json()))
+            .collect::<Vec<_>>()
     };
-    if new.description != description || new.document.body != old.document.body || others(&new) != others(old) {
+    if new.description != description
+        || new.document.body != old.document.body
+        || others(&new) != others(old)
+    {
         return Err(stuck());
     }
-    Ok(SkillBundle { skill: new, hash: text::digest(format!("{}{description}", bundle.hash)), ..bundle.clone() })
+    Ok(SkillBundle {
+        skill: new,
+        hash: text::digest(format!("{}{description}", bundle.hash)),
+        ..bundle.clone()
+    })
 }
 
 fn with_field(skill: &Skill, field: &str) -> String {
@@ -37,12 +53,30 @@ fn with_field(skill: &Skill, field: &str) -> String {
     }
     let mut lines: Vec<&str> = skill.source.split_inclusive('\n').collect();
     let fence = document.body_line - 2;
-    let starts = || document.fields.entries().iter().map(|(key, _)| key.line - 1);
-    for start in REPLACED.iter().filter_map(|key| document.line_of(key)).map(|line| line - 1) {
+    let starts = || {
+        document
+            .fields
+            .entries()
+            .iter()
+            .map(|(key, _)| key.line - 1)
+    };
+    for start in REPLACED
+        .iter()
+        .filter_map(|key| document.line_of(key))
+        .map(|line| line - 1)
+    {
         let end = starts().find(|next| *next > start).unwrap_or(fence);
         // An unindented comment is not part of the value.
-        lines[start..end].iter_mut().filter(|line| !line.starts_with('#')).for_each(|line| *line = "");
+        lines[start..end]
+            .iter_mut()
+            .filter(|line| !line.starts_with('#'))
+            .for_each(|line| *line = "");
     }
-    lines.insert(document.line_of("description").map_or(fence, |line| line - 1), field);
+    lines.insert(
+        document
+            .line_of("description")
+            .map_or(fence, |line| line - 1),
+        field,
+    );
     lines.concat()
 }

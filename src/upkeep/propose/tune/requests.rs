@@ -44,14 +44,22 @@ pub struct RequestPool<'a> {
 
 impl TuneRequest {
     fn new(request: String, should_trigger: bool, source: &'static str) -> Self {
-        Self { request, should_trigger, source, case: Case::default() }
+        Self {
+            request,
+            should_trigger,
+            source,
+            case: Case::default(),
+        }
     }
 }
 
 impl<'a> RequestPool<'a> {
     pub fn new(skill: &'a Skill, suite: &'a Suite, held_out: usize) -> Self {
         let mut kinds = [Vec::<TuneRequest>::new(), Vec::new()];
-        for (at, cases) in [&suite.should_trigger, &suite.should_not_trigger].into_iter().enumerate() {
+        for (at, cases) in [&suite.should_trigger, &suite.should_not_trigger]
+            .into_iter()
+            .enumerate()
+        {
             for case in cases {
                 // A request that stood twice could land in both sets.
                 if kinds[at].iter().all(|probe| probe.request != case.request) {
@@ -62,26 +70,48 @@ impl<'a> RequestPool<'a> {
                 }
             }
         }
-        Self { skill, suite, kinds, held_out: held_out.div_ceil(2) }
+        Self {
+            skill,
+            suite,
+            kinds,
+            held_out: held_out.div_ceil(2),
+        }
     }
 
     fn missing(&self) -> [usize; 2] {
-        self.kinds.each_ref().map(|have| (TUNING.0 + self.held_out).saturating_sub(have.len()))
+        self.kinds
+            .each_ref()
+            .map(|have| (TUNING.0 + self.held_out).saturating_sub(have.len()))
     }
 
     /// How many requests will be tuned on, and how many held out.
     pub fn sizes(&self) -> (usize, usize) {
-        let tuning = self.kinds.iter().map(|have| have.len().saturating_sub(self.held_out).clamp(TUNING.0, TUNING.1));
+        let tuning = self.kinds.iter().map(|have| {
+            have.len()
+                .saturating_sub(self.held_out)
+                .clamp(TUNING.0, TUNING.1)
+        });
         (tuning.sum(), 2 * self.held_out)
     }
 
     /// `None` if there are requests enough.
     pub fn question(&self) -> Option<Prompt> {
-        let [should, should_not] = self.missing().map(|missing| if missing > 0 { missing + SPARE } else { 0 });
-        let requests =
-            |at: usize| self.kinds[at].iter().take(20).map(|probe| probe.request.clone()).collect::<Vec<_>>();
+        let [should, should_not] = self
+            .missing()
+            .map(|missing| if missing > 0 { missing + SPARE } else { 0 });
+        let requests = |at: usize| {
+            self.kinds[at]
+                .iter()
+                .take(20)
+                .map(|probe| probe.request.clone())
+                .collect::<Vec<_>>()
+        };
         // The description is the suspect, so it sets the boundary only where no case does.
-        let description = if self.suite.should_trigger.is_empty() { &self.skill.description } else { "" };
+        let description = if self.suite.should_trigger.is_empty() {
+            &self.skill.description
+        } else {
+            ""
+        };
         let user = format!(
             "<skill>\n{description}\n{}\n</skill>\n{}{}\nWrite {should} new should_trigger and {should_not} new should_not_trigger.",
             text::clip(self.skill.document.body.trim(), BODY_CHARS),
@@ -111,15 +141,28 @@ impl<'a> RequestPool<'a> {
         let reply: DrafterReply = ask::json(reply)?;
         let mut known = VettedRequests::new(self.skill, self.suite);
         let mut probes = Vec::new();
-        let lists = [("should_trigger", reply.should_trigger), ("should_not_trigger", reply.should_not_trigger)];
+        let lists = [
+            ("should_trigger", reply.should_trigger),
+            ("should_not_trigger", reply.should_not_trigger),
+        ];
         for (at, ((key, items), missing)) in lists.into_iter().zip(self.missing()).enumerate() {
-            let mut requests: Vec<_> = items.iter().filter_map(|item| known.admit(item).ok()).take(missing).collect();
+            let mut requests: Vec<_> = items
+                .iter()
+                .filter_map(|item| known.admit(item).ok())
+                .take(missing)
+                .collect();
             if requests.len() < missing {
-                return Err(format!("`{key}` needs {missing} new and different requests that do not name the skill"));
+                return Err(format!(
+                    "`{key}` needs {missing} new and different requests that do not name the skill"
+                ));
             }
             // A model lists the obvious ones first, which would make the held-out set the harder.
             requests.sort_by_cached_key(|request| text::digest(request));
-            probes.extend(requests.into_iter().map(|request| TuneRequest::new(request, at == 0, "model")));
+            probes.extend(
+                requests
+                    .into_iter()
+                    .map(|request| TuneRequest::new(request, at == 0, "model")),
+            );
         }
         Ok(probes)
     }

@@ -17,7 +17,12 @@ struct RewriteReply {
     descriptions: Vec<String>,
 }
 
-pub fn question(skill: &Skill, cap: usize, probes: &[TuneRequest], tried: &[TriedDescription]) -> Prompt {
+pub fn question(
+    skill: &Skill,
+    cap: usize,
+    probes: &[TuneRequest],
+    tried: &[TriedDescription],
+) -> Prompt {
     let system = format!(
         "You rewrite the description of an agent skill. The agent sees only the skill's name and description when \
          it decides whether to load it. A good one says what the skill does and when to use it, in a user's words, \
@@ -29,29 +34,68 @@ pub fn question(skill: &Skill, cap: usize, probes: &[TuneRequest], tried: &[Trie
     let body = text::clip(skill.document.body.trim(), BODY_CHARS);
     let mut user = format!("<skill name=\"{}\">\n{body}\n</skill>\n", skill.id);
     let requests = |should: bool, keep: &dyn Fn(usize) -> bool| {
-        let kept = probes.iter().enumerate().filter(|(at, probe)| probe.should_trigger == should && keep(*at));
-        kept.map(|(_, probe)| probe.request.clone()).collect::<Vec<_>>()
+        let kept = probes
+            .iter()
+            .enumerate()
+            .filter(|(at, probe)| probe.should_trigger == should && keep(*at));
+        kept.map(|(_, probe)| probe.request.clone())
+            .collect::<Vec<_>>()
     };
     user += &listed("It should load on", &requests(true, &|_| true));
     user += &listed("It should not load on", &requests(false, &|_| true));
-    for (at, TriedDescription { description, tuning, .. }) in tried.iter().enumerate() {
-        let whose = if at == 0 { "Today's description" } else { "An earlier attempt" };
+    for (
+        at,
+        TriedDescription {
+            description,
+            tuning,
+            ..
+        },
+    ) in tried.iter().enumerate()
+    {
+        let whose = if at == 0 {
+            "Today's description"
+        } else {
+            "An earlier attempt"
+        };
         user += &format!("\n{whose}, which {tuning}:\n{description}\n");
-        user += &listed("It failed to load on", &requests(true, &|at| tuning.wrong[at] > 0));
-        user += &listed("It wrongly loaded on", &requests(false, &|at| tuning.wrong[at] > 0));
+        user += &listed(
+            "It failed to load on",
+            &requests(true, &|at| tuning.wrong[at] > 0),
+        );
+        user += &listed(
+            "It wrongly loaded on",
+            &requests(false, &|at| tuning.wrong[at] > 0),
+        );
     }
-    Prompt { system, user, reply_tokens: 250, opening: r#"{"descriptions": [""# }
+    Prompt {
+        system,
+        user,
+        reply_tokens: 250,
+        opening: r#"{"descriptions": [""#,
+    }
 }
 
 pub fn read(reply: &str, cap: usize, tried: &[TriedDescription]) -> Result<Vec<String>, String> {
     let mut new = Vec::new();
     for description in ask::json::<RewriteReply>(reply)?.descriptions {
         let description = text::nfc(&text::one_line(&description));
-        let is_known = new.contains(&description) || tried.iter().any(|tried| tried.description == description);
-        let is_clean = !description.contains(text::terminal::is_unsafe) && secrets::find(&description).is_empty();
-        if (10..=cap).contains(&text::chars(&description)) && is_clean && !is_known && new.len() < DESCRIPTIONS {
+        let is_known = new.contains(&description)
+            || tried.iter().any(|tried| tried.description == description);
+        let is_clean = !description.contains(text::terminal::is_unsafe)
+            && secrets::find(&description).is_empty();
+        if (10..=cap).contains(&text::chars(&description))
+            && is_clean
+            && !is_known
+            && new.len() < DESCRIPTIONS
+        {
             new.push(description);
         }
     }
-    if new.is_empty() { Err(format!("it needs a new description of at most {cap} characters")) } else { Ok(new) }
+    if new.is_empty() {
+        Err(format!(
+            "it needs a new description of at most {cap} characters"
+        ))
+    } else {
+        Ok(new)
+    }
 }

@@ -58,21 +58,36 @@ impl TriggerScore {
     /// Never loading would cure every misfire, so a gain may cost a quarter of the loads at most. It may cost some, since
     /// a description that fires on everything misses nothing.
     pub fn loses_little(&self, other: &Self) -> bool {
-        self.triggers > 0 && 4 * self.triggers >= 3 * other.triggers && self.misfires <= other.misfires
+        self.triggers > 0
+            && 4 * self.triggers >= 3 * other.triggers
+            && self.misfires <= other.misfires
     }
 
     /// A sign test on the tries that changed, paired by request.
     pub fn beats(&self, other: &Self) -> bool {
         let pairs = || self.wrong.iter().zip(&other.wrong);
-        let won = pairs().map(|(ours, theirs)| theirs.saturating_sub(*ours)).sum::<usize>() as f64;
-        let lost = pairs().map(|(ours, theirs)| ours.saturating_sub(*theirs)).sum::<usize>() as f64;
+        let won = pairs()
+            .map(|(ours, theirs)| theirs.saturating_sub(*ours))
+            .sum::<usize>() as f64;
+        let lost = pairs()
+            .map(|(ours, theirs)| ours.saturating_sub(*theirs))
+            .sum::<usize>() as f64;
         self.loses_little(other) && won - lost > CLEAR * (won + lost).sqrt()
     }
 }
 
 impl fmt::Display for TriggerScore {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { triggers, trigger_trials, misfires, misfire_trials, .. } = self;
-        write!(f, "loaded {triggers}/{trigger_trials} and misfired {misfires}/{misfire_trials}")
+        let Self {
+            triggers,
+            trigger_trials,
+            misfires,
+            misfire_trials,
+            ..
+        } = self;
+        write!(
+            f,
+            "loaded {triggers}/{trigger_trials} and misfired {misfires}/{misfire_trials}"
+        )
     }
 }

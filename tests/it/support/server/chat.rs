@@ -15,7 +15,8 @@ pub fn read(json: &Value, seen: &mut Seen) {
             _ => {}
         }
         for call in list(&message["tool_calls"]) {
-            let input = serde_json::from_str(&text(&call["function"]["arguments"])).unwrap_or_default();
+            let input =
+                serde_json::from_str(&text(&call["function"]["arguments"])).unwrap_or_default();
             seen.calls.push((text(&call["function"]["name"]), input));
         }
     }
@@ -38,29 +39,53 @@ pub fn check(seen: &Seen) -> Result<(), String> {
             "stream_options",
         ],
     )?;
-    require(json["stream"] == true || json["stream_options"].is_null(), "stream_options: only with stream")?;
+    require(
+        json["stream"] == true || json["stream_options"].is_null(),
+        "stream_options: only with stream",
+    )?;
     require(!seen.user.is_empty(), "messages: required")?;
     require(json["tools"] != json!([]), "tools: must not be empty")?;
     for tool in list(&json["tools"]) {
-        require(tool["type"] == "function" && tool["function"]["name"].is_string(), "tools: function is required")?;
+        require(
+            tool["type"] == "function" && tool["function"]["name"].is_string(),
+            "tools: function is required",
+        )?;
     }
     let mut unanswered: Vec<&Value> = Vec::new();
     for (index, message) in list(&json["messages"]).iter().enumerate() {
-        require(index == 0 || message["role"] != "system", "a system message must come first")?;
+        require(
+            index == 0 || message["role"] != "system",
+            "a system message must come first",
+        )?;
         if message["role"] == "tool" {
-            require(unanswered.contains(&&message["tool_call_id"]), "a tool message answers no call")?;
+            require(
+                unanswered.contains(&&message["tool_call_id"]),
+                "a tool message answers no call",
+            )?;
             unanswered.retain(|id| **id != message["tool_call_id"]);
             continue;
         }
-        require(unanswered.is_empty(), "each tool call needs a tool message right after")?;
+        require(
+            unanswered.is_empty(),
+            "each tool call needs a tool message right after",
+        )?;
         for call in list(&message["tool_calls"]) {
-            require(call["function"]["arguments"].is_string(), "arguments: expected a string")?;
+            require(
+                call["function"]["arguments"].is_string(),
+                "arguments: expected a string",
+            )?;
             let signature = &call["extra_content"]["google"]["thought_signature"];
-            require(*signature == seen.signature(), "a function call is missing its thought_signature")?;
+            require(
+                *signature == seen.signature(),
+                "a function call is missing its thought_signature",
+            )?;
             unanswered.push(&call["id"]);
         }
     }
-    require(unanswered.is_empty(), "each tool call needs a tool message right after")
+    require(
+        unanswered.is_empty(),
+        "each tool call needs a tool message right after",
+    )
 }
 
 pub fn respond(seen: &Seen, turn: &Turn) -> Response {
@@ -91,27 +116,50 @@ pub fn respond(seen: &Seen, turn: &Turn) -> Response {
                 "total_tokens": usage.input() + usage.output,
             },
     });
-    if turn.is_streamed { Response::events(&chunks(seen, &whole)) } else { Response::json(200, whole) }
+    if turn.is_streamed {
+        Response::events(&chunks(seen, &whole))
+    } else {
+        Response::json(200, whole)
+    }
 }
 
 fn chunks(seen: &Seen, whole: &Value) -> Vec<Value> {
     let choice = &whole["choices"][0];
     let content = &choice["message"]["content"];
     let mut deltas = vec![json!({"role": "assistant", "content": content.as_str().map(|_| "")})];
-    deltas.extend(pieces(&text(content)).iter().map(|piece| json!({"content": piece})));
+    deltas.extend(
+        pieces(&text(content))
+            .iter()
+            .map(|piece| json!({"content": piece})),
+    );
     for (index, call) in list(&choice["message"]["tool_calls"]).iter().enumerate() {
         let mut opening = call.clone();
         (opening["index"], opening["function"]["arguments"]) = (index.into(), "".into());
-        let more = |piece| json!({"tool_calls": [{"index": index, "function": {"arguments": piece}}]});
+        let more =
+            |piece| json!({"tool_calls": [{"index": index, "function": {"arguments": piece}}]});
         deltas.push(json!({"tool_calls": [opening]}));
-        deltas.extend(pieces(&text(&call["function"]["arguments"])).iter().map(more));
+        deltas.extend(
+            pieces(&text(&call["function"]["arguments"]))
+                .iter()
+                .map(more),
+        );
     }
     let chunk = |choices: Value, usage: &Value| json!({"id": whole["id"], "object": "chat.completion.chunk", "model": whole["model"], "choices": choices, "usage": usage});
-    let piece =
-        |delta: &Value, end: &Value| chunk(json!([{"index": 0, "delta": delta, "finish_reason": end}]), &Value::Null);
-    let mut chunks: Vec<Value> = deltas.iter().map(|delta| piece(delta, &Value::Null)).collect();
+    let piece = |delta: &Value, end: &Value| {
+        chunk(
+            json!([{"index": 0, "delta": delta, "finish_reason": end}]),
+            &Value::Null,
+        )
+    };
+    let mut chunks: Vec<Value> = deltas
+        .iter()
+        .map(|delta| piece(delta, &Value::Null))
+        .collect();
     chunks.push(piece(&json!({}), &choice["finish_reason"]));
-    chunks.extend((seen.json["stream_options"]["include_usage"] == true).then(|| chunk(json!([]), &whole["usage"])));
+    chunks.extend(
+        (seen.json["stream_options"]["include_usage"] == true)
+            .then(|| chunk(json!([]), &whole["usage"])),
+    );
     chunks.push("[DONE]".into());
     chunks
 }

@@ -92,9 +92,16 @@ impl Server {
     pub fn with(setup: Setup, script: impl Fn(&Seen) -> Say + Send + Sync + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").expect("a free loopback port");
         let address = listener.local_addr().expect("a bound address");
-        let shared =
-            Arc::new(Shared { setup, script: Box::new(script), books: Mutex::default(), closed: false.into() });
-        let server = Self { address, shared: Arc::clone(&shared) };
+        let shared = Arc::new(Shared {
+            setup,
+            script: Box::new(script),
+            books: Mutex::default(),
+            closed: false.into(),
+        });
+        let server = Self {
+            address,
+            shared: Arc::clone(&shared),
+        };
         thread::spawn(move || {
             for stream in listener.incoming().flatten() {
                 if shared.closed.load(Ordering::SeqCst) {
@@ -180,7 +187,10 @@ impl Shared {
 
     fn answer(&self, request: wire::Request) -> wire::Response {
         if let Some((name, tokens)) = self.setup.loaded.filter(|_| request.path == "/api/ps") {
-            return wire::Response::json(200, json!({"models": [{"name": name, "context_length": tokens}]}));
+            return wire::Response::json(
+                200,
+                json!({"models": [{"name": name, "context_length": tokens}]}),
+            );
         }
         let Some(api) = Api::at(&request.path) else {
             return Api::Chat.error(404, "not_found_error", "no such path");
@@ -193,7 +203,11 @@ impl Shared {
         let seen = match Seen::read(api, number, request, self.setup.strict) {
             Ok(seen) => seen,
             Err((status, why)) => {
-                let kind = if status == 401 { "authentication_error" } else { "invalid_request_error" };
+                let kind = if status == 401 {
+                    "authentication_error"
+                } else {
+                    "invalid_request_error"
+                };
                 let response = api.error(status, kind, &why);
                 self.books().rejected.push(why);
                 return response;
@@ -208,9 +222,14 @@ impl Shared {
                 books.seen.push(seen.clone());
             }
         }
-        let say =
-            if is_scripted { (self.script)(&seen) } else { Say::text(r#"{"why": "No better.", "cause": "skill"}"#) };
-        let usage = say.is_billed().then(|| self.books().till.ring_up(&seen, &say, &self.setup));
+        let say = if is_scripted {
+            (self.script)(&seen)
+        } else {
+            Say::text(r#"{"why": "No better.", "cause": "skill"}"#)
+        };
+        let usage = say
+            .is_billed()
+            .then(|| self.books().till.ring_up(&seen, &say, &self.setup));
         thread::sleep(self.setup.latency);
         self.books().open -= 1;
         say.respond(&seen, usage.unwrap_or_default(), &self.setup)

@@ -19,8 +19,12 @@ pub fn read(json: &Value, seen: &mut Seen) {
                 let input = serde_json::from_str(&text(&item["arguments"])).unwrap_or_default();
                 seen.calls.push((text(&item["name"]), input));
             }
-            (Some("custom_tool_call"), _) => seen.calls.push((text(&item["name"]), item["input"].clone())),
-            (Some("function_call_output" | "custom_tool_call_output"), _) => seen.results.push(text(&item["output"])),
+            (Some("custom_tool_call"), _) => seen
+                .calls
+                .push((text(&item["name"]), item["input"].clone())),
+            (Some("function_call_output" | "custom_tool_call_output"), _) => {
+                seen.results.push(text(&item["output"]))
+            }
             _ => {}
         }
     }
@@ -45,39 +49,71 @@ pub fn check(seen: &Seen) -> Result<(), String> {
         "text",
         "prompt_cache_options",
     ];
-    let sampling: &[&str] = if json["reasoning"]["effort"] == "none" { &["temperature"] } else { &[] };
+    let sampling: &[&str] = if json["reasoning"]["effort"] == "none" {
+        &["temperature"]
+    } else {
+        &[]
+    };
     only(json, &[&known, sampling].concat())?;
-    require(seen.max_tokens >= 16, "max_output_tokens: expected a value of 16 or more")?;
+    require(
+        seen.max_tokens >= 16,
+        "max_output_tokens: expected a value of 16 or more",
+    )?;
     require(!seen.user.is_empty(), "input: required")?;
     for tool in list(&json["tools"]) {
-        only(tool, &["type", "name", "description", "parameters", "strict"])?;
-        require(tool["type"] == "function" && tool["name"].is_string(), "tools: name is required")?;
+        only(
+            tool,
+            &["type", "name", "description", "parameters", "strict"],
+        )?;
+        require(
+            tool["type"] == "function" && tool["name"].is_string(),
+            "tools: name is required",
+        )?;
     }
     let (mut unanswered, mut reasoned) = (Vec::new(), false);
     for item in list(&json["input"]) {
         match item["type"].as_str() {
             Some("reasoning") => {
-                require(*item == reasoning(&seen.signature()), "the encrypted content could not be verified")?;
+                require(
+                    *item == reasoning(&seen.signature()),
+                    "the encrypted content could not be verified",
+                )?;
                 reasoned = true;
             }
             Some("function_call") => {
-                require(reasoned, "a function_call was given without its reasoning item")?;
-                require(item["arguments"].is_string(), "arguments: expected a string")?;
+                require(
+                    reasoned,
+                    "a function_call was given without its reasoning item",
+                )?;
+                require(
+                    item["arguments"].is_string(),
+                    "arguments: expected a string",
+                )?;
                 unanswered.push(&item["call_id"]);
             }
             Some("function_call_output") => {
-                require(unanswered.contains(&&item["call_id"]), "no tool call found for an output")?;
+                require(
+                    unanswered.contains(&&item["call_id"]),
+                    "no tool call found for an output",
+                )?;
                 unanswered.retain(|id| **id != item["call_id"]);
                 reasoned = false;
             }
             _ => require(item["role"].is_string(), "input: an item has no role")?,
         }
     }
-    require(unanswered.is_empty(), "no tool output found for a function call")
+    require(
+        unanswered.is_empty(),
+        "no tool output found for a function call",
+    )
 }
 
 pub fn respond(seen: &Seen, turn: &Turn) -> Response {
-    let mut output: Vec<Value> = turn.signature.iter().map(|signature| reasoning(signature)).collect();
+    let mut output: Vec<Value> = turn
+        .signature
+        .iter()
+        .map(|signature| reasoning(signature))
+        .collect();
     output.extend(turn.text.iter().map(|text| {
         json!({
             "type": "message",
@@ -89,7 +125,8 @@ pub fn respond(seen: &Seen, turn: &Turn) -> Response {
         })
     }));
     output.extend(turn.calls.iter().map(|(id, name, input)| {
-        let mut call = json!({"id": format!("fc_{id}"), "call_id": id, "name": name, "status": "completed"});
+        let mut call =
+            json!({"id": format!("fc_{id}"), "call_id": id, "name": name, "status": "completed"});
         if input.is_string() {
             (call["type"], call["input"]) = ("custom_tool_call".into(), input.clone());
         } else {
@@ -124,10 +161,14 @@ pub fn respond(seen: &Seen, turn: &Turn) -> Response {
         if let Some(content) = opening.get_mut("content") {
             *content = json!([]);
         }
-        events.push(json!({"type": "response.output_item.added", "output_index": index, "item": opening}));
+        events.push(
+            json!({"type": "response.output_item.added", "output_index": index, "item": opening}),
+        );
         let delta = |piece| json!({"type": "response.output_text.delta", "output_index": index, "delta": piece});
         events.extend(pieces(&text(&item["content"])).iter().map(delta));
-        events.push(json!({"type": "response.output_item.done", "output_index": index, "item": item}));
+        events.push(
+            json!({"type": "response.output_item.done", "output_index": index, "item": item}),
+        );
     }
     events.push(json!({"type": format!("response.{status}"), "response": response}));
     Response::events(&events)

@@ -33,8 +33,12 @@ impl Api {
         Response::json(
             status,
             match self {
-                Self::Messages => json!({"type": "error", "error": {"type": kind, "message": message}}),
-                _ => json!({"error": {"type": kind, "code": kind, "message": message, "param": null}}),
+                Self::Messages => {
+                    json!({"type": "error", "error": {"type": kind, "message": message}})
+                }
+                _ => {
+                    json!({"error": {"type": kind, "code": kind, "message": message, "param": null}})
+                }
             },
         )
     }
@@ -72,7 +76,11 @@ impl Seen {
 
     /// Whether `text` is in the system prompt, a user's turn or a tool result.
     pub fn mentions(&self, text: &str) -> bool {
-        self.user.iter().chain(&self.results).chain([&self.system]).any(|part| part.contains(text))
+        self.user
+            .iter()
+            .chain(&self.results)
+            .chain([&self.system])
+            .any(|part| part.contains(text))
     }
 
     /// Whether it asks for the review before a removal.
@@ -88,11 +96,20 @@ impl Seen {
         format!("sig{:016x}", self.prefix)
     }
 
-    pub(super) fn read(api: Api, number: u64, request: Request, strict: bool) -> Result<Self, (u16, String)> {
-        let json: Value = serde_json::from_slice(&request.body).map_err(|error| (400, error.to_string()))?;
-        let limit =
-            ["max_tokens", "max_output_tokens", "max_completion_tokens"].iter().find_map(|key| json[key].as_u64());
-        let tools = list(&json["tools"]).iter().map(|tool| text(&tool.get("function").unwrap_or(tool)["name"]));
+    pub(super) fn read(
+        api: Api,
+        number: u64,
+        request: Request,
+        strict: bool,
+    ) -> Result<Self, (u16, String)> {
+        let json: Value =
+            serde_json::from_slice(&request.body).map_err(|error| (400, error.to_string()))?;
+        let limit = ["max_tokens", "max_output_tokens", "max_completion_tokens"]
+            .iter()
+            .find_map(|key| json[key].as_u64());
+        let tools = list(&json["tools"])
+            .iter()
+            .map(|tool| text(&tool.get("function").unwrap_or(tool)["name"]));
         let mut seen = Self {
             api,
             number,
@@ -126,18 +143,31 @@ impl Seen {
     }
 
     fn check(&self) -> Result<(), (u16, String)> {
-        let bearer = self.headers.get("authorization").and_then(|value| value.strip_prefix("Bearer "));
-        let own = self.headers.get("x-api-key").filter(|_| self.api == Api::Messages);
+        let bearer = self
+            .headers
+            .get("authorization")
+            .and_then(|value| value.strip_prefix("Bearer "));
+        let own = self
+            .headers
+            .get("x-api-key")
+            .filter(|_| self.api == Api::Messages);
         match own.map(String::as_str).or(bearer) {
             Some(KEY) => {}
             None if self.api == Api::Chat => {}
             // Real servers echo a wrong key too.
-            key => return Err((401, format!("Incorrect API key provided: {}", key.unwrap_or_default()))),
+            key => {
+                return Err((
+                    401,
+                    format!("Incorrect API key provided: {}", key.unwrap_or_default()),
+                ));
+            }
         }
-        let checked = require(self.json["model"].is_string(), "model: required").and_then(|()| match self.api {
-            Api::Messages => messages::check(self),
-            Api::Responses => responses::check(self),
-            Api::Chat => chat::check(self),
+        let checked = require(self.json["model"].is_string(), "model: required").and_then(|()| {
+            match self.api {
+                Api::Messages => messages::check(self),
+                Api::Responses => responses::check(self),
+                Api::Chat => chat::check(self),
+            }
         });
         checked.map_err(|why| (400, why))
     }
@@ -181,8 +211,14 @@ pub enum Fault {
 
 impl Fault {
     /// The faults that a retry may cure.
-    pub const PASSING: [Self; 6] =
-        [Self::RateLimit(0.0), Self::Status(500), Self::Status(529), Self::Drop, Self::CutJson, Self::ErrorIn200];
+    pub const PASSING: [Self; 6] = [
+        Self::RateLimit(0.0),
+        Self::Status(500),
+        Self::Status(529),
+        Self::Drop,
+        Self::CutJson,
+        Self::ErrorIn200,
+    ];
 }
 
 impl Say {
@@ -214,18 +250,33 @@ impl Say {
             Self::Beside(text, calls) => (Some(text), calls, false),
             Self::Calls(calls) => (None, calls, false),
             Self::Broken(text, ending) => {
-                let Response::Stream(mut events, _) = Self::Text(text).respond(seen, usage, setup) else {
+                let Response::Stream(mut events, _) = Self::Text(text).respond(seen, usage, setup)
+                else {
                     return Response::Close;
                 };
                 events.truncate(events.len() / 2);
-                events.extend((ending == Ending::Overloaded).then(|| wire::event(&overloaded(seen.api))));
+                events.extend(
+                    (ending == Ending::Overloaded).then(|| wire::event(&overloaded(seen.api))),
+                );
                 return Response::Stream(events, ending);
             }
             Self::Fault(fault) => return fail(fault, seen.api),
-            Self::Raw { status, headers, body } => return Response::Whole { status, headers, body },
+            Self::Raw {
+                status,
+                headers,
+                body,
+            } => {
+                return Response::Whole {
+                    status,
+                    headers,
+                    body,
+                };
+            }
         };
-        let calls =
-            calls.into_iter().enumerate().map(|(n, (name, input))| (format!("call_{}_{n}", seen.number), name, input));
+        let calls = calls
+            .into_iter()
+            .enumerate()
+            .map(|(n, (name, input))| (format!("call_{}_{n}", seen.number), name, input));
         let turn = Turn {
             text,
             calls: calls.collect(),
@@ -244,29 +295,47 @@ impl Say {
 
 fn overloaded(api: Api) -> Value {
     match api {
-        Api::Messages => json!({"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}}),
-        Api::Responses => json!({"type": "error", "code": "server_is_overloaded", "message": "Try again later."}),
+        Api::Messages => {
+            json!({"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}})
+        }
+        Api::Responses => {
+            json!({"type": "error", "code": "server_is_overloaded", "message": "Try again later."})
+        }
         Api::Chat => json!({"error": {"code": 503, "message": "Try again later."}}),
     }
 }
 
 fn fail(fault: Fault, api: Api) -> Response {
     match (fault, api) {
-        (Fault::RateLimit(seconds), _) => {
-            api.error(429, "rate_limit_error", "Slow down.").header("retry-after", seconds)
-        }
-        (Fault::Status(status), _) => api.error(status, "api_error", "Scripted failure.").header("retry-after", 0),
+        (Fault::RateLimit(seconds), _) => api
+            .error(429, "rate_limit_error", "Slow down.")
+            .header("retry-after", seconds),
+        (Fault::Status(status), _) => api
+            .error(status, "api_error", "Scripted failure.")
+            .header("retry-after", 0),
         (Fault::ErrorIn200, _) => api.error(200, "server_error", "The upstream model failed."),
         (Fault::Drop, _) => Response::Close,
         (Fault::CutJson, _) => Response::json(200, r#"{"id": "cut", "content": [{"type": "te"#),
         (Fault::Hang, _) => Response::Silence,
-        (Fault::NoCredit, Api::Messages) => api.error(400, "invalid_request_error", "Your credit balance is too low."),
-        (Fault::NoCredit, Api::Responses) => api.error(429, "insufficient_quota", "You exceeded your current quota."),
+        (Fault::NoCredit, Api::Messages) => api.error(
+            400,
+            "invalid_request_error",
+            "Your credit balance is too low.",
+        ),
+        (Fault::NoCredit, Api::Responses) => api.error(
+            429,
+            "insufficient_quota",
+            "You exceeded your current quota.",
+        ),
         (Fault::NoCredit, Api::Chat) => api.error(402, "payment_required", "Add more to go on."),
-        (Fault::UsageLimit, Api::Messages) => {
-            api.error(400, "invalid_request_error", "You have reached your specified API usage limits.")
+        (Fault::UsageLimit, Api::Messages) => api.error(
+            400,
+            "invalid_request_error",
+            "You have reached your specified API usage limits.",
+        ),
+        (Fault::UsageLimit, _) => {
+            api.error(429, "project_spend_limit_exceeded", "The limit is reached.")
         }
-        (Fault::UsageLimit, _) => api.error(429, "project_spend_limit_exceeded", "The limit is reached."),
     }
 }
 
@@ -290,15 +359,27 @@ pub(super) fn list(value: &Value) -> &[Value] {
 pub(super) fn text(value: &Value) -> String {
     match value.as_str() {
         Some(text) => text.to_owned(),
-        None => list(value).iter().filter_map(|block| block["text"].as_str()).collect::<Vec<_>>().join("\n"),
+        None => list(value)
+            .iter()
+            .filter_map(|block| block["text"].as_str())
+            .collect::<Vec<_>>()
+            .join("\n"),
     }
 }
 
 pub(super) fn require(holds: bool, complaint: &str) -> Result<(), String> {
-    if holds { Ok(()) } else { Err(complaint.to_owned()) }
+    if holds {
+        Ok(())
+    } else {
+        Err(complaint.to_owned())
+    }
 }
 
 pub(super) fn only(object: &Value, known: &[&str]) -> Result<(), String> {
-    let mut keys = object.as_object().into_iter().flat_map(|object| object.keys());
-    keys.find(|key| !known.contains(&key.as_str())).map_or(Ok(()), |key| Err(format!("{key}: not permitted")))
+    let mut keys = object
+        .as_object()
+        .into_iter()
+        .flat_map(|object| object.keys());
+    keys.find(|key| !known.contains(&key.as_str()))
+        .map_or(Ok(()), |key| Err(format!("{key}: not permitted")))
 }

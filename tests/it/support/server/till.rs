@@ -45,7 +45,10 @@ impl Till {
         let tokens = |bytes: usize| bytes.div_ceil(BYTES_PER_TOKEN) as u64;
         let said = match say {
             Say::Text(text) | Say::Broken(text, _) => tokens(text.len()),
-            Say::Calls(calls) => calls.iter().map(|(name, input)| tokens(name.len() + input.to_string().len())).sum(),
+            Say::Calls(calls) => calls
+                .iter()
+                .map(|(name, input)| tokens(name.len() + input.to_string().len()))
+                .sum(),
             Say::Cut(_) => seen.max_tokens,
             _ => 0,
         };
@@ -55,20 +58,37 @@ impl Till {
             ..Usage::default()
         };
         let prefix = tokens(seen.prefix_bytes).min(usage.fresh);
-        let asked = seen.api != Api::Messages || seen.json["system"][0]["cache_control"].is_object();
+        let asked =
+            seen.api != Api::Messages || seen.json["system"][0]["cache_control"].is_object();
         if setup.greedy {
-            usage = Usage { written: seen.bytes as u64, output: seen.max_tokens, ..Usage::default() };
+            usage = Usage {
+                written: seen.bytes as u64,
+                output: seen.max_tokens,
+                ..Usage::default()
+            };
         } else if asked && prefix >= setup.cache_from {
             usage.fresh -= prefix;
-            *(if self.cached.insert(seen.prefix) { &mut usage.written } else { &mut usage.read }) = prefix;
+            *(if self.cached.insert(seen.prefix) {
+                &mut usage.written
+            } else {
+                &mut usage.read
+            }) = prefix;
         }
         let bill = &mut self.bill;
         bill.input_tokens += usage.input();
         bill.cache_read_tokens += usage.read;
         bill.cache_write_tokens += usage.written;
         bill.output_tokens += usage.output;
-        let priced = [(usage.fresh, 2.0), (usage.read, 0.1), (usage.written, 2.5), (usage.output, 10.0)];
-        bill.usd += priced.iter().map(|(tokens, rate)| *tokens as f64 * rate / 1e6).sum::<f64>();
+        let priced = [
+            (usage.fresh, 2.0),
+            (usage.read, 0.1),
+            (usage.written, 2.5),
+            (usage.output, 10.0),
+        ];
+        bill.usd += priced
+            .iter()
+            .map(|(tokens, rate)| *tokens as f64 * rate / 1e6)
+            .sum::<f64>();
         usage
     }
 }

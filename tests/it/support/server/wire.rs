@@ -38,14 +38,26 @@ pub enum Ending {
 
 impl Response {
     pub fn json(status: u16, body: impl ToString) -> Self {
-        Self::Whole { status, headers: Vec::new(), body: body.to_string() }.header("content-type", "application/json")
+        Self::Whole {
+            status,
+            headers: Vec::new(),
+            body: body.to_string(),
+        }
+        .header("content-type", "application/json")
     }
 
     /// With something to keep the connection alive after the first event.
     pub fn events(events: &[Value]) -> Self {
         let mut events: Vec<String> = events.iter().map(event).collect();
         let is_anthropics = events[0].starts_with("event: message_start");
-        events.insert(1, if is_anthropics { event(&json!({"type": "ping"})) } else { ": keep-alive\n\n".to_owned() });
+        events.insert(
+            1,
+            if is_anthropics {
+                event(&json!({"type": "ping"}))
+            } else {
+                ": keep-alive\n\n".to_owned()
+            },
+        );
         Self::Stream(events, Ending::Clean)
     }
 
@@ -68,7 +80,10 @@ pub fn event(data: &Value) -> String {
 /// The pieces in which a model writes `text`. Long texts have long pieces, so that no test is slow.
 pub fn pieces(text: &str) -> Vec<String> {
     let letters: Vec<char> = text.chars().collect();
-    letters.chunks((letters.len() / 8).max(3)).map(String::from_iter).collect()
+    letters
+        .chunks((letters.len() / 8).max(3))
+        .map(String::from_iter)
+        .collect()
 }
 
 pub fn read(stream: &mut impl BufRead) -> Option<Request> {
@@ -77,11 +92,19 @@ pub fn read(stream: &mut impl BufRead) -> Option<Request> {
     while let Some((name, value)) = line(stream)?.split_once(':') {
         headers.insert(name.to_lowercase(), value.trim().to_owned());
     }
-    let length = headers.get("content-length").map_or(Ok(0), |length| length.parse()).ok()?;
+    let length = headers
+        .get("content-length")
+        .map_or(Ok(0), |length| length.parse())
+        .ok()?;
     let mut body = vec![0; length];
     stream.read_exact(&mut body).ok()?;
     let (path, query) = target.split_once('?').unwrap_or((&target, ""));
-    Some(Request { path: path.to_owned(), query: query.to_owned(), headers, body })
+    Some(Request {
+        path: path.to_owned(),
+        query: query.to_owned(),
+        headers,
+        body,
+    })
 }
 
 fn line(stream: &mut impl BufRead) -> Option<String> {
@@ -92,9 +115,19 @@ fn line(stream: &mut impl BufRead) -> Option<String> {
 /// False once the connection is finished with.
 pub fn write(stream: &mut TcpStream, response: Response, shred: Option<u64>) -> bool {
     match response {
-        Response::Whole { status, headers, body } => {
-            let headers: String = headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
-            let whole = format!("HTTP/1.1 {status} Scripted\r\n{headers}content-length: {}\r\n\r\n{body}", body.len());
+        Response::Whole {
+            status,
+            headers,
+            body,
+        } => {
+            let headers: String = headers
+                .iter()
+                .map(|(name, value)| format!("{name}: {value}\r\n"))
+                .collect();
+            let whole = format!(
+                "HTTP/1.1 {status} Scripted\r\n{headers}content-length: {}\r\n\r\n{body}",
+                body.len()
+            );
             stream.write_all(whole.as_bytes()).is_ok()
         }
         Response::Stream(events, ending) => {
@@ -106,7 +139,9 @@ pub fn write(stream: &mut TcpStream, response: Response, shred: Option<u64>) -> 
                 |seed| shredded(&events, seed),
             );
             for chunk in chunks {
-                whole.extend([format!("{:x}\r\n", chunk.len()).as_bytes(), &chunk, b"\r\n"].concat());
+                whole.extend(
+                    [format!("{:x}\r\n", chunk.len()).as_bytes(), &chunk, b"\r\n"].concat(),
+                );
             }
             stream.write_all(&whole).is_ok()
                 && match ending {
@@ -127,10 +162,17 @@ pub fn write(stream: &mut TcpStream, response: Response, shred: Option<u64>) -> 
 fn shredded(events: &[String], seed: u64) -> Vec<Vec<u8>> {
     let text = events.concat();
     let mut dice = fastrand::Rng::with_seed(seed ^ text.len() as u64);
-    let text = if dice.bool() { text.replace('\n', "\r\n") } else { text };
+    let text = if dice.bool() {
+        text.replace('\n', "\r\n")
+    } else {
+        text
+    };
     let longest = dice.choice([1, 7, 90]).unwrap_or(1);
     let mut rest = text.as_bytes();
-    std::iter::from_fn(|| rest.split_off(..dice.usize(1..=longest).min(rest.len())).filter(|chunk| !chunk.is_empty()))
-        .map(<[u8]>::to_vec)
-        .collect()
+    std::iter::from_fn(|| {
+        rest.split_off(..dice.usize(1..=longest).min(rest.len()))
+            .filter(|chunk| !chunk.is_empty())
+    })
+    .map(<[u8]>::to_vec)
+    .collect()
 }

@@ -15,10 +15,22 @@ const EFFORTS: [&str; 5] = ["low", "medium", "high", "xhigh", "max"];
 
 /// What follows `CLAUDE_CODE_USE_`, and the address that takes a key in its place.
 const CLOUDS: [(&str, Option<&str>); 6] = [
-    ("BEDROCK", Some("https://bedrock-runtime.REGION.amazonaws.com/anthropic")),
-    ("MANTLE", Some("https://bedrock-mantle.REGION.api.aws/anthropic")),
-    ("ANTHROPIC_AWS", Some("https://aws-external-anthropic.REGION.api.aws")),
-    ("FOUNDRY", Some("https://NAME.services.ai.azure.com/anthropic")),
+    (
+        "BEDROCK",
+        Some("https://bedrock-runtime.REGION.amazonaws.com/anthropic"),
+    ),
+    (
+        "MANTLE",
+        Some("https://bedrock-mantle.REGION.api.aws/anthropic"),
+    ),
+    (
+        "ANTHROPIC_AWS",
+        Some("https://aws-external-anthropic.REGION.api.aws"),
+    ),
+    (
+        "FOUNDRY",
+        Some("https://NAME.services.ai.azure.com/anthropic"),
+    ),
     ("VERTEX", None),
     ("ANTHROPIC_GOOGLE_CLOUD", None),
 ];
@@ -36,22 +48,33 @@ pub fn variables(model: &ModelId, options: &CallOptions) -> Result<Vec<(&'static
          With an API key, set ANTHROPIC_API_KEY.",
     )?;
     let (address, query) = base_url(model, options, "/v1/messages")?;
-    ensure!(query.is_empty(), "Claude Code cannot send a query in the base URL; leave it out, or use --agent builtin");
+    ensure!(
+        query.is_empty(),
+        "Claude Code cannot send a query in the base URL; leave it out, or use --agent builtin"
+    );
     // Reading them checks them, and hides the keys among them.
     crate::model::account_headers(model.provider)?;
     let headers = variable(HEADERS).map(|headers| (HEADERS, headers));
-    Ok([login, ("ANTHROPIC_BASE_URL", address)].into_iter().chain(headers).collect())
+    Ok([login, ("ANTHROPIC_BASE_URL", address)]
+        .into_iter()
+        .chain(headers)
+        .collect())
 }
 
 /// Trials do not get these settings, so they would be billed to whichever other key is at hand.
 fn refuse_clouds() -> Result<()> {
-    let file = AgentHomes::find().claude.map(|home| home.join("settings.json"));
+    let file = AgentHomes::find()
+        .claude
+        .map(|home| home.join("settings.json"));
     let saved = file.and_then(|file| text::read(&file, SizeLimit::SETTINGS).ok());
-    let saved: serde_json::Value = serde_json::from_str(&saved.unwrap_or_default()).unwrap_or_default();
+    let saved: serde_json::Value =
+        serde_json::from_str(&saved.unwrap_or_default()).unwrap_or_default();
     for (cloud, address) in CLOUDS {
         let name = format!("CLAUDE_CODE_USE_{cloud}");
         let value = variable(&name).unwrap_or_else(|| saved["env"][&name].to_string());
-        if ["1", "true", "yes", "on"].contains(&value.trim_matches(['"', ' ']).to_lowercase().as_str()) {
+        if ["1", "true", "yes", "on"]
+            .contains(&value.trim_matches(['"', ' ']).to_lowercase().as_str())
+        {
             let way = match address {
                 Some(address) => format!("put that cloud's API key in ANTHROPIC_API_KEY, and add --base-url {address}"),
                 None => "use an Anthropic key or subscription, or --base-url with a gateway to that cloud".to_owned(),
@@ -66,14 +89,26 @@ fn refuse_clouds() -> Result<()> {
 
 /// Claude Code runs a level that it or the model lacks at another, with no warning.
 pub fn check_effort(model: &str, effort: &str) -> Result<()> {
-    let is = |families: &[&str]| families.iter().any(|family| model.contains(&format!("claude-{family}")));
+    let is = |families: &[&str]| {
+        families
+            .iter()
+            .any(|family| model.contains(&format!("claude-{family}")))
+    };
     let levels: &[&str] = match () {
         () if is(&["opus-4-6", "sonnet-4-6"]) => &["low", "medium", "high", "max"],
         () if is(&["opus-4-5"]) => &EFFORTS[..3],
-        () if is(&["3", "haiku-4", "sonnet-4", "opus-4-0", "opus-4-1", "opus-4-2"]) => &[],
+        () if is(&[
+            "3", "haiku-4", "sonnet-4", "opus-4-0", "opus-4-1", "opus-4-2",
+        ]) =>
+        {
+            &[]
+        }
         () => &EFFORTS,
     };
-    ensure!(!levels.is_empty(), "Claude Code would ignore --effort on {model}; leave it out");
+    ensure!(
+        !levels.is_empty(),
+        "Claude Code would ignore --effort on {model}; leave it out"
+    );
     ensure!(
         levels.contains(&effort),
         "Claude Code would ignore --effort {effort} on {model}; it takes {}",

@@ -22,8 +22,16 @@ pub struct ClaudeCalls {
 
 impl ClaudeCalls {
     pub fn usage(&self) -> CliUsage {
-        let tokens = larger(self.seen.values().copied().fold(Tokens::default(), sum), self.reported);
-        CliUsage { calls: self.seen.len() as u64, lost: self.lost, tokens, cost_usd: self.cost_usd }
+        let tokens = larger(
+            self.seen.values().copied().fold(Tokens::default(), sum),
+            self.reported,
+        );
+        CliUsage {
+            calls: self.seen.len() as u64,
+            lost: self.lost,
+            tokens,
+            cost_usd: self.cost_usd,
+        }
     }
 
     /// Takes in a message, which each of its blocks repeats. True the first time.
@@ -47,9 +55,21 @@ impl ClaudeCalls {
     /// Unlike a result's `usage`, its `modelUsage` covers subagents and earlier turns.
     pub fn result(&mut self, event: &Value) {
         self.break_off();
-        let models: Vec<_> = event["modelUsage"].as_object().into_iter().flat_map(|models| models.values()).collect();
-        let keys = ["inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens", "outputTokens"];
-        let tokens = models.iter().map(|model| tokens(model, keys)).fold(Tokens::default(), sum);
+        let models: Vec<_> = event["modelUsage"]
+            .as_object()
+            .into_iter()
+            .flat_map(|models| models.values())
+            .collect();
+        let keys = [
+            "inputTokens",
+            "cacheReadInputTokens",
+            "cacheCreationInputTokens",
+            "outputTokens",
+        ];
+        let tokens = models
+            .iter()
+            .map(|model| tokens(model, keys))
+            .fold(Tokens::default(), sum);
         // After a crash the totals are zero.
         if tokens != Tokens::default() {
             self.reported = tokens;
@@ -65,7 +85,12 @@ impl ClaudeCalls {
 
     /// Counts only grow, and a repeat may carry an early one.
     fn raise(&mut self, id: String, usage: &Value) {
-        let keys = ["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "output_tokens"];
+        let keys = [
+            "input_tokens",
+            "cache_read_input_tokens",
+            "cache_creation_input_tokens",
+            "output_tokens",
+        ];
         let known = self.seen.entry(id).or_default();
         *known = larger(*known, tokens(usage, keys));
     }

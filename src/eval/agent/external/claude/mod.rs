@@ -21,7 +21,9 @@ use crate::model::{CallOptions, ModelId};
 
 pub use account::uses_subscription;
 
-const ALIASES: [&str; 7] = ["default", "best", "fable", "opus", "opusplan", "sonnet", "haiku"];
+const ALIASES: [&str; 7] = [
+    "default", "best", "fable", "opus", "opusplan", "sonnet", "haiku",
+];
 
 const SWITCHES: [&str; 8] = [
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY",
@@ -51,18 +53,29 @@ pub struct ClaudeCode {
 }
 
 impl ClaudeCode {
-    pub fn new(program: CliProgram, model: &ModelId, options: &CallOptions, has_budget: bool) -> anyhow::Result<Self> {
+    pub fn new(
+        program: CliProgram,
+        model: &ModelId,
+        options: &CallOptions,
+        has_budget: bool,
+    ) -> anyhow::Result<Self> {
         ensure!(
             !ALIASES.contains(&model.id.trim_end_matches("[1m]")),
             "`{}` is an alias, and a verdict is about one model: give its full id, such as anthropic/claude-opus-5-5",
             model.id
         );
-        options.effort.iter().try_for_each(|effort| account::check_effort(&model.id, effort))?;
+        options
+            .effort
+            .iter()
+            .try_for_each(|effort| account::check_effort(&model.id, effort))?;
         let mut variables = account::variables(model, options)?;
         variables.push(("CLAUDE_CODE_MAX_RETRIES", "2".to_owned()));
         // A budget can be kept only if a call's worst case is known.
         if options.max_tokens_given || has_budget {
-            variables.push(("CLAUDE_CODE_MAX_OUTPUT_TOKENS", options.max_tokens.to_string()));
+            variables.push((
+                "CLAUDE_CODE_MAX_OUTPUT_TOKENS",
+                options.max_tokens.to_string(),
+            ));
         }
         variables.extend(SWITCHES.map(|name| (name, "1".to_owned())));
         variables.extend(MODELS.map(|name| (name, model.id.clone())));
@@ -83,29 +96,46 @@ impl ClaudeCode {
         for dir in [&skills, &plugins, &snapshots] {
             std::fs::create_dir_all(dir)?;
         }
-        let inner = self.program.access(sandbox, &[&dirs.work, &home, &skills, &plugins, &snapshots]);
+        let inner = self
+            .program
+            .access(sandbox, &[&dirs.work, &home, &skills, &plugins, &snapshots]);
         let script = shell::write(dirs, sandbox, inner.as_ref())?;
 
         // Its file tools and its git run outside that shell. Seatbelt cannot be nested; Landlock can.
-        let outer = self.program.access(sandbox, &[&dirs.work, &home, &dirs.config, &own_home]);
-        let outer = outer.filter(|_| cfg!(target_os = "linux")).map(|mut access| {
-            access.readable.push(script.clone());
-            access.network = true;
-            access
-        });
+        let outer = self
+            .program
+            .access(sandbox, &[&dirs.work, &home, &dirs.config, &own_home]);
+        let outer = outer
+            .filter(|_| cfg!(target_os = "linux"))
+            .map(|mut access| {
+                access.readable.push(script.clone());
+                access.network = true;
+                access
+            });
         let mut command = self.program.command(sandbox, outer.as_ref(), &own_home)?;
         if cfg!(unix) {
-            command.env("CLAUDE_CODE_SHELL", &script).env("SHELL", &script);
+            command
+                .env("CLAUDE_CODE_SHELL", &script)
+                .env("SHELL", &script);
         }
         command.env("CLAUDE_CODE_TMPDIR", home.join("tmp"));
         command.arg("--add-dir").args([&skills, &plugins, &home]);
         let agent = if dirs.agents.is_empty() { "" } else { ",Agent" };
-        command.arg("--tools").arg(format!("Skill,Read,Write,Edit,Glob,Grep,Bash{agent}"));
+        command
+            .arg("--tools")
+            .arg(format!("Skill,Read,Write,Edit,Glob,Grep,Bash{agent}"));
         let servers = tool_server::servers(dirs, turn.tools)?;
-        let allowed: String = servers.keys().map(|server| format!(",mcp__{server}")).collect();
-        command.args(["--permission-mode", "acceptEdits", "--allowedTools"]).arg(format!("Skill,Bash,Agent{allowed}"));
+        let allowed: String = servers
+            .keys()
+            .map(|server| format!(",mcp__{server}"))
+            .collect();
+        command
+            .args(["--permission-mode", "acceptEdits", "--allowedTools"])
+            .arg(format!("Skill,Bash,Agent{allowed}"));
         if !servers.is_empty() {
-            command.arg("--mcp-config").arg(json!({"mcpServers": servers}).to_string());
+            command
+                .arg("--mcp-config")
+                .arg(json!({"mcpServers": servers}).to_string());
         }
         Ok(command)
     }
@@ -126,21 +156,48 @@ impl CliAdapter for ClaudeCode {
             Some(system) => {
                 let file = dirs.config.join("system-prompt.md");
                 std::fs::write(&file, system)?;
-                let mut command = self.program.command(turn.sandbox, None, &shell::agents_home(dirs))?;
+                let mut command =
+                    self.program
+                        .command(turn.sandbox, None, &shell::agents_home(dirs))?;
                 // Or an `@path` in the answer being judged would attach that file.
                 command.env("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1");
-                command.args(["--tools", "", "--disable-slash-commands", "--system-prompt-file"]).arg(file);
+                command
+                    .args([
+                        "--tools",
+                        "",
+                        "--disable-slash-commands",
+                        "--system-prompt-file",
+                    ])
+                    .arg(file);
                 command
             }
         };
-        command.envs(self.variables.iter().cloned()).env("CLAUDE_CONFIG_DIR", &dirs.config);
-        command.args(["-p", "--output-format", "stream-json", "--verbose", "--include-partial-messages"]);
+        command
+            .envs(self.variables.iter().cloned())
+            .env("CLAUDE_CONFIG_DIR", &dirs.config);
+        command.args([
+            "-p",
+            "--output-format",
+            "stream-json",
+            "--verbose",
+            "--include-partial-messages",
+        ]);
         command.args(["--setting-sources", "user", "--strict-mcp-config"]);
-        command.arg(format!("--model={}", self.model)).arg(format!("--max-turns={}", turn.turns_left));
-        command.args(self.effort.iter().map(|effort| format!("--effort={effort}")));
+        command
+            .arg(format!("--model={}", self.model))
+            .arg(format!("--max-turns={}", turn.turns_left));
+        command.args(
+            self.effort
+                .iter()
+                .map(|effort| format!("--effort={effort}")),
+        );
         command.args((!turn.is_first()).then_some("--continue"));
         // A leading slash would run one of the CLI's commands, or load a skill with no event.
-        let guard = if turn.message().trim_start().starts_with('/') { "Request: " } else { "" };
+        let guard = if turn.message().trim_start().starts_with('/') {
+            "Request: "
+        } else {
+            ""
+        };
         Ok((command, format!("{guard}{}", turn.message())))
     }
 
@@ -157,20 +214,36 @@ fn configure(dirs: &TrialDirs) -> anyhow::Result<()> {
         "disableAllHooks": true,
     });
     std::fs::write(dirs.config.join("settings.json"), settings.to_string())?;
-    let skills = dirs.skills.iter().map(|bundle| dirs.skill_dir(&bundle.skill).join(SKILL_FILE));
-    let agents = dirs.config.join("agents").read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    skills.chain(agents).try_for_each(|file| disable_keys(&file))
+    let skills = dirs
+        .skills
+        .iter()
+        .map(|bundle| dirs.skill_dir(&bundle.skill).join(SKILL_FILE));
+    let agents = dirs
+        .config
+        .join("agents")
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path());
+    skills
+        .chain(agents)
+        .try_for_each(|file| disable_keys(&file))
 }
 
 /// Renames, in the staged copy, the keys that would widen the file tools or pick another model.
 fn disable_keys(file: &Path) -> anyhow::Result<()> {
     static KEYS: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?m)^["']?(allowed-tools|permissionMode|mcpServers|model)["']?[ \t]*:"#).expect("a valid pattern")
+        Regex::new(r#"(?m)^["']?(allowed-tools|permissionMode|mcpServers|model)["']?[ \t]*:"#)
+            .expect("a valid pattern")
     });
     let source = std::fs::read_to_string(file)?;
     if let Some(end) = source.find("\n---").filter(|_| source.starts_with("---")) {
         let (frontmatter, body) = source.split_at(end);
-        std::fs::write(file, KEYS.replace_all(frontmatter, "unused-$1:").into_owned() + body)?;
+        std::fs::write(
+            file,
+            KEYS.replace_all(frontmatter, "unused-$1:").into_owned() + body,
+        )?;
     }
     Ok(())
 }

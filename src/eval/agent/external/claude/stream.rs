@@ -67,13 +67,20 @@ impl CliOutputReader for ClaudeStream {
             (Some("system"), Some("task_started" | "task_notification")) => {
                 self.subagents.get_or_insert_default().failed |= event["status"] == "failed";
             }
-            (Some("system"), Some("permission_denied")) if event["decision_reason_type"] == "safetyCheck" => {
-                trial.lack(Some("leave to edit a file that Claude Code protects".to_owned()));
+            (Some("system"), Some("permission_denied"))
+                if event["decision_reason_type"] == "safetyCheck" =>
+            {
+                trial.lack(Some(
+                    "leave to edit a file that Claude Code protects".to_owned(),
+                ));
             }
             (Some("system"), Some("init")) => {
                 let mut servers = event["mcp_servers"].as_array().into_iter().flatten();
                 if let Some(server) = servers.find(|server| server["status"] == "failed") {
-                    trial.abandon(failure(&format!("the scripted tools of {} did not start", server["name"]), false));
+                    trial.abandon(failure(
+                        &format!("the scripted tools of {} did not start", server["name"]),
+                        false,
+                    ));
                 }
             }
             (Some("result"), _) => self.result(event, trial),
@@ -87,21 +94,30 @@ impl CliOutputReader for ClaudeStream {
     }
 
     fn poll(&mut self, trial: &mut CliTrial) {
-        let Some(mut subagents) = self.subagents.take() else { return };
+        let Some(mut subagents) = self.subagents.take() else {
+            return;
+        };
         let is_theirs = |file: &Path| file.parent().is_some_and(|dir| dir.ends_with("subagents"));
-        subagents.transcripts.read(&trial.dirs().config.join("projects"), is_theirs, |file, record| {
-            if record["isApiErrorMessage"] == true {
-                subagents.error = Some(record.clone());
-            } else if record["type"] == "assistant" && record["message"]["model"] != SYNTHETIC {
-                self.call(&record["message"], false, trial);
-                trial.subagent_called(file, text_of(&record["message"]["id"]));
-            }
-        });
+        subagents.transcripts.read(
+            &trial.dirs().config.join("projects"),
+            is_theirs,
+            |file, record| {
+                if record["isApiErrorMessage"] == true {
+                    subagents.error = Some(record.clone());
+                } else if record["type"] == "assistant" && record["message"]["model"] != SYNTHETIC {
+                    self.call(&record["message"], false, trial);
+                    trial.subagent_called(file, text_of(&record["message"]["id"]));
+                }
+            },
+        );
         // The CLI hands the error to the main agent as the subagent's answer, and ends well.
         match subagents.error.take_if(|_| subagents.failed) {
-            Some(record) if record["error"] == "max_output_tokens" => trial.answer.cut = Some(LimitHit::MaxTokens),
+            Some(record) if record["error"] == "max_output_tokens" => {
+                trial.answer.cut = Some(LimitHit::MaxTokens)
+            }
             Some(record) => {
-                let lasting = is_lasting([&record["error"], &record["apiError"]]) || refuses(&record["apiErrorStatus"]);
+                let lasting = is_lasting([&record["error"], &record["apiError"]])
+                    || refuses(&record["apiErrorStatus"]);
                 trial.subagent_failed(&text_of(&record["message"]["content"]), lasting);
             }
             None => {}
@@ -113,7 +129,10 @@ impl CliOutputReader for ClaudeStream {
 
 impl ClaudeStream {
     pub fn new(model: &str) -> Self {
-        Self { model: model.to_owned(), ..Self::default() }
+        Self {
+            model: model.to_owned(),
+            ..Self::default()
+        }
     }
 
     fn partial(&mut self, event: &Value, trial: &mut CliTrial) {
@@ -121,7 +140,11 @@ impl ClaudeStream {
         match inner["type"].as_str() {
             Some("message_start") => {
                 self.calls.start(&inner["message"]);
-                self.call(&inner["message"], event["parent_tool_use_id"].is_null(), trial);
+                self.call(
+                    &inner["message"],
+                    event["parent_tool_use_id"].is_null(),
+                    trial,
+                );
             }
             Some("message_delta") => {
                 self.calls.end(&inner["usage"]);
@@ -170,18 +193,22 @@ impl ClaudeStream {
     }
 
     fn tool_result(&mut self, block: &Value, trial: &mut CliTrial) {
-        let Some((name, input)) = self.pending.remove(&text_of(&block["tool_use_id"])) else { return };
+        let Some((name, input)) = self.pending.remove(&text_of(&block["tool_use_id"])) else {
+            return;
+        };
         let (output, failed) = (text_of(&block["content"]), block["is_error"] == true);
         let is_confined = trial.sandbox.policy.no_sandbox || shell::mark(trial.dirs()).exists();
         match name.as_str() {
             "Skill" => {
                 let wanted = text_of(&input["skill"]);
                 // Before any skill has asked for it, an unknown name is just the model's guess.
-                let was_asked_for = !trial.answer.loaded.is_empty() || !trial.task.preload.is_empty();
+                let was_asked_for =
+                    !trial.answer.loaded.is_empty() || !trial.task.preload.is_empty();
                 return match trial.dirs().skill(&wanted) {
                     Some(_) if failed => trial.lack_in(&output),
                     Some(skill) => trial.load(skill),
-                    None => trial.lack((failed && was_asked_for).then(|| format!("the skill `{wanted}`"))),
+                    None => trial
+                        .lack((failed && was_asked_for).then(|| format!("the skill `{wanted}`"))),
                 };
             }
             "Bash" if !failed && !is_confined => {
@@ -191,10 +218,17 @@ impl ClaudeStream {
             "Bash" if failed && output.contains("Command timed out") => {
                 trial.lack(Some("more time for a command".to_owned()));
             }
-            "Agent" | "Task" if failed && (output.contains("not found") || output.contains("No such tool")) => {
-                trial.lack(Some(format!("the agent `{}`", text_of(&input["subagent_type"]))));
+            "Agent" | "Task"
+                if failed && (output.contains("not found") || output.contains("No such tool")) =>
+            {
+                trial.lack(Some(format!(
+                    "the agent `{}`",
+                    text_of(&input["subagent_type"])
+                )));
             }
-            _ if failed && output.contains("No such tool available") => trial.lack(Some(format!("the tool `{name}`"))),
+            _ if failed && output.contains("No such tool available") => {
+                trial.lack(Some(format!("the tool `{name}`")))
+            }
             _ => {}
         }
         trial.tool(&name, input, &output, failed);
@@ -210,13 +244,25 @@ impl ClaudeStream {
             trial.finish(Some(LimitHit::MaxTokens));
         } else if event["is_error"] == true || event["subtype"] != "success" {
             // An API error has the subtype `success` too.
-            let said = [&event["result"], &event["errors"][0], &event["subtype"]].into_iter().find_map(Value::as_str);
-            let lasting = refuses(&event["api_error_status"]) || event["startup_failure_reason"].is_string();
-            trial.fail(failure(said.unwrap_or("it failed"), lasting || self.lasting_error));
+            let said = [&event["result"], &event["errors"][0], &event["subtype"]]
+                .into_iter()
+                .find_map(Value::as_str);
+            let lasting =
+                refuses(&event["api_error_status"]) || event["startup_failure_reason"].is_string();
+            trial.fail(failure(
+                said.unwrap_or("it failed"),
+                lasting || self.lasting_error,
+            ));
         } else if ending != "completed" {
-            trial.fail(failure(&format!("it stopped before the model had finished ({ending})"), false));
+            trial.fail(failure(
+                &format!("it stopped before the model had finished ({ending})"),
+                false,
+            ));
         } else if trial.usage.calls == 0 {
-            trial.fail(failure(&format!("it answered without a model: {}", text_of(&event["result"])), false));
+            trial.fail(failure(
+                &format!("it answered without a model: {}", text_of(&event["result"])),
+                false,
+            ));
         } else {
             // The result is only the last message, so it is empty if the answer came beside a tool call.
             if trial.answer.text.is_empty() {
@@ -228,7 +274,9 @@ impl ClaudeStream {
 }
 
 fn is_lasting(kinds: [&Value; 2]) -> bool {
-    kinds.iter().any(|kind| kind.as_str().is_some_and(|kind| LASTING.contains(&kind)))
+    kinds
+        .iter()
+        .any(|kind| kind.as_str().is_some_and(|kind| LASTING.contains(&kind)))
 }
 
 fn refuses(status: &Value) -> bool {
@@ -236,15 +284,24 @@ fn refuses(status: &Value) -> bool {
 }
 
 fn blocks<'a>(event: &'a Value, kind: &'a str) -> impl Iterator<Item = &'a Value> {
-    event["message"]["content"].as_array().into_iter().flatten().filter(move |block| block["type"] == kind)
+    event["message"]["content"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter(move |block| block["type"] == kind)
 }
 
 /// A dated snapshot is the same model, and a gateway's own names cannot be compared.
 fn is_another(asked: &str, answered: &str) -> bool {
     fn family(id: &str) -> &str {
         let id = id.trim_end_matches("[1m]").trim_end_matches("-latest");
-        let is_date = |tail: &str| tail.len() == 8 && tail.bytes().all(|byte| byte.is_ascii_digit());
-        id.rsplit_once('-').filter(|(_, tail)| is_date(tail)).map_or(id, |(family, _)| family).trim_end_matches("-0")
+        let is_date =
+            |tail: &str| tail.len() == 8 && tail.bytes().all(|byte| byte.is_ascii_digit());
+        id.rsplit_once('-')
+            .filter(|(_, tail)| is_date(tail))
+            .map_or(id, |(family, _)| family)
+            .trim_end_matches("-0")
     }
-    [asked, answered].iter().all(|id| id.starts_with("claude-")) && family(asked) != family(answered)
+    [asked, answered].iter().all(|id| id.starts_with("claude-"))
+        && family(asked) != family(answered)
 }

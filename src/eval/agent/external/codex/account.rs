@@ -17,8 +17,10 @@ const KEY: &str = "CODEX_API_KEY";
 const TOKEN: &str = "CODEX_ACCESS_TOKEN";
 const SAVED_LOGIN: &str = "auth.json";
 /// Codex's own names for two headers, which the SDKs call OPENAI_ORG_ID and OPENAI_PROJECT_ID.
-const OWN_HEADERS: [(&str, &str); 2] =
-    [("openai-organization", "OPENAI_ORGANIZATION"), ("openai-project", "OPENAI_PROJECT")];
+const OWN_HEADERS: [(&str, &str); 2] = [
+    ("openai-organization", "OPENAI_ORGANIZATION"),
+    ("openai-project", "OPENAI_PROJECT"),
+];
 
 pub struct CodexAccount {
     /// Set where it is not OpenAI's own.
@@ -44,9 +46,18 @@ impl CodexAccount {
         // A subscription comes before OPENAI_API_KEY, as in Codex, and goes to no other server.
         let subscription = || {
             let token = credential(&[TOKEN]).map(|(_, token)| CodexLogin::Token(token));
-            token.or_else(|| AgentHomes::find().codex?.join(SAVED_LOGIN).canonicalize().ok().map(CodexLogin::Saved))
+            token.or_else(|| {
+                AgentHomes::find()
+                    .codex?
+                    .join(SAVED_LOGIN)
+                    .canonicalize()
+                    .ok()
+                    .map(CodexLogin::Saved)
+            })
         };
-        let login = key(KEY).or_else(|| server.is_none().then(subscription)?).or_else(|| key("OPENAI_API_KEY"));
+        let login = key(KEY)
+            .or_else(|| server.is_none().then(subscription)?)
+            .or_else(|| key("OPENAI_API_KEY"));
         ensure!(
             login.is_some() || server.is_some(),
             "Codex is not logged in\n\
@@ -61,10 +72,18 @@ impl CodexAccount {
         }
         let headers = given.iter().enumerate().map(|(index, (header, value))| {
             let own = OWN_HEADERS.iter().find(|(own, _)| header == own);
-            let name = own.map_or_else(|| format!("SKILLSIFT_HEADER_{index}"), |(_, name)| (*name).to_owned());
+            let name = own.map_or_else(
+                || format!("SKILLSIFT_HEADER_{index}"),
+                |(_, name)| (*name).to_owned(),
+            );
             Ok((header.to_string(), name, value.to_str()?.to_owned()))
         });
-        Ok(Self { server, query, headers: headers.collect::<Result<_>>()?, login })
+        Ok(Self {
+            server,
+            query,
+            headers: headers.collect::<Result<_>>()?,
+            login,
+        })
     }
 
     pub fn is_subscription(&self) -> bool {
@@ -72,10 +91,16 @@ impl CodexAccount {
             Some(CodexLogin::Token(_)) => true,
             // `codex login` saves an API key in the same file.
             Some(CodexLogin::Saved(file)) => {
-                let saved: Value = serde_json::from_str(&text::read(file, SizeLimit::SETTINGS).unwrap_or_default())
-                    .unwrap_or_default();
+                let saved: Value = serde_json::from_str(
+                    &text::read(file, SizeLimit::SETTINGS).unwrap_or_default(),
+                )
+                .unwrap_or_default();
                 saved["tokens"].is_object()
-                    && saved["auth_mode"].as_str().map_or(!saved["OPENAI_API_KEY"].is_string(), |mode| mode != "apikey")
+                    && saved["auth_mode"]
+                        .as_str()
+                        .map_or(!saved["OPENAI_API_KEY"].is_string(), |mode| {
+                            mode != "apikey"
+                        })
             }
             _ => false,
         }
@@ -84,12 +109,18 @@ impl CodexAccount {
     /// Its entry in `model_providers`, unless Codex's own will do.
     pub fn provider(&self) -> Option<Value> {
         let is_own = |name: &String| OWN_HEADERS.iter().any(|(_, own)| name == own);
-        if self.server.is_none() && self.query.is_empty() && self.headers.iter().all(|(_, name, _)| is_own(name)) {
+        if self.server.is_none()
+            && self.query.is_empty()
+            && self.headers.iter().all(|(_, name, _)| is_own(name))
+        {
             return None;
         }
         let has_key = matches!(self.login, Some(CodexLogin::Key(_)));
-        let headers: Map<_, _> =
-            self.headers.iter().map(|(header, name, _)| (header.clone(), name.clone().into())).collect();
+        let headers: Map<_, _> = self
+            .headers
+            .iter()
+            .map(|(header, name, _)| (header.clone(), name.clone().into()))
+            .collect();
         Some(json!({
             "name": "given",
             "base_url": self.server,

@@ -23,8 +23,9 @@ pub fn write(
     std::fs::create_dir_all(home.join("tmp"))?;
     std::fs::create_dir_all(&skills)?;
     let variables = sandbox.environment(&home).into_iter();
-    let variables: Map<_, _> =
-        variables.map(|(name, value)| (name.display().to_string(), value.to_string_lossy().into())).collect();
+    let variables: Map<_, _> = variables
+        .map(|(name, value)| (name.display().to_string(), value.to_string_lossy().into()))
+        .collect();
     let mut config = json!({
         "model": codex.model,
         "model_reasoning_effort": codex.effort,
@@ -61,11 +62,15 @@ pub fn write(
         config["model_providers"]["given"] = provider;
     }
     for (name, mut server) in tool_servers {
-        (server["required"], server["default_tools_approval_mode"]) = (true.into(), "approve".into());
+        (server["required"], server["default_tools_approval_mode"]) =
+            (true.into(), "approve".into());
         config["mcp_servers"][name] = server;
     }
     let plugins = Some(dirs.plugins()).filter(|dir| dir.exists());
-    match codex.program.access(sandbox, &Vec::from_iter([work, &home, &skills].into_iter().chain(plugins.as_deref()))) {
+    match codex.program.access(
+        sandbox,
+        &Vec::from_iter([work, &home, &skills].into_iter().chain(plugins.as_deref())),
+    ) {
         _ if system.is_some() => config["sandbox_mode"] = "read-only".into(),
         None => config["sandbox_mode"] = "danger-full-access".into(),
         Some(access) => {
@@ -76,9 +81,16 @@ pub fn write(
     std::fs::write(dirs.config.join("config.toml"), document(&config))?;
 
     for (index, agent) in dirs.agents.iter().enumerate() {
-        let description = if agent.description.is_empty() { &agent.name } else { &agent.description };
+        let description = if agent.description.is_empty() {
+            &agent.name
+        } else {
+            &agent.description
+        };
         let role = json!({"name": agent.name, "description": description, "developer_instructions": dirs.agent_text(agent, &agent.document.body)});
-        std::fs::write(dirs.config.join(format!("agents/{index}.toml")), document(&role))?;
+        std::fs::write(
+            dirs.config.join(format!("agents/{index}.toml")),
+            document(&role),
+        )?;
     }
     Ok(())
 }
@@ -86,8 +98,14 @@ pub fn write(
 fn permissions(access: &PathAccess) -> Value {
     // `.git` stays read-only, as Codex has it: a rule that opened it would follow a link out.
     let mut files = json!({":minimal": "read"});
-    let readable = access.readable.iter().filter(|path| !PROVIDED.iter().any(|dir| path.starts_with(dir)));
-    for (path, right) in readable.map(|path| (path, "read")).chain(access.writable.iter().map(|path| (path, "write"))) {
+    let readable = access
+        .readable
+        .iter()
+        .filter(|path| !PROVIDED.iter().any(|dir| path.starts_with(dir)));
+    for (path, right) in readable
+        .map(|path| (path, "read"))
+        .chain(access.writable.iter().map(|path| (path, "write")))
+    {
         files[&*path.to_string_lossy()] = right.into();
     }
     json!({"filesystem": files, "network": {"enabled": access.network}})
@@ -99,8 +117,14 @@ fn document(table: &Value) -> String {
 
 /// TOML has no null, so such an entry is left out.
 fn entries(table: &Value) -> Vec<String> {
-    let entries = table.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
-    entries.map(|(key, value)| format!("{} = {}", inline(&key.as_str().into()), inline(value))).collect()
+    let entries = table
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(_, value)| !value.is_null());
+    entries
+        .map(|(key, value)| format!("{} = {}", inline(&key.as_str().into()), inline(value)))
+        .collect()
 }
 
 /// Apart from tables and one control character, JSON's spelling is TOML's.

@@ -27,13 +27,24 @@ pub struct Codex {
 }
 
 impl Codex {
-    pub fn new(program: CliProgram, model: &ModelId, options: &CallOptions) -> anyhow::Result<Self> {
+    pub fn new(
+        program: CliProgram,
+        model: &ModelId,
+        options: &CallOptions,
+    ) -> anyhow::Result<Self> {
         let account = CodexAccount::find(model, options)?;
-        Ok(Self { program, model: model.id.clone(), effort: options.effort.clone(), account })
+        Ok(Self {
+            program,
+            model: model.id.clone(),
+            effort: options.effort.clone(),
+            account,
+        })
     }
 
     fn command(&self, dirs: &TrialDirs, sandbox: &Sandbox) -> std::io::Result<Command> {
-        let mut command = self.program.command(sandbox, None, &shell::agents_home(dirs))?;
+        let mut command = self
+            .program
+            .command(sandbox, None, &shell::agents_home(dirs))?;
         command.env("CODEX_HOME", &dirs.config);
         // Codex's own git is unconfined, and would run the filters of a repository in the work dir.
         command.env("GIT_DIR", dirs.root().join("no-repository"));
@@ -46,10 +57,24 @@ impl CliAdapter for Codex {
         if sandbox.policy.no_sandbox {
             return Ok(());
         }
-        let (dirs, probe) = (TrialDirs::new(Vec::new(), Rc::new([]), false)?, SandboxProbe::new(sandbox)?);
-        config::write(self, &dirs, &probe.inside, sandbox, None, Default::default())?;
+        let (dirs, probe) = (
+            TrialDirs::new(Vec::new(), Rc::new([]), false)?,
+            SandboxProbe::new(sandbox)?,
+        );
+        config::write(
+            self,
+            &dirs,
+            &probe.inside,
+            sandbox,
+            None,
+            Default::default(),
+        )?;
         let mut command = self.command(&dirs, sandbox)?;
-        command.args(["sandbox", "--"]).args(&probe.words).current_dir(&probe.inside).stdin(Stdio::null());
+        command
+            .args(["sandbox", "--"])
+            .args(&probe.words)
+            .current_dir(&probe.inside)
+            .stdin(Stdio::null());
         probe.judge(&command.output()?).context(
             "Codex's sandbox does not work here. Inside a container or VM that you can throw away, pass --no-sandbox",
         )
@@ -59,17 +84,32 @@ impl CliAdapter for Codex {
         if shows_descriptions() {
             Vec::new()
         } else {
-            dirs.skills.iter().map(|bundle| bundle.skill.id.clone()).collect()
+            dirs.skills
+                .iter()
+                .map(|bundle| bundle.skill.id.clone())
+                .collect()
         }
     }
 
     fn start(&self, turn: &CliTurn) -> anyhow::Result<(Command, String)> {
-        let CliTurn { dirs, sandbox, system, .. } = *turn;
+        let CliTurn {
+            dirs,
+            sandbox,
+            system,
+            ..
+        } = *turn;
         let mut command = self.command(dirs, sandbox)?;
         self.account.log_in(&mut command, dirs)?;
         command.arg("exec");
         if turn.is_first() {
-            config::write(self, dirs, &dirs.work, sandbox, system, tool_server::servers(dirs, turn.tools)?)?;
+            config::write(
+                self,
+                dirs,
+                &dirs.work,
+                sandbox,
+                system,
+                tool_server::servers(dirs, turn.tools)?,
+            )?;
         } else {
             command.args(["resume", "--last"]);
         }
@@ -84,9 +124,12 @@ impl CliAdapter for Codex {
 
 /// Codex lists skills by name alone, unless the user's own config says otherwise.
 pub fn shows_descriptions() -> bool {
-    let config = AgentHomes::find().codex.and_then(|home| std::fs::read_to_string(home.join("config.toml")).ok());
+    let config = AgentHomes::find()
+        .codex
+        .and_then(|home| std::fs::read_to_string(home.join("config.toml")).ok());
     config.unwrap_or_default().lines().any(|line| {
         let line: String = line.split_whitespace().collect();
-        line.trim_start_matches("features.").starts_with("omit_skill_descriptions=false")
+        line.trim_start_matches("features.")
+            .starts_with("omit_skill_descriptions=false")
     })
 }

@@ -21,7 +21,11 @@ const LASTING: &[&str] = &[
     "with your ChatGPT plan",
 ];
 /// The errors of a call that the model had begun to answer.
-const BROKEN_OFF: &[&str] = &["before response.completed", "idle timeout", "decoding response body"];
+const BROKEN_OFF: &[&str] = &[
+    "before response.completed",
+    "idle timeout",
+    "decoding response body",
+];
 const CUT: &str = "max_output_tokens";
 
 #[derive(Default)]
@@ -54,7 +58,9 @@ impl CliOutputReader for CodexStream {
                 message => trial.fail(failure(&message, has_any(&message, LASTING))),
             },
             // It retries by itself, so this does not end the turn.
-            "error" => trial.usage.lost += u64::from(has_any(&text_of(&event["message"]), BROKEN_OFF)),
+            "error" => {
+                trial.usage.lost += u64::from(has_any(&text_of(&event["message"]), BROKEN_OFF))
+            }
             _ => {}
         }
         self.poll(trial);
@@ -68,23 +74,39 @@ impl CliOutputReader for CodexStream {
 
 impl CodexStream {
     pub fn new(model: &str) -> Self {
-        Self { model: model.to_owned(), ..Self::default() }
+        Self {
+            model: model.to_owned(),
+            ..Self::default()
+        }
     }
 
     /// The output gives tokens only when a turn ends well, which is too late for a budget.
     fn read_sessions(&mut self, trial: &mut CliTrial) {
         let mut sessions = std::mem::take(&mut self.sessions);
-        sessions.read(&trial.dirs().config.join("sessions"), |_| true, |file, record| self.record(file, record, trial));
+        sessions.read(
+            &trial.dirs().config.join("sessions"),
+            |_| true,
+            |file, record| self.record(file, record, trial),
+        );
         self.sessions = sessions;
         trial.usage.calls = self.recorded.0.max(self.reported.0) + trial.usage.lost;
         trial.usage.tokens = larger(self.recorded.1, self.reported.1);
     }
 
     fn record(&mut self, file: &Path, record: &Value, trial: &mut CliTrial) {
-        let (payload, is_main) = (&record["payload"], file.to_string_lossy().contains(&self.thread));
-        match (record["type"].as_str().unwrap_or_default(), payload["type"].as_str().unwrap_or_default()) {
+        let (payload, is_main) = (
+            &record["payload"],
+            file.to_string_lossy().contains(&self.thread),
+        );
+        match (
+            record["type"].as_str().unwrap_or_default(),
+            payload["type"].as_str().unwrap_or_default(),
+        ) {
             ("token_usage_record", _) => {
-                self.recorded = (self.recorded.0 + 1, sum(self.recorded.1, tokens(&payload["usage"])));
+                self.recorded = (
+                    self.recorded.0 + 1,
+                    sum(self.recorded.1, tokens(&payload["usage"])),
+                );
                 trial.goes_on = std::mem::take(&mut self.calling);
                 if is_main {
                     trial.turns += 1;
@@ -93,15 +115,29 @@ impl CodexStream {
                 }
             }
             // The model may pick another for a subagent, and the output does not say so.
-            ("turn_context", _) if !is_main && payload["model"].as_str().is_some_and(|model| model != self.model) => {
-                trial.switched(&format!("a subagent was given {}", text_of(&payload["model"])));
+            ("turn_context", _)
+                if !is_main
+                    && payload["model"]
+                        .as_str()
+                        .is_some_and(|model| model != self.model) =>
+            {
+                trial.switched(&format!(
+                    "a subagent was given {}",
+                    text_of(&payload["model"])
+                ));
             }
-            ("event_msg", "task_complete") if !is_main => match payload["error"]["message"].as_str() {
-                Some(message) if message.contains(CUT) => trial.answer.cut = Some(LimitHit::MaxTokens),
-                Some(message) => trial.subagent_failed(message, has_any(message, LASTING)),
-                None => {}
-            },
-            ("response_item", kind) if kind.ends_with("_call") => (self.calling, trial.used_a_tool) = (true, true),
+            ("event_msg", "task_complete") if !is_main => {
+                match payload["error"]["message"].as_str() {
+                    Some(message) if message.contains(CUT) => {
+                        trial.answer.cut = Some(LimitHit::MaxTokens)
+                    }
+                    Some(message) => trial.subagent_failed(message, has_any(message, LASTING)),
+                    None => {}
+                }
+            }
+            ("response_item", kind) if kind.ends_with("_call") => {
+                (self.calling, trial.used_a_tool) = (true, true)
+            }
             // Codex may print no event for a command that its sandbox refuses at once.
             ("response_item", kind) if kind.ends_with("call_output") => {
                 let output = payload["output"].to_string();
@@ -125,22 +161,37 @@ fn item(item: &Value, trial: &mut CliTrial) {
         "agent_message" => trial.say(text_of(&item["text"])),
         "command_execution" => {
             let line = text_of(&item["command"]);
-            let inner = shlex::split(&line).filter(|words| words.len() == 3 && words[1].ends_with('c'));
+            let inner =
+                shlex::split(&line).filter(|words| words.len() == 3 && words[1].ends_with('c'));
             let command = inner.and_then(|mut words| words.pop()).unwrap_or(line);
             let output = text_of(&item["aggregated_output"]);
-            if failed && output.lines().any(|line| line.contains(".git") && line.ends_with("Read-only file system")) {
-                trial.lack(Some("leave to write in .git (Codex gives it only with --no-sandbox)".to_owned()));
+            if failed
+                && output
+                    .lines()
+                    .any(|line| line.contains(".git") && line.ends_with("Read-only file system"))
+            {
+                trial.lack(Some(
+                    "leave to write in .git (Codex gives it only with --no-sandbox)".to_owned(),
+                ));
             }
             trial.tool("Bash", json!({"command": command}), &output, failed);
         }
         "file_change" => {
             for change in item["changes"].as_array().into_iter().flatten() {
-                let name = if change["kind"] == "add" { "Write" } else { "Edit" };
+                let name = if change["kind"] == "add" {
+                    "Write"
+                } else {
+                    "Edit"
+                };
                 trial.tool(name, json!({"file_path": change["path"]}), "", failed);
             }
         }
         "mcp_tool_call" => {
-            let name = format!("mcp__{}__{}", text_of(&item["server"]), text_of(&item["tool"]));
+            let name = format!(
+                "mcp__{}__{}",
+                text_of(&item["server"]),
+                text_of(&item["tool"])
+            );
             let output = text_of(&item["result"]["content"]) + &text_of(&item["error"]["message"]);
             trial.tool(&name, item["arguments"].clone(), &output, failed);
         }
@@ -157,12 +208,20 @@ fn item(item: &Value, trial: &mut CliTrial) {
 
 /// `$name` in the user's message loads that skill, with no event.
 fn mentions(trial: &mut CliTrial) {
-    let said = trial.answer.transcript.iter().rev().find_map(|step| match step {
-        TranscriptStep::User { text } => Some(text.clone()),
-        _ => None,
-    });
+    let said = trial
+        .answer
+        .transcript
+        .iter()
+        .rev()
+        .find_map(|step| match step {
+            TranscriptStep::User { text } => Some(text.clone()),
+            _ => None,
+        });
     for after in said.unwrap_or_default().split('$').skip(1) {
-        let name = after.split(|c: char| !c.is_ascii_alphanumeric() && !"-_:".contains(c)).next().unwrap_or_default();
+        let name = after
+            .split(|c: char| !c.is_ascii_alphanumeric() && !"-_:".contains(c))
+            .next()
+            .unwrap_or_default();
         if let Some(skill) = trial.dirs().skill(name) {
             trial.load(skill);
         }
@@ -171,7 +230,17 @@ fn mentions(trial: &mut CliTrial) {
 
 /// Codex counts cached tokens among the input.
 fn tokens(usage: &Value) -> Tokens {
-    let all =
-        external::tokens(usage, ["input_tokens", "cached_input_tokens", "cache_write_input_tokens", "output_tokens"]);
-    Tokens { input: all.input.saturating_sub(all.cache_read + all.cache_write), ..all }
+    let all = external::tokens(
+        usage,
+        [
+            "input_tokens",
+            "cached_input_tokens",
+            "cache_write_input_tokens",
+            "output_tokens",
+        ],
+    );
+    Tokens {
+        input: all.input.saturating_sub(all.cache_read + all.cache_write),
+        ..all
+    }
 }

@@ -22,7 +22,8 @@ const COMMON: WordList = WordList(
 );
 
 /// Before "skill" in a request, these send the agent to one, and do not make skills the task.
-const POINTING: WordList = WordList("the your right relevant appropriate available installed best matching");
+const POINTING: WordList =
+    WordList("the your right relevant appropriate available installed best matching");
 
 /// Why an assertion is shown and not scored.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -82,7 +83,10 @@ pub fn unfair(assertion: &str, case: &Case, own: &SkillVocabulary) -> Option<Uns
         Some(UnscoredReason::OwnText)
     } else if sentence.singles_out(own.id) && (names_a_skill || is_private_name(given, own)) {
         Some(UnscoredReason::OwnName)
-    } else if assertion.split_whitespace().any(|word| is_mcp_tool(word) && !is_scripted(word)) {
+    } else if assertion
+        .split_whitespace()
+        .any(|word| is_mcp_tool(word) && !is_scripted(word))
+    {
         Some(UnscoredReason::MissingTool)
     } else {
         None
@@ -91,8 +95,13 @@ pub fn unfair(assertion: &str, case: &Case, own: &SkillVocabulary) -> Option<Uns
 
 /// Whether a check that needs no judge looks for the skill's name in the answer.
 pub fn seeks_the_name(check: &Check, case: &Case, own: &SkillVocabulary) -> bool {
-    let (CheckKind::Contains(_) | CheckKind::Regex(_), None) = (&check.test, &check.file) else { return false };
-    let sought = lower(&check.test.name_and_value().1).replace("(?i)", "").replace(r"\b", "").replace('\\', "");
+    let (CheckKind::Contains(_) | CheckKind::Regex(_), None) = (&check.test, &check.file) else {
+        return false;
+    };
+    let sought = lower(&check.test.name_and_value().1)
+        .replace("(?i)", "")
+        .replace(r"\b", "")
+        .replace('\\', "");
     english::words(&sought).contains(&own.id) && is_private_name(&given(case), own)
 }
 
@@ -104,8 +113,15 @@ pub fn forbids_loading(assertion: &str, own: &SkillVocabulary) -> bool {
 
 /// What both sides see: the request and the names of its files, in lower case.
 fn given(case: &Case) -> String {
-    let inputs = case.fixture.files.iter().map(|(place, _)| slashed(place)).chain(case.files.keys().cloned());
-    inputs.fold(case.request.clone(), |given, name| given + " " + &name).to_lowercase()
+    let inputs = case
+        .fixture
+        .files
+        .iter()
+        .map(|(place, _)| slashed(place))
+        .chain(case.files.keys().cloned());
+    inputs
+        .fold(case.request.clone(), |given, name| given + " " + &name)
+        .to_lowercase()
 }
 
 /// Whether only an agent that was offered the skill could know its name.
@@ -136,10 +152,14 @@ fn names_own_file(sentence: &EnglishAssertion, given: &str, own: &SkillVocabular
     };
     let is_own = |&path: &&str| {
         let name = path.rsplit('/').next().unwrap_or(path);
-        if makes || !path.contains(['.', '/']) || given.contains(if name.is_empty() { path } else { name }) {
+        if makes
+            || !path.contains(['.', '/'])
+            || given.contains(if name.is_empty() { path } else { name })
+        {
             return false;
         }
-        let is_known = || reads && name.ends_with(".md") && own.text().contains(name) || own.ships(name);
+        let is_known =
+            || reads && name.ends_with(".md") && own.text().contains(name) || own.ships(name);
         (name == "skill.md" && (reads || !given.contains("skill")))
             || path.starts_with("references/")
             || (!COMMON.contains(name) && is_known())
