@@ -74,8 +74,9 @@ impl SkillTally {
                     self.used[trial.side as usize].push(use_of(answer));
                 }
                 self.name_only |= trial.side == Side::Profile && answer.name_only;
-                self.evidence
-                    .insert(id, Some(observe(&trial.skill, answer, checks)));
+                let mut seen = observe(&trial.skill, answer, checks);
+                seen.saw_edit = record.sampling.shows_edit(trial);
+                self.evidence.insert(id, Some(seen));
             }
             TrialOutcome::Failed { error } => {
                 self.last_error = Some(error.clone());
@@ -188,5 +189,7 @@ pub fn observe(skill: &str, answer: &Answer, checks: &[CheckResult]) -> Observat
         loaded: answer.loaded.iter().any(|loaded| loaded == skill),
         cut: answer.cut.is_some(),
         lacked: answer.lacked.clone(),
+        used: use_of(answer),
+        saw_edit: false,
     }
 }

@@ -125,6 +125,19 @@ fn next_step(row: &SkillVerdict, versions: bool) -> Option<(&'static str, Option
     let has = |doubt| row.doubts.contains(&doubt);
     let text = match (row.action, row.reason) {
         (_, Reason::Unchanged) => return None,
+        (_, Reason::NotSeen) => {
+            "No trial saw the edit, so it is untested. Add a case that needs the part that changed."
+        }
+        _ if row.verdict == Verdict::Same && !row.no_loss => {
+            "No difference showed, but the trials do not rule out a loss. Read the answers before you rely on the \
+             change, or run again with more `--rounds`."
+        }
+        _ if row.verdict == Verdict::Same && row.deleted => {
+            "The skill was deleted, and its cases do as well without it."
+        }
+        _ if row.verdict == Verdict::Worse && row.deleted => {
+            "The skill was deleted, and its cases do worse without it. Bring it back."
+        }
         _ if row.verdict == Verdict::Same => {
             "The edit made no measurable difference. Prefer the shorter version."
         }
@@ -183,6 +196,9 @@ fn next_step(row: &SkillVerdict, versions: bool) -> Option<(&'static str, Option
             return Some((text, Some(Remedy::Tune)));
         }
 
+        (Action::AddCases, Reason::NoCases) if row.deleted => {
+            "The skill was deleted and had no cases, so the change is untested."
+        }
         (Action::AddCases, Reason::NoCases) if versions => {
             let text = "The skill changed and has no cases, so the change is untested. Write some, or draft them:";
             return Some((text, Some(Remedy::FirstCases)));

@@ -31,6 +31,8 @@ impl VerdictRow<'_> {
     pub fn why(&self) -> &'static str {
         match self.of.reason {
             Reason::Improves => "Improves the answers",
+            Reason::Cheaper => "Does as well for less",
+            Reason::NotSeen => "No trial saw the edit",
             Reason::StopsMisfiring => "No longer misfires",
             Reason::Misfires => "Loads when it must not",
             Reason::Harmful => "Makes answers worse",

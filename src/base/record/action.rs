@@ -35,7 +35,7 @@ impl Action {
             (Verdict::Worse, Reason::Misfires) => Self::Tune,
             (Verdict::Worse, _) => Self::None,
             (Verdict::Remove, _) => Self::of_removal(row),
-            (Verdict::Unmeasured, Reason::NoCases) => Self::AddCases,
+            (Verdict::Unmeasured, Reason::NoCases | Reason::NotSeen) => Self::AddCases,
             (Verdict::Unmeasured, Reason::Invalid | Reason::NoChecks | Reason::NeverPasses) => {
                 Self::FixCases
             }

@@ -121,8 +121,12 @@ pub struct SkillVerdict {
     pub baseline_use: Option<TrialUse>,
     pub profile_use: Option<TrialUse>,
     pub review: Option<Review>,
-    /// It improves the score once it is loaded, whatever else is wrong with it.
+    /// Once it is loaded it improves the score or cuts the cost, whatever else is wrong with it.
     pub helps: bool,
+    /// Between versions: the trials rule out a loss, on the whole and on each case.
+    pub no_loss: bool,
+    /// Between versions: the change under test deletes it.
+    pub deleted: bool,
     /// The agent's list was full, so the model saw its name without its description.
     pub name_only: bool,
     pub pinned: bool,
@@ -192,6 +196,10 @@ named! {
         NoGain = "no-gain",
         StopsMisfiring = "stops-misfiring",
         Unchanged = "unchanged",
+        /// It loses nothing, and clearly cuts a trial's cost by a third.
+        Cheaper = "cheaper",
+        /// No trial saw the part of the skill that was edited.
+        NotSeen = "not-seen",
     }
 }
 

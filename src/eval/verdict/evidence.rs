@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::base::record::{CaseKind, Side};
+use crate::base::record::{CaseKind, Side, TrialUse};
 
 /// One case on one side.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -31,6 +31,9 @@ pub struct Observation {
     pub loaded: bool,
     pub cut: bool,
     pub lacked: Vec<String>,
+    pub used: TrialUse,
+    /// Between versions: whether the part that was edited came before the model.
+    pub saw_edit: bool,
 }
 
 /// Each try that is settled. `None` is one that failed every time, which says nothing of the skill.

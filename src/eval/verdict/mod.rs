@@ -1,6 +1,7 @@
 //! The verdict on one skill, as a pure function of its trials. It also says which trials it lacks.
 
 mod comparison;
+mod edit;
 mod evidence;
 mod lift;
 mod misfire;
@@ -23,6 +24,7 @@ use misfire::Misfires;
 use reading::Trend;
 use table::Findings;
 
+pub use edit::EditedPart;
 pub use evidence::{CaseSide, Evidence, Observation, TrialId};
 
 /// The most cases in one round, and the most that drafts bring a skill to.
@@ -73,6 +75,8 @@ pub struct SamplingPlan {
     /// The same, of the baseline's version of it.
     pub offered_before: bool,
     pub kind: RunKind,
+    /// Between versions: what a trial must see to have tested the edit.
+    pub edited: EditedPart,
     /// The tools that the skill seems to need, and its trials lack.
     pub unmet_needs: Vec<String>,
     /// Whether a drafter can still add cases to the end of `scored`.
