@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::base::text::folder::stays_inside;
 use crate::base::text::yaml::YamlNode;
@@ -28,7 +29,7 @@ pub enum CheckKind {
     Regex(CheckPattern),
     NotRegex(CheckPattern),
     Equals(String),
-    JsonSchema(serde_json::Value, Arc<jsonschema::Validator>),
+    JsonSchema(Value, Arc<jsonschema::Validator>),
     /// A path or a glob.
     FileExists(String),
     FileAbsent(String),
@@ -79,10 +80,24 @@ impl CheckPattern {
             .is_match(text)
             .map_err(|error| format!("the regex `{}` gave up: {error}", self.0.as_str()))
     }
+
+    /// Whether it matches a call's arguments as JSON, or one of them free of JSON's escapes.
+    pub fn fits_arguments(&self, arguments: &Value) -> Result<bool, String> {
+        let mut pending = vec![arguments];
+        while let Some(value) = pending.pop() {
+            match value {
+                Value::String(written) if self.is_match(&text::nfc(written))? => return Ok(true),
+                Value::Array(items) => pending.extend(items),
+                Value::Object(fields) => pending.extend(fields.values()),
+                _ => {}
+            }
+        }
+        self.is_match(&text::nfc(&arguments.to_string()))
+    }
 }
 
 impl CheckKind {
-    pub fn json_schema(schema: serde_json::Value) -> Result<Self, String> {
+    pub fn json_schema(schema: Value) -> Result<Self, String> {
         let validator = jsonschema::validator_for(&schema)
             .map_err(|error| format!("bad JSON Schema: {error}"))?;
         Ok(Self::JsonSchema(schema, Arc::new(validator)))

@@ -18,7 +18,7 @@ pub struct ScriptedTool {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ScriptedReply {
-    /// A pattern for the JSON of the call's arguments. Without one, the reply fits any call.
+    /// A pattern for the call's arguments. Without one, the reply fits any call.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub when: Option<CheckPattern>,
     pub say: String,
@@ -62,12 +62,9 @@ impl ScriptedTool {
 
     /// The first reply that fits the call. `Err` is the text of a tool error.
     pub fn answer(&self, arguments: &Value) -> Result<String, String> {
-        let json = crate::base::text::nfc(&arguments.to_string());
-        let fits = |reply: &&ScriptedReply| {
-            reply
-                .when
-                .as_ref()
-                .is_none_or(|when| when.is_match(&json) == Ok(true))
+        let fits = |reply: &&ScriptedReply| match &reply.when {
+            Some(pattern) => pattern.fits_arguments(arguments) == Ok(true),
+            None => true,
         };
         let reply = self
             .replies
@@ -127,5 +124,23 @@ mod tests {
             Err("no such state".into())
         );
         assert!(tool.answer(&json!({})).is_err());
+    }
+
+    #[test]
+    fn a_pattern_fits_an_argument_as_it_was_written_or_the_json_of_all() {
+        for (when, arguments) in [
+            (r#"cluster="prod""#, json!({"query": r#"cluster="prod" x"#})),
+            (r"^C:\\logs$", json!({"path": r"C:\logs"})),
+            (r"FROM\s+jobs", json!({"batch": [{"sql": "FROM\njobs"}]})),
+            (r#""limit":5"#, json!({"limit": 5})),
+        ] {
+            let replies = json!([{"when": when, "say": "found"}]);
+            let tool = ScriptedTool {
+                replies: serde_json::from_value(replies).unwrap(),
+                ..ScriptedTool::named("mcp__a__b")
+            };
+            assert_eq!(tool.answer(&arguments), Ok("found".into()), "{when}");
+            assert!(tool.answer(&json!({"query": "other"})).is_err(), "{when}");
+        }
     }
 }
