@@ -149,9 +149,10 @@ pub enum LimitHit {
 pub struct CheckResult {
     /// The check as a case file would write it, such as `contains: OPS-`.
     pub check: String,
-    /// `None` for an assertion that is shown and not scored.
+    /// `None` if it is not scored. With a `reason`, this trial could not settle it, and it counts
+    /// in no trial of its case. With none, it is an imported assertion that is only ever shown.
     pub passed: Option<bool>,
-    /// The judge's reason, or what a failed check found.
+    /// The judge's reason, what a failed check found, or why the check is not scored.
     pub reason: Option<String>,
     /// Its share of the score against the other checks. Absent, it is 1.
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -18,7 +18,7 @@ pub use image::StoredImage;
 /// Whether one check passed, and why.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CheckMark {
-    /// `None` for a criterion about something that the judge could not be shown.
+    /// `None` for a check that is [not scored](Self::not_scored).
     pub passed: Option<bool>,
     pub reason: Option<String>,
 }
@@ -28,6 +28,15 @@ impl CheckMark {
         Self {
             passed: Some(passed),
             reason,
+        }
+    }
+
+    /// A check that this trial can neither pass nor fail. It then counts in no trial of its case,
+    /// on either side, so that the two sides are always scored on the same checks.
+    pub fn not_scored(why: &str) -> Self {
+        Self {
+            passed: None,
+            reason: Some(format!("not scored: {why}")),
         }
     }
 }

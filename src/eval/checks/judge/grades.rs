@@ -100,10 +100,7 @@ fn mark(
         None => return Err("a result has no `pass`".to_owned()),
     };
     Ok(match hidden {
-        Some(file) => CheckMark {
-            passed: None,
-            reason: Some(format!("not scored: the judge cannot see {file}")),
-        },
+        Some(file) => CheckMark::not_scored(&format!("the judge cannot see {file}")),
         None => CheckMark {
             passed,
             reason: result["reason"]
