@@ -90,7 +90,7 @@ fn stats(scratch: &Scratch) -> Value {
 
 #[test]
 fn the_example_library_passes_its_own_queries() {
-    let dir = concat!(env!("CARGO_MANIFEST_DIR"), "/refs");
+    let dir = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/refs");
     let checked = Scratch::new()
         .run(&["refs", "check", "--json", "--refs", dir])
         .exits(0)
