@@ -52,14 +52,14 @@ runs:
         fi
         if ! command -v skillsift > /dev/null; then
           cd "$GITHUB_ACTION_PATH"
-          source=$(find Cargo.* build.rs src templates profiles -type f -print0 | sort -z | xargs -0 cat | git hash-object --stdin)
+          source=$(find Cargo.* src templates profiles evals examples/guard skillsift.yaml -type f -print0 | sort -z | xargs -0 cat | git hash-object --stdin)
           echo "binary-key=skillsift-binary-$RUNNER_OS-$RUNNER_ARCH-$source" >> "$GITHUB_OUTPUT"
         fi
 
     - name: Restore skillsift
       id: binary
       if: steps.check.outputs.binary-key != ''
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@v5
       with:
         path: ${{ runner.temp }}/skillsift/bin
         key: ${{ steps.check.outputs.binary-key }}
@@ -79,18 +79,19 @@ runs:
 
     - name: Save skillsift
       if: steps.check.outputs.binary-key != '' && steps.binary.outputs.cache-hit != 'true'
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@v5
       with:
         path: ${{ runner.temp }}/skillsift/bin
         key: ${{ steps.check.outputs.binary-key }}
 
+    # Keys match by prefix. The bar, which no model's id holds, keeps gpt-5 apart from gpt-5-mini.
     - name: Restore the trials that are paid for
       id: trials
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@v5
       with:
         path: ${{ runner.temp }}/skillsift/home/cache
-        key: skillsift-trials-${{ inputs.model }}-${{ github.run_id }}-${{ github.run_attempt }}-${{ github.job }}
-        restore-keys: skillsift-trials-${{ inputs.model }}-
+        key: skillsift-trials-${{ inputs.model }}|${{ github.run_id }}-${{ github.run_attempt }}-${{ github.job }}
+        restore-keys: skillsift-trials-${{ inputs.model }}|
 
     - name: Measure the changed skills
       id: measure
@@ -134,7 +135,7 @@ runs:
     # A run that fails the gate, or is cancelled by a newer push, has been paid for too.
     - name: Save the trials
       if: always() && steps.trials.outputs.cache-primary-key != ''
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@v5
       with:
         path: ${{ runner.temp }}/skillsift/home/cache
         key: ${{ steps.trials.outputs.cache-primary-key }}

@@ -13,8 +13,8 @@ jobs:
     strategy:
       matrix:
         include:
-          - {runner: ubuntu-22.04, target: x86_64-unknown-linux-gnu}
-          - {runner: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu}
+          - {runner: ubuntu-24.04, target: x86_64-unknown-linux-gnu}
+          - {runner: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu}
           - {runner: macos-latest, target: aarch64-apple-darwin}
           - {runner: windows-latest, target: x86_64-pc-windows-msvc}
     runs-on: ${{ matrix.runner }}
@@ -24,7 +24,7 @@ jobs:
     env:
       TARGET: ${{ matrix.target }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: rustup toolchain install 1.95 --profile minimal --target "$TARGET"
       - run: cargo +1.95 install --locked --path . --target "$TARGET" --root dist
       - name: Check that it starts, and that the tag is its version
@@ -33,7 +33,7 @@ jobs:
         run: |
           cp LICENSE README.md dist/bin/
           tar -czf "skillsift-$GITHUB_REF_NAME-$TARGET.tar.gz" -C dist/bin .
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}
           path: skillsift-*.tar.gz
@@ -44,7 +44,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           merge-multiple: true
       - run: sha256sum ./*.tar.gz > SHA256SUMS

@@ -130,11 +130,11 @@ impl<'a> ActionRunner<'a> {
             self.expand(&with["key"]),
             PathBuf::from(self.expand(&with["path"])),
         );
-        if action == "actions/cache/save@v4" {
+        if action == "actions/cache/save@v5" {
             self.cache.push((key, files_under(&dir)));
             return String::new();
         }
-        assert_eq!(action, "actions/cache/restore@v4");
+        assert_eq!(action, "actions/cache/restore@v5");
         let prefix = if with["restore-keys"].is_null() {
             key.clone()
         } else {
