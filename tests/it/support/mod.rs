@@ -173,12 +173,12 @@ impl Ran {
     }
 }
 
-/// Says that a test is skipped, past the harness's capture so that it is seen. CI has all that the
-/// tests need, so there a skip would only hide a broken setup.
+/// Says that a test is skipped, past the harness's capture so that it is seen. `.ci/run` installs
+/// all that the tests need, so there a skip would only hide a broken setup.
 pub fn skip(why: &str) {
     assert!(
-        std::env::var_os("CI").is_none_or(|ci| ci.is_empty()),
-        "no test may skip under CI: {why}"
+        std::env::var_os("SKILLSIFT_TEST_NO_SKIPS").is_none(),
+        "no test may skip under .ci/run: {why}"
     );
     let test = std::thread::current().name().unwrap_or("a test").to_owned();
     let _ = writeln!(std::io::stderr(), "skipped {test}: {why}");
