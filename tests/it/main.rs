@@ -21,5 +21,6 @@ mod refs;
 mod run;
 mod sandbox;
 mod split;
+mod stored;
 mod support;
 mod upkeep;
