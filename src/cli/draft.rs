@@ -14,7 +14,10 @@ use crate::base::record::Spent;
 use crate::base::text::count;
 use crate::eval::draft::{CaseCounts, CaseDraft, CaseDrafter};
 use crate::history::logs::KeptText;
+use crate::library::cases::CaseIndex;
+use crate::upkeep::change::DraftSource;
 use crate::upkeep::propose::cases::{proposal, real_requests};
+use crate::upkeep::propose::drafts;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -92,7 +95,10 @@ pub fn run(
 ) -> Result<Exit> {
     let library = args.skills.library(settings)?;
     library.require_any()?;
-    let index = args.evals.index(settings)?;
+    let mut queued_drafts = drafts::queued(&proposing::queue(settings)?)?;
+    // This command proposes a draft of its own, and builds on none that waits.
+    queued_drafts.waiting.clear();
+    let index = CaseIndex::with_drafts(&args.evals.dir(settings)?, queued_drafts);
     let wanted = CaseCounts {
         should_trigger: args.should_trigger,
         should_not_trigger: args.should_not_trigger,
@@ -165,16 +171,24 @@ pub fn run(
             .zip(&drafts),
     )?;
 
-    let (mut proposals, mut errors, mut untestable) = (Vec::new(), Vec::new(), Vec::new());
-    for (gap, draft) in gaps.into_iter().zip(drafts) {
-        let (key, skill, mut drafter) = (key(&gap), gap.0.skill.id.clone(), gap.0);
+    let mut proposals = Vec::new();
+    let mut errors = Vec::new();
+    let mut untestable = Vec::new();
+    for ((gap, draft), real) in gaps.into_iter().zip(drafts).zip(&real) {
+        let key = key(&gap);
+        let (mut drafter, _) = gap;
+        let skill = drafter.skill.id.clone();
         match draft {
             Ok(CaseDraft::Cases(batch)) => {
                 drafter.add(*batch);
-                proposals.push(
-                    key.into_iter()
-                        .fold(proposal(&drafter, &model)?, |it, key| it.with_key(key)),
-                );
+                let source = if real.is_empty() {
+                    DraftSource::Skill
+                } else {
+                    DraftSource::Logs
+                };
+                let mut proposal = proposal(&drafter, &model, source)?;
+                proposal.key = key;
+                proposals.push(proposal);
             }
             Ok(CaseDraft::Untestable(why)) => {
                 out::warn(format!(

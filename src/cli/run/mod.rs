@@ -20,10 +20,11 @@ use crate::eval::{FinishedRun, Run, RunSources, RunSpec, RunStatus};
 use crate::history::logs::KeptText;
 use crate::history::usage::UsageReport;
 use crate::library::LibraryWithArchive;
+use crate::library::cases::CaseIndex;
 use crate::report::html::{RUN_PAGE, write_run};
 use crate::report::{self, PlaceFlags, table};
 use crate::upkeep::change::Pins;
-use crate::upkeep::propose;
+use crate::upkeep::propose::drafts;
 use progress::RunProgress;
 
 pub use args::RunArgs;
@@ -48,7 +49,16 @@ pub fn run(args: RunArgs, settings: &Settings) -> Result<Exit> {
             .clone()
             .unwrap_or_else(|| options.baseline.name.clone()),
     };
-    let (sources, results) = (sources(&args, settings)?, args.results.dir(settings)?);
+    let mut sources = sources(&args, settings)?;
+    // A proposal is measured on the case files as it would leave them.
+    if args.proposal.is_none() {
+        let queue = proposing::queue(settings)?;
+        for warning in drafts::passed_over(&queue)? {
+            out::warn(warning);
+        }
+        sources.index = CaseIndex::with_drafts(&args.evals.dir(settings)?, drafts::queued(&queue)?);
+    }
+    let results = args.results.dir(settings)?;
     let history = args
         .unused
         .then(|| args.logs.require(settings, KeptText::Counts))
@@ -99,7 +109,7 @@ pub fn run(args: RunArgs, settings: &Settings) -> Result<Exit> {
     if let Err(error) = write_run(&finished.stored, earlier.as_ref()) {
         out::warn(format!("{error:#}"));
     }
-    let proposals = propose_drafts(&finished, settings).unwrap_or_else(|error| {
+    let proposals = propose_drafts(&run, &finished, settings).unwrap_or_else(|error| {
         out::warn(format!(
             "the drafts are cached, and could not be queued: {error:#}"
         ));
@@ -193,13 +203,22 @@ fn show_estimate(estimate: &RunEstimate, notes: &[String], as_json: bool) -> Res
     Ok(())
 }
 
-fn propose_drafts(finished: &FinishedRun, settings: &Settings) -> Result<SubmittedProposals> {
-    let (drafts, model) = (&finished.drafts, &finished.stored.summary.model);
-    if drafts.is_empty() {
-        return Ok(SubmittedProposals::default());
+/// Queues the new drafts, and gives all that the verdicts rest on.
+fn propose_drafts(
+    run: &Run,
+    finished: &FinishedRun,
+    settings: &Settings,
+) -> Result<SubmittedProposals> {
+    let mut ids = run.waiting_drafts();
+    if !finished.drafts.is_empty() {
+        let model = &finished.stored.summary.model;
+        ids.extend(drafts::add(
+            proposing::queue(settings)?,
+            &finished.drafts,
+            model,
+        )?);
     }
-    propose::cases::queue_drafts(&proposing::queue(settings)?, drafts, model)
-        .map(SubmittedProposals)
+    drafts::still_waiting(&proposing::queue(settings)?, &ids).map(SubmittedProposals)
 }
 
 fn show(

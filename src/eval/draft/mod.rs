@@ -63,20 +63,26 @@ pub struct CaseDrafter {
     /// The case file that the drafts are for.
     pub path: PathBuf,
     source: String,
+    /// Requests that a person has turned down, which are never drafted again.
+    rejected: Vec<String>,
     /// The should-trigger and the must-not drafts, as they are to be written.
     written: [Vec<Value>; 2],
 }
 
 impl CaseDrafter {
     pub fn new(skill: &Skill, index: &CaseIndex) -> Result<Self, Diagnostic> {
-        let (suite, path) = (
-            index.load(skill.case_owner())?,
-            index.file_for(skill.case_owner()),
-        );
+        let owner = skill.case_owner();
+        let suite = index.load(owner)?;
+        let path = index.file_for(owner);
+        let source = match index.waiting_draft(owner) {
+            Some(draft) => draft.text.clone(),
+            None => source(&path)?,
+        };
         Ok(Self {
             skill: skill.clone(),
             suite,
-            source: source(&path)?,
+            source,
+            rejected: index.rejected_requests(owner),
             path,
             written: Default::default(),
         })
@@ -131,6 +137,10 @@ impl CaseDrafter {
              that they need; pass over any that cannot stand alone or does not need the skill",
             real,
         );
+        user += &listed(
+            "Its user rejected these requests, so write none like them",
+            &self.rejected,
+        );
         user += &format!(
             "\nWrite {should_trigger} should_trigger and {should_not_trigger} should_not_trigger."
         );
@@ -156,10 +166,9 @@ impl CaseDrafter {
         if !why.is_empty() && reply.should_trigger.is_empty() {
             return Ok(CaseDraft::Untestable(text::clip(&why, 300)));
         }
-        let (mut requests, mut known) = (
-            VettedRequests::new(&self.skill, &self.suite),
-            self.suite.should_trigger.clone(),
-        );
+        let mut requests = VettedRequests::new(&self.skill, &self.suite);
+        requests.rule_out(&self.rejected);
+        let mut known = self.suite.should_trigger.clone();
         let should = first(
             &reply.should_trigger,
             more.should_trigger,
@@ -199,9 +208,14 @@ impl CaseDrafter {
 
     /// The case file with every draft. It is read again, so as not to take back an edit made meanwhile.
     pub fn extended_file(&self, model: &str) -> Result<String, Diagnostic> {
+        self.extended(&source(&self.path)?, model)
+    }
+
+    /// The text of a case file with every draft added.
+    pub fn extended(&self, source: &str, model: &str) -> Result<String, Diagnostic> {
         cases::extend(
             &self.path,
-            &source(&self.path)?,
+            source,
             &self.written[0],
             &self.written[1],
             &format!("Model-written, by {model}."),

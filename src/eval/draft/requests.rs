@@ -27,6 +27,11 @@ impl<'a> VettedRequests<'a> {
         }
     }
 
+    /// Refuses these too, though they are not among the skill's cases.
+    pub fn rule_out(&mut self, requests: &[String]) {
+        self.known.extend(requests.iter().map(|it| words(it)));
+    }
+
     /// Takes a request, or a case that has one.
     pub fn admit(&mut self, case: &Value) -> Result<String, String> {
         let request = text::nfc(

@@ -76,7 +76,13 @@ pub enum RunStatus {
 impl Run {
     /// Reads the skills and their cases. It needs no key, and writes nothing.
     pub fn prepare(spec: RunSpec) -> Result<Self> {
-        let (plan, options) = (RunPlan::new(&spec)?, &spec.options);
+        let mut plan = RunPlan::new(&spec)?;
+        for skill in &mut plan.skills {
+            if waiting_draft(&spec, skill).is_some() {
+                Rc::make_mut(skill).record.unread_drafts = true;
+            }
+        }
+        let options = &spec.options;
         let setup = spec
             .model
             .model
@@ -101,6 +107,14 @@ impl Run {
             .iter()
             .cloned()
             .chain(self.spec.idle_gate())
+    }
+
+    /// The proposals whose drafted cases the run tries.
+    pub fn waiting_drafts(&self) -> Vec<u64> {
+        let skills = self.plan.skills.iter();
+        skills
+            .filter_map(|skill| waiting_draft(&self.spec, skill))
+            .collect()
     }
 
     /// Fails if no skill is left to measure.
@@ -366,6 +380,13 @@ impl Run {
             RunStatus::Done
         }
     }
+}
+
+/// The proposal in which some of the skill's cases wait.
+fn waiting_draft(spec: &RunSpec, plan: &SkillPlan) -> Option<u64> {
+    let skill = spec.sources.snapshot.library.get(&plan.id)?;
+    let draft = spec.sources.index.waiting_draft(skill.case_owner())?;
+    Some(draft.proposal)
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! A skill's cases: the requests that should and should not load it, and what a good answer holds.
 
 mod check;
+mod drafts;
 mod extend;
 pub mod import;
 mod native;
@@ -16,6 +17,7 @@ use crate::base::text::folder::{FolderListing, children, stays_inside};
 use crate::base::text::{self, Diagnostic, SizeLimit};
 
 pub use check::{Check, CheckKind, CheckPattern};
+pub use drafts::{QueuedDrafts, WaitingDraft};
 pub use extend::extend;
 pub use native::parse;
 pub use tool::{ScriptedReply, ScriptedTool};
@@ -118,14 +120,21 @@ pub struct CaseIndex {
     /// Why the folder could not be listed, which must not pass for its having no cases.
     unlisted: Option<Diagnostic>,
     tests: import::TestFolders,
+    drafts: QueuedDrafts,
 }
 
 impl CaseIndex {
     pub fn of(dir: &Path) -> Self {
+        Self::with_drafts(dir, QueuedDrafts::default())
+    }
+
+    /// The folder as it would be if the waiting drafts were approved.
+    pub fn with_drafts(dir: &Path, drafts: QueuedDrafts) -> Self {
         let mut files = BTreeMap::<_, Vec<_>>::new();
         let listed = children(dir);
         let unlisted = listed.as_ref().err().cloned();
-        for file in listed.unwrap_or_default() {
+        let on_disk = listed.unwrap_or_default();
+        for file in on_disk.into_iter().chain(drafts.new_files_in(dir)) {
             if file.extension().is_some_and(|ending| {
                 ending.eq_ignore_ascii_case("yaml") || ending.eq_ignore_ascii_case("yml")
             }) {
@@ -142,7 +151,30 @@ impl CaseIndex {
             files,
             unlisted,
             tests: import::TestFolders::default(),
+            drafts,
         }
+    }
+
+    pub fn waiting_draft(&self, owner: CaseOwner) -> Option<&WaitingDraft> {
+        self.drafts.waiting_for(&self.file_for(owner))
+    }
+
+    /// The drafted requests that a person has turned down for this skill.
+    pub fn rejected_requests(&self, owner: CaseOwner) -> Vec<String> {
+        let rejected = self.drafts.rejected_for(&self.file_for(owner));
+        rejected.cloned().unwrap_or_default()
+    }
+
+    fn read(&self, file: &Path) -> Result<Suite, Diagnostic> {
+        let Some(draft) = self.drafts.waiting_for(file) else {
+            return parse(file, &text::read(file, SizeLimit::CASES)?);
+        };
+        parse(file, &draft.text).map_err(|problem| {
+            problem.fix(format!(
+                "this is a draft; correct it with `skillsift pending {} --edit`, or reject it",
+                draft.proposal
+            ))
+        })
     }
 
     /// The skill's file in our format: the one that exists, else where it would go.
@@ -181,7 +213,7 @@ impl CaseIndex {
             .chain(inside.files.get("cases").into_iter().flatten());
         for file in self.own_files(owner).iter().chain(in_skill) {
             if seen.insert(file.canonicalize().unwrap_or_else(|_| file.clone())) {
-                suite.absorb(parse(file, &text::read(file, SizeLimit::CASES)?)?);
+                suite.absorb(self.read(file)?);
             }
         }
         suite.absorb(import::load(owner, &self.tests, &self.dir, &suite)?);

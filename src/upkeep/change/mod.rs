@@ -15,7 +15,7 @@ mod tree;
 mod unattended;
 
 pub use pins::Pins;
-pub use proposal::Proposal;
+pub use proposal::{DraftSource, Proposal};
 pub use queue::{ProposalQueue, recover};
 pub use store::{ProposalStatus, QueuedProposal};
 pub use unattended::why_it_waits;

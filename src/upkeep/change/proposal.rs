@@ -19,7 +19,19 @@ pub struct Proposal {
     pub title: String,
     pub note: Option<String>,
     pub key: Option<String>,
+    /// Set if it adds drafted cases to a case file, and does nothing else.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub drafted_from: Option<DraftSource>,
     pub(super) steps: Vec<ProposalStep>,
+}
+
+/// What a model was shown when it drafted cases.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum DraftSource {
+    Skill,
+    /// Requests from the logs too, which must stay out of the workspace until a person approves.
+    Logs,
 }
 
 /// Paths are absolute and hold no link.
@@ -83,12 +95,20 @@ impl ProposalStep {
     }
 }
 
+pub struct TextEdit<'a> {
+    pub path: &'a Path,
+    /// Empty for a new file.
+    pub before: String,
+    pub after: String,
+}
+
 impl Proposal {
     pub fn new(title: impl AsRef<str>) -> Self {
         Self {
             title: text::one_line(title.as_ref()),
             note: None,
             key: None,
+            drafted_from: None,
             steps: Vec::new(),
         }
     }
@@ -115,6 +135,30 @@ impl Proposal {
 
     pub fn paths(&self) -> Vec<&Path> {
         self.steps.iter().map(ProposalStep::path).collect()
+    }
+
+    /// The file that it writes, if that is its only step and the file is text.
+    pub fn only_edit(&self) -> Option<TextEdit<'_>> {
+        let [
+            ProposalStep::Write {
+                path,
+                before,
+                after,
+                ..
+            },
+        ] = &self.steps[..]
+        else {
+            return None;
+        };
+        let before = match before {
+            Some(bytes) => bytes.text(path).ok()?,
+            None => String::new(),
+        };
+        Some(TextEdit {
+            path,
+            before,
+            after: after.text(path).ok()?,
+        })
     }
 
     /// Whether a path of this one is `path`, holds it or lies in it.

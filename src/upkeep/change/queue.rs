@@ -105,15 +105,30 @@ impl ProposalQueue {
         }
     }
 
-    /// Marks as replaced the pending proposals of this workspace that `is_outdated` picks.
+    /// Whether a newer proposal may take its place.
+    fn is_replaceable(&self, entry: &QueuedProposal) -> bool {
+        entry.status == ProposalStatus::Pending && self.is_here(entry) && !entry.was_edited()
+    }
+
+    /// Marks as replaced the pending proposals of this workspace that `is_outdated` picks, unless they were edited.
     pub fn replace(&self, is_outdated: impl Fn(&QueuedProposal) -> bool) -> Result<()> {
         let _lock = self.lock()?;
         for mut old in self.history()? {
-            if old.status == ProposalStatus::Pending && self.is_here(&old) && is_outdated(&old) {
+            if self.is_replaceable(&old) && is_outdated(&old) {
                 self.store.settle(&mut old, ProposalStatus::Replaced)?;
             }
         }
         Ok(())
+    }
+
+    /// Gives a waiting proposal the title and steps of `grown`, which must hold all that it held.
+    pub fn grow(&self, id: u64, grown: Proposal) -> Result<QueuedProposal> {
+        let _lock = self.lock()?;
+        let mut entry = self.waiting(&id.to_string())?;
+        entry.proposal.title = grown.title;
+        entry.proposal.steps = grown.steps;
+        self.store.save(&entry)?;
+        Ok(entry)
     }
 
     /// Queues the proposals that have steps. One that is already pending, or whose key was
@@ -138,10 +153,10 @@ impl ProposalQueue {
                 }
                 continue;
             }
-            for old in history.iter_mut().filter(|old| {
-                old.status == ProposalStatus::Pending && same(old) && self.is_here(old)
-            }) {
-                self.store.settle(old, ProposalStatus::Replaced)?;
+            for old in &mut history {
+                if same(old) && self.is_replaceable(old) {
+                    self.store.settle(old, ProposalStatus::Replaced)?;
+                }
             }
             let entry = QueuedProposal {
                 id: history.last().map_or(1, |last| last.id + 1),
@@ -151,6 +166,7 @@ impl ProposalQueue {
                 workspace: self.workspace.clone(),
                 proposal,
                 folders: Vec::new(),
+                before_edits: Vec::new(),
             };
             self.store.save(&entry)?;
             history.push(entry.clone());

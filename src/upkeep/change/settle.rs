@@ -137,7 +137,9 @@ impl ProposalQueue {
                 && let Ok(old) = after.text(path)
                 && let Some(new) = texts.next().filter(|new| **new != old)
             {
-                (*after, *append) = (FileBytes::like(Some(after), path, new)?, None);
+                *after = FileBytes::like(Some(after), path, new)?;
+                *append = None;
+                entry.before_edits.push(old);
                 limit_for(path).check(path, after.bytes().len() as u64)?;
             }
         }

@@ -41,6 +41,16 @@ pub struct QueuedProposal {
     pub proposal: Proposal,
     /// The folders that applying it had to make.
     pub(super) folders: Vec<PathBuf>,
+    /// What it would have written before each of a person's edits.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub before_edits: Vec<String>,
+}
+
+impl QueuedProposal {
+    /// It holds a person's own work, so nothing may replace it.
+    pub fn was_edited(&self) -> bool {
+        !self.before_edits.is_empty()
+    }
 }
 
 /// `$SKILLSIFT_HOME`, with its links resolved.

@@ -9,17 +9,26 @@ use crate::eval::draft::{CaseDrafter, REQUEST_CHARS, names_skill};
 use crate::history::logs::History;
 use crate::history::usage;
 use crate::library::{Library, Skill};
-use crate::upkeep::change::{Proposal, ProposalQueue, ProposalStatus, QueuedProposal};
+use crate::upkeep::change::{DraftSource, Proposal};
 
 const REAL_REQUESTS: usize = 6;
 
 /// One proposal for all that has been added to `drafter`.
-pub fn proposal(drafter: &CaseDrafter, model: &str) -> Result<Proposal> {
-    let title = format!(
-        "Add {} for {}",
-        count(drafter.drafted(), "case"),
-        drafter.skill.id
-    );
+pub fn proposal(drafter: &CaseDrafter, model: &str, source: DraftSource) -> Result<Proposal> {
+    let text = drafter.extended_file(model)?;
+    let mut proposal = proposal_of(drafter, &text, drafter.drafted(), model)?;
+    proposal.drafted_from = Some(source);
+    Ok(proposal)
+}
+
+/// Proposes `text` as the drafter's case file, to which it adds `added` cases.
+pub(super) fn proposal_of(
+    drafter: &CaseDrafter,
+    text: &str,
+    added: usize,
+    model: &str,
+) -> Result<Proposal> {
+    let title = format!("Add {} for {}", count(added, "case"), drafter.skill.id);
     let mut proposal = Proposal::new(title).with_note(format!(
         "Written by {model}. Check that each check is something you want from the answer, whichever way it was \
          reached: one that only echoes the skill makes any skill look useful."
@@ -30,27 +39,8 @@ pub fn proposal(drafter: &CaseDrafter, model: &str) -> Result<Proposal> {
         .parent()
         .zip(drafter.path.file_name())
         .context("the case file has no folder")?;
-    proposal.write(dir, name, drafter.extended_file(model)?)?;
+    proposal.write(dir, name, text)?;
     Ok(proposal)
-}
-
-/// Queues what a run drafted, in place of the shorter drafts that wait from before it was resumed.
-pub fn queue_drafts(
-    queue: &ProposalQueue,
-    drafts: &[CaseDrafter],
-    model: &str,
-) -> Result<Vec<QueuedProposal>> {
-    let family = |drafter: &CaseDrafter| format!("run-cases:{}:", drafter.skill.id);
-    let keyed = |drafter: &CaseDrafter| {
-        let digest = text::digest(drafter.extended_file(model)?);
-        Ok(proposal(drafter, model)?.with_key(family(drafter) + &digest[..16]))
-    };
-    let mut queued = queue.submit(drafts.iter().map(keyed).collect::<Result<_>>()?)?;
-    queued.retain(|entry| entry.status == ProposalStatus::Pending);
-    let families: Vec<_> = drafts.iter().map(family).collect();
-    let is_ours = |key: &String| families.iter().any(|family| key.starts_with(family));
-    queue.replace(|old| old.proposal.key.as_ref().is_some_and(is_ours) && !queued.contains(old))?;
-    Ok(queued)
 }
 
 /// The latest requests on which `skill` loaded and that could serve as its cases, masked.

@@ -2,6 +2,7 @@
 
 pub mod cases;
 mod claude_settings;
+pub mod drafts;
 pub mod hooks;
 pub mod init;
 pub mod lesson;

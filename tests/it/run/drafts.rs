@@ -1,5 +1,7 @@
 //! `run --draft`.
 
+use std::collections::BTreeSet;
+
 use serde_json::json;
 
 use super::*;
@@ -201,4 +203,92 @@ fn a_skill_that_gets_no_draft_is_unmeasured_with_the_reason() {
     .exits(3)
     .json();
     assert_eq!(verdicts(&garbled), ["remote unmeasured errors"]);
+}
+
+fn requests_tried(scratch: &Scratch, summary: &Value) -> BTreeSet<String> {
+    let trials = stored_trials(scratch, summary);
+    let requests = trials.iter().map(|trial| &trial["request"]);
+    requests.map(|it| it.as_str().unwrap().to_owned()).collect()
+}
+
+/// Applies a `sed` script to a waiting proposal, as its reader would in an editor.
+#[cfg(unix)]
+fn edit(scratch: &Scratch, id: &str, script: &str) {
+    let editor = format!("sed -i.old -e '{script}'");
+    let mut command = scratch.command(&["pending", id, "--edit"]);
+    Ran::of(command.env("EDITOR", editor)).exits(0);
+}
+
+#[test]
+fn waiting_drafts_are_tried_by_the_next_run_on_any_model_with_or_without_the_flag() {
+    let scratch = caseless();
+    let server = Server::start(drafter);
+    let first = run(&scratch, &server, &["--draft"]).exits(0).json();
+    for flags in [&["--fresh"][..], &["--fresh", "--draft"]] {
+        let other = Server::start(drafter);
+        let second = run(&scratch, &other, flags).exits(0).json();
+        assert!(!other.seen().iter().any(is_drafting));
+        assert_eq!(verdicts(&second), verdicts(&first));
+        assert_eq!(second["proposals"], first["proposals"]);
+        assert_eq!(row(&second, "modest")["unread_drafts"], true);
+    }
+    assert!(!scratch.work.join("evals").exists());
+}
+
+#[cfg(unix)]
+#[test]
+fn a_draft_that_grows_keeps_its_id_and_its_edits() {
+    let scratch = caseless();
+    let server = Server::start(drafter);
+    run(
+        &scratch,
+        &server,
+        &["modest", "--draft", "--max-trials", "2"],
+    )
+    .exits(3);
+    edit(&scratch, "1", "s/login form/signup page/");
+    let resumed = run(&scratch, &server, &["modest", "--draft"])
+        .exits(0)
+        .json();
+    assert!(row(&resumed, "modest")["drafted_cases"].as_u64() > Some(2));
+
+    let tried = Vec::from_iter(requests_tried(&scratch, &resumed)).join("\n");
+    assert!(tried.contains("signup page") && !tried.contains("login form"));
+    assert_eq!(resumed["proposals"].as_array().unwrap().len(), 1);
+    scratch.run(&["approve", "1"]).exits(0);
+    assert!(scratch.read("evals/modest.yaml").contains("signup page"));
+}
+
+#[cfg(unix)]
+#[test]
+fn an_edited_draft_outlives_a_change_to_its_file() {
+    let scratch = caseless();
+    let server = Server::start(drafter);
+    run(&scratch, &server, &["essential", "--draft"]).exits(0);
+    edit(&scratch, "1", "s/login form/signup page/");
+    scratch.write("evals/essential.yaml", "should_not_trigger: [Hello]\n");
+    run(&scratch, &server, &["essential", "--draft"])
+        .exits(0)
+        .says("the cases of proposal 1 are not tried");
+    scratch
+        .run(&["pending", "1"])
+        .says("(pending)")
+        .says("signup page");
+}
+
+#[test]
+fn rejected_drafts_are_not_tried_again_though_they_are_cached() {
+    let scratch = caseless();
+    scratch.write("evals/essential.yaml", "should_not_trigger: [Hello]\n");
+    let server = Server::start(drafter);
+    let first = run(&scratch, &server, &["essential", "--draft"])
+        .exits(0)
+        .json();
+    scratch.run(&["reject", "1"]).exits(0);
+    let second = run(&scratch, &server, &["essential", "--draft"])
+        .exits(0)
+        .json();
+    assert_eq!(verdicts(&second), verdicts(&first));
+    let shared = &requests_tried(&scratch, &first) & &requests_tried(&scratch, &second);
+    assert_eq!(Vec::from_iter(shared), ["Hello"]);
 }
