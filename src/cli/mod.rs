@@ -132,6 +132,7 @@ commands! {
 pub fn main() -> ExitCode {
     if let Some(code) = crate::base::sandbox::serve()
         .or_else(crate::eval::agent::serve_tools)
+        .or_else(crate::eval::programs::serve_program)
         .or_else(hook::intercept)
     {
         return code;

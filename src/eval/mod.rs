@@ -13,6 +13,7 @@ mod machine;
 mod model_settings;
 mod needs;
 mod plan;
+pub mod programs;
 pub mod results;
 mod review;
 mod run;

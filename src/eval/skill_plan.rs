@@ -264,6 +264,9 @@ fn case_keys(
             ])
             .to_string();
         }
+        if !case.programs.is_empty() {
+            key += &json!({"programs": case.programs}).to_string();
+        }
         let twin = twins
             .entry(key.clone())
             .and_modify(|count| *count += 1)

@@ -150,6 +150,14 @@ impl Sandbox {
             })
     }
 
+    /// The same sandbox, with the programs in `folder` first on `PATH`. Commands cannot change them.
+    pub fn with_programs_in(&self, folder: &Path) -> Self {
+        Self {
+            toolchains: Arc::new(self.toolchains.with_programs_in(folder)),
+            ..self.clone()
+        }
+    }
+
     /// What a command that writes in these folders may touch. `None` is everything.
     pub fn access(&self, writable: &[&Path]) -> Option<PathAccess> {
         let mut readable = self.toolchains.readable.clone();

@@ -60,11 +60,14 @@ const FIXED: [(&str, &str); 7] = [
     ("GIT_COMMITTER_EMAIL", "trial@skillsift.invalid"),
 ];
 
+#[derive(Clone)]
 pub struct Toolchains {
     pub readable: Vec<PathBuf>,
     pub shell: PathBuf,
     /// The user's `PATH`, less what a trial cannot read.
     path: OsString,
+    /// A folder of programs that goes ahead of the rest of `PATH`.
+    first_on_path: Option<PathBuf>,
     roots: Vec<(OsString, OsString)>,
 }
 
@@ -107,16 +110,30 @@ impl Toolchains {
             roots: roots.collect(),
             readable,
             path,
+            first_on_path: None,
         }
     }
 
+    /// These and the programs in `folder`, which win over any of the same name.
+    pub fn with_programs_in(&self, folder: &Path) -> Self {
+        let mut toolchains = self.clone();
+        toolchains.readable.push(folder.to_owned());
+        toolchains.first_on_path = Some(folder.to_owned());
+        toolchains
+    }
+
+    fn search_path(&self, policy: SandboxPolicy) -> OsString {
+        let usual = match env::var_os("PATH") {
+            Some(whole) if policy.no_sandbox => whole,
+            _ => self.path.clone(),
+        };
+        let first = self.first_on_path.iter().cloned();
+        env::join_paths(first.chain(env::split_paths(&usual))).unwrap_or(usual)
+    }
+
     pub fn environment(&self, home: &Path, policy: SandboxPolicy) -> Vec<(OsString, OsString)> {
-        let whole_path = env::var_os("PATH").filter(|_| policy.no_sandbox);
         let mut variables = vec![
-            (
-                "PATH".into(),
-                whole_path.unwrap_or_else(|| self.path.clone()),
-            ),
+            ("PATH".into(), self.search_path(policy)),
             ("HOME".into(), home.into()),
             ("TMPDIR".into(), home.join(TEMP).into()),
         ];

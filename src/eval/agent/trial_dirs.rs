@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use crate::base::sandbox::ScratchDir;
 use crate::base::text;
+use crate::eval::programs::StandIns;
 use crate::library::{AgentFile, PluginPlace, SKILL_FILE, Skill, SkillBundle};
 
 /// Removed when dropped.
@@ -16,6 +17,7 @@ pub struct TrialDirs {
     pub work: PathBuf,
     pub skills: Vec<Rc<SkillBundle>>,
     pub agents: Rc<[AgentFile]>,
+    pub programs: StandIns,
 }
 
 impl TrialDirs {
@@ -31,6 +33,7 @@ impl TrialDirs {
             root,
             skills,
             agents,
+            programs: StandIns::default(),
         };
         std::fs::create_dir(&dirs.config)?;
         std::fs::create_dir(&dirs.work)?;

@@ -2,6 +2,7 @@
 
 mod args;
 mod checks;
+mod command_names;
 mod consent;
 mod git;
 mod line;
@@ -16,6 +17,7 @@ mod work_limit;
 
 use std::path::{Path, PathBuf};
 
+pub use command_names::command_names;
 pub use objection::Objection;
 pub use pattern::{CommandPattern, PathPattern};
 pub use rule::RULES_DIR;

@@ -6,6 +6,7 @@ mod extend;
 pub mod import;
 mod native;
 pub mod pitfalls;
+mod program;
 mod tool;
 
 use std::collections::{BTreeMap, HashSet};
@@ -20,6 +21,7 @@ pub use check::{Check, CheckKind, CheckPattern};
 pub use drafts::{QueuedDrafts, WaitingDraft};
 pub use extend::extend;
 pub use native::parse;
+pub use program::{ScriptedProgram, is_program_name};
 pub use tool::{ScriptedReply, ScriptedTool};
 
 /// A cloned case file must not be able to make one trial cost anything it likes.
@@ -33,6 +35,8 @@ pub struct Suite {
     pub requires: Vec<String>,
     /// The tools that a file scripts for all its cases. Each case holds them too.
     pub tools: Vec<ScriptedTool>,
+    /// Likewise, the programs.
+    pub programs: Vec<ScriptedProgram>,
     /// Which imported assertions the user wants scored, or not.
     pub rulings: Vec<ScoringRuling>,
     /// Tools that imported cases count on, and that could not be scripted.
@@ -58,6 +62,8 @@ pub struct Case {
     pub replies: Vec<String>,
     /// Sorted by name. Both sides get them.
     pub tools: Vec<ScriptedTool>,
+    /// Sorted by name. Both sides find them on `PATH`.
+    pub programs: Vec<ScriptedProgram>,
     /// What the user would say if asked.
     pub user: Option<String>,
     pub repo: Option<CaseRepo>,
@@ -257,6 +263,7 @@ impl Suite {
         self.should_not_trigger.extend(other.should_not_trigger);
         self.requires.extend(other.requires);
         self.tools.extend(other.tools);
+        self.programs.extend(other.programs);
         self.rulings.extend(other.rulings);
         self.needs.extend(other.needs);
         self.sources.extend(other.sources);

@@ -7,7 +7,7 @@ use super::fairness::{self, SkillVocabulary, UnscoredReason};
 use crate::base::record::CaseKind;
 use crate::base::text::yaml::YamlNode;
 use crate::base::text::{self, Diagnostic};
-use crate::library::cases::{Case, CaseOwner, Check, ScriptedTool, Suite, tool};
+use crate::library::cases::{Case, CaseOwner, Check, ScriptedTool, Suite, program, tool};
 
 const MUST_NOT_CHECKS: &str = "the checks of must-not cases";
 
@@ -55,6 +55,7 @@ impl<'a> SuiteImport<'a> {
         Case {
             request: request.to_owned(),
             tools: tool::merged(tools, &self.ours.tools),
+            programs: program::merged(Vec::new(), &self.ours.programs),
             ..Case::default()
         }
     }

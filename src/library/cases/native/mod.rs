@@ -2,13 +2,15 @@
 
 mod checks;
 mod git;
+mod programs;
+mod replies;
 mod tools;
 mod values;
 mod write;
 
 use std::path::Path;
 
-use super::{Case, MOST_TURNS, ScoringRuling, Suite, resolve_inside, tool};
+use super::{Case, MOST_TURNS, ScoringRuling, Suite, program, resolve_inside, tool};
 use crate::base::text::Diagnostic;
 use crate::base::text::folder::FolderListing;
 use crate::base::text::yaml::{self, YamlNode, YamlValue};
@@ -22,6 +24,7 @@ const CASE_KEYS: &[&str] = &[
     "setup",
     "replies",
     "tools",
+    "programs",
     "user",
     "repo",
     "commits",
@@ -40,6 +43,7 @@ pub fn parse(path: &Path, source: &str) -> Result<Suite, Diagnostic> {
             "should_not_trigger",
             "requires",
             "tools",
+            "programs",
             "scored",
             "unscored",
         ],
@@ -50,6 +54,7 @@ pub fn parse(path: &Path, source: &str) -> Result<Suite, Diagnostic> {
         ..Suite::default()
     };
     suite.tools = tools::read(path, &root)?;
+    suite.programs = programs::read(path, &root)?;
     for (key, scored) in [("scored", true), ("unscored", false)] {
         for (words, node) in texts(path, &root, key)?.into_iter().zip(items(&root, key)) {
             suite.rulings.push(ScoringRuling {
@@ -84,15 +89,17 @@ pub fn parse(path: &Path, source: &str) -> Result<Suite, Diagnostic> {
     Ok(suite)
 }
 
-/// `file` is the suite so far, whose tools the case gets.
+/// `file` is the suite so far, whose tools and programs the case gets.
 fn case(path: &Path, node: &YamlNode, file: &mut Suite) -> Result<Case, Diagnostic> {
     let tools = tool::merged(tools::read(path, node)?, &file.tools);
+    let programs = program::merged(programs::read(path, node)?, &file.programs);
     let is_sentence =
         |(key, _): &(YamlNode, YamlNode)| key.text().is_some_and(|key| key.contains(' '));
     if !matches!(node.value, YamlValue::Map(_)) || node.entries().iter().any(is_sentence) {
         return Ok(Case {
             request: filled(path, node, "the request")?.trim().to_owned(),
             tools,
+            programs,
             ..Case::default()
         });
     }
@@ -111,46 +118,49 @@ fn case(path: &Path, node: &YamlNode, file: &mut Suite) -> Result<Case, Diagnost
         node.problem(path, "the case has no `request`")
             .fix("add `request: …`")
     })?;
-    let commits = node
-        .get("commits")
-        .map(|list| git::commits_command(path, list))
-        .transpose()?;
-    let drafted = node.get("drafted").map(|mark| {
-        mark.flag().ok_or_else(|| {
+    let mut case = Case {
+        request: filled(path, request, "the request")?.trim().to_owned(),
+        setup: setup(path, node)?,
+        replies: texts(path, node, "replies")?,
+        files: values::files(path, node)?,
+        tools,
+        programs,
+        user: optional(path, node, "user")?,
+        ..Case::default()
+    };
+    for item in items(node, "expect") {
+        case.checks
+            .extend(checks::read(path, item, &mut file.notes)?);
+    }
+    if let Some(dir) = node.get("fixture") {
+        case.fixture = fixture(path, dir)?;
+    }
+    if let Some(repo) = node.get("repo") {
+        case.repo = Some(git::repo(path, repo)?);
+    }
+    if let Some(turns) = node.get("max_turns") {
+        case.max_turns = Some(max_turns(path, turns)?);
+    }
+    if let Some(mark) = node.get("drafted") {
+        case.drafted = mark.flag().ok_or_else(|| {
             mark.problem(path, "`drafted` is neither true nor false")
                 .fix("write true or false")
-        })
-    });
-    let checks = items(node, "expect")
-        .iter()
-        .map(|item| checks::read(path, item, &mut file.notes));
-    Ok(Case {
-        request: filled(path, request, "the request")?.trim().to_owned(),
-        setup: match (commits, optional(path, node, "setup")?) {
-            (Some(commits), Some(setup)) => Some(format!("{commits} || exit\n{setup}")),
-            (commits, setup) => commits.or(setup),
-        },
-        replies: texts(path, node, "replies")?,
-        fixture: node
-            .get("fixture")
-            .map(|dir| fixture(path, dir))
-            .transpose()?
-            .unwrap_or_default(),
-        files: values::files(path, node)?,
-        checks: checks.collect::<Result<Vec<_>, _>>()?.concat(),
-        unscored: Vec::new(),
-        tools,
-        user: optional(path, node, "user")?,
-        repo: node
-            .get("repo")
-            .map(|repo| git::repo(path, repo))
-            .transpose()?,
-        max_turns: node
-            .get("max_turns")
-            .map(|turns| max_turns(path, turns))
-            .transpose()?,
-        drafted: drafted.transpose()?.unwrap_or(false),
-    })
+        })?;
+    }
+    Ok(case)
+}
+
+/// The command that makes the case's `commits`, followed by its own `setup`.
+fn setup(path: &Path, case: &YamlNode) -> Result<Option<String>, Diagnostic> {
+    let own = optional(path, case, "setup")?;
+    let Some(list) = case.get("commits") else {
+        return Ok(own);
+    };
+    let commits = git::commits_command(path, list)?;
+    Ok(Some(match own {
+        Some(own) => format!("{commits} || exit\n{own}"),
+        None => commits,
+    }))
 }
 
 fn max_turns(path: &Path, node: &YamlNode) -> Result<u32, Diagnostic> {
@@ -206,12 +216,17 @@ mod tests {
 tools:
   mcp__a__find: {replies: [from the file]}
   WebFetch: {replies: [{when: example, file: skills/team-notes/SKILL.md}]}
+programs:
+  gh: {replies: [{when: 'pr view 7', say: {title: Mend}}, {say: not found, error: true}]}
+  az: {replies: [from the file]}
 should_trigger:
   - request: Triage
     drafted: true
     user: I am on payments.
     repo: {path: .., commit: 0012345}
     max_turns: 60
+    programs:
+      az: {replies: [{say: ''}]}
     tools:
       mcp__a__find: {description: Finds., replies: [{say: [{id: 412}]}]}
     expect: [{tool_called: mcp__a__find, with: 'is:open', weight: 2.5}, {file: '*.md', contains: x}]
@@ -228,6 +243,19 @@ should_not_trigger: [Hello]";
                 .say
                 .contains("name: team-notes")
         );
+    }
+
+    #[test]
+    fn a_case_gets_the_programs_of_its_file_unless_it_has_its_own() {
+        let suite = read(WHOLE).unwrap();
+        let [az, gh] = &suite.should_trigger[0].programs[..] else {
+            panic!("{suite:?}");
+        };
+        assert_eq!(az.reply_to("login").unwrap().say, "");
+        assert_eq!(gh.reply_to("pr view 7").unwrap().say, r#"{"title":"Mend"}"#);
+        assert!(gh.reply_to("pr view 8").unwrap().error);
+        let shared = &suite.should_not_trigger[0].programs[0];
+        assert_eq!(shared.replies[0].say, "from the file");
     }
 
     #[test]
@@ -285,6 +313,15 @@ should_not_trigger: [Hello]";
                 "tools: {mcp__a__b: {input_schema: {type: string}, replies: [x]}}",
                 "must describe an object",
             ),
+            ("programs: [gh]", "maps each program's name"),
+            ("programs: {gh: {}}", "has no replies"),
+            ("programs: {gh: [{say: x}]}", "under `replies`"),
+            ("programs: {gh: {reply: x}}", "unknown key `reply`"),
+            ("programs: {gh pr: {replies: [x]}}", "more than a program"),
+            ("programs: {../gh: {replies: [x]}}", "cannot name a program"),
+            ("programs: {cd: {replies: [x]}}", "part of the shell"),
+            ("programs: {mcp__a__b: {replies: [x]}}", "is a tool"),
+            ("programs: {gh: {replies: [x, y]}}", "never given"),
             ("user: [a, b]", "`user` must be text"),
             ("user: ' '", "`user` is blank"),
             ("user: a, replies: [b]", "not both"),

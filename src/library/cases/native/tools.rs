@@ -2,12 +2,14 @@
 
 use std::path::Path;
 
-use super::values::{items, optional, pattern, schema};
+use serde_json::Value;
+
+use super::replies;
+use super::values::{optional, schema};
 use crate::base::text::yaml::{YamlNode, YamlValue};
-use crate::base::text::{self, Diagnostic, SizeLimit};
+use crate::base::text::{self, Diagnostic};
 use crate::library::cases::check::CheckKind;
-use crate::library::cases::resolve_inside;
-use crate::library::cases::tool::{ScriptedReply, ScriptedTool, WEB_FETCH};
+use crate::library::cases::tool::{ScriptedTool, WEB_FETCH};
 
 /// The longest name that OpenAI's APIs take.
 const NAME_CHARS: usize = 64;
@@ -32,95 +34,35 @@ fn tool(path: &Path, name: &YamlNode, fields: &YamlNode) -> Result<ScriptedTool,
     let mut tool = ScriptedTool::named(name.expect_text(path, "a tool's name")?.trim());
     if tool.name != WEB_FETCH && (tool.mcp_name().is_none() || tool.name.len() > NAME_CHARS) {
         let hint = text::did_you_mean(&tool.name, [WEB_FETCH]);
-        return Err(name.problem(path, format!("`{}` cannot be scripted{hint}", text::clip(&tool.name, 70))).fix(
-            format!(
-                "name it `WebFetch` or `mcp__server__tool`, in up to {NAME_CHARS} ASCII letters, digits, `_` and `-`"
-            ),
-        ));
+        let message = format!("`{}` cannot be scripted{hint}", text::clip(&tool.name, 70));
+        return Err(name.problem(path, message).fix(format!(
+            "name it `WebFetch` or `mcp__server__tool`, in up to {NAME_CHARS} ASCII letters, \
+             digits, `_` and `-`; a shell's program goes under `programs`"
+        )));
     }
     fields.expect_keys(path, "key", &["description", "input_schema", "replies"])?;
-    tool.description = optional(path, fields, "description")?.unwrap_or(tool.description);
+    if let Some(description) = optional(path, fields, "description")? {
+        tool.description = description;
+    }
     if let Some(node) = fields.get("input_schema") {
-        let bad = |why| {
-            node.problem(path, why)
-                .fix("write it as `{type: object, properties: {id: {type: string}}}`")
-        };
-        tool.input_schema = schema(node);
-        let keys = tool.input_schema.as_object_mut();
-        if keys.is_none_or(|keys| *keys.entry("type").or_insert("object".into()) != "object") {
-            return Err(bad("`input_schema` must describe an object".to_owned()));
-        }
-        CheckKind::json_schema(tool.input_schema.clone()).map_err(bad)?;
+        tool.input_schema = input_schema(path, node)?;
     }
-    for node in items(fields, "replies") {
-        if tool
-            .replies
-            .last()
-            .is_some_and(|above| above.when.is_none())
-        {
-            return Err(node
-                .problem(
-                    path,
-                    "this reply is never given, since the one above it fits every call",
-                )
-                .fix("give that one a `when`, or move it to the end"));
-        }
-        tool.replies.push(reply(path, node)?);
-    }
-    if tool.replies.is_empty() {
-        return Err(name
-            .problem(path, format!("`{}` has no replies", tool.name))
-            .fix("add `replies: [{say: TEXT}]`"));
-    }
+    tool.replies = replies::read(path, name, fields)?;
     Ok(tool)
 }
 
-fn reply(path: &Path, node: &YamlNode) -> Result<ScriptedReply, Diagnostic> {
-    if let Some(say) = node.text() {
-        return Ok(ScriptedReply {
-            when: None,
-            say: say.to_owned(),
-            error: false,
-        });
-    }
-    node.expect_keys(path, "key", &["when", "say", "file", "error"])?;
-    let say = match (
-        node.get("say").filter(|say| !say.is_empty()),
-        node.get("file"),
-    ) {
-        (Some(say), None) => say
-            .text()
-            .map_or_else(|| say.to_json().to_string(), str::to_owned),
-        (None, Some(file)) => {
-            let bad = |why| {
-                file.problem(path, format!("the reply {why}"))
-                    .fix("name a file beside or below the case file")
-            };
-            let base = path.parent().unwrap_or(Path::new("."));
-            let source =
-                resolve_inside(base, file.expect_text(path, "`file`")?.trim()).map_err(bad)?;
-            text::read(&source, SizeLimit::CASES)?
-        }
-        _ => {
-            return Err(node
-                .problem(path, "a reply needs either `say` or `file`")
-                .fix("write its text as `say: TEXT`, or name a file that holds it"));
-        }
+fn input_schema(path: &Path, node: &YamlNode) -> Result<Value, Diagnostic> {
+    let bad = |why| {
+        node.problem(path, why)
+            .fix("write it as `{type: object, properties: {id: {type: string}}}`")
     };
-    let error = node.get("error").map(|error| {
-        error.flag().ok_or_else(|| {
-            error
-                .problem(path, "`error` is neither true nor false")
-                .fix("write true, and put the text in `say`")
-        })
-    });
-    let when = node
-        .get("when")
-        .map(|when| pattern(path, when, "when"))
-        .transpose()?;
-    Ok(ScriptedReply {
-        when,
-        say,
-        error: error.transpose()?.unwrap_or(false),
-    })
+    let mut schema = schema(node);
+    if let Some(keys) = schema.as_object_mut() {
+        keys.entry("type").or_insert("object".into());
+    }
+    if schema["type"] != "object" {
+        return Err(bad("`input_schema` must describe an object".to_owned()));
+    }
+    CheckKind::json_schema(schema.clone()).map_err(bad)?;
+    Ok(schema)
 }

@@ -24,6 +24,10 @@ impl Case {
                 json!({"description": tool.description, "input_schema": tool.input_schema, "replies": tool.replies});
             (&tool.name, without_blanks(fields))
         });
+        let mut programs = BTreeMap::new();
+        for program in &self.programs {
+            programs.insert(&program.name, json!({"replies": program.replies}));
+        }
         Ok(without_blanks(json!({
             "request": self.request,
             "drafted": self.drafted,
@@ -31,6 +35,7 @@ impl Case {
             "repo": self.repo.as_ref().map(|repo| without_blanks(json!({"path": repo.path.to_string_lossy(), "commit": repo.commit}))),
             "setup": self.setup,
             "tools": BTreeMap::from_iter(tools),
+            "programs": programs,
             "user": self.user,
             "replies": self.replies,
             "max_turns": self.max_turns,

@@ -89,30 +89,36 @@ impl ClaudeCode {
     }
 
     fn with_tools(&self, turn: &CliTurn) -> anyhow::Result<Command> {
-        let CliTurn { dirs, sandbox, .. } = *turn;
-        let (home, own_home) = (dirs.home(), shell::agents_home(dirs));
-        let [skills, snapshots] = ["skills", "shell-snapshots"].map(|name| dirs.config.join(name));
+        let dirs = turn.dirs;
+        let home = dirs.home();
+        let own_home = shell::agents_home(dirs);
+        let skills = dirs.config.join("skills");
+        let snapshots = dirs.config.join("shell-snapshots");
         let plugins = dirs.plugins();
         for dir in [&skills, &plugins, &snapshots] {
             std::fs::create_dir_all(dir)?;
         }
+        let sandbox = &dirs.programs.added_to(turn.sandbox);
         let inner = self
             .program
             .access(sandbox, &[&dirs.work, &home, &skills, &plugins, &snapshots]);
         let script = shell::write(dirs, sandbox, inner.as_ref())?;
 
         // Its file tools and its git run outside that shell. Seatbelt cannot be nested; Landlock can.
-        let outer = self
+        let mut outer = None;
+        if cfg!(target_os = "linux") {
+            outer = self
+                .program
+                .access(sandbox, &[&dirs.work, &home, &dirs.config, &own_home]);
+        }
+        if let Some(access) = &mut outer {
+            access.readable.push(script.clone());
+            access.network = true;
+        }
+        // The calls that it makes by itself are not the model's, so they reach no scripted program.
+        let mut command = self
             .program
-            .access(sandbox, &[&dirs.work, &home, &dirs.config, &own_home]);
-        let outer = outer
-            .filter(|_| cfg!(target_os = "linux"))
-            .map(|mut access| {
-                access.readable.push(script.clone());
-                access.network = true;
-                access
-            });
-        let mut command = self.program.command(sandbox, outer.as_ref(), &own_home)?;
+            .command(turn.sandbox, outer.as_ref(), &own_home)?;
         if cfg!(unix) {
             command
                 .env("CLAUDE_CODE_SHELL", &script)

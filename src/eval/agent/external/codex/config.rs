@@ -19,7 +19,9 @@ pub fn write(
     system: Option<&str>,
     tool_servers: Map<String, Value>,
 ) -> std::io::Result<()> {
-    let (home, skills) = (dirs.home(), dirs.config.join("skills"));
+    let sandbox = &dirs.programs.added_to(sandbox);
+    let home = dirs.home();
+    let skills = dirs.config.join("skills");
     std::fs::create_dir_all(home.join("tmp"))?;
     std::fs::create_dir_all(&skills)?;
     let variables = sandbox.environment(&home).into_iter();
@@ -62,15 +64,16 @@ pub fn write(
         config["model_providers"]["given"] = provider;
     }
     for (name, mut server) in tool_servers {
-        (server["required"], server["default_tools_approval_mode"]) =
-            (true.into(), "approve".into());
+        server["required"] = true.into();
+        server["default_tools_approval_mode"] = "approve".into();
         config["mcp_servers"][name] = server;
     }
-    let plugins = Some(dirs.plugins()).filter(|dir| dir.exists());
-    match codex.program.access(
-        sandbox,
-        &Vec::from_iter([work, &home, &skills].into_iter().chain(plugins.as_deref())),
-    ) {
+    let plugins = dirs.plugins();
+    let mut writable = vec![work, &home, &skills];
+    if plugins.exists() {
+        writable.push(&plugins);
+    }
+    match codex.program.access(sandbox, &writable) {
         _ if system.is_some() => config["sandbox_mode"] = "read-only".into(),
         None => config["sandbox_mode"] = "danger-full-access".into(),
         Some(access) => {
