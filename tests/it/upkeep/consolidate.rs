@@ -91,7 +91,7 @@ fn a_merge_carries_files_and_cases_along_and_is_undone_as_one() {
                 {"request": "Commit this", "expect": [{"contains": "OPS-1"}]},
                 {"request": "Word my commit", "expect": [{"contains": "DONE"}, {"not_contains": "007"}]},
             ],
-            "should_not_trigger": [{"request": "Rain?"}],
+            "should_not_trigger": ["Rain?"],
         })
     );
     output(&scratch, &format!("undo {id}"));
@@ -158,4 +158,45 @@ fn a_merge_is_measured_on_the_cases_of_both_before_it_is_approved() {
         "{summary}"
     );
     assert_eq!(files_under(&scratch.work.join("skills")), before);
+}
+
+#[test]
+fn a_merge_keeps_every_key_and_comment_of_both_case_files() {
+    let scratch = overlapping();
+    let own = "\
+# Style.
+unscored: [Zero Risk] # only the skill knows it
+tools:
+  WebFetch: {replies: [A page.]}
+should_trigger:
+  # The usual one.
+  - request: 'Commit #1' # quoted
+";
+    let misses = "\
+should_not_trigger:
+  - Word my commit # the other's
+  - Rain?
+requires: [commit-words, weather]
+";
+    scratch.write("evals/commit-style.yaml", format!("{own}{misses}"));
+    scratch.write(
+        "evals/commit-words.yaml",
+        "scored: [Is short]\nshould_trigger:\n# From a real day.\n- Word my commit\n# To do: more.\n",
+    );
+    let server = Server::start(|_| Say::text(merged().to_string()));
+    let id = id(consolidate(&scratch, &server, "--yes"));
+    output(&scratch, &format!("approve {id}"));
+    let file = scratch.read("evals/commit-style.yaml");
+    assert!(file.starts_with(own), "{file}");
+    for comment in [
+        "# the other's",
+        "# From a real day.\n  - request: Word my commit",
+        "# To do: more.",
+    ] {
+        assert!(file.contains(comment), "{file}");
+    }
+    let keys: Value = serde_yaml::from_str(&file).unwrap();
+    assert_eq!(keys["scored"], json!(["Is short"]));
+    assert_eq!(keys["should_not_trigger"], json!(["Rain?"]));
+    assert_eq!(keys["requires"], json!(["weather"]));
 }

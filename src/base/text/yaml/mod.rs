@@ -1,5 +1,7 @@
 //! YAML, within limits: read as a tree that keeps places and scalars as written.
 
+pub mod edit;
+mod outline;
 mod reader;
 
 use std::path::Path;
