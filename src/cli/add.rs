@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use serde::Serialize;
 
 use super::common::{EvalsFlag, SkillsFlag};
-use super::usage::LogsFlags;
+use super::usage::{LogsFlags, ProjectsFlag};
 use super::{Exit, out, paid, proposing};
 use crate::base::config::Settings;
 use crate::base::record::Spent;
@@ -52,6 +52,8 @@ pub struct AddArgs {
     evals: EvalsFlag,
     #[command(flatten)]
     logs: LogsFlags,
+    #[command(flatten)]
+    projects: ProjectsFlag,
     #[command(flatten)]
     apply: proposing::ApplyFlag,
     #[command(flatten)]
@@ -157,7 +159,8 @@ impl AddArgs {
             .map(|text| Lesson::typed(&text))
             .transpose()?
             .map(|lesson| lesson.text);
-        let history = self.logs.require(settings, KeptText::Steps)?;
+        let mut history = self.logs.require(settings, KeptText::Steps)?;
+        self.projects.narrow(&mut history, settings);
         lesson::from_session(&history, self.last.into(), topic, &settings.workspace)
     }
 

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::common::{EvalsFlag, SkillsFlag};
 use super::paid::{self, ModelFlags};
 use super::proposing::ApplyFlag;
-use super::usage::LogsFlags;
+use super::usage::{LogsFlags, ProjectsFlag};
 use super::{Exit, out};
 use crate::base::config::Settings;
 use crate::base::record::TrialError;
@@ -32,6 +32,8 @@ Without --model, nothing leaves this machine.";
 pub struct MineArgs {
     #[command(flatten)]
     logs: LogsFlags,
+    #[command(flatten)]
+    projects: ProjectsFlag,
     /// How often a request must have been made [default: 3]
     #[arg(long, value_name = "N")]
     min_count: Option<usize>,
@@ -81,7 +83,8 @@ pub fn run(args: MineArgs, settings: &Settings) -> Result<Exit> {
         .transpose()?;
     let target = SkeletonTarget::new(settings, &args.skills.dirs, args.evals.dir(settings)?)?;
     let library = args.skills.library(settings)?;
-    let history = args.logs.require(settings, KeptText::Requests)?;
+    let mut history = args.logs.require(settings, KeptText::Requests)?;
+    args.projects.narrow(&mut history, settings);
     let earlier = EarlierProposals::of(&ProposalQueue::open(settings)?)?;
     let miner = Miner::of(&history, &library, repeats);
     let drafts = model.as_ref().map(|_| Vec::new());
@@ -118,35 +121,34 @@ pub fn run(args: MineArgs, settings: &Settings) -> Result<Exit> {
         model.note_spent();
     }
     let (proposals, mut errors) = proposer.proposals(&library, &target);
-    let fatal = errors.pop_if(|_| proposals.is_empty());
-    errors
-        .iter()
-        .for_each(|error| out::warn(format!("left a candidate without a proposal: {error:#}")));
-    fatal.map_or(Ok(()), Err)?;
-    target
-        .displaces(&library, &proposals)
-        .iter()
-        .for_each(out::warn);
+    let candidates = &proposer.miner.candidates;
+    let is_waiting =
+        |candidate| matches!(earlier.standing(candidate), CandidateStanding::Pending(_));
+    let has_no_proposal = proposals.is_empty() && !candidates.iter().any(is_waiting);
+    let fatal = if has_no_proposal { errors.pop() } else { None };
+    for error in &errors {
+        out::warn(format!("left a candidate without a proposal: {error:#}"));
+    }
+    if let Some(error) = fatal {
+        return Err(error);
+    }
+    if let Some(warning) = target.displaces(&library, &proposals) {
+        out::warn(warning);
+    }
     let queued = args.apply.submit(settings, proposals)?;
 
-    let candidates = &proposer.miner.candidates;
     if settings.json {
         let candidates = candidates
             .iter()
             .map(|candidate| list::row(candidate, &earlier))
             .collect();
-        let (requests, skipped, spent) = (
-            history.typed,
-            history.skipped,
-            model.map(|model| model.wallet.spent()),
-        );
         out::json(&list::MineJson {
             candidates,
-            requests,
-            skipped,
+            requests: history.typed,
+            skipped: history.skipped,
             settled,
             proposals: queued,
-            spent,
+            spent: model.map(|model| model.wallet.spent()),
         })?;
         return Ok(exit);
     }

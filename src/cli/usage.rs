@@ -8,8 +8,8 @@ use serde::Serialize;
 use super::common::SkillsFlag;
 use super::{Exit, out};
 use crate::base::config::Settings;
-use crate::base::text::count;
-use crate::history::logs::{History, KeptText, LogSource};
+use crate::base::text::{count, some_of};
+use crate::history::logs::{History, KeptText, LogSource, ProjectSessions, other_projects};
 use crate::history::usage::{self, Month, UsageReport};
 use crate::library::{Library, Skill};
 use crate::report::grid::Grid;
@@ -79,6 +79,36 @@ impl LogsFlags {
     }
 }
 
+#[derive(clap::Args, Default)]
+pub struct ProjectsFlag {
+    /// Use the sessions of your other projects too
+    #[arg(long)]
+    all_projects: bool,
+}
+
+impl ProjectsFlag {
+    /// Keeps the sessions whose text may go into this project, and says on stderr whose they are.
+    pub fn narrow(&self, history: &mut History, settings: &Settings) {
+        let sessions = history.narrow(settings, self.all_projects);
+        let others = other_projects(&history.requests);
+        match sessions {
+            ProjectSessions::Own { left_out: 0 } => {}
+            ProjectSessions::Own { left_out } => out::note(format!(
+                "Left out {} from other projects; --all-projects uses them too.",
+                count(left_out, "request")
+            )),
+            ProjectSessions::All if others.is_empty() => {}
+            ProjectSessions::All => {
+                out::note(format!("Also using the sessions in {}.", some_of(&others)));
+            }
+            ProjectSessions::Others => out::note(format!(
+                "This project has no sessions, so using those in {}.",
+                some_of(&others)
+            )),
+        }
+    }
+}
+
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  skillsift usage --days 30\n  skillsift usage --logs ~/.codex/sessions --json"
@@ -140,7 +170,7 @@ fn print_skills(usage: &UsageReport, library: &Library) {
         "{requests} in {sessions}{}.\n",
         span.unwrap_or_default()
     ));
-    if usage.skills.is_empty() && usage.never_used.is_empty() {
+    if usage.skills.is_empty() && usage.never_used.is_empty() && usage.unlogged.is_empty() {
         return out::say("No skill was loaded, and none is installed.");
     }
     let mut grid = Grid::new(&["SKILL", ">USES", ">SESSIONS", "LAST USED", ">CHARS/TURN"]);
@@ -169,6 +199,10 @@ fn print_skills(usage: &UsageReport, library: &Library) {
             "never",
             &skill.chars_per_turn().to_string(),
         ]);
+    }
+    for skill in usage.unlogged.iter().filter_map(|id| library.get(id)) {
+        let chars = skill.chars_per_turn().to_string();
+        grid.row([&skill.id, "-", "-", "no logs", &chars]);
     }
     out::print(grid);
     if unused.is_empty() {

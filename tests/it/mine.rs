@@ -3,6 +3,7 @@
 mod draft;
 mod habits;
 mod needs;
+mod private;
 mod score;
 
 use serde_json::{Value, json};

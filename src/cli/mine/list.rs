@@ -4,9 +4,10 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::base::record::Spent;
-use crate::base::text::{self, count};
+use crate::base::text::{self, count, secrets};
 use crate::cli::out;
 use crate::cli::proposing::SubmittedProposals;
+use crate::history::logs::other_projects;
 use crate::history::mine::{Candidate, ObservedStep};
 use crate::history::usage::{RepeatThreshold, sessions_of};
 use crate::report::grid::Grid;
@@ -41,12 +42,15 @@ pub struct CandidateRow<'a> {
     skill: Option<&'a str>,
     /// The proposal that was already waiting for it.
     pending: Option<String>,
+    /// Where its requests were typed, if not in this project.
+    other_projects: Vec<String>,
     examples: Vec<ExampleRequest<'a>>,
 }
 
 #[derive(Serialize)]
 struct ExampleRequest<'a> {
-    text: &'a str,
+    /// Masked.
+    text: String,
     session: &'a str,
     time: Timestamp,
 }
@@ -67,9 +71,10 @@ pub fn row<'a>(candidate: &'a Candidate, earlier: &EarlierProposals) -> Candidat
             CandidateStanding::Pending(id) => Some(id.to_string()),
             _ => None,
         },
+        other_projects: other_projects(requests.clone().copied()),
         examples: requests
             .map(|one| ExampleRequest {
-                text: &one.text,
+                text: secrets::mask(&one.text),
                 session: &one.session,
                 time: one.time,
             })

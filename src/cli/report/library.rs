@@ -7,7 +7,7 @@ use anyhow::Result;
 use crate::base::config::Settings;
 use crate::base::text::Diagnostic;
 use crate::cli::common::SkillsFlag;
-use crate::cli::usage::LogsFlags;
+use crate::cli::usage::{LogsFlags, ProjectsFlag};
 use crate::cli::{out, proposing};
 use crate::eval::results::VerdictIndex;
 use crate::history::logs::KeptText;
@@ -28,6 +28,8 @@ pub struct ReportSources {
     pub skills: SkillsFlag,
     #[command(flatten)]
     pub logs: LogsFlags,
+    #[command(flatten)]
+    pub projects: ProjectsFlag,
     /// The folder of references [default: refs]
     #[arg(long, value_name = "DIR")]
     pub refs: Option<PathBuf>,
@@ -39,8 +41,9 @@ pub fn page(sources: &ReportSources, results: &Path, settings: &Settings) -> Res
         proposing::queue(settings)?,
     );
     let inventory = Inventory::around(library.installed.clone(), settings);
-    let history = sources.logs.read(settings, KeptText::Requests)?;
+    let mut history = sources.logs.read(settings, KeptText::Requests)?;
     let usage = UsageReport::of(&history, &library);
+    sources.projects.narrow(&mut history, settings);
 
     let mut faults: Vec<anyhow::Error> = inventory
         .unreadable

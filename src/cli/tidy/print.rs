@@ -54,15 +54,16 @@ pub fn review(review: &TidyReview) {
     out::say(format!(
         "A skill is stale after {stale} idle days, and proposed for the archive after {archive}."
     ));
-    out::say(match review.logs_since {
-        Some(since) => format!(
-            "The logs reach back to {}, and prove nothing about the time before.",
-            day(since)
-        ),
-        None => {
-            "No session logs were found, so they prove nothing. --logs PATH names some.".to_owned()
-        }
-    });
+    for (agent, since) in &review.reach {
+        out::say(format!(
+            "The {} logs reach back to {}, and prove nothing about the time before.",
+            agent.name(),
+            day(*since)
+        ));
+    }
+    if review.reach.is_empty() {
+        out::say("No session logs were found, so they prove nothing. --logs PATH names some.");
+    }
     out::say(match review.last_review {
         Some(time) if review.new.is_empty() => format!("No skill is new since {}.", day(time)),
         Some(time) => format!("New since {}: {}.", day(time), some_of(&review.new)),

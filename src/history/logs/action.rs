@@ -1,7 +1,7 @@
 //! A tool call made general, so that the same step is known again in other work.
 //!
-//! Only words of a known shape are kept: a program, its subcommands and the names of its flags.
-//! Values are never kept, so a secret is dropped whatever it looks like.
+//! Only words of a known shape are kept: a program, the bare words after it and the names of its flags.
+//! A bare word may still be a password, so `mine` shows only those that it sees to be subcommands.
 
 use std::sync::LazyLock;
 

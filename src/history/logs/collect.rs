@@ -145,6 +145,8 @@ impl HistoryCollector {
             if self.current == self.threads.len() {
                 let session = LoggedSession {
                     id,
+                    agent: origin.agent,
+                    project: Arc::default(),
                     first: origin.time,
                     last: origin.time,
                 };
@@ -157,10 +159,12 @@ impl HistoryCollector {
             }
         }
         let session = &mut self.threads[self.current].session;
-        (session.first, session.last) = (
-            session.first.min(origin.time),
-            session.last.max(origin.time),
-        );
+        session.first = session.first.min(origin.time);
+        session.last = session.last.max(origin.time);
+        // A subagent may work in a folder of its own.
+        if session.project.is_empty() && !origin.delegated {
+            session.project = origin.project.clone();
+        }
         self.current
     }
 

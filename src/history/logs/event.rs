@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::action::{self, Action};
+use super::agent::LogAgent;
 use super::history::{KeptText, RequestSender, TurnEnding};
 use crate::base::text::Diagnostic;
 
@@ -32,6 +33,9 @@ pub enum LogEvent {
 #[derive(Clone, Default)]
 pub struct EventOrigin {
     pub session: Arc<str>,
+    pub agent: LogAgent,
+    /// The folder that the agent worked in, or Gemini CLI's hash of it. Empty if the log does not say.
+    pub project: Arc<str>,
     /// The record's own time, or else the last one seen, or else the file's.
     pub time: Timestamp,
     /// In a subagent or a scheduled job, where no person types and the request lies elsewhere.
@@ -67,7 +71,7 @@ impl EventSink<'_> {
 /// How the reading of one log went.
 #[derive(Default)]
 pub struct ReadReport {
-    pub agent: &'static str,
+    pub agent: LogAgent,
     pub skipped: usize,
     pub first_problem: Option<Diagnostic>,
 }

@@ -7,6 +7,7 @@ use std::path::Path;
 use jiff::Timestamp;
 use serde::de::IgnoredAny;
 
+use super::agent::LogAgent;
 use super::event::{EventOrigin, EventSink, LineReader, ReadReport};
 use super::json::RecordFields;
 use super::lines::{LIMIT_MIB, LogLines};
@@ -109,7 +110,8 @@ fn read_lines(
         } else {
             let mut feed = |line: &[u8]| {
                 if known.is_none() {
-                    known = reader_for(&serde_json::from_slice(line)?, path, origin.clone());
+                    let writer = writer_of(&serde_json::from_slice(line)?);
+                    known = writer.map(|agent| reader_of(agent, path, origin));
                 }
                 known
                     .as_mut()
@@ -124,10 +126,7 @@ fn read_lines(
         };
         if let Some(fault) = fault {
             if known.is_none() && gemini::starts_a_document(&lines.line) {
-                known = Some((
-                    gemini::AGENT,
-                    Box::new(gemini::GeminiLogReader::new(path, origin.clone())) as _,
-                ));
+                known = Some(reader_of(LogAgent::Gemini, path, origin));
             }
             let problem =
                 || Diagnostic::new(path, format!("skipped a record: {fault}")).line(lines.number);
@@ -144,24 +143,34 @@ fn read_lines(
     Ok(Some(ReadReport { agent, ..report }))
 }
 
-fn reader_for(
-    fields: &RecordFields,
+fn writer_of(fields: &RecordFields) -> Option<LogAgent> {
+    if codex::wrote(fields) {
+        Some(LogAgent::Codex)
+    } else if gemini::wrote(fields) {
+        Some(LogAgent::Gemini)
+    } else if claude::wrote(fields) {
+        Some(LogAgent::ClaudeCode)
+    } else {
+        plain::wrote(fields).then_some(LogAgent::Other)
+    }
+}
+
+fn reader_of(
+    agent: LogAgent,
     path: &Path,
-    origin: EventOrigin,
-) -> Option<(&'static str, Box<dyn LineReader>)> {
-    Some(match fields {
-        _ if codex::wrote(fields) => ("Codex", Box::new(codex::CodexLogReader::new(origin))),
-        _ if gemini::wrote(fields) => (
-            gemini::AGENT,
-            Box::new(gemini::GeminiLogReader::new(path, origin)),
-        ),
-        _ if claude::wrote(fields) => (
-            "Claude Code",
-            Box::new(claude::ClaudeLogReader::new(origin)),
-        ),
-        _ if plain::wrote(fields) => ("plain JSONL", Box::new(plain::PlainLogReader::new(origin))),
-        _ => return None,
-    })
+    origin: &EventOrigin,
+) -> (LogAgent, Box<dyn LineReader>) {
+    let origin = EventOrigin {
+        agent,
+        ..origin.clone()
+    };
+    let reader: Box<dyn LineReader> = match agent {
+        LogAgent::Codex => Box::new(codex::CodexLogReader::new(origin)),
+        LogAgent::Gemini => Box::new(gemini::GeminiLogReader::new(path, origin)),
+        LogAgent::ClaudeCode => Box::new(claude::ClaudeLogReader::new(origin)),
+        LogAgent::Hermes | LogAgent::Other => Box::new(plain::PlainLogReader::new(origin)),
+    };
+    (agent, reader)
 }
 
 /// Repairs what is wrong with a line's text rather than its structure. Says whether it changed.

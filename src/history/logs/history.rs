@@ -6,6 +6,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::action::Action;
+use super::agent::{AgentFolders, LogAgent};
 use crate::base::text::Diagnostic;
 
 /// How much of what was typed stays in memory.
@@ -37,10 +38,17 @@ pub struct History {
     pub skipped: usize,
     /// The first fault in each file that has one.
     pub problems: Vec<Diagnostic>,
+    /// Whether a person named the logs, as opposed to their being each agent's usual ones.
+    pub were_named: bool,
+    /// Tells whose sessions could have loaded a skill.
+    pub agent_folders: AgentFolders,
 }
 
 pub struct LoggedSession {
     pub id: Arc<str>,
+    pub agent: LogAgent,
+    /// The folder that it began in, or Gemini CLI's hash of that. Empty if the log does not say.
+    pub project: Arc<str>,
     pub first: Timestamp,
     pub last: Timestamp,
 }
@@ -62,6 +70,8 @@ pub struct LoggedRequest {
     pub actions: Vec<Arc<Action>>,
     /// With `KeptText::Steps`, such as "Bash: cargo test". Not masked.
     pub steps: Vec<String>,
+    /// After `History::narrow`: the project that it was typed in, if that is not this one.
+    pub other_project: Option<Arc<str>>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]

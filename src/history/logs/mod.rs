@@ -1,6 +1,7 @@
 //! Reads agents' session logs: a reader per agent, all giving the same events.
 
 mod action;
+mod agent;
 mod batch;
 mod claude;
 mod codex;
@@ -14,6 +15,8 @@ mod history;
 mod json;
 mod lines;
 mod plain;
+mod project;
+mod reading;
 mod zstd;
 
 use std::collections::BTreeMap;
@@ -27,9 +30,11 @@ use crate::base::text::{Diagnostic, shown};
 use event::{EventOrigin, EventSink};
 
 pub use action::{Action, ActionKind};
+pub use agent::{AgentFolders, LogAgent};
 pub use history::{
     History, KeptText, LoggedRequest, RequestSender, SkillLoad, TurnEnding, command_name,
 };
+pub use project::{ProjectSessions, other_projects};
 
 pub const DAY_SECONDS: i64 = 86_400;
 
@@ -39,6 +44,7 @@ pub struct LogSource {
     /// Whether a person named the places, as opposed to their being each agent's usual ones.
     pub named: bool,
     pub days: Option<u32>,
+    agent_folders: AgentFolders,
 }
 
 impl LogSource {
@@ -61,6 +67,7 @@ impl LogSource {
             places,
             named,
             days: settings.values.days.get(days)?,
+            agent_folders: AgentFolders::of(settings),
         })
     }
 
@@ -72,12 +79,13 @@ impl LogSource {
         };
         let mut collector = collect::HistoryCollector::new(keep, self.days.and_then(start));
         let (files, mut problems) = find::files(&self.places);
-        let (mut read, mut skipped) = (BTreeMap::new(), 0);
+        let mut read = BTreeMap::new();
+        let mut skipped = 0;
         let receiver = &mut |origin: &EventOrigin, event| collector.accept(origin, event);
         let mut sink = EventSink { receiver, keep };
         batch::read(&files, &mut sink, |path, outcome| match outcome {
             Ok(Some(report)) => {
-                *read.entry(report.agent).or_default() += 1;
+                *read.entry(report.agent.name()).or_default() += 1;
                 skipped += report.skipped;
                 problems.extend(report.first_problem);
             }
@@ -94,6 +102,8 @@ impl LogSource {
             files: read,
             skipped,
             problems,
+            were_named: self.named,
+            agent_folders: self.agent_folders.clone(),
             ..collector.finish()
         }
     }

@@ -21,6 +21,8 @@ struct PlainRecord<'a> {
     session: LazyJson<'a>,
     #[serde(borrow, alias = "timestamp")]
     time: LazyJson<'a>,
+    #[serde(borrow)]
+    cwd: LazyJson<'a>,
     role: Option<String>,
     text: Option<String>,
     skill: Option<String>,
@@ -54,6 +56,7 @@ impl LineReader for PlainLogReader {
             .as_deref()
             .unwrap_or(session.get())
             .into();
+        self.origin.project = json::text(record.cwd).into();
         self.records += 1;
         sink.accept(&self.origin, LogEvent::Activity);
         if let Some(text) = record

@@ -98,9 +98,17 @@ pub fn must_not(
         asked.common_words(&group.members, KEYWORD_SHARE),
         asked.shared_actions(&group.members),
     );
+    // A proposal names the projects of its requests, so no further one may slip in here.
+    let project_of = |at: usize| asked.all[at].logged.other_project.as_deref();
+    let named: FxHashSet<&str> = group
+        .members
+        .iter()
+        .filter_map(|&at| project_of(at))
+        .collect();
     let is_other = |at: usize| {
         let request = &asked.all[at];
         !inside.contains(&at)
+            && project_of(at).is_none_or(|project| named.contains(project))
             && !request.words.iter().any(|word| keywords.contains(word))
             && !steps.iter().any(|step| request.took(step.id))
             && !request

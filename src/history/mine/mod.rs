@@ -8,6 +8,7 @@ mod model;
 mod name;
 mod rank;
 mod steps;
+mod subcommands;
 mod task;
 
 use std::collections::HashSet;
@@ -29,6 +30,7 @@ pub use model::{
 pub use name::{first_free, name_for};
 use rank::ServedRequests;
 pub use steps::ObservedStep;
+use subcommands::Subcommands;
 pub use task::TaskPhrase;
 
 /// How many should-trigger cases a new skill starts with.
@@ -63,6 +65,7 @@ pub struct Candidate<'a> {
 pub struct Miner<'a> {
     asked: AskedRequests<'a>,
     served: ServedRequests<'a>,
+    subcommands: Subcommands<'a>,
     corpus: Corpus,
     /// What is most worth writing down comes first.
     pub candidates: Vec<Candidate<'a>>,
@@ -77,6 +80,7 @@ impl<'a> Miner<'a> {
         let mut miner = Self {
             asked,
             served: ServedRequests::of(history),
+            subcommands: Subcommands::of(history),
             corpus,
             candidates: Vec::new(),
         };
@@ -117,7 +121,7 @@ impl<'a> Miner<'a> {
             .map(|request| name::words(&request.text))
             .collect();
         let (keywords, shared) = (similar::keywords(&sample), asked.shared_actions(members));
-        let steps = steps::observed(members, &shared, asked);
+        let steps = steps::observed(members, &shared, asked, &self.subcommands);
         let task = TaskPhrase::of(&requests, &steps);
         let successor = self.served.successor(&group, &keywords, &shared, asked);
         let standing_alone = asked.logged(&cases::standing_alone(members, asked));

@@ -1,6 +1,7 @@
 //! What the agent kept doing for a group of requests, in the order that it did it.
 
 use super::asked::{AskedRequests, SharedAction};
+use super::subcommands::Subcommands;
 use crate::base::text::{self, secrets};
 use crate::history::logs::ActionKind;
 
@@ -30,6 +31,7 @@ pub fn observed(
     group: &[usize],
     shared: &[SharedAction],
     asked: &AskedRequests,
+    subcommands: &Subcommands,
 ) -> Vec<ObservedStep> {
     let is_step = |step: &&SharedAction| {
         let name = &step.action.name;
@@ -72,7 +74,11 @@ pub fn observed(
             .iter()
             .filter_map(|&at| Some(&asked.all[at].actions[position(at, step)?].1.details))
             .collect();
-        let mut words = vec![step.action.name.as_str()];
+        let name = match step.action.kind {
+            ActionKind::Command => subcommands.seen_part(&step.action.name),
+            _ => &step.action.name,
+        };
+        let mut words = vec![name];
         for detail in uses.iter().take(MOST_STEPS).copied().flatten() {
             if !words.contains(&detail.as_str())
                 && 2 * uses

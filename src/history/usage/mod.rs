@@ -1,5 +1,6 @@
 //! Which skills were used, how often and how lately.
 
+mod reach;
 mod trend;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -10,6 +11,7 @@ use serde::Serialize;
 use crate::history::logs::{DAY_SECONDS, History, SkillLoad};
 use crate::library::{Library, Skill};
 
+pub use reach::LogReach;
 pub use trend::{Month, RepeatThreshold, is_spelt_out, months, sessions_of};
 
 /// By then a session's context has been summarised many times, and its skills listed long ago.
@@ -27,7 +29,11 @@ pub struct UsageReport {
     pub skills: Vec<SkillUse>,
     /// Installed skills that never loaded, the costliest first.
     pub never_used: Vec<String>,
+    /// Installed skills of which nothing is known, since no agent that has them left a log.
+    pub unlogged: Vec<String>,
     pub long_sessions: Vec<LongSession>,
+    #[serde(skip)]
+    pub reach: LogReach,
 }
 
 #[derive(Serialize)]
@@ -66,6 +72,9 @@ impl UsageReport {
             .filter(|skill| !rows.contains_key(&*skill.id))
             .collect();
         unused.sort_by_key(|skill| std::cmp::Reverse(skill.chars_per_turn()));
+        let reach = LogReach::of(history);
+        let unlogged = unused.extract_if(.., |skill| reach.since(skill, None).is_none());
+        let unlogged = unlogged.map(|skill| skill.id.clone()).collect();
         let row = |(id, loads): (&str, Vec<&SkillLoad>)| SkillUse {
             skill: id.to_owned(),
             uses: loads.len(),
@@ -91,7 +100,9 @@ impl UsageReport {
             last_activity: history.last_activity(),
             skills,
             never_used: unused.into_iter().map(|skill| skill.id.clone()).collect(),
+            unlogged,
             long_sessions: long_sessions(history),
+            reach,
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod consolidate;
 mod finding;
+mod idle;
 mod init;
 mod latest;
 mod overlap;

@@ -12,6 +12,7 @@ use serde_json::Value;
 use super::event::{EventOrigin, EventSink, LineReader, LogEvent, identity};
 use super::history::{RequestSender, TurnEnding};
 use super::json::{self, LazyJson, RecordFields, between};
+use super::reading::{is_shell, skill_at, skills_read_by};
 use queue::MessageQueue;
 use text::{INTERRUPTED, REFUSED, SKILL_BODY};
 
@@ -65,6 +66,7 @@ struct ClaudeContentPart<'a> {
     tool_use_id: LazyJson<'a>,
     is_error: LazyJson<'a>,
     prompt: LazyJson<'a>,
+    filename: LazyJson<'a>,
     origin: LazyJson<'a>,
     #[serde(rename = "commandMode")]
     command_mode: LazyJson<'a>,
@@ -80,6 +82,28 @@ struct SlashCommand {
     expands: bool,
 }
 
+/// A tool call that loads a skill, until its result shows whether it failed.
+struct LoadingCall {
+    id: String,
+    skill: String,
+    origin: EventOrigin,
+    is_shell: bool,
+}
+
+impl LoadingCall {
+    fn has_failed(&self, result: &ClaudeContentPart) -> bool {
+        if self.is_shell {
+            // In `cat SKILL.md && make`, an error may be the other command's.
+            json::holds(
+                result.content,
+                &format!("{}/SKILL.md: No such file", self.skill),
+            )
+        } else {
+            json::is_true(result.is_error)
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct ClaudeLogReader {
     origin: EventOrigin,
@@ -92,8 +116,7 @@ pub struct ClaudeLogReader {
     asked_after: Option<u64>,
     /// The reason last given for refusing a tool call.
     refused: String,
-    /// Skill calls by id, until their result shows whether they failed.
-    calls: Vec<(String, String, EventOrigin)>,
+    calls: Vec<LoadingCall>,
 }
 
 impl LineReader for ClaudeLogReader {
@@ -103,6 +126,9 @@ impl LineReader for ClaudeLogReader {
         if !session.is_empty() && *session != *self.origin.session {
             self.origin.session = session.into();
         }
+        if self.origin.project.is_empty() && record.cwd.is_some() {
+            self.origin.project = json::text(record.cwd).into();
+        }
         self.origin.delegated = json::is_true(record.is_sidechain);
         self.origin.advance(json::time(record.timestamp), sink);
         match &*json::text(record.r#type) {
@@ -111,6 +137,16 @@ impl LineReader for ClaudeLogReader {
             "assistant" => self.assistant(&record, sink),
             "attachment" if json::holds(record.attachment, "\"queued_command\"") => {
                 self.queued(&record, sink)
+            }
+            // A file that the request named with `@`.
+            "attachment" if json::holds(record.attachment, "SKILL.md") => {
+                let attached: ClaudeContentPart = json::get(record.attachment).unwrap_or_default();
+                if json::text(attached.r#type) == "file"
+                    && let Some(skill) = skill_at(&json::text(attached.filename))
+                {
+                    sink.accept(&self.origin, LogEvent::Load(skill));
+                }
+                Ok(())
             }
             "queue-operation" => {
                 self.queue.apply(
@@ -151,23 +187,26 @@ impl ClaudeLogReader {
         {
             let tool = json::text(block.name);
             let input = || json::get::<Value>(block.input).unwrap_or_default();
+            let mut skills = Vec::new();
             if tool == "Skill" {
                 // The first versions with skills called the argument `command`.
                 let input = input();
-                let skill = input["skill"]
-                    .as_str()
-                    .or(input["command"].as_str())
-                    .unwrap_or_default();
-                self.calls.push((
-                    json::text(block.id).into_owned(),
-                    skill.to_owned(),
-                    self.origin.clone(),
-                ));
+                let skill = input["skill"].as_str().or(input["command"].as_str());
+                skills.extend(skill.map(str::to_owned));
             } else {
-                sink.accept(
-                    &self.origin,
-                    sink.step(&tool, &json::text(record.cwd), input),
-                );
+                let step = sink.step(&tool, &json::text(record.cwd), input);
+                sink.accept(&self.origin, step);
+                if json::holds(block.input, "SKILL.md") {
+                    skills = skills_read_by(&tool, &input());
+                }
+            }
+            for skill in skills {
+                self.calls.push(LoadingCall {
+                    id: json::text(block.id).into_owned(),
+                    skill,
+                    origin: self.origin.clone(),
+                    is_shell: is_shell(&tool),
+                });
             }
         }
         Ok(())
@@ -186,12 +225,10 @@ impl ClaudeLogReader {
             return Ok(());
         }
         for block in blocks(record)? {
-            for (_, skill, origin) in self
-                .calls
-                .extract_if(.., |call| call.0 == json::text(block.tool_use_id))
-            {
-                if !json::is_true(block.is_error) {
-                    sink.accept(&origin, LogEvent::Load(skill));
+            let answered = json::text(block.tool_use_id);
+            for call in self.calls.extract_if(.., |call| call.id == answered) {
+                if !call.has_failed(&block) {
+                    sink.accept(&call.origin, LogEvent::Load(call.skill));
                 }
             }
             let result = if is_refusal {
@@ -323,8 +360,8 @@ impl ClaudeLogReader {
 
     fn end_turn(&mut self, sink: &mut EventSink) {
         self.settle(None, sink);
-        for (_, skill, origin) in self.calls.drain(..) {
-            sink.accept(&origin, LogEvent::Load(skill));
+        for call in self.calls.drain(..) {
+            sink.accept(&call.origin, LogEvent::Load(call.skill));
         }
         self.take_queued(false, sink);
     }

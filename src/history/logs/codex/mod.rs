@@ -1,7 +1,5 @@
 //! Codex's rollouts, where a skill is loaded by reading its file in the shell.
 
-mod shell;
-
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -9,7 +7,7 @@ use super::action;
 use super::event::{EventOrigin, EventSink, LineReader, LogEvent, identity};
 use super::history::{RequestSender, TurnEnding};
 use super::json::{self, LazyJson, RecordFields, between};
-use shell::skills_read;
+use super::reading::skills_read;
 
 /// The kinds of thread whose "user" is a program.
 const UNATTENDED: [&str; 4] = [
@@ -63,8 +61,6 @@ pub struct CodexLogReader {
     first_thread: Option<String>,
     /// What a fork rolls back may be a copy, which still stands in its parent.
     has_copies: bool,
-    /// The folder that the agent worked in.
-    project: String,
     requests: usize,
     /// The turns that a rollback can still take back, each with its request's id if it was typed.
     turns: Vec<Option<u64>>,
@@ -131,7 +127,7 @@ impl CodexLogReader {
             if header["source"] == "exec" {
                 self.origin.sender = RequestSender::Script;
             }
-            self.project = header["cwd"].as_str().unwrap_or_default().to_owned();
+            self.origin.project = header["cwd"].as_str().unwrap_or_default().into();
             let parent = header["session_id"]
                 .as_str()
                 .or(subagent["thread_spawn"]["parent_thread_id"].as_str());
@@ -204,7 +200,7 @@ impl CodexLogReader {
                     );
                     self.expect(&json::text(item.call_id), &command);
                 }
-                self.emit(sink.step(&tool, &self.project, arguments), sink);
+                self.emit(sink.step(&tool, &self.origin.project, arguments), sink);
             }
             "function_call_output" | "custom_tool_call_output" if !self.reads.is_empty() => {
                 let missing = |skill: &str| {

@@ -7,6 +7,7 @@ use serde_json::Value;
 use crate::history::logs::event::{EventSink, LogEvent, identity};
 use crate::history::logs::history::command_name;
 use crate::history::logs::json::{self, LazyJson};
+use crate::history::logs::reading::skills_read_by;
 
 /// How the texts start that the program writes in the user's name.
 const NOT_TYPED: [&str; 10] = [
@@ -27,6 +28,7 @@ const NOT_TYPED: [&str; 10] = [
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
 pub struct GeminiRecord<'a> {
     pub session_id: LazyJson<'a>,
+    pub project_hash: LazyJson<'a>,
     pub start_time: LazyJson<'a>,
     pub kind: LazyJson<'a>,
     pub messages: LazyJson<'a>,
@@ -63,12 +65,16 @@ impl GeminiMessage {
     pub fn of(record: &GeminiRecord, sink: &EventSink) -> serde_json::Result<Self> {
         let mut events = Vec::new();
         for call in json::need::<Vec<GeminiRecord>>(record.tool_calls)? {
-            let (tool, arguments) = (json::text(call.name), || {
-                json::get::<Value>(call.args).unwrap_or_default()
-            });
+            let tool = json::text(call.name);
+            let arguments = || json::get::<Value>(call.args).unwrap_or_default();
+            let has_worked = matches!(&*json::text(call.status), "success" | "");
             if tool != "activate_skill" {
                 events.push(sink.step(&tool, "", arguments));
-            } else if matches!(&*json::text(call.status), "success" | "") {
+                if has_worked && json::holds(call.args, "SKILL.md") {
+                    let read = skills_read_by(&tool, &arguments());
+                    events.extend(read.into_iter().map(LogEvent::Load));
+                }
+            } else if has_worked {
                 events.extend(
                     arguments()["name"]
                         .as_str()

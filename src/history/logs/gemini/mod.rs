@@ -12,7 +12,6 @@ use super::history::command_name;
 use super::json::{self, RecordFields};
 use message::{GeminiMessage, GeminiRecord};
 
-pub const AGENT: &str = "Gemini CLI";
 /// Messages that are written again all at once are stamped closer together than this.
 const BURST: SignedDuration = SignedDuration::from_millis(500);
 
@@ -131,6 +130,7 @@ impl LineReader for GeminiLogReader {
             self.store(GeminiMessage::of(&record, sink)?);
         } else if let Some(session) = json::get::<String>(record.session_id) {
             self.origin.delegated = json::text(record.kind) == "subagent";
+            self.origin.project = json::text(record.project_hash).into();
             let in_parents_folder = self.origin.delegated && self.folder != "chats";
             self.origin.session = if in_parents_folder {
                 &self.folder

@@ -6,6 +6,7 @@ use serde_json::Value;
 use super::{lineage::Lineage, text};
 use crate::history::logs::event::{EventSink, LogEvent};
 use crate::history::logs::json;
+use crate::history::logs::reading::skills_read_by;
 
 /// The columns of `messages` that a row has, in order. Every version has the first three.
 pub const COLUMNS: [&str; 9] = [
@@ -22,7 +23,7 @@ pub const COLUMNS: [&str; 9] = [
 
 pub struct HermesConversation {
     pub lineage: Lineage,
-    /// `skill_view` calls by id, until their result shows whether they failed.
+    /// The calls that load a skill, by id, until their result shows whether they failed.
     calls: Vec<(String, String)>,
 }
 
@@ -118,6 +119,11 @@ impl HermesConversation {
             let tool = function["name"].as_str().unwrap_or_default();
             let arguments = json::unquoted(function["arguments"].clone());
             if tool != "skill_view" {
+                for skill in skills_read_by(tool, &arguments) {
+                    if self.lineage.copies.is_new_call(id, &skill) {
+                        self.calls.push((id.to_owned(), skill));
+                    }
+                }
                 sink.accept(&self.lineage.origin, sink.step(tool, "", || arguments));
             } else if let Some(name) = arguments["name"].as_str()
                 && arguments["file_path"]

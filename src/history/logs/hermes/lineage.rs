@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::copies::ReplayedRequests;
+use crate::history::logs::agent::LogAgent;
 use crate::history::logs::event::EventOrigin;
 use crate::history::logs::json;
 
@@ -17,6 +18,7 @@ pub struct HermesSession {
     pub source: String,
     pub config: String,
     pub end_reason: String,
+    pub cwd: String,
     pub started: f64,
 }
 
@@ -46,6 +48,8 @@ pub fn lineage(session: &HermesSession, parent: Option<&Lineage>) -> Lineage {
         || continued && parent.is_some_and(|parent| parent.origin.delegated);
     let origin = EventOrigin {
         session: own.into(),
+        agent: LogAgent::Hermes,
+        project: session.cwd.as_str().into(),
         time: json::epoch(session.started).unwrap_or_default(),
         delegated,
         ..EventOrigin::default()

@@ -11,6 +11,7 @@ use std::time::Duration;
 
 use rusqlite::{Connection, OpenFlags, Row};
 
+use super::agent::LogAgent;
 use super::event::{EventSink, LogEvent, ReadReport};
 use crate::base::text::Diagnostic;
 use conversation::{HermesConversation, string};
@@ -71,6 +72,7 @@ fn read_all(
         "parent_session_id",
         "model_config",
         "end_reason",
+        "cwd",
     ];
     let about = columns(database, "sessions", &wanted)?;
     let fields = columns(database, "messages", &conversation::COLUMNS)?;
@@ -89,6 +91,7 @@ fn read_all(
             parent: row.get(3).ok(),
             config: string(row, 4),
             end_reason: string(row, 5),
+            cwd: string(row, 6),
         })
     };
     let mut query = database.prepare(&format!(
@@ -108,7 +111,7 @@ fn read_all(
         fields.join(",")
     ))?;
     let mut report = ReadReport {
-        agent: "Hermes",
+        agent: LogAgent::Hermes,
         ..ReadReport::default()
     };
     for session in &sessions {

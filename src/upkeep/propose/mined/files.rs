@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use crate::base::text::{self, SizeLimit, count};
-use crate::history::logs::ActionKind;
+use crate::history::logs::{ActionKind, other_projects};
 use crate::history::mine::{CASES, Candidate, CandidateDraft, ObservedStep};
 use crate::history::usage::sessions_of;
 use crate::library::cases::{self, CaseIndex};
@@ -161,11 +161,18 @@ pub fn missed_cases(
 }
 
 pub fn evidence(candidate: &Candidate) -> String {
-    let (times, sessions) = (
-        count(candidate.requests.len(), "time"),
-        count(sessions_of(&candidate.requests), "session"),
-    );
+    let times = count(candidate.requests.len(), "time");
+    let sessions = count(sessions_of(&candidate.requests), "session");
+    let others = other_projects(candidate.requests.iter().copied());
+    let source = if others.is_empty() {
+        String::new()
+    } else {
+        format!(
+            " It draws on sessions outside this project, in {}.",
+            text::some_of(&others)
+        )
+    };
     format!(
-        "Asked {times} in {sessions}, with no skill loaded. Check that the requests hold nothing private."
+        "Asked {times} in {sessions}, with no skill loaded.{source} Check that the requests hold nothing private."
     )
 }

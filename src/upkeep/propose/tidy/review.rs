@@ -1,5 +1,6 @@
 //! How long each skill has been idle, and what follows from that.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
@@ -11,7 +12,7 @@ use crate::base::config::Settings;
 use crate::base::record::{ListChange, SkillVerdict, Verdict};
 use crate::base::text::shown;
 use crate::eval::results::VerdictIndex;
-use crate::history::logs::DAY_SECONDS;
+use crate::history::logs::{DAY_SECONDS, LogAgent};
 use crate::history::usage::UsageReport;
 use crate::library::{self, LibraryWithArchive, Skill};
 use crate::upkeep::change::{Pins, ProposalQueue};
@@ -49,7 +50,7 @@ pub enum SkillState {
     Archive,
     Stale,
     Active,
-    /// No log and no record speaks of the time.
+    /// No agent that has it left a log or a record.
     Unknown,
     Pinned,
 }
@@ -85,6 +86,9 @@ pub struct TidyReview {
     pub limits: AgeLimits,
     pub last_review: Option<Timestamp>,
     pub logs_since: Option<Timestamp>,
+    /// From when each agent's logs are whole.
+    #[serde(skip)]
+    pub reach: BTreeMap<LogAgent, Timestamp>,
     /// In the library's order.
     pub skills: Vec<TidyRow>,
     pub new: Vec<String>,
@@ -181,6 +185,7 @@ impl TidyReview {
             limits,
             last_review: last.map(|last| last.time),
             logs_since: usage.since,
+            reach: usage.reach.by_agent.clone(),
             new: new.map(|skill| skill.id.clone()).collect(),
             never_used: never_used.iter().map(|row| row.skill.clone()).collect(),
             to_tune: to_tune.map(|skill| skill.id.clone()),
@@ -215,22 +220,15 @@ fn row(
         .get(&skill.id)
         .map(|used| used.last_used)
         .max(hermes.last_used);
-    let idle_since = last_used.or_else(|| {
-        // Silence proves nothing from before the records begin, or before the skill was as it is.
-        let reach = inputs.usage.since.into_iter().chain(hermes.created).min()?;
-        let changed = Timestamp::try_from(skill.file.metadata().ok()?.modified().ok()?).ok()?;
-        Some(reach.max(changed).max(hermes.created.unwrap_or(reach)))
-    });
+    let recorded_since = hermes.created.into_iter().chain(hermes.last_used).min();
+    let reach = inputs.usage.reach.since(skill, recorded_since);
+    // A skill that was never used is idle only for as long as it has been as it is.
+    let last_sign = last_used.or_else(|| changed_at(skill).max(hermes.created));
+    // Silence proves nothing from before the records begin.
+    let idle_since = reach.zip(last_sign).map(|(reach, sign)| reach.max(sign));
     // Without its return, a restored skill would be proposed for the archive again at once.
-    let idle_days = idle_since
-        .map(|since| {
-            hermes
-                .last_patched
-                .into_iter()
-                .chain(returned)
-                .fold(since, Ord::max)
-        })
-        .map(days_since);
+    let fresh_starts = hermes.last_patched.into_iter().chain(returned);
+    let idle_days = idle_since.map(|since| days_since(fresh_starts.fold(since, Ord::max)));
     let state = match idle_days {
         _ if inputs.pins.holds(skill)? => SkillState::Pinned,
         None => SkillState::Unknown,
@@ -259,6 +257,10 @@ fn row(
             .unwrap_or_default(),
         edited: last.is_some_and(|(row, _)| skill.was_edited_since(row)),
     })
+}
+
+fn changed_at(skill: &Skill) -> Option<Timestamp> {
+    skill.file.metadata().ok()?.modified().ok()?.try_into().ok()
 }
 
 fn days_since(time: Timestamp) -> i64 {
