@@ -73,9 +73,6 @@ impl RemoteModel {
     async fn call_patiently(&self, request: &ModelRequest) -> Result<ModelReply, TrialError> {
         let (mut spent, mut failures) = (Spent::default(), Failures::default());
         loop {
-            if !request.images.is_empty() && !self.takes_images() {
-                return Err(TrialError::Refused("the model takes no images".to_owned()));
-            }
             let permit = self
                 .throttle
                 .enter(std::mem::take(&mut failures.delay))
@@ -104,6 +101,10 @@ impl RemoteModel {
                             .await?;
                     }
                     return Ok(ModelReply { spent, ..reply });
+                }
+                // Only the caller can say what is left of its question without the images.
+                (Err(error), Some(Feature::Images)) => {
+                    return Err(TrialError::Refused(error.message));
                 }
                 (Err(_), Some(feature)) => {
                     debug!("the server does not take {feature:?}, so it is left out")

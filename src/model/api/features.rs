@@ -87,7 +87,10 @@ impl FeatureSupport {
     }
 
     pub fn give_up(&self, feature: Feature) {
-        self.0.borrow_mut().insert(feature, false);
+        // A refusal may be of one image, for its size or its format, so the next is offered too.
+        if feature != Feature::Images {
+            self.0.borrow_mut().insert(feature, false);
+        }
     }
 
     /// The feature that `error` is about. One that has worked is not to blame, so trials keep the same conditions.
@@ -137,6 +140,13 @@ mod tests {
             Some(Feature::Schema)
         );
         assert_eq!(blamed(&support, 503, "The stream has no schema"), None);
+    }
+
+    #[test]
+    fn a_refused_image_does_not_rule_out_the_next() {
+        let support = FeatureSupport::default();
+        support.give_up(Feature::Images);
+        assert!(support.allows(Feature::Images));
     }
 
     #[test]
