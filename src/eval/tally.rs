@@ -184,7 +184,8 @@ pub fn observe(skill: &str, answer: &Answer, checks: &[CheckResult]) -> Observat
             .map(|check| check.passed.map_or(0.0, |_| check.weight.unwrap_or(1.0)))
             .collect(),
         unseen: scored()
-            .find(|check| check.passed.is_none())
+            // A check that weighs nothing is no test of the work, so nothing is missed with it.
+            .find(|check| check.passed.is_none() && check.weight != Some(0.0))
             .and_then(|check| check.reason.clone()),
         loaded: answer.loaded.iter().any(|loaded| loaded == skill),
         cut: answer.cut.is_some(),

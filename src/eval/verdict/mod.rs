@@ -14,6 +14,7 @@ pub mod simulation;
 mod table;
 #[cfg(test)]
 mod tests;
+mod unscored;
 
 use serde::{Deserialize, Serialize};
 

@@ -7,7 +7,7 @@ use super::evidence::{Observation, SettledTry};
 use super::misfire::Misfires;
 use super::reading::Trend;
 use super::sample::Sample;
-use super::{ROUND, SamplingPlan};
+use super::{ROUND, SamplingPlan, unscored};
 use crate::base::record::{Doubt, Reason, SkillVerdict, Verdict};
 
 /// Allows for 0.9 and 0.1 not being exact in binary.
@@ -153,6 +153,8 @@ impl<'a> Findings<'a> {
             Reason::Budget
         } else if self.unseen().is_some() {
             Reason::CannotRun
+        } else if unscored::is_all_unscored(trials) {
+            Reason::NoChecks
         } else if !self.plan.scored.is_empty() {
             Reason::Limits
         } else if self.plan.unchecked.is_empty() {
@@ -247,6 +249,10 @@ impl<'a> Findings<'a> {
         let shows_no_gain = row.verdict == Verdict::Remove
             && matches!(row.reason, Reason::NotNeeded | Reason::NoGain);
         doubt(Doubt::Checks, shows_no_gain && self.unseen().is_some());
+        doubt(
+            Doubt::Checks,
+            unscored::could_overturn(&self.main.trials, row.verdict, self.plan.rule.min_lift),
+        );
         doubt(
             Doubt::FewCases,
             self.main

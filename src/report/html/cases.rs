@@ -36,6 +36,14 @@ pub struct CheckTally {
     pub state: &'static str,
 }
 
+/// One check of a case, across its columns.
+pub struct CheckRow<'a> {
+    pub check: &'a str,
+    /// Why it counts in no trial of the case.
+    pub left_out: Option<String>,
+    pub tallies: Vec<CheckTally>,
+}
+
 /// Each skill's cases. `sides` names the baseline and the profile.
 pub fn by_skill<'a>(
     trials: &'a [Trial],
@@ -89,19 +97,48 @@ pub fn by_skill<'a>(
 }
 
 impl CaseView<'_> {
-    /// Each check, with its tally in each column.
-    pub fn checks(&self) -> Vec<(&str, Vec<CheckTally>)> {
+    pub fn checks(&self) -> Vec<CheckRow<'_>> {
         let tries = self.columns.iter().flat_map(|column| &column.tries);
         let checks = tries
             .map(TryView::checks)
             .max_by_key(|checks| checks.len())
             .unwrap_or_default();
-        let tallies = |at| self.columns.iter().map(|column| column.tally(at)).collect();
-        checks
+        let mut rows = Vec::new();
+        for (at, check) in checks.iter().enumerate() {
+            let left_out = self.why_left_out(at);
+            let mut tallies = Vec::from_iter(self.columns.iter().map(|column| column.tally(at)));
+            if left_out.is_some() {
+                for tally in &mut tallies {
+                    tally.state = "unscored";
+                }
+            }
+            rows.push(CheckRow {
+                check: &check.check,
+                left_out,
+                tallies,
+            });
+        }
+        rows
+    }
+
+    /// A check that one trial leaves unscored counts in none, so that both sides have the same checks.
+    fn why_left_out(&self, check: usize) -> Option<String> {
+        let compared = self
+            .columns
             .iter()
-            .enumerate()
-            .map(|(at, check)| (check.check.as_str(), tallies(at)))
-            .collect()
+            .flat_map(|column| &column.tries)
+            .filter(|one| one.trial.side != Side::Preloaded);
+        let results: Vec<_> = compared.filter_map(|one| one.checks().get(check)).collect();
+        let unscored: Vec<_> = results
+            .iter()
+            .filter(|result| result.passed.is_none())
+            .collect();
+        let reason = unscored.first()?.reason.as_ref()?;
+        Some(format!(
+            "Counts on neither side. In {} of {} it was {reason}",
+            unscored.len(),
+            count(results.len(), "trial"),
+        ))
     }
 }
 
@@ -179,7 +216,8 @@ impl<'a> TryView<'a> {
         match self.trial.kind {
             _ if self.trial.answer().is_none() => plain("error, not scored", "unscored"),
             CaseKind::ShouldNotTrigger => plain("misfire", "fail"),
-            CaseKind::ShouldTrigger if passes.is_empty() => plain("no checks", "unscored"),
+            CaseKind::ShouldTrigger if self.checks().is_empty() => plain("no checks", "unscored"),
+            CaseKind::ShouldTrigger if passes.is_empty() => plain("not scored", "unscored"),
             CaseKind::ShouldTrigger => CheckTally {
                 label: format!("{passed} of {} passed", passes.len()),
                 state: state(passed, passes.len()),
