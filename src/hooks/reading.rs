@@ -24,8 +24,10 @@ pub fn lines_seen(transcript: &Path, file: &Path, lines: &[&str], cwd: &Path) ->
     ensure!(transcript.metadata()?.is_file(), "not a regular file");
     let real = file.canonicalize()?;
     let name = text::nfc(&file.file_name().unwrap_or_default().to_string_lossy());
-    let (mut calls, mut understood) = (HashMap::new(), false);
-    let (mut seen, mut printed) = (vec![false; lines.len()], Vec::new());
+    let mut calls = HashMap::new();
+    let mut understood = false;
+    let mut seen = vec![false; lines.len()];
+    let mut printed = Vec::new();
     for line in BufReader::new(std::fs::File::open(transcript)?).split(b'\n') {
         let Ok(record) =
             event::parse(String::from_utf8_lossy(&line?).trim_start_matches('\u{feff}'))
@@ -42,9 +44,8 @@ pub fn lines_seen(transcript: &Path, file: &Path, lines: &[&str], cwd: &Path) ->
             .into_iter()
             .flatten()
         {
-            let (id, input) = (block["id"].to_string(), |key| {
-                block["input"][key].as_str().unwrap_or_default()
-            });
+            let id = block["id"].to_string();
+            let input = |key| block["input"][key].as_str().unwrap_or_default();
             match (
                 block["name"].as_str(),
                 calls.get(&block["tool_use_id"].to_string()),
@@ -62,9 +63,9 @@ pub fn lines_seen(transcript: &Path, file: &Path, lines: &[&str], cwd: &Path) ->
                 }
                 (_, Some(ReadingTool::Read)) if block["is_error"] != true => {
                     for (number, _) in result(block).lines().filter_map(numbered) {
-                        seen.get_mut(number.wrapping_sub(1))
-                            .into_iter()
-                            .for_each(|line| *line = true);
+                        if let Some(line) = seen.get_mut(number.wrapping_sub(1)) {
+                            *line = true;
+                        }
                     }
                 }
                 (_, Some(ReadingTool::Shell)) => printed.push(result(block)),
@@ -120,4 +121,34 @@ fn result(block: &Value) -> String {
 fn numbered(line: &str) -> Option<(usize, &str)> {
     let (number, rest) = line.split_once(['\t', '→'])?;
     Some((number.trim().parse().ok()?, rest))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn seen_after_printing(printed: &str, lines: &[&str]) -> Vec<bool> {
+        let mut seen = vec![false; lines.len()];
+        mark_printed(&[printed.to_owned()], lines, &mut seen);
+        seen
+    }
+
+    #[test]
+    fn a_blank_line_goes_with_the_line_after_it() {
+        let seen = seen_after_printing("b", &["a", "", "b", "", "c"]);
+        assert_eq!(seen, [false, true, true, false, false]);
+    }
+
+    #[test]
+    fn a_line_printed_once_does_not_stand_for_its_twin() {
+        assert_eq!(seen_after_printing("a", &["a", "a"]), [true, false]);
+    }
+
+    #[test]
+    fn numbered_output_counts_as_its_text() {
+        assert_eq!(
+            seen_after_printing("  1\ta\n  2→b", &["a", "b"]),
+            [true, true]
+        );
+    }
 }

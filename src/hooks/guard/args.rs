@@ -61,7 +61,8 @@ impl<'a> CommandArgs<'a> {
                 break;
             } else if !word.starts_with("--") {
                 for (at, letter) in word.char_indices().skip(1) {
-                    let (name, attached) = (format!("-{letter}"), &word[at + letter.len_utf8()..]);
+                    let name = format!("-{letter}");
+                    let attached = &word[at + letter.len_utf8()..];
                     if among(&name, valued) {
                         let value = Some(attached).filter(|text| !text.is_empty());
                         self.options.push((name, value.or_else(next)));

@@ -23,7 +23,8 @@ pub fn join(dir: &Path, path: &str) -> PathBuf {
     } else {
         dir
     };
-    let (mut joined, mut known) = (PathBuf::new(), true);
+    let mut joined = PathBuf::new();
+    let mut known = true;
     for component in dir.join(path).components() {
         if joined.as_os_str().len() + component.as_os_str().len() > MAX_PATH {
             return joined.join(UNKNOWN);
@@ -47,7 +48,9 @@ pub fn matches(path: &Path, work: &WorkLimit) -> Vec<PathBuf> {
         let pattern = component.to_string_lossy();
         if !pattern.contains('*') {
             work.add(found.len() * component.len());
-            found.iter_mut().for_each(|dir| dir.push(component));
+            for dir in found.iter_mut() {
+                dir.push(component);
+            }
             continue;
         }
         let fits = |name: &str| {

@@ -67,10 +67,8 @@ impl CommandPattern {
         if !wildcard(program_name(program), program_name(name)) {
             return false;
         }
-        let (wanted, given) = (
-            CommandArgs::parse(wanted, ""),
-            CommandArgs::parse(words, ""),
-        );
+        let wanted = CommandArgs::parse(wanted, "");
+        let given = CommandArgs::parse(words, "");
         let has_option = |(name, value): &(String, Option<&str>)| {
             let with_value = |wanted| {
                 let mut apart = words
@@ -94,22 +92,21 @@ impl CommandPattern {
 /// Whether the operands in `words` start with `wanted`. Which options take a value is not known,
 /// so a word straight after an option may be passed over.
 fn leads(wanted: &[&str], words: &[String]) -> bool {
-    let (mut wanted, mut after_option) = (wanted.iter().peekable(), false);
+    let mut wanted = wanted.iter().peekable();
+    let mut after_option = false;
     for word in words {
         let is_option = word.starts_with(['-', '+']);
-        let value = word
-            .split_once('=')
-            .filter(|_| is_option)
-            .map(|(_, value)| value);
-        let taken = wanted.next_if(|next| {
-            value
-                .or((!is_option).then_some(word))
-                .is_some_and(|word| wildcard(next, word))
-        });
+        // An option offers only the value that is attached to it.
+        let offered = if is_option {
+            word.split_once('=').map(|(_, value)| value)
+        } else {
+            Some(word.as_str())
+        };
+        let taken = wanted.next_if(|next| offered.is_some_and(|offered| wildcard(next, offered)));
         if taken.is_none() && !is_option && !after_option {
             break;
         }
-        after_option = is_option && value.is_none();
+        after_option = is_option && offered.is_none();
     }
     wanted.peek().is_none()
 }
@@ -150,5 +147,62 @@ impl PathPattern {
         let matcher = self.matcher.get_or_init(|| self.glob.compile_matcher());
         path.ancestors().any(|path| matcher.is_match(path))
             || (whole_tree && Path::new(self.glob.glob()).starts_with(path))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn denies(pattern: &str, line: &str) -> bool {
+        let pattern = CommandPattern::new(pattern).unwrap();
+        pattern.matches(&shlex::split(line).unwrap())
+    }
+
+    #[test]
+    fn options_may_stand_anywhere_and_in_any_form() {
+        assert!(denies(
+            "git commit --no-verify",
+            "git -C a commit -m x --no-verify"
+        ));
+        assert!(denies("rm -rf /", "rm -f -r /"));
+        assert!(denies(
+            "helm --kube-context=prod",
+            "helm upgrade --kube-context prod"
+        ));
+        assert!(denies(
+            "kubectl delete ns prod*",
+            "kubectl -n a delete ns production"
+        ));
+    }
+
+    #[test]
+    fn a_command_is_matched_by_its_words_and_not_its_text() {
+        assert!(!denies("npm publish", "npm run publish"));
+        assert!(!denies("npm publish", "npm publish --help"));
+        assert!(!denies(
+            "git commit --no-verify",
+            "git commit -m 'never --no-verify'"
+        ));
+        assert!(!denies("rm -rf /", "rm -rf /tmp/build"));
+        assert!(!denies(
+            "helm --kube-context=prod",
+            "helm upgrade --kube-context dev"
+        ));
+        assert!(!denies(
+            "kubectl delete ns prod*",
+            "kubectl delete ns staging"
+        ));
+    }
+
+    #[test]
+    fn a_path_without_a_slash_matches_at_any_depth() {
+        let matches = |pattern, path| {
+            PathPattern::new(pattern)
+                .unwrap()
+                .matches(Path::new(path), false)
+        };
+        assert!(matches("dist", "web/dist/app.js"));
+        assert!(!matches("/dist", "web/dist/app.js"));
     }
 }

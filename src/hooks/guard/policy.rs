@@ -71,8 +71,9 @@ impl Default for GuardPolicy {
 
 impl GuardPolicy {
     pub fn read(settings: &Settings) -> (Self, Vec<Diagnostic>) {
-        let (mut policy, mut added, guard) =
-            (Self::default(), Vec::new(), settings.values.guard.group());
+        let mut policy = Self::default();
+        let mut added = Vec::new();
+        let guard = settings.values.guard.group();
         let mut problems: Vec<_> = settings
             .values
             .guard
@@ -124,14 +125,12 @@ fn names(WrittenSetting { path, node, .. }: &WrittenSetting) -> Result<Vec<Strin
 }
 
 fn turned_off(written: &WrittenSetting) -> Result<Vec<BuiltInGuard>, Diagnostic> {
-    let (
-        names,
-        WrittenSetting {
-            path,
-            node,
-            personal,
-        },
-    ) = (names(written)?, written);
+    let names = names(written)?;
+    let WrittenSetting {
+        path,
+        node,
+        personal,
+    } = written;
     if !personal && !names.is_empty() {
         return Err(node
             .problem(

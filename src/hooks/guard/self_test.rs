@@ -47,10 +47,8 @@ pub fn self_test() -> Vec<String> {
         ..Guard::default()
     };
     let wrong = |(command, expected): (&str, Option<BuiltInGuard>)| {
-        let (got, expected) = (
-            blocking_rule(&guard, dir, command),
-            expected.map(BuiltInGuard::name),
-        );
+        let got = blocking_rule(&guard, dir, command);
+        let expected = expected.map(BuiltInGuard::name);
         (got.as_deref() != expected).then(|| {
             format!("the guard's self-test failed: {command:?} gave {got:?}, not {expected:?}")
         })

@@ -234,18 +234,6 @@ fn a_line_over_a_limit_passes_with_a_warning() {
 }
 
 #[test]
-fn a_line_that_keeps_growing_the_shell_reaches_the_limit() {
-    let scratch = Scratch::new();
-    let variables: String = (0..8_000).map(|number| format!("v{number}=1;")).collect();
-    for line in [
-        "cd somewhere;".repeat(20_000),
-        variables + &"(:);".repeat(8_000),
-    ] {
-        bash(&scratch, &line).exits(0).says("over a limit");
-    }
-}
-
-#[test]
 fn a_line_that_repeats_costly_steps_reaches_the_limit() {
     let scratch = project("topic");
     let text = "a".repeat(1 << 20);

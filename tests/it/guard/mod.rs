@@ -1,7 +1,6 @@
 //! `hook pre-tool`. The commands in these tests are only ever judged, never run.
 
 mod lines;
-mod properties;
 mod rules;
 mod settings;
 

@@ -37,7 +37,9 @@ pub fn follow(command: &str, words: &[String], dir: &Path, repo: &mut GitRepo) {
 
 fn checkout(command: &str, args: &CommandArgs, dir: &Path, repo: &mut GitRepo) {
     if let Some(name) = args.value(CREATING) {
-        if let Some(start) = args.operands.first().filter(|_| !args.has("--no-track")) {
+        if let Some(start) = args.operands.first()
+            && !args.has("--no-track")
+        {
             track(repo, name, start);
         }
         return repo.switch(Some(name));
@@ -114,8 +116,8 @@ pub fn new_work_tree<'a>(command: &str, words: &'a [String]) -> Option<(&'a str,
         ("worktree", ["add", dir, branch]) => (*dir, *branch),
         _ => return None,
     };
-    Some((
-        dir,
-        Some(args.value(NAMED).unwrap_or(branch)).filter(|_| !args.has("-d --detach")),
-    ))
+    if args.has("-d --detach") {
+        return Some((dir, None));
+    }
+    Some((dir, Some(args.value(NAMED).unwrap_or(branch))))
 }

@@ -66,7 +66,10 @@ impl TouchedRepos {
     /// in none is kept under its own name.
     fn open(&mut self, dir: &Path) -> PathBuf {
         let dir = paths::real(dir);
-        for top in dir.ancestors().filter(|_| paths::is_known(&dir)) {
+        if !paths::is_known(&dir) {
+            return dir;
+        }
+        for top in dir.ancestors() {
             if self.0.contains_key(top) {
                 return top.to_owned();
             }
@@ -100,7 +103,10 @@ impl TouchedRepos {
         work: &WorkLimit,
     ) -> Result<GitEffect, Objection> {
         let (global, rest) = CommandArgs::leading(words, VALUED);
-        let Some((command, args)) = rest.split_first().filter(|_| !global.has("-h --help")) else {
+        if global.has("-h --help") {
+            return Ok(GitEffect::Other);
+        }
+        let Some((command, args)) = rest.split_first() else {
             return Ok(GitEffect::Other);
         };
         let mut dir = cwd.to_owned();

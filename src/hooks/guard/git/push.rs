@@ -24,12 +24,13 @@ pub fn resolve(words: &[String], repo: &GitRepo, overrides: &GitConfig) -> GitPu
     let mirror = is_on(&args, "", "mirror")
         || config.get(&format!("remote.{remote}.mirror")) == Some("true");
     let mode = config.get("push.default").unwrap_or("simple");
-    let upstream = |branch: &str| {
-        let merge = config.get(&format!("branch.{branch}.merge"));
-        merge.filter(|_| matches!(mode, "upstream" | "tracking"))
+    let upstream = |branch: &str| match mode {
+        "upstream" | "tracking" => config.get(&format!("branch.{branch}.merge")),
+        _ => None,
     };
 
-    let (mut refspecs, deletes) = (Vec::new(), is_on(&args, "-d", "delete"));
+    let mut refspecs = Vec::new();
+    let deletes = is_on(&args, "-d", "delete");
     let mut given = args.operands.iter().skip(1).copied();
     while let Some(refspec) = given.next() {
         let mapped = |spec: &&&str| {
@@ -109,7 +110,8 @@ fn destinations(refspec: &str, repo: &GitRepo) -> Vec<String> {
         spec if spec.starts_with('^') => return Vec::new(),
         spec => spec.rsplit_once(':').unwrap_or((spec, spec)),
     };
-    let (from, to) = (short(from), short(to));
+    let from = short(from);
+    let to = short(to);
     if to.starts_with("refs/") {
         return Vec::new();
     }

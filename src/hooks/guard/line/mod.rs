@@ -6,6 +6,8 @@ mod output;
 mod programs;
 mod redirects;
 mod targets;
+#[cfg(test)]
+mod tests;
 mod wrappers;
 
 use std::collections::BTreeMap;
@@ -139,8 +141,10 @@ impl<'a> ShellLine<'a> {
         arms: impl IntoIterator<Item = &'n ShellNode>,
         input: &str,
     ) -> PrintedText {
-        let (shell, repos) = (self.shell.clone(), self.repos.clone());
-        let (mut outcome, mut printed) = (None, String::new());
+        let shell = self.shell.clone();
+        let repos = self.repos.clone();
+        let mut outcome = None;
+        let mut printed = String::new();
         for arm in arms {
             self.work.spend(shell.weight() + repos.weight())?;
             let output = self.deeper(|line| line.node(arm, input))?;

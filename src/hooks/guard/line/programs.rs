@@ -83,9 +83,11 @@ impl ShellLine<'_> {
             }
             "popd" => self.shell.cwd = self.shell.pushed.pop()?,
             "pwd" => return Some(Ok(self.get("PWD")?.concat() + "\n")),
-            "unset" => operands()
-                .iter()
-                .for_each(|name| self.set(name, Vec::new())),
+            "unset" => {
+                for name in operands() {
+                    self.set(name, Vec::new());
+                }
+            }
             "read" => {
                 let mut values = input.split_whitespace();
                 for name in operands().into_iter().filter(|name| is_name(name)) {

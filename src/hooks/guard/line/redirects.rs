@@ -14,7 +14,8 @@ impl ShellLine<'_> {
         input: &str,
     ) -> PrintedText {
         // `None` is a place that is no file.
-        let (mut input, mut opened) = (input.to_owned(), BTreeMap::new());
+        let mut input = input.to_owned();
+        let mut opened = BTreeMap::new();
         for redirect in redirects {
             self.work.spend(work_limit::WORD)?;
             match redirect {

@@ -194,12 +194,11 @@ fn opened_for_writing(code: &str) -> Vec<&str> {
     let mut files = Vec::new();
     for (index, window) in pieces.windows(3).enumerate() {
         let [before, text, after] = [window[0], window[1], window[2]];
-        let mode = pieces
-            .get(index + 3)
-            .filter(|_| before.ends_with("open(") && matches!(after.trim(), "," | ", mode="));
+        let mode_follows = before.ends_with("open(") && matches!(after.trim(), "," | ", mode=");
+        let mode = pieces.get(index + 3).copied().unwrap_or_default();
         if CALLS.iter().any(|call| before.ends_with(call))
             || AFTER_PATH.iter().any(|call| after.starts_with(call))
-            || mode.is_some_and(|mode| mode.starts_with(['w', 'a', 'x']))
+            || (mode_follows && mode.starts_with(['w', 'a', 'x']))
         {
             files.push(text);
         }

@@ -222,7 +222,8 @@ impl<'a> ShellCursor<'a> {
     }
 
     fn simple(&mut self, redirects: &mut Vec<super::Redirect>) -> ShellNode {
-        let (mut assignments, mut words) = (Vec::new(), Vec::<ShellWord>::new());
+        let mut assignments = Vec::new();
+        let mut words = Vec::<ShellWord>::new();
         let mut declaring = false;
         loop {
             self.spend(work_limit::ITEM);

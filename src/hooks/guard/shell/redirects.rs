@@ -20,9 +20,12 @@ impl ShellCursor<'_> {
         let operator = OPERATORS
             .into_iter()
             .find(|operator| self.rest.starts_with(operator));
-        let Some(operator) = operator.filter(|_| !self.at_pipe()) else {
-            self.rest = start;
-            return false;
+        let operator = match operator {
+            Some(operator) if !self.at_pipe() => operator,
+            _ => {
+                self.rest = start;
+                return false;
+            }
         };
         self.eat(operator);
         self.blanks();
@@ -48,7 +51,8 @@ impl ShellCursor<'_> {
     }
 
     fn heredoc(&mut self, word: &ShellWord, strip_tabs: bool) -> Redirect {
-        let (mut delimiter, mut any_quoted) = (String::new(), false);
+        let mut delimiter = String::new();
+        let mut any_quoted = false;
         for part in word {
             if let WordPart::Text { text, quoted } = part {
                 delimiter.push_str(text);

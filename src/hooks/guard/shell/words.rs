@@ -194,7 +194,8 @@ fn push(word: &mut ShellWord, c: char, is_quoted: bool) {
 
 /// Applies the backslash escapes of `$'…'`, `printf` and `echo -e`.
 pub fn unescape(text: &str) -> String {
-    let (mut plain, work) = (String::new(), WorkLimit::default());
+    let mut plain = String::new();
+    let work = WorkLimit::default();
     let mut cursor = ShellCursor::new(text, &work);
     while let Some(c) = cursor.bump() {
         if c != '\\' {

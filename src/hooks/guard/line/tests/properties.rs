@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
 
-use super::*;
+use super::verdict;
 
 const COMMANDS: &[(&str, &str)] = &[
     ("git stash -u", "stash"),
@@ -152,19 +152,18 @@ proptest! {
     #[test]
     fn a_command_gets_the_same_verdict_however_it_is_wrapped((command, expected) in select(COMMANDS), layers in layers()) {
         let line = layers.iter().enumerate().fold(command.to_owned(), wrap);
-        prop_assert_eq!(verdict(bash(&Scratch::new(), &line)), expected, "{}", line);
+        prop_assert_eq!(verdict(&line), expected, "{}", line);
     }
 
     #[test]
     fn a_mention_is_never_a_command((command, _) in select(COMMANDS), inner in layers(), mention in select(MENTIONING), outer in layers()) {
         let line = [inner, vec![mention], outer].concat().iter().enumerate().fold(command.to_owned(), wrap);
-        prop_assert_eq!(verdict(bash(&Scratch::new(), &line)), "pass", "{}", line);
+        prop_assert_eq!(verdict(&line), "pass", "{}", line);
     }
 
     #[test]
     fn nonsense_neither_crashes_the_guard_nor_hides_the_line_above(noise in prop::collection::vec(select(FRAGMENTS), 0..40)) {
-        let scratch = Scratch::new();
-        prop_assert_eq!(verdict(bash(&scratch, &noise.concat())), "pass");
-        prop_assert_eq!(verdict(bash(&scratch, &format!("git stash\n{}", noise.concat()))), "stash");
+        prop_assert_eq!(verdict(&noise.concat()), "pass");
+        prop_assert_eq!(verdict(&format!("git stash\n{}", noise.concat())), "stash");
     }
 }
