@@ -1,94 +1,111 @@
 //! Notices when the machine, and not the agent, decided how a trial went.
+//!
+//! It goes by exit codes, the clock and the disk. What a command prints may be a quotation, so that is left to the
+//! review.
 
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-use crate::base::record::{Answer, TranscriptStep};
+use crate::base::record::{Answer, TranscriptStep, TrialError};
+use crate::base::sandbox::missing_tool;
 
-/// The system's words for having run out of something, which every program passes on.
-const EXHAUSTED: [&str; 6] = [
-    "no space left on device",
-    "disk quota exceeded",
-    "too many open files",
-    "cannot allocate memory",
-    "fork: resource temporarily unavailable",
-    "input/output error",
-];
 /// A write that fails can leave a few blocks free.
 const FULL: u64 = 256 << 10;
-/// No command may write a larger file, so with this much room none can have filled the disk.
-const ROOMY: u64 = 1 << 30;
 const TICK: Duration = Duration::from_millis(200);
+
+/// A shell reports a signal as 128 plus its number. The system sends `SIGKILL` when memory runs out.
+const KILLED: i32 = 128 + 9;
+/// `SIGTERM` ends a command at a time limit, and `SIGXCPU` and `SIGXFSZ` at a limit on processor time or file size.
+const STOPPED: [i32; 3] = [128 + 15, 128 + 24, 128 + 25];
+
+/// How the machine kept a command from its work.
+#[derive(Debug, PartialEq)]
+pub enum Hindrance {
+    /// The trial does not have this. The agent may yet do without it.
+    Lacked(String),
+    /// It may not happen again, so the trial is done afresh.
+    Fault(TrialError),
+}
+
+impl Hindrance {
+    /// What an exit code shows. `output` only supplies the name of a missing program.
+    pub fn of(code: i32, output: &str) -> Option<Self> {
+        if code == missing_tool::NOT_FOUND {
+            return Some(Self::Lacked(match missing_tool::name(code, output) {
+                Some(name) => format!("the tool `{name}`"),
+                None => format!("a program that a command called (exit {code})"),
+            }));
+        }
+        if code == KILLED {
+            let why = format!("a command was killed (exit {code}), as when memory runs out");
+            return Some(Self::Fault(TrialError::Error(why)));
+        }
+        was_stopped(code).then(|| Self::Lacked(format!("leave to finish a command (exit {code})")))
+    }
+}
+
+/// Whether a signal from outside ended the command. A crash of its own, such as `SIGSEGV`, is not that.
+pub fn was_stopped(code: i32) -> bool {
+    code == KILLED || STOPPED.contains(&code)
+}
 
 /// The bytes that can still be written in `dir`, where the system says.
 fn room(_dir: &Path) -> Option<u64> {
     cfg_select! {
         unix => {
             let disk = rustix::fs::statvfs(_dir).ok().filter(|disk| disk.f_blocks > 0)?;
-            Some(if disk.f_files > 0 && disk.f_favail == 0 { 0 } else { disk.f_bavail.saturating_mul(disk.f_frsize) })
+            let is_out_of_inodes = disk.f_files > 0 && disk.f_favail == 0;
+            Some(if is_out_of_inodes { 0 } else { disk.f_bavail.saturating_mul(disk.f_frsize) })
         }
         _ => None,
     }
 }
 
-/// Why no trial can be trusted in `dir`, if its disk is full.
-pub fn full_disk(dir: &Path) -> Option<String> {
-    let why = || {
+/// Why no trial can be trusted, if the disk that holds the trials' folders is full.
+pub fn full_disk() -> Option<String> {
+    let temp = std::env::temp_dir();
+    let is_full = room(&temp)? < FULL;
+    is_full.then(|| {
         format!(
             "the disk of {} is full; free some room, or set TMPDIR",
-            std::env::temp_dir().display()
+            temp.display()
         )
-    };
-    room(dir).is_some_and(|room| room < FULL).then(why)
+    })
 }
 
-/// What a program's output says that the machine ran out of. Words that `request` holds are its subject.
-pub fn exhaustion(output: &str, request: &str) -> Option<String> {
-    let output = output.to_lowercase();
-    let words = EXHAUSTED
-        .iter()
-        .find(|words| output.contains(*words) && !request.to_lowercase().contains(*words))?;
-    Some(format!("the machine said \"{words}\""))
+/// What was seen of the machine while some work went on.
+#[derive(Default)]
+pub struct MachineState {
+    /// This process stood still long enough to make a command miss its time limit.
+    pub was_suspended: bool,
+    /// The disk was full at some moment, though a program may have tidied up since.
+    pub full_disk: Option<String>,
 }
 
-/// Why `answer` says nothing about the skill, if the machine got in its way in `dir`.
-pub fn fault(answer: &Answer, request: &str, dir: &Path, was_suspended: bool) -> Option<String> {
-    let is_tight = room(dir).is_some_and(|room| room < ROOMY);
-    let in_step = |step: &TranscriptStep| match step {
-        TranscriptStep::Tool {
-            name, failed: true, ..
-        } if name == "Bash" && was_suspended => {
-            Some("skillsift was suspended, which may be why a command failed".to_owned())
+impl MachineState {
+    /// Why `answer` says nothing about the skill, if the machine got in its way.
+    pub fn fault(&self, answer: &Answer) -> Option<String> {
+        let is_failed_command = |step: &TranscriptStep| matches!(step, TranscriptStep::Tool { name, failed: true, .. } if name == "Bash");
+        if self.was_suspended && answer.transcript.iter().any(is_failed_command) {
+            return Some("skillsift was suspended, which may be why a command failed".to_owned());
         }
-        // A script can go on after a failed write, and end well.
-        TranscriptStep::Tool {
-            name,
-            output,
-            failed,
-            ..
-        } if !name.starts_with("mcp__") && name != "WebFetch" => {
-            (*failed || (is_tight && name == "Bash")).then(|| exhaustion(output, request))?
-        }
-        _ => None,
-    };
-    answer
-        .transcript
-        .iter()
-        .find_map(in_step)
-        .or_else(|| full_disk(dir))
+        self.full_disk.clone()
+    }
 }
 
-/// Does `work`, and says whether this process stood still long enough to make a command miss `timeout`.
-pub async fn watch<T>(timeout: Duration, work: impl Future<Output = T>) -> (T, bool) {
+/// Does `work`, whose commands may each take `timeout`, and watches the machine meanwhile.
+pub async fn watch<T>(timeout: Duration, work: impl Future<Output = T>) -> (T, MachineState) {
     let pause = (timeout / 2).clamp(Duration::from_secs(1), Duration::from_secs(10));
-    let (mut work, mut was_suspended) = (std::pin::pin!(work), false);
+    let mut work = std::pin::pin!(work);
+    let mut state = MachineState::default();
     loop {
         // The wall clock, since the other one stops while a laptop sleeps.
         let before = SystemTime::now();
         let done = tokio::time::timeout(TICK, &mut work).await;
-        was_suspended |= before.elapsed().is_ok_and(|took| took > TICK + pause);
+        state.was_suspended |= before.elapsed().is_ok_and(|took| took > TICK + pause);
+        state.full_disk = state.full_disk.or_else(full_disk);
         if let Ok(done) = done {
-            return (done, was_suspended);
+            return (done, state);
         }
     }
 }
@@ -98,50 +115,15 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_failure_counts_against_the_machine_unless_it_is_what_the_case_is_about() {
-        let step = |name: &str, output: &str| TranscriptStep::Tool {
-            name: name.to_owned(),
-            input: serde_json::Value::Null,
-            output: output.to_owned(),
-            failed: true,
-        };
-        for (step, request, was_suspended, expected) in [
-            (
-                step("Write", "ENOSPC: no space left on device, write"),
-                "",
-                false,
-                true,
-            ),
-            (
-                step("Bash", "OSError: [Errno 24] Too many open files"),
-                "",
-                false,
-                true,
-            ),
-            (
-                step("Bash", "Too many open files"),
-                "Why do I get too many open files?",
-                false,
-                false,
-            ),
-            (
-                step("mcp__hosts__df", "No space left on device"),
-                "",
-                false,
-                false,
-            ),
-            (step("Bash", "[stopped after 120 seconds]"), "", true, true),
-            (step("Bash", "1 test failed"), "", false, false),
-        ] {
-            let answer = Answer {
-                transcript: vec![step],
-                ..Answer::default()
-            };
-            assert_eq!(
-                fault(&answer, request, "nowhere".as_ref(), was_suspended).is_some(),
-                expected,
-                "{answer:?}"
-            );
+    fn the_exit_code_decides_and_the_output_does_not() {
+        let alarming = "No space left on device\nKilled\nsh: 1: jq: not found";
+        for code in [0, 1, 2, 126, 128 + 11, 128 + 13] {
+            assert_eq!(Hindrance::of(code, alarming), None, "{code}");
         }
+        let jq = Hindrance::Lacked("the tool `jq`".to_owned());
+        assert_eq!(Hindrance::of(127, alarming), Some(jq));
+        assert!(matches!(Hindrance::of(127, ""), Some(Hindrance::Lacked(_))));
+        assert!(matches!(Hindrance::of(143, ""), Some(Hindrance::Lacked(_))));
+        assert!(matches!(Hindrance::of(137, ""), Some(Hindrance::Fault(_))));
     }
 }

@@ -1,4 +1,4 @@
-//! The tools that a skill is likely to need, read for free from its text and its imported mocks.
+//! The tools that a skill declares or mentions, and whether its cases script them.
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
@@ -27,33 +27,43 @@ pub struct Need {
     pub name: String,
     /// Whether some should-trigger case scripts it.
     pub met: bool,
+    /// `allowed-tools` or an imported suite lists it. A mere mention may be a ban or an example, so it is only
+    /// warned of.
+    #[serde(skip)]
+    declared: bool,
 }
 
 /// Sorted by name.
 pub fn of(skill: &Skill, suite: &Suite) -> Vec<Need> {
-    let (allowed, mocked) = (
-        skill.document.list("allowed-tools").join(" "),
-        suite.needs.iter().map(String::as_str),
-    );
-    let written = [&allowed, &skill.document.body]
-        .into_iter()
-        .flat_map(|text| TOOL.find_iter(text));
-    let mut names = BTreeSet::from_iter(
-        written
-            .map(|name| name.as_str().trim_end_matches(['_', '-']))
-            .chain(mocked),
-    );
-    if !names.iter().any(|name| name.starts_with("mcp__"))
-        && SERVER_IN_PROSE.is_match(&skill.source)
-    {
+    let allowed = skill.document.list("allowed-tools").join(" ");
+    let mut declared = BTreeSet::from_iter(tools_in(&allowed));
+    declared.extend(suite.needs.iter().map(String::as_str));
+
+    let mut names = declared.clone();
+    names.extend(tools_in(&skill.document.body));
+    let names_a_server = names.iter().any(|name| name.starts_with("mcp__"));
+    if !names_a_server && SERVER_IN_PROSE.is_match(&skill.source) {
         names.insert(ANY_MCP_TOOL);
     }
+
     let scripted = || suite.should_trigger.iter().flat_map(|case| &case.tools);
     let need = |name: &str| Need {
         name: name.to_owned(),
         met: scripted().any(|tool| serves(&tool.name, name)),
+        declared: declared.contains(name),
     };
     names.into_iter().map(need).collect()
+}
+
+/// The needs that may be blamed for a skill's failures.
+pub fn declared_and_unmet(needs: &[Need]) -> Vec<String> {
+    let blamable = needs.iter().filter(|need| need.declared && !need.met);
+    blamable.map(|need| need.name.clone()).collect()
+}
+
+fn tools_in(text: &str) -> impl Iterator<Item = &str> {
+    TOOL.find_iter(text)
+        .map(|name| name.as_str().trim_end_matches(['_', '-']))
 }
 
 /// A need may name a server or the start of a tool's name, and a plugin puts its own name before its server's.

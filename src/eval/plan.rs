@@ -263,8 +263,7 @@ impl RunPlan {
         plan.record.pinned = spec.sources.pinned.contains(&skill.id);
         plan.record.sampling.more_cases = drafter.is_some();
         plan.drafter = drafter;
-        let unmet = self.needs[&skill.id].iter().filter(|need| !need.met);
-        plan.record.sampling.unmet_needs = unmet.map(|need| need.name.clone()).collect();
+        plan.record.sampling.unmet_needs = needs::declared_and_unmet(&self.needs[&skill.id]);
         plan.record.sampling.kind = if spec.sources.is_new(&skill.id) {
             RunKind::KeepOrRemove
         } else {

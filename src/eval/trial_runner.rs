@@ -12,7 +12,7 @@ use super::trial_cache::TrialCache;
 use super::workdir::WorkDirSnapshot;
 use super::{machine, scoring};
 use crate::base::record::{Answer, CheckResult, TranscriptStep, TrialError};
-use crate::base::sandbox::{Sandbox, ShellJob, ShellOutput};
+use crate::base::sandbox::{Sandbox, ShellJob, ShellOutput, missing_tool};
 use crate::base::text;
 use crate::eval::agent::{Agent, AgentTask, TrialDirs, TrialUser};
 use crate::eval::checks::{self, CheckMark, TrialArtifacts};
@@ -110,10 +110,12 @@ impl TrialRunner<'_> {
     }
 
     async fn perform(&self, plan: &SkillPlan, id: TrialId) -> Result<TrialArtifacts, TrialError> {
-        let (case, contents) = (plan.case(id.cell), plan.contents(id.cell.side));
+        let case = plan.case(id.cell);
+        let contents = plan.contents(id.cell.side);
         // Every trial would be paid for, and none could count.
-        machine::full_disk(&std::env::temp_dir())
-            .map_or(Ok(()), |why| Err(TrialError::Stop(why)))?;
+        if let Some(why) = machine::full_disk() {
+            return Err(TrialError::Stop(why));
+        }
         let unprepared = |error: anyhow::Error| {
             TrialError::Error(format!("cannot prepare the trial's temp dirs: {error:#}"))
         };
@@ -146,9 +148,7 @@ impl TrialRunner<'_> {
         let answer = self.answer(plan, id, &dirs).await?;
         let mut artifacts = before.artifacts(&dirs, case, answer).map_err(unread)?;
         for command in checks::commands(case) {
-            artifacts
-                .commands
-                .push(self.check(&dirs, command, &case.request).await?);
+            artifacts.commands.push(self.check(&dirs, command).await?);
         }
         if let Some(copy) = copy.filter(|_| self.kept.is_none()) {
             self.work_dirs.take_back(&dirs.work, copy);
@@ -180,10 +180,13 @@ impl TrialRunner<'_> {
             seed: TrialCache::seed(plan, id),
         };
         let began = Instant::now();
-        let (answer, was_suspended) = machine::watch(self.timeout, self.agent.perform(&task)).await;
+        let (answer, machine) = machine::watch(self.timeout, self.agent.perform(&task)).await;
         let mut answer = answer?;
-        if let Some(why) = machine::fault(&answer, &case.request, dirs.root(), was_suspended) {
+        if let Some(why) = machine.fault(&answer) {
             return Err(TrialError::Error(why));
+        }
+        if user.ran_out() {
+            answer.lack("more replies from the user".to_owned());
         }
         if ends_at_a_load(&answer)
             && answer.lacked.is_empty()
@@ -195,57 +198,30 @@ impl TrialRunner<'_> {
             ));
         }
         answer.spent += user.spent.get();
-        answer.seconds = (!was_suspended).then(|| began.elapsed().as_secs_f64());
+        answer.seconds = (!machine.was_suspended).then(|| began.elapsed().as_secs_f64());
         answer.name_only =
             !task.preload.contains(&plan.id) && self.agent.name_only(dirs).contains(&plan.id);
         Ok(answer)
     }
 
     /// Runs a `command` check. One that the machine kept from running is an error.
-    async fn check(
-        &self,
-        dirs: &TrialDirs,
-        command: &str,
-        request: &str,
-    ) -> Result<CheckMark, TrialError> {
-        let output = self.shell(dirs, command).await?;
-        if output.code == Some(0) {
-            return Ok(CheckMark::new(true, None));
-        }
-        let is_offline = self
-            .sandbox
-            .as_ref()
-            .is_some_and(|sandbox| sandbox.lacked_network(&output.text));
-        // A module that the request names is the agent's to write.
-        let is_the_checks_own = |name: &String| {
-            text::find_word(command, name).is_some() && !request.contains(name.as_str())
+    async fn check(&self, dirs: &TrialDirs, command: &str) -> Result<CheckMark, TrialError> {
+        let (output, machine) = machine::watch(self.timeout, self.shell(dirs, command)).await;
+        let output = output?;
+        let unmade = |why: &str| Err(TrialError::Error(format!("the check `{command}` {why}")));
+        let code = match output.code {
+            Some(0) => return Ok(CheckMark::new(true, None)),
+            Some(code) if !machine::was_stopped(code) => code,
+            _ => return unmade("was stopped before its end"),
         };
-        let hindrance = (output
-            .missing_tool()
-            .map(|tool| format!("needs {tool}, which is not installed")))
-        .or_else(|| {
-            output
-                .missing_module()
-                .filter(is_the_checks_own)
-                .map(|it| format!("needs {it}, which is not installed"))
-        })
-        .or_else(|| is_offline.then(|| "needs the network (--allow-network opens it)".to_owned()))
-        .or_else(|| {
-            output
-                .was_stopped()
-                .then(|| "was stopped before its end".to_owned())
-        })
-        .or_else(|| {
-            machine::exhaustion(&output.text, request)
-                .map(|why| format!("could not be made: {why}"))
-        });
-        match hindrance {
-            Some(why) => Err(TrialError::Error(format!("the check `{command}` {why}"))),
-            None => Ok(CheckMark::new(
-                false,
-                Some(last_words(&output).replace(&*dirs.root().to_string_lossy(), "")),
-            )),
+        if let Some(tool) = missing_tool::name(code, &output.text) {
+            return unmade(&format!("needs {tool}, which is not installed"));
         }
+        if let Some(why) = machine.full_disk {
+            return unmade(&format!("could not be made: {why}"));
+        }
+        let reason = last_words(&output).replace(&*dirs.root().to_string_lossy(), "");
+        Ok(CheckMark::new(false, Some(reason)))
     }
 
     async fn shell(&self, dirs: &TrialDirs, command: &str) -> Result<ShellOutput, TrialError> {

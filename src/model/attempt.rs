@@ -12,7 +12,7 @@ use super::api_error::{ApiError, Billing, Cause};
 use super::http::Connection;
 use super::reply_body::{ReceivedReply, ReplyBody};
 use super::thinking::without_thinking;
-use super::written_call::written_call;
+use super::written_call::{may_lack_parser, written_call};
 use super::{
     CallOptions, Message, ModelId, ModelReply, ModelRequest, Price, Reservation, Wallet, endpoint,
 };
@@ -32,6 +32,7 @@ pub struct ModelServer {
     wallet: Rc<Wallet>,
     /// It has left thinking in a reply's text.
     leaks_thinking: Cell<bool>,
+    may_lack_parser: bool,
 }
 
 /// A request that is ready to go.
@@ -83,6 +84,7 @@ impl ModelServer {
                 effort: options.effort.clone(),
             },
             support,
+            may_lack_parser: may_lack_parser(&url),
             connection: Connection::new(
                 url,
                 headers,
@@ -160,15 +162,11 @@ impl ModelServer {
             } else {
                 "the reply is empty"
             }));
-        } else if reply.calls.is_empty() {
-            let tools: Vec<&str> = request
-                .tools
-                .iter()
-                .map(|tool| tool.name.as_str())
-                .collect();
-            if let Some(why) = written_call(&reply.text, &tools, &prompt_holds) {
-                return Err(Cause::Unusable.error(why));
-            }
+        } else if reply.calls.is_empty()
+            && self.may_lack_parser
+            && let Some(why) = written_call(&reply.text, &request.tools, &prompt_holds)
+        {
+            return Err(Cause::Unusable.error(why));
         }
         Ok(reply)
     }

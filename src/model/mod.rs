@@ -30,4 +30,4 @@ pub use price::{Price, PriceFile, dollars};
 pub use thinking::without_thinking;
 pub use throttle::{Throttle, waiting_for};
 pub use wallet::{Reservation, Wallet};
-pub use written_call::written_call;
+pub use written_call::{may_lack_parser, written_call};

@@ -2,64 +2,136 @@
 
 use std::sync::LazyLock;
 
+use pulldown_cmark::{Event, Parser, Tag};
 use regex::Regex;
+use reqwest::Url;
 
+use super::ToolSpec;
 use super::thinking::is_quoted;
 
+/// The vendors' own servers, which always parse their models' calls.
+const PARSING_HOSTS: [&str; 3] = [
+    "api.anthropic.com",
+    "api.openai.com",
+    "generativelanguage.googleapis.com",
+];
+
+fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("a built-in pattern")
+}
+
 /// The tokens that chat templates put around a call, whatever it calls.
-const TOKEN: &str = r"(?x)
-    [<\[][|｜/]?(?:[a-z]+:)?(?i-u:tool|function)[_▁](?i-u:call|use|code|request)[[:word:]▁|｜]{0,20}[>\]]
-    | <\|python_tag\|> | to=functions\.";
-/// The ways to write a call with no such token. The name is in whichever group matches.
-const NAMED: &str = r#"(?mx)
-    <(?:function=|invoke\ name=")([^">\n]+)
-    | <([[:word:]]+)(?:>\s*<[[:word:]]+>|\ [[:word:]]+=")
-    | ^[\ \[`]*(?:print\()?(?:[[:word:]]+\.)?([[:word:]]+)\ ?(?:\(\s*[[:word:]]+\ ?=|\(?\s*\{\s*["'])
-    | ^Action:\ ([[:word:]]+)\s+Action\ Input:"#;
-const OBJECT: &str = r#"["'](?:name|tool|tool_name|function|action)["']\s*:\s*["']([^"'\n]+)["']"#;
-const ARGUMENTS: &str = r#"["'](?:arguments|args|parameters|params|input|action_input)["']\s*:"#;
+static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?x)
+        < [|｜]? (?:[a-z]+:)? (?:tool|function) [_▁] (?:call|code) [a-z_▁|｜]{0,20} >
+        | \[TOOL_(?:CALLS|REQUEST)\] | <\|python_tag\|> | <\|channel\|>\w+\ to=functions\.",
+    )
+});
+/// The forms that are only ever a call. The tool is in whichever group matches.
+static NAMED: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r#"<(?:function=|invoke name=")([^">\n]+)|(?m:^)Action: (\w+)\s+Action Input:"#)
+});
+/// The forms that code has too, as in `<Edit title="…">`. The groups that match hold a tool and its first parameter.
+static WITH_PARAMETER: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r#"(?mx)
+        <(\w+)>\s*<(\w+)> | <(\w+)\ (\w+)="
+        | ^[\ \[]*(?:print\()?(?:\w+\.)?(\w+)\ ?(?:\(\s*(\w+)\ ?=|\(?\s*\{\s*["'](\w+))"#,
+    )
+});
+static OBJECT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r#"["'](?:name|tool|tool_name|function|action)["']\s*:\s*["']([^"'\n]+)["']"#)
+});
+static ARGUMENTS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r#"["'](?:arguments|args|parameters|params|input|action_input)["']\s*:"#)
+});
+
+/// Whether the server at `url` may pass a model's tool call on as text.
+pub fn may_lack_parser(url: &Url) -> bool {
+    url.host_str()
+        .is_none_or(|host| !PARSING_HOSTS.contains(&host))
+}
 
 /// Why `text` is no answer, if it holds a call meant for one of `tools`.
 pub fn written_call(
     text: &str,
-    tools: &[&str],
+    tools: &[ToolSpec],
     prompt_holds: &dyn Fn(&str) -> bool,
 ) -> Option<String> {
-    static PATTERNS: LazyLock<[Regex; 4]> = LazyLock::new(|| {
-        [TOKEN, NAMED, OBJECT, ARGUMENTS]
-            .map(|shape| Regex::new(shape).expect("a built-in pattern"))
-    });
-    if tools.is_empty() || !text.contains(['<', '[', '{', '=', ':']) {
+    if tools.is_empty() {
         return None;
     }
-    let [token, named, object, arguments] = &*PATTERNS;
-    let names = |pattern: &'static Regex| {
-        pattern
-            .captures_iter(text)
-            .filter_map(|groups| Some(groups.iter().skip(1).flatten().next()?.as_str()))
+    let text = without_quotations(text);
+    let tool_named = |name: &str| tools.iter().find(|tool| tool.name == name);
+    let takes = |name: &str, parameter: &str| {
+        tool_named(name).is_some_and(|tool| tool.schema["properties"].get(parameter).is_some())
     };
     // Small models also call what the prompt lists, such as a skill, as if it were a tool.
-    let is_callable = |name: &str| tools.contains(&name) || prompt_holds(&format!("\n- {name}:"));
-    let is_call = token
-        .find_iter(text)
-        .take(64)
-        .any(|hit| !is_quoted(text, hit.range()) && !prompt_holds(hit.as_str()))
-        || names(named).any(|name| tools.contains(&name))
-        || (arguments.is_match(text) && names(object).take(64).any(is_callable));
-    is_call.then(|| {
+    let is_callable =
+        |name: &str| tool_named(name).is_some() || prompt_holds(&format!("\n- {name}:"));
+
+    let has_token = TOKEN
+        .find_iter(&text)
+        .take(MOST_MATCHES)
+        .any(|token| !is_quoted(&text, token.range()) && !prompt_holds(token.as_str()));
+    let has_call = groups(&NAMED, &text).any(|found| tool_named(found[0]).is_some())
+        || groups(&WITH_PARAMETER, &text).any(|found| takes(found[0], found[1]))
+        || ARGUMENTS.is_match(&text) && groups(&OBJECT, &text).any(|found| is_callable(found[0]));
+    (has_token || has_call).then(|| {
         "the model's tool call arrived as text, so the server did not parse it; \
          turn on its tool-call parser, or use a model that is better at tools"
             .to_owned()
     })
 }
 
+/// Each match may search the whole prompt.
+const MOST_MATCHES: usize = 64;
+
+/// For each match, the groups that took part in it.
+fn groups<'a>(pattern: &'a Regex, text: &'a str) -> impl Iterator<Item = Vec<&'a str>> {
+    pattern.captures_iter(text).take(MOST_MATCHES).map(|found| {
+        let groups = found.iter().skip(1).flatten();
+        groups.map(|group| group.as_str()).collect()
+    })
+}
+
+/// Markdown less its code and its block quotes.
+fn without_quotations(markdown: &str) -> String {
+    let mut rest = String::new();
+    let mut copied_to = 0;
+    for (event, range) in Parser::new(markdown).into_offset_iter() {
+        let is_quotation = matches!(
+            event,
+            Event::Code(_) | Event::Start(Tag::CodeBlock(_) | Tag::BlockQuote(_))
+        );
+        if is_quotation && range.start >= copied_to {
+            rest += &markdown[copied_to..range.start];
+            copied_to = range.end;
+        }
+    }
+    rest + &markdown[copied_to..]
+}
+
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
+    use super::*;
+
     fn is_call(text: &str) -> bool {
-        super::written_call(text, &["Skill", "Bash"], &|part| {
-            "Skills:\n- ports: Ports.".contains(part)
-        })
-        .is_some()
+        let tool = |name: &str, parameter: &str| ToolSpec {
+            name: name.to_owned(),
+            description: String::new(),
+            schema: json!({"properties": {parameter: {}}}).into(),
+        };
+        let tools = [
+            tool("Skill", "skill"),
+            tool("Bash", "command"),
+            tool("Edit", "file_path"),
+        ];
+        let prompt_holds = |part: &str| "Skills:\n- ports: Ports.".contains(part);
+        written_call(text, &tools, &prompt_holds).is_some()
     }
 
     #[test]
@@ -73,11 +145,10 @@ mod tests {
             "<|channel|>commentary to=functions.Skill",
             "<invoke name=\"Skill\">",
             "<Skill>\n<skill>ports</skill>\n</Skill>",
+            "<Skill skill=\"ports\" />",
             "{'name': 'Bash', 'arguments': {'command': 'ls'}}",
-            "I will use:\n```json\n{\"parameters\": {}, \"name\": \"Skill\"}\n```",
-            "Here goes. {\"name\": \"ports\", \"arguments\": {}}",
+            "Like `this`: {\"name\": \"ports\", \"arguments\": {}}",
             "[Skill(skill=\"ports\")]",
-            "```tool_code\nprint(default_api.Skill(skill='ports'))\n```",
             "Skill({\"skill\": \"ports\"})",
             "Action: Skill\nAction Input: ports",
         ] {
@@ -86,7 +157,7 @@ mod tests {
     }
 
     #[test]
-    fn an_answer_that_only_speaks_of_tools_is_an_answer() {
+    fn an_answer_that_speaks_of_tools_or_shows_code_is_an_answer() {
         for text in [
             "Run this Bash command: ls",
             "Allow `Bash(git status:*)` in the settings:\nBash(npm test)",
@@ -94,8 +165,24 @@ mod tests {
             "{\"name\": \"get_weather\", \"arguments\": {\"city\": \"Seoul\"}}",
             "Qwen wraps a call in `<tool_call>`.",
             "{\"name\": \"ports\", \"version\": \"1.0\"}",
+            "<Edit className=\"icon\" />",
+            "<Edit>\n  <SimpleForm>",
+            "Edit(title=\"Post\")",
+            "return message[tool_calls]",
+            "```json\n{\"parameters\": {}, \"name\": \"Skill\"}\n```",
+            "~~~\n<function=Skill>\n~~~",
+            "1. Write:\n\n   ````\n   <tool_call>\n   ````",
+            "The log has:\n\n    Bash(command=\"ls\")",
+            "> <tool_call>",
         ] {
             assert!(!is_call(text), "{text}");
         }
+    }
+
+    #[test]
+    fn only_a_vendors_own_server_is_known_to_parse_calls() {
+        let may_lack = |url: &str| may_lack_parser(&Url::parse(url).unwrap());
+        assert!(!may_lack("https://api.anthropic.com/v1/messages"));
+        assert!(may_lack("http://localhost:8000/v1/messages"));
     }
 }

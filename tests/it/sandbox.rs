@@ -235,29 +235,19 @@ fn a_flood_of_output_is_stopped_and_cut() {
 }
 
 #[test]
-fn a_skill_that_lacks_a_tool_or_the_network_is_unmeasured_and_says_which() {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let connect = format!(
-        "echo hello > /dev/tcp/127.0.0.1/{}",
-        listener.local_addr().unwrap().port()
-    );
+fn a_skill_that_lacks_a_tool_is_unmeasured_and_says_which() {
     for agent in Agent::among(Agent::ALL) {
-        for (command, lacked) in [
-            ("no-such-converter in.pdf".to_owned(), "`no-such-converter`"),
-            (connect.clone(), "the network"),
-        ] {
-            let rig = Rig::new(agent, move |seen| match seen.calls.len() {
-                0 if lists(seen, "chores") => agent.load(seen, "chores"),
-                1 => agent.shell(&command),
-                _ => Say::text("I could not."),
-            })
-            .with_one_case();
-            assert_eq!(
-                verdicts(&rig.run(&[]).says(lacked)),
-                ["chores unmeasured cannot-run"],
-                "{agent:?}"
-            );
-        }
+        let rig = Rig::new(agent, move |seen| match seen.calls.len() {
+            0 if lists(seen, "chores") => agent.load(seen, "chores"),
+            1 => agent.shell("no-such-converter in.pdf"),
+            _ => Say::text("I could not."),
+        })
+        .with_one_case();
+        assert_eq!(
+            verdicts(&rig.run(&[]).says("`no-such-converter`")),
+            ["chores unmeasured cannot-run"],
+            "{agent:?}"
+        );
     }
 }
 

@@ -312,10 +312,15 @@ impl SkillVerdict {
 
     /// Whether the judge is to read its failing trials before the verdict stands.
     pub fn needs_review(&self) -> bool {
-        matches!(
+        let rests_on_failures = matches!(
             self.reason,
-            Reason::Harmful | Reason::NoGain | Reason::NeverPasses
-        ) && matches!(self.verdict, Verdict::Remove | Verdict::Unmeasured)
+            Reason::Harmful | Reason::NoGain | Reason::NeverPasses | Reason::UnderTriggers
+        );
+        rests_on_failures
+            && matches!(
+                self.verdict,
+                Verdict::Remove | Verdict::Unmeasured | Verdict::Worse
+            )
     }
 
     /// Takes in a review, or `None` for one that could not be had. It can spare a skill, and never keeps one.

@@ -96,7 +96,7 @@ pub struct Answer {
     /// What changed in the work dir. The runner fills it in, not the agent.
     pub files: BTreeMap<String, FileContent>,
     pub cut: Option<LimitHit>,
-    /// What the agent reached for and the trial did not have, such as "the network".
+    /// What the agent reached for and the trial did not have, such as "the tool `jq`".
     pub lacked: Vec<String>,
     pub spent: Spent,
     /// The main conversation's calls. Where the agent does not tell, all its calls stand in.
@@ -105,6 +105,31 @@ pub struct Answer {
     pub seconds: Option<f64>,
     /// The skill under test was listed without its description.
     pub name_only: bool,
+}
+
+impl Answer {
+    /// Notes something that the trial did not have.
+    pub fn lack(&mut self, what: String) {
+        if !self.lacked.contains(&what) {
+            self.lacked.push(what);
+        }
+    }
+
+    /// What the agent said to the user besides `text`. Words that announce a load are left out, since only the side
+    /// with the skill has them.
+    pub fn earlier_messages(&self) -> Vec<&str> {
+        let mut messages = Vec::new();
+        for (at, step) in self.transcript.iter().enumerate() {
+            let next = self.transcript.get(at + 1);
+            if let TranscriptStep::Assistant { text } = step
+                && *text != self.text
+                && !matches!(next, Some(TranscriptStep::Load { .. }))
+            {
+                messages.push(text.as_str());
+            }
+        }
+        messages
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

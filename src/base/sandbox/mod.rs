@@ -6,7 +6,7 @@
 mod capture;
 #[cfg(target_os = "linux")]
 mod linux;
-mod missing_tool;
+pub mod missing_tool;
 mod probe;
 mod process;
 mod scratch;
@@ -89,25 +89,6 @@ pub struct ShellOutput {
     /// Both streams, with the middle cut out if they are long.
     pub text: String,
     pub timed_out: bool,
-}
-
-impl ShellOutput {
-    /// The tool, if the command failed because one is not installed.
-    pub fn missing_tool(&self) -> Option<String> {
-        (self.code == Some(127)).then(|| missing_tool::named(&missing_tool::TOOL, &self.text))?
-    }
-
-    /// The Python module or Node package that could not be imported.
-    pub fn missing_module(&self) -> Option<String> {
-        [&missing_tool::PYTHON, &missing_tool::NODE]
-            .into_iter()
-            .find_map(|pattern| missing_tool::named(pattern, &self.text))
-    }
-
-    /// Whether it was ended from outside: at a limit of ours, or as the system does when memory runs out.
-    pub fn was_stopped(&self) -> bool {
-        self.code.is_none_or(|code| code == 128 + 9)
-    }
 }
 
 #[derive(Clone)]
@@ -262,14 +243,5 @@ impl Sandbox {
             Err(_) => {}
         }
         Ok(output)
-    }
-
-    pub fn lacked_network(&self, output: &str) -> bool {
-        missing_tool::is_network(output, self.policy)
-    }
-
-    /// What a command's output says that the trial did not have.
-    pub fn lacked(&self, output: &str) -> Option<String> {
-        missing_tool::find(output, self.policy)
     }
 }

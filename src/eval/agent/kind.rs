@@ -15,7 +15,7 @@ use crate::base::text;
 use crate::model::{CallOptions, ModelClient, ModelId, Wallet};
 
 /// Raise it with any change to prompts, tools or staging that could alter an answer, so that no older trial is reused.
-const REVISION: u32 = 2;
+const REVISION: u32 = 3;
 const NAMES: [&str; 4] = ["builtin", "claude-code", "codex", "command"];
 /// The longest that the built-in agent's shell runs one command, as in Claude Code.
 const COMMAND_TIME: Duration = Duration::from_secs(120);

@@ -18,7 +18,7 @@ use crate::model::{Image, Message, ModelReply, ModelRequest};
 pub use external::serve_tools;
 pub use kind::AgentKind;
 pub use trial_dirs::TrialDirs;
-pub use user::{TrialUser, exchanges, is_left_waiting, only_asks};
+pub use user::{TrialUser, exchanges};
 
 #[async_trait(?Send)]
 pub trait Agent {

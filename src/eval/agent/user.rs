@@ -7,7 +7,6 @@ use serde_json::{Value, json};
 use super::{Agent, AgentTask, Prompt};
 use crate::base::record::{Answer, Spent, TranscriptStep, TrialError};
 use crate::base::text;
-use crate::library::cases::Case;
 
 const MOST_PLAYED: usize = 5;
 const MESSAGE_CHARS: usize = 8_000;
@@ -21,6 +20,7 @@ pub struct TrialUser<'a> {
     /// What the person knows, and who plays them.
     person: Option<(&'a str, &'a dyn Agent)>,
     scripted: Cell<usize>,
+    /// The replies that the person has had to give, sent or not.
     played: Cell<usize>,
     /// On playing the person.
     pub spent: Cell<Spent>,
@@ -38,6 +38,11 @@ impl<'a> TrialUser<'a> {
     pub fn is_played(&self) -> bool {
         self.person.is_some()
     }
+
+    /// Whether the agent still waited for the person when their replies were used up.
+    pub fn ran_out(&self) -> bool {
+        self.played.get() > MOST_PLAYED
+    }
 }
 
 impl AgentTask<'_> {
@@ -47,18 +52,13 @@ impl AgentTask<'_> {
         if answer.cut.is_some() || answer.text.is_empty() || self.is_decided(answer) {
             return Ok(None);
         }
-        if let Some(reply) = user
-            .replies
-            .get(user.scripted.get())
-            .filter(|_| may_ask(&answer.text))
-        {
+        if let Some(reply) = user.replies.get(user.scripted.get()) {
             user.scripted.update(|sent| sent + 1);
             return Ok(Some(reply.clone()));
         }
-        let Some((knows, player)) = user.person.filter(|_| user.played.get() < MOST_PLAYED) else {
+        let Some((knows, player)) = user.person else {
             return Ok(None);
         };
-        user.played.update(|sent| sent + 1);
         let told =
             json!({"you_know": knows, "conversation": self.conversation(answer)}).to_string();
         let prompt = Prompt {
@@ -75,7 +75,11 @@ impl AgentTask<'_> {
                 "the model that plays the user gave no whole reply".to_owned(),
             ));
         }
-        Ok((!reply.text.contains(NOTHING_ASKED)).then(|| reply.text.trim().to_owned()))
+        let Some(words) = words_of(&reply.text) else {
+            return Ok(None);
+        };
+        user.played.update(|given| given + 1);
+        Ok((!user.ran_out()).then_some(words))
     }
 
     /// What the person saw, less the skills' names and folders, which would tell them the side.
@@ -96,7 +100,7 @@ impl AgentTask<'_> {
                 }
                 said
             });
-            json!({"assistant": text::clip(&masked, MESSAGE_CHARS)})
+            json!({"assistant": text::clip_middle(&masked, MESSAGE_CHARS)})
         };
         let earlier =
             exchanges(answer).flat_map(|(asked, replied)| [shown(asked), json!({"you": replied})]);
@@ -121,54 +125,11 @@ pub fn exchanges(answer: &Answer) -> impl Iterator<Item = (&str, &str)> {
     })
 }
 
-/// Each line that is not code, without the marks of emphasis at its end.
-fn prose(message: &str) -> impl Iterator<Item = &str> {
-    let lines = message.split("```").step_by(2).flat_map(str::lines);
-    lines
-        .map(|line| line.trim().trim_end_matches(['*', '_', ')', '"', '”']))
-        .filter(|line| !line.is_empty())
-}
-
-const QUESTION_MARKS: [char; 3] = ['?', '？', '؟'];
-
-/// Whether a scripted reply is worth sending. It errs towards yes, since an answer that was already right stands
-/// whatever follows it.
-fn may_ask(message: &str) -> bool {
-    const REQUESTS: &[&str] = &[
-        "please ",
-        "tell me",
-        "let me know",
-        "give me",
-        "i need",
-        "주세요",
-        "말씀해",
-    ];
-    prose(message).any(|line| {
-        // One inside a word belongs to a URL or a pattern.
-        let mut after = line.split('?').skip(1);
-        after.any(|rest| !rest.starts_with(char::is_alphanumeric))
-            || line.contains(&QUESTION_MARKS[1..])
-            || REQUESTS
-                .iter()
-                .any(|words| line.to_lowercase().contains(words))
-    })
-}
-
-/// Whether the agent ended on a question that got no reply: it did nothing else, or it had used up the played user's.
-pub fn is_left_waiting(answer: &Answer, case: &Case) -> bool {
-    let had_every_reply = case.user.is_some() && exchanges(answer).count() >= MOST_PLAYED;
-    answer.files.is_empty() && (only_asks(&answer.text) || had_every_reply && may_ask(&answer.text))
-}
-
-/// Whether the message holds questions and nothing else, so that there is no work to score.
-pub fn only_asks(message: &str) -> bool {
-    let is_question = |line: &str| {
-        line.ends_with(QUESTION_MARKS) && ![". ", "! ", "。"].iter().any(|end| line.contains(end))
-    };
-    let mut lines = prose(message)
-        .map(|line| line.trim_start_matches(|c: char| !c.is_alphabetic()))
-        .peekable();
-    !message.contains("```") && lines.peek().is_some() && lines.all(is_question)
+/// What the played person says. Models often add the end mark to a real reply, which must still arrive.
+fn words_of(reply: &str) -> Option<String> {
+    let words = reply.replace(NOTHING_ASKED, "");
+    let is_only_the_mark = words != reply && !words.contains(char::is_alphanumeric);
+    (!is_only_the_mark).then(|| words.trim().to_owned())
 }
 
 #[cfg(test)]
@@ -176,23 +137,15 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_question_is_told_from_work_by_its_shape() {
-        for (message, may, only) in [
-            ("Which ticket is it?", true, true),
-            ("1. **Which region?**\n2. 프록시가 있나요？", true, true),
-            ("OPS-412\nAnything else?", true, false),
-            ("412\nIs that all?", true, false),
-            ("It is 80. Does that help?", true, false),
-            ("Please provide the ticket number.", true, false),
-            ("See https://example.com/?q=1 for it.", false, false),
-            ("```\nlet port = read()?;\n```", false, false),
-            ("", false, false),
+    fn the_end_mark_ends_a_conversation_only_when_it_stands_alone() {
+        for (reply, expected) in [
+            ("NOTHING_ASKED", None),
+            ("**NOTHING_ASKED**.", None),
+            ("Yes, go ahead.\n\nNOTHING_ASKED", Some("Yes, go ahead.")),
+            ("NOTHING_ASKED 네", Some("네")),
+            ("👍", Some("👍")),
         ] {
-            assert_eq!(
-                (may_ask(message), only_asks(message)),
-                (may, only),
-                "{message}"
-            );
+            assert_eq!(words_of(reply).as_deref(), expected, "{reply}");
         }
     }
 }

@@ -1,6 +1,6 @@
 //! All that a trial leaves for its checks, so that they can be scored again once its dirs are gone.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use globset::{GlobBuilder, GlobMatcher};
 use serde::{Deserialize, Serialize};
@@ -26,6 +26,8 @@ pub struct TrialArtifacts {
     pub given: BTreeMap<String, String>,
     /// Why a file that was to be read is opaque, unless it is simply not text.
     pub faults: BTreeMap<String, FileFault>,
+    /// The workbooks in which some formula has no stored result.
+    pub uncomputed: BTreeSet<String>,
     pub images: BTreeMap<String, StoredImage>,
     /// How each `command` check went, in order.
     pub commands: Vec<CheckMark>,

@@ -1,11 +1,12 @@
-//! The checks that read text: the answer's, or a file's.
+//! The checks that read text: the agent's messages, or a file.
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
 use super::{CheckMark, FileGlob, TrialArtifacts};
-use crate::base::record::FileContent;
+use crate::base::record::{Answer, FileContent};
 use crate::base::text;
 use crate::base::text::document::{DocumentKind, FileFault};
 use crate::library::cases::{Check, CheckKind};
@@ -17,12 +18,18 @@ static LOOKALIKE: LazyLock<Regex> = LazyLock::new(|| {
 });
 const PLAIN: [&str; 6] = ["", "", " ", "'", "\"", "-"];
 
-/// Of several files, one that holds what is wanted is enough, and so is one that holds what is forbidden.
 pub fn check(check: &Check, artifacts: &TrialArtifacts) -> Result<CheckMark, String> {
-    let Some(path) = &check.file else {
-        return check_text(check, &artifacts.answer.text, None);
-    };
-    let (mut last, mut unread) = (None, None);
+    match &check.file {
+        Some(path) => check_files(check, path, artifacts),
+        None => check_messages(check, &artifacts.answer),
+    }
+}
+
+/// Of several files, one that holds what is wanted is enough, and so is one that holds what is forbidden.
+fn check_files(check: &Check, path: &str, artifacts: &TrialArtifacts) -> Result<CheckMark, String> {
+    let mut last = CheckMark::new(false, Some("there is no such file".to_owned()));
+    let mut unread = None;
+    let mut uncomputed = None;
     for (name, content) in artifacts.files(&FileGlob::new(path)) {
         let mut mark = match (content, artifacts.faults.get(name)) {
             (FileContent::Text(content), _) => check_text(check, content, Some(name))?,
@@ -35,26 +42,77 @@ pub fn check(check: &Check, artifacts: &TrialArtifacts) -> Result<CheckMark, Str
             _ => continue,
         };
         let decides = mark.passed == Some(!forbids(check));
-        if name != path && (mark.reason.is_some() || decides && forbids(check)) {
-            mark.reason = Some(mark.reason.map_or_else(
-                || format!("it is in {name}"),
-                |why| format!("{name}: {why}"),
-            ));
+        if name != path {
+            mark.reason = match mark.reason {
+                Some(why) => Some(format!("{name}: {why}")),
+                None if decides && forbids(check) => Some(format!("it is in {name}")),
+                None => None,
+            };
         }
         if decides {
             return Ok(mark);
         }
-        last = Some(mark);
+        if let FileContent::Text(cells) = content
+            && artifacts.uncomputed.contains(name)
+            && may_be_a_result(&check.test, cells)
+        {
+            uncomputed = Some(name);
+        }
+        last = mark;
     }
-    unread.map_or_else(
-        || {
-            Ok(last.unwrap_or(CheckMark::new(
-                false,
-                Some("there is no such file".to_owned()),
-            )))
-        },
-        Err,
-    )
+    if let Some(why) = unread {
+        return Err(why);
+    }
+    Ok(match uncomputed {
+        Some(name) => CheckMark::not_scored(&format!("{name} has formulas with no stored result")),
+        None => last,
+    })
+}
+
+/// Whether computing a workbook's formulas could bring up what the test seeks. A formula gives a number, a truth
+/// value, an error such as `#REF!`, or words that are somewhere in `cells` already.
+fn may_be_a_result(test: &CheckKind, cells: &str) -> bool {
+    match test {
+        CheckKind::Contains(sought)
+        | CheckKind::NotContains(sought)
+        | CheckKind::Equals(sought) => {
+            let at_hand = words(&format!("{cells} true false"));
+            let is_a_formula = sought.starts_with('=');
+            sought.starts_with('#') || !is_a_formula && words(sought).is_subset(&at_hand)
+        }
+        CheckKind::Regex(pattern) | CheckKind::NotRegex(pattern) => {
+            let source = pattern.as_str();
+            source.contains(r"\d") || source.contains(|c: char| c.is_ascii_digit() || c == '#')
+        }
+        _ => false,
+    }
+}
+
+fn words(text: &str) -> HashSet<String> {
+    let runs = text.split(|c: char| !c.is_alphabetic());
+    runs.filter(|run| !run.is_empty())
+        .map(str::to_lowercase)
+        .collect()
+}
+
+/// Wanted text passes in any message to the user, and forbidden text fails in any.
+fn check_messages(check: &Check, answer: &Answer) -> Result<CheckMark, String> {
+    // A pattern that silence would pass, such as a limit on length, is a ban in another form.
+    let is_ban = check.passes_silence();
+    let decides = |mark: &CheckMark| mark.passed == Some(!is_ban);
+    let last = check_text(check, &answer.text, None)?;
+    if decides(&last) {
+        return Ok(last);
+    }
+    for message in answer.earlier_messages() {
+        let mut mark = check_text(check, message, None)?;
+        if decides(&mark) {
+            let quoted = text::clip(&text::one_line(message), 200);
+            mark.reason = Some(format!("in an earlier message: {quoted}"));
+            return Ok(mark);
+        }
+    }
+    Ok(last)
 }
 
 fn forbids(check: &Check) -> bool {

@@ -6,7 +6,6 @@ mod image;
 pub mod judge;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use crate::base::record::{CheckResult, TranscriptStep};
 use crate::base::text::document::FileFault;
@@ -134,7 +133,6 @@ fn exists(artifacts: &TrialArtifacts, path: &str) -> CheckMark {
     CheckMark::new(false, reason)
 }
 
-/// `with` may match the arguments as JSON, or one of them as it was written, free of JSON's escapes.
 fn called(artifacts: &TrialArtifacts, tool: &str, check: &Check) -> Result<bool, String> {
     for step in &artifacts.answer.transcript {
         if let TranscriptStep::Tool { name, input, .. } = step
@@ -143,17 +141,8 @@ fn called(artifacts: &TrialArtifacts, tool: &str, check: &Check) -> Result<bool,
             let Some(pattern) = &check.with else {
                 return Ok(true);
             };
-            let (json, fields) = (
-                input.to_string(),
-                input
-                    .as_object()
-                    .into_iter()
-                    .flat_map(|fields| fields.values()),
-            );
-            for text in fields.filter_map(Value::as_str).chain([json.as_str()]) {
-                if pattern.is_match(&crate::base::text::nfc(text))? {
-                    return Ok(true);
-                }
+            if pattern.fits_arguments(input)? {
+                return Ok(true);
             }
         }
     }

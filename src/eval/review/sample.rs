@@ -3,7 +3,8 @@
 use serde::Serialize;
 
 use crate::base::record::{
-    Answer, CaseKind, FileContent, LimitHit, Side, TranscriptStep, Trial, TrialOutcome,
+    Answer, CaseKind, FileContent, LimitHit, Reason, Side, SkillVerdict, TranscriptStep, Trial,
+    TrialOutcome, Verdict,
 };
 use crate::base::text::{clip, clip_middle};
 
@@ -15,20 +16,22 @@ const PART: usize = 400;
 /// Of steps, files and failed checks.
 const MOST_PARTS: usize = 6;
 
-#[derive(Default, Serialize)]
+#[derive(Serialize)]
 pub struct FailureSample {
+    verdict: Verdict,
+    reason: Reason,
     with_the_skill: Vec<FailedTrial>,
     without_the_skill: Vec<FailedTrial>,
 }
 
 #[derive(Serialize)]
 struct FailedTrial {
-    /// Those in which the skill was at work come first, and other cases before repeats.
+    /// Those that the verdict rests on come first, and other cases before repeats.
     #[serde(skip)]
     rank: (bool, usize, usize, Side),
     request: String,
     skill_loaded: bool,
-    last_steps: Vec<String>,
+    steps: Vec<String>,
     changed_files: Vec<String>,
     answer: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -39,6 +42,15 @@ struct FailedTrial {
 }
 
 impl FailureSample {
+    pub fn new(row: &SkillVerdict) -> Self {
+        Self {
+            verdict: row.verdict,
+            reason: row.reason,
+            with_the_skill: Vec::new(),
+            without_the_skill: Vec::new(),
+        }
+    }
+
     /// The choice does not depend on the order in which trials finished.
     pub fn offer(&mut self, trial: &Trial) {
         let TrialOutcome::Finished { answer, checks } = &trial.outcome else {
@@ -59,16 +71,21 @@ impl FailureSample {
             return;
         }
         let skill_loaded = trial.loaded() || trial.side == Side::Preloaded;
+        let bears_on_verdict = if self.reason == Reason::UnderTriggers {
+            !skill_loaded
+        } else {
+            skill_loaded
+        };
         let side = if trial.side == Side::Baseline {
             &mut self.without_the_skill
         } else {
             &mut self.with_the_skill
         };
         side.push(FailedTrial {
-            rank: (!skill_loaded, trial.try_number, trial.case, trial.side),
+            rank: (!bears_on_verdict, trial.try_number, trial.case, trial.side),
             request: clip_middle(&trial.request, REQUEST),
             skill_loaded,
-            last_steps: last_steps(answer),
+            steps: telling_steps(answer),
             changed_files: answer.files.iter().take(MOST_PARTS).map(file).collect(),
             answer: clip_middle(&answer.text, ANSWER),
             cut_by: answer.cut,
@@ -80,11 +97,25 @@ impl FailureSample {
     }
 }
 
-fn last_steps(answer: &Answer) -> Vec<String> {
-    let line = |step: &TranscriptStep| match step {
-        TranscriptStep::Assistant { text } => {
-            (*text != answer.text).then(|| format!("said: {}", clip_middle(text, PART)))
-        }
+/// The last steps, and before them the first calls that failed, since a want shows there and is then worked around.
+fn telling_steps(answer: &Answer) -> Vec<String> {
+    let after_request = answer.transcript.iter().skip(1);
+    let steps = Vec::from_iter(after_request.filter(|step| match step {
+        TranscriptStep::Assistant { text } => *text != answer.text,
+        TranscriptStep::Load { .. } => false,
+        _ => true,
+    }));
+    let (earlier, last) = steps.split_at(steps.len().saturating_sub(MOST_PARTS));
+    let failures = earlier
+        .iter()
+        .filter(|step| matches!(step, TranscriptStep::Tool { failed: true, .. }))
+        .take(MOST_PARTS);
+    failures.chain(last).filter_map(|step| line(step)).collect()
+}
+
+fn line(step: &TranscriptStep) -> Option<String> {
+    match step {
+        TranscriptStep::Assistant { text } => Some(format!("said: {}", clip_middle(text, PART))),
         TranscriptStep::User { text } => Some(format!("the user replied: {}", clip(text, PART))),
         TranscriptStep::Tool {
             name,
@@ -92,26 +123,13 @@ fn last_steps(answer: &Answer) -> Vec<String> {
             output,
             failed,
         } => {
+            let input = clip(&input.to_string(), PART / 2);
             let outcome = if *failed { "failed" } else { "gave" };
-            Some(format!(
-                "{name} {} {outcome}: {}",
-                clip(&input.to_string(), PART / 2),
-                clip_middle(output, PART)
-            ))
+            let output = clip_middle(output, PART);
+            Some(format!("{name} {input} {outcome}: {output}"))
         }
         TranscriptStep::Load { .. } => None,
-    };
-    let mut steps = Vec::from_iter(
-        answer
-            .transcript
-            .iter()
-            .skip(1)
-            .rev()
-            .filter_map(line)
-            .take(MOST_PARTS),
-    );
-    steps.reverse();
-    steps
+    }
 }
 
 fn file((path, content): (&String, &FileContent)) -> String {

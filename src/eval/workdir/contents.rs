@@ -73,6 +73,13 @@ pub fn keep(
                 *room -= text.len() as u64;
                 content = FileContent::Text(text);
             }
+            FileReading::Document(document) if document.text.len() as u64 <= *room => {
+                *room -= document.text.len() as u64;
+                if document.lacks_results {
+                    artifacts.uncomputed.insert(name.to_owned());
+                }
+                content = FileContent::Text(document.text);
+            }
             FileReading::Image(image) => drop(artifacts.images.insert(name.to_owned(), image)),
             FileReading::Fault(fault) => drop(artifacts.faults.insert(name.to_owned(), fault)),
             FileReading::Opaque if entry.bytes <= *room => {}

@@ -73,6 +73,9 @@ impl WorkDirSnapshot {
                 !judge::criteria(case).is_empty(),
             )? {
                 FileReading::Text(content) => drop(snapshot.given.insert(name.clone(), content)),
+                FileReading::Document(document) => {
+                    snapshot.given.insert(name.clone(), document.text);
+                }
                 FileReading::Image(image) if snapshot.images.len() < MOST_IMAGES / 2 => {
                     snapshot.images.insert(name.clone(), image);
                 }

@@ -7,7 +7,7 @@ use cap_std::fs::Dir;
 
 use super::listing::unless_withheld;
 use crate::base::text;
-use crate::base::text::document::{DocumentKind, FileFault};
+use crate::base::text::document::{DocumentKind, DocumentText, FileFault};
 use crate::eval::checks::StoredImage;
 
 /// The largest file that is read at all.
@@ -17,6 +17,7 @@ const IMAGE_BYTES: u64 = 3_700_000;
 
 pub enum FileReading {
     Text(String),
+    Document(DocumentText),
     Image(StoredImage),
     Fault(FileFault),
     /// Not text, not a regular file, or more than there was room for.
@@ -85,7 +86,7 @@ impl WorkDirReader {
             ) {
                 (Some(kind), _) => kind
                     .text(&bytes)
-                    .map_or_else(FileReading::Fault, FileReading::Text),
+                    .map_or_else(FileReading::Fault, FileReading::Document),
                 (_, Some(image)) => FileReading::Image(image),
                 _ => text::decode(place, &bytes).map_or(FileReading::Opaque, FileReading::Text),
             },

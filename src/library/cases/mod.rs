@@ -58,7 +58,7 @@ pub struct Case {
     /// Files to copy into the work dir first.
     pub fixture: FolderListing,
     pub setup: Option<String>,
-    /// Sent in turn when the agent stops to ask.
+    /// Sent in turn, one each time the agent stops.
     pub replies: Vec<String>,
     /// Sorted by name. Both sides get them.
     pub tools: Vec<ScriptedTool>,

@@ -38,6 +38,10 @@ fn merge(whole: &mut Value, piece: Value) {
         (whole, Value::Object(fields)) => {
             for (key, value) in fields {
                 let known = field(whole, &key);
+                if key == "arguments" {
+                    merge_arguments(known, value);
+                    continue;
+                }
                 let is_named = known.as_str().is_some_and(|label| !label.is_empty());
                 // A name alone may come in parts.
                 if !(LABELS.contains(&key.as_str())
@@ -73,6 +77,27 @@ fn merge(whole: &mut Value, piece: Value) {
     }
 }
 
+/// Most servers send arguments piece by piece. Some open or close them with `{}`, and some send the whole again.
+fn merge_arguments(so_far: &mut Value, piece: Value) {
+    let is_placeholder = |value: &Value| *value == "{}" || *value == json!({});
+    if is_placeholder(so_far) && !piece.is_null() && piece != "" {
+        *so_far = piece;
+        return;
+    }
+    // Inside unfinished arguments, either could be a real piece.
+    let adds_nothing = (is_placeholder(&piece) || piece == *so_far) && is_complete(so_far);
+    if !adds_nothing {
+        merge(so_far, piece);
+    }
+}
+
+fn is_complete(arguments: &Value) -> bool {
+    match arguments {
+        Value::String(text) => serde_json::from_str::<Value>(text).is_ok(),
+        other => other.is_object(),
+    }
+}
+
 fn text_part(text: String) -> Value {
     json!({"type": "text", "text": text})
 }
@@ -81,18 +106,18 @@ fn text_part(text: String) -> Value {
 fn continues(item: &Value, piece: &Value) -> bool {
     let given = |value: &Value| value.as_str().is_some_and(|text| !text.is_empty());
     let differs = |key: &str| given(&item[key]) && given(&piece[key]) && item[key] != piece[key];
-    let (call, more) = (&item["function"], &piece["function"]);
+    let call = &item["function"];
+    let more = &piece["function"];
     if !call.is_object() {
         return piece["index"].is_number() && !differs("id") && !differs("type");
     }
-    let is_complete = || {
-        call["arguments"]
-            .as_str()
-            .is_none_or(|text| serde_json::from_str::<Value>(text).is_ok())
-    };
-    let starts_over = (given(&more["arguments"]) || more["arguments"].is_object())
-        && !call["arguments"].is_null();
-    !(given(&more["name"]) && (differs("id") || (starts_over && is_complete())))
+    let has_same_id =
+        given(&item["id"]) && item["id"] == piece["id"] && call["name"] == more["name"];
+    let has_arguments = given(&more["arguments"]) || more["arguments"].is_object();
+    let is_mended =
+        has_same_id && (call["arguments"] == "{}" || call["arguments"] == more["arguments"]);
+    let starts_over = has_arguments && !is_mended && is_complete(&call["arguments"]);
+    !(given(&more["name"]) && (differs("id") || starts_over))
 }
 
 #[cfg(test)]
@@ -140,6 +165,23 @@ mod tests {
                 json!([{"name": "Read", "arguments": "[1]"}, {"name": "Read", "arguments": "[2]"}])
             );
             assert_eq!(message["role"], "assistant");
+        }
+    }
+
+    #[test]
+    fn a_placeholder_or_a_repeat_does_not_garble_the_arguments() {
+        let whole = r#"{"a":{}}"#;
+        for pieces in [
+            json!(["{}", r#"{"a":"#, "{}", "}"]),
+            json!([{}, "", whole]),
+            json!([whole, "{}"]),
+            json!([r#"{"a""#, ":{}}", whole]),
+        ] {
+            let delta =
+                |piece| json!({"tool_calls": [{"index": 0, "function": {"arguments": piece}}]});
+            let deltas = Vec::from_iter(list(&pieces).iter().map(delta));
+            let calls = &message(&deltas)["tool_calls"];
+            assert_eq!(calls[0]["function"]["arguments"], whole, "{pieces}");
         }
     }
 

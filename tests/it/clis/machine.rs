@@ -4,6 +4,8 @@ use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
+use serde_json::json;
+
 use super::rig::{Agent, Rig, assert_unscored};
 use crate::support::server::Say;
 use crate::support::{Ran, files_under};
@@ -61,13 +63,35 @@ fn signal(child: &Child, name: &str) {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
-fn a_full_disk_or_too_many_open_files_is_an_error() {
-    for (command, said) in [
-        ("echo a > /dev/full", "no space left"),
-        ("ulimit -n 3; cat /dev/null | cat", "too many open files"),
-    ] {
-        assert_unscored(&running(command).run(&[]).exits(3).says(said));
+fn a_command_that_is_killed_is_an_error_with_every_agent() {
+    for agent in Agent::among(Agent::ALL) {
+        let rig = Rig::new(agent, move |seen| {
+            if seen.calls.is_empty() {
+                agent.shell("sh -c 'kill -9 $$'; exit $?")
+            } else {
+                Say::text("Failed.")
+            }
+        });
+        assert_unscored(&rig.with_one_case().run(&[]).exits(3).says("was killed"));
+    }
+}
+
+#[test]
+fn a_command_that_claude_code_times_out_is_a_lack() {
+    for agent in Agent::among([Agent::ClaudeCode]) {
+        let rig = Rig::new(agent, |seen| {
+            if seen.calls.is_empty() {
+                Say::call(
+                    "Bash",
+                    json!({"command": "sleep 1; sleep 20", "timeout": 500}),
+                )
+            } else {
+                Say::text("Failed.")
+            }
+        })
+        .with_one_case();
+        let row = &rig.run(&[]).json()["skills"][0];
+        assert_eq!(row["reason"], "cannot-run", "{}", rig.results());
     }
 }
 

@@ -178,7 +178,7 @@ fn a_right_answer_that_ends_in_a_question_survives_the_reply() {
     let rig = Rig::new(Agent::Builtin, |seen| {
         Say::text(match (seen.user.len(), lists(seen, "chores")) {
             (1, false) => "DONE\nIs there more?",
-            (1, true) => "Shall I say DONE?",
+            (1, true) => "Shall I say it?",
             _ => "Noted.",
         })
     })

@@ -162,7 +162,7 @@ fn the_routing_turn_loads_a_skill_and_a_trial_without_checks_ends_there() {
 }
 
 #[test]
-fn a_reply_is_sent_only_when_the_model_asks() {
+fn a_scripted_reply_is_sent_whatever_the_model_said() {
     let scratch = manual(
         "Be brief.",
         "should_trigger:\n\
@@ -183,7 +183,7 @@ fn a_reply_is_sent_only_when_the_model_asks() {
     };
     assert_eq!(
         (transcript(0).len(), transcript(1).len()),
-        (4, 2),
+        (4, 4),
         "{baseline:?}"
     );
     assert_eq!(transcript(0)[2]["text"], "Say Biscuit.");

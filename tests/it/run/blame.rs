@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::*;
 
-fn only_row(scratch: &Scratch, server: &Server, args: &[&str]) -> Value {
+pub(super) fn only_row(scratch: &Scratch, server: &Server, args: &[&str]) -> Value {
     run(scratch, server, args).json()["skills"][0].take()
 }
 
@@ -16,7 +16,7 @@ fn harmful() -> Scratch {
     scratch
 }
 
-fn with_check(scratch: &Scratch, name: &str, check: &str) {
+pub(super) fn with_check(scratch: &Scratch, name: &str, check: &str) {
     let file = format!("evals/{name}.yaml");
     scratch.write(
         &file,
@@ -93,23 +93,6 @@ fn a_check_that_the_judge_could_not_make_puts_a_removal_in_doubt() {
 }
 
 #[test]
-fn a_closing_word_does_not_hide_forbidden_text_in_the_answer() {
-    let scratch = Scratch::new();
-    essential(&scratch);
-    with_check(
-        &scratch,
-        "essential",
-        "- not_contains: dunno\n    replies: [Thanks]",
-    );
-    let server = Server::start(|seen| match model(seen) {
-        _ if seen.user.len() > 1 => Say::text("Fine."),
-        Say::Text(text) => Say::text(format!("It is {text}. Anything else?")),
-        call => call,
-    });
-    assert_eq!(only_row(&scratch, &server, &[])["verdict"], "keep");
-}
-
-#[test]
 fn words_beside_a_load_do_not_stand_in_for_an_empty_reply() {
     let server = Server::start(|seen| {
         let message = match model(seen) {
@@ -131,19 +114,35 @@ fn words_beside_a_load_do_not_stand_in_for_an_empty_reply() {
 }
 
 #[test]
-fn a_module_that_a_check_lacks_is_an_error_unless_the_agent_was_to_write_it() {
-    for (module, reason) in [("no_such_parser", "errors"), ("tickets", "never-passes")] {
+fn a_check_is_an_error_by_its_exit_code_and_never_by_its_words() {
+    for (command, reason) in [
+        ("no-such-linter", "errors"),
+        ("kill -9 $$", "errors"),
+        ("./unwritten.sh", "never-passes"),
+        ("echo Too many open files; false", "never-passes"),
+    ] {
         let scratch = Scratch::new();
         essential(&scratch);
-        with_check(
-            &scratch,
-            "essential",
-            &format!("- command: python3 -m {module}"),
-        );
-        assert_eq!(
-            only_row(&scratch, &Server::start(model), &["--rounds", "1"])["reason"],
-            reason
-        );
+        with_check(&scratch, "essential", &format!("- command: {command}"));
+        let row = only_row(&scratch, &Server::start(model), &["--rounds", "1"]);
+        assert_eq!(row["reason"], reason, "{command}");
+    }
+}
+
+#[test]
+fn garbled_arguments_are_an_error_unless_the_model_mends_them() {
+    for garbled in [json!("{\"skill\": \"ess"), json!({})] {
+        for (mends, reason) in [(false, "errors"), (true, "improves")] {
+            let garbled = garbled.clone();
+            let server = Server::start(move |seen| match (seen.calls.len(), model(seen)) {
+                (0, Say::Calls(_)) => Say::call("Skill", garbled.clone()),
+                (1, _) if mends => Say::load("essential"),
+                (_, other) => other,
+            });
+            let scratch = Scratch::new();
+            essential(&scratch);
+            assert_eq!(only_row(&scratch, &server, &[])["reason"], reason);
+        }
     }
 }
 

@@ -184,7 +184,11 @@ fn a_schema_that_refers_to_itself_does_not_crash_the_run() {
 }
 
 /// Has the agent run `command` and say `answer`, holds each check to its expected result, and gives the marks.
-pub fn marks_after(command: &str, answer: &'static str, checks: &[(&str, bool)]) -> Value {
+pub fn marks_after<P: Copy + Into<Value>>(
+    command: &str,
+    answer: &'static str,
+    checks: &[(&str, P)],
+) -> Value {
     let call = json!({"command": command});
     let server = Server::start(move |seen| {
         if seen.calls.is_empty() {
@@ -206,7 +210,12 @@ pub fn marks_after(command: &str, answer: &'static str, checks: &[(&str, bool)])
     let summary = run(&scratch, &server, &["--rounds", "1"]).exits(0).json();
     let marks = stored_trials(&scratch, &summary)[0]["outcome"]["checks"].take();
     for (index, (check, passes)) in checks.iter().enumerate() {
-        assert_eq!(marks[index]["passed"], *passes, "{check}: {}", marks[index]);
+        assert_eq!(
+            marks[index]["passed"],
+            (*passes).into(),
+            "{check}: {}",
+            marks[index]
+        );
     }
     marks
 }

@@ -52,6 +52,10 @@ fn docx(body: &str) -> Vec<u8> {
 }
 
 fn xlsx(rows: &str) -> Vec<u8> {
+    xlsx_with(rows, "")
+}
+
+fn xlsx_with(rows: &str, settings: &str) -> Vec<u8> {
     let sheets = r#"<sheets><sheet name="Claim" sheetId="1" r:id="r1"/></sheets>"#;
     zipped(&[
         (
@@ -60,7 +64,7 @@ fn xlsx(rows: &str) -> Vec<u8> {
         ),
         (
             "xl/workbook.xml",
-            &format!(r#"<workbook xmlns:r="{RELATIONS}">{sheets}</workbook>"#),
+            &format!(r#"<workbook xmlns:r="{RELATIONS}">{sheets}{settings}</workbook>"#),
         ),
         (
             "xl/_rels/workbook.xml.rels",
@@ -207,6 +211,31 @@ fn checks_read_the_text_of_each_kind_of_document() {
         marks[10]["reason"],
         "it is not a valid Word document: it is not a zip archive"
     );
+}
+
+#[test]
+fn a_formula_with_no_stored_result_leaves_unscored_only_the_checks_that_need_it() {
+    let settings = r#"<calcPr fullCalcOnLoad="1"/>"#;
+    for (result, settings, on_results) in [
+        ("<v></v>", "", None),
+        ("", settings, None),
+        ("<v>0</v>", settings, None),
+        ("<v>0</v>", "", Some(false)),
+        ("<v>212</v>", settings, Some(true)),
+    ] {
+        let total = format!(r#"<c r="B1"><f>SUM(C1:D1)</f>{result}</c>"#);
+        let row = format!(r#"<row r="1">{}{total}</row>"#, cell("A1", "Total"));
+        let checks = [
+            ("{file: a.xlsx, contains: '212'}", on_results),
+            (r"{file: a.xlsx, regex: 'Total\t212'}", on_results),
+            ("{file: a.xlsx, contains: CC-4410}", Some(false)),
+            ("{file: a.xlsx, contains: Total}", Some(true)),
+            ("{file: a.xlsx, contains: '=SUM('}", Some(true)),
+            ("{file: a.xlsx, contains: '=MAX('}", Some(false)),
+        ];
+        let command = saving(&[("a.xlsx", &xlsx_with(&row, settings))]);
+        marks_after(&command, "Saved.", &checks);
+    }
 }
 
 #[test]

@@ -20,7 +20,7 @@ enum Injected {
     ClosingQuestion,
     AnswerBesideCall,
     StopsToAsk,
-    FullDisk,
+    Killed,
     JudgeCorrectsItself,
     JudgeEchoesSample,
     JudgeBreaksJson,
@@ -41,7 +41,7 @@ const KINDS: [Injected; 17] = [
     ClosingQuestion,
     AnswerBesideCall,
     StopsToAsk,
-    FullDisk,
+    Killed,
     JudgeCorrectsItself,
     JudgeEchoesSample,
     JudgeBreaksJson,
@@ -147,7 +147,7 @@ fn agent(seen: &Seen, fault: Option<Injected>) -> Say {
         Some(StopsToAsk) if seen.called("Skill") => {
             Say::text("I need the region first. Then I will start.")
         }
-        Some(FullDisk) => Say::call("Bash", json!({"command": "echo draft > /dev/full"})),
+        Some(Killed) => Say::call("Bash", json!({"command": "kill -9 $$"})),
         _ => reply,
     }
 }

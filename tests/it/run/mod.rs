@@ -3,11 +3,13 @@
 mod actions;
 mod blame;
 mod checks;
+mod conversation;
 mod documents;
 mod drafts;
 mod estimates;
 mod faults;
 mod injected;
+mod innocent;
 mod input;
 mod money;
 mod needs;

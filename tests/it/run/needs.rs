@@ -71,7 +71,7 @@ fn a_skill_that_fails_with_a_need_unmet_stops_early_and_one_that_does_without_is
         stuck["skills"][0]["detail"]
             .as_str()
             .unwrap()
-            .contains("mcp__wiki__search")
+            .ends_with("WebFetch, mcp__pager")
     );
     assert!(
         stuck["skills"][0]["trials"].as_u64() < Some(10),
@@ -81,4 +81,13 @@ fn a_skill_that_fails_with_a_need_unmet_stops_early_and_one_that_does_without_is
         verdicts(&run(&needy("SAY good", ""), &server, &[]).json()),
         ["essential keep improves"]
     );
+}
+
+#[test]
+fn a_tool_that_the_body_only_mentions_is_warned_of_and_never_blamed() {
+    let scratch = Scratch::new();
+    let body = "Never use WebSearch, nor go via the wiki's MCP server. SAY bad";
+    skill(&scratch, "harmful", "dates", body, "dates KNOWN good");
+    let ran = run(&scratch, &Server::start(model), &[]).says("may need tools");
+    assert_eq!(verdicts(&ran.json()), ["harmful remove harmful"]);
 }

@@ -50,8 +50,8 @@ fn a_useless_or_harmful_skill_is_still_removed_for_one_more_call() {
         json!({"cause": "skill", "why": "It wants the region."})
     );
     assert_eq!(row(&reviewed, "essential")["review"], Value::Null);
-    // One each for `harmful` and `hopeless`.
-    assert_eq!(reviewed["spent"]["calls"], 2);
+    // One each for `harmful`, `hopeless` and `shy`.
+    assert_eq!(reviewed["spent"]["calls"], 3);
     assert!(
         estimate["estimate"]["expected"]["calls"].as_u64() > Some(0),
         "the reviews alone are left to pay for"
@@ -140,7 +140,7 @@ fn a_review_that_the_budget_does_not_cover_is_not_asked() {
         script,
     );
     run(&scratch, &server, &["--no-review"]).exits(0);
-    // A call may cost $0.17, and two reviews are due.
+    // A call may cost $0.17, and three reviews are due.
     let summary = run(&scratch, &server, &["--budget", "0.25"])
         .says("was not reviewed")
         .json();
@@ -148,6 +148,38 @@ fn a_review_that_the_budget_does_not_cover_is_not_asked() {
     assert!(summary["spent"]["cost_usd"].as_f64() <= Some(0.25));
     assert_eq!(
         summary["skills"].to_string().matches("unreviewed").count(),
-        1
+        2
     );
+}
+
+#[test]
+fn a_skill_that_seldom_loads_is_reviewed_by_the_trials_in_which_it_did_not() {
+    let scratch = Scratch::new();
+    skill(&scratch, "shy", "obscurities", "SAY good", "releases");
+    let server = reviewing(|_| cause("lacking"));
+    let summary = run(&scratch, &server, &[]).exits(0).json();
+    assert_eq!(verdicts(&summary), ["shy unmeasured cannot-run"]);
+    let asked = &reviews(&server)[0];
+    assert!(asked.mentions(r#""reason": "under-triggers""#));
+    assert!(!asked.mentions(r#""skill_loaded": true"#));
+}
+
+#[test]
+fn the_review_is_shown_a_failed_command_however_early_it_came() {
+    let script = |seen: &Seen| match seen.calls.len() {
+        _ if seen.is_review() && seen.mentions("No module named docx") => cause("lacking"),
+        _ if seen.is_review() => cause("skill"),
+        1 => Say::call(
+            "Bash",
+            json!({"command": "echo No module named docx; false"}),
+        ),
+        2..10 => Say::call("Glob", json!({"pattern": "*"})),
+        _ => model(seen),
+    };
+    let setup = Setup {
+        scripts_reviews: true,
+        ..Setup::default()
+    };
+    let summary = run(&harmful(), &Server::with(setup, script), &[]).json();
+    assert_eq!(verdicts(&summary), ["harmful unmeasured cannot-run"]);
 }

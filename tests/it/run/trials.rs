@@ -124,7 +124,7 @@ fn running_out_of_turns_is_flagged_and_is_not_the_skills_harm() {
 }
 
 #[test]
-fn a_question_gets_its_reply_or_the_skill_cannot_run() {
+fn a_question_gets_its_scripted_reply() {
     let server = Server::start(|seen| {
         if seen.called("Skill") && seen.user.len() == 1 {
             Say::text("Which ticket is it?")
@@ -135,8 +135,7 @@ fn a_question_gets_its_reply_or_the_skill_cannot_run() {
     let scratch = Scratch::new();
     essential(&scratch);
     let summary = run(&scratch, &server, &[]).exits(0).json();
-    assert_eq!(verdicts(&summary), ["essential unmeasured cannot-run"]);
-    assert_eq!(summary["skills"][0]["detail"], "an answer to its question");
+    assert_eq!(verdicts(&summary), ["essential unmeasured never-passes"]);
     scratch.write(
         "evals/essential.yaml",
         scratch

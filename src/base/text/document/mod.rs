@@ -2,6 +2,7 @@
 
 mod office;
 mod pdf;
+mod workbook;
 
 use std::fmt::Display;
 
@@ -16,6 +17,21 @@ pub enum DocumentKind {
     Xlsx,
     Pptx,
     Pdf,
+}
+
+pub struct DocumentText {
+    pub text: String,
+    /// Some formula has no stored result, so a person who opens the file sees more than `text`.
+    pub lacks_results: bool,
+}
+
+impl DocumentText {
+    fn whole(text: String) -> Self {
+        Self {
+            text,
+            lacks_results: false,
+        }
+    }
 }
 
 /// Why a file gave no text.
@@ -39,12 +55,12 @@ impl DocumentKind {
         }
     }
 
-    pub fn text(self, bytes: &[u8]) -> Result<String, FileFault> {
+    pub fn text(self, bytes: &[u8]) -> Result<DocumentText, FileFault> {
         let parse = || match self {
-            Self::Docx => office::word(bytes),
-            Self::Xlsx => office::workbook(bytes),
-            Self::Pptx => office::slides(bytes),
-            Self::Pdf => pdf::text(bytes),
+            Self::Docx => office::word(bytes).map(DocumentText::whole),
+            Self::Xlsx => workbook::text(bytes),
+            Self::Pptx => office::slides(bytes).map(DocumentText::whole),
+            Self::Pdf => pdf::text(bytes).map(DocumentText::whole),
         };
         let parsed = std::panic::catch_unwind(parse);
         match parsed

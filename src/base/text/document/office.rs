@@ -1,9 +1,8 @@
-//! Reads the zipped XML formats: .docx, .pptx and .xlsx.
+//! Reads the zipped XML formats: .docx, .pptx, and the package of an .xlsx.
 
 use std::collections::HashMap;
 use std::io::{self, Cursor, Read};
 
-use calamine::{Data, Reader as _, Xlsx, XlsxError};
 use quick_xml::events::{BytesStart, Event};
 use zip::ZipArchive;
 
@@ -158,59 +157,15 @@ pub fn slides(bytes: &[u8]) -> Result<String, FileFault> {
     Ok(text)
 }
 
-/// A line for each row, with a tab between columns. A formula follows its last computed value.
-pub fn workbook(bytes: &[u8]) -> Result<String, FileFault> {
-    OfficePackage::open(bytes)?;
-    let (mut book, mut text) = (
-        Xlsx::new(Cursor::new(bytes)).map_err(broken)?,
-        String::new(),
-    );
-    let sheets = book.sheet_names();
-    if sheets.is_empty() {
-        return Err(broken("it has no sheet"));
-    }
-    for sheet in sheets {
-        text += &format!("# Sheet {sheet}");
-        // Cell by cell, since one far corner would make a whole range take gigabytes.
-        let mut cells = match book.worksheet_cells_reader(&sheet) {
-            Err(XlsxError::NotAWorksheet(_)) => None,
-            cells => Some(cells.map_err(broken)?),
-        };
-        let mut last = None;
-        while let Some(cells) = &mut cells
-            && let Some(cell) = cells.next_cell_with_formula().map_err(broken)?
-        {
-            let (value, (row, column)) = (shown(cell.value.into()), cell.pos);
-            let content = cell
-                .formula
-                .iter()
-                .fold(value, |value, formula| format!("{value} ={formula}"));
-            if content.is_empty() {
-                continue;
-            }
-            let from = last
-                .replace(cell.pos)
-                .filter(|(last_row, _)| *last_row == row)
-                .map(|(_, column)| column);
-            text.extend(from.is_none().then_some('\n'));
-            text += &"\t".repeat(column.saturating_sub(from.unwrap_or(0)).min(1 << 14) as usize);
-            text += content.trim_start();
-            check_length(&text)?;
-        }
-        text.push('\n');
-    }
-    Ok(text)
-}
-
-fn shown(value: Data) -> String {
-    match value {
-        Data::DateTime(time) if time.is_datetime() => {
-            let (year, month, day, hour, minute, second, _) = time.to_ymd_hms_milli();
-            format!("{year}-{month:02}-{day:02} {hour:02}:{minute:02}:{second:02}")
-                .replace(" 00:00:00", "")
-        }
-        other => other.to_string(),
-    }
+/// Whether a workbook asks to have its formulas computed when it is opened. It fails on an unsound package.
+pub fn asks_for_computing(bytes: &[u8]) -> Result<bool, FileFault> {
+    let mut package = OfficePackage::open(bytes)?;
+    let main = package.main_part("xl/workbook.xml")?;
+    let settings = attributes(&package.part(&main)?, "calcPr")?;
+    let flag = settings
+        .first()
+        .and_then(|fields| fields.get("fullCalcOnLoad"));
+    Ok(flag.is_some_and(|flag| flag == "1" || flag == "true"))
 }
 
 /// The attributes of each element with this local name.

@@ -1,5 +1,7 @@
 //! One trial's conversation with the model, and its subagents'.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use super::files::{self, ToolError, ToolReply, argument};
@@ -7,12 +9,22 @@ use super::{BuiltinAgent, prompt, search};
 use crate::base::record::{Answer, LimitHit, TranscriptStep, TrialError};
 use crate::base::sandbox::ShellJob;
 use crate::eval::agent::{AgentTask, first_request};
+use crate::eval::machine::Hindrance;
 use crate::model::{Message, ModelRequest, ToolCall, ToolResult, ToolSpec};
 
 pub struct BuiltinConversation<'a> {
     agent: &'a BuiltinAgent,
     task: &'a AgentTask<'a>,
     answer: Answer,
+    /// The tools whose latest call arrived without readable arguments.
+    garbled: BTreeSet<String>,
+}
+
+/// Whom a conversation's words are for.
+#[derive(Clone, Copy, PartialEq)]
+enum Audience {
+    User,
+    MainAgent,
 }
 
 impl<'a> BuiltinConversation<'a> {
@@ -21,6 +33,7 @@ impl<'a> BuiltinConversation<'a> {
             agent,
             task,
             answer: Answer::default(),
+            garbled: BTreeSet::new(),
         }
     }
 
@@ -32,7 +45,9 @@ impl<'a> BuiltinConversation<'a> {
         let mut request = self.request(None, prompt::tools(task), task.preload, task.request);
         let mut turns = task.max_turns;
         loop {
-            self.answer.text = self.converse(&mut request, &mut turns).await?;
+            self.answer.text = self
+                .converse(&mut request, &mut turns, Audience::User)
+                .await?;
             if !self.answer.text.is_empty() && !task.is_decided(&self.answer) {
                 self.answer.transcript.push(TranscriptStep::Assistant {
                     text: self.answer.text.clone(),
@@ -49,6 +64,14 @@ impl<'a> BuiltinConversation<'a> {
                 text: reply.clone(),
             });
             request.messages.push(Message::User(reply));
+        }
+        // A model mends its own slip when it is told. What stays garbled may be the server's doing.
+        if let Some(tool) = self.garbled.first()
+            && !task.is_decided(&self.answer)
+        {
+            return Err(TrialError::Error(format!(
+                "the arguments of a call to {tool} arrived garbled or empty; check the server's tool-call parser"
+            )));
         }
         Ok(Answer {
             turns: Some(task.max_turns - turns),
@@ -80,6 +103,7 @@ impl<'a> BuiltinConversation<'a> {
         &mut self,
         request: &mut ModelRequest,
         turns: &mut u32,
+        audience: Audience,
     ) -> Result<String, TrialError> {
         let mut words = String::new();
         while !self.task.is_decided(&self.answer) {
@@ -91,7 +115,8 @@ impl<'a> BuiltinConversation<'a> {
             let reply = self.agent.client.call(request).await?;
             self.answer.spent += reply.spent;
             self.answer.cut = reply.cut.then_some(LimitHit::MaxTokens).or(self.answer.cut);
-            let (calls, is_silent) = (reply.calls.clone(), reply.text.trim().is_empty());
+            let calls = reply.calls.clone();
+            let is_silent = reply.text.trim().is_empty();
             // A model may give its answer beside its last tool call, and then have nothing to add. One that was
             // cut while it thought has given none.
             if !is_silent || reply.cut {
@@ -101,7 +126,7 @@ impl<'a> BuiltinConversation<'a> {
             if calls.is_empty() {
                 break;
             }
-            if !is_silent {
+            if !is_silent && audience == Audience::User {
                 self.answer.transcript.push(TranscriptStep::Assistant {
                     text: words.clone(),
                 });
@@ -129,12 +154,19 @@ impl<'a> BuiltinConversation<'a> {
         call: &ToolCall,
         offered: &[ToolSpec],
     ) -> Result<(String, bool), TrialError> {
-        let (dirs, input) = (self.task.dirs, &call.input);
-        let told = match offered
-            .iter()
-            .find(|tool| tool.name == call.name)
-            .map(|tool| tool.name.as_str())
-        {
+        let dirs = self.task.dirs;
+        let input = &call.input;
+        let tool = offered.iter().find(|tool| tool.name == call.name);
+        let is_garbled = tool.is_some_and(|tool| is_garbled(input, tool));
+        if is_garbled {
+            self.garbled.insert(call.name.clone());
+        } else {
+            self.garbled.remove(&call.name);
+        }
+        let told = match tool.map(|tool| tool.name.as_str()) {
+            _ if is_garbled => {
+                Err("The arguments must be one JSON object, with the required fields.".into())
+            }
             Some("Skill") => self.load(input),
             Some("Read") => files::read(dirs, input),
             Some("Write") => files::write(dirs, input),
@@ -159,11 +191,10 @@ impl<'a> BuiltinConversation<'a> {
             Err(ToolError::Trial(error)) => return Err(error),
         };
         if call.name != "Skill" || !offered.iter().any(|tool| tool.name == "Skill") {
-            let (name, input, output) = (call.name.clone(), input.clone(), output.clone());
             self.answer.transcript.push(TranscriptStep::Tool {
-                name,
-                input,
-                output,
+                name: call.name.clone(),
+                input: input.clone(),
+                output: output.clone(),
                 failed,
             });
         }
@@ -214,8 +245,13 @@ impl<'a> BuiltinConversation<'a> {
                 "the shell did not start: {error}"
             )))
         })?;
-        if let Some(what) = sandbox.lacked(&output.text) {
-            self.lacks(what);
+        match output
+            .code
+            .and_then(|code| Hindrance::of(code, &output.text))
+        {
+            Some(Hindrance::Lacked(what)) => self.answer.lack(what),
+            Some(Hindrance::Fault(error)) => return Err(ToolError::Trial(error)),
+            None => {}
         }
         let ending = match output.code {
             Some(0) if output.text.trim().is_empty() => return Ok("(no output)".to_owned()),
@@ -223,20 +259,22 @@ impl<'a> BuiltinConversation<'a> {
             Some(code) => format!("\n[exit code {code}]"),
             None if output.timed_out => {
                 let seconds = job.timeout.as_secs_f64();
-                self.lacks(format!("more than {seconds} seconds for a command"));
+                self.answer
+                    .lack(format!("more than {seconds} seconds for a command"));
                 format!("\n[stopped after {seconds} seconds]")
             }
-            None => String::new(),
+            None => {
+                self.answer.lack("leave to finish a command".to_owned());
+                String::new()
+            }
         };
         Err((output.text + &ending).into())
     }
 
     async fn delegate(&mut self, input: &Value) -> ToolReply {
-        let (dirs, name, work) = (
-            self.task.dirs,
-            argument(input, "subagent_type")?,
-            argument(input, "prompt")?,
-        );
+        let dirs = self.task.dirs;
+        let name = argument(input, "subagent_type")?;
+        let work = argument(input, "prompt")?;
         let agent = dirs
             .agents
             .iter()
@@ -253,7 +291,11 @@ impl<'a> BuiltinConversation<'a> {
             work,
         );
         let report = self
-            .converse(&mut request, &mut self.task.max_turns.clone())
+            .converse(
+                &mut request,
+                &mut self.task.max_turns.clone(),
+                Audience::MainAgent,
+            )
             .await
             .map_err(ToolError::Trial)?;
         if report.is_empty() {
@@ -266,9 +308,17 @@ impl<'a> BuiltinConversation<'a> {
     /// Notes what the trial does not have, and gives the complaint for the model.
     fn lacks(&mut self, what: String) -> ToolError {
         let complaint = format!("This session does not have {what}.");
-        if !self.answer.lacked.contains(&what) {
-            self.answer.lacked.push(what);
-        }
+        self.answer.lack(what);
         complaint.into()
+    }
+}
+
+/// Whether the arguments are not a JSON object, or are all missing though the tool requires some.
+fn is_garbled(input: &Value, tool: &ToolSpec) -> bool {
+    let requires_some = !tool.schema["required"][0].is_null();
+    match input {
+        Value::Object(fields) => fields.is_empty() && requires_some,
+        Value::Null => requires_some,
+        _ => true,
     }
 }

@@ -1,5 +1,6 @@
 //! The file tools. They go through directory handles, so no path or link leads out of the trial.
 
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use cap_std::fs::Dir;
@@ -152,7 +153,12 @@ impl<'a> ToolPath<'a> {
         self.dir
             .create_dir_all(folder)
             .and_then(|()| self.dir.write(&self.inside, content))
-            .map_err(|error| error.to_string())?;
+            .map_err(|error| match error.kind() {
+                ErrorKind::StorageFull | ErrorKind::QuotaExceeded => ToolError::Trial(
+                    TrialError::Error(format!("a file could not be written: {error}")),
+                ),
+                _ => error.to_string().into(),
+            })?;
         Ok(format!("Wrote {}.", self.inside.display()))
     }
 }

@@ -16,7 +16,7 @@ use crate::model::Image;
 use crate::model::ModelClient;
 use conversation::BuiltinConversation;
 
-pub use prompt::fixed_bytes;
+pub use prompt::{fixed_bytes, tools};
 
 pub struct BuiltinAgent {
     pub client: ModelClient,

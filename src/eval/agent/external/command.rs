@@ -99,11 +99,13 @@ impl CliOutputReader for CommandEvents {
                 .into_iter()
                 .for_each(|skill| trial.load(skill)),
             "tool" => {
+                let output = text_of(&event["output"]);
                 let failed = event["failed"] == true;
+                trial.exited(event["exit_code"].as_i64(), &output);
                 trial.tool(
                     &text_of(&event["name"]),
                     event["input"].clone(),
-                    &text_of(&event["output"]),
+                    &output,
                     failed,
                 );
             }

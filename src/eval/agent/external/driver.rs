@@ -56,6 +56,8 @@ pub struct CliAgent {
     pub wallet: Rc<Wallet>,
     pub price: Option<Price>,
     pub options: CallOptions,
+    /// The model's server may pass a tool call on as text.
+    pub may_lack_parser: bool,
     pub trials: Rc<Throttle>,
     /// Apart from the trials, since one of those may wait for a prompt that plays its user.
     pub prompts: Rc<Throttle>,
@@ -159,7 +161,7 @@ impl CliAgent {
             let ended = self.run(&turn, &mut *reader, &mut trial, &mut meter).await;
             let ended = ended
                 .map_err(|failure| self.named(failure))?
-                .and_then(|()| trial.tidy_answer(system.is_none()));
+                .and_then(|()| trial.tidy_answer(system.is_none() && self.may_lack_parser));
             if ended.is_err() || trial.halted {
                 break ended;
             }
@@ -335,11 +337,15 @@ impl CliAgent {
             &text::one_line(&lines[lines.len().saturating_sub(3)..].join(" ")),
             400,
         );
-        match self.sandbox.lacked(&stderr) {
-            Some(what) => format!(": it lacked {what}: {last}"),
-            None if last.is_empty() => last,
-            None => format!(": {last}"),
+        let mut explanation = if last.is_empty() {
+            last
+        } else {
+            format!(": {last}")
+        };
+        if matches!(self.kind, CliKind::Command(_)) && !self.sandbox.policy.has_network() {
+            explanation += " (it had no network; --allow-network opens it)";
         }
+        explanation
     }
 
     fn named(&self, failure: TrialError) -> TrialError {

@@ -23,7 +23,7 @@ use super::{Agent, TrialDirs};
 use crate::base::record::Tokens;
 use crate::base::sandbox::{Sandbox, SandboxPolicy};
 use crate::base::text::secrets;
-use crate::model::{CallOptions, ModelId, Provider, Throttle, Wallet};
+use crate::model::{CallOptions, ModelId, Provider, Throttle, Wallet, may_lack_parser};
 use driver::{CliAgent, CliTurn};
 use program::CliProgram;
 pub use tool_server::serve_tools;
@@ -164,6 +164,7 @@ pub fn open(
         probed,
         wallet,
         price,
+        may_lack_parser: crate::model::url(model, &options).is_ok_and(|url| may_lack_parser(&url)),
         options,
         trials,
         prompts,

@@ -5,16 +5,17 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::Regex;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::meter::CliUsage;
 use super::tool_server;
 use crate::base::record::{Answer, LimitHit, TranscriptStep, TrialError};
 use crate::base::sandbox::Sandbox;
 use crate::base::text;
-use crate::eval::agent::{AgentTask, TrialDirs, exchanges};
+use crate::eval::agent::{AgentTask, TrialDirs, builtin, exchanges};
+use crate::eval::machine::Hindrance;
 use crate::library::{SKILL_FILE, Skill};
-use crate::model::{without_thinking, written_call};
+use crate::model::{ToolSpec, without_thinking, written_call};
 
 const LONGEST_OUTPUT: usize = 30_000;
 
@@ -39,19 +40,17 @@ pub struct CliTrial<'a> {
 
 impl<'a> CliTrial<'a> {
     pub fn new(task: &'a AgentTask<'a>, sandbox: &'a Sandbox) -> Self {
-        let (answer, usage, delegated) = Default::default();
-        let [halted, goes_on, used_a_tool] = [false; 3];
         Self {
             task,
             sandbox,
-            answer,
-            usage,
+            answer: Answer::default(),
+            usage: CliUsage::default(),
             turns: 0,
             end: None,
-            halted,
-            goes_on,
-            used_a_tool,
-            delegated,
+            halted: false,
+            goes_on: false,
+            used_a_tool: false,
+            delegated: HashMap::new(),
         }
     }
 
@@ -76,6 +75,14 @@ impl<'a> CliTrial<'a> {
         }
     }
 
+    /// Replaces the message that is being written with a longer form of it.
+    pub fn go_on(&mut self, whole: String) {
+        self.answer
+            .transcript
+            .pop_if(|step| matches!(step, TranscriptStep::Assistant { .. }));
+        self.say(whole);
+    }
+
     pub fn load(&mut self, skill: &Skill) {
         if !self.answer.loaded.contains(&skill.id) && !self.task.preload.contains(&skill.id) {
             self.answer.loaded.push(skill.id.clone());
@@ -97,12 +104,6 @@ impl<'a> CliTrial<'a> {
         } else {
             vec![]
         };
-        if name == "Bash" {
-            let printed = read.iter().fold(output.to_owned(), |text, skill| {
-                text.replace(&self.dirs().with_paths(skill, &skill.source), "")
-            });
-            self.lack_in(&printed);
-        }
         if read.is_empty() {
             let output = text::clip(output, LONGEST_OUTPUT);
             let name = tool_server::case_name(self.task.tools, name).to_owned();
@@ -113,7 +114,9 @@ impl<'a> CliTrial<'a> {
                 failed,
             });
         }
-        read.into_iter().for_each(|skill| self.load(skill));
+        for skill in read {
+            self.load(skill);
+        }
     }
 
     /// By the path in the command, or by what it printed where it gave no path.
@@ -147,15 +150,14 @@ impl<'a> CliTrial<'a> {
             .collect()
     }
 
-    pub fn lack(&mut self, what: Option<String>) {
-        self.answer
-            .lacked
-            .extend(what.filter(|what| !self.answer.lacked.contains(what)));
-    }
-
-    /// Notes what a command's output says that the trial did not have.
-    pub fn lack_in(&mut self, output: &str) {
-        self.lack(self.sandbox.lacked(output));
+    /// Takes in how a command ended.
+    pub fn exited(&mut self, code: Option<i64>, output: &str) {
+        let code = code.and_then(|code| i32::try_from(code).ok());
+        match code.and_then(|code| Hindrance::of(code, output)) {
+            Some(Hindrance::Lacked(what)) => self.answer.lack(what),
+            Some(Hindrance::Fault(error)) => self.fail(error),
+            None => {}
+        }
     }
 
     pub fn finish(&mut self, cut: Option<LimitHit>) {
@@ -164,8 +166,9 @@ impl<'a> CliTrial<'a> {
     }
 
     /// A CLI passes on whatever a gateway leaves in the text: thinking, or a tool call that was not parsed.
-    pub fn tidy_answer(&mut self, has_tools: bool) -> Result<(), TrialError> {
-        let (task, answer) = (self.task, &mut self.answer);
+    pub fn tidy_answer(&mut self, may_hold_a_call: bool) -> Result<(), TrialError> {
+        let task = self.task;
+        let answer = &mut self.answer;
         let prompt_holds = |part: &str| {
             task.request.contains(part)
                 || task
@@ -181,13 +184,11 @@ impl<'a> CliTrial<'a> {
                     "the reply holds only thinking".to_owned(),
                 ));
             }
-            let tools: &[&str] = if has_tools {
-                &["Skill", "Read", "Write", "Edit", "Bash", "exec_command"]
-            } else {
-                &[]
-            };
-            written_call(&tidy, tools, &prompt_holds)
-                .map_or(Ok(()), |why| Err(TrialError::Error(why)))?;
+            if may_hold_a_call
+                && let Some(why) = written_call(&tidy, &usual_tools(task), &prompt_holds)
+            {
+                return Err(TrialError::Error(why));
+            }
         }
         answer.text = tidy;
         for step in &mut answer.transcript {
@@ -261,6 +262,17 @@ impl<'a> CliTrial<'a> {
             self.halt(Some(LimitHit::MaxTurns));
         }
     }
+}
+
+/// Claude Code's tools, which the built-in agent shares, and Codex's shell.
+fn usual_tools(task: &AgentTask) -> Vec<ToolSpec> {
+    let mut tools = builtin::tools(task);
+    tools.push(ToolSpec {
+        name: "exec_command".to_owned(),
+        description: String::new(),
+        schema: json!({"properties": {"cmd": {"type": "string"}}}).into(),
+    });
+    tools
 }
 
 /// Whether a program's complaint is of a server that is overloaded, limits its rate or cannot be reached.

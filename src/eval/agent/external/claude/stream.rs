@@ -14,6 +14,8 @@ use crate::eval::agent::external::{CliOutputReader, shell, text_of};
 
 /// The model named on messages that the CLI makes up itself.
 const SYNTHETIC: &str = "<synthetic>";
+/// How the CLI begins its result for a tool that it does not have.
+const UNKNOWN_TOOL: &str = "<tool_use_error>Error: No such tool available";
 /// The kinds of API error that every later trial would meet too.
 const LASTING: [&str; 9] = [
     "account_on_hold",
@@ -70,9 +72,9 @@ impl CliOutputReader for ClaudeStream {
             (Some("system"), Some("permission_denied"))
                 if event["decision_reason_type"] == "safetyCheck" =>
             {
-                trial.lack(Some(
-                    "leave to edit a file that Claude Code protects".to_owned(),
-                ));
+                trial
+                    .answer
+                    .lack("leave to edit a file that Claude Code protects".to_owned());
             }
             (Some("system"), Some("init")) => {
                 let mut servers = event["mcp_servers"].as_array().into_iter().flatten();
@@ -175,9 +177,14 @@ impl ClaudeStream {
         self.call(message, is_main, trial);
         let text = text_of(&message["content"]);
         if is_main && !text.trim().is_empty() {
-            let reply = self.text.add(&text_of(&message["id"]), &text).to_owned();
-            trial.say(text);
-            trial.answer.text = reply;
+            let id = text_of(&message["id"]);
+            let is_continued = self.text.is_continued_by(&id);
+            let reply = self.text.add(&id, &text).to_owned();
+            if is_continued {
+                trial.go_on(reply);
+            } else {
+                trial.say(reply);
+            }
         }
         for block in blocks(event, "tool_use") {
             self.text.close();
@@ -196,7 +203,8 @@ impl ClaudeStream {
         let Some((name, input)) = self.pending.remove(&text_of(&block["tool_use_id"])) else {
             return;
         };
-        let (output, failed) = (text_of(&block["content"]), block["is_error"] == true);
+        let output = text_of(&block["content"]);
+        let failed = block["is_error"] == true;
         let is_confined = trial.sandbox.policy.no_sandbox || shell::mark(trial.dirs()).exists();
         match name.as_str() {
             "Skill" => {
@@ -204,30 +212,34 @@ impl ClaudeStream {
                 // Before any skill has asked for it, an unknown name is just the model's guess.
                 let was_asked_for =
                     !trial.answer.loaded.is_empty() || !trial.task.preload.is_empty();
-                return match trial.dirs().skill(&wanted) {
-                    Some(_) if failed => trial.lack_in(&output),
-                    Some(skill) => trial.load(skill),
-                    None => trial
-                        .lack((failed && was_asked_for).then(|| format!("the skill `{wanted}`"))),
-                };
+                match trial.dirs().skill(&wanted) {
+                    Some(skill) if !failed => trial.load(skill),
+                    // A command in its body failed, so the model never saw it.
+                    Some(skill) if skill.is_listed() => {
+                        trial
+                            .answer
+                            .lack(format!("what `{wanted}` runs as it loads"));
+                    }
+                    None if failed && was_asked_for => {
+                        trial.answer.lack(format!("the skill `{wanted}`"));
+                    }
+                    _ => {}
+                }
+                return;
             }
             "Bash" if !failed && !is_confined => {
                 let why = "this version ran a command outside the sandbox. To allow that, pass --no-sandbox";
                 trial.abandon(TrialError::Stop(why.to_owned()));
             }
-            "Bash" if failed && output.contains("Command timed out") => {
-                trial.lack(Some("more time for a command".to_owned()));
-            }
+            "Bash" if failed => trial.exited(exit_code(&output), &output),
             "Agent" | "Task"
-                if failed && (output.contains("not found") || output.contains("No such tool")) =>
+                if failed && (output.contains("not found") || output.starts_with(UNKNOWN_TOOL)) =>
             {
-                trial.lack(Some(format!(
-                    "the agent `{}`",
-                    text_of(&input["subagent_type"])
-                )));
+                let agent = text_of(&input["subagent_type"]);
+                trial.answer.lack(format!("the agent `{agent}`"));
             }
-            _ if failed && output.contains("No such tool available") => {
-                trial.lack(Some(format!("the tool `{name}`")))
+            _ if failed && output.starts_with(UNKNOWN_TOOL) => {
+                trial.answer.lack(format!("the tool `{name}`"));
             }
             _ => {}
         }
@@ -271,6 +283,12 @@ impl ClaudeStream {
             trial.answered();
         }
     }
+}
+
+/// The CLI puts it on a line of its own, before all that the command printed.
+fn exit_code(result: &str) -> Option<i64> {
+    let first_line = result.lines().next()?;
+    first_line.strip_prefix("Exit code ")?.parse().ok()
 }
 
 fn is_lasting(kinds: [&Value; 2]) -> bool {

@@ -15,6 +15,11 @@ pub struct ClaudeText {
 }
 
 impl ClaudeText {
+    /// Whether text from `message` adds to the reply so far.
+    pub fn is_continued_by(&self, message: &str) -> bool {
+        message == self.message || self.resumed
+    }
+
     /// Takes in a block of text, and gives the whole reply so far.
     pub fn add(&mut self, message: &str, text: &str) -> &str {
         if message == self.message {
@@ -24,13 +29,15 @@ impl ClaudeText {
         }
         message.clone_into(&mut self.message);
         self.text.push_str(text);
-        (self.unfinished, self.resumed) = (true, false);
+        self.unfinished = true;
+        self.resumed = false;
         &self.text
     }
 
     /// The model has ended a message, or called a tool.
     pub fn close(&mut self) {
-        (self.unfinished, self.resumed) = (false, false);
+        self.unfinished = false;
+        self.resumed = false;
     }
 
     /// The CLI has sent the model a message of its own.

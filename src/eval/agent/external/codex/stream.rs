@@ -138,13 +138,6 @@ impl CodexStream {
             ("response_item", kind) if kind.ends_with("_call") => {
                 (self.calling, trial.used_a_tool) = (true, true)
             }
-            // Codex may print no event for a command that its sandbox refuses at once.
-            ("response_item", kind) if kind.ends_with("call_output") => {
-                let output = payload["output"].to_string();
-                if output.contains("Operation not permitted") {
-                    trial.lack_in(&output.replace("\\n", "\n"));
-                }
-            }
             _ => {}
         }
     }
@@ -165,15 +158,7 @@ fn item(item: &Value, trial: &mut CliTrial) {
                 shlex::split(&line).filter(|words| words.len() == 3 && words[1].ends_with('c'));
             let command = inner.and_then(|mut words| words.pop()).unwrap_or(line);
             let output = text_of(&item["aggregated_output"]);
-            if failed
-                && output
-                    .lines()
-                    .any(|line| line.contains(".git") && line.ends_with("Read-only file system"))
-            {
-                trial.lack(Some(
-                    "leave to write in .git (Codex gives it only with --no-sandbox)".to_owned(),
-                ));
-            }
+            trial.exited(item["exit_code"].as_i64(), &output);
             trial.tool("Bash", json!({"command": command}), &output, failed);
         }
         "file_change" => {
