@@ -73,11 +73,10 @@ impl ModelSettings {
         })
     }
 
-    /// How far the agent can pass the budget, if there is one and it can.
-    pub fn overshoot(&self) -> Option<&'static str> {
-        self.agent
-            .overshoot()
-            .filter(|_| self.wallet.budget().is_some())
+    /// What the budget depends on with this agent, if there is a budget.
+    pub fn budget_caveat(&self) -> Option<&'static str> {
+        self.wallet.budget()?;
+        self.agent.budget_caveat()
     }
 
     /// Refuses a budget that does not cover a call of `request_bytes` by each role. Otherwise says whether a person
@@ -88,12 +87,13 @@ impl ModelSettings {
         request_bytes: usize,
     ) -> Result<bool> {
         let mut roles = roles.into_iter();
-        match self.wallet.budget() {
-            Some(budget) => roles
-                .try_for_each(|role| role.fits(budget, request_bytes))
-                .map(|()| false),
-            None => Ok(!self.yes && !roles.all(|role| role.model.is_free())),
+        let Some(budget) = self.wallet.budget() else {
+            return Ok(!self.yes && !roles.all(|role| role.model.is_free()));
+        };
+        for role in roles {
+            role.fits(budget, request_bytes)?;
         }
+        Ok(false)
     }
 }
 
@@ -134,15 +134,19 @@ impl ModelRole {
 
     fn fits(&self, budget: f64, request_bytes: usize) -> Result<()> {
         let Self { model, options, .. } = self;
-        let needed = options
-            .price_for_budget(model)?
-            .worst_case(request_bytes, options.max_tokens);
+        let price = options.price_for_budget(model)?;
+        let needed = self
+            .agent
+            .reservation(price, request_bytes, options.max_tokens);
         // Rounded up, so that the amount named is enough.
         let step = if needed < 0.1 { 1e4 } else { 1e2 };
-        // A CLI sizes its own calls, so only its price is needed.
+        let calls = match self.agent {
+            AgentKind::Builtin => "one call",
+            AgentKind::External(_) => "the two calls that are set aside for an agent CLI's trial",
+        };
         ensure!(
-            needed <= budget || matches!(self.agent, AgentKind::External(_)),
-            "a budget of {} does not cover one call to {model}, which may cost {} if it writes all {} tokens; \
+            needed <= budget,
+            "a budget of {} does not cover {calls}, which may cost {} if {model} writes all {} tokens; \
              raise --budget to that, or lower --max-tokens",
             dollars(budget),
             dollars((needed * step).ceil() / step),

@@ -52,7 +52,7 @@ impl ModelClient {
             Backend::Local(local, wallet) => local
                 .call(request)
                 .await
-                .inspect(|reply| wallet.note(&reply.spent)),
+                .inspect(|reply| wallet.pay(&reply.spent)),
         }
     }
 

@@ -29,5 +29,5 @@ pub use options::CallOptions;
 pub use price::{Price, PriceFile, dollars};
 pub use thinking::without_thinking;
 pub use throttle::{Throttle, waiting_for};
-pub use wallet::{Reservation, Wallet};
+pub use wallet::{Admission, Earmark, JobCost, Reservation, Wallet};
 pub use written_call::{may_lack_parser, written_call};

@@ -96,7 +96,9 @@ impl ModelSettings {
             let largest = prompts.iter().map(Prompt::bytes).max().unwrap_or(0);
             let must_ask = self.needs_consent([&self.answerer(None)?], largest)?;
             out::note(text);
-            self.overshoot().into_iter().for_each(out::note);
+            if let Some(caveat) = self.budget_caveat() {
+                out::note(caveat);
+            }
             if must_ask {
                 self.ask_to_spend()?;
             }

@@ -12,7 +12,7 @@ use super::routing::RoutingAgent;
 use super::skill_text::list_budget;
 use crate::base::sandbox::{Sandbox, SandboxPolicy};
 use crate::base::text;
-use crate::model::{CallOptions, ModelClient, ModelId, Wallet};
+use crate::model::{CallOptions, ModelClient, ModelId, Price, Wallet};
 
 /// Raise it with any change to prompts, tools or staging that could alter an answer, so that no older trial is reused.
 const REVISION: u32 = 3;
@@ -134,24 +134,27 @@ impl AgentKind {
         }
     }
 
-    /// How far it can go past a budget, if at all.
-    pub fn overshoot(&self) -> Option<&'static str> {
-        let Self::External(kind) = self else {
-            return None;
-        };
-        Some(match kind {
-            CliKind::ClaudeCode => {
-                "Claude Code makes its own calls, and is ended when the budget would not cover the next. Each \
-                 running trial or subagent can still pass the budget by up to two calls."
+    /// The dollars that must be left for it to begin on a request of this size.
+    pub fn reservation(&self, price: Price, request_bytes: usize, max_tokens: u32) -> f64 {
+        match self {
+            Self::Builtin => price.worst_case(request_bytes, max_tokens),
+            Self::External(kind) => {
+                let prompt_tokens = kind.traits().prompt_tokens + request_bytes as u64 / 4;
+                external::first_reservation(price, prompt_tokens, max_tokens)
             }
-            CliKind::Codex => {
-                "Codex makes its own calls, and is ended when the budget would not cover the next. It has no \
-                 --max-tokens, so each running trial or subagent can still pass the budget by up to two calls of \
-                 any length."
-            }
-            CliKind::Command(_) => {
-                "The budget holds only as far as the command reports each call as it makes it."
-            }
-        })
+        }
+    }
+
+    /// What a budget depends on that skillsift cannot enforce.
+    pub fn budget_caveat(&self) -> Option<&'static str> {
+        match self {
+            Self::Builtin | Self::External(CliKind::ClaudeCode) => None,
+            Self::External(CliKind::Codex) => Some(
+                "Codex has no limit on a reply's length. The budget allows for replies of up to --max-tokens.",
+            ),
+            Self::External(CliKind::Command(_)) => Some(
+                "The budget holds only as far as the command reports each call as it makes it.",
+            ),
+        }
     }
 }

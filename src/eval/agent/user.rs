@@ -35,10 +35,6 @@ impl<'a> TrialUser<'a> {
         }
     }
 
-    pub fn is_played(&self) -> bool {
-        self.person.is_some()
-    }
-
     /// Whether the agent still waited for the person when their replies were used up.
     pub fn ran_out(&self) -> bool {
         self.played.get() > MOST_PLAYED

@@ -10,6 +10,7 @@ use crate::base::record::{CaseKind, Side, Tokens};
 use crate::eval::agent::{AgentKind, Prompt};
 use crate::eval::checks::{self, judge};
 use crate::eval::model_settings::ModelSettings;
+use crate::eval::plan::RunPlan;
 use crate::eval::skill_plan::SkillPlan;
 use crate::eval::trial_options::{DEFAULT_MAX_TURNS, TrialOptions};
 use crate::eval::verdict::CaseSide;
@@ -160,8 +161,20 @@ impl Estimator {
         self.judge_call(prompt_bytes as f64 / BYTES_A_TOKEN, 300.0)
     }
 
+    /// About how many bytes the largest of a plan's first requests has.
+    pub fn largest_request(&self, plan: &RunPlan) -> usize {
+        let mut largest = 0;
+        for skill in &plan.skills {
+            let cases = skill.suite.should_trigger.iter().enumerate();
+            let longest = cases.max_by_key(|(_, case)| case.request.len());
+            let cell = CaseSide::should(Side::Profile, longest.map_or(0, |(index, _)| index));
+            largest = largest.max(self.request_bytes(skill, cell));
+        }
+        largest
+    }
+
     /// About the size of a trial's first request.
-    pub fn request_bytes(&self, plan: &SkillPlan, cell: CaseSide) -> usize {
+    fn request_bytes(&self, plan: &SkillPlan, cell: CaseSide) -> usize {
         let contents = plan.contents(cell.side);
         let skills = contents
             .skills

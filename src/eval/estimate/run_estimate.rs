@@ -6,15 +6,14 @@ use serde::Serialize;
 use super::amount::{CostEstimate, CostFigure};
 use super::estimator::Estimator;
 use super::forecast::Forecast;
-use crate::base::record::{Reason, Side};
+use crate::base::record::Reason;
 use crate::eval::agent::AgentKind;
 use crate::eval::model_settings::ModelSettings;
 use crate::eval::needs::Need;
 use crate::eval::plan::RunPlan;
 use crate::eval::setup::RunSetup;
-use crate::eval::skill_plan::SkillPlan;
-use crate::eval::verdict::CaseSide;
 use crate::library::cases::Suite;
+use crate::model::Price;
 
 #[derive(Serialize)]
 pub struct RunEstimate {
@@ -30,11 +29,9 @@ pub struct RunEstimate {
     /// A subscription pays, so the dollars are only what the same work would cost on a key.
     pub subscription: bool,
     pub skills: Vec<SkillEstimate>,
-    /// The part of a budget that cannot be spent, in dollars: one call's worst case.
+    /// The part of a budget that cannot be spent, in dollars: what must be left for a call to be sent.
     #[serde(skip)]
     pub reserve: f64,
-    #[serde(skip)]
-    pub largest_request: usize,
     /// What a person should know about the prices and the budget.
     #[serde(skip)]
     pub notes: Vec<String>,
@@ -123,16 +120,18 @@ impl RunEstimate {
 
         let total = Forecast::total(&forecasts);
         let (estimate, one_round) = figures(&total);
-        let largest_request = plan
-            .skills
-            .iter()
-            .map(|skill| largest_request(estimator, skill))
-            .max()
-            .unwrap_or(0);
-        let worst_cases = prices
-            .iter()
-            .flatten()
-            .map(|price| price.worst_case(largest_request, estimator.max_tokens));
+        let request_bytes = estimator.largest_request(plan);
+        let reservation = |agent: &AgentKind, price: Option<Price>| {
+            price.map_or(0.0, |price| {
+                agent.reservation(price, request_bytes, estimator.max_tokens)
+            })
+        };
+        let mut reserve = reservation(&settings.agent, estimator.price);
+        if let Some(setup) = setup
+            && judge_is_called
+        {
+            reserve = reserve.max(reservation(&setup.judge.agent, estimator.judge_price));
+        }
         // A judge that the CLI cannot reach is paid for on a key.
         let pays_a_judge = judge_is_called
             && setup.is_some_and(|setup| matches!(setup.judge.agent, AgentKind::Builtin));
@@ -146,8 +145,7 @@ impl RunEstimate {
             reusable_trials: total.reusable,
             learned: estimator.correction.is_some(),
             subscription,
-            reserve: worst_cases.fold(0.0, f64::max),
-            largest_request,
+            reserve,
             notes: notes(settings, setup, judge_is_called, subscription),
             skills,
             forecasts,
@@ -156,15 +154,6 @@ impl RunEstimate {
 
     pub fn is_cached(&self) -> bool {
         self.estimate.high.spent.calls == 0
-    }
-
-    /// Whether `budget` may run out.
-    pub fn may_exhaust(&self, budget: f64) -> bool {
-        self.estimate
-            .high
-            .spent
-            .cost_usd
-            .is_some_and(|high| budget < high + self.reserve)
     }
 
     /// How many skills, heaviest first, `budget` is expected to cover in full, and with `--rounds 1`.
@@ -185,19 +174,6 @@ impl RunEstimate {
     }
 }
 
-fn largest_request(estimator: &Estimator, plan: &SkillPlan) -> usize {
-    let longest = plan
-        .suite
-        .should_trigger
-        .iter()
-        .enumerate()
-        .max_by_key(|(_, case)| case.request.len());
-    estimator.request_bytes(
-        plan,
-        CaseSide::should(Side::Profile, longest.map_or(0, |(index, _)| index)),
-    )
-}
-
 fn notes(
     settings: &ModelSettings,
     setup: Option<&RunSetup>,
@@ -216,6 +192,6 @@ fn notes(
             judge.model
         ));
     }
-    notes.extend(settings.overshoot().map(str::to_owned));
+    notes.extend(settings.budget_caveat().map(str::to_owned));
     notes
 }

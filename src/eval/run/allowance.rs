@@ -1,168 +1,140 @@
-//! Whether the budget is likely to see one more job, and those under way, to their end.
+//! How much money to allow a job, from the first guess at it and from what its like has cost.
+//!
+//! All amounts are dollars. The wallet decides whether a job with that allowance may start.
 
 use std::collections::HashMap;
 
 use crate::base::record::{CaseKind, Side};
+use crate::model::JobCost;
 
-/// A job whose like has not been seen is allowed this many times its likely cost, since trials that run out of money
-/// together are all lost.
+/// A job whose like has not been seen may cost this many times what is expected.
 const UNSEEN_MARGIN: f64 = 4.0;
-/// The same, where no skill's job of that class has been seen either.
+/// The same, where nothing measured backs the guess.
 const BLIND_MARGIN: f64 = 10.0;
 
-/// Jobs that tend to cost alike: the trials of one kind on one side, or else the drafts.
-pub type JobClass = Option<(CaseKind, Side)>;
-
-#[derive(Debug, PartialEq)]
-pub enum Admission {
-    /// With the dollars that are set aside for it.
-    Start(f64),
-    /// Until a job under way has shown what it costs.
-    Wait,
-    /// With what it would likely cost.
-    Unaffordable(f64),
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum JobClass {
+    Trial(CaseKind, Side),
+    /// A draft, or the judging of a trial that is cached.
+    Prompt,
 }
 
-/// All amounts are dollars.
+/// Jobs that tend to cost alike.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct JobGroup {
+    pub skill: usize,
+    pub class: JobClass,
+}
+
+#[derive(Default)]
+struct Totals {
+    guessed: f64,
+    cost: f64,
+}
+
 #[derive(Default)]
 pub struct Allowance {
-    /// One call's worst case, which must be left for any call to be sent.
-    reserve: f64,
     /// Whether guesses rest on earlier runs of this model.
     trusts_guesses: bool,
-    set_aside: f64,
-    /// The dearest job so far, by skill.
-    dearest: HashMap<(usize, JobClass), f64>,
-    /// What an earlier run spent on such a job without finishing it, by skill.
-    too_little: HashMap<(usize, JobClass), f64>,
-    /// What the finished jobs of all skills were guessed to cost, and did.
-    totals: HashMap<JobClass, (f64, f64)>,
+    /// Whether an agent CLI does the jobs.
+    reserves_throughout: bool,
+    dearest: HashMap<JobGroup, f64>,
+    /// What such a job had when it ran out of money.
+    too_little: HashMap<JobGroup, f64>,
+    /// Of the finished jobs of all skills.
+    totals: HashMap<JobClass, Totals>,
 }
 
 impl Allowance {
-    pub fn new(reserve: f64, trusts_guesses: bool) -> Self {
+    pub fn new(trusts_guesses: bool, reserves_throughout: bool) -> Self {
         Self {
-            reserve,
             trusts_guesses,
+            reserves_throughout,
             ..Self::default()
         }
     }
 
-    /// A job whose like has not been seen is started on hope only when it is alone, so that a wrong hope wastes one.
-    pub fn admit(
-        &mut self,
-        left: f64,
-        skill: usize,
-        class: JobClass,
-        guess: f64,
-        is_alone: bool,
-    ) -> Admission {
-        let by_others = self
-            .totals
-            .get(&class)
-            .filter(|totals| totals.0 > 0.0)
-            .map(|totals| guess * totals.1 / totals.0);
-        let least = self.too_little.get(&(skill, class)).copied().unwrap_or(0.0);
-        let margin = if by_others.is_some() || self.trusts_guesses {
-            UNSEEN_MARGIN
-        } else {
-            BLIND_MARGIN
+    /// Goes by the best evidence that there is: the job's own group, then other skills, then earlier runs.
+    pub fn for_job(&self, group: JobGroup, guess: f64) -> JobCost {
+        let least = self.too_little.get(&group).copied().unwrap_or(0.0);
+        let cost = |likely: f64, at_worst: f64, margin: f64| JobCost {
+            likely: likely.max(least),
+            at_worst: at_worst.max(least) * margin,
+            reserves_throughout: self.reserves_throughout,
         };
-        let at_worst = margin * by_others.unwrap_or(0.0).max(guess).max(least);
-        let likely = match (self.dearest.get(&(skill, class)), by_others) {
-            (Some(seen), _) => *seen,
-            (None, _) if !is_alone => at_worst,
-            (None, Some(likely)) => likely,
-            (None, None) if self.trusts_guesses => guess,
-            (None, None) => 0.0,
-        }
-        .max(least);
-        if is_alone {
-            self.set_aside = 0.0;
-        }
-        if likely > 0.0 && self.set_aside + likely + self.reserve > left {
-            return if is_alone {
-                Admission::Unaffordable(likely)
-            } else {
-                Admission::Wait
-            };
-        }
-        let held = if self.dearest.contains_key(&(skill, class)) {
-            likely
+        if let Some(&dearest) = self.dearest.get(&group) {
+            cost(dearest, dearest, 1.0)
+        } else if let Some(scaled) = self.scaled_by_other_skills(group.class, guess) {
+            cost(scaled, scaled.max(guess), UNSEEN_MARGIN)
+        } else if self.trusts_guesses {
+            cost(guess, guess, UNSEEN_MARGIN)
         } else {
-            at_worst
-        };
-        self.set_aside += held;
-        Admission::Start(held)
+            // A guess may be ten times too high as well, so it is no reason to refuse a job.
+            cost(0.0, guess, BLIND_MARGIN)
+        }
     }
 
-    /// A long conversation's last call needs more than its first.
-    pub fn reserve_at_least(&mut self, usd: f64) {
-        self.reserve = self.reserve.max(usd);
+    fn scaled_by_other_skills(&self, class: JobClass, guess: f64) -> Option<f64> {
+        let totals = self.totals.get(&class)?;
+        (totals.guessed > 0.0).then(|| guess * totals.cost / totals.guessed)
     }
 
-    pub fn release(&mut self, held: f64) {
-        self.set_aside -= held;
+    pub fn expect_at_least(&mut self, group: JobGroup, cost: f64) {
+        self.too_little.insert(group, cost);
     }
 
-    pub fn expect_at_least(&mut self, skill: usize, class: JobClass, cost: f64) {
-        self.too_little.insert((skill, class), cost);
-    }
-
-    pub fn learn(&mut self, skill: usize, class: JobClass, guess: f64, cost: f64) {
-        self.dearest
-            .entry((skill, class))
-            .and_modify(|dearest| *dearest = dearest.max(cost))
-            .or_insert(cost);
-        let totals = self.totals.entry(class).or_default();
-        *totals = (totals.0 + guess, totals.1 + cost);
+    pub fn learn(&mut self, group: JobGroup, guess: f64, cost: f64) {
+        let dearest = self.dearest.entry(group).or_default();
+        *dearest = dearest.max(cost);
+        let totals = self.totals.entry(group.class).or_default();
+        totals.guessed += guess;
+        totals.cost += cost;
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::Admission::{Start, Unaffordable, Wait};
     use super::*;
 
-    const WITH: JobClass = Some((CaseKind::ShouldTrigger, Side::Profile));
-    const WITHOUT: JobClass = Some((CaseKind::ShouldTrigger, Side::Baseline));
+    const WITH: JobGroup = group(0, Side::Profile);
+    const WITHOUT: JobGroup = group(0, Side::Baseline);
+
+    const fn group(skill: usize, side: Side) -> JobGroup {
+        let class = JobClass::Trial(CaseKind::ShouldTrigger, side);
+        JobGroup { skill, class }
+    }
+
+    fn likely_and_worst(allowance: &Allowance, group: JobGroup, guess: f64) -> [f64; 2] {
+        let cost = allowance.for_job(group, guess);
+        [cost.likely, cost.at_worst]
+    }
 
     #[test]
     fn cheap_trials_on_one_side_do_not_vouch_for_the_other() {
-        let mut allowance = Allowance::new(1.0, false);
-        allowance.learn(0, WITHOUT, 1.0, 0.25);
-        assert_eq!(allowance.admit(12.0, 0, WITH, 1.0, true), Start(10.0));
-        assert_eq!(allowance.admit(12.0, 0, WITHOUT, 1.0, false), Start(0.25));
-        assert_eq!(allowance.admit(12.0, 0, WITH, 1.0, false), Wait);
+        let mut allowance = Allowance::default();
+        allowance.learn(WITHOUT, 1.0, 0.25);
+        assert_eq!(likely_and_worst(&allowance, WITHOUT, 1.0), [0.25, 0.25]);
+        assert_eq!(likely_and_worst(&allowance, WITH, 1.0), [0.0, 10.0]);
     }
 
     #[test]
-    fn trials_that_ran_out_of_money_together_are_then_tried_alone_and_with_more() {
-        let mut allowance = Allowance::new(1.0, false);
-        allowance.expect_at_least(0, WITH, 2.0);
-        assert_eq!(allowance.admit(2.5, 0, WITH, 0.1, true), Unaffordable(2.0));
-        assert_eq!(allowance.admit(6.0, 0, WITH, 0.1, true), Start(20.0));
-        assert_eq!(allowance.admit(6.0, 0, WITH, 0.1, false), Wait);
+    fn a_trial_that_ran_out_of_money_is_allowed_at_least_what_it_had() {
+        let mut allowance = Allowance::default();
+        allowance.expect_at_least(WITH, 2.0);
+        assert_eq!(likely_and_worst(&allowance, WITH, 0.1), [2.0, 20.0]);
     }
 
     #[test]
-    fn a_guess_alone_refuses_a_trial_only_once_it_rests_on_earlier_runs() {
-        assert_eq!(
-            Allowance::new(1.0, false).admit(2.0, 0, WITH, 4.0, true),
-            Start(40.0)
-        );
-        assert_eq!(
-            Allowance::new(1.0, true).admit(2.0, 0, WITH, 4.0, true),
-            Unaffordable(4.0)
-        );
+    fn a_guess_counts_as_likely_once_it_rests_on_earlier_runs() {
+        let allowance = Allowance::new(true, false);
+        assert_eq!(likely_and_worst(&allowance, WITH, 4.0), [4.0, 16.0]);
     }
 
     #[test]
-    fn a_trial_is_not_started_with_less_left_than_its_like_has_cost() {
-        let mut allowance = Allowance::new(1.0, false);
-        allowance.learn(0, WITH, 0.5, 2.0);
-        assert_eq!(allowance.admit(2.5, 0, WITH, 0.5, true), Unaffordable(2.0));
-        assert_eq!(allowance.admit(2.5, 1, WITH, 0.5, true), Unaffordable(2.0));
-        assert_eq!(allowance.admit(3.0, 0, WITH, 0.5, true), Start(2.0));
+    fn one_skills_trials_correct_the_guess_at_anothers() {
+        let mut allowance = Allowance::default();
+        allowance.learn(WITH, 0.5, 2.0);
+        let other = group(1, Side::Profile);
+        assert_eq!(likely_and_worst(&allowance, other, 0.25), [1.0, 4.0]);
     }
 }

@@ -14,6 +14,7 @@ use jiff::Timestamp;
 
 use crate::base::record::{Reason, RunSummary, SkillVerdict};
 use crate::base::text::shown;
+use crate::eval::agent::AgentKind;
 use crate::eval::ask::interruption;
 use crate::eval::draft::CaseDrafter;
 use crate::eval::estimate::{Amount, Calibration, Estimator, MeasuredRun, RunEstimate};
@@ -29,7 +30,7 @@ use allowance::Allowance;
 use outlook::RunOutlook;
 use queue::JobQueue;
 use record::RunRecord;
-use schedule::{ScheduleLimits, Scheduler};
+use schedule::{JobCounts, ScheduleLimits, Scheduler};
 
 pub use outlook::RunStanding;
 
@@ -139,25 +140,17 @@ impl Run {
         let setup = self.setup.as_ref().expect("a run with a model has a setup");
         let roles = std::iter::once(&setup.worker)
             .chain((self.plan.asks_a_judge() || setup.reviews).then_some(&setup.judge));
-        let must_ask = !estimate.is_cached()
-            && self
-                .spec
-                .model
-                .needs_consent(roles, estimate.largest_request)?;
+        let request_bytes = self.estimator.largest_request(&self.plan);
+        let must_ask =
+            !estimate.is_cached() && self.spec.model.needs_consent(roles, request_bytes)?;
         let runner = setup.open(&Vec::from_iter(self.plan.cases()), self.plan.drafts())?;
         if must_ask {
             listener.consent()?;
         }
-        let agreed_usd = estimate
-            .estimate
-            .high
-            .spent
-            .cost_usd
-            .filter(|_| must_ask && !estimate.subscription);
-        self.spec
-            .model
-            .wallet
-            .agree_to(agreed_usd.unwrap_or(f64::INFINITY));
+        if must_ask && !estimate.subscription {
+            let agreed_usd = estimate.estimate.high.spent.cost_usd;
+            self.spec.model.wallet.agree_to(agreed_usd);
+        }
         self.run_trials(setup, runner, estimate, listener).await
     }
 
@@ -177,7 +170,8 @@ impl Run {
             },
             started,
         ) = (self, Timestamp::now());
-        let (wallet, jobs) = (&*spec.model.wallet, spec.options.trials.jobs);
+        let wallet = &spec.model.wallet;
+        let jobs = spec.options.trials.jobs;
         let mut record = RunRecord::new(spec, setup, plan, &plan.skills);
         let mut writer = RunWriter::create(&spec.results, started, &record.model, &record)?;
         // With all cached nobody was asked, so nothing may be spent should an entry expire meanwhile.
@@ -186,10 +180,9 @@ impl Run {
         } else {
             spec.options.max_trials
         };
-        let is_tight = max_trials.is_some()
-            || wallet
-                .budget()
-                .is_some_and(|budget| estimate.may_exhaust(budget));
+        wallet.expect_reservation(estimate.reserve);
+        let high_usd = estimate.estimate.high.spent.cost_usd;
+        let is_tight = max_trials.is_some() || high_usd.is_some_and(|usd| !wallet.covers(usd));
         let mut scheduler = Scheduler {
             runner: &runner,
             estimator,
@@ -203,13 +196,11 @@ impl Run {
             },
             queue: JobQueue::new(&plan.skills, is_tight),
             allowance: Allowance::new(
-                estimate.reserve,
                 estimator.correction.is_some_and(|it| it.is_like_for_like),
+                matches!(spec.model.agent, AgentKind::External(_)),
             ),
             outlook: RunOutlook::new(estimate),
-            new_trials: 0,
-            finished_usd: 0.0,
-            starved_jobs: None,
+            counts: JobCounts::default(),
             stop: None,
         };
         scheduler.run(interruption()).await?;
@@ -220,7 +211,7 @@ impl Run {
             ..
         } = scheduler;
         // What is left is one call for each review.
-        wallet.agree_to(f64::INFINITY);
+        wallet.agree_to(None);
         if let Err(error) = self.learn(&record, estimate, &outlook, stop.is_none()) {
             listener.warn(format!("{error:#}"));
         }
@@ -294,7 +285,7 @@ impl Run {
         is_whole: bool,
     ) -> Result<()> {
         let (guessed, forecasts) = (
-            outlook.guessed,
+            outlook.guessed(),
             estimate.forecasts.iter().filter(|_| is_whole),
         );
         let (least, further) = forecasts.fold((0.0, 0.0), |sum, it| {

@@ -14,67 +14,95 @@ pub struct RunStanding {
     pub expected_usd: Option<f64>,
 }
 
+/// The trials that a skill has yet to get.
+struct TrialsAhead {
+    /// What is left of the estimate's count.
+    estimated: f64,
+    /// The same, corrected by the jobs that the skill has open.
+    expected: f64,
+}
+
 pub struct RunOutlook {
-    /// The first guess at the work that has been done.
-    pub guessed: Amount,
     /// The time of the jobs that have finished, added up.
     pub seconds: f64,
-    done: usize,
-    /// For each skill, the trials that the estimate still has in store, and those now expected.
-    skills: Vec<(f64, f64)>,
+    /// The first guesses at the jobs that have finished.
+    finished: Amount,
+    /// The first guesses at the jobs that were started, and have neither finished nor failed.
+    unfinished: Amount,
+    skills: Vec<TrialsAhead>,
+    /// The sum of the skills' expected trials.
     remaining: f64,
-    usd_a_trial: f64,
+    estimated_usd_a_trial: f64,
 }
 
 impl RunOutlook {
     pub fn new(estimate: &RunEstimate) -> Self {
-        let skills = Vec::from_iter(
-            estimate
-                .forecasts
-                .iter()
-                .map(|it| (it.expected.trials, it.expected.trials)),
-        );
-        let remaining: f64 = skills.iter().map(|skill| skill.1).sum();
-        let usd_a_trial =
-            estimate.estimate.expected.spent.cost_usd.unwrap_or(0.0) / remaining.max(1.0);
+        let skills = Vec::from_iter(estimate.forecasts.iter().map(|forecast| TrialsAhead {
+            estimated: forecast.expected.trials,
+            expected: forecast.expected.trials,
+        }));
+        let remaining: f64 = skills.iter().map(|skill| skill.expected).sum();
+        let estimated_usd = estimate.estimate.expected.spent.cost_usd.unwrap_or(0.0);
         Self {
-            guessed: Amount::default(),
             seconds: 0.0,
-            done: 0,
+            finished: Amount::default(),
+            unfinished: Amount::default(),
             skills,
             remaining,
-            usd_a_trial,
+            estimated_usd_a_trial: estimated_usd / remaining.max(1.0),
         }
     }
 
-    /// Enters a job that was paid for.
-    pub fn add(&mut self, skill: usize, guess: Amount, seconds: f64) {
-        self.guessed += guess;
+    pub fn start(&mut self, guess: Amount) {
+        self.unfinished += guess;
+    }
+
+    pub fn finish(&mut self, skill: usize, guess: Amount, seconds: f64) {
+        self.forget(guess);
+        self.finished += guess;
         self.seconds += seconds;
-        self.done += guess.trials as usize;
-        self.skills[skill].0 -= guess.trials;
+        self.skills[skill].estimated -= guess.trials;
+    }
+
+    /// Leaves out a job that was started.
+    pub fn forget(&mut self, guess: Amount) {
+        self.unfinished += guess * -1.0;
+    }
+
+    /// The first guess at the work that has been paid for. A job that was broken off counts half.
+    pub fn guessed(&self) -> Amount {
+        let broken_off = Amount {
+            trials: 0.0,
+            seconds: 0.0,
+            ..self.unfinished * 0.5
+        };
+        self.finished + broken_off
     }
 
     /// A skill with no open job is finished, whatever the estimate had in store for it.
     pub fn revise(&mut self, skill: usize, open_jobs: usize) {
-        let (in_store, expected) = &mut self.skills[skill];
-        let now = if open_jobs == 0 {
+        let ahead = &mut self.skills[skill];
+        let expected = if open_jobs == 0 {
             0.0
         } else {
-            in_store.max(open_jobs as f64)
+            ahead.estimated.max(open_jobs as f64)
         };
-        self.remaining += now - std::mem::replace(expected, now);
+        self.remaining += expected - ahead.expected;
+        ahead.expected = expected;
     }
 
     pub fn standing(&self, spent: Spent) -> RunStanding {
-        // The estimate counts as one trial's worth of evidence.
-        let expected =
-            |usd: f64| usd + self.remaining * (usd + self.usd_a_trial) / (self.done + 1) as f64;
+        let done = self.finished.trials;
+        let expected_usd = spent.cost_usd.map(|usd| {
+            // The estimate counts as one trial's worth of evidence.
+            let usd_a_trial = (usd + self.estimated_usd_a_trial) / (done + 1.0);
+            usd + self.remaining * usd_a_trial
+        });
         RunStanding {
-            done: self.done,
-            expected_trials: self.done + self.remaining.round() as usize,
+            done: done as usize,
+            expected_trials: done as usize + self.remaining.round() as usize,
             spent,
-            expected_usd: spent.cost_usd.map(expected),
+            expected_usd,
         }
     }
 }

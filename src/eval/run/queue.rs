@@ -77,6 +77,11 @@ impl JobQueue {
         self.waiting.pop();
     }
 
+    /// Queues a job again that was started, and came to nothing through no fault of its own.
+    pub fn put_back(&mut self, queued: QueuedJob) {
+        self.waiting.push(Reverse(queued));
+    }
+
     /// Enters an attempt at a trial. One that failed is queued again, unless it has had its attempts or `is_final`.
     pub fn settle(
         &mut self,

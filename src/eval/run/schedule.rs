@@ -1,8 +1,6 @@
-//! Does the jobs in the queue, several at once, for as long as the limits and the money allow.
+//! Does the jobs in the queue, several at once, for as long as the limits and the wallet allow.
 
-use std::future::poll_fn;
 use std::rc::Rc;
-use std::task::Poll;
 use std::time::Instant;
 
 use anyhow::Result;
@@ -11,7 +9,7 @@ use futures_util::future::{Either, poll_immediate, ready};
 use futures_util::stream::FuturesUnordered;
 
 use super::RunListener;
-use super::allowance::{Admission, Allowance, JobClass};
+use super::allowance::{Allowance, JobClass, JobGroup};
 use super::outlook::RunOutlook;
 use super::queue::{Job, JobQueue, QueuedJob};
 use crate::base::record::TrialError;
@@ -20,7 +18,8 @@ use crate::eval::estimate::{Amount, Estimator};
 use crate::eval::results::RunWriter;
 use crate::eval::skill_plan::SkillPlan;
 use crate::eval::trial_runner::{ScoredTrial, TrialRunner};
-use crate::model::{Wallet, dollars};
+use crate::eval::verdict::TrialId;
+use crate::model::{Admission, Earmark, Wallet, dollars};
 
 /// A person who agreed to go on is asked again when the bill is this many times what was then expected.
 const AGREED_MARGIN: f64 = 1.25;
@@ -43,243 +42,251 @@ pub struct EarlyStop {
 pub struct Scheduler<'a, L> {
     pub runner: &'a TrialRunner<'a>,
     pub estimator: &'a Estimator,
-    pub wallet: &'a Wallet,
+    pub wallet: &'a Rc<Wallet>,
     pub listener: &'a mut L,
     pub writer: &'a mut RunWriter,
     pub limits: ScheduleLimits,
     pub queue: JobQueue,
     pub allowance: Allowance,
     pub outlook: RunOutlook,
-    /// The trials started so far that were not in the cache.
-    pub new_trials: usize,
-    /// What this run's finished trials have cost.
-    pub finished_usd: f64,
-    /// How many jobs were under way when the budget ran out in the middle of one.
-    pub starved_jobs: Option<usize>,
+    pub counts: JobCounts,
     pub stop: Option<EarlyStop>,
 }
 
-#[derive(Clone, Copy)]
+/// What the scheduler has started and finished so far.
+#[derive(Default)]
+pub struct JobCounts {
+    running: usize,
+    /// Those of the running jobs that a first, rough verdict needs.
+    running_first_stage: usize,
+    /// The trials started that were not in the cache.
+    new_trials: usize,
+    /// What the new trials that have finished cost.
+    finished_usd: f64,
+    /// How many jobs were running when one ran out of money, if one has since the last start.
+    running_when_starved: Option<usize>,
+}
+
+/// Whether the job at the head of the queue starts.
+enum Decision {
+    Start(StartedJob),
+    Wait,
+    /// The run has stopped, and this job would cost something.
+    Skip,
+}
+
 struct StartedJob {
     queued: QueuedJob,
+    plan: Rc<SkillPlan>,
     /// The first guess at its work. It is nothing if the job is cached.
     guess: Amount,
-    /// The dollars that are set aside for it.
-    held: f64,
     /// The dollars that were left when it started, plus `finished_usd` as it was then.
     funds: Option<f64>,
     at: Instant,
+    _earmark: Option<Earmark>,
+}
+
+impl StartedJob {
+    async fn perform(self, runner: &TrialRunner<'_>) -> (Self, JobOutput) {
+        let output = match self.queued.job {
+            Job::Trial(id) => JobOutput::Trial(id, runner.trial(&self.plan, id).await),
+            Job::Draft(more) => JobOutput::Draft(self.plan.draft(runner, more).await),
+        };
+        (self, output)
+    }
 }
 
 enum JobOutput {
-    Trial(Result<ScoredTrial, TrialError>),
+    Trial(TrialId, Result<ScoredTrial, TrialError>),
     Draft(Result<CaseDraft, TrialError>),
+}
+
+impl JobOutput {
+    fn error(&self) -> Option<&TrialError> {
+        match self {
+            Self::Trial(_, done) => done.as_ref().err(),
+            Self::Draft(done) => done.as_ref().err(),
+        }
+    }
 }
 
 impl<L: RunListener> Scheduler<'_, L> {
     /// Goes on until every verdict is in, a limit is met, or `interrupt` completes.
     pub async fn run(&mut self, interrupt: impl Future<Output = ()>) -> Result<()> {
-        let (runner, mut running, mut first_stages) = (self.runner, FuturesUnordered::new(), 0);
-        let mut unfinished = Amount::default();
-        tokio::pin!(interrupt);
-        loop {
-            self.listener
-                .progress(self.outlook.standing(self.wallet.spent()));
-            while running.len() < self.limits.jobs
-                && let Some(queued) = self.queue.peek()
-                && !(self.limits.is_tight && queued.stage > 0 && first_stages > 0)
-            {
-                let (plan, before) = (
-                    Rc::clone(&self.queue.skills[queued.skill].plan),
-                    self.stop.is_some(),
-                );
-                let Some(started) = self.admit(queued, &plan, running.is_empty())? else {
-                    if self.stop.is_none() {
-                        break;
-                    }
-                    // Past a limit, what is cached still counts, since it costs nothing.
-                    if before {
-                        self.queue.pop();
-                    }
-                    continue;
-                };
-                self.queue.pop();
-                first_stages += usize::from(queued.stage == 0);
-                unfinished += started.guess;
-                // Its request goes out now. Left to wait its turn, it would sit behind every reply that is in.
-                let mut job =
-                    Box::pin(async move { (started, perform(runner, &plan, queued.job).await) });
-                running.push(
-                    poll_immediate(&mut job)
-                        .await
-                        .map_or(Either::Right(job), |done| Either::Left(ready(done))),
-                );
-                // Also, cached trials never wait, and would keep Ctrl-C from being heard.
-                tokio::task::yield_now().await;
-            }
-            let wallet = self.wallet;
-            let must_ask =
-                wallet.awaits_consent() || running.is_empty() && self.queue.peek().is_some();
-            let next = tokio::select! {
-                biased;
-                () = &mut interrupt => None,
-                () = self.ask_again(), if must_ask => continue,
-                next = running.next(), if !must_ask => match next {
-                    None => break,
-                    next => next,
-                },
-                // Only the jobs above can bring this about, so it needs no waker.
-                () = poll_fn(|_| if wallet.awaits_consent() { Poll::Ready(()) } else { Poll::Pending }), if !must_ask => continue,
-            };
-            let Some((started, output)) = next else {
-                self.stop = Some(EarlyStop {
-                    why: "it was interrupted".to_owned(),
-                    is_fault: false,
-                });
-                break;
-            };
-            first_stages -= usize::from(started.queued.stage == 0);
-            let is_over = matches!(output.error(), Some(TrialError::Stop(_)));
-            if matches!(
-                output.error(),
-                None | Some(TrialError::Error(_) | TrialError::Refused(_))
-            ) {
-                unfinished += started.guess * -1.0;
-            }
-            self.settle(&started, output, running.len())?;
-            if is_over {
-                break;
-            }
+        tokio::select! {
+            biased;
+            () = interrupt => {}
+            done = self.work() => return done,
         }
-        // A job that was dropped has been paid for in part.
-        self.outlook.guessed += Amount {
-            trials: 0.0,
-            seconds: 0.0,
-            ..unfinished * 0.5
-        };
+        self.stop = Some(EarlyStop {
+            why: "it was interrupted".to_owned(),
+            is_fault: false,
+        });
         Ok(())
     }
 
-    /// `None` for a job that must wait or, once the run has stopped, is not to be done.
-    fn admit(
-        &mut self,
-        queued: QueuedJob,
-        plan: &SkillPlan,
-        is_alone: bool,
-    ) -> Result<Option<StartedJob>> {
-        let funds = self.wallet.left().map(|left| left + self.finished_usd);
-        let mut started = StartedJob {
-            queued,
-            guess: Amount::default(),
-            held: 0.0,
-            funds,
-            at: Instant::now(),
-        };
-        let cache = self.runner.cache;
-        started.guess = match queued.job {
-            Job::Trial(id) => match cache.artifacts(plan, id)? {
-                None => self.estimator.trial(plan, id.cell),
-                Some(hit) if cache.marks(plan, id, &hit.value)?.is_some() => {
+    async fn work(&mut self) -> Result<()> {
+        let wallet = self.wallet;
+        let mut running = FuturesUnordered::new();
+        // After a fault, such as a refused key, the jobs that are running are dropped.
+        while !self.stop.as_ref().is_some_and(|stop| stop.is_fault) {
+            let standing = self.outlook.standing(wallet.spent());
+            self.listener.progress(standing);
+            while let Some(started) = self.start_next()? {
+                // Its request goes out now. Left to wait its turn, it would sit behind every reply that is in.
+                let mut job = Box::pin(started.perform(self.runner));
+                running.push(match poll_immediate(&mut job).await {
+                    Some(done) => Either::Left(ready(done)),
+                    None => Either::Right(job),
+                });
+                // Cached trials never wait, and would keep Ctrl-C from being heard.
+                tokio::task::yield_now().await;
+            }
+            tokio::select! {
+                biased;
+                () = wallet.consent_is_wanted() => self.ask_again().await,
+                next = running.next() => match next {
+                    Some((started, output)) => self.finish(started, output)?,
+                    None => break,
+                },
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes the next job from the queue, if one may start now.
+    fn start_next(&mut self) -> Result<Option<StartedJob>> {
+        while let Some(queued) = self.queue.peek()
+            && self.has_room_for(queued)
+        {
+            match self.decide(queued)? {
+                Decision::Wait => break,
+                Decision::Skip => self.queue.pop(),
+                Decision::Start(started) => {
+                    self.queue.pop();
+                    self.outlook.start(started.guess);
+                    self.counts.running += 1;
+                    self.counts.running_first_stage += usize::from(queued.stage == 0);
+                    self.counts.new_trials += usize::from(started.guess.trials > 0.0);
+                    self.counts.running_when_starved = None;
                     return Ok(Some(started));
                 }
-                Some(_) => self.estimator.judging(plan, id.cell),
-            },
-            Job::Draft(more) if plan.cached_draft(cache, more)?.is_some() => {
-                return Ok(Some(started));
             }
-            Job::Draft(more) => plan
-                .draft_prompt(more)
-                .map_or_else(Amount::default, |it| self.estimator.prompt(&it).expected),
-        };
-        let is_trial = started.guess.trials > 0.0;
-        if let Some(most) = self
-            .limits
-            .max_trials
-            .filter(|most| self.new_trials >= *most)
-            && (is_trial || matches!(queued.job, Job::Draft(_)))
+        }
+        Ok(None)
+    }
+
+    fn has_room_for(&self, queued: QueuedJob) -> bool {
+        let is_early =
+            self.limits.is_tight && queued.stage > 0 && self.counts.running_first_stage > 0;
+        self.counts.running < self.limits.jobs && !is_early
+    }
+
+    fn decide(&mut self, queued: QueuedJob) -> Result<Decision> {
+        let plan = Rc::clone(&self.queue.skills[queued.skill].plan);
+        let guess = self.guess(&plan, queued.job)?;
+        // What is cached costs nothing, so it counts even after a limit is met.
+        let mut earmark = None;
+        if let Some(guess) = guess {
+            self.enforce_max_trials(queued.job, guess);
+            if self.stop.is_some() {
+                return Ok(Decision::Skip);
+            }
+            let group = group_of(queued, guess);
+            self.recall_too_little(&plan, queued.job, group)?;
+            let guessed_usd = self.estimator.corrected(guess).usd;
+            let cost = self.allowance.for_job(group, guessed_usd);
+            match self.wallet.admit(cost) {
+                Admission::Start(granted) => earmark = Some(granted),
+                Admission::Wait => return Ok(Decision::Wait),
+                Admission::Unaffordable { left } => {
+                    self.stop_for(format!(
+                        "the budget ran out: the {} that is left would not cover a trial of `{}`, at about {}, \
+                         and its last call's worst case",
+                        dollars(left),
+                        plan.id,
+                        dollars(cost.likely)
+                    ));
+                    return Ok(Decision::Skip);
+                }
+            }
+        }
+        Ok(Decision::Start(StartedJob {
+            queued,
+            plan,
+            guess: guess.unwrap_or_default(),
+            funds: self
+                .wallet
+                .left()
+                .map(|left| left + self.counts.finished_usd),
+            at: Instant::now(),
+            _earmark: earmark,
+        }))
+    }
+
+    /// The first guess at what a job takes, or `None` if all of it is cached.
+    fn guess(&self, plan: &SkillPlan, job: Job) -> Result<Option<Amount>> {
+        let cache = self.runner.cache;
+        Ok(match job {
+            Job::Trial(id) => match cache.artifacts(plan, id)? {
+                None => Some(self.estimator.trial(plan, id.cell)),
+                Some(hit) if cache.marks(plan, id, &hit.value)?.is_some() => None,
+                Some(_) => Some(self.estimator.judging(plan, id.cell)),
+            },
+            Job::Draft(more) if plan.cached_draft(cache, more)?.is_some() => None,
+            Job::Draft(more) => match plan.draft_prompt(more) {
+                Some(prompt) => Some(self.estimator.prompt(&prompt).expected),
+                None => Some(Amount::default()),
+            },
+        })
+    }
+
+    fn enforce_max_trials(&mut self, job: Job, guess: Amount) {
+        // Drafted cases would be of no use without trials.
+        let needs_a_trial = guess.trials > 0.0 || matches!(job, Job::Draft(_));
+        if let Some(most) = self.limits.max_trials
+            && self.counts.new_trials >= most
+            && needs_a_trial
         {
             self.stop_for(format!("--max-trials {most} was reached"));
         }
-        if self.stop.is_some() || self.wallet.is_past_agreed() {
-            return Ok(None);
+    }
+
+    fn recall_too_little(&mut self, plan: &SkillPlan, job: Job, group: JobGroup) -> Result<()> {
+        if let (Job::Trial(id), JobClass::Trial(..)) = (job, group.class)
+            && self.wallet.budget().is_some()
+            && let Some(usd) = self.runner.cache.too_little(plan, id)?
+        {
+            self.allowance.expect_at_least(group, usd);
         }
-        if let Some(left) = self.wallet.left() {
-            if let Job::Trial(id) = queued.job
-                && let Some(usd) = cache.too_little(plan, id)?
-            {
-                self.allowance
-                    .expect_at_least(queued.skill, class(queued.job), usd);
-            }
-            self.allowance
-                .reserve_at_least(self.wallet.largest_reservation());
-            let guess = self.estimator.corrected(started.guess).usd;
-            match self.allowance.admit(
-                left,
-                queued.skill,
-                class(queued.job).filter(|_| is_trial),
-                guess,
-                is_alone,
-            ) {
-                Admission::Start(held) => started.held = held,
-                Admission::Wait => return Ok(None),
-                Admission::Unaffordable(likely) => {
-                    let [left, likely] = [left, likely].map(dollars);
-                    self.stop_for(format!(
-                        "the budget ran out: the {left} that is left would not cover a trial of `{}`, at about {likely}, \
-                         and its last call's worst case",
-                        plan.id
-                    ));
-                    return Ok(None);
-                }
-            }
-        }
-        self.new_trials += usize::from(is_trial);
-        Ok(Some(started))
+        Ok(())
     }
 
     async fn ask_again(&mut self) {
         let standing = self.outlook.standing(self.wallet.spent());
         if self.listener.consent_again(standing).await {
             let so_far = self.wallet.charged();
-            self.wallet.agree_to(
-                AGREED_MARGIN * standing.expected_usd.unwrap_or(2.0 * so_far).max(so_far),
-            );
+            let expected = standing.expected_usd.unwrap_or(2.0 * so_far).max(so_far);
+            self.wallet.agree_to(Some(AGREED_MARGIN * expected));
         } else {
             self.wallet.refuse_more();
             self.stop_for("the bill passed the estimate".to_owned());
         }
     }
 
-    fn settle(
-        &mut self,
-        started: &StartedJob,
-        output: JobOutput,
-        others_running: usize,
-    ) -> Result<()> {
-        let (StartedJob { queued, guess, .. }, skill) = (*started, started.queued.skill);
-        self.allowance.release(started.held);
-        let is_final = matches!(output.error(), Some(TrialError::Refused(_)));
+    fn finish(&mut self, started: StartedJob, output: JobOutput) -> Result<()> {
+        self.counts.running -= 1;
+        self.counts.running_first_stage -= usize::from(started.queued.stage == 0);
         match output.error() {
-            None => self
-                .outlook
-                .add(skill, guess, started.at.elapsed().as_secs_f64()),
-            Some(TrialError::Error(_) | TrialError::Refused(_) | TrialError::TurnedAway(_)) => {}
-            Some(TrialError::Budget) => {
-                let plan = Rc::clone(&self.queue.skills[skill].plan);
-                let sharers = *self.starved_jobs.get_or_insert(others_running + 1) as f64;
-                if let (Job::Trial(id), Some(funds)) = (queued.job, started.funds) {
-                    self.runner.cache.keep_too_little(
-                        &plan,
-                        id,
-                        (funds - self.finished_usd) / sharers,
-                    )?;
-                }
-                self.stop_for(format!(
-                    "the budget ran out in the middle of a trial of `{}`",
-                    plan.id
-                ));
-                return Ok(());
+            None => {
+                let skill = started.queued.skill;
+                let seconds = started.at.elapsed().as_secs_f64();
+                self.outlook.finish(skill, started.guess, seconds);
             }
+            Some(TrialError::Error(_) | TrialError::Refused(_) | TrialError::TurnedAway(_)) => {
+                self.outlook.forget(started.guess);
+            }
+            Some(TrialError::Budget) => return self.ran_out_of_money(&started),
             Some(error @ (TrialError::Stop(_) | TrialError::Unavailable(_))) => {
                 self.stop = Some(EarlyStop {
                     why: error.to_string(),
@@ -288,41 +295,70 @@ impl<L: RunListener> Scheduler<'_, L> {
                 return Ok(());
             }
         }
-        match (output, queued.job) {
-            (JobOutput::Trial(done), Job::Trial(id)) => {
-                if let Some(cost) = done
-                    .as_ref()
-                    .ok()
-                    .and_then(|scored| scored.answer.spent.cost_usd)
+        self.record(&started, output)
+    }
+
+    /// Hands a job's result, or its error, to the queue and the run's folder.
+    fn record(&mut self, started: &StartedJob, output: JobOutput) -> Result<()> {
+        let skill = started.queued.skill;
+        match output {
+            JobOutput::Trial(id, done) => {
+                if let Ok(scored) = &done
+                    && let Some(cost) = scored.answer.spent.cost_usd
                 {
-                    self.finished_usd += cost * guess.trials;
-                    let guess = self
-                        .estimator
-                        .trial(&self.queue.skills[skill].plan, id.cell);
-                    self.allowance.learn(
-                        skill,
-                        class(queued.job),
-                        self.estimator.corrected(guess).usd,
-                        cost,
-                    );
+                    self.learn_cost(started, id, cost);
                 }
-                self.writer.record(&self.queue.settle(
-                    queued,
-                    id,
-                    done.map_err(|error| error.to_string()),
-                    is_final,
-                ))?;
+                let is_final = matches!(done, Err(TrialError::Refused(_)));
+                let done = done.map_err(|error| error.to_string());
+                let trial = self.queue.settle(started.queued, id, done, is_final);
+                self.writer.record(&trial)?;
             }
-            (JobOutput::Draft(done), _) => self
-                .queue
-                .settle_draft(skill, done.map_err(|error| error.to_string()))?,
-            (JobOutput::Trial(_), Job::Draft(_)) => unreachable!("a draft gives no trial"),
+            JobOutput::Draft(done) => {
+                let done = done.map_err(|error| error.to_string());
+                self.queue.settle_draft(skill, done)?;
+            }
         }
-        self.outlook
-            .revise(skill, self.queue.skills[skill].open_jobs());
+        let open_jobs = self.queue.skills[skill].open_jobs();
+        self.outlook.revise(skill, open_jobs);
         Ok(())
     }
 
+    /// A cached trial shows what its like costs too.
+    fn learn_cost(&mut self, started: &StartedJob, id: TrialId, cost: f64) {
+        if started.guess.trials > 0.0 {
+            self.counts.finished_usd += cost;
+        }
+        let guess = self.estimator.trial(&started.plan, id.cell);
+        let group = group_of(started.queued, guess);
+        self.allowance
+            .learn(group, self.estimator.corrected(guess).usd, cost);
+    }
+
+    /// The jobs that are still running may give money back, so the run goes on after them, one job at a time.
+    fn ran_out_of_money(&mut self, started: &StartedJob) -> Result<()> {
+        let counts = &mut self.counts;
+        let sharers = *counts
+            .running_when_starved
+            .get_or_insert(counts.running + 1);
+        if let (Job::Trial(id), Some(funds)) = (started.queued.job, started.funds) {
+            let share = (funds - counts.finished_usd) / sharers as f64;
+            self.runner
+                .cache
+                .keep_too_little(&started.plan, id, share)?;
+        }
+        if counts.running > 0 {
+            self.limits.jobs = 1;
+            self.queue.put_back(started.queued);
+        } else {
+            self.stop_for(format!(
+                "the budget ran out in the middle of a trial of `{}`",
+                started.plan.id
+            ));
+        }
+        Ok(())
+    }
+
+    /// The first reason stands.
     fn stop_for(&mut self, why: String) {
         self.stop.get_or_insert(EarlyStop {
             why,
@@ -331,26 +367,13 @@ impl<L: RunListener> Scheduler<'_, L> {
     }
 }
 
-impl JobOutput {
-    fn error(&self) -> Option<&TrialError> {
-        match self {
-            Self::Trial(done) => done.as_ref().err(),
-            Self::Draft(done) => done.as_ref().err(),
-        }
-    }
-}
-
-async fn perform(runner: &TrialRunner<'_>, plan: &SkillPlan, job: Job) -> JobOutput {
-    match job {
-        Job::Trial(id) => JobOutput::Trial(runner.trial(plan, id).await),
-        Job::Draft(more) => JobOutput::Draft(plan.draft(runner, more).await),
-    }
-}
-
-fn class(job: Job) -> JobClass {
-    if let Job::Trial(id) = job {
-        Some((id.cell.kind, id.cell.side))
-    } else {
-        None
+fn group_of(queued: QueuedJob, guess: Amount) -> JobGroup {
+    let class = match queued.job {
+        Job::Trial(id) if guess.trials > 0.0 => JobClass::Trial(id.cell.kind, id.cell.side),
+        _ => JobClass::Prompt,
+    };
+    JobGroup {
+        skill: queued.skill,
+        class,
     }
 }

@@ -106,11 +106,11 @@ fn a_command_is_confined_and_its_key_reaches_neither_its_shell_nor_the_records()
 
 #[test]
 fn a_command_that_reports_no_usage_is_not_taken_to_be_free() {
-    // Covers one worst case, $0.16, and not two.
+    // A trial needs two worst cases, of $0.16 each, and the first trial uses one up.
     let ran = run(
         &workspace(),
         r#"echo '{"type": "answer", "text": "DONE"}'"#,
-        &["--price", "0,10", "--budget", "0.2"],
+        &["--price", "0,10", "--budget", "0.4"],
     );
     let summary = ran.exits(3).json();
     assert!(

@@ -154,26 +154,3 @@ fn a_failing_model_is_an_error_and_no_other_model_is_tried() {
         );
     }
 }
-
-#[test]
-fn a_cli_is_ended_before_a_call_that_the_budget_would_not_cover() {
-    const BUDGET: f64 = 0.15;
-    for agent in Agent::among(Agent::CLIS) {
-        let rig = Rig::new(agent, move |_| {
-            agent.shell(&format!("sleep 0.3 # {}", "padding ".repeat(1_000)))
-        })
-        .with_one_case();
-        let mut command =
-            rig.scratch
-                .command(&["run", "--json", "--budget", "0.15", "--max-tokens", "4000"]);
-        rig.aim(command.args(["--max-turns", "50", "--jobs", "1"]));
-        assert_unscored(&Ran::of(&mut command).exits(3));
-        let bill = rig.server.bill();
-        assert!(
-            bill.calls > 1 && bill.usd <= BUDGET,
-            "{agent:?}: ${} in {} calls",
-            bill.usd,
-            bill.calls
-        );
-    }
-}

@@ -1,6 +1,7 @@
 //! Trials in other programs: the real CLIs against a scripted model, recorded output, and commands.
 
 mod accounts;
+mod budget;
 #[cfg(unix)]
 mod command;
 mod faults;

@@ -196,9 +196,9 @@ fn a_cli_plays_the_user_too_within_a_budget_that_its_trials_hold() {
         let rig = Rig::at(example("interview", "bug-report"), agent, move |seen| {
             interviewer(agent, seen)
         });
-        // Enough for the worst case of two calls at once, and not of three.
+        // Enough for the reservations of two programs at once, and not of three.
         let ran = rig
-            .run(&["bug-report", "--budget", "3.5", "--max-tokens", "120000"])
+            .run(&["bug-report", "--budget", "7", "--max-tokens", "120000"])
             .exits(0);
         assert_eq!(verdicts(&ran), ["bug-report keep improves"]);
     }

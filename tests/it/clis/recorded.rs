@@ -159,9 +159,13 @@ fn a_reply_that_broke_off_takes_its_worst_case_from_the_budget() {
     ] {
         let scratch = Scratch::new();
         let mut command = run_with(&scratch, program, &body);
-        // Covers one worst case, $0.16, and not two.
-        let ran = Ran::of(command.args(["--price", "0,10", "--budget", "0.2"])).exits(3);
-        assert_eq!(ran.json()["spent"]["calls"], 2, "{program}");
+        // A trial needs two worst cases, of $0.16 each, and the broken reply uses one up.
+        let ran = Ran::of(command.args(["--price", "0,10", "--budget", "0.4"])).exits(3);
+        assert!(
+            ran.json()["spent"]["calls"].as_u64() <= Some(2),
+            "{program}"
+        );
+        ran.says("may have cost up to $0.16 more");
     }
 }
 

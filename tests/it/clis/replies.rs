@@ -87,7 +87,7 @@ fn a_forked_skills_output_counts_against_the_budget_as_it_runs() {
         let rig = with_forked_skill(|seen| streamed(seen, "sleep 0.3", 3_000));
         let mut command =
             rig.scratch
-                .command(&["run", "--json", "--budget", "0.2", "--max-tokens", "4000"]);
+                .command(&["run", "--json", "--budget", "0.3", "--max-tokens", "4000"]);
         rig.aim(command.args(["--jobs", "1", "--rounds", "1", "--max-turns", "20"]));
         Ran::of(&mut command).exits(3).says("budget");
         // Each costs $0.03.
@@ -97,7 +97,7 @@ fn a_forked_skills_output_counts_against_the_budget_as_it_runs() {
             .iter()
             .filter(|seen| seen.mentions("FORKED-BODY"))
             .count();
-        assert!((2..=7).contains(&calls), "{calls}");
+        assert!((2..=9).contains(&calls), "{calls}");
     }
 }
 

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::meter::sum;
+use super::meter::total;
 use super::trial::{CliTrial, failure};
 use super::{
     CliAdapter, CliOutputReader, CliProgram, CliTurn, credential, shell, text_of, tokens,
@@ -70,7 +70,7 @@ impl CliAdapter for CustomCommand {
     }
 
     fn reader(&self) -> Box<dyn CliOutputReader> {
-        Box::new(CommandEvents)
+        Box::new(CommandEvents::default())
     }
 }
 
@@ -87,12 +87,20 @@ fn account_variables(provider: Provider) -> &'static [&'static str] {
     }
 }
 
-struct CommandEvents;
+#[derive(Default)]
+struct CommandEvents {
+    /// The last line was a call's usage. Unless the answer comes next, another call will.
+    has_just_called: bool,
+}
 
 impl CliOutputReader for CommandEvents {
     fn event(&mut self, event: &Value, trial: &mut CliTrial) {
+        trial.goes_on |= std::mem::take(&mut self.has_just_called);
         match event["type"].as_str().unwrap_or_default() {
-            "usage" => usage(event, trial),
+            "usage" => {
+                usage(event, trial);
+                self.has_just_called = true;
+            }
             "load" => trial
                 .dirs()
                 .skill(&text_of(&event["skill"]))
@@ -119,6 +127,10 @@ impl CliOutputReader for CommandEvents {
         }
         trial.enforce_limits();
     }
+
+    fn poll(&mut self, trial: &mut CliTrial) {
+        trial.goes_on |= std::mem::take(&mut self.has_just_called);
+    }
 }
 
 fn usage(event: &Value, trial: &mut CliTrial) {
@@ -139,7 +151,8 @@ fn usage(event: &Value, trial: &mut CliTrial) {
     trial.usage.cost_usd = so_far
         .zip(event["cost_usd"].as_f64())
         .map(|(so_far, cost)| so_far + cost.max(0.0));
-    trial.usage.tokens = sum(trial.usage.tokens, tokens);
+    trial.usage.each_call.push(tokens);
+    trial.usage.tokens = total(&trial.usage.each_call);
     trial.usage.calls += 1;
     trial.turns += 1;
 }

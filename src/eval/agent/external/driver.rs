@@ -135,28 +135,20 @@ impl CliAgent {
         let mut messages = vec![task.dirs.opening(task.preload, task.request)];
         let prompt_tokens = self.kind.traits().prompt_tokens
             + (messages[0].len() + system.map_or(0, str::len)) as u64;
-        let mut meter = SpendMeter::start(
-            &self.wallet,
-            self.price,
-            prompt_tokens,
-            self.options.max_tokens,
-        )
-        .await?;
-        let (mut trial, mut reader) = (CliTrial::new(task, &self.sandbox), self.cli.reader());
+        let max_tokens = self.options.max_tokens;
+        let mut meter = SpendMeter::new(&self.wallet, self.price, prompt_tokens, max_tokens);
+        let mut trial = CliTrial::new(task, &self.sandbox);
+        let mut reader = self.cli.reader();
         trial.begin_turn(task.request);
         let ended = loop {
-            let (dirs, tools, turns_left) = (
-                task.dirs,
-                task.tools,
-                task.max_turns.saturating_sub(trial.turns),
-            );
+            meter.reserve().await?;
             let turn = CliTurn {
-                dirs,
+                dirs: task.dirs,
                 sandbox: &self.sandbox,
-                tools,
+                tools: task.tools,
                 system,
                 messages: &messages,
-                turns_left,
+                turns_left: task.max_turns.saturating_sub(trial.turns),
             };
             let ended = self.run(&turn, &mut *reader, &mut trial, &mut meter).await;
             let ended = ended
@@ -165,10 +157,8 @@ impl CliAgent {
             if ended.is_err() || trial.halted {
                 break ended;
             }
-            // The call that plays the user would wait for money that the waiting trials hold.
-            if task.user.is_played() {
-                meter.release();
-            }
+            // No program runs now, and the call that plays the user may need the money.
+            meter.release();
             let reply = match task.reply(&trial.answer).await {
                 Ok(Some(reply)) => reply,
                 over => break over.map(drop),
@@ -177,11 +167,7 @@ impl CliAgent {
                 trial.answer.cut = Some(LimitHit::MaxTurns);
                 break ended;
             }
-            if !meter.covers_another_call() {
-                break Err(TrialError::Budget);
-            }
             messages.extend([trial.answer.text.clone(), reply.clone()]);
-            meter.hold().await?;
             trial.begin_turn(&reply);
         };
         let ended = match ended {
@@ -250,7 +236,7 @@ impl CliAgent {
         };
         drop(process);
         reader.poll(trial);
-        meter.update(trial.usage);
+        meter.update(&trial.usage);
         let ending = followed
             .as_ref()
             .err()
@@ -281,9 +267,13 @@ impl CliAgent {
         trial: &mut CliTrial<'_>,
         meter: &mut SpendMeter,
     ) -> Result<(), TrialError> {
-        let (mut stdout, mut line) = (BufReader::new(stdout), Vec::new());
-        let (mut progress, mut ended) = ((trial.usage.calls, Instant::now()), None);
+        let mut stdout = BufReader::new(stdout);
+        let mut line = Vec::new();
+        let mut last_call_at = Instant::now();
+        let mut ended_at = None;
         loop {
+            let calls_before = trial.usage.calls;
+            let lost_before = trial.usage.lost;
             // After a time-out the part that was read stays in `line`.
             let mut limited = (&mut stdout).take(LONGEST_LINE - line.len() as u64);
             if let Ok(read) = timeout(POLL, limited.read_until(b'\n', &mut line)).await {
@@ -297,27 +287,27 @@ impl CliAgent {
                 line.clear();
             } else {
                 reader.poll(trial);
-                // Only while it is silent: an answer that is paid for may be the next line.
-                if trial.end.is_none() && meter.is_over_budget() {
-                    return Err(TrialError::Budget);
-                }
             }
-            meter.update(trial.usage);
-            if trial.usage.calls > progress.0 {
-                progress = (trial.usage.calls, Instant::now());
+            meter.update(&trial.usage);
+            if trial.usage.calls > calls_before {
+                last_call_at = Instant::now();
             }
-            if std::mem::take(&mut trial.goes_on)
+            // The programs send a call again when its reply breaks off.
+            let goes_on = std::mem::take(&mut trial.goes_on) || trial.usage.lost > lost_before;
+            if goes_on
                 && trial.end.is_none()
-                && !meter.covers_another_call()
+                && let Err(unpaid) = meter.renew()
             {
-                trial.abandon(TrialError::Budget);
+                trial.abandon(unpaid);
             }
-            if trial.halted
-                || (trial.end.is_some() && ended.get_or_insert_with(Instant::now).elapsed() > GRACE)
-            {
+            if trial.halted {
                 return Ok(());
             }
-            if trial.end.is_none() && progress.1.elapsed() > self.options.timeout {
+            if trial.end.is_some() {
+                if ended_at.get_or_insert_with(Instant::now).elapsed() > GRACE {
+                    return Ok(());
+                }
+            } else if last_call_at.elapsed() > self.options.timeout {
                 let seconds = self.options.timeout.as_secs_f64();
                 return Err(error(format!(
                     "timed out: no call was finished in {seconds} s (--timeout)"

@@ -25,6 +25,7 @@ use crate::base::sandbox::{Sandbox, SandboxPolicy};
 use crate::base::text::secrets;
 use crate::model::{CallOptions, ModelId, Provider, Throttle, Wallet, may_lack_parser};
 use driver::{CliAgent, CliTurn};
+pub use meter::first_reservation;
 use program::CliProgram;
 pub use tool_server::serve_tools;
 use trial::CliTrial;

@@ -1,37 +1,42 @@
 //! Counts Claude Code's calls and tokens, which it reports in pieces and more than once.
 
-use std::collections::HashMap;
-
 use serde_json::Value;
 
 use crate::base::record::Tokens;
-use crate::eval::agent::external::meter::{CliUsage, larger, sum};
+use crate::eval::agent::external::meter::{CliUsage, larger, total};
 use crate::eval::agent::external::{text_of, tokens};
 
 #[derive(Default)]
 pub struct ClaudeCalls {
-    /// By message id.
-    seen: HashMap<String, Tokens>,
+    /// Each call's message id and tokens, in order.
+    seen: Vec<(String, Tokens)>,
     /// The session's totals, which also cover calls that show in no event, such as a compaction.
     reported: Tokens,
     cost_usd: Option<f64>,
     /// The message whose end has not come yet.
     pub streaming: Option<String>,
     lost: u64,
+    /// The compactions since the last totals.
+    uncounted: u64,
 }
 
 impl ClaudeCalls {
     pub fn usage(&self) -> CliUsage {
-        let tokens = larger(
-            self.seen.values().copied().fold(Tokens::default(), sum),
-            self.reported,
-        );
+        let each_call = Vec::from_iter(self.seen.iter().map(|(_, tokens)| *tokens));
         CliUsage {
-            calls: self.seen.len() as u64,
+            calls: each_call.len() as u64,
             lost: self.lost,
-            tokens,
+            uncounted: self.uncounted,
+            tokens: larger(total(&each_call), self.reported),
+            each_call,
             cost_usd: self.cost_usd,
+            conversations: 1,
         }
+    }
+
+    /// The CLI has had the model sum the conversation up, in a call that shows in no event.
+    pub fn compacted(&mut self) {
+        self.uncounted += 1;
     }
 
     /// Takes in a message, which each of its blocks repeats. True the first time.
@@ -66,13 +71,13 @@ impl ClaudeCalls {
             "cacheCreationInputTokens",
             "outputTokens",
         ];
-        let tokens = models
-            .iter()
-            .map(|model| tokens(model, keys))
-            .fold(Tokens::default(), sum);
+        let tokens = total(&Vec::from_iter(
+            models.iter().map(|model| tokens(model, keys)),
+        ));
         // After a crash the totals are zero.
         if tokens != Tokens::default() {
             self.reported = tokens;
+            self.uncounted = 0;
             // For a model that it does not know, the CLI's figure is a guess.
             let is_known = models.iter().all(|model| model["costBasis"] != "unknown");
             self.cost_usd = event["total_cost_usd"].as_f64().filter(|_| is_known);
@@ -91,7 +96,10 @@ impl ClaudeCalls {
             "cache_creation_input_tokens",
             "output_tokens",
         ];
-        let known = self.seen.entry(id).or_default();
-        *known = larger(*known, tokens(usage, keys));
+        let counted = tokens(usage, keys);
+        match self.seen.iter_mut().rfind(|(seen, _)| *seen == id) {
+            Some((_, known)) => *known = larger(*known, counted),
+            None => self.seen.push((id, counted)),
+        }
     }
 }

@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::calls::ClaudeCalls;
 use super::text::ClaudeText;
 use crate::base::record::{LimitHit, TrialError};
+use crate::eval::agent::external::meter::CliUsage;
 use crate::eval::agent::external::tail::FileTail;
 use crate::eval::agent::external::trial::{CliTrial, failure};
 use crate::eval::agent::external::{CliOutputReader, shell, text_of};
@@ -60,11 +61,19 @@ impl CliOutputReader for ClaudeStream {
                 if event["parent_tool_use_id"].is_null() {
                     self.text.prompt();
                 }
-                blocks(event, "tool_result").for_each(|block| self.tool_result(block, trial));
+                for block in blocks(event, "tool_result") {
+                    self.tool_result(block, trial);
+                }
+                // A reply that was not streamed has given no earlier sign.
+                trial.goes_on |= self.calls.streaming.is_none();
                 self.poll(trial);
             }
             (Some("system"), Some("model_fallback" | "model_refusal_fallback")) => {
                 trial.switched(&text_of(&event["content"]));
+            }
+            (Some("system"), Some("compact_boundary")) => {
+                self.calls.compacted();
+                trial.goes_on = true;
             }
             (Some("system"), Some("task_started" | "task_notification")) => {
                 self.subagents.get_or_insert_default().failed |= event["status"] == "failed";
@@ -88,7 +97,7 @@ impl CliOutputReader for ClaudeStream {
             (Some("result"), _) => self.result(event, trial),
             _ => {}
         }
-        trial.usage = self.calls.usage();
+        trial.usage = self.usage();
         // Not before the call's tokens are known, nor so late that the next is sent.
         if trial.task.is_decided(&trial.answer) && self.calls.streaming.is_none() {
             trial.halt(None);
@@ -125,7 +134,7 @@ impl CliOutputReader for ClaudeStream {
             None => {}
         }
         self.subagents = Some(subagents);
-        trial.usage = self.calls.usage();
+        trial.usage = self.usage();
     }
 }
 
@@ -134,6 +143,16 @@ impl ClaudeStream {
         Self {
             model: model.to_owned(),
             ..Self::default()
+        }
+    }
+
+    fn usage(&self) -> CliUsage {
+        // A skill may be forked, and then runs as a subagent too.
+        let delegates = |name: &str| matches!(name, "Agent" | "Task" | "Skill");
+        let subagents = self.pending.values().filter(|(name, _)| delegates(name));
+        CliUsage {
+            conversations: subagents.count() as u64,
+            ..self.calls.usage()
         }
     }
 

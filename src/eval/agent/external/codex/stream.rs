@@ -1,11 +1,12 @@
 //! Reads Codex's `--json` output, and its session files for the calls that it makes.
 
-use std::path::Path;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
 use crate::base::record::{LimitHit, Tokens, TranscriptStep};
-use crate::eval::agent::external::meter::{larger, sum};
+use crate::eval::agent::external::meter::{larger, total};
 use crate::eval::agent::external::tail::FileTail;
 use crate::eval::agent::external::trial::{CliTrial, failure};
 use crate::eval::agent::external::{self, CliOutputReader, text_of};
@@ -34,10 +35,13 @@ pub struct CodexStream {
     sessions: FileTail,
     thread: String,
     model: String,
-    /// The calls in the session files, and their tokens.
-    recorded: (u64, Tokens),
-    /// The same from the output, in case a later version keeps its sessions elsewhere.
-    reported: (u64, Tokens),
+    /// The tokens of each call in the session files.
+    recorded: Vec<Tokens>,
+    /// What the output tells of turns and their tokens, in case a later version keeps its sessions elsewhere.
+    reported_turns: u64,
+    reported_tokens: Tokens,
+    /// The session files of the subagents that are at work.
+    subagents: HashSet<PathBuf>,
     /// The reply that is being recorded has called a tool.
     calling: bool,
 }
@@ -49,7 +53,8 @@ impl CliOutputReader for CodexStream {
             "turn.started" => mentions(trial),
             "item.completed" => item(&event["item"], trial),
             "turn.completed" => {
-                self.reported = (self.reported.0 + 1, tokens(&event["usage"]));
+                self.reported_turns += 1;
+                self.reported_tokens = tokens(&event["usage"]);
                 self.read_sessions(trial);
                 trial.answered();
             }
@@ -89,29 +94,27 @@ impl CodexStream {
             |file, record| self.record(file, record, trial),
         );
         self.sessions = sessions;
-        trial.usage.calls = self.recorded.0.max(self.reported.0) + trial.usage.lost;
-        trial.usage.tokens = larger(self.recorded.1, self.reported.1);
+        let usage = &mut trial.usage;
+        usage.calls = self.reported_turns.max(self.recorded.len() as u64) + usage.lost;
+        usage.tokens = larger(total(&self.recorded), self.reported_tokens);
+        usage.each_call.clone_from(&self.recorded);
+        usage.conversations = 1 + self.subagents.len() as u64;
     }
 
     fn record(&mut self, file: &Path, record: &Value, trial: &mut CliTrial) {
-        let (payload, is_main) = (
-            &record["payload"],
-            file.to_string_lossy().contains(&self.thread),
-        );
+        let payload = &record["payload"];
+        let is_main = file.to_string_lossy().contains(&self.thread);
         match (
             record["type"].as_str().unwrap_or_default(),
             payload["type"].as_str().unwrap_or_default(),
         ) {
             ("token_usage_record", _) => {
-                self.recorded = (
-                    self.recorded.0 + 1,
-                    sum(self.recorded.1, tokens(&payload["usage"])),
-                );
-                trial.goes_on = std::mem::take(&mut self.calling);
+                self.recorded.push(tokens(&payload["usage"]));
+                trial.goes_on |= std::mem::take(&mut self.calling);
                 if is_main {
                     trial.turns += 1;
                 } else {
-                    trial.subagent_called(file, self.recorded.0.to_string());
+                    trial.subagent_called(file, self.recorded.len().to_string());
                 }
             }
             // The model may pick another for a subagent, and the output does not say so.
@@ -126,7 +129,12 @@ impl CodexStream {
                     text_of(&payload["model"])
                 ));
             }
+            ("event_msg", "task_started") if !is_main => {
+                self.subagents.insert(file.to_owned());
+                trial.goes_on = true;
+            }
             ("event_msg", "task_complete") if !is_main => {
+                self.subagents.remove(file);
                 match payload["error"]["message"].as_str() {
                     Some(message) if message.contains(CUT) => {
                         trial.answer.cut = Some(LimitHit::MaxTokens)
@@ -136,7 +144,8 @@ impl CodexStream {
                 }
             }
             ("response_item", kind) if kind.ends_with("_call") => {
-                (self.calling, trial.used_a_tool) = (true, true)
+                self.calling = true;
+                trial.used_a_tool = true;
             }
             _ => {}
         }
