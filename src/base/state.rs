@@ -10,6 +10,9 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use crate::base::record::FORMAT;
 use crate::base::text::{self, Diagnostic, SizeLimit, shown};
 
+/// The `.gitignore` of a results folder that skillsift creates.
+pub const IGNORE_RESULTS: &str = "# Runs quote your files. Delete this file to commit them.\n*\n";
+
 /// Creates `dir` and its missing parents, readable by their owner only, and returns it.
 pub fn private_dir(dir: PathBuf) -> Result<PathBuf> {
     let mut builder = DirBuilder::new();

@@ -1,4 +1,4 @@
-//! All printing. Whatever passes through here loses terminal escapes and keys.
+//! All printing. Whatever passes through here loses terminal escapes and secrets.
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
@@ -9,7 +9,7 @@ use anstyle::AnsiColor;
 use serde::Serialize;
 
 use crate::base::state::versioned;
-use crate::base::text::secrets::scrub;
+use crate::base::text::secrets::{redact, redact_json};
 use crate::base::text::terminal::{is_unsafe, safe, wrap};
 
 static WRITE_ERROR: OnceLock<String> = OnceLock::new();
@@ -28,7 +28,7 @@ pub fn say(text: impl Display) {
 pub fn json(value: &impl Serialize) -> anyhow::Result<()> {
     let mut json = String::new();
     // JSON leaves some characters as they are that a terminal would obey.
-    for c in scrub(&serde_json::to_string_pretty(&versioned(value))?).chars() {
+    for c in redact_json(&serde_json::to_string_pretty(&versioned(value))?).chars() {
         if is_unsafe(c) {
             json += &format!("\\u{:04x}", u32::from(c))
         } else {
@@ -80,7 +80,7 @@ fn labelled(label: &str, colour: AnsiColor, text: impl Display) {
 }
 
 fn clean(text: impl Display) -> String {
-    safe(&scrub(&text.to_string()))
+    safe(&redact(&text.to_string()))
 }
 
 fn stdout(text: &str) {

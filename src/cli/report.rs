@@ -11,7 +11,7 @@ use super::common::ResultsFlag;
 use super::{Exit, out};
 use crate::base::config::Settings;
 use crate::base::state;
-use crate::base::text::secrets::scrub;
+use crate::base::text::secrets::{redact, redacted};
 use crate::base::text::terminal::safe;
 use crate::base::text::{Diagnostic, shown};
 use crate::eval::results::StoredRun;
@@ -50,7 +50,7 @@ enum ReportFormat {
 pub fn run(args: ReportArgs, settings: &Settings) -> Result<Exit> {
     args.out.as_deref().map_or(Ok(()), check_replaceable)?;
     let results = args.results.dir(settings)?;
-    let run = match &args.run {
+    let mut run = match &args.run {
         Some(name) => StoredRun::open(&results, name)?,
         None if args.format == ReportFormat::Html => {
             let page = library::page(&args.sources, &results, settings)?;
@@ -68,6 +68,8 @@ pub fn run(args: ReportArgs, settings: &Settings) -> Result<Exit> {
             )
         })?,
     };
+    // An earlier version stored its runs with their secrets.
+    run.summary = redacted(&run.summary)?;
     if !args.sources.logs.paths.is_empty() {
         out::warn(
             "a run's report holds no usage, so --logs is ignored; plain `skillsift report` uses it",
@@ -84,7 +86,7 @@ pub fn run(args: ReportArgs, settings: &Settings) -> Result<Exit> {
         earlier.as_ref().map(|earlier| &earlier.summary),
     );
     match args.out {
-        Some(file) => return save(&file, &safe(&scrub(&(text + "\n"))), settings),
+        Some(file) => return save(&file, &safe(&redact(&(text + "\n"))), settings),
         None if settings.json => out::json_field("markdown", &text)?,
         None => out::print(text),
     }

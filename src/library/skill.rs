@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::places::{SKILL_FILE, SkillRoot};
 use super::plugin_files::PluginPlace;
 use crate::base::record::SkillVerdict;
+use crate::base::state;
 use crate::base::text::file_set::FileSet;
 use crate::base::text::folder::FolderListing;
 use crate::base::text::frontmatter::Document;
@@ -189,6 +190,7 @@ impl Skill {
                 || is_a_run(&self.dir, place)
         };
         let files = FolderListing::of(&self.dir, &self.root, &left_out)?;
+        text::secrets::learn(&self.source);
         let contents = Arc::new(FileSet::read(&files)?);
         let hash = text::digest([self.id.as_str(), &self.source, &contents.digest()].join("\0"));
         Ok(SkillBundle {
@@ -218,7 +220,12 @@ pub fn holds_cases(name: &Path) -> bool {
 }
 
 /// A run's folder holds the answers, and each new one would make the skill look edited.
+/// So would the `.gitignore` that comes with the first.
 pub fn is_a_run(dir: &Path, place: &Path) -> bool {
+    if place.ends_with(".gitignore") {
+        let content = text::read(&dir.join(place), SizeLimit::SETTINGS);
+        return content.is_ok_and(|content| content == state::IGNORE_RESULTS);
+    }
     let starts_with_a_time = place
         .file_name()
         .is_some_and(|name| name.as_encoded_bytes().starts_with(b"20"));

@@ -20,6 +20,7 @@ mod readme;
 mod refs;
 mod run;
 mod sandbox;
+mod secrets;
 mod split;
 mod stored;
 mod support;

@@ -6,7 +6,10 @@ use std::path::{Path, PathBuf};
 use cap_std::fs::Dir;
 
 use super::folder::{FolderListing, slashed};
-use super::{Diagnostic, SizeLimit, digest, read_bytes};
+use super::{Diagnostic, SizeLimit, digest, read_bytes, secrets};
+
+/// A larger file is data, and no place for settings or keys.
+const SEARCHED_BYTES: usize = 64 << 10;
 
 #[derive(Debug, Default)]
 pub struct FileSet(pub Vec<HeldFile>);
@@ -19,12 +22,17 @@ pub struct HeldFile {
 }
 
 impl FileSet {
+    /// A trial can read these files and repeat what they hold, so their secrets are learned here.
     pub fn read(listing: &FolderListing) -> Result<Self, Diagnostic> {
         let files = listing.files.iter().map(|(place, source)| {
             let is_executable = listing.executables.binary_search(place).is_ok();
+            let bytes = read_bytes(source, SizeLimit::FOLDER)?;
+            if bytes.len() <= SEARCHED_BYTES {
+                secrets::learn(&String::from_utf8_lossy(&bytes));
+            }
             Ok(HeldFile {
                 place: place.clone(),
-                bytes: read_bytes(source, SizeLimit::FOLDER)?,
+                bytes,
                 is_executable,
             })
         });

@@ -1,10 +1,16 @@
 //! Finds keys and tokens by their shape, and keeps the ones in use out of files and off the screen.
 
+mod labelled;
+mod redact;
+mod typed;
+
 use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
 
 use regex::Regex;
+
+pub use redact::{learn, redact, redact_html, redact_json, redacted};
 
 const HIDDEN: &str = "[secret]";
 
@@ -188,6 +194,7 @@ fn hide(text: &str, is_hidden: fn(&str) -> bool) -> Cow<'_, str> {
 /// `text` without secrets, passwords, e-mail addresses and home paths: for log text on its way to
 /// a file or a model.
 pub fn mask(text: &str) -> String {
+    let text = &typed::without_guessed_secrets(&redact(text));
     static PERSONAL: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
         [
             (r"(://[^\s/:@]+:)[^\s/@]+@", "${1}[secret]@"),

@@ -59,7 +59,7 @@ pub fn note(text: &str) {
         writeln!(
             std::io::stderr(),
             "{}",
-            wrap(&safe(&super::secrets::scrub(text)))
+            wrap(&safe(&super::secrets::redact(text)))
         )
     });
 }

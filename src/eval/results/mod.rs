@@ -11,7 +11,7 @@ use anyhow::{Result, bail};
 
 use crate::base::record::{RunSummary, Trial, Verdict};
 use crate::base::state;
-use crate::base::text::{Diagnostic, folder, shown};
+use crate::base::text::{Diagnostic, folder, secrets, shown};
 
 pub use cache::{Cache, CacheHit};
 pub use index::{LatestVerdict, VerdictIndex};
@@ -81,9 +81,11 @@ impl StoredRun {
     }
 
     /// Every trial, in the order in which they finished. A try that failed and was repeated is
-    /// there once for each time.
+    /// there once for each time. Secrets are hidden, also where an earlier version stored them.
     pub fn trials(&self) -> Result<Vec<Trial>> {
-        read_trials(&self.dir)?.collect()
+        read_trials(&self.dir)?
+            .map(|trial| Ok(secrets::redacted(&trial?)?))
+            .collect()
     }
 
     fn read(dir: &Path) -> Result<Option<Self>> {
@@ -117,5 +119,5 @@ fn read_trials(dir: &Path) -> Result<impl Iterator<Item = Result<Trial>>> {
 /// One line of JSON, with its format version and without any key in use.
 fn json_line(value: &impl serde::Serialize) -> Result<String> {
     let line = serde_json::to_string(&state::versioned(value))? + "\n";
-    Ok(crate::base::text::secrets::scrub(&line).into_owned())
+    Ok(secrets::scrub(&line).into_owned())
 }

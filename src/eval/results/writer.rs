@@ -1,5 +1,6 @@
-//! Writes one run's folder.
+//! Writes one run's folder, which may be shared and so holds no secret.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -10,13 +11,16 @@ use jiff::Timestamp;
 use super::{SUMMARY, StoredRun, TRIALS, json_line};
 use crate::base::record::{RunSummary, Trial};
 use crate::base::state;
-use crate::base::text::shown;
+use crate::base::text::{secrets, shown};
 
 const RECORD: &str = "run.json";
 
 pub struct RunWriter {
     pub dir: PathBuf,
     trials: File,
+    recorded: usize,
+    /// The trials that lost a secret on the way to the file, as they were, by their place in it.
+    unmasked: HashMap<usize, Trial>,
 }
 
 impl RunWriter {
@@ -33,7 +37,10 @@ impl RunWriter {
                 shown(results)
             )
         };
-        std::fs::create_dir_all(results).with_context(failed)?;
+        if !results.exists() {
+            std::fs::create_dir_all(results).with_context(failed)?;
+            state::write(&results.join(".gitignore"), state::IGNORE_RESULTS)?;
+        }
         let model: String = model
             .chars()
             .map(|c| {
@@ -60,27 +67,45 @@ impl RunWriter {
                 created => break created.map(|()| dir).with_context(failed)?,
             }
         };
-        state::write_json(&dir.join(RECORD), settings)?;
-        Ok(Self {
+        let writer = Self {
             trials: File::create_new(dir.join(TRIALS)).with_context(failed)?,
+            recorded: 0,
+            unmasked: HashMap::new(),
             dir,
-        })
+        };
+        writer.store(RECORD, settings)?;
+        Ok(writer)
     }
 
     pub fn record(&mut self, trial: &Trial) -> Result<()> {
+        let line = json_line(trial)?;
+        let masked = secrets::redact_json(&line);
         self.trials
-            .write_all(json_line(trial)?.as_bytes())
-            .with_context(|| format!("cannot write {}", shown(&self.dir.join(TRIALS))))
+            .write_all(masked.as_bytes())
+            .with_context(|| format!("cannot write {}", shown(&self.dir.join(TRIALS))))?;
+        if masked != line {
+            self.unmasked
+                .insert(self.recorded, serde_json::from_str(&line)?);
+        }
+        self.recorded += 1;
+        Ok(())
     }
 
     /// Replaces `run.json`, for a run whose cases have grown.
     pub fn revise(&self, settings: &impl serde::Serialize) -> Result<()> {
-        state::write_json(&self.dir.join(RECORD), settings)
+        self.store(RECORD, settings)
     }
 
-    /// What has been recorded, read back.
+    /// Writes a JSON file in the run's folder.
+    pub fn store(&self, name: &str, value: &impl serde::Serialize) -> Result<()> {
+        let json = serde_json::to_string_pretty(&state::versioned(value))? + "\n";
+        state::write(&self.dir.join(name), secrets::redact_json(&json))
+    }
+
+    /// What has been recorded, as it was before masking, which must not sway a verdict or a review.
     pub fn trials(&self) -> Result<impl Iterator<Item = Result<Trial>>> {
-        super::read_trials(&self.dir)
+        let stored = super::read_trials(&self.dir)?.enumerate();
+        Ok(stored.map(|(at, trial)| self.unmasked.get(&at).cloned().map_or(trial, Ok)))
     }
 
     /// The summary goes last, since it is what marks a run as finished.
@@ -89,7 +114,7 @@ impl RunWriter {
             &self.dir.join("verdicts.csv"),
             super::csv::verdicts(&summary)?,
         )?;
-        state::write_json(&self.dir.join(SUMMARY), &summary)?;
+        self.store(SUMMARY, &summary)?;
         Ok(StoredRun {
             dir: self.dir,
             summary,

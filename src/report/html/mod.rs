@@ -12,7 +12,7 @@ use askama::Template;
 use base64::Engine;
 use sha2::{Digest, Sha256};
 
-use crate::base::text::secrets::scrub;
+use crate::base::text::secrets::redact_html;
 use crate::base::text::terminal::safe;
 
 pub use library::{LibrarySurvey, library_page};
@@ -26,7 +26,7 @@ fn script_hash() -> String {
     base64::engine::general_purpose::STANDARD.encode(Sha256::digest(SCRIPT.replace("\r\n", "\n")))
 }
 
-/// The page without keys, and with characters that would reorder its text made visible.
+/// The page without secrets, and with characters that would reorder its text made visible.
 fn finish(page: &impl Template) -> Result<String> {
-    Ok(safe(&scrub(&page.render()?).replace("\r\n", "\n")))
+    Ok(safe(&redact_html(&page.render()?).replace("\r\n", "\n")))
 }

@@ -83,10 +83,9 @@ fn a_formula_or_an_escape_in_a_name_stays_text() {
     assert!(!ran.stdout.contains('\u{1b}') && !ran.stderr.contains('\u{1b}'));
     let folder = std::fs::read_dir(scratch.work.join("results"))
         .unwrap()
-        .next()
-        .unwrap()
-        .unwrap()
-        .path();
+        .map(|entry| entry.unwrap().path())
+        .find(|path| path.is_dir())
+        .unwrap();
     assert!(
         scratch
             .read(folder.join("verdicts.csv"))

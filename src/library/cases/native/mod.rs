@@ -34,6 +34,8 @@ const CASE_KEYS: &[&str] = &[
 
 /// Reads `source` as the case file at `path`, beside which its fixtures lie.
 pub fn parse(path: &Path, source: &str) -> Result<Suite, Diagnostic> {
+    // A case may write a key into its work dir, from where a model can repeat it.
+    crate::base::text::secrets::learn(source);
     let root = yaml::tree(path, source)?;
     root.expect_keys(
         path,
