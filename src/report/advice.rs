@@ -313,6 +313,9 @@ fn doubt_text(doubt: Doubt) -> &'static str {
         Doubt::FewMisfires => "The skill misfired too seldom to be sure.",
         Doubt::Errors => "Trials that errored or were cut could flip the verdict.",
         Doubt::Checks => "The checks may be at fault, and not the skill.",
+        Doubt::Cost => {
+            "Its trials cost a third less, so more cases may show that it is worth keeping."
+        }
         Doubt::Unreviewed => "The review failed, was unreadable, or could not be afforded.",
     }
 }

@@ -220,6 +220,8 @@ named! {
         Checks = "checks",
         /// The review was unreadable, failed, or could not be afforded.
         Unreviewed = "unreviewed",
+        /// Its trials cost a third less, so more cases may show it to be `cheaper`.
+        Cost = "cost",
     }
 }
 

@@ -1,11 +1,13 @@
 //! Does one side score better than the baseline? Adds steps until that is clear, or they cannot help.
 
+use super::breakage::{self, BrokenCheck};
+use super::case::{TriedCase, is_unsound};
 use super::evidence::{EvidenceReader, SettledTry, Waiting};
-use super::pairs::{PairedTrials, TriedCase, is_unsound};
+use super::pairs::PairedTrials;
 use super::reading::{Reading, Trend};
-use super::sample::CaseScores;
-use super::{FEW_CASES, FIRST_STEPS, MOST_STEPS, ROUND, SamplingPlan, one_check};
-use crate::base::record::{Doubt, Side};
+use super::sample::{CaseScores, ScorePair};
+use super::{EPSILON, FEW_CASES, FIRST_STEPS, MOST_STEPS, ROUND, SamplingPlan, one_check};
+use crate::base::record::{Doubt, SURE, Side};
 
 /// Steps that show whether a skill can do without what it needs.
 const NEED_STEPS: usize = 2;
@@ -14,24 +16,26 @@ const MOST_LOST_STEPS: usize = 6;
 /// The most steps that are asked for at once, after the first.
 const MOST_AHEAD: usize = 4;
 
+/// Why no further step was taken.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ending {
+    /// The reading is final, or there are no more steps to take.
+    Done,
+    /// The lift shows no gain, and one check does.
+    OneCheck,
+    /// An edit broke a case, whatever it did to the others.
+    Broken(BrokenCheck),
+    UnmetNeed,
+    WantsTrials,
+    WantsCases,
+}
+
 pub struct Comparison<'a> {
     plan: &'a SamplingPlan,
     pub trials: PairedTrials<'a>,
     pub ending: Ending,
     /// `None` if too few steps were scored. Where trials are missing, it is the best guess without them.
     pub reading: Option<Reading>,
-}
-
-/// Why no further step was taken.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Ending {
-    /// The reading is final, or there are no more steps to take.
-    Done,
-    /// The lift shows nothing, and one check does.
-    OneCheck(Trend),
-    UnmetNeed,
-    WantsTrials,
-    WantsCases,
 }
 
 impl<'a> Comparison<'a> {
@@ -49,20 +53,10 @@ impl<'a> Comparison<'a> {
         if self.plan.unmet_needs.is_empty() || self.plan.scored.is_empty() {
             return true;
         }
-        let taken = self.trials.reach(
-            NEED_STEPS.min(self.plan.fixed_steps().unwrap_or(NEED_STEPS)),
-            reader,
-        );
-        let fails = |case: &TriedCase, tries: &[SettledTry]| {
-            tries.iter().all(|&seen| case.score(seen) == Some(0.0))
-        };
-        // An edit that fails where the old version passes, with the same need unmet, is to blame.
-        let is_edit = self.plan.kind.compares_versions();
-        let is_stuck =
-            |case: &TriedCase| fails(case, &case.with) && (!is_edit || fails(case, &case.without));
-        self.ending = match taken {
+        let steps = NEED_STEPS.min(self.plan.fixed_steps().unwrap_or(NEED_STEPS));
+        self.ending = match self.trials.reach(steps, reader) {
             Err(Waiting) => Ending::WantsTrials,
-            Ok(()) if self.trials.cases.iter().all(is_stuck) => Ending::UnmetNeed,
+            Ok(()) if self.trials.cases.iter().all(|case| self.is_stuck(case)) => Ending::UnmetNeed,
             Ok(()) => Ending::Done,
         };
         self.ending == Ending::Done
@@ -73,44 +67,99 @@ impl<'a> Comparison<'a> {
         if self.plan.scored.is_empty() {
             return;
         }
-        self.ending = match self.take_steps(may_draft, reader) {
-            Ok(Ending::Done) => self.try_one_check(reader),
-            other => other,
-        }
-        .unwrap_or(Ending::WantsTrials);
+        self.ending = self
+            .settle(may_draft, reader)
+            .unwrap_or(Ending::WantsTrials);
         let enough = self.plan.scored.len().min(FIRST_STEPS);
-        self.reading = self
-            .read(&self.trials.scores, may_draft)
-            .filter(|reading| reading.lift.sample.steps >= enough);
+        let reading = self.read(&self.trials.scores, may_draft);
+        self.reading = reading.filter(|reading| reading.lift.sample.steps >= enough);
     }
 
     pub fn trend(&self) -> Option<Trend> {
-        if let Ending::OneCheck(trend) = self.ending {
-            Some(trend)
-        } else {
-            Some(self.reading?.trend)
+        match self.ending {
+            Ending::OneCheck => Some(Trend::Gains),
+            Ending::Broken(_) => Some(Trend::Loses),
+            _ => Some(self.reading?.trend),
         }
     }
 
     /// `None` where lift did not decide.
     pub fn confidence(&self) -> Option<f64> {
-        self.reading?
-            .confidence
-            .filter(|_| !matches!(self.ending, Ending::OneCheck(_)))
+        if self.ending == Ending::OneCheck {
+            return None;
+        }
+        self.reading?.confidence
     }
 
-    pub fn doubts(&self) -> impl Iterator<Item = Doubt> {
-        let of_ending = match self.ending {
-            Ending::OneCheck(_) => Some(Doubt::OneCheck),
-            Ending::WantsTrials | Ending::WantsCases => Some(Doubt::CutShort),
-            Ending::Done | Ending::UnmetNeed => self
-                .reading
-                .filter(|reading| !reading.is_final)
-                .map(|_| Doubt::Cap),
+    /// The chance that the side loses less than `--min-lift`, if it loses anything.
+    pub fn chance_of_no_loss(&self) -> Option<f64> {
+        Some(self.reading?.lift.chance_above(-self.plan.rule.min_lift))
+    }
+
+    /// Whether neither the mean nor any one case can have suffered from an edit.
+    pub fn rules_out_a_loss(&self) -> bool {
+        self.trend() != Some(Trend::Loses)
+            && self.chance_of_no_loss() >= Some(SURE)
+            && breakage::is_ruled_out(&self.trials)
+    }
+
+    pub fn doubts(&self) -> Vec<Doubt> {
+        let mut doubts = Vec::new();
+        match self.ending {
+            // It was found from sound trials alone, and no more of them are wanted.
+            Ending::Broken(_) => return doubts,
+            Ending::OneCheck => doubts.push(Doubt::OneCheck),
+            Ending::WantsTrials | Ending::WantsCases => doubts.push(Doubt::CutShort),
+            Ending::Done | Ending::UnmetNeed => {
+                if self.reading.is_some_and(|reading| !reading.is_final) {
+                    doubts.push(Doubt::Cap);
+                }
+            }
+        }
+        if self.could_flip() {
+            doubts.push(Doubt::Errors);
+        }
+        doubts
+    }
+
+    /// Whether the finding would turn if every errored or cut trial had gone one way, or the other.
+    pub fn could_flip(&self) -> bool {
+        if !self.trials.both_sides().any(is_unsound) {
+            return false;
+        }
+        // Harm and no gain both remove a skill.
+        let finding = |trend| match trend {
+            Trend::Loses if !self.plan.kind.compares_versions() => Trend::Level,
+            other => other,
         };
-        of_ending
-            .into_iter()
-            .chain(self.could_flip().then_some(Doubt::Errors))
+        let flips = |stand_ins| {
+            let imagined = self.read(&self.trials.scores_if_unsound_got(stand_ins), false);
+            imagined.map(|reading| finding(reading.trend)) != self.trend().map(finding)
+        };
+        flips(ScorePair::GAIN) || flips(ScorePair::LOSS)
+    }
+
+    /// An edit that fails where the old version passes, with the same need unmet, is to blame.
+    fn is_stuck(&self, case: &TriedCase) -> bool {
+        let all_fail =
+            |tries: &[SettledTry]| tries.iter().all(|&seen| case.score(seen) == Some(0.0));
+        let is_edit = self.plan.kind.compares_versions();
+        all_fail(&case.with) && (!is_edit || all_fail(&case.without))
+    }
+
+    fn settle(
+        &mut self,
+        may_draft: bool,
+        reader: &mut EvidenceReader<'a>,
+    ) -> Result<Ending, Waiting> {
+        let mut ending = self.take_steps(may_draft, reader)?;
+        if self.plan.kind.compares_versions() {
+            ending = self.look_at_each_case(reader)?;
+        }
+        if ending == Ending::Done {
+            ending = self.try_one_check(reader)?;
+        }
+        Ok(ending)
     }
 
     fn take_steps(
@@ -119,17 +168,15 @@ impl<'a> Comparison<'a> {
         reader: &mut EvidenceReader<'a>,
     ) -> Result<Ending, Waiting> {
         if let Some(steps) = self.plan.fixed_steps() {
-            return self.trials.reach(steps, reader).map(|()| Ending::Done);
+            self.trials.reach(steps, reader)?;
+            return Ok(Ending::Done);
         }
-        let cases = self.plan.scored.len();
-        self.trials.reach(
-            if may_draft {
-                cases.min(FIRST_STEPS)
-            } else {
-                self.plan.first_steps()
-            },
-            reader,
-        )?;
+        let first_steps = if may_draft {
+            self.plan.scored.len().min(FIRST_STEPS)
+        } else {
+            self.plan.first_steps()
+        };
+        self.trials.reach(first_steps, reader)?;
         loop {
             let Some(reading) = self.read(&self.trials.scores, may_draft) else {
                 return Ok(Ending::Done);
@@ -150,99 +197,111 @@ impl<'a> Comparison<'a> {
         }
     }
 
+    /// Unless the mean already shows a loss, tries each case, and again any that may be broken.
+    fn look_at_each_case(&mut self, reader: &mut EvidenceReader<'a>) -> Result<Ending, Waiting> {
+        let reading = self.read(&self.trials.scores, false);
+        let is_open = reading.is_some_and(|reading| reading.trend != Trend::Loses);
+        let may_go_on = is_open && self.trials.rounds_are_open();
+        loop {
+            if let Some(broken) = BrokenCheck::find(&self.trials) {
+                return Ok(Ending::Broken(broken));
+            }
+            let steps = self.trials.steps;
+            if may_go_on && !self.is_losing_too_many() {
+                self.look_further(reader)?;
+            }
+            if self.trials.steps == steps {
+                return Ok(Ending::Done);
+            }
+        }
+    }
+
+    /// Takes the steps that are most needed, if any are.
+    fn look_further(&mut self, reader: &mut EvidenceReader<'a>) -> Result<(), Waiting> {
+        let cases = self.plan.scored.len().min(MOST_STEPS);
+        let untried = cases.saturating_sub(self.trials.cases.len());
+        if untried > 0 {
+            return self.trials.reach(self.trials.steps + untried, reader);
+        }
+        if !breakage::retry_suspects(&mut self.trials, reader)? {
+            // The further tries may have opened the question of the mean again.
+            self.take_steps(false, reader)?;
+        }
+        Ok(())
+    }
+
     /// Two cases that are plain enough get their third step as a repeat, which needs no drafter.
     fn has_cases_enough(&self) -> bool {
         let mut scores = self.trials.scores.clone();
         if self.trials.steps < FIRST_STEPS {
             self.trials.imagine(&mut scores, 0, None);
         }
-        scores.len() > 1
-            && self
-                .read(&scores, false)
-                .is_some_and(|reading| reading.is_final && reading.is_sure())
+        let reading = self.read(&scores, false);
+        scores.len() > 1 && reading.is_some_and(|reading| reading.is_final && reading.is_sure())
     }
 
     /// How many steps would leave the answer open, even if all went one way or all went as before.
     /// They can run at the same time.
     fn steps_surely_needed(&self, may_draft: bool) -> usize {
+        if self.trials.lost_steps() > 0 {
+            return 1;
+        }
         let limit = if may_draft {
             self.plan.scored.len()
         } else {
             self.most_steps()
         };
-        let most = if self.trials.lost_steps() > 0 {
-            1
-        } else {
-            limit.saturating_sub(self.trials.steps)
-        };
-        let mut needed = most.clamp(1, MOST_AHEAD);
-        for outcome in [None, Some([0.0, 1.0]), Some([1.0, 0.0]), Some([1.0, 1.0])] {
+        let mut needed = limit.saturating_sub(self.trials.steps).clamp(1, MOST_AHEAD);
+        for outcome in [
+            None,
+            Some(ScorePair::GAIN),
+            Some(ScorePair::LOSS),
+            Some(ScorePair::BOTH_PASS),
+        ] {
             let mut scores = self.trials.scores.clone();
-            let ends_after = |steps: &usize| {
+            let most = needed;
+            for steps in 1..most {
                 self.trials.imagine(&mut scores, steps - 1, outcome);
-                self.read(&scores, may_draft)
-                    .is_some_and(|reading| reading.is_final || reading.is_sure())
-            };
-            needed = (1..needed).find(ends_after).unwrap_or(needed);
+                let reading = self.read(&scores, may_draft);
+                if reading.is_some_and(|reading| reading.is_final || reading.is_sure()) {
+                    needed = steps;
+                    break;
+                }
+            }
         }
         needed
     }
 
     fn try_one_check(&mut self, reader: &mut EvidenceReader<'a>) -> Result<Ending, Waiting> {
-        let reading = self
-            .read(&self.trials.scores, false)
-            .filter(|reading| reading.trend == Trend::Level);
-        let trend = match reading.map(|reading| reading.lift.sample.lift()) {
-            _ if self.plan.scored.len() > FEW_CASES => return Ok(Ending::Done),
-            Some(lift) if lift > 1e-9 => Trend::Gains,
-            Some(lift) if lift < -1e-9 && self.plan.kind.compares_versions() => Trend::Loses,
-            _ => return Ok(Ending::Done),
+        let gains_a_little = |reading: Reading| {
+            reading.trend == Trend::Level && reading.lift.sample.lift() > EPSILON
         };
-        let turns = one_check::turns(&mut self.trials, trend, reader)?;
-        let lift_shows_it = self
-            .read(&self.trials.scores, false)
-            .is_some_and(|reading| reading.trend == trend);
-        Ok(if turns && !lift_shows_it {
-            Ending::OneCheck(trend)
+        if self.plan.scored.len() > FEW_CASES
+            || !self
+                .read(&self.trials.scores, false)
+                .is_some_and(gains_a_little)
+        {
+            return Ok(Ending::Done);
+        }
+        let is_fixed = one_check::is_fixed(&mut self.trials, reader)?;
+        let reading = self.read(&self.trials.scores, false);
+        let lift_shows_it = reading.is_some_and(|reading| reading.trend == Trend::Gains);
+        Ok(if is_fixed && !lift_shows_it {
+            Ending::OneCheck
         } else {
             Ending::Done
         })
     }
 
-    /// Whether the finding would turn if every errored or cut trial had gone one way, or the other.
-    fn could_flip(&self) -> bool {
-        let has_unsound = self
-            .trials
-            .without()
-            .chain(self.trials.with())
-            .any(is_unsound);
-        // Harm and no gain both remove a skill.
-        let finding = |trend| {
-            if trend == Trend::Loses && !self.plan.kind.compares_versions() {
-                Trend::Level
-            } else {
-                trend
-            }
-        };
-        let flips = |stand_ins| {
-            let imagined = self.read(&self.trials.scores_if_unsound_got(stand_ins), false);
-            imagined.map(|reading| finding(reading.trend)) != self.trend().map(finding)
-        };
-        has_unsound && [[0.0, 1.0], [1.0, 0.0]].into_iter().any(flips)
-    }
-
     fn read(&self, scores: &[CaseScores], may_draft: bool) -> Option<Reading> {
         // Cases that may yet be drafted count, so that adding them cannot undo a stop.
         let expects_more = may_draft && scores.len() < self.plan.scored.len();
-        Reading::of(
-            self.plan,
-            scores,
-            if expects_more {
-                ROUND
-            } else {
-                self.trials.available()
-            },
-        )
+        let available = if expects_more {
+            ROUND
+        } else {
+            self.trials.available()
+        };
+        Reading::of(self.plan, scores, available)
     }
 
     fn is_losing_too_many(&self) -> bool {

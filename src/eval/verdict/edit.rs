@@ -9,15 +9,29 @@ use crate::base::record::{Side, TranscriptStep, Trial};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum EditedPart {
-    /// Whether the skill is there at all, which holds for every trial.
+    /// What stands beside the skill, which every trial has.
     #[default]
-    Presence,
-    /// Its front matter alone. The model reads the description in its list of skills.
+    Surroundings,
+    /// The whole skill is deleted, which every trial shows.
+    Deleted,
+    /// Its description alone, which the model reads in its list of skills.
     Description,
     /// Its body, which the model reads when the skill loads.
     Body,
     /// Only files or agents that the body leads to, by these names.
     Files(Vec<String>),
+}
+
+impl EditedPart {
+    /// What did not happen, where no trial saw it.
+    pub fn why_unseen(&self) -> String {
+        match self {
+            Self::Surroundings | Self::Deleted => String::new(),
+            Self::Description => "The skill was listed without its description.".to_owned(),
+            Self::Body => "The skill never loaded.".to_owned(),
+            Self::Files(names) => format!("No tool call named {}.", names.join(" or ")),
+        }
+    }
 }
 
 impl SamplingPlan {
@@ -33,7 +47,7 @@ impl SamplingPlan {
         };
         let has_body = is_preloaded || trial.loaded();
         match &self.edited {
-            EditedPart::Presence => true,
+            EditedPart::Surroundings | EditedPart::Deleted => true,
             EditedPart::Description => has_body || !answer.name_only,
             EditedPart::Body => has_body,
             EditedPart::Files(names) => answer

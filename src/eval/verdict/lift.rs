@@ -7,6 +7,7 @@
 
 use std::f64::consts::SQRT_2;
 
+use super::EPSILON;
 use super::sample::Sample;
 
 /// Standard deviations of lift between cases, and of score between tries, each with its prior odds.
@@ -32,6 +33,83 @@ pub enum Reach {
     TheseCases,
 }
 
+/// About 90%.
+pub struct Interval {
+    pub low: f64,
+    pub high: f64,
+}
+
+/// The variances of lift between cases and of score between tries, and the logarithm of their odds.
+struct Spreads {
+    of_cases: f64,
+    of_tries: f64,
+    log_odds: f64,
+}
+
+impl Spreads {
+    /// The nine that a sample at this level of score may have.
+    fn all(sample: &Sample, level: f64) -> [Self; 9] {
+        let scale =
+            room(level).powf(NARROWING_BY_ROOM) * sample.coarseness.powf(NARROWING_BY_CHECKS);
+        std::array::from_fn(|index| {
+            let (try_spread, try_odds) = TRY_SPREADS[index / 3];
+            let (case_spread, case_odds) = CASE_SPREADS[index % 3];
+            Self {
+                of_cases: (case_spread * scale).powi(2),
+                of_tries: (try_spread * scale).powi(2),
+                log_odds: (try_odds * case_odds).ln(),
+            }
+        })
+    }
+}
+
+/// The lift under one pair of spreads.
+#[derive(Clone, Copy, Debug)]
+struct NormalPart {
+    /// How well the spreads explain the sample. It is a logarithm, since a long run's would underflow.
+    log_fit: f64,
+    /// Its weight among the nine.
+    share: f64,
+    mean: f64,
+    variance: f64,
+    /// The variance that endless tries would leave.
+    lasting: f64,
+}
+
+impl NormalPart {
+    fn new(sample: &Sample, spreads: &Spreads, belief: &Belief) -> Self {
+        let cases = sample.cases as f64;
+        let prior_variance = PRIOR_SPREAD * PRIOR_SPREAD;
+        let surprise = sample.lift() - belief.prior;
+        let noise = spreads.of_tries * sample.noise_left;
+        let of_a_case = spreads.of_cases + noise;
+        let error = (spreads.of_cases * belief.untried + noise) / cases;
+        let total = prior_variance + error;
+
+        let tries_misfit =
+            sample.repeats * spreads.of_tries.ln() + sample.within / spreads.of_tries;
+        let cases_misfit = (cases - 1.0) * of_a_case.ln() + sample.between / of_a_case;
+        let lift_misfit = total.ln() + surprise * surprise / total;
+        Self {
+            log_fit: spreads.log_odds - (tries_misfit + cases_misfit + lift_misfit) / 2.0,
+            share: 0.0,
+            mean: belief.prior + surprise * prior_variance / total,
+            variance: prior_variance * error / total,
+            lasting: 1.0 / (belief.available / spreads.of_cases + 1.0 / prior_variance),
+        }
+    }
+}
+
+/// What all nine parts assume.
+struct Belief {
+    /// The lift to expect before any trial.
+    prior: f64,
+    /// The share of the requests in reach that have not been tried.
+    untried: f64,
+    /// How many cases there are to try.
+    available: f64,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Lift {
     pub sample: Sample,
@@ -42,59 +120,32 @@ pub struct Lift {
     parts: [NormalPart; 9],
 }
 
-#[derive(Clone, Copy, Debug, Default)]
-struct NormalPart {
-    share: f64,
-    mean: f64,
-    variance: f64,
-    /// The variance that endless tries would leave.
-    lasting: f64,
-}
-
 impl Lift {
     /// `available` is how many cases there are to try, those in the sample included.
     pub fn of(sample: Sample, available: usize, reach: Reach) -> Self {
         let cases = sample.cases as f64;
+        let available = available as f64;
         let level = (cases * (sample.without + sample.with) / 2.0 + USUAL_SCORE) / (cases + 1.0);
-        let scale =
-            room(level).powf(NARROWING_BY_ROOM) * sample.coarseness.powf(NARROWING_BY_CHECKS);
-        let (prior, untried) = match reach {
-            Reach::TheirKind => (prior_mean(&sample, level), 1.0),
-            Reach::TheseCases => (0.0, 1.0 - cases / available as f64),
+        let belief = match reach {
+            Reach::TheirKind => Belief {
+                prior: prior_mean(&sample, level),
+                untried: 1.0,
+                available,
+            },
+            Reach::TheseCases => Belief {
+                prior: 0.0,
+                untried: 1.0 - cases / available,
+                available,
+            },
         };
-        let (surprise, prior_variance) = (sample.lift() - prior, PRIOR_SPREAD * PRIOR_SPREAD);
-        let (mut parts, mut best) = ([NormalPart::default(); 9], f64::NEG_INFINITY);
-        for (row, (try_spread, try_odds)) in TRY_SPREADS.into_iter().enumerate() {
-            let noise = (try_spread * scale).powi(2);
-            let tries_fit =
-                try_odds.ln() - (sample.repeats * noise.ln() + sample.within / noise) / 2.0;
-            for (column, (case_spread, case_odds)) in CASE_SPREADS.into_iter().enumerate() {
-                let spread = (case_spread * scale).powi(2);
-                let of_a_case = spread + noise * sample.noise_left;
-                let error = (spread * untried + noise * sample.noise_left) / cases;
-                let total = prior_variance + error;
-                let misfit = (cases - 1.0) * of_a_case.ln()
-                    + sample.between / of_a_case
-                    + total.ln()
-                    + surprise * surprise / total;
-                // It stays a logarithm until the largest is known, since a long run's would underflow.
-                let share = tries_fit + case_odds.ln() - misfit / 2.0;
-                best = best.max(share);
-                parts[3 * row + column] = NormalPart {
-                    share,
-                    mean: prior + surprise * prior_variance / total,
-                    variance: prior_variance * error / total,
-                    lasting: 1.0 / (available as f64 / spread + 1.0 / prior_variance),
-                };
-            }
-        }
-        let (mut shares, mut mean, mut square, mut lasting) = (0.0, 0.0, 0.0, 0.0);
-        for part in &mut parts {
-            part.share = (part.share - best).exp();
-            shares += part.share;
-        }
-        for part in &mut parts {
-            part.share /= shares;
+        let mut parts =
+            Spreads::all(&sample, level).map(|spreads| NormalPart::new(&sample, &spreads, &belief));
+        share_out(&mut parts);
+
+        let mut mean = 0.0;
+        let mut square = 0.0;
+        let mut lasting = 0.0;
+        for part in &parts {
             mean += part.share * part.mean;
             square += part.share * (part.variance + part.mean * part.mean);
             lasting += part.share * part.lasting;
@@ -109,13 +160,14 @@ impl Lift {
         }
     }
 
-    /// About 90%. It is widened to hold the plain difference, beside which it is shown.
-    pub fn interval(&self) -> (f64, f64) {
-        let (plain, half) = (self.sample.lift(), Z_90 * self.deviation);
-        (
-            (self.mean - half).clamp(-1.0, plain),
-            (self.mean + half).clamp(plain, 1.0),
-        )
+    /// It is widened to hold the plain difference, beside which it is shown.
+    pub fn interval(&self) -> Interval {
+        let plain = self.sample.lift();
+        let half = Z_90 * self.deviation;
+        Interval {
+            low: (self.mean - half).clamp(-1.0, plain),
+            high: (self.mean + half).clamp(plain, 1.0),
+        }
     }
 
     /// The chance that the true lift is above `least`.
@@ -127,6 +179,22 @@ impl Lift {
     }
 }
 
+/// Gives each part its share, by how well it fits.
+fn share_out(parts: &mut [NormalPart]) {
+    let best = parts
+        .iter()
+        .map(|part| part.log_fit)
+        .fold(f64::NEG_INFINITY, f64::max);
+    let mut total = 0.0;
+    for part in parts.iter_mut() {
+        part.share = (part.log_fit - best).exp();
+        total += part.share;
+    }
+    for part in parts {
+        part.share /= total;
+    }
+}
+
 /// How freely a score at this level can vary: 1 in the middle, and 0 at either end.
 fn room(level: f64) -> f64 {
     4.0 * level * (1.0 - level)
@@ -135,7 +203,7 @@ fn room(level: f64) -> f64 {
 /// Published skills that help tend to end near the top score, and seldom make any case worse. A gain
 /// among middling scores, or from cases that disagree, is more often chance.
 fn prior_mean(sample: &Sample, level: f64) -> f64 {
-    let agreement = if sample.swing > 1e-9 {
+    let agreement = if sample.swing > EPSILON {
         (sample.lift() / sample.swing).max(0.0)
     } else {
         0.0

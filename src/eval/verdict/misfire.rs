@@ -27,7 +27,26 @@ pub struct MisfireCount {
     cut: usize,
 }
 
-#[derive(Default)]
+impl MisfireCount {
+    /// Gives how many of these tries misfired.
+    fn add(&mut self, cell: CaseSide, tries: Range<usize>, reader: &mut EvidenceReader) -> usize {
+        let before = self.misfires;
+        for try_number in tries {
+            match reader.read(cell, try_number) {
+                Some(Some(seen)) => {
+                    self.finished += 1;
+                    self.misfires += usize::from(seen.loaded);
+                    self.cut += usize::from(seen.cut && !seen.loaded);
+                }
+                Some(None) => self.failed += 1,
+                None => {}
+            }
+        }
+        self.misfires - before
+    }
+}
+
+#[derive(Clone, Copy, Default)]
 pub struct Misfires {
     pub profile: MisfireCount,
     /// Of the skill's old version.
@@ -64,7 +83,7 @@ impl Misfires {
 
     /// Whether they point against the skill, and are too few to be sure of.
     pub fn are_few(&self) -> bool {
-        let MisfireCount { misfires, .. } = self.profile;
+        let misfires = self.profile.misfires;
         if self.has_old_version {
             misfires >= self.baseline.misfires.max(self.allowed) + FIRM && !self.are_too_many()
         } else {
@@ -74,31 +93,12 @@ impl Misfires {
 
     /// Whether there would be too many if errored and cut trials had gone against the skill.
     pub fn may_be_hidden(&self) -> bool {
-        let (
-            MisfireCount {
-                finished,
-                misfires,
-                failed,
-                cut,
-            },
-            old,
-        ) = (self.profile, self.baseline);
-        let profile = MisfireCount {
-            finished: finished + failed,
-            misfires: misfires + failed + cut,
-            ..self.profile
-        };
-        let baseline = MisfireCount {
-            finished: old.finished + old.failed,
-            ..old
-        };
-        failed + cut + old.failed > 0
-            && Self {
-                profile,
-                baseline,
-                ..*self
-            }
-            .are_too_many()
+        let unknown = self.profile.failed + self.profile.cut;
+        let mut at_worst = *self;
+        at_worst.profile.finished += self.profile.failed;
+        at_worst.profile.misfires += unknown;
+        at_worst.baseline.finished += self.baseline.failed;
+        unknown + self.baseline.failed > 0 && at_worst.are_too_many()
     }
 
     fn take_tries(
@@ -108,18 +108,21 @@ impl Misfires {
     ) -> Result<(), Waiting> {
         let mut suspects = Vec::new();
         reader.batch(|reader| {
-            for (case, tries) in shares(plan) {
-                if self.try_case(case, 0..tries, reader) {
-                    suspects.push((case, tries));
+            for share in shares(plan) {
+                if self.try_case(share.case, 0..share.tries, reader) {
+                    suspects.push(share);
                 }
             }
         })?;
         if self.profile.misfires.max(self.baseline.misfires) <= self.allowed {
             return Ok(());
         }
-        for (case, tries) in suspects.into_iter().take(EXTRA_CASES) {
-            reader.batch(|reader| _ = self.try_case(case, tries..tries + EXTRA_TRIES, reader))?;
-            if self.are_too_many() && !self.are_few() || self.have_stopped() {
+        for Share { case, tries } in suspects.into_iter().take(EXTRA_CASES) {
+            reader.batch(|reader| {
+                self.try_case(case, tries..tries + EXTRA_TRIES, reader);
+            })?;
+            let surely_misfires = self.are_too_many() && !self.are_few();
+            if surely_misfires || self.have_stopped() {
                 break;
             }
         }
@@ -133,25 +136,13 @@ impl Misfires {
             tries.clone(),
             reader,
         );
-        let old_tries = if self.has_old_version { tries } else { 0..0 };
-        new != self
-            .baseline
-            .add(CaseSide::must_not(Side::Baseline, case), old_tries, reader)
-    }
-}
-
-impl MisfireCount {
-    /// Gives how many of these tries misfired.
-    fn add(&mut self, cell: CaseSide, tries: Range<usize>, reader: &mut EvidenceReader) -> usize {
-        let before = self.misfires;
-        for settled in tries.filter_map(|try_number| reader.read(cell, try_number)) {
-            self.failed += usize::from(settled.is_none());
-            let Some(seen) = settled else { continue };
-            self.finished += 1;
-            self.misfires += usize::from(seen.loaded);
-            self.cut += usize::from(seen.cut && !seen.loaded);
-        }
-        self.misfires - before
+        let old = if self.has_old_version {
+            self.baseline
+                .add(CaseSide::must_not(Side::Baseline, case), tries, reader)
+        } else {
+            0
+        };
+        new != old
     }
 }
 
@@ -170,16 +161,26 @@ fn exceeds(more: MisfireCount, less: MisfireCount) -> bool {
         <= BEYOND_CHANCE
 }
 
-/// Each case that is tried, with its share of the skill's tries.
-fn shares(plan: &SamplingPlan) -> impl Iterator<Item = (usize, usize)> {
+/// A must-not case, and its part of the skill's tries.
+struct Share {
+    case: usize,
+    tries: usize,
+}
+
+/// One for each case that is tried.
+fn shares(plan: &SamplingPlan) -> impl Iterator<Item = Share> {
     let total = match plan.rule.misfire_tries {
         _ if !plan.offered => 0,
         None => plan.must_not.clamp(USUAL_TRIES, MOST_TRIES),
         Some(0) => 0,
-        Some(each) => (plan.must_not * each)
-            .min(MOST_TRIES.max(each))
-            .max(plan.must_not),
+        Some(each) => {
+            let most = MOST_TRIES.max(each).max(plan.must_not);
+            most.min(plan.must_not * each)
+        }
     };
     let cases = plan.must_not.min(total);
-    (0..cases).map(move |case| (case, (total - case).div_ceil(cases)))
+    (0..cases).map(move |case| Share {
+        case,
+        tries: (total - case).div_ceil(cases),
+    })
 }

@@ -1,8 +1,12 @@
 //! The verdict on one skill, as a pure function of its trials. It also says which trials it lacks.
 
+mod breakage;
+mod case;
 mod comparison;
+mod cost;
 mod edit;
 mod evidence;
+mod findings;
 mod lift;
 mod misfire;
 mod one_check;
@@ -21,9 +25,8 @@ use serde::{Deserialize, Serialize};
 use crate::base::record::{CaseKind, RunKind, Side, SkillVerdict};
 use comparison::{Comparison, Ending};
 use evidence::{EvidenceReader, SettledTry};
-use misfire::Misfires;
+use findings::Findings;
 use reading::Trend;
-use table::Findings;
 
 pub use edit::EditedPart;
 pub use evidence::{CaseSide, Evidence, Observation, TrialId};
@@ -39,6 +42,8 @@ const FEW_CASES: usize = 3;
 const FEWEST_DRAFTS: usize = 4;
 /// Trials that a skill with no checks at all gets, to measure its triggering.
 const TRIGGER_TRIALS: usize = 6;
+/// Allows for figures such as 0.9 and 0.1 not being exact in binary.
+const EPSILON: f64 = 1e-9;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct VerdictRule {
@@ -59,6 +64,14 @@ impl Default for VerdictRule {
             max_misfires: 0,
         }
     }
+}
+
+pub struct Assessment {
+    /// Trials to do next. If there are any, `verdict` is the best guess without them.
+    pub wanted: Vec<TrialId>,
+    /// Cases to draft, in place of repeating those that there are. It is 0 while trials are wanted.
+    pub cases_wanted: usize,
+    pub verdict: SkillVerdict,
 }
 
 /// What there is to try for one skill. Cases are listed in the order in which to sample them.
@@ -84,54 +97,18 @@ pub struct SamplingPlan {
     pub more_cases: bool,
 }
 
-pub struct Assessment {
-    /// Trials to do next. If there are any, `verdict` is the best guess without them.
-    pub wanted: Vec<TrialId>,
-    /// Cases to draft, in place of repeating those that there are. It is 0 while trials are wanted.
-    pub cases_wanted: usize,
-    pub verdict: SkillVerdict,
-}
-
 impl SamplingPlan {
     pub fn assess(&self, evidence: &Evidence) -> Assessment {
         let mut reader = EvidenceReader::new(evidence);
-        let (main, misfires) = (
-            Comparison::new(self, Side::Profile),
-            Misfires::untried(self),
-        );
-        let mut findings = Findings {
-            plan: self,
-            main,
-            misfires,
-            preloaded: None,
-            unchecked: Vec::new(),
-        };
-        if findings.main.tries_unmet_needs(&mut reader) {
-            findings.misfires.run(self, &mut reader);
-            // More cases cannot save a skill that misfires.
-            let is_clean = !findings.misfires.are_too_many();
-            findings
-                .main
-                .run(is_clean && self.room_for_drafts() > 0, &mut reader);
-            findings.unchecked = self.trigger_tries(&mut reader);
-            if reader.missing.is_empty() && is_clean && self.may_under_trigger(&findings.main) {
-                findings
-                    .preloaded
-                    .insert(Comparison::new(self, Side::Preloaded))
-                    .run(false, &mut reader);
-            }
+        let findings = self.find(&mut reader);
+        let lacks_trials = !reader.missing.is_empty();
+        let mut cases_wanted = 0;
+        if findings.main.ending == Ending::WantsCases && !lacks_trials {
+            let to_double = self.scored.len().max(FEWEST_DRAFTS);
+            cases_wanted = to_double.min(self.room_for_drafts());
         }
-        let wants_cases = findings.main.ending == Ending::WantsCases && reader.missing.is_empty();
-        let cases_wanted = if wants_cases {
-            self.scored
-                .len()
-                .max(FEWEST_DRAFTS)
-                .min(self.room_for_drafts())
-        } else {
-            0
-        };
         Assessment {
-            verdict: findings.verdict(!reader.missing.is_empty()),
+            verdict: table::verdict(&findings, lacks_trials),
             wanted: reader.missing,
             cases_wanted,
         }
@@ -139,20 +116,39 @@ impl SamplingPlan {
 
     /// When a trial is due, counted from 0. Those of round 0 give a first, rough verdict.
     pub fn round_of(&self, id: TrialId) -> usize {
-        let is_its_case = |&(case, _): &(usize, usize)| case == id.cell.case;
+        let cases = self.scored.len();
         let place = self
             .scored
             .iter()
-            .position(is_its_case)
-            .filter(|_| id.cell.kind == CaseKind::ShouldTrigger);
+            .position(|&(case, _)| case == id.cell.case);
         let round = match place {
             // A verdict needs a score for each case, or three.
-            Some(place) => {
-                (id.try_number * self.scored.len() + place) / self.scored.len().min(FIRST_STEPS)
+            Some(place) if id.cell.kind == CaseKind::ShouldTrigger => {
+                (id.try_number * cases + place) / cases.min(FIRST_STEPS)
             }
-            None => id.try_number,
+            _ => id.try_number,
         };
         round + usize::from(id.cell.side == Side::Preloaded)
+    }
+
+    /// Follows the rule as far as the evidence goes.
+    fn find<'a>(&'a self, reader: &mut EvidenceReader<'a>) -> Findings<'a> {
+        let mut findings = Findings::untried(self);
+        if !findings.main.tries_unmet_needs(reader) {
+            return findings;
+        }
+        findings.misfires.run(self, reader);
+        // More cases cannot save a skill that misfires.
+        let is_clean = !findings.misfires.are_too_many();
+        let may_draft = is_clean && self.room_for_drafts() > 0;
+        findings.main.run(may_draft, reader);
+        findings.unchecked = self.trigger_tries(reader);
+        if reader.missing.is_empty() && is_clean && self.may_under_trigger(&findings) {
+            let mut preloaded = Comparison::new(self, Side::Preloaded);
+            preloaded.run(false, reader);
+            findings.preloaded = Some(preloaded);
+        }
+        findings
     }
 
     /// Between versions it takes twice as many, so that a short streak of luck fails no gate.
@@ -181,36 +177,41 @@ impl SamplingPlan {
     }
 
     /// Whether trying the skill preloaded could change its verdict.
-    fn may_under_trigger(&self, main: &Comparison) -> bool {
-        let finished = || main.trials.with().flatten();
-        self.offered
-            && !self.kind.compares_versions()
-            && main.ending == Ending::Done
-            && main.reading.is_some_and(|reading| {
-                reading.trend != Trend::Gains && reading.lift.sample.without < 1.0
-            })
-            && 2 * finished().filter(|seen| seen.loaded).count() < finished().count()
+    fn may_under_trigger(&self, findings: &Findings) -> bool {
+        let main = &findings.main;
+        if !self.offered || self.kind.compares_versions() || main.ending != Ending::Done {
+            return false;
+        }
+        let has_room_to_gain = main.reading.is_some_and(|reading| {
+            reading.trend != Trend::Gains && reading.lift.sample.without < 1.0
+        });
+        let finished = main.trials.with().flatten().count();
+        let loaded = main
+            .trials
+            .with()
+            .flatten()
+            .filter(|seen| seen.loaded)
+            .count();
+        has_room_to_gain && 2 * loaded < finished && !findings.is_cheaper()
     }
 
     /// The tries of cases without checks. They only add to the trigger rate.
     fn trigger_tries<'a>(&self, reader: &mut EvidenceReader<'a>) -> Vec<SettledTry<'a>> {
-        let cases = if self.offered {
-            self.unchecked.len()
-        } else {
-            0
-        };
-        let usual = if self.scored.is_empty() {
-            TRIGGER_TRIALS.div_ceil(cases.max(1))
+        let cases = self.unchecked.len();
+        if !self.offered || cases == 0 {
+            return Vec::new();
+        }
+        let usual_rounds = if self.scored.is_empty() {
+            TRIGGER_TRIALS.div_ceil(cases)
         } else {
             1
         };
-        let trials = self.rule.rounds.unwrap_or(usual) * cases.min(ROUND);
-        let read = |trial: usize| {
-            reader.read(
-                CaseSide::should(Side::Profile, self.unchecked[trial % cases]),
-                trial / cases,
-            )
-        };
-        (0..trials).filter_map(read).collect()
+        let trials = self.rule.rounds.unwrap_or(usual_rounds) * cases.min(ROUND);
+        let mut tries = Vec::new();
+        for trial in 0..trials {
+            let cell = CaseSide::should(Side::Profile, self.unchecked[trial % cases]);
+            tries.extend(reader.read(cell, trial / cases));
+        }
+        tries
     }
 }

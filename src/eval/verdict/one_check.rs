@@ -1,38 +1,40 @@
 //! A narrow skill barely moves the mean, yet one check always fails without it and passes with it.
 
+use super::case::TriedCase;
 use super::evidence::{EvidenceReader, SettledTry, Waiting};
-use super::pairs::{PairedTrials, TriedCase};
-use super::reading::Trend;
+use super::pairs::PairedTrials;
 
 /// Tries on each side that show a check to be fixed, or broken.
 const TRIES: usize = 6;
 
-/// Whether some check reliably turns as `trend` says, and none as reliably the other way.
-pub fn turns<'a>(
+/// Whether the skill reliably fixes some check, and breaks none as reliably.
+pub fn is_fixed<'a>(
     trials: &mut PairedTrials<'a>,
-    trend: Trend,
     reader: &mut EvidenceReader<'a>,
 ) -> Result<bool, Waiting> {
-    let passes = trend == Trend::Gains;
-    Ok(some_check_turns(trials, passes, reader)? && !some_check_turns(trials, !passes, reader)?)
+    Ok(some_check_turns(trials, true, reader)? && !some_check_turns(trials, false, reader)?)
 }
 
+/// Whether some check reliably gives `passes` with the skill, and the opposite without it.
 fn some_check_turns<'a>(
     trials: &mut PairedTrials<'a>,
     passes: bool,
     reader: &mut EvidenceReader<'a>,
 ) -> Result<bool, Waiting> {
+    let turns = |case: &TriedCase| {
+        case.counted_checks()
+            .any(|check| reliably_turns(case, check, passes))
+    };
     for place in 0..trials.cases.len() {
-        let turns_so_far = |trials: &PairedTrials| {
-            (0..trials.scores[place].checks)
-                .any(|check| reliably_turns(&trials.cases[place], check, passes))
-        };
-        while trials.cases[place].steps < TRIES && turns_so_far(trials) && trials.rounds_are_open()
+        while trials.rounds_are_open()
+            && trials.cases[place].steps < TRIES
+            && turns(&trials.cases[place])
         {
             reader.batch(|reader| trials.step(place, reader))?;
         }
         let scores = trials.scores[place];
-        if turns_so_far(trials) && scores.without.count.min(scores.with.count) >= TRIES {
+        let scored_steps = scores.without.count.min(scores.with.count);
+        if scored_steps >= TRIES && turns(&trials.cases[place]) {
             return Ok(true);
         }
     }
@@ -42,13 +44,12 @@ fn some_check_turns<'a>(
 /// Each try beyond those needed on both sides excuses one that went otherwise.
 fn reliably_turns(case: &TriedCase, check: usize, passes: bool) -> bool {
     let count = |tries: &[SettledTry], passed: bool| {
-        tries
-            .iter()
-            .flatten()
+        let finished = tries.iter().flatten();
+        finished
             .filter(|seen| seen.passes.get(check) == Some(&passed))
             .count()
     };
     let tries = count(&case.without, !passes).min(count(&case.with, passes));
     let exceptions = count(&case.without, passes) + count(&case.with, !passes);
-    case.weight(check) > 0.0 && tries > 0 && (exceptions == 0 || tries >= TRIES + exceptions)
+    tries > 0 && (exceptions == 0 || tries >= TRIES + exceptions)
 }

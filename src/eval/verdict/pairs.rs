@@ -1,8 +1,9 @@
 //! The trials of two sides, taken a step at a time. A step is one trial of a case on each side.
 
 use super::SamplingPlan;
-use super::evidence::{CaseSide, EvidenceReader, Observation, SettledTry, Waiting};
-use super::sample::{CaseScores, Sample};
+use super::case::TriedCase;
+use super::evidence::{CaseSide, EvidenceReader, SettledTry, Waiting};
+use super::sample::{CaseScores, Sample, ScorePair};
 use crate::base::record::Side;
 
 /// Steps without a score after which a case is not repeated.
@@ -10,8 +11,8 @@ const LOST_STEPS: usize = 2;
 
 pub struct PairedTrials<'a> {
     plan: &'a SamplingPlan,
-    /// The side without the skill, and the side with it.
-    sides: [Side; 2],
+    /// The side that is set against the baseline.
+    with: Side,
     /// In the order of the plan. Untried cases are not here, so they cost nothing.
     pub cases: Vec<TriedCase<'a>>,
     /// One for each of `cases`.
@@ -21,22 +22,11 @@ pub struct PairedTrials<'a> {
     turn: usize,
 }
 
-pub struct TriedCase<'a> {
-    pub steps: usize,
-    /// The steps that are settled and lack a score.
-    lost: usize,
-    pub without: Vec<SettledTry<'a>>,
-    pub with: Vec<SettledTry<'a>>,
-    /// The least that each check weighed in any trial, so that one which could not be made on one
-    /// side does not count on the other.
-    weights: Vec<f64>,
-}
-
 impl<'a> PairedTrials<'a> {
     pub fn new(plan: &'a SamplingPlan, with: Side) -> Self {
         Self {
             plan,
-            sides: [Side::Baseline, with],
+            with,
             cases: Vec::new(),
             scores: Vec::new(),
             steps: 0,
@@ -50,11 +40,9 @@ impl<'a> PairedTrials<'a> {
             while self.steps < steps {
                 let place = self.turn;
                 self.turn = (place + 1) % self.plan.scored.len();
-                let is_lost = self
-                    .cases
-                    .get(place)
-                    .is_some_and(|case| case.lost >= LOST_STEPS);
-                if !(is_lost && self.rounds_are_open() && self.available() > 0) {
+                let is_passed_over =
+                    self.is_lost(place) && self.rounds_are_open() && self.available() > 0;
+                if !is_passed_over {
                     self.step(place, reader);
                 }
             }
@@ -63,50 +51,24 @@ impl<'a> PairedTrials<'a> {
 
     /// Takes the next step of the case at that place in the plan.
     pub fn step(&mut self, place: usize, reader: &mut EvidenceReader<'a>) {
-        let (case, checks) = self.plan.scored[place];
         if place == self.cases.len() {
-            self.cases.push(TriedCase {
-                steps: 0,
-                lost: 0,
-                without: vec![],
-                with: vec![],
-                weights: vec![],
-            });
-            self.scores.push(CaseScores::untried(checks));
+            let (index, _) = self.plan.scored[place];
+            self.cases.push(TriedCase::new(index));
+            self.scores.push(CaseScores::untried(1.0));
         }
-        let (tried, scores) = (&mut self.cases[place], &mut self.scores[place]);
-        let [without, with] = self
-            .sides
-            .map(|side| reader.read(CaseSide::should(side, case), tried.steps));
-        let mut is_reweighed = false;
-        for seen in [without, with].into_iter().flatten().flatten() {
-            is_reweighed |= tried.reweigh(seen);
-        }
-        tried.without.extend(without);
-        tried.with.extend(with);
-        let mut is_lost = false;
-        for (settled, sums) in [(without, &mut scores.without), (with, &mut scores.with)] {
-            match settled.map(|seen| tried.score(seen)) {
-                Some(Some(score)) => sums.add(score),
-                Some(None) => is_lost = true,
-                None => {}
-            }
-        }
-        if is_reweighed {
-            *scores = tried.scores(checks, None);
-        }
-        tried.lost += usize::from(is_lost);
-        tried.steps += 1;
+        let case = &mut self.cases[place];
+        let without = reader.read(CaseSide::should(Side::Baseline, case.index), case.steps);
+        let with = reader.read(CaseSide::should(self.with, case.index), case.steps);
+        case.add_step(without, with);
+        self.scores[place] = case.scores(None);
         self.steps += 1;
     }
 
     /// Whether the step whose turn it is has been begun.
     pub fn has_next_step(&self, reader: &EvidenceReader) -> bool {
+        let (index, _) = self.plan.scored[self.turn];
         let try_number = self.cases.get(self.turn).map_or(0, |case| case.steps);
-        reader.has(
-            CaseSide::should(self.sides[1], self.plan.scored[self.turn].0),
-            try_number,
-        )
+        reader.has(CaseSide::should(self.with, index), try_number)
     }
 
     /// Whether the rule, and not `--rounds`, says how many steps to take.
@@ -114,18 +76,21 @@ impl<'a> PairedTrials<'a> {
         self.plan.rule.rounds.is_none()
     }
 
+    /// Whether the case at that place has gone unscored too often to be worth another step.
+    pub fn is_lost(&self, place: usize) -> bool {
+        self.cases
+            .get(place)
+            .is_some_and(|case| case.lost_steps >= LOST_STEPS)
+    }
+
     /// How many of the plan's cases can still be scored.
     pub fn available(&self) -> usize {
-        self.plan.scored.len()
-            - self
-                .cases
-                .iter()
-                .filter(|case| case.lost >= LOST_STEPS)
-                .count()
+        let lost = (0..self.cases.len()).filter(|&place| self.is_lost(place));
+        self.plan.scored.len() - lost.count()
     }
 
     pub fn lost_steps(&self) -> usize {
-        self.cases.iter().map(|case| case.lost).sum()
+        self.cases.iter().map(|case| case.lost_steps).sum()
     }
 
     pub fn tried_every_case(&self) -> bool {
@@ -142,83 +107,32 @@ impl<'a> PairedTrials<'a> {
         self.cases.iter().flat_map(|case| case.with.iter().copied())
     }
 
-    /// The scores if every errored or cut trial had got these, without the skill and with it.
-    pub fn scores_if_unsound_got(&self, stand_ins: [f64; 2]) -> Vec<CaseScores> {
+    pub fn both_sides(&self) -> impl Iterator<Item = SettledTry<'a>> {
+        self.with().chain(self.without())
+    }
+
+    /// The scores if every errored or cut trial had got these.
+    pub fn scores_if_unsound_got(&self, stand_ins: ScorePair) -> Vec<CaseScores> {
         self.cases
             .iter()
-            .zip(&self.scores)
-            .map(|(case, scores)| case.scores(scores.checks, Some(stand_ins)))
+            .map(|case| case.scores(Some(stand_ins)))
             .collect()
     }
 
     /// Adds to `scores` an imagined step, `ahead` steps after the next. Without `outcome`, it goes as
     /// its case has gone so far, or else as all have on average.
-    pub fn imagine(&self, scores: &mut Vec<CaseScores>, ahead: usize, outcome: Option<[f64; 2]>) {
+    pub fn imagine(&self, scores: &mut Vec<CaseScores>, ahead: usize, outcome: Option<ScorePair>) {
         let place = (self.turn + ahead) % self.plan.scored.len();
-        let so_far = || {
-            Sample::of(scores.get(place..=place).unwrap_or(scores))
-                .map(|like| [like.without, like.with])
-        };
-        let [without, with] = outcome.or_else(so_far).unwrap_or_default();
+        let like = scores.get(place..=place).unwrap_or(scores);
+        let so_far = Sample::of(like);
+        let outcome = outcome
+            .or(so_far.map(|sample| sample.means()))
+            .unwrap_or_default();
         if place == scores.len() {
-            scores.push(CaseScores::untried(self.plan.scored[place].1));
+            let coarseness = so_far.map_or(1.0, |sample| sample.coarseness);
+            scores.push(CaseScores::untried(coarseness));
         }
-        scores[place].without.add(without);
-        scores[place].with.add(with);
+        scores[place].without.add(outcome.without);
+        scores[place].with.add(outcome.with);
     }
-}
-
-impl TriedCase<'_> {
-    pub fn weight(&self, check: usize) -> f64 {
-        self.weights.get(check).copied().unwrap_or(1.0)
-    }
-
-    /// The share of the checks' weight that passed.
-    pub fn score(&self, seen: SettledTry) -> Option<f64> {
-        let (mut passed, mut all) = (0.0, 0.0);
-        for (check, &passes) in seen?.passes.iter().enumerate() {
-            all += self.weight(check);
-            passed += if passes { self.weight(check) } else { 0.0 };
-        }
-        (all > 0.0).then(|| passed / all)
-    }
-
-    /// Says whether a weight changed.
-    fn reweigh(&mut self, seen: &Observation) -> bool {
-        let mut has_changed = false;
-        for (check, &weight) in seen.weights.iter().enumerate() {
-            match self.weights.get_mut(check) {
-                Some(least) if *least <= weight => continue,
-                Some(least) => *least = weight,
-                None => self.weights.push(weight),
-            }
-            has_changed = true;
-        }
-        has_changed
-    }
-
-    fn scores(&self, checks: usize, stand_ins: Option<[f64; 2]>) -> CaseScores {
-        let mut scores = CaseScores::untried(checks);
-        let sides = [
-            (&self.without, &mut scores.without),
-            (&self.with, &mut scores.with),
-        ];
-        for (side, (tries, sums)) in sides.into_iter().enumerate() {
-            for &seen in tries {
-                let stand_in = stand_ins
-                    .filter(|_| is_unsound(seen))
-                    .map(|scores| scores[side]);
-                stand_in
-                    .or_else(|| self.score(seen))
-                    .into_iter()
-                    .for_each(|score| sums.add(score));
-            }
-        }
-        scores
-    }
-}
-
-/// Whether an error or a limit, and not the agent, ended the trial.
-pub fn is_unsound(seen: SettledTry) -> bool {
-    seen.is_none_or(|seen| seen.cut)
 }

@@ -46,19 +46,14 @@ impl Reading {
     /// `available` is how many cases there are to try. `None` if no case has a score on both sides.
     pub fn of(plan: &SamplingPlan, scores: &[CaseScores], available: usize) -> Option<Self> {
         let sample = Sample::of(scores)?;
-        let (least, available) = (plan.rule.min_lift, available.max(sample.cases));
+        let least = plan.rule.min_lift;
+        let available = available.max(sample.cases);
         let mut reading = if plan.kind.compares_versions() {
-            Self::of_an_edit(
-                Lift::of(sample, available, Reach::TheseCases),
-                least,
-                available,
-            )
+            let lift = Lift::of(sample, available, Reach::TheseCases);
+            Self::of_an_edit(lift, least, available)
         } else {
-            Self::of_a_skill(
-                Lift::of(sample, available, Reach::TheirKind),
-                least,
-                available,
-            )
+            let lift = Lift::of(sample, available, Reach::TheirKind);
+            Self::of_a_skill(lift, least, available)
         };
         reading.is_final &= sample.steps >= plan.first_steps();
         Some(reading)
@@ -101,14 +96,18 @@ impl Reading {
 
     /// A gate that cries wolf is switched off, so an edit is the same until it clearly is not.
     fn of_an_edit(lift: Lift, least: f64, available: usize) -> Self {
-        let (up, down) = (lift.chance_above(least), 1.0 - lift.chance_above(-least));
-        let (chance, any_up) = (up.max(down), lift.chance_above(0.0));
-        let has_changed =
-            chance >= CLEAR_CHANGE || chance >= KEEP && any_up.max(1.0 - any_up) >= SOME_CHANGE;
-        let trend = match (has_changed, up > down) {
-            (false, _) => Trend::Level,
-            (true, true) => Trend::Gains,
-            (true, false) => Trend::Loses,
+        let up = lift.chance_above(least);
+        let down = 1.0 - lift.chance_above(-least);
+        let chance = up.max(down);
+        let any_up = lift.chance_above(0.0);
+        let any_change = any_up.max(1.0 - any_up);
+        let has_changed = chance >= CLEAR_CHANGE || chance >= KEEP && any_change >= SOME_CHANGE;
+        let trend = if !has_changed {
+            Trend::Level
+        } else if up > down {
+            Trend::Gains
+        } else {
+            Trend::Loses
         };
         let is_same = chance <= NO_CHANGE && lift.sample.steps >= available.min(MOST_STEPS);
         Self {

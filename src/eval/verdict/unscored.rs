@@ -3,8 +3,9 @@
 //! A check that one trial cannot settle is dropped from its whole case. That keeps the sides even,
 //! but it also drops what the other trials showed, which may be the skill's one failure.
 
+use super::case::TriedCase;
 use super::evidence::{Observation, SettledTry};
-use super::pairs::{PairedTrials, TriedCase};
+use super::pairs::PairedTrials;
 use crate::base::record::Verdict;
 
 /// Whether `verdict` would fall if the dropped checks were put back, and had gone against it
@@ -61,7 +62,7 @@ fn full_weights(case: &TriedCase) -> Vec<f64> {
 fn drops_a_result(case: &TriedCase) -> bool {
     finished(case).any(|seen| {
         let mut weights = seen.weights.iter().enumerate();
-        weights.any(|(check, weight)| *weight > 0.0 && case.weight(check) == 0.0)
+        weights.any(|(check, weight)| *weight > 0.0 && !case.counts(check))
     })
 }
 
