@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use super::common::ResultsFlag;
 use super::{Exit, out};
 use crate::base::config::Settings;
-use crate::eval::compare::compare;
+use crate::base::text::count;
+use crate::eval::compare::{RunComparison, compare};
 use crate::eval::results::StoredRun;
 use crate::report::table;
 
@@ -26,27 +27,36 @@ pub struct CompareArgs {
 
 pub fn run(args: CompareArgs, settings: &Settings) -> anyhow::Result<Exit> {
     let results = args.results.dir(settings)?;
-    let (before, after) = (
-        StoredRun::open(&results, &args.before)?.summary,
-        StoredRun::open(&results, &args.after)?.summary,
-    );
+    let before = StoredRun::open(&results, &args.before)?.summary;
+    let after = StoredRun::open(&results, &args.after)?.summary;
     let comparison = compare(&before, &after);
-    comparison.warnings.iter().for_each(out::warn);
+    for warning in &comparison.warnings {
+        out::warn(warning);
+    }
     if settings.json {
         out::json(&comparison)?;
     } else {
-        let changed = comparison
-            .skills
-            .iter()
-            .filter(|change| change.changed)
-            .count();
         out::say(format!(
-            "From {} to {}, {changed} of {} verdicts changed.\n",
+            "From {} to {}, {}\n",
             before.model,
             after.model,
-            comparison.skills.len()
+            tally(&comparison)
         ));
         out::print(table::changes(&comparison));
     }
     Ok(Exit::Done)
+}
+
+fn tally(comparison: &RunComparison) -> String {
+    let skills = &comparison.skills;
+    let compared = skills.iter().filter(|change| change.compared).count();
+    let changed = skills.iter().filter(|change| change.changed).count();
+    let tally = format!("{changed} of {} changed.", count(compared, "verdict"));
+    match skills.len() - compared {
+        0 => tally,
+        others => format!(
+            "{tally} That leaves out {} which the runs did not both measure.",
+            count(others, "skill")
+        ),
+    }
 }

@@ -4,7 +4,48 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use crate::base::record::{RunSummary, SkillVerdict};
+use crate::base::record::{Reason, RunKind, RunSummary, SkillVerdict, Verdict};
+
+#[derive(Serialize)]
+pub struct VerdictChange<'a> {
+    pub skill: &'a str,
+    pub before: Option<&'a SkillVerdict>,
+    pub after: Option<&'a SkillVerdict>,
+    /// Both runs measured it, and asked the same of it.
+    pub compared: bool,
+    /// It was compared, and the verdicts differ.
+    pub changed: bool,
+    /// After's lift less before's.
+    pub lift_change: Option<f64>,
+}
+
+impl<'a> VerdictChange<'a> {
+    fn of(skill: &'a str, earlier: &'a RunSummary, later: &'a RunSummary) -> Self {
+        let mut change = Self {
+            skill,
+            before: earlier.skills.iter().find(|row| row.skill == skill),
+            after: later.skills.iter().find(|row| row.skill == skill),
+            compared: false,
+            changed: false,
+            lift_change: None,
+        };
+        if let Some((before, after)) = change.before.zip(change.after) {
+            change.compared = question(before).is_some() && question(before) == question(after);
+            change.changed = change.compared && before.verdict != after.verdict;
+            change.lift_change = before
+                .lift
+                .zip(after.lift)
+                .map(|(before, after)| after - before);
+        }
+        change
+    }
+
+    fn has_other_cases(&self) -> bool {
+        let hash = |row: Option<&'a SkillVerdict>| row?.cases_hash.as_ref();
+        let hashes = hash(self.before).zip(hash(self.after));
+        hashes.is_some_and(|(before, after)| before != after)
+    }
+}
 
 #[derive(Serialize)]
 pub struct RunComparison<'a> {
@@ -12,50 +53,31 @@ pub struct RunComparison<'a> {
     pub warnings: Vec<String>,
 }
 
-#[derive(Serialize)]
-pub struct VerdictChange<'a> {
-    pub skill: &'a str,
-    pub before: Option<&'a SkillVerdict>,
-    pub after: Option<&'a SkillVerdict>,
-    pub changed: bool,
-    /// After's lift less before's.
-    pub lift_change: Option<f64>,
+pub fn compare<'a>(before: &'a RunSummary, after: &'a RunSummary) -> RunComparison<'a> {
+    let rows = before.skills.iter().chain(&after.skills);
+    let names: BTreeSet<&str> = rows.map(|row| row.skill.as_str()).collect();
+    let skills: Vec<_> = names
+        .into_iter()
+        .map(|skill| VerdictChange::of(skill, before, after))
+        .collect();
+    let warnings = warnings(before, after, &skills);
+    RunComparison { skills, warnings }
 }
 
-pub fn compare<'a>(before: &'a RunSummary, after: &'a RunSummary) -> RunComparison<'a> {
-    let names: BTreeSet<&str> = before
-        .skills
-        .iter()
-        .chain(&after.skills)
-        .map(|row| row.skill.as_str())
-        .collect();
-    let change = |skill| {
-        let [before, after] =
-            [before, after].map(|run| run.skills.iter().find(|row| row.skill == skill));
-        let lift_change = before
-            .and_then(|row| row.lift)
-            .zip(after.and_then(|row| row.lift))
-            .map(|(before, after)| after - before);
-        VerdictChange {
-            skill,
-            before,
-            after,
-            changed: before.map(|row| row.verdict) != after.map(|row| row.verdict),
-            lift_change,
-        }
-    };
-    let skills: Vec<VerdictChange> = names.into_iter().map(change).collect();
+/// What the row's trials answered. `None` if they answered nothing.
+fn question(row: &SkillVerdict) -> Option<RunKind> {
+    match row.verdict {
+        Verdict::Unmeasured => None,
+        Verdict::Same if row.reason == Reason::Unchanged => None,
+        Verdict::Keep | Verdict::Remove => Some(RunKind::KeepOrRemove),
+        Verdict::Better | Verdict::Same | Verdict::Worse => Some(RunKind::BeforeAndAfter),
+    }
+}
+
+fn warnings(before: &RunSummary, after: &RunSummary, skills: &[VerdictChange]) -> Vec<String> {
     let mut warnings = Vec::new();
-    let hash = |row: Option<&'a SkillVerdict>| row?.cases_hash.as_ref();
-    let edited: Vec<_> = skills
-        .iter()
-        .filter(|change| {
-            hash(change.before)
-                .zip(hash(change.after))
-                .is_some_and(|(a, b)| a != b)
-        })
-        .map(|change| change.skill)
-        .collect();
+    let edited = skills.iter().filter(|change| change.has_other_cases());
+    let edited: Vec<_> = edited.map(|change| change.skill).collect();
     if !edited.is_empty() {
         warnings.push(format!(
             "the cases differ between the runs, so a change may be theirs and not the model's: {}",
@@ -68,12 +90,12 @@ pub fn compare<'a>(before: &'a RunSummary, after: &'a RunSummary) -> RunComparis
             before.judge, after.judge, before.judge
         ));
     }
-    for (which, _) in [("earlier", before), ("later", after)]
-        .iter()
-        .filter(|(_, run)| run.stopped.is_some())
-    {
-        warnings
-            .push(format!("the {which} run was cut short, so its verdicts are rough; repeat its command to finish it"));
+    for (which, run) in [("earlier", before), ("later", after)] {
+        if run.stopped.is_some() {
+            warnings.push(format!(
+                "the {which} run was cut short, so its verdicts are rough; repeat its command to finish it"
+            ));
+        }
     }
     for (what, first, second) in [
         ("agents", &before.agent, &after.agent),
@@ -84,5 +106,5 @@ pub fn compare<'a>(before: &'a RunSummary, after: &'a RunSummary) -> RunComparis
             warnings.push(format!("the {what} differ ({first} and {second})"));
         }
     }
-    RunComparison { skills, warnings }
+    warnings
 }

@@ -1,6 +1,6 @@
 //! One commit of the repository that holds the skills: what has changed since, and its files.
 
-use std::io::Seek;
+use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -32,27 +32,12 @@ impl GitRef {
             .fix("run it in a clone, or give a copy of the old skills to --baseline-skills")
         })?;
         let top = identity(Path::new(top.trim_end()));
-        let asked = output(git(&top).args([
-            "rev-parse",
-            "--verify",
-            "--end-of-options",
-            &format!("{name}^{{commit}}"),
-        ]));
-        let Ok(commit) = asked.map(|commit| commit.trim().to_owned()) else {
-            if output(git(&top).args(["rev-parse", "--is-shallow-repository"]))?.trim() == "true" {
-                bail!(
-                    "this clone is shallow, and has no commit named `{name}`\n fix: fetch it, or all with `git fetch --unshallow`; in GitHub Actions, check out with `fetch-depth: 0`"
-                );
-            }
-            let known = output(git(&top).args(["for-each-ref", "--format=%(refname:short)"]))?;
-            bail!(
-                "the repository has no commit named `{name}`{}\n fix: name a branch, a tag or a commit, after `git fetch` if it is new",
-                text::did_you_mean(name, known.lines())
-            );
-        };
+        let named = commit_named(&top, name)?;
         // What others have added to that branch since is no part of this change.
-        let commit = output(git(&top).args(["merge-base", &commit, "HEAD"]))
-            .map_or(commit, |fork| fork.trim().to_owned());
+        let commit = match output(git(&top).args(["merge-base", &named, "HEAD"])) {
+            Ok(fork) => fork.trim().to_owned(),
+            Err(_) => named,
+        };
         let edited =
             output(git(&top).args(["diff", "--name-only", "--no-renames", "-z", &commit, "--"]))?;
         let new = output(git(&top).args(["ls-files", "--others", "--exclude-standard", "-z"]))?;
@@ -66,6 +51,16 @@ impl GitRef {
             commit,
             changed,
         })
+    }
+
+    pub fn top(&self) -> &Path {
+        &self.top
+    }
+
+    /// The files that the commit has and the work tree lacks.
+    pub fn deleted(&self) -> impl Iterator<Item = &Path> {
+        let changed = self.changed.iter().map(PathBuf::as_path);
+        changed.filter(|file| file.symlink_metadata().is_err())
     }
 
     /// Whether something at or under `path` has changed, or a link or a submodule on the way to it.
@@ -84,12 +79,11 @@ impl GitRef {
         )
     }
 
-    /// Checks out what the commit has under `paths` into a new folder in `scratch`, and gives that.
+    /// Checks out what the commit has under `paths` into a folder in `scratch`, and gives that.
     /// It goes through an index of its own, so that what is staged stays as it is.
     pub fn check_out(&self, paths: &[PathBuf], scratch: &Path) -> Result<PathBuf> {
-        let copy = scratch
-            .join("tree")
-            .join(self.top.file_name().unwrap_or_default());
+        let name = self.top.file_name().unwrap_or_default();
+        let copy = identity(scratch).join("tree").join(name);
         std::fs::create_dir_all(&copy)?;
         let git = || {
             let mut git = git(&self.top);
@@ -99,31 +93,39 @@ impl GitRef {
         };
         output(git().args(["read-tree", "--no-sparse-checkout", &self.commit]))?;
         let all = output(git().args(["ls-files", "-z"]))?;
-        let is_wanted = |file: &&str| {
-            let file = self.top.join(file.trim_end_matches('\0'));
-            paths.iter().any(|path| file.starts_with(path))
-        };
         let mut list = tempfile::tempfile_in(scratch)?;
-        std::io::Write::write_all(
-            &mut list,
-            all.split_inclusive('\0')
-                .filter(is_wanted)
-                .collect::<String>()
-                .as_bytes(),
-        )?;
+        for file in all.split_terminator('\0') {
+            let place = self.top.join(file);
+            if paths.iter().any(|path| place.starts_with(path)) {
+                write!(list, "{file}\0")?;
+            }
+        }
         list.rewind()?;
-        output(
-            git()
-                .args([
-                    "checkout-index",
-                    "-z",
-                    "--stdin",
-                    &format!("--prefix={}/", copy.display()),
-                ])
-                .stdin(list),
-        )?;
+        let prefix = format!("--prefix={}/", copy.display());
+        let arguments = ["checkout-index", "--force", "-z", "--stdin", &prefix];
+        output(git().args(arguments).stdin(list))?;
         Ok(copy)
     }
+}
+
+fn commit_named(top: &Path, name: &str) -> Result<String> {
+    let wanted = format!("{name}^{{commit}}");
+    if let Ok(commit) =
+        output(git(top).args(["rev-parse", "--verify", "--end-of-options", &wanted]))
+    {
+        return Ok(commit.trim().to_owned());
+    }
+    let is_shallow = output(git(top).args(["rev-parse", "--is-shallow-repository"]))?;
+    if is_shallow.trim() == "true" {
+        bail!(
+            "this clone is shallow, and has no commit named `{name}`\n fix: fetch it, or all with `git fetch --unshallow`; in GitHub Actions, check out with `fetch-depth: 0`"
+        );
+    }
+    let known = output(git(top).args(["for-each-ref", "--format=%(refname:short)"]))?;
+    bail!(
+        "the repository has no commit named `{name}`{}\n fix: name a branch, a tag or a commit, after `git fetch` if it is new",
+        text::did_you_mean(name, known.lines())
+    )
 }
 
 fn git(dir: &Path) -> Command {

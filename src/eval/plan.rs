@@ -8,6 +8,7 @@ use anyhow::{Result, bail, ensure};
 use rayon::prelude::*;
 
 use super::draft::{CaseDrafter, FIRST_CASES};
+use super::edited_part;
 use super::needs::{self, Need};
 use super::skill_plan::SkillPlan;
 use super::spec::RunSpec;
@@ -32,23 +33,20 @@ pub struct RunPlan {
 
 impl RunPlan {
     pub fn new(spec: &RunSpec) -> Result<Self> {
-        let library = &spec.sources.snapshot.library;
         let (skills, broken) = spec.chosen()?;
         let mut plan = Self {
             needs_no_trial: spec.sources.is_against_commit(),
+            warnings: spec.sources.warnings.clone(),
             ..Self::default()
         };
         for broken in broken {
-            let (skill, detail) = (broken.id.clone(), Some(broken.problem.to_string()));
-            plan.settle(
-                SkillVerdict {
-                    skill,
-                    detail,
-                    reason: Reason::Invalid,
-                    ..SkillVerdict::default()
-                },
-                Suite::default(),
-            );
+            let row = SkillVerdict {
+                skill: broken.id.clone(),
+                detail: Some(broken.problem.to_string()),
+                reason: Reason::Invalid,
+                ..SkillVerdict::default()
+            };
+            plan.settle(row, Suite::default());
         }
         let mut in_baseline = Vec::new();
         let index = &spec.sources.index;
@@ -60,22 +58,12 @@ impl RunPlan {
             if spec.is_on_both_sides(skill) {
                 in_baseline.push(skill.id.clone());
             } else if spec.is_spared(skill) {
-                let row = SkillVerdict {
-                    verdict: Verdict::Same,
-                    firm: true,
-                    ..untried(spec, skill, Reason::Unchanged)
-                };
-                plan.settle(row, Suite::default());
+                plan.settle(unchanged(spec, skill), Suite::default());
             } else if let Err(problem) = suite.and_then(|suite| plan.add(spec, skill, suite)) {
                 plan.warnings.push(problem.to_string());
-                let detail = Some(problem.to_string());
-                plan.settle(
-                    SkillVerdict {
-                        detail,
-                        ..untried(spec, skill, Reason::Invalid)
-                    },
-                    Suite::default(),
-                );
+                let mut row = untried(spec, skill, Reason::Invalid);
+                row.detail = Some(problem.to_string());
+                plan.settle(row, Suite::default());
             }
         }
         if !in_baseline.is_empty() {
@@ -85,44 +73,11 @@ impl RunPlan {
                 text::clip(&in_baseline.join(", "), 400)
             ));
         }
-        plan.warnings.extend(
-            spec.sources
-                .snapshot
-                .problems
-                .iter()
-                .map(ToString::to_string),
-        );
-        for profile in [&spec.options.baseline, &spec.options.profile] {
-            let unknown = profile.unknown_names(&library.skills);
-            plan.warnings.extend(unknown.iter().map(|name| {
-                format!(
-                    "the profile {} names `{name}`, which is not in the library",
-                    profile.name
-                )
-            }));
-        }
+        plan.warn_of(&spec.sources.snapshot.problems);
+        plan.warn_of_unknown_names(spec);
         // Among skills that have cases, a stray file is more likely another library's.
-        if plan
-            .settled
-            .iter()
-            .any(|(row, _)| row.reason == Reason::NoCases)
-        {
-            for file in spec
-                .sources
-                .index
-                .orphans(library.skills.iter().map(Skill::case_owner))
-            {
-                let stem = file.file_stem().unwrap_or_default().to_string_lossy();
-                let hint =
-                    text::did_you_mean(&stem, library.skills.iter().map(|skill| skill.id.as_str()));
-                if !hint.is_empty() {
-                    plan.warnings.push(
-                        Diagnostic::new(file, format!("these cases belong to no skill{hint}"))
-                            .fix("name the file after the skill's folder")
-                            .to_string(),
-                    );
-                }
-            }
+        if plan.has_settled(Reason::NoCases) {
+            plan.warn_of_misnamed_cases(spec);
         }
         Ok(plan)
     }
@@ -148,7 +103,7 @@ impl RunPlan {
 
     /// Fails if no skill is left to say anything about.
     pub fn require_work(&self) -> Result<()> {
-        let has = |reason| self.settled.iter().any(|(row, _)| row.reason == reason);
+        let has = |reason| self.has_settled(reason);
         if !self.skills.is_empty()
             || self.needs_no_trial
             || has(Reason::Unchanged)
@@ -186,57 +141,94 @@ impl RunPlan {
         self.settled.push((row, suite));
     }
 
-    fn add(&mut self, spec: &RunSpec, skill: &Skill, suite: Suite) -> Result<(), Diagnostic> {
+    fn has_settled(&self, reason: Reason) -> bool {
+        self.settled.iter().any(|(row, _)| row.reason == reason)
+    }
+
+    fn warn_of(&mut self, problems: &[Diagnostic]) {
         self.warnings
-            .extend(suite.notes.iter().map(ToString::to_string));
-        let row = |reason| untried(spec, skill, reason);
+            .extend(problems.iter().map(ToString::to_string));
+    }
+
+    fn warn_of_unknown_names(&mut self, spec: &RunSpec) {
+        for profile in [&spec.options.baseline, &spec.options.profile] {
+            for name in profile.unknown_names(&spec.sources.snapshot.library.skills) {
+                self.warnings.push(format!(
+                    "the profile {} names `{name}`, which is not in the library",
+                    profile.name
+                ));
+            }
+        }
+    }
+
+    fn warn_of_misnamed_cases(&mut self, spec: &RunSpec) {
+        let skills = &spec.sources.snapshot.library.skills;
+        for file in spec
+            .sources
+            .index
+            .orphans(skills.iter().map(Skill::case_owner))
+        {
+            let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+            let hint = text::did_you_mean(&stem, skills.iter().map(|skill| skill.id.as_str()));
+            if !hint.is_empty() {
+                let problem =
+                    Diagnostic::new(file, format!("these cases belong to no skill{hint}"))
+                        .fix("name the file after the skill's folder");
+                self.warnings.push(problem.to_string());
+            }
+        }
+    }
+
+    /// With `--draft`, for an installed skill whose case file can take more.
+    fn drafter_for(
+        &mut self,
+        spec: &RunSpec,
+        skill: &Skill,
+    ) -> Result<Option<CaseDrafter>, Diagnostic> {
+        let sources = &spec.sources;
+        if !spec.options.draft || sources.is_archived(&skill.id) || sources.is_deleted(&skill.id) {
+            return Ok(None);
+        }
+        let drafter = CaseDrafter::new(skill, &sources.index)?;
+        if let Err(problem) = drafter.lacks(FIRST_CASES) {
+            self.warnings.push(problem.to_string());
+            return Ok(None);
+        }
+        Ok(Some(drafter))
+    }
+
+    fn add(&mut self, spec: &RunSpec, skill: &Skill, mut suite: Suite) -> Result<(), Diagnostic> {
+        if suite.is_empty() && spec.sources.is_deleted(&skill.id) {
+            suite = spec.sources.old_cases(skill)?;
+        }
+        self.warn_of(&suite.notes);
         self.needs
             .insert(skill.id.clone(), needs::of(skill, &suite));
+        let drafter = self.drafter_for(spec, skill)?;
+        let library = &spec.sources.snapshot.library;
         let missing = suite
             .requires
             .iter()
-            .find(|name| spec.sources.snapshot.library.get(name).is_none());
-        let archived = spec.sources.snapshot.library.is_archived(&skill.id);
-        let drafter =
-            (spec.options.draft && !archived).then(|| CaseDrafter::new(skill, &spec.sources.index));
-        let drafter = drafter.transpose()?.filter(|drafter| {
-            drafter
-                .lacks(FIRST_CASES)
-                .map_err(|problem| self.warnings.push(problem.to_string()))
-                .is_ok()
-        });
-        if suite.is_empty() && drafter.is_none() || missing.is_some() {
-            let detail = missing
-                .filter(|_| !suite.is_empty())
-                .map(|name| format!("the skill `{name}`"));
-            self.settle(
-                SkillVerdict {
-                    detail: detail.clone(),
-                    ..row(if detail.is_some() {
-                        Reason::CannotRun
-                    } else {
-                        Reason::NoCases
-                    })
-                },
-                suite,
-            );
+            .find(|name| library.get(name).is_none());
+        if suite.is_empty() && (drafter.is_none() || missing.is_some()) {
+            self.settle(untried(spec, skill, Reason::NoCases), suite);
+            return Ok(());
+        }
+        if let Some(name) = missing {
+            let mut row = untried(spec, skill, Reason::CannotRun);
+            row.detail = Some(format!("the skill `{name}`"));
+            self.settle(row, suite);
             return Ok(());
         }
         let sides = spec.sides(skill, &suite.requires)?;
         let [baseline, profile, _] = &sides;
         if baseline.hash == profile.hash {
             if spec.sources.before.is_some() {
-                self.settle(
-                    SkillVerdict {
-                        verdict: Verdict::Same,
-                        firm: true,
-                        ..row(Reason::Unchanged)
-                    },
-                    suite,
-                );
+                self.settle(unchanged(spec, skill), suite);
             }
             return Ok(());
         }
+        let edited = edited_part::between(baseline, profile, &skill.id);
         if suite.should_trigger.len() < 2 && drafter.is_none() {
             self.warnings.push(format!(
                 "`{}` has fewer than two should-trigger cases, so its verdict cannot be firm",
@@ -244,13 +236,8 @@ impl RunPlan {
             ));
         }
         if let Some(bundle) = profile.get(&skill.id) {
-            self.warnings
-                .extend(misreadings::of(skill).iter().map(ToString::to_string));
-            self.warnings.extend(
-                staging_problems(bundle, &suite)
-                    .iter()
-                    .map(ToString::to_string),
-            );
+            self.warn_of(&misreadings::of(skill));
+            self.warn_of(&staging_problems(bundle, &suite));
         }
         self.warnings
             .extend(needs::warning(&skill.id, &self.needs[&skill.id]));
@@ -259,7 +246,8 @@ impl RunPlan {
             plan.exposed_history(&skill.dir)
                 .map(|warning| warning.to_string()),
         );
-        plan.record.archived = archived;
+        plan.record.archived = spec.sources.is_archived(&skill.id);
+        plan.record.sampling.edited = edited;
         plan.record.pinned = spec.sources.pinned.contains(&skill.id);
         plan.record.sampling.more_cases = drafter.is_some();
         plan.drafter = drafter;
@@ -280,9 +268,18 @@ fn untried(spec: &RunSpec, skill: &Skill, reason: Reason) -> SkillVerdict {
         chars_per_turn: skill.chars_per_turn(),
         pinned: spec.sources.pinned.contains(&skill.id),
         plugin: skill.plugin.clone(),
-        archived: spec.sources.snapshot.library.is_archived(&skill.id),
+        archived: spec.sources.is_archived(&skill.id),
+        deleted: spec.sources.is_deleted(&skill.id),
         reason,
         ..SkillVerdict::default()
+    }
+}
+
+fn unchanged(spec: &RunSpec, skill: &Skill) -> SkillVerdict {
+    SkillVerdict {
+        verdict: Verdict::Same,
+        firm: true,
+        ..untried(spec, skill, Reason::Unchanged)
     }
 }
 

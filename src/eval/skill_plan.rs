@@ -121,31 +121,21 @@ impl SkillPlan {
 
     /// The same plan for more cases. Those that it had keep their numbers and their keys.
     pub fn with_suite(self, skill: &Skill, suite: Suite) -> Result<Self, Diagnostic> {
-        let Self {
-            record: old,
-            sides,
-            repos,
-            ..
-        } = self;
-        let new = Self::new(skill, suite, sides, old.sampling.rule, &repos)?;
-        let SamplingPlan {
-            kind, unmet_needs, ..
-        } = old.sampling;
+        let old = self.record;
+        let mut plan = Self::new(skill, suite, self.sides, old.sampling.rule, &self.repos)?;
         let sampling = SamplingPlan {
-            kind,
-            unmet_needs,
-            ..new.record.sampling
+            kind: old.sampling.kind,
+            edited: old.sampling.edited,
+            unmet_needs: old.sampling.unmet_needs,
+            ..plan.record.sampling
         };
-        let (cases_hash, drafted) = (new.record.cases_hash, new.record.drafted);
-        Ok(Self {
-            record: SkillRecord {
-                cases_hash,
-                drafted,
-                sampling,
-                ..old
-            },
-            ..new
-        })
+        plan.record = SkillRecord {
+            cases_hash: plan.record.cases_hash,
+            drafted: plan.record.drafted,
+            sampling,
+            ..old
+        };
+        Ok(plan)
     }
 
     pub fn case(&self, cell: CaseSide) -> &Case {

@@ -6,11 +6,11 @@ use anyhow::{Result, bail, ensure};
 use tempfile::TempDir;
 
 use super::LibrarySnapshot;
-use super::git_ref::GitRef;
+use super::old_commit::OldCommit;
 use crate::base::config::Settings;
-use crate::base::paths::{identity, resolve_parent};
-use crate::base::text::Diagnostic;
-use crate::library::cases::CaseIndex;
+use crate::base::paths::resolve;
+use crate::base::text::{Diagnostic, shown};
+use crate::library::cases::{CaseIndex, Suite};
 use crate::library::{BrokenSkill, Library, Skill, SkillRoot};
 
 /// A change that has not been made, and can be tried on a copy.
@@ -29,14 +29,22 @@ pub struct RunSources {
     pub index: CaseIndex,
     /// The skills that are never archived.
     pub pinned: Vec<String>,
-    other_version: Option<OtherVersion>,
+    pub warnings: Vec<String>,
+    origin: Origin,
+    /// Holds a version of the library for the length of the run.
+    _files: Option<TempDir>,
 }
 
-/// A version of the library that lies in a temp folder for the length of the run.
-struct OtherVersion {
-    _files: TempDir,
-    /// It is `before`, from git. Otherwise it is the library as a proposal would leave it.
-    is_commit: bool,
+/// Where the two versions come from.
+enum Origin {
+    /// There is one, or the old one is a copy of all the skills.
+    Library,
+    /// The library is a skill's own folder, so the copy's other skills were left out and not deleted.
+    ChosenSkills,
+    /// The old one is a commit, with the cases that it had.
+    Commit(Option<CaseIndex>),
+    /// The new one is the library as a proposal would leave it.
+    Proposal,
 }
 
 impl RunSources {
@@ -56,7 +64,9 @@ impl RunSources {
             before: None,
             index: CaseIndex::of(evals),
             pinned: Vec::new(),
-            other_version: None,
+            warnings: Vec::new(),
+            origin: Origin::Library,
+            _files: None,
         }
     }
 
@@ -89,94 +99,39 @@ impl RunSources {
             )
         );
         let agents = LibrarySnapshot::agent_roots(settings, &old);
+        let is_chosen = library
+            .roots
+            .iter()
+            .all(|root| library.skills.iter().any(|skill| skill.dir == root.dir));
         Ok(Self {
             before: Some(LibrarySnapshot::new(old, &agents)),
+            origin: if is_chosen {
+                Origin::ChosenSkills
+            } else {
+                Origin::Library
+            },
             ..Self::library(settings, library, Vec::new(), evals)
         })
     }
 
-    /// What git sees no change in is the same in both versions, so that a file which it ignores costs nothing.
     pub fn against_ref(
         settings: &Settings,
         mut library: Library,
         name: &str,
         evals: &Path,
     ) -> Result<Self> {
-        let is_ours = |root: &SkillRoot| root.dir.starts_with(&settings.workspace);
-        let elsewhere = library
-            .roots
-            .first()
-            .filter(|_| !library.roots.iter().any(is_ours));
-        let commit = GitRef::find(
-            elsewhere.map_or(&settings.workspace, |root| &root.dir),
-            name,
-        )?;
-        let changed: Vec<_> = library
-            .skills
-            .iter()
-            .map(|skill| (skill, places_of(skill)))
-            .collect();
-        let (changed, same): (Vec<_>, Vec<_>) = changed
-            .into_iter()
-            .partition(|(_, places)| places.iter().any(|place| commit.has_changed(place)));
-        let agents = LibrarySnapshot::agent_roots(settings, &library);
-
-        let roots = library
-            .roots
-            .iter()
-            .chain(agents.iter().map(|(root, _)| root))
-            .map(|root| identity(&root.dir));
-        let mut wanted: Vec<_> = roots
-            .chain(changed.iter().flat_map(|(_, places)| places.clone()))
-            .collect();
-        // A skill may use any file of the plugin that it is part of.
-        let plugin_of = |skill: &Skill| {
-            Some(identity(
-                skill
-                    .dir
-                    .ancestors()
-                    .find(|dir| dir.join(".claude-plugin").exists())?,
-            ))
-        };
-        wanted.extend(changed.iter().filter_map(|(skill, _)| plugin_of(skill)));
-        let files = tempfile::Builder::new().prefix("skillsift-").tempdir()?;
-        let copy = commit.check_out(&wanted, files.path())?;
-        let then = |root: &SkillRoot| {
-            Some(SkillRoot {
-                dir: commit.within(&copy, &identity(&root.dir))?,
-                ..root.clone()
-            })
-        };
-
-        let mut old = Library::read(library.roots.iter().filter_map(then).collect());
-        old.skills
-            .retain(|old| changed.iter().any(|(skill, _)| skill.id == old.id));
-        old.skills
-            .extend(same.into_iter().map(|(skill, _)| skill.clone()));
-        old.skills.sort_by(|a, b| a.id.cmp(&b.id));
-        let old_agents = agents.iter().map(|(root, own)| {
-            (
-                then(root)
-                    .filter(|_| commit.has_changed(&identity(&root.dir)))
-                    .unwrap_or_else(|| root.clone()),
-                *own,
-            )
-        });
-        let before = LibrarySnapshot::new(old, &Vec::from_iter(old_agents));
+        let old = OldCommit::check_out(settings, &library, name, evals)?;
+        let before = old.snapshot(settings, &library);
+        let old_index = old.then(evals).map(|dir| CaseIndex::of(&dir));
         // A skill that was broken already is not this change's doing.
         library.broken.retain(|broken| {
-            broken
-                .problem
-                .path
-                .parent()
-                .is_some_and(|dir| commit.has_changed(&identity(dir)))
+            let dir = broken.problem.path.parent();
+            dir.is_some_and(|dir| old.has_changed_at(dir))
         });
         Ok(Self {
             before: Some(before),
-            other_version: Some(OtherVersion {
-                _files: files,
-                is_commit: true,
-            }),
+            origin: Origin::Commit(old_index),
+            _files: Some(old.files),
             ..Self::library(settings, library, Vec::new(), evals)
         })
     }
@@ -188,114 +143,152 @@ impl RunSources {
         id: &str,
         evals: &Path,
     ) -> Result<Self> {
-        let copies = tempfile::Builder::new().prefix("skillsift-").tempdir()?;
-        let (touched, mut made) = (preview.paths(), 0);
-        let mut after = |dir: &Path| -> Result<PathBuf> {
-            let skills = library
-                .skills
-                .iter()
-                .map(|skill| skill.dir.as_path())
-                .filter(|skill| skill.starts_with(dir));
-            let places: Vec<PathBuf> = skills.chain([dir]).flat_map(Path::canonicalize).collect();
-            if dir.exists()
-                && !touched
-                    .iter()
-                    .any(|path| places.iter().any(|place| path.starts_with(place)))
-            {
-                return Ok(dir.to_owned());
-            }
-            made += 1;
-            let copy = copies
-                .path()
-                .join(made.to_string())
-                .join(dir.file_name().unwrap_or_default());
-            preview.copy(dir, &copy).map(|()| copy)
-        };
-        let mut moved = |root: &SkillRoot| {
-            Ok(SkillRoot {
-                dir: after(&root.dir)?,
-                plugin: root.plugin.clone(),
-            })
-        };
+        let mut copies = ProposedCopies::new(preview, &library)?;
         let agents = LibrarySnapshot::agent_roots(settings, &library);
-        let new_agents = agents
-            .iter()
-            .map(|(root, own)| Ok((moved(root)?, *own)))
-            .collect::<Result<Vec<_>>>()?;
-        let proposed = Library::read(
-            library
-                .roots
-                .iter()
-                .map(&mut moved)
-                .collect::<Result<_>>()?,
-        );
-        // A hidden twin's id is its path, which differs in the copy.
-        let is_new = |broken: &&BrokenSkill| {
-            broken.hidden_by.is_none() && library.broken.iter().all(|old| old.id != broken.id)
-        };
-        if let Some(BrokenSkill {
-            id: skill, problem, ..
-        }) = proposed.broken.iter().find(is_new)
-        {
-            let line = problem
-                .line
-                .map_or_else(String::new, |line| format!(" (line {line})"));
-            bail!(
-                "proposal {id} would leave `{skill}` unreadable: {}{line}\n fix: correct it with `skillsift pending {id} --edit`, or reject it",
-                problem.message
-            );
+        let mut new_agents = agents.clone();
+        for (root, _) in &mut new_agents {
+            root.dir = copies.of(&root.dir)?;
         }
-        let index = CaseIndex::of(&after(evals)?);
+        let mut new_roots: Vec<SkillRoot> = library.roots.clone();
+        for root in &mut new_roots {
+            root.dir = copies.of(&root.dir)?;
+        }
+        let index = CaseIndex::of(&copies.of(evals)?);
+
+        let mut proposed = Library::read(new_roots);
+        // A plugin's skill that is switched off stays in its folder, and is in neither version.
+        proposed
+            .skills
+            .retain(|skill| skill.plugin.is_none() || !library.is_archived(&skill.id));
+        require_nothing_broken(&library, &proposed, id)?;
+
+        let untested = |path| {
+            format!(
+                "no trial is given {}, so that part of the proposal is untested",
+                shown(path)
+            )
+        };
+        let warnings = copies.left_out.iter().copied().map(untested).collect();
+        let files = copies.folder;
         Ok(Self {
             snapshot: LibrarySnapshot::new(proposed, &new_agents),
             before: Some(LibrarySnapshot::new(library, &agents)),
             index,
             pinned: Vec::new(),
-            other_version: Some(OtherVersion {
-                _files: copies,
-                is_commit: false,
-            }),
+            warnings,
+            origin: Origin::Proposal,
+            _files: Some(files),
         })
     }
 
     /// Whether the skills that are the same in both versions are beside the point.
     pub fn changed_only(&self) -> bool {
-        self.other_version
-            .as_ref()
-            .is_some_and(|other| !other.is_commit)
+        matches!(self.origin, Origin::Proposal)
     }
 
     pub fn is_against_commit(&self) -> bool {
-        self.other_version
-            .as_ref()
-            .is_some_and(|other| other.is_commit)
+        matches!(self.origin, Origin::Commit(_))
     }
 
     /// Whether the commit has no version of the skill to set it against, so that it gets keep or remove.
     pub fn is_new(&self, id: &str) -> bool {
-        self.is_against_commit()
-            && self
-                .before
-                .iter()
-                .flat_map(|before| &before.library.skills)
-                .all(|old| old.id != id)
+        self.is_against_commit() && self.old_skills().iter().all(|old| old.id != id)
+    }
+
+    /// The skills that the change under test takes away, as they were.
+    pub fn deleted(&self) -> impl Iterator<Item = &Skill> {
+        self.old_skills()
+            .iter()
+            .filter(|old| self.is_deleted(&old.id))
+    }
+
+    pub fn is_deleted(&self, id: &str) -> bool {
+        let library = &self.snapshot.library;
+        !matches!(self.origin, Origin::ChosenSkills)
+            && self.old_skills().iter().any(|old| old.id == id)
+            && library.skills.iter().all(|skill| skill.id != id)
+            && library.broken.iter().all(|broken| broken.id != id)
+    }
+
+    /// Whether it is tested from the archive. One that the change under test sent there is deleted.
+    pub fn is_archived(&self, id: &str) -> bool {
+        self.snapshot.library.is_archived(id) && !self.is_deleted(id)
+    }
+
+    /// The cases that a deleted skill had, for when they were deleted with it.
+    pub fn old_cases(&self, skill: &Skill) -> Result<Suite, Diagnostic> {
+        match &self.origin {
+            Origin::Commit(Some(index)) => index.load(skill.case_owner()),
+            _ => Ok(Suite::default()),
+        }
+    }
+
+    fn old_skills(&self) -> &[Skill] {
+        self.before
+            .as_ref()
+            .map_or(&[], |before| &before.library.skills)
     }
 }
 
-/// The skill's folder, and all that it reaches by links.
-fn places_of(skill: &Skill) -> Vec<PathBuf> {
-    let dir = identity(&skill.dir);
-    let files = skill
-        .bundle()
-        .map(|bundle| bundle.files.files)
-        .unwrap_or_default()
-        .into_iter()
-        .map(|(_, source)| source);
-    let linked = files
-        .chain([identity(&skill.file)])
-        .chain(resolve_parent(&skill.dir));
-    linked
-        .filter(|place| !place.starts_with(&dir))
-        .chain([dir.clone()])
-        .collect()
+/// Folders as a proposal would leave them.
+struct ProposedCopies<'a, Change> {
+    change: &'a Change,
+    library: &'a Library,
+    folder: TempDir,
+    made: usize,
+    /// The paths that the proposal changes, and that lie in no folder asked for so far.
+    left_out: Vec<&'a Path>,
+}
+
+impl<'a, Change: PendingChange> ProposedCopies<'a, Change> {
+    fn new(change: &'a Change, library: &'a Library) -> Result<Self> {
+        Ok(Self {
+            change,
+            library,
+            folder: tempfile::Builder::new().prefix("skillsift-").tempdir()?,
+            made: 0,
+            left_out: change.paths(),
+        })
+    }
+
+    /// A copy of `dir` with the change made, or `dir` itself if the change leaves it alone.
+    fn of(&mut self, dir: &Path) -> Result<PathBuf> {
+        // A skill may be a link to anywhere.
+        let mut places = vec![resolve(dir)?];
+        for skill in &self.library.skills {
+            if skill.dir.starts_with(dir) {
+                places.extend(skill.dir.canonicalize());
+            }
+        }
+        let is_here = |path: &Path| places.iter().any(|place| path.starts_with(place));
+        self.left_out.retain(|path| !is_here(path));
+        if dir.exists() && !self.change.paths().into_iter().any(is_here) {
+            return Ok(dir.to_owned());
+        }
+        self.made += 1;
+        let parent = self.folder.path().join(self.made.to_string());
+        let copy = parent.join(dir.file_name().unwrap_or_default());
+        self.change.copy(dir, &copy)?;
+        Ok(copy)
+    }
+}
+
+/// Fails if the proposal with this id would make a skill unreadable.
+fn require_nothing_broken(library: &Library, proposed: &Library, id: &str) -> Result<()> {
+    // A hidden twin's id is its path, which differs in the copy.
+    let is_new = |broken: &&BrokenSkill| {
+        broken.hidden_by.is_none() && library.broken.iter().all(|old| old.id != broken.id)
+    };
+    let Some(broken) = proposed.broken.iter().find(is_new) else {
+        return Ok(());
+    };
+    let line = broken
+        .problem
+        .line
+        .map_or_else(String::new, |line| format!(" (line {line})"));
+    bail!(
+        "proposal {id} would leave `{}` unreadable: {}{line}\n fix: correct it with `skillsift pending {id} --edit`, or reject it",
+        broken.id,
+        broken.problem.message
+    )
 }

@@ -1,7 +1,6 @@
 //! What a run is asked: which skills it tests, and what each side's trials are given.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::rc::Rc;
 
@@ -69,40 +68,12 @@ impl RunSpec {
 
     /// The skills to test, heaviest first, and the broken ones to report.
     pub fn chosen(&self) -> Result<(Vec<&Skill>, Vec<&BrokenSkill>)> {
-        let library = &self.sources.snapshot.library;
-        let broken: Vec<_> = library
-            .broken
-            .iter()
-            .filter(|broken| {
-                self.names.is_empty() && !self.sources.changed_only()
-                    || self.names.contains(&broken.id)
-            })
-            .collect();
-        let mut skills: Vec<&Skill> = library.skills.iter().chain(self.removed()).collect();
-        let mut named = BTreeSet::new();
-        for name in self
-            .names
-            .iter()
-            .filter(|name| !broken.iter().any(|broken| broken.id == **name))
-        {
-            let skill = self
-                .removed()
-                .find(|skill| skill.id == *name)
-                .map_or_else(|| library.require(name), Ok)?;
-            ensure!(
-                self.options.profile.includes(skill, Some(&skill.id)),
-                "the profile {} does not have `{name}`, so it cannot measure it",
-                self.options.profile.name
-            );
-            named.insert(&skill.id);
-        }
-        skills.retain(|skill| match self.names[..] {
-            [] => {
-                self.options.profile.includes(skill, Some(&skill.id))
-                    && (!self.sources.changed_only() || self.is_changed(skill))
-            }
-            _ => named.contains(&skill.id),
-        });
+        let mut broken = self.chosen_broken();
+        let mut skills = if self.names.is_empty() {
+            self.all_in_profile()
+        } else {
+            self.named()?
+        };
         ensure!(
             !self.sources.changed_only() || !skills.is_empty() || !broken.is_empty(),
             "the proposal changes no skill of this library and profile, so there is nothing to measure\n fix: run this in the workspace where it was proposed; `skillsift pending ID` shows its files"
@@ -114,17 +85,70 @@ impl RunSpec {
                 "the logs show every skill in use, so --unused leaves none to measure"
             );
         }
-        let weight = |skill: &Skill| {
-            if library.is_archived(&skill.id) {
+        skills.sort_by_cached_key(|skill| {
+            let is_archived = self.sources.is_archived(&skill.id);
+            Reverse(if is_archived {
                 0
             } else {
                 skill.chars_per_turn()
-            }
-        };
-        skills.sort_by_cached_key(|skill| Reverse(weight(skill)));
+            })
+        });
         skills.truncate(self.options.limit.unwrap_or(usize::MAX));
-        let is_narrowed = self.unused.is_some() || self.options.limit.is_some();
-        Ok((skills, if is_narrowed { Vec::new() } else { broken }))
+        if self.unused.is_some() || self.options.limit.is_some() {
+            broken.clear();
+        }
+        Ok((skills, broken))
+    }
+
+    fn chosen_broken(&self) -> Vec<&BrokenSkill> {
+        let wants_all = self.names.is_empty() && !self.sources.changed_only();
+        let broken = self.sources.snapshot.library.broken.iter();
+        broken
+            .filter(|broken| wants_all || self.names.contains(&broken.id))
+            .collect()
+    }
+
+    /// The library's skills, and those that the change under test deletes.
+    fn testable(&self) -> impl Iterator<Item = &Skill> {
+        self.sources
+            .snapshot
+            .library
+            .skills
+            .iter()
+            .chain(self.sources.deleted())
+    }
+
+    fn all_in_profile(&self) -> Vec<&Skill> {
+        let is_wanted = |skill: &&Skill| {
+            self.options.profile.includes(skill, Some(&skill.id))
+                && (!self.sources.changed_only() || self.is_changed(skill))
+        };
+        self.testable().filter(is_wanted).collect()
+    }
+
+    /// In the library's order.
+    fn named(&self) -> Result<Vec<&Skill>> {
+        let library = &self.sources.snapshot.library;
+        let mut ids = Vec::new();
+        for name in &self.names {
+            if library.broken.iter().any(|broken| broken.id == *name) {
+                continue;
+            }
+            let skill = match self.sources.deleted().find(|skill| skill.id == *name) {
+                Some(deleted) => deleted,
+                None => library.require(name)?,
+            };
+            ensure!(
+                self.options.profile.includes(skill, Some(&skill.id)),
+                "the profile {} does not have `{name}`, so it cannot measure it",
+                self.options.profile.name
+            );
+            ids.push(&skill.id);
+        }
+        Ok(self
+            .testable()
+            .filter(|skill| ids.contains(&&skill.id))
+            .collect())
     }
 
     /// Such a skill would pass "without" itself, and be called not needed.
@@ -137,22 +161,6 @@ impl RunSpec {
         self.sources.is_against_commit()
             && !self.sources.is_new(&skill.id)
             && !self.is_changed(skill)
-    }
-
-    /// The skills that the change under test takes away.
-    fn removed(&self) -> impl Iterator<Item = &Skill> {
-        let old = self
-            .sources
-            .before
-            .as_ref()
-            .filter(|_| self.sources.changed_only())
-            .into_iter()
-            .flat_map(|before| &before.library.skills);
-        let library = &self.sources.snapshot.library;
-        old.filter(move |old| {
-            !library.skills.iter().any(|new| new.id == old.id)
-                && !library.broken.iter().any(|new| new.id == old.id)
-        })
     }
 
     fn is_changed(&self, skill: &Skill) -> bool {
@@ -169,66 +177,88 @@ impl RunSpec {
         skill: &Skill,
         requires: &[String],
     ) -> Result<[SideContents; 3], Diagnostic> {
-        let (old, old_profile) = self
-            .sources
-            .before
-            .as_ref()
-            .map_or((&self.sources.snapshot, &self.options.baseline), |before| {
-                (before, &self.options.profile)
-            });
-        // A merge is several skills against one, so each side has all that the change touches.
-        let is_merge = self.removed().next().is_some();
-        let pick = |snapshot: &LibrarySnapshot,
-                    profile: &Profile|
-         -> Result<Vec<Rc<SkillBundle>>, Diagnostic> {
-            let mut bundles = Vec::new();
-            for other in &snapshot.library.skills {
-                let is_needed = requires
-                    .iter()
-                    .any(|name| *name == other.id || other.name() == Some(name))
-                    && other.id != skill.id;
-                let is_here = other.id == skill.id || !snapshot.library.is_archived(&other.id);
-                if is_needed
-                    || is_here && profile.includes(other, Some(&skill.id))
-                    || is_merge && self.is_changed(other)
-                {
-                    let twin = [old, &self.sources.snapshot]
-                        .into_iter()
-                        .find(|twin| !std::ptr::eq(*twin, snapshot));
-                    match snapshot.bundle(other, twin) {
-                        Ok(bundle) => bundles.push(bundle),
-                        Err(problem) if is_needed || other.id == skill.id => return Err(problem),
-                        Err(_) => {}
-                    }
+        let now = &self.sources.snapshot;
+        let before = self.sources.before.as_ref();
+        let new = SideSource {
+            snapshot: now,
+            twin: before,
+            profile: &self.options.profile,
+        };
+        let old = match before {
+            Some(before) => SideSource {
+                snapshot: before,
+                twin: Some(now),
+                profile: &self.options.profile,
+            },
+            None => SideSource {
+                snapshot: now,
+                twin: None,
+                profile: &self.options.baseline,
+            },
+        };
+        let without = self.bundles(&old, skill, requires)?;
+        let with = self.bundles(&new, skill, requires)?;
+        let both: Vec<_> = without.iter().chain(&with).collect();
+        let contents = |source: &SideSource, bundles: &[Rc<SkillBundle>], forces_load: bool| {
+            let mut preload = Vec::new();
+            for bundle in bundles {
+                let other = &bundle.skill;
+                let is_forced = other.id == skill.id && (forces_load || !other.is_listed());
+                if is_forced || source.profile.preloads(other, Some(&skill.id)) {
+                    preload.push(other.id.clone());
                 }
             }
-            Ok(bundles)
-        };
-        let (without, with) = (
-            pick(old, old_profile)?,
-            pick(&self.sources.snapshot, &self.options.profile)?,
-        );
-        let both: Vec<_> = without.iter().chain(&with).collect();
-        let contents = |snapshot: &LibrarySnapshot,
-                        profile: &Profile,
-                        skills: &[Rc<SkillBundle>],
-                        force: bool| {
-            let is_preloaded = |other: &&Skill| {
-                profile.preloads(other, Some(&skill.id))
-                    || other.id == skill.id && (force || !other.is_listed())
-            };
-            let preload = skills
-                .iter()
-                .map(|bundle| &bundle.skill)
-                .filter(is_preloaded)
-                .map(|other| other.id.clone())
-                .collect();
-            SideContents::new(skills.to_vec(), preload, snapshot.agents_for(&both))
+            SideContents::new(bundles.to_vec(), preload, source.snapshot.agents_for(&both))
         };
         Ok([
-            contents(old, old_profile, &without, false),
-            contents(&self.sources.snapshot, &self.options.profile, &with, false),
-            contents(&self.sources.snapshot, &self.options.profile, &with, true),
+            contents(&old, &without, false),
+            contents(&new, &with, false),
+            contents(&new, &with, true),
         ])
     }
+
+    /// The skills that one side has while `skill` is under test.
+    fn bundles(
+        &self,
+        source: &SideSource,
+        skill: &Skill,
+        requires: &[String],
+    ) -> Result<Vec<Rc<SkillBundle>>, Diagnostic> {
+        let library = &source.snapshot.library;
+        let is_merge = self.may_be_merged(skill);
+        let mut bundles = Vec::new();
+        for other in &library.skills {
+            let is_under_test = other.id == skill.id;
+            let is_named = |name: &String| *name == other.id || other.name() == Some(name);
+            let is_required = !is_under_test && requires.iter().any(is_named);
+            let is_installed = is_under_test || !library.is_archived(&other.id);
+            let is_in_profile = is_installed && source.profile.includes(other, Some(&skill.id));
+            if !(is_required || is_in_profile || is_merge && self.is_changed(other)) {
+                continue;
+            }
+            match source.snapshot.bundle(other, source.twin) {
+                Ok(bundle) => bundles.push(bundle),
+                Err(problem) if is_required || is_under_test => return Err(problem),
+                Err(_) => {}
+            }
+        }
+        Ok(bundles)
+    }
+
+    /// Another skill may have taken over a deleted one's work, so each side then has all that the change touches.
+    fn may_be_merged(&self, skill: &Skill) -> bool {
+        if self.sources.changed_only() {
+            self.sources.deleted().next().is_some()
+        } else {
+            self.sources.is_deleted(&skill.id)
+        }
+    }
+}
+
+/// What one side is stocked from.
+struct SideSource<'a> {
+    snapshot: &'a LibrarySnapshot,
+    /// The other version of the library, if there are two.
+    twin: Option<&'a LibrarySnapshot>,
+    profile: &'a Profile,
 }

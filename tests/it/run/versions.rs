@@ -355,3 +355,121 @@ fn going_to_the_archive_is_no_edit_and_is_named_as_the_cause() {
         .exits(2)
         .says("`skillsift tidy restore greedy --apply`");
 }
+
+#[test]
+fn the_shorter_version_is_advised_only_when_a_loss_is_ruled_out() {
+    let scratch = Scratch::new();
+    let server = Server::start(model);
+    skill(&scratch, "trimmed", "tickets", "Please SAY good", "tickets");
+    std::fs::rename(scratch.work.join("skills"), scratch.work.join("old")).unwrap();
+    skill(&scratch, "trimmed", "tickets", "SAY good", "tickets");
+    let advice = |more: &[&str]| {
+        let mut command = command(&scratch, &server, &["--yes", "--baseline-skills", "old"]);
+        Ran::of(command.args(more)).exits(0)
+    };
+    advice(&[]).says("Prefer the shorter version");
+    let hurried = advice(&["--rounds", "1"]).says("do not rule out a loss");
+    assert!(!hurried.stdout.contains("shorter"));
+}
+
+#[test]
+fn a_skill_that_only_the_old_copy_has_is_deleted_unless_one_skill_was_chosen() {
+    let scratch = Scratch::new();
+    let server = Server::start(model);
+    essential(&scratch);
+    skill(&scratch, "stays", "dates", "SAY good", "dates");
+    std::fs::rename(scratch.work.join("skills"), scratch.work.join("old")).unwrap();
+    skill(&scratch, "stays", "dates", "SAY good", "dates");
+
+    let whole = run(&scratch, &server, &["--baseline-skills", "old"])
+        .exits(0)
+        .json();
+    assert_eq!(
+        verdicts(&whole),
+        ["essential worse harmful", "stays same unchanged"]
+    );
+    assert_eq!(row(&whole, "essential")["deleted"], true);
+    let one = ["--skills", "skills/stays", "--baseline-skills", "old"];
+    assert_eq!(
+        verdicts(&run(&scratch, &server, &one).exits(0).json()),
+        ["stays same unchanged"]
+    );
+}
+
+#[test]
+fn a_plugin_skill_that_is_switched_off_is_no_part_of_a_proposal() {
+    let scratch = Scratch::new();
+    let server = Server::start(model);
+    let in_claude = |path: &str| scratch.home.join(".claude").join(path);
+    essential(&scratch);
+    scratch.write(
+        in_claude("kit/skills/spare/SKILL.md"),
+        scratch
+            .read("skills/essential/SKILL.md")
+            .replace("essential", "spare"),
+    );
+    scratch.write(
+        in_claude("kit/skills/spare/evals/cases.yaml"),
+        scratch.read("evals/essential.yaml"),
+    );
+    scratch.write(in_claude("kit/skills/used/SKILL.md"), "Use for nothing.\n");
+    let install = serde_json::json!({"scope": "user", "installPath": in_claude("kit")});
+    let installed = serde_json::json!({"version": 2, "plugins": {"kit@market": [install]}});
+    scratch.write(
+        in_claude("plugins/installed_plugins.json"),
+        installed.to_string(),
+    );
+    scratch.write(
+        in_claude("settings.json"),
+        r#"{"enabledPlugins": {"kit@market": true}}"#,
+    );
+    scratch.write("skillsift.yaml", "scope: all\n");
+    scratch.write("profiles/lean.yaml", r#"skills: [essential, "kit:used"]"#);
+    scratch.run(&["profile", "use", "lean", "--apply"]).exits(0);
+    assert!(
+        scratch
+            .read(in_claude("settings.json"))
+            .contains("kit:spare")
+    );
+
+    let note = propose(&scratch, "CLAUDE.md", "Run the tests.\n");
+    run(&scratch, &server, &["--proposal", &note])
+        .exits(2)
+        .says("changes no skill");
+    assert_eq!(server.bill().calls, 0);
+}
+
+#[test]
+fn compare_counts_only_what_both_runs_measured() {
+    let scratch = library();
+    let server = Server::start(model);
+    let whole = run(&scratch, &server, &["essential", "harmful", "shy"])
+        .exits(0)
+        .json();
+    std::fs::remove_file(scratch.work.join("evals/harmful.yaml")).unwrap();
+    let part = run(&scratch, &server, &["essential", "harmful"])
+        .exits(0)
+        .json();
+    let [whole, part] = [&whole, &part].map(|summary| summary["run"].as_str().unwrap());
+    scratch
+        .run(&["compare", whole, part])
+        .exits(0)
+        .says("0 of 1 verdict changed")
+        .says("2 skills");
+}
+
+#[test]
+fn a_skill_that_saves_most_of_the_work_is_kept_as_cheaper() {
+    let scratch = Scratch::new();
+    skill(&scratch, "map", "sums", "Think first.", "sums KNOWN good");
+    let server = Server::start(|seen| {
+        let is_lost = !seen.system.contains("- map: ") && seen.results.len() < 12;
+        if is_lost && !seen.tools.is_empty() {
+            let pattern = format!("part{}/*.py", seen.results.len());
+            return Say::call("Glob", serde_json::json!({"pattern": pattern}));
+        }
+        model(seen)
+    });
+    let summary = run(&scratch, &server, &[]).exits(0).json();
+    assert_eq!(verdicts(&summary), ["map keep cheaper"]);
+}
