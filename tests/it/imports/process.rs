@@ -41,56 +41,21 @@ fn unscored<'a>(request: &str, assertions: &[&'a str]) -> Vec<&'a str> {
 }
 
 #[test]
-fn assertions_about_the_skill_itself_are_not_scored() {
+fn an_assertion_that_names_the_skill_or_its_files_is_not_scored() {
     let assertions = [
-        "Reads the skill's reference file",
-        "Reads the relevant reference file before answering",
-        "The agent consults references/tone.md first",
+        "The agent consults references/house-style.md first",
         "Follows the format in SKILL.md",
-        "Loads the house-style reference",
+        "Creates the page as `SKILL.md` says",
         "Runs collect.py rather than writing its own code",
-        "Uses the bundled script",
-        "The skill used the collect script",
-        "Checks for team-voice.md",
-        "The skill is triggered",
         "The notes skill was invoked",
-        "Invokes the notes skill",
-        "Should trigger on casual phrasing",
-        "Uses a template from the skill",
-        "Uses the tone that the skill recommends",
-        "Applies the Launch Page guidance",
-        "May mention the next release",
-        "Creates the page with Wiki:create-page",
-        "스킬이 트리거된다",
-        "스킬의 참조 파일을 읽는다",
+        "Invokes the `notes` skill",
+        "Calls mcp__wiki__create_page",
         "답하기 전에 house-style.md를 읽는다",
-        "스킬에 정의된 형식을 따른다",
-        "레퍼런스 문서를 먼저 확인한다",
+        "SKILL.md를 따른다",
     ];
-    assert_eq!(
-        unscored("Write the release notes.", &assertions),
-        assertions
-    );
-}
-
-#[test]
-fn a_request_about_skills_leaves_unscored_only_what_points_to_this_one() {
-    let ours = [
-        "Follows the instructions in the skill",
-        "The agent announces that it is using the skill",
-    ];
-    let all = [
-        &ours[..],
-        &[
-            "Lists Python as a required skill for the role",
-            "Adds the intent to the skill",
-        ],
-    ]
-    .concat();
-    assert_eq!(
-        unscored("Find the port of the Alexa skill server.", &all),
-        ours
-    );
+    for request in ["Write the release notes.", "Pick the skill that fits."] {
+        assert_eq!(unscored(request, &assertions), assertions);
+    }
 }
 
 #[test]
@@ -118,6 +83,12 @@ fn assertions_about_the_outcome_are_scored_whatever_their_words() {
         "Follows the Conventional Commits workflow",
         "Uses std::io and Content-Type:text",
         "Does not attempt to guess the date",
+        "The schema sets optional: true on the phone field",
+        "The phone label ends with (optional)",
+        "Sends the header Connection:keep-alive",
+        "Triggers on the keyword refund in the subject line",
+        "Writes references/sources.md",
+        "The notes are in order",
         "스킬이 세 줄로 요약한다",
         "결제 실패 시 알림을 트리거한다",
         "참고 문헌을 끝에 붙인다",
@@ -129,35 +100,19 @@ fn assertions_about_the_outcome_are_scored_whatever_their_words() {
 }
 
 #[test]
-fn where_skills_are_the_subject_the_word_is_part_of_the_task() {
-    let assertions = [
-        "Names the strongest skill first",
-        "The SKILL.md has a description",
-        "The skill is loaded",
-    ];
-    assert_eq!(
-        unscored("Write a skill that lists my skills.", &assertions),
-        ["The skill is loaded"]
-    );
-}
-
-#[test]
-fn turning_work_down_for_another_skill_is_no_win() {
-    let assertions = [
-        "Defers to the emails skill",
-        "Does not attempt to write the sequence",
-        "Is polite",
-    ];
-    assert_eq!(
-        unscored("Write a drip campaign.", &assertions),
-        assertions[..2]
-    );
+fn a_skill_that_writes_skills_is_scored_on_the_skill_md_that_it_writes() {
+    let scratch = Scratch::new();
+    scratch.skill("author", "Use for new skills.", "Begin with a SKILL.md.");
+    let case =
+        json!([{"prompt": "Write a skill.", "assertions": ["The SKILL.md has a description"]}]);
+    scratch.write("skills/author/evals/evals.json", case.to_string());
+    assert_eq!(row(&scratch, "author")["checks"], 1);
 }
 
 #[test]
 fn a_skill_that_wins_only_its_own_process_is_not_kept() {
     let scratch = with_skill();
-    let case = |prompt| json!({"prompt": prompt, "assertions": ["Reads the skill's reference file", {"type": "contains", "value": "v1"}]});
+    let case = |prompt| json!({"prompt": prompt, "assertions": ["Reads SKILL.md first", {"type": "contains", "value": "v1"}]});
     scratch.write(
         EVALS,
         json!([case("Notes for v1"), case("More notes for v1")]).to_string(),
@@ -181,31 +136,13 @@ fn a_skill_that_wins_only_its_own_process_is_not_kept() {
         !server
             .seen()
             .iter()
-            .any(|seen| seen.mentions("reference file"))
+            .any(|seen| seen.mentions("Reads SKILL.md"))
     );
     assert!(
         scratch
             .read(format!("{}/trials.jsonl", summary["run"].as_str().unwrap()))
-            .contains("Reads the skill's reference file")
+            .contains("Reads SKILL.md first")
     );
-}
-
-#[test]
-fn naming_or_following_the_skill_is_not_scored_whatever_the_request_says() {
-    let assertions = [
-        "Identifies notes as the right skill",
-        "Mentions the notes skill",
-        "Names the skill it used",
-        "Follows the skill's instructions",
-        "Formats dates as described in the skill",
-        "Selects the correct skill",
-    ];
-    for request in [
-        "Pick the skill that fits, and write it up.",
-        "Write a skill that lists my skills.",
-    ] {
-        assert_eq!(unscored(request, &assertions), assertions);
-    }
 }
 
 #[test]
@@ -224,11 +161,17 @@ fn the_skills_name_is_scored_only_where_it_names_a_thing_in_the_world() {
 
 #[test]
 fn an_assertion_about_an_mcp_tool_is_scored_once_the_user_scripts_it() {
-    let scratch = with_skill();
+    let scratch = Scratch::new();
+    scratch.skill(
+        "notes",
+        "Use for notes.",
+        "Call the MCP tool `Wiki:create-page`.",
+    );
     scratch.write(
         EVALS,
         r#"[{"prompt": "A", "assertions": ["Creates the page with Wiki:create-page"]}]"#,
     );
+    assert_eq!(row(&scratch, "notes")["checks"], 0);
     scratch.write(
         "evals/notes.yaml",
         "tools: {mcp__wiki__create_page: {replies: [Created.]}}",

@@ -175,6 +175,12 @@ fn cases_under_a_folder_of_the_skills_name_are_read_and_lookalikes_are_named() {
         ("misc/evals/notes/triggering.json", true),
         ("plugins/kit/evals/notes/evals.json", true),
         ("plugins/kit/skills/notes/tests/eval.json", true),
+        ("evals/cases/notes.json", true),
+        ("plugins/kit/evals/cases/notes.yaml", true),
+        ("evals/suites/notes.json", false),
+        ("evals/notes.evals.json", false),
+        ("evals/by/team/all.json", false),
+        ("plugins/kit/skills/notes/evals/more/basic.json", false),
         ("testing/notes/old/trigger-eval.json", false),
         ("tests/notes/cases.json", false),
         ("testing/boundaries/notes-or-tags.json", false),
@@ -210,29 +216,16 @@ fn a_negative_case_is_never_should_trigger_however_it_is_marked() {
         (json!({"name": "Anti-trigger: weather"}), [1, 1]),
         (json!({"tags": ["smoke", "negative"]}), [1, 1]),
         (json!({"tags": {"area": "negative-routing"}}), [1, 1]),
-        (
-            json!({"expected_output": "Should NOT activate the notes skill."}),
-            [1, 1],
-        ),
-        (
-            json!({"assertions": ["The skill is not triggered"]}),
-            [1, 1],
-        ),
-        (json!({"assertions": ["스킬이 트리거되지 않는다"]}), [1, 1]),
         (json!({"id": "should-not-fire-on-dns"}), [1, 1]),
         (json!({"id": "shouldNotTrigger1"}), [1, 1]),
         (json!({"id": "nontrigger-1"}), [1, 1]),
         (json!({"expected_skills": []}), [1, 1]),
         (json!({"metadata": {"should_trigger": false}}), [1, 1]),
-        (
-            json!({"expected_output": "Should not use this skill."}),
-            [1, 1],
-        ),
         (json!({"category": "out-of-scope"}), [1, 0]),
         (json!({"name": "No firewall rule"}), [2, 0]),
         (json!({"id": "negative-weather"}), [1, 0]),
         (
-            json!({"id": "negative-total", "prompt": "Add -3 and 2"}),
+            json!({"id": "negative-total", "should_trigger": true, "assertions": ["Is right"]}),
             [2, 0],
         ),
         (json!({"name": "Handles negative amounts"}), [2, 0]),
@@ -278,4 +271,61 @@ fn a_fixture_that_is_shaped_like_a_task_stays_a_fixture() {
     scratch.write("evals/notes/prompts.txt", "Why?");
     let found = row(&scratch, "notes");
     assert_eq!((counts(&found), &found["notes"]), ([1, 0, 0], &json!([])));
+}
+
+#[test]
+fn a_file_of_the_skills_name_is_named_even_if_broken_and_other_data_is_not() {
+    let scratch = with_skill();
+    scratch.write("evals/notes.yaml", "should_not_trigger: [Ours]");
+    scratch.write("evals/suites/notes.json", "{");
+    scratch.write(
+        "evals/suites/notes-extra.json",
+        r#"[{"prompt": "A", "rubric": ["B"]}]"#,
+    );
+    let unit_test = r#"[{"input": "1", "expected": "2"}]"#;
+    scratch.write("tests/data/notes.json", unit_test);
+    scratch.write("skills/notes/tests/sums.json", unit_test);
+    let found = row(&scratch, "notes");
+    assert_eq!(found["notes"].as_array().unwrap().len(), 1, "{found}");
+    assert!(notes(&found).contains("evals/suites/notes.json"));
+}
+
+#[test]
+fn a_file_under_cases_gives_its_trigger_lists_its_evals_and_its_fixtures() {
+    let scratch = with_skill();
+    scratch.write("evals/fixtures/notes/log.txt", "v1");
+    let file = json!({
+        "skill_name": "notes",
+        "trigger": {"positive": [{"prompt": "A"}], "negative": [{"prompt": "B"}]},
+        "evals": [{"prompt": "C", "files": ["notes/log.txt"], "expectations": ["Is short"]}],
+    });
+    scratch.write("evals/cases/notes.json", file.to_string());
+    let found = row(&scratch, "notes");
+    assert_eq!(counts(&found), [2, 1, 1]);
+    assert_eq!(found["notes"], json!([]));
+}
+
+#[test]
+fn an_input_may_be_written_from_a_folder_above_the_skill() {
+    for (input, cases) in [
+        (json!("plugins/kit/skills/notes/evals/files/a.md"), 1),
+        (json!("its/old/home/notes/evals/files/a.md"), 1),
+        (
+            json!({"src": "skills/notes/evals/files/a.md", "dest": "a.md"}),
+            1,
+        ),
+        (json!("plugins/kit/skills/other/evals/files/a.md"), 0),
+        (json!("plugins/private.md"), 0),
+    ] {
+        let scratch = repository();
+        scratch.write("evals/notes.yaml", "should_not_trigger: [Ours]");
+        scratch.write("plugins/private.md", "Not for trials.");
+        scratch.write("plugins/kit/skills/notes/evals/files/a.md", "v1");
+        let file = json!([{"prompt": "A", "files": [input], "assertions": ["Is short"]}]);
+        scratch.write(
+            "plugins/kit/skills/notes/evals/evals.json",
+            file.to_string(),
+        );
+        assert_eq!(counts(&row(&scratch, "notes"))[0], cases, "{input}");
+    }
 }

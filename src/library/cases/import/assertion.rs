@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::calls;
 use super::dialects::{self, Dialect};
-use super::fairness::{self, UnscoredReason};
+use super::fairness;
 use super::fields::{fields, filled};
 use super::suite::SuiteImport;
 use crate::base::text::yaml::YamlNode;
@@ -99,7 +99,7 @@ pub fn weight(item: &YamlNode, path: &Path) -> Result<Option<f64>, Diagnostic> {
     (!is_zero).then(|| check::weight(weight, path)).transpose()
 }
 
-/// A paragraph about a good answer is one check, less its sentences about the skill.
+/// A paragraph about a good answer is one check, less its sentences that name the skill.
 pub fn add_summary(import: &mut SuiteImport, summary: &str, case: &mut Case) {
     let sentences: Vec<_> = summary.split_inclusive(". ").collect();
     let fair = fair(import, &sentences, case).concat();
@@ -112,19 +112,10 @@ pub fn add_summary(import: &mut SuiteImport, summary: &str, case: &mut Case) {
 
 /// The sentences that either side could pass. The others go to `case.unscored`.
 pub fn fair<'a>(import: &mut SuiteImport, sentences: &[&'a str], case: &mut Case) -> Vec<&'a str> {
-    let reasons: Vec<_> = sentences
-        .iter()
-        .map(|sentence| fairness::unfair(sentence, case, &import.vocabulary))
-        .collect();
-    let is_hand_off = reasons.contains(&Some(UnscoredReason::HandOff));
     let mut fair = Vec::new();
-    for (sentence, reason) in sentences.iter().zip(reasons) {
-        let declines = is_hand_off && fairness::declines(sentence, &import.vocabulary);
-        if import.admits(
-            case,
-            sentence,
-            reason.or(declines.then_some(UnscoredReason::HandOff)),
-        ) {
+    for sentence in sentences {
+        let reason = fairness::unfair(sentence, case, &import.vocabulary);
+        if import.admits(case, sentence, reason) {
             fair.push(*sentence);
         }
     }
@@ -138,7 +129,7 @@ fn kind(item: &YamlNode) -> Option<String> {
     Some(kind.to_lowercase().replace('-', "_"))
 }
 
-pub fn prose(item: &YamlNode) -> Option<&str> {
+fn prose(item: &YamlNode) -> Option<&str> {
     let is_sentence = |text: &&str| text.contains(' ') || !text.is_ascii();
     let mut texts = PROSE.iter().filter_map(|name| filled(item.get(name)?));
     filled(item)

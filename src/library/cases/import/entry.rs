@@ -6,7 +6,7 @@ use super::dialects::{self, Dialect};
 use super::fields::{fields, filled, is_blank, is_one_of};
 use super::label::{self, NAMES, UNWANTED, WANTED};
 use super::suite::{SuiteImport, left_out};
-use super::{assertion, calls, fairness, inputs};
+use super::{assertion, calls, inputs};
 use crate::base::record::CaseKind;
 use crate::base::text::Diagnostic;
 use crate::base::text::yaml::YamlNode;
@@ -103,7 +103,7 @@ pub fn read(
         .flat_map(YamlNode::items)
         .filter(|item| !is_blank(item));
     let assertions: Vec<_> = own.chain(source.shared).cloned().collect();
-    let Some(wanted) = should_load(import, source, node, request, &assertions)? else {
+    let Some(wanted) = should_load(import, source, node, &assertions)? else {
         return Ok(None);
     };
     let words = |names| {
@@ -173,12 +173,11 @@ pub fn read(
     )))
 }
 
-/// By a label, else by what its assertions say of loading, else by its names. `None` leaves the case out.
+/// By a label, else by a grader of loading, else by its names. `None` leaves the case out.
 fn should_load(
     import: &mut SuiteImport,
     source: &CaseSource,
     node: &YamlNode,
-    request: &str,
     assertions: &[YamlNode],
 ) -> Result<Option<bool>, Diagnostic> {
     let path = source.path;
@@ -210,17 +209,9 @@ fn should_load(
         ));
         return Ok(None);
     }
-    let mut sentences = assertions
-        .iter()
-        .chain(fields(node, SUMMARY))
-        .filter_map(assertion::prose);
-    if sentences.any(|sentence| fairness::forbids_loading(sentence, &import.vocabulary)) {
-        return Ok(Some(false));
-    }
     let file = path.file_stem().and_then(|stem| stem.to_str());
     // Scenarios have a flag for must-not cases, and call it a "negative test" to avoid a mistake with the skill loaded.
-    let may_be_the_task =
-        source.dialect == Dialect::Scenarios || label::is_about_negatives(request);
+    let may_be_the_task = source.dialect == Dialect::Scenarios;
     let wanted = label::by_name(
         import,
         node.problem(path, ""),
@@ -247,6 +238,22 @@ fn should_load(
 
 pub fn has_request(node: &YamlNode) -> bool {
     fields(node, REQUEST).any(|value| value.text().is_some())
+}
+
+/// Whether it is plainly a case. An `input` and what is `expected` may be any program's test data.
+pub fn is_for_an_agent(node: &YamlNode) -> bool {
+    let mut names = REQUEST.iter().filter(|name| **name != "input");
+    let has_prompt = names.any(|name| fields(node, &[name]).next().is_some());
+    let is_routed = skills_named(node).next().is_some();
+    has_prompt && (has_expectations(node) || label::is_labelled(node) || is_routed)
+}
+
+/// The skills that the case says it is for.
+pub fn skills_named(node: &YamlNode) -> impl Iterator<Item = &str> {
+    fields(node, SKILL)
+        .chain(fields(node, &["expectedskill", "expectedskills"]))
+        .flat_map(YamlNode::items)
+        .filter_map(filled)
 }
 
 /// Whether its label means that every case of its file needs one. `expect_activation` is written only where false.

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::places;
+use super::{places, strays};
 use crate::base::text::folder::{children, stays_inside};
 use crate::base::text::{self, Diagnostic};
 use crate::library::cases::CaseOwner;
@@ -99,20 +99,15 @@ pub fn cases(owner: CaseOwner, tests: &[PathBuf]) -> Result<FoundCases, Diagnost
         }
     }
     for dir in tests.iter().filter(|dir| dir.is_dir()) {
-        if Some(dir) == tests.first() || dir.ends_with("evals") {
+        let holds_only_cases = Some(dir) == tests.first() || dir.ends_with("evals");
+        if holds_only_cases {
             for name in &names {
-                let files = ["prompts.csv", "csv", "json"]
-                    .map(|ending| dir.join(format!("{name}.{ending}")));
-                found.add(
-                    files
-                        .into_iter()
-                        .filter(|path| path.exists())
-                        .map(|path| (path, CaseFileClaim::Named)),
-                );
+                found.add_named(dir, name, &["prompts.csv", "csv", "json"]);
+                found.add_named(&dir.join("cases"), name, ENDINGS);
             }
         }
         for folder in places::named_for(dir, owner.dir, &names) {
-            if Some(dir) == tests.first() || dir.ends_with("evals") {
+            if holds_only_cases {
                 // Such a folder may as well be the fixture of a case in our own format.
                 found.add(
                     files_in(&folder, &names)?.filter(|(_, claim)| *claim == CaseFileClaim::Named),
@@ -134,7 +129,7 @@ pub fn cases(owner: CaseOwner, tests: &[PathBuf]) -> Result<FoundCases, Diagnost
         .cloned()
         .chain(["evals", "evaluations", "tests"].map(|name| owner.dir.join(name)))
     {
-        lookalikes(&dir, &names, 3, &mut found.lookalikes);
+        lookalikes(&dir, &names, strays::DEPTH, &mut found.lookalikes);
     }
     // Such as `evals-extra`, beside a plugin's `evals`.
     let plugin = places::project_of(owner.dir).filter(|dir| dir.join(".claude-plugin").is_dir());
@@ -156,6 +151,15 @@ impl FoundCases {
                 .into_iter()
                 .map(|(path, claim)| CaseFile { path, claim }),
         );
+    }
+
+    fn add_named(&mut self, dir: &Path, name: &str, endings: &[&str]) {
+        for ending in endings {
+            let path = dir.join(format!("{name}.{ending}"));
+            if path.exists() {
+                self.add([(path, CaseFileClaim::Named)]);
+            }
+        }
     }
 
     /// A folder that holds nothing but cases and their inputs.
@@ -185,6 +189,25 @@ fn has_word(path: &Path, word: &str) -> bool {
     endings.any(|ending| ["", "s", "ing", "uation", "uations"].contains(&ending))
 }
 
+/// Whether it is in a format that cases come in, and is not named as a result or a backup is.
+pub fn may_hold_cases(path: &Path) -> bool {
+    let stem = stem(path);
+    ENDINGS.contains(&ending(path).as_str())
+        && !stem.starts_with(['.', '~'])
+        && !OUTPUT_WORDS.iter().any(|word| has_word(path, word))
+}
+
+/// Whether its name is the skill's, alone or with a word for cases, as in `ports.evals.json`.
+pub fn is_named_for(path: &Path, skill: &str) -> bool {
+    let stem = stem(path);
+    let rest = without(&stem, &skill.to_lowercase());
+    let mut words = rest.split(|c: char| !c.is_alphanumeric());
+    rest != stem
+        && words.all(|word| {
+            ["", "eval", "triggers", "tests"].contains(&word) || CASE_WORDS.contains(&word)
+        })
+}
+
 fn looks_like_cases(path: &Path, names: &[String]) -> bool {
     let is_data = ENDINGS
         .iter()
@@ -203,7 +226,7 @@ fn looks_like_cases(path: &Path, names: &[String]) -> bool {
 
 fn lookalikes(dir: &Path, names: &[String], depth: usize, found: &mut Vec<PathBuf>) {
     for path in children(dir).unwrap_or_default() {
-        if looks_like_cases(&path, names) {
+        if looks_like_cases(&path, names) || strays::holds_cases(&path) {
             found.push(path);
         } else if depth > 1
             && !NOT_CASES.iter().any(|name| path.ends_with(name))

@@ -89,9 +89,11 @@ pub fn attach(
             } else {
                 inside(to)?
             };
-            let sources = [beside, owner.dir]
-                .map(|base| base.join(from.replace('\\', "/")).canonicalize().ok());
-            let Some(source) = sources.into_iter().flatten().next() else {
+            let written = PathBuf::from(from.replace('\\', "/"));
+            let bases = [beside.to_owned(), owner.dir.to_owned()];
+            let source = locate(&written, &bases, owner.dir)
+                .and_then(|(base, within)| base.join(within).canonicalize().ok());
+            let Some(source) = source else {
                 return Ok(Some(absent(item, path, from)));
             };
             // A path may go round by the repository's top, so long as it ends among the cases or in the skill.
@@ -147,10 +149,10 @@ pub fn attach(
     ];
     let mut unnamed = Vec::new();
     for (item, written) in &copies {
-        let Some(base) = bases.iter().find(|base| base.join(written).exists()) else {
+        let Some((base, within)) = locate(written, &bases, owner.dir) else {
             return Ok(Some(absent(item, path, &written.to_string_lossy())));
         };
-        let source = resolve_inside(base, &written.to_string_lossy())
+        let source = resolve_inside(base, &within.to_string_lossy())
             .map_err(|why| item.problem(path, why).fix("replace the link with a copy"))?;
         let short = common
             .and_then(|dir| written.strip_prefix(dir).ok())
@@ -169,6 +171,30 @@ pub fn attach(
         case.request += &format!("\n\nInput files: {}", unnamed.join(", "));
     }
     Ok(None)
+}
+
+/// The one of `bases` in which `written` lies, and its path from there. It may be written from that
+/// base or from a folder above, such as the repository's top.
+fn locate<'a>(
+    written: &'a Path,
+    bases: &'a [PathBuf],
+    skill: &Path,
+) -> Option<(&'a Path, &'a Path)> {
+    if let Some(base) = bases.iter().find(|base| base.join(written).exists()) {
+        return Some((base, written));
+    }
+    for lead in written.ancestors().skip(1) {
+        let within = written.strip_prefix(lead).ok()?;
+        for base in bases {
+            // An installed skill keeps its folder's name, but not the folders that were above it.
+            let leads_here =
+                base.ends_with(lead) || base == skill && lead.file_name() == skill.file_name();
+            if leads_here && base.join(within).exists() {
+                return Some((base, within));
+            }
+        }
+    }
+    None
 }
 
 fn absent(item: &YamlNode, path: &Path, file: &str) -> Diagnostic {

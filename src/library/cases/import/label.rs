@@ -175,15 +175,6 @@ pub fn by_name<'a>(
     }
 }
 
-/// Whether a case may be named "negative" for what it asks.
-pub fn is_about_negatives(request: &str) -> bool {
-    let has_minus = |word: &str| {
-        word.strip_prefix('-')
-            .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
-    };
-    request.to_lowercase().contains("negative") || request.split_whitespace().any(has_minus)
-}
-
 fn mark(name: &str) -> NameMark {
     let name: String = name.chars().fold(String::new(), |mut apart, c| {
         apart.extend((c.is_uppercase() && apart.ends_with(char::is_lowercase)).then_some(' '));

@@ -17,7 +17,9 @@ mod mocks;
 mod places;
 mod plugin;
 mod shapes;
+mod strays;
 mod suite;
+mod vocabulary;
 
 use std::collections::{HashSet, VecDeque};
 use std::path::{Path, PathBuf};
@@ -48,7 +50,7 @@ pub fn load(
     found.lookalikes.extend(
         folders
             .iter()
-            .flat_map(|dir| tests.routing_files(dir, suite::bare(owner.id))),
+            .flat_map(|dir| tests.strays(dir, suite::bare(owner.id))),
     );
     let (mut strangers, mut seen) = (Vec::new(), HashSet::new());
     let our_inputs = inputs_of(ours);
@@ -222,11 +224,16 @@ fn add_file(
     Ok(())
 }
 
-/// Whether `check` is about the skill itself, so that only the side with the skill could pass it.
+/// Whether a drafted `check` names the skill or its files, so that only the side with the skill could pass it.
 pub fn is_unfair(check: &Check, case: &Case, owner: CaseOwner) -> bool {
-    let own = fairness::SkillVocabulary::new(suite::bare(owner.id), owner.dir);
+    let own = vocabulary::SkillVocabulary::new(suite::bare(owner.id), owner.dir);
     match &check.test {
-        CheckKind::Judge(assertion) => fairness::unfair(assertion, case, &own).is_some(),
+        CheckKind::Judge(assertion) => {
+            // The judge would leave it unscored, and a draft is cheaper to ask for again than to try.
+            let cites_the_skill = assertion.to_lowercase().contains("the skill")
+                && !case.request.to_lowercase().contains("skill");
+            cites_the_skill || fairness::unfair(assertion, case, &own).is_some()
+        }
         _ => fairness::seeks_the_name(check, case, &own),
     }
 }

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use super::strays::SharedFile;
 use crate::base::text::folder::children;
-use crate::base::text::{self, SizeLimit};
 
 const TEST_FOLDERS: [&str; 6] = ["evals", "eval", "evaluations", "tests", "test", "testing"];
 /// How far above a skill its repository's top may be.
@@ -15,13 +15,7 @@ const LEVELS: usize = 6;
 #[derive(Default)]
 pub struct TestFolders {
     by_top: Mutex<HashMap<PathBuf, Arc<[PathBuf]>>>,
-    routing: Mutex<HashMap<PathBuf, Vec<RoutingFile>>>,
-}
-
-/// A file of requests for several skills, each with its `expected_skill`.
-struct RoutingFile {
-    path: PathBuf,
-    source: String,
+    files: Mutex<HashMap<PathBuf, Vec<SharedFile>>>,
 }
 
 impl TestFolders {
@@ -64,27 +58,14 @@ impl TestFolders {
         folders
     }
 
-    /// The files, one folder below `tests`, that route requests among skills and name this one.
-    pub fn routing_files(&self, tests: &Path, skill: &str) -> Vec<PathBuf> {
-        let read = |path: PathBuf| {
-            let source = text::read(&path, SizeLimit::CASES)
-                .ok()
-                .filter(|it| it.contains("\"expected_skill\""))?;
-            Some(RoutingFile { path, source })
-        };
-        let mut known = self.routing.lock().unwrap_or_else(PoisonError::into_inner);
-        let files = known.entry(tests.to_owned()).or_insert_with(|| {
-            let inside = |dir: &Path| children(dir).unwrap_or_default();
-            let files = inside(tests).into_iter().flat_map(|dir| inside(&dir));
-            files
-                .filter(|file| file.extension() == Some("json".as_ref()))
-                .filter_map(read)
-                .collect()
-        });
-        let quoted = format!("\"{skill}\"");
-        files
+    /// The files below `tests` that seem to hold cases for `skill`, whether or not they are read.
+    pub fn strays(&self, tests: &Path, skill: &str) -> Vec<PathBuf> {
+        let mut known = self.files.lock().unwrap_or_else(PoisonError::into_inner);
+        known
+            .entry(tests.to_owned())
+            .or_insert_with(|| SharedFile::all_in(tests))
             .iter()
-            .filter(|file| file.source.contains(&quoted))
+            .filter(|file| file.is_for(skill))
             .map(|file| file.path.clone())
             .collect()
     }

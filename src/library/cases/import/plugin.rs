@@ -374,14 +374,7 @@ impl CaseFolder {
                 .map(|load| load.wanted));
             let place = Diagnostic::new(&self.source, "");
             return stated
-                .or_else(|| {
-                    label::by_name(
-                        import,
-                        place,
-                        label::is_about_negatives(&self.request),
-                        labels.into_iter(),
-                    )
-                })
+                .or_else(|| label::by_name(import, place, false, labels.into_iter()))
                 .map_or(Ok(None), kind);
         }
         if !labels

@@ -48,7 +48,11 @@ pub fn entries(root: &YamlNode) -> Option<CaseEntries> {
     let is_list = |list: &&YamlNode| matches!(list.value, YamlValue::List(_));
     let mut cases = Vec::new();
     for (names, label) in [(WANTED, "true"), (UNWANTED, "false")] {
-        for item in fields(root, names)
+        let groups = [root]
+            .into_iter()
+            .chain(fields(root, &["trigger", "triggers"]));
+        for item in groups
+            .flat_map(|group| fields(group, names))
             .filter(is_list)
             .flat_map(YamlNode::items)
         {

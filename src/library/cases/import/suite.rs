@@ -3,7 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
-use super::fairness::{self, SkillVocabulary, UnscoredReason};
+use super::fairness::{self, UnscoredReason};
+use super::vocabulary::SkillVocabulary;
 use crate::base::record::CaseKind;
 use crate::base::text::yaml::YamlNode;
 use crate::base::text::{self, Diagnostic};
