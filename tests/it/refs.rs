@@ -190,7 +190,7 @@ fn korean_search_finds_short_words_with_or_without_particles() {
 #[test]
 fn files_read_the_same_however_they_were_saved() {
     let clean = library();
-    let savings: [fn(&str) -> Vec<u8>; 5] = [
+    let savings: [fn(&str) -> Vec<u8>; 4] = [
         |text| text.replace("# ", "#\u{a0}").into(),
         |text| format!("\u{feff}{}", text.replace('\n', "\r\n")).into(),
         |text| {
@@ -200,7 +200,6 @@ fn files_read_the_same_however_they_were_saved() {
                 .flat_map(u16::to_le_bytes)
                 .collect()
         },
-        |text| encoding_rs::EUC_KR.encode(text).0.into(),
         |text| text.nfd().collect::<String>().into(),
     ];
     for bytes in savings {

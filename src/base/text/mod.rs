@@ -17,7 +17,7 @@ use sha2::{Digest, Sha256};
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 pub use diagnostic::{Diagnostic, shown};
-pub use encoding::decode;
+pub use encoding::{decode, decode_lossy};
 pub use file::{SizeLimit, read, read_bytes};
 pub use surrogates::mend_surrogates;
 

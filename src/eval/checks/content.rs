@@ -29,7 +29,7 @@ pub fn check(check: &Check, artifacts: &TrialArtifacts) -> Result<CheckMark, Str
 fn check_files(check: &Check, path: &str, artifacts: &TrialArtifacts) -> Result<CheckMark, String> {
     let mut last = CheckMark::new(false, Some("there is no such file".to_owned()));
     let mut unread = None;
-    let mut uncomputed = None;
+    let mut unknown = None;
     for (name, content) in artifacts.files(&FileGlob::new(path)) {
         let mut mark = match (content, artifacts.faults.get(name)) {
             (FileContent::Text(content), _) => check_text(check, content, Some(name))?,
@@ -56,17 +56,30 @@ fn check_files(check: &Check, path: &str, artifacts: &TrialArtifacts) -> Result<
             && artifacts.uncomputed.contains(name)
             && may_be_a_result(&check.test, cells)
         {
-            uncomputed = Some(name);
+            unknown = Some(format!("{name} has formulas with no stored result"));
+        }
+        if let FileContent::Text(text) = content
+            && may_be_undecoded(&check.test, text)
+        {
+            unknown = Some(format!(
+                "{name} is not UTF-8, so only its ASCII can be read"
+            ));
         }
         last = mark;
     }
     if let Some(why) = unread {
         return Err(why);
     }
-    Ok(match uncomputed {
-        Some(name) => CheckMark::not_scored(&format!("{name} has formulas with no stored result")),
+    Ok(match unknown {
+        Some(why) => CheckMark::not_scored(&why),
         None => last,
     })
+}
+
+/// Whether what the test seeks could be among the bytes of a file that were not UTF-8.
+fn may_be_undecoded(test: &CheckKind, text: &str) -> bool {
+    let (_, sought) = test.name_and_value();
+    !sought.is_ascii() && text.contains(char::REPLACEMENT_CHARACTER)
 }
 
 /// Whether computing a workbook's formulas could bring up what the test seeks. A formula gives a number, a truth

@@ -88,7 +88,7 @@ impl WorkDirReader {
                     .text(&bytes)
                     .map_or_else(FileReading::Fault, FileReading::Document),
                 (_, Some(image)) => FileReading::Image(image),
-                _ => text::decode(place, &bytes).map_or(FileReading::Opaque, FileReading::Text),
+                _ => text::decode_lossy(&bytes).map_or(FileReading::Opaque, FileReading::Text),
             },
         )
     }

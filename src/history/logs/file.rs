@@ -13,12 +13,10 @@ use super::json::RecordFields;
 use super::lines::{LIMIT_MIB, LogLines};
 use super::zstd::{self, ZstdFrames};
 use super::{claude, codex, gemini, hermes, plain};
-use crate::base::text::{self, Diagnostic};
+use crate::base::text::Diagnostic;
 
 /// A file whose first records are none that we know is something else.
 const LINES_TO_TELL: usize = 100;
-/// Decoding a line copies it, which a huge one would make costly.
-const DECODED_BYTES: usize = 4 << 20;
 
 /// `None` if the file is not a session log.
 pub fn read(path: &Path, sink: &mut EventSink) -> Result<Option<ReadReport>, Diagnostic> {
@@ -118,7 +116,7 @@ fn read_lines(
                     .map_or(Ok(()), |(_, reader)| reader.line(line, sink))
             };
             match feed(&lines.line) {
-                Err(_) if mend(path, &mut lines.line) => feed(&lines.line),
+                Err(_) if mend(&mut lines.line) => feed(&lines.line),
                 outcome => outcome,
             }
             .err()
@@ -174,7 +172,7 @@ fn reader_of(
 }
 
 /// Repairs what is wrong with a line's text rather than its structure. Says whether it changed.
-fn mend(path: &Path, line: &mut Vec<u8>) -> bool {
+fn mend(line: &mut Vec<u8>) -> bool {
     // A BOM is in mid-file after `cat`, and a crash can leave zeros before the next record.
     let lead = if line.starts_with("\u{feff}".as_bytes()) {
         3
@@ -182,18 +180,16 @@ fn mend(path: &Path, line: &mut Vec<u8>) -> bool {
         line.iter().take_while(|&&byte| byte == 0).count()
     };
     line.drain(..lead);
-    let foreign = line.len() < DECODED_BYTES && std::str::from_utf8(line).is_err();
-    if foreign {
-        *line = text::decode(path, line)
-            .unwrap_or_else(|_| String::from_utf8_lossy(line).into_owned())
-            .into_bytes();
-    }
-    crate::base::text::mend_surrogates(line) || foreign || lead > 0
+    crate::base::text::mend_surrogates(line) || lead > 0
 }
 
 /// serde's own message may quote the log, and counts lines from the start of the record.
 fn cause(line: &[u8], error: &serde_json::Error) -> String {
-    if error.is_eof() {
+    let not_utf8 = std::str::from_utf8(line).err();
+    // A fault with no length is a character that the end of the line cut in two.
+    if not_utf8.is_some_and(|fault| fault.error_len().is_some()) {
+        "it is not UTF-8 text, so save the file as UTF-8".to_owned()
+    } else if error.is_eof() || not_utf8.is_some() {
         "it is cut off".to_owned()
     } else if serde_json::from_slice::<IgnoredAny>(line).is_err() {
         "it is not JSON".to_owned()

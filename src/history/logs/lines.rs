@@ -22,8 +22,9 @@ pub struct LogLines {
 impl LogLines {
     /// `head` is what has been read of `file` already.
     pub fn new(head: &[u8], file: impl Read + 'static) -> Self {
+        let whole = io::Cursor::new(head.to_vec()).chain(file);
         let input: BufReader<Box<dyn Read>> =
-            BufReader::with_capacity(BLOCK, Box::new(encoding::stream(head, file)));
+            BufReader::with_capacity(BLOCK, Box::new(encoding::stream(whole)));
         Self {
             input,
             line: Vec::new(),

@@ -62,8 +62,7 @@ impl FileBytes {
         // What is not text has no style to keep, and is not overwritten.
         old.text(path)?;
         let style = TextStyle::of(old.bytes());
-        let whole = style.encode(text).map(|bytes| [style.bom, &bytes].concat());
-        Ok(Self(whole.unwrap_or_else(|| text.into())))
+        Ok(Self([style.bom, &style.encode(text)].concat()))
     }
 
     /// `old`, byte for byte, with `lines` after its last line.
@@ -80,9 +79,7 @@ impl FileBytes {
         };
         let start = old.text(path)?;
         let rest = format!("{}{lines}{}", end(&start), end(lines));
-        let whole = TextStyle::of(old.bytes())
-            .encode(&rest)
-            .map(|bytes| [old.bytes(), &bytes].concat());
-        Ok(Self(whole.unwrap_or_else(|| (start + &rest).into())))
+        let added = TextStyle::of(old.bytes()).encode(&rest);
+        Ok(Self([old.bytes(), &added].concat()))
     }
 }

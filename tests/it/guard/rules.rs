@@ -73,11 +73,7 @@ fn a_rule_in_korean_reads_the_same_however_it_was_saved() {
         .chain(rule.encode_utf16())
         .flat_map(u16::to_le_bytes)
         .collect();
-    for bytes in [
-        utf16,
-        encoding_rs::EUC_KR.encode(rule).0.into(),
-        format!("\u{feff}{rule}").into(),
-    ] {
+    for bytes in [utf16, format!("\u{feff}{rule}").into()] {
         scratch.write(".skillsift/guard/ko.yaml", bytes);
         let decomposed: String =
             unicode_normalization::UnicodeNormalization::nfd("문서/시험/a.md").collect();

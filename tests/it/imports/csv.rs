@@ -16,7 +16,6 @@ fn each_way_of_saving_gives_the_same_requests() {
         CLEAN.as_bytes(),
         format!("\u{feff}{}", CLEAN.replace('\n', "\r\n")).as_bytes(),
         &utf16,
-        &encoding_rs::EUC_KR.encode(CLEAN).0,
         "sep=;\nID;Should Trigger;Prompt\n1;TRUE;Notes, please\n2;yes;릴리스 노트를 써 줘\n3;0;Weather".as_bytes(),
         "프롬프트\t트리거\nNotes, please\t예\n릴리스 노트를 써 줘\t예\nWeather\t아니오\n".as_bytes(),
         format!("Prompts, version 2,,\n,,\n\n{}# the end\n", CLEAN.replace('\n', ",,\n\n")).as_bytes(),

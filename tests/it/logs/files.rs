@@ -9,7 +9,7 @@ use super::{counts, jsonl};
 use crate::support::Scratch;
 
 #[test]
-fn any_encoding_and_line_end_reads_like_the_clean_file() {
+fn any_bom_and_line_end_reads_like_the_clean_file() {
     let scratch = Scratch::new();
     let clean = jsonl(
         [1, 2]
@@ -28,7 +28,6 @@ fn any_encoding_and_line_end_reads_like_the_clean_file() {
         clean.trim_end().into(),
         utf16(u16::to_le_bytes),
         utf16(u16::to_be_bytes),
-        encoding_rs::EUC_KR.encode(&clean).0.into_owned(),
     ] {
         scratch.write("log.txt", &saved);
         assert_eq!(

@@ -158,11 +158,9 @@ fn a_file_keeps_its_encoding_and_line_ends() {
             .flat_map(u16::to_le_bytes)
             .collect::<Vec<_>>()
     };
-    let cp949 = |text: &str| encoding_rs::EUC_KR.encode(text).0.into_owned();
-    let styles: [Style; 3] = [
+    let styles: [Style; 2] = [
         &|text| format!("\u{feff}{}", text.replace('\n', "\r\n")).into(),
         &|text| utf16(&format!("\u{feff}{text}")),
-        &cp949,
     ];
     for saved in styles {
         let scratch = Scratch::new();

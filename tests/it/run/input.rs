@@ -167,7 +167,7 @@ fn broken_skills_do_not_stop_the_rest() {
 fn korean_files_read_alike_however_they_were_saved() {
     let skill = "---\nname: 요약\ndescription: Use when: asked about 회의록\n---\nSAY 좋아요\n";
     let cases = "should_trigger:\n  - request: 회의록 하나\n    expect: [{contains: 좋아요}]\n\n  - request: 회의록 둘\n    expect: [{contains: 좋아요}]\nshould_not_trigger: [안녕]\n";
-    let savers: [fn(&str) -> Vec<u8>; 5] = [
+    let savers: [fn(&str) -> Vec<u8>; 3] = [
         |text| format!("\u{feff}{}", text.replace('\n', "\r\n")).into(),
         |text| {
             "\u{feff}"
@@ -176,8 +176,6 @@ fn korean_files_read_alike_however_they_were_saved() {
                 .flat_map(u16::to_le_bytes)
                 .collect()
         },
-        |text| text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-        |text| encoding_rs::EUC_KR.encode(text).0.into(),
         |text| format!("\n{}", text.replace('\n', "  \n")).into(),
     ];
     let server = Server::start(model);
@@ -193,6 +191,27 @@ fn korean_files_read_alike_however_they_were_saved() {
             (verdicts(&summary), &summary["skills"][0]["chars_per_turn"]),
             (vec!["요약 keep improves".to_owned()], &25.into())
         );
+    }
+}
+
+#[test]
+fn a_file_in_an_old_encoding_is_named_and_nothing_is_paid_for() {
+    for file in [
+        "skills/essential/SKILL.md",
+        "evals/essential.yaml",
+        "skillsift.yaml",
+    ] {
+        let scratch = Scratch::new();
+        essential(&scratch);
+        scratch.write("skillsift.yaml", "jobs: 1\n");
+        let windows_1252 = [scratch.read(file).as_bytes(), b"\n# It is \xa35\n"].concat();
+        scratch.write(file, windows_1252);
+        let server = Server::start(model);
+        run(&scratch, &server, &[])
+            .exits(2)
+            .says(file)
+            .says("save it as UTF-8");
+        assert_eq!(server.bill().calls, 0);
     }
 }
 
@@ -274,7 +293,7 @@ fn cases_that_a_trial_could_read_are_warned_of() {
             .run(&["run", "--dry-run"])
             .exits(0)
             .stderr
-            .contains("warning")
+            .contains("can read the answers")
     );
 }
 

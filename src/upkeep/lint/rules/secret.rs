@@ -60,7 +60,10 @@ fn in_skill(scope: &LintScope, skill: &Skill) -> Vec<RuleViolation> {
         .map(|(place, _)| skill.dir.join(place))
         .chain(cases)
     {
-        if let Ok(source) = text::read(&file, SizeLimit::CASES) {
+        // A key is ASCII, so it can be found in a file of any old encoding.
+        if let Ok(bytes) = text::read_bytes(&file, SizeLimit::CASES)
+            && let Some(source) = text::decode_lossy(&bytes)
+        {
             violations.extend(in_text(&file, &source));
         }
     }
