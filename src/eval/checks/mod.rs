@@ -20,6 +20,9 @@ pub struct CheckMark {
     /// `None` for a check that is [not scored](Self::not_scored).
     pub passed: Option<bool>,
     pub reason: Option<String>,
+    /// See [`Self::void`].
+    #[serde(default)]
+    pub is_void: bool,
 }
 
 impl CheckMark {
@@ -27,6 +30,7 @@ impl CheckMark {
         Self {
             passed: Some(passed),
             reason,
+            is_void: false,
         }
     }
 
@@ -36,6 +40,15 @@ impl CheckMark {
         Self {
             passed: None,
             reason: Some(format!("not scored: {why}")),
+            is_void: false,
+        }
+    }
+
+    /// A check that is no test of the work. It is not scored either, but nothing is unknown for that.
+    pub fn void(why: &str) -> Self {
+        Self {
+            is_void: true,
+            ..Self::not_scored(why)
         }
     }
 }
@@ -86,13 +99,13 @@ pub fn score(
             }
             _ => content::check(check, artifacts),
         };
-        let CheckMark { passed, reason } =
-            mark.map_err(|why| format!("the check `{check}` could not be made: {why}"))?;
+        let mark = mark.map_err(|why| format!("the check `{check}` could not be made: {why}"))?;
+        let weight = if mark.is_void { 0.0 } else { check.weight };
         results.push(CheckResult {
             check: check.to_string(),
-            passed,
-            reason,
-            weight: Some(check.weight).filter(|weight| *weight != 1.0),
+            passed: mark.passed,
+            reason: mark.reason,
+            weight: Some(weight).filter(|weight| *weight != 1.0),
         });
     }
     let unscored = |assertion: &String| CheckResult {

@@ -89,7 +89,10 @@ fn a_check_that_the_judge_could_not_make_puts_a_removal_in_doubt() {
         ["not-needed", "fix-cases"],
         "{row:#}"
     );
-    assert_eq!(row["detail"], "not scored: the judge cannot see a.wav");
+    assert_eq!(
+        row["detail"],
+        "not scored: the judge cannot see a.wav. Unheard."
+    );
 }
 
 #[test]

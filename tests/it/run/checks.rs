@@ -126,7 +126,7 @@ fn the_judge_grades_all_criteria_in_one_call_and_never_sees_the_skill() {
     assert!(asked.iter().all(|seen| {
         ["essential", "SAY", "skill", "Skill"]
             .iter()
-            .all(|word| !seen.mentions(word))
+            .all(|word| !seen.request().contains(word))
     }));
 
     scratch.write(
@@ -218,6 +218,29 @@ pub fn marks_after<P: Copy + Into<Value>>(
         );
     }
     marks
+}
+
+#[test]
+fn a_file_that_the_agent_saved_in_an_old_encoding_fails_no_check_for_that() {
+    let checks = [
+        ("{file: fee.csv, contains: It is}", true),
+        ("{file: fee.csv, not_contains: It is}", false),
+    ];
+    let save = r"printf 'It is \2435' > fee.csv";
+    marks_after(save, "Saved.", &checks);
+
+    let server = Server::start(move |seen| match seen.calls.len() {
+        0 => Say::call("Bash", json!({"command": save})),
+        _ => Say::text("Saved."),
+    });
+    let scratch = Scratch::new();
+    essential(&scratch);
+    let cases = "should_trigger: [{request: Go, expect: [{file: fee.csv, contains: £5}]}]";
+    scratch.write("evals/essential.yaml", cases);
+    let summary = run(&scratch, &server, &["--rounds", "1"]).json();
+    let mark = &stored_trials(&scratch, &summary)[0]["outcome"]["checks"][0];
+    assert_eq!(mark["passed"], Value::Null);
+    assert!(mark["reason"].as_str().unwrap().contains("not UTF-8"));
 }
 
 #[test]

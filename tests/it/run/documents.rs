@@ -391,7 +391,7 @@ fn judged_on(file: &'static str, bytes: &'static [u8], takes_images: bool) -> Va
     essential(&scratch);
     let cases = scratch
         .read("evals/essential.yaml")
-        .replace("contains: good", "judge: The chart has a title.");
+        .replace("contains: good", &format!("judge: {file} has a title."));
     scratch.write(
         "evals/essential.yaml",
         cases.replace("  - Hello\n", "  []\n"),

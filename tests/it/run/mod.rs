@@ -11,6 +11,7 @@ mod faults;
 mod injected;
 mod innocent;
 mod input;
+mod judge;
 mod money;
 mod needs;
 mod review;

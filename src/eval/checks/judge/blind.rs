@@ -3,154 +3,248 @@
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
+use serde_json::Value;
 
 use crate::base::record::TranscriptStep;
-use crate::library::cases::Case;
 
-/// A staged skill's folder as a stored answer spells it, or a variable that leads there.
-static CONFIG_DIR: LazyLock<Regex> = LazyLock::new(|| {
-    let folder = r#"(?:\.\.)?/config/(?:skills|plugins|agents)\b(?:/[^/\s"'`]+)?"#;
-    Regex::new(&format!(
-        r"{folder}|\$\{{?(?:CLAUDE_(?:CONFIG_DIR|PLUGIN_ROOT|SKILL_DIR)|CODEX_HOME)\}}?"
-    ))
-    .expect("a built-in pattern")
-});
+/// A pattern that matches no text.
+const NOTHING: &str = r"[^\s\S]";
+
+/// A fenced block or a span of code, whose words are the work and never talk about it.
+static CODE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?s)```.*?(?:```|$)|`[^`\n]+`").expect("a built-in pattern"));
 
 /// Works the same on both sides, so that neither loses more to it than the other.
 pub struct Blindfold {
-    /// Talk of using a skill, or one of its names alone.
-    telltale: Option<Regex>,
+    /// A path at which the trial staged its skills.
+    staged: Regex,
+    /// One of the skill's names, where it is called a skill.
+    called_a_skill: Regex,
+    /// Other ways in which a message gives the skill away.
+    talk: Regex,
 }
 
 impl Blindfold {
-    /// A name that the case itself uses, such as `pdf`, is an ordinary word of the task, and is hidden only
-    /// where it is called a skill.
-    pub fn new(names: &[&str], case: &Case, criteria: &[&str]) -> Self {
-        let task = [case.request.as_str()]
-            .into_iter()
-            .chain(criteria.iter().copied())
-            .collect::<String>()
-            .to_lowercase();
-        let any_of = |names: Vec<String>| {
-            if names.is_empty() {
-                r"[^\s\S]".to_owned()
-            } else {
-                names.join("|")
-            }
-        };
-        let spaced = any_of(
-            names
-                .iter()
-                .map(|name| regex::escape(name).replace(r"\-", "[-_ ]"))
-                .collect(),
-        );
-        let secret = names
-            .iter()
-            .filter(|name| !task.contains(&name.to_lowercase()))
-            .map(|name| regex::escape(name));
-        let (secret, named) = (
-            any_of(secret.collect()),
-            format!(r#"[`*"'/]*(?:{spaced})[`*"']*"#),
-        );
-        let unnamed = if task.contains("skill") {
-            ""
-        } else {
-            r"|\b(?:the|this|my|its|a) (?:loaded )?skill(?:\.md)?\b|\bskill\.md\b"
-        };
-        let talk = format!(
-            r"(?:\b(?:the|my|your) )?(?:{named} (?:skill\b|스킬)|\bskill:? {named}){unnamed}"
-        );
-        // A name is a word even before a Korean particle, but not as a file's ending.
-        let alone = format!(r"(?<before>^|[^\w.-])(?:{secret})(?<after>(?-u:\b)|[^a-z0-9]|$)");
+    /// `names` are the skill's. `task` is the request and the criteria, whose words both sides may use.
+    pub fn new(names: &[&str], task: &str) -> Self {
+        let compile = |pattern: String| Regex::new(&pattern).expect("its names are escaped");
         Self {
-            telltale: Regex::new(&format!("(?i){talk}|{alone}")).ok(),
+            staged: compile(staged_pattern(names)),
+            called_a_skill: compile(called_a_skill_pattern(names)),
+            talk: compile(talk_pattern(names, &task.to_lowercase())),
         }
     }
 
-    pub fn mask(&self, text: &str) -> String {
-        let text = CONFIG_DIR.replace_all(text, ".");
-        let neutral = |found: &Captures| match found.name("before") {
-            Some(before) => format!("{}…{}", before.as_str(), &found["after"]),
-            None => "this approach".to_owned(),
-        };
-        self.telltale.as_ref().map_or_else(
-            || text.to_string(),
-            |telltale| telltale.replace_all(&text, neutral).into(),
-        )
+    /// A file or a call's argument, in which only the trial's own paths are changed.
+    pub fn mask_paths(&self, text: &str) -> String {
+        self.staged.replace_all(text, "${before}.${after}").into()
     }
 
     /// A tool's output, without the lines that list or trace a skill's files.
     pub fn mask_output(&self, output: &str) -> String {
-        self.mask(
-            &output
-                .split_inclusive('\n')
-                .filter(|line| !CONFIG_DIR.is_match(line))
-                .collect::<String>(),
-        )
+        output
+            .split_inclusive('\n')
+            .filter(|line| !self.staged.is_match(line))
+            .collect()
+    }
+
+    /// Something that was said, without its mentions of the skill.
+    pub fn mask_message(&self, message: &str) -> String {
+        let message = self.mask_paths(message);
+        let message = self.called_a_skill.replace_all(&message, "this approach");
+        let mut masked = String::new();
+        let mut done = 0;
+        for code in CODE.find_iter(&message) {
+            masked += &self.mask_talk(&message[done..code.start()]);
+            masked += code.as_str();
+            done = code.end();
+        }
+        masked + &self.mask_talk(&message[done..])
+    }
+
+    fn mask_talk(&self, prose: &str) -> String {
+        let neutral = |found: &Captures| match found.name("before") {
+            Some(before) => format!("{}…{}", before.as_str(), &found["after"]),
+            None => "this approach".to_owned(),
+        };
+        self.talk.replace_all(prose, neutral).into()
+    }
+
+    /// The steps after the request, but for loads, calls that reach a staged skill, and what was
+    /// said beside either.
+    pub fn visible_steps<'a>(&self, transcript: &'a [TranscriptStep]) -> Vec<&'a TranscriptStep> {
+        let is_call = |step: &&TranscriptStep| {
+            matches!(
+                step,
+                TranscriptStep::Load { .. } | TranscriptStep::Tool { .. }
+            )
+        };
+        let mut visible = Vec::new();
+        for (at, step) in transcript.iter().enumerate().skip(1) {
+            let is_hidden = if matches!(step, TranscriptStep::Assistant { .. }) {
+                let mut calls = transcript[at + 1..].iter().take_while(is_call);
+                calls.any(|call| self.tells_the_side(call))
+            } else {
+                self.tells_the_side(step)
+            };
+            if !is_hidden {
+                visible.push(step);
+            }
+        }
+        visible
+    }
+
+    fn tells_the_side(&self, step: &TranscriptStep) -> bool {
+        match step {
+            TranscriptStep::Load { .. } => true,
+            TranscriptStep::Tool { name, input, .. } => {
+                name == "Skill" || self.holds_a_staged_path(input)
+            }
+            _ => false,
+        }
+    }
+
+    fn holds_a_staged_path(&self, argument: &Value) -> bool {
+        match argument {
+            Value::String(text) => self.staged.is_match(text),
+            Value::Array(items) => items.iter().any(|item| self.holds_a_staged_path(item)),
+            Value::Object(fields) => fields.values().any(|field| self.holds_a_staged_path(field)),
+            _ => false,
+        }
     }
 }
 
-/// The steps after the request, but for loads, calls that reach into the config dir, and what was said beside either.
-pub fn visible_steps(transcript: &[TranscriptStep]) -> Vec<&TranscriptStep> {
-    let tells = |step: &TranscriptStep| match step {
-        TranscriptStep::Load { .. } => true,
-        TranscriptStep::Tool { name, input, .. } => {
-            name == "Skill" || CONFIG_DIR.is_match(&input.to_string())
-        }
-        _ => false,
+/// A stored answer spells the trial's config dir `/config`. Only a whole path from there to a
+/// staged skill counts, so that a project's `cms/config/plugins.js` is left alone.
+fn staged_pattern(names: &[&str]) -> String {
+    let config = r"(?:/work/\.\.|(?:\.\./)*\.\.)?/config|\$\{?(?:CLAUDE_CONFIG_DIR|CODEX_HOME)\}?";
+    let folders = any_of(
+        names
+            .iter()
+            .map(|name| regex::escape(&name.replace(':', "-"))),
+    );
+    let staged =
+        format!(r"skills/(?:{folders})|plugins/staged(?:/[[:word:]]+)?|agents/[[:word:]-]+\.md");
+    let name_ends = r"[^[:word:].-]|\.(?:[[:^word:]]|$)|$";
+    let path_ends = r"/?(?:[^[:word:]./-]|$)";
+    // The list of skills counts as well, but no other path below it.
+    format!(
+        r"(?<before>^|[^[:word:]./-])(?:{config})/(?:(?:{staged})(?<after>{name_ends})|skills{path_ends})"
+    )
+}
+
+fn called_a_skill_pattern(names: &[&str]) -> String {
+    let spaced = |name: &&str| regex::escape(name).replace(r"\-", "[-_ ]");
+    let name = format!(
+        r#"[`*"'/]*\b(?:{})\b[`*"']*"#,
+        any_of(names.iter().map(spaced))
+    );
+    format!(r"(?i)(?:\b(?:the|my|your) )?(?:{name} (?:skill\b|스킬)|\bskill:? {name})")
+}
+
+fn talk_pattern(names: &[&str], task: &str) -> String {
+    // A name of one word, such as `docker`, is as likely to be the thing itself.
+    let is_private =
+        |name: &&&str| name.contains(['-', '_']) && !task.contains(&name.to_lowercase());
+    let private = any_of(
+        names
+            .iter()
+            .filter(is_private)
+            .map(|name| regex::escape(name)),
+    );
+    // A Korean particle may follow the name, but not the rest of a path.
+    let alone = format!(
+        r"(?<before>^|[^[:word:]./-])(?:{private})(?<after>[^a-z0-9_./-]|\.(?:[[:^word:]]|$)|$)"
+    );
+    let unnamed = if task.contains("skill") {
+        NOTHING
+    } else {
+        r"\b(?:the|this|my|its) (?:loaded )?skill(?:\.md)?\b|\bskill\.md\b"
     };
-    let is_call = |step: &&TranscriptStep| {
-        matches!(
-            step,
-            TranscriptStep::Load { .. } | TranscriptStep::Tool { .. }
-        )
-    };
-    let is_hidden = |at: usize| match &transcript[at] {
-        TranscriptStep::Assistant { .. } => {
-            transcript[at + 1..].iter().take_while(is_call).any(tells)
-        }
-        step => tells(step),
-    };
-    (1..transcript.len())
-        .filter(|at| !is_hidden(*at))
-        .map(|at| &transcript[at])
-        .collect()
+    format!("(?i){unnamed}|{alone}")
+}
+
+fn any_of(patterns: impl Iterator<Item = String>) -> String {
+    let mut patterns: Vec<String> = patterns.collect();
+    patterns.push(NOTHING.to_owned());
+    patterns.join("|")
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn blindfold(name: &str) -> Blindfold {
+        Blindfold::new(&[name], "Make a PDF.")
+    }
+
     #[test]
-    fn a_name_is_masked_unless_the_task_uses_it_as_a_word() {
-        let case = Case {
-            request: "Make a PDF.".to_owned(),
-            ..Case::default()
-        };
-        let masked = |name, text| Blindfold::new(&[name], &case, &[]).mask(text);
-        assert_eq!(
-            masked("pdf", "With the `pdf` skill, the PDF is a.pdf"),
-            "With this approach, the PDF is a.pdf"
-        );
-        assert_eq!(
-            masked("ticket-ids", "By the Ticket IDs skill"),
-            "By this approach"
-        );
-        assert_eq!(
-            masked("ticket-ids", "Per ticket-ids, ticket-ids에 따라"),
-            "Per …, …에 따라"
-        );
-        assert_eq!(
-            masked("docx", "The skill says: reports in a.docx"),
-            "this approach says: reports in a.docx"
-        );
-        assert_eq!(
-            masked("x", "By the loaded skill and SKILL.md"),
-            "By this approach and this approach"
-        );
-        assert_eq!(
-            masked("port", "reports, ports, /config/skills/port/a.md"),
-            "reports, ports, ./a.md"
-        );
+    fn talk_of_the_skill_is_masked() {
+        for (name, said, shown) in [
+            (
+                "pdf",
+                "With the `pdf` skill, the PDF is a.pdf",
+                "With this approach, the PDF is a.pdf",
+            ),
+            ("ticket-ids", "By the Ticket IDs skill", "By this approach"),
+            (
+                "ticket-ids",
+                "Per ticket-ids, ticket-ids에 따라",
+                "Per …, …에 따라",
+            ),
+            (
+                "x",
+                "By the loaded skill and SKILL.md",
+                "By this approach and this approach",
+            ),
+            ("port", "See /config/skills/port/a.md", "See ./a.md"),
+        ] {
+            assert_eq!(blindfold(name).mask_message(said), shown);
+        }
+    }
+
+    #[test]
+    fn work_that_shares_the_skills_name_is_shown_as_it_is() {
+        for (name, said) in [
+            ("docker", "Run docker build, then push."),
+            (
+                "git-lfs",
+                "Run `git-lfs pull`, or:\n```\ngit-lfs fetch # the skill\n```",
+            ),
+            (
+                "house-style",
+                "I edited src/house-style/a.css and house-style.css.",
+            ),
+        ] {
+            assert_eq!(blindfold(name).mask_message(said), said);
+        }
+    }
+
+    #[test]
+    fn only_the_trials_own_paths_are_staged() {
+        let staged = blindfold("port").staged;
+        for text in [
+            "cat /config/skills/port/SKILL.md",
+            "cd ../config/skills/port && ls",
+            "ls /work/../config/skills/",
+            "/config/skills",
+            "cat $CODEX_HOME/skills/*/SKILL.md",
+            "sh '/config/plugins/staged/0a1b2c3d/run.sh'",
+            "/config/agents/checker.md",
+        ] {
+            assert!(staged.is_match(text), "{text}");
+        }
+        for text in [
+            "cms/config/plugins.js",
+            "/work/config/skills/port/a.js",
+            "require('../config/plugins')",
+            "import '../config/skills/list.js'",
+            "/config/skills/portal",
+            "GET /config/agents",
+            "https://example.org/config/skills",
+            "${CLAUDE_PLUGIN_ROOT}/hooks/run.sh",
+        ] {
+            assert!(!staged.is_match(text), "{text}");
+        }
     }
 }

@@ -12,14 +12,10 @@ use crate::eval::checks::CheckMark;
 const SAMPLE_REASON: &str = "one sentence";
 
 /// The last grade of each criterion counts, whether a correction repeats all results or only one.
-/// `unseen` are the files that the judge could not be shown, and `text_only` those whose look it could not.
-pub fn read(
-    reply: &str,
-    criteria: &[&str],
-    unseen: &[String],
-    text_only: &[String],
-) -> Result<Vec<CheckMark>, String> {
-    let (mut latest, mut fault) = (BTreeMap::new(), Some("it holds no grades".to_owned()));
+/// `unseen` are the files that the judge could not be shown.
+pub fn read(reply: &str, criteria: &[&str], unseen: &[String]) -> Result<Vec<CheckMark>, String> {
+    let mut latest = BTreeMap::new();
+    let mut fault = Some("it holds no grades".to_owned());
     for object in ask::objects(reply) {
         match object.and_then(|object| numbered(object, criteria.len())) {
             Ok(results) if results.is_empty() => {}
@@ -28,7 +24,10 @@ pub fn read(
                 fault = None;
             }
             // It may have taken back any grade before it.
-            Err(why) => (latest, fault) = (BTreeMap::new(), Some(why)),
+            Err(why) => {
+                latest.clear();
+                fault = Some(why);
+            }
         }
     }
     if let Some(why) = fault {
@@ -44,7 +43,7 @@ pub fn read(
     latest
         .values()
         .zip(criteria)
-        .map(|(result, criterion)| mark(result, criterion, unseen, text_only))
+        .map(|(result, criterion)| mark(result, criterion, unseen))
         .collect()
 }
 
@@ -76,54 +75,56 @@ fn numbered(object: Value, count: usize) -> Result<Vec<(u64, Value)>, String> {
     Ok(numbers.into_iter().zip(results).collect())
 }
 
-fn mark(
-    result: &Value,
-    criterion: &str,
-    unseen: &[String],
-    text_only: &[String],
-) -> Result<CheckMark, String> {
-    let passed = result["pass"]
-        .as_bool()
-        .or_else(|| yaml::flag(result["pass"].as_str()?));
-    let about = |files| first_about(criterion, files);
-    let hidden = match passed {
-        Some(true) => None,
-        // A judge may fail what it cannot see, whatever it is told.
-        Some(false) => about(unseen).cloned(),
-        None if result.get("pass") == Some(&Value::Null) && unseen.len() + text_only.len() > 0 => {
-            let look = |file: &String| format!("the look of {file}");
-            let named = about(unseen).cloned().or(about(text_only).map(look));
-            named
-                .or(unseen.first().cloned())
-                .or(text_only.first().map(look))
-        }
-        None => return Err("a result has no `pass`".to_owned()),
+fn mark(result: &Value, criterion: &str, unseen: &[String]) -> Result<CheckMark, String> {
+    let passed = grade(result)?;
+    let reason = result["reason"]
+        .as_str()
+        .filter(|reason| !reason.trim().is_empty())
+        .map(|reason| text::clip(reason, 1000));
+    let explained = |cause: &str| match &reason {
+        Some(reason) => format!("{cause}. {reason}"),
+        None => cause.to_owned(),
     };
-    Ok(match hidden {
-        Some(file) => CheckMark::not_scored(&format!("the judge cannot see {file}")),
-        None => CheckMark {
-            passed,
-            reason: result["reason"]
-                .as_str()
-                .map(|reason| text::clip(reason, 1000)),
-        },
+    // This outranks the grade, or a skill would win by being loaded.
+    match result["about"].as_str() {
+        Some("skill") => {
+            let why = explained("it is about the skill, and not about the work");
+            return Ok(CheckMark::void(&why));
+        }
+        Some("nothing") => return Ok(CheckMark::void(&explained("no work could fail it"))),
+        _ => {}
+    }
+    let named_file = unseen.iter().find(|file| names_file(criterion, file));
+    let cannot_see = |file: &str| CheckMark::not_scored(&format!("the judge cannot see {file}"));
+    Ok(match (passed, named_file) {
+        // A judge may fail what it cannot see, whatever it is told.
+        (Some(false) | None, Some(file)) => cannot_see(file),
+        (Some(passed), _) => CheckMark::new(passed, reason),
+        (None, None) => {
+            let cause = match unseen.first() {
+                Some(file) => format!("the judge cannot see {file}"),
+                None => "the work shown cannot settle it".to_owned(),
+            };
+            CheckMark::not_scored(&explained(&cause))
+        }
     })
 }
 
-fn first_about<'a>(criterion: &str, files: &'a [String]) -> Option<&'a String> {
-    files.iter().find(|file| is_about(criterion, file))
+/// `None` is the judge's third answer. It has to be given: a result that lacks a grade is an error.
+fn grade(result: &Value) -> Result<Option<bool>, String> {
+    match result.get("pass") {
+        Some(Value::Null) => Ok(None),
+        Some(Value::Bool(passed)) => Ok(Some(*passed)),
+        Some(Value::String(word)) if word == "null" => Ok(None),
+        Some(Value::String(word)) if yaml::flag(word).is_some() => Ok(yaml::flag(word)),
+        _ => Err("a result has no `pass`".to_owned()),
+    }
 }
 
-/// Whether the criterion has the file's stem or its ending as a word.
-fn is_about(criterion: &str, file: &str) -> bool {
-    let (criterion, file) = (
-        criterion.to_lowercase(),
-        file.rsplit('/').next().unwrap_or(file).to_lowercase(),
-    );
-    criterion.contains(&file)
-        || criterion
-            .split(|c: char| !c.is_alphanumeric())
-            .any(|word| word.len() > 2 && file.split('.').any(|part| part == word))
+fn names_file(criterion: &str, path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    // A name without an ending, such as `report`, may be an ordinary word.
+    name.contains('.') && text::find_word(criterion, name).is_some()
 }
 
 #[cfg(test)]
@@ -131,7 +132,7 @@ mod tests {
     use super::*;
 
     fn passes(reply: &str, criteria: &[&str], unseen: &[String]) -> Option<Vec<Option<bool>>> {
-        read(reply, criteria, unseen, &[])
+        read(reply, criteria, unseen)
             .ok()
             .map(|marks| marks.iter().map(|mark| mark.passed).collect())
     }
@@ -145,7 +146,10 @@ mod tests {
         for reply in [
             format!("{YES}\nOn a second look:\n{NO}"),
             format!("{sample}\n{NO}"),
-            format!("{NO}\nas in {}", sample.replace("TRUE_OR_FALSE", "true")),
+            format!(
+                "{NO}\nas in {}",
+                sample.replace("TRUE_FALSE_OR_NULL", "true")
+            ),
             format!("{YES} Correction: {{\"criterion\": 1, \"pass\": false}}"),
             format!(
                 "{YES}\n{}",
@@ -169,7 +173,8 @@ mod tests {
             sample.to_owned(),
             format!("{YES} No: {}", &NO[..40]),
             format!("{YES} No: {}", NO.replace("So.", r#"It says "80", not 7."#)),
-            NO.replace("false", "null"),
+            NO.replace(r#", "pass": false"#, ""),
+            NO.replace("false", r#""partly""#),
             YES.replace('1', "2"),
         ] {
             assert_eq!(passes(&reply, &["Right."], &[]), None, "{reply}");
@@ -177,40 +182,26 @@ mod tests {
     }
 
     #[test]
-    fn the_judge_may_fail_a_documents_text_and_abstain_on_its_look() {
-        let mark = |reply: &str| {
-            read(
-                reply,
-                &["o.xlsx has a bold header."],
-                &[],
-                &["o.xlsx".to_owned()],
-            )
-            .unwrap()
-            .remove(0)
-        };
-        assert_eq!(mark(NO).passed, Some(false));
-        let abstained = mark(&NO.replace("false", "null"));
-        assert_eq!(abstained.passed, None);
-        assert_eq!(
-            abstained.reason.unwrap(),
-            "not scored: the judge cannot see the look of o.xlsx"
-        );
+    fn null_is_not_scored_and_keeps_the_judges_reason() {
+        let marks = read(&NO.replace("false", "null"), &["It is fast."], &[]).unwrap();
+        let expected = CheckMark::not_scored("the work shown cannot settle it. So.");
+        assert_eq!(marks, [expected]);
     }
 
     #[test]
-    fn a_criterion_about_a_file_that_was_not_shown_is_not_failed() {
+    fn a_criterion_that_is_not_about_the_work_is_void_whatever_its_grade() {
+        for about in ["skill", "nothing"] {
+            let reply = YES.replace(r#""reason""#, &format!(r#""about": "{about}", "reason""#));
+            let mark = read(&reply, &["It triggers."], &[]).unwrap().remove(0);
+            assert!(mark.is_void && mark.passed.is_none(), "{about}");
+        }
+    }
+
+    #[test]
+    fn a_failure_stands_unless_its_criterion_names_a_file_that_was_not_shown() {
         let unseen = ["out/chart.png".to_owned()];
-        assert_eq!(
-            passes(NO, &["The chart has a title."], &unseen),
-            Some(vec![None])
-        );
-        assert_eq!(
-            passes(&NO.replace("false", "null"), &["It is blue."], &unseen),
-            Some(vec![None])
-        );
-        assert_eq!(
-            passes(NO, &["The total is right."], &unseen),
-            Some(vec![Some(false)])
-        );
+        let graded = |criterion| passes(NO, &[criterion], &unseen).unwrap()[0];
+        assert_eq!(graded("chart.png has a title."), None);
+        assert_eq!(graded("The answer explains the chart."), Some(false));
     }
 }

@@ -1,24 +1,29 @@
 //! What the judge sees of a trial, within limits.
 
 use serde::Serialize;
+use serde_json::Value;
 
-use super::blind::{Blindfold, visible_steps};
+use super::blind::Blindfold;
 use crate::base::record::{FileContent, TranscriptStep};
 use crate::base::text::document::{DocumentKind, FileFault};
 use crate::base::text::{clip, clip_middle};
 use crate::eval::checks::{StoredImage, TrialArtifacts};
 use crate::library::cases::Case;
 
-/// In characters: for the answer, for one file, and for all of each kind.
+// In characters, for one of each.
 const ANSWER: usize = 100_000;
 const FILE: usize = 40_000;
+const OUTPUT: usize = 4_000;
+// In characters, for all of each kind together.
 const CHANGED_FILES: usize = 160_000;
 const GIVEN_FILES: usize = 60_000;
-const WORDS: usize = 60_000;
-const CALLS: usize = 60_000;
-const INPUT: usize = 1_000;
-const OUTPUT: usize = 4_000;
+const MESSAGES: usize = 60_000;
+const ARGUMENTS: usize = 100_000;
+const OUTPUTS: usize = 30_000;
+
 const MOST_FILES: usize = 200;
+/// From this length on, an argument that is shown as a file is not paid for a second time.
+const LONG_ARGUMENT: usize = 1_000;
 
 #[derive(Serialize)]
 pub struct ShownWork<'a> {
@@ -32,12 +37,12 @@ pub struct ShownWork<'a> {
     answer: String,
     #[serde(skip)]
     pub images: Vec<&'a StoredImage>,
-    /// The changed files whose content is missing from all this.
+    /// The files whose content is missing from all this.
     #[serde(skip)]
     pub unseen: Vec<String>,
-    /// The changed documents, of which it holds the text and not the look.
+    /// Whether it holds the text of a document, and so lacks the look.
     #[serde(skip)]
-    pub text_only: Vec<String>,
+    pub has_documents: bool,
 }
 
 #[derive(Serialize)]
@@ -70,112 +75,163 @@ impl<'a> ShownWork<'a> {
         blindfold: &Blindfold,
         with_images: bool,
     ) -> Self {
-        let answer = &artifacts.answer;
-        let share = fair_share(artifacts.given.values(), GIVEN_FILES).min(FILE);
-        let given = |(path, content): (&String, &String)| ShownFile {
-            path: path.clone(),
-            content: clip(content, share),
-        };
         let mut work = Self {
             request: &case.request,
-            given_files: artifacts.given.iter().map(given).collect(),
-            steps: steps(artifacts, blindfold),
+            given_files: Vec::new(),
+            steps: Vec::new(),
             changed_files: Vec::new(),
-            answer: clip_middle(&blindfold.mask(&answer.text), ANSWER),
+            answer: clip_middle(&blindfold.mask_message(&artifacts.answer.text), ANSWER),
             images: Vec::new(),
             unseen: Vec::new(),
-            text_only: Vec::new(),
+            has_documents: false,
         };
-        for (path, image) in artifacts.images.iter().filter(|_| with_images) {
-            work.images.push(image);
-            let file = ShownFile {
-                path: blindfold.mask(path),
-                content: format!("(image {})", work.images.len()),
-            };
-            if answer.files.contains_key(path) {
-                work.changed_files.push(file)
+        work.add_given_files(artifacts);
+        work.add_images(artifacts, with_images);
+        work.add_changed_files(artifacts, blindfold);
+        work.add_steps(artifacts, blindfold);
+        work
+    }
+
+    fn add_given_files(&mut self, artifacts: &TrialArtifacts) {
+        let share = fair_share(artifacts.given.values(), GIVEN_FILES).min(FILE);
+        for (path, content) in &artifacts.given {
+            self.given_files.push(ShownFile {
+                path: path.clone(),
+                content: clip(content, share),
+            });
+        }
+    }
+
+    fn add_images(&mut self, artifacts: &'a TrialArtifacts, with_images: bool) {
+        for (path, image) in &artifacts.images {
+            let content = if with_images {
+                self.images.push(image);
+                format!("(image {})", self.images.len())
             } else {
-                work.given_files.push(file)
+                self.unseen.push(path.clone());
+                "(an image, not shown)".to_owned()
+            };
+            let file = ShownFile {
+                path: path.clone(),
+                content,
+            };
+            if artifacts.answer.files.contains_key(path) {
+                self.changed_files.push(file);
+            } else {
+                self.given_files.push(file);
             }
         }
-        let mut files = Vec::from_iter(
-            answer
-                .files
-                .iter()
-                .filter(|(path, _)| !with_images || !artifacts.images.contains_key(*path)),
-        );
+    }
+
+    fn add_changed_files(&mut self, artifacts: &TrialArtifacts, blindfold: &Blindfold) {
+        let mut files = Vec::from_iter(&artifacts.answer.files);
+        files.retain(|(path, _)| !artifacts.images.contains_key(*path));
         files.sort_by_key(|(path, _)| path.matches('/').count());
-        work.unseen.extend(
-            files
-                .drain(MOST_FILES.min(files.len())..)
-                .map(|(path, _)| path.clone()),
-        );
-        let texts = files.iter().filter_map(|(_, content)| {
-            if let FileContent::Text(text) = content {
-                Some(text)
-            } else {
-                None
-            }
+        for (path, _) in files.split_off(MOST_FILES.min(files.len())) {
+            self.unseen.push(path.clone());
+        }
+        let texts = files.iter().filter_map(|(_, content)| match content {
+            FileContent::Text(text) => Some(text),
+            _ => None,
         });
         let share = fair_share(texts, CHANGED_FILES).min(FILE);
         for (path, content) in files {
             let content = match (content, artifacts.faults.get(path)) {
                 (FileContent::Text(content), _) => {
-                    work.text_only
-                        .extend(DocumentKind::of(path).map(|_| path.clone()));
-                    clip_middle(&blindfold.mask(content), share)
+                    self.has_documents |= DocumentKind::of(path).is_some();
+                    clip_middle(&blindfold.mask_paths(content), share)
                 }
                 (FileContent::Deleted, _) => "(deleted)".to_owned(),
                 (_, Some(FileFault::Broken(why))) => format!("({why})"),
                 (FileContent::Opaque(bytes), _) => {
-                    work.unseen.push(path.clone());
+                    self.unseen.push(path.clone());
                     format!("({bytes} bytes, not shown)")
                 }
             };
-            work.changed_files.push(ShownFile {
-                path: blindfold.mask(path),
+            self.changed_files.push(ShownFile {
+                path: path.clone(),
                 content,
             });
         }
-        work
+    }
+
+    fn add_steps(&mut self, artifacts: &'a TrialArtifacts, blindfold: &Blindfold) {
+        let answer = &artifacts.answer;
+        let mut steps = blindfold.visible_steps(&answer.transcript);
+        steps.pop_if(
+            |last| matches!(last, TranscriptStep::Assistant { text } if *text == answer.text),
+        );
+        for step in steps {
+            let shown = match step {
+                TranscriptStep::Assistant { text } => ShownStep::Said {
+                    assistant_said: blindfold.mask_message(text),
+                },
+                TranscriptStep::User { text } => ShownStep::Replied {
+                    user_replied: clip(&blindfold.mask_message(text), OUTPUT),
+                },
+                TranscriptStep::Tool {
+                    name,
+                    input,
+                    output,
+                    failed,
+                } => ShownStep::Call {
+                    tool: name,
+                    input: self.without_shown_files(input).to_string(),
+                    output: clip_middle(&blindfold.mask_output(output), OUTPUT),
+                    failed: *failed,
+                },
+                TranscriptStep::Load { .. } => continue,
+            };
+            self.steps.push(shown);
+        }
+        self.shorten_steps();
+    }
+
+    fn without_shown_files(&self, input: &Value) -> Value {
+        let mut input = input.clone();
+        let arguments = input
+            .as_object_mut()
+            .into_iter()
+            .flat_map(|fields| fields.values_mut());
+        for argument in arguments {
+            if let Some(file) = self
+                .changed_files
+                .iter()
+                .find(|file| *argument == file.content)
+                && file.content.len() >= LONG_ARGUMENT
+            {
+                *argument = format!("(the whole of {}, as in changed_files)", file.path).into();
+            }
+        }
+        input
+    }
+
+    fn shorten_steps(&mut self) {
+        let mut messages = Vec::new();
+        let mut arguments = Vec::new();
+        let mut outputs = Vec::new();
+        for step in &mut self.steps {
+            match step {
+                ShownStep::Said { assistant_said } => messages.push(assistant_said),
+                ShownStep::Call { input, output, .. } => {
+                    arguments.push(input);
+                    outputs.push(output);
+                }
+                ShownStep::Replied { .. } => {}
+            }
+        }
+        shorten(messages, MESSAGES);
+        shorten(arguments, ARGUMENTS);
+        shorten(outputs, OUTPUTS);
     }
 }
 
-fn steps<'a>(
-    TrialArtifacts { answer, .. }: &'a TrialArtifacts,
-    blindfold: &Blindfold,
-) -> Vec<ShownStep<'a>> {
-    let mut steps = visible_steps(&answer.transcript);
-    steps.pop_if(|last| matches!(last, TranscriptStep::Assistant { text } if *text == answer.text));
-    let said = steps.iter().filter_map(|step| {
-        if let TranscriptStep::Assistant { text } = step {
-            Some(text)
-        } else {
-            None
-        }
-    });
-    let (words, call) = (fair_share(said, WORDS), CALLS / steps.len().max(1));
-    let show = |step: &'a TranscriptStep| match step {
-        TranscriptStep::Assistant { text } => Some(ShownStep::Said {
-            assistant_said: clip_middle(&blindfold.mask(text), words),
-        }),
-        TranscriptStep::User { text } => Some(ShownStep::Replied {
-            user_replied: clip(&blindfold.mask(text), OUTPUT),
-        }),
-        TranscriptStep::Tool {
-            name,
-            input,
-            output,
-            failed,
-        } => Some(ShownStep::Call {
-            tool: name,
-            input: clip(&blindfold.mask(&input.to_string()), INPUT.min(call / 2)),
-            output: clip_middle(&blindfold.mask_output(output), OUTPUT.min(call / 2)),
-            failed: *failed,
-        }),
-        TranscriptStep::Load { .. } => None,
-    };
-    steps.into_iter().filter_map(show).collect()
+/// Cuts the longest of `texts` until all fit in `room`.
+fn shorten(texts: Vec<&mut String>, room: usize) {
+    let share = fair_share(texts.iter().map(|text| &**text), room);
+    for text in texts {
+        *text = clip_middle(text, share);
+    }
 }
 
 /// The length to cut texts to so that all fit in `room`. Short ones stay whole, and none crowds out the rest.
@@ -190,4 +246,57 @@ fn fair_share<'a>(texts: impl Iterator<Item = &'a String>, mut room: usize) -> u
         room -= length;
     }
     usize::MAX
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn shown(bodies: &[&str], file: Option<&str>) -> String {
+        let mut artifacts = TrialArtifacts::default();
+        let transcript = &mut artifacts.answer.transcript;
+        transcript.push(TranscriptStep::User {
+            text: "Go.".to_owned(),
+        });
+        for body in bodies {
+            transcript.push(TranscriptStep::Tool {
+                name: "Post".to_owned(),
+                input: json!({"body": body}),
+                output: String::new(),
+                failed: false,
+            });
+        }
+        if let Some(text) = file {
+            let content = FileContent::Text(text.to_owned());
+            artifacts.answer.files.insert("a.md".to_owned(), content);
+        }
+        let case = Case::default();
+        let work = ShownWork::new(&case, &artifacts, &Blindfold::new(&[], ""), false);
+        serde_json::to_string(&work).unwrap()
+    }
+
+    #[test]
+    fn a_long_argument_is_shown_whole_among_many_short_ones() {
+        let long = "ticket ".repeat(10_000);
+        let mut bodies = vec!["ls"; 300];
+        bodies.push(&long);
+        assert!(shown(&bodies, None).contains(&long));
+    }
+
+    #[test]
+    fn past_the_total_only_the_longest_argument_is_cut() {
+        let huge = "x".repeat(3 * ARGUMENTS);
+        let modest = "y".repeat(5_000);
+        let work = shown(&[&huge, &modest], None);
+        assert!(work.contains(&modest));
+        assert!(work.len() < ARGUMENTS + 1_000);
+    }
+
+    #[test]
+    fn a_written_file_is_shown_once() {
+        let text = "line ".repeat(1_000);
+        assert_eq!(shown(&[&text], Some(&text)).matches(&text).count(), 1);
+    }
 }
