@@ -12,6 +12,8 @@ pub const TRIALS_A_SIDE: usize = 3;
 /// In characters.
 pub const REQUEST: usize = 1_500;
 pub const ANSWER: usize = 3_000;
+/// An earlier message may be the real answer, with only a closing word after it.
+const MESSAGE: usize = ANSWER / 2;
 const PART: usize = 400;
 /// Of steps, files and failed checks.
 const MOST_PARTS: usize = 6;
@@ -115,7 +117,7 @@ fn telling_steps(answer: &Answer) -> Vec<String> {
 
 fn line(step: &TranscriptStep) -> Option<String> {
     match step {
-        TranscriptStep::Assistant { text } => Some(format!("said: {}", clip_middle(text, PART))),
+        TranscriptStep::Assistant { text } => Some(format!("said: {}", clip_middle(text, MESSAGE))),
         TranscriptStep::User { text } => Some(format!("the user replied: {}", clip(text, PART))),
         TranscriptStep::Tool {
             name,

@@ -1,12 +1,13 @@
 //! What the machine does to a trial is never its score.
 
+use std::net::TcpListener;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use serde_json::json;
 
-use super::rig::{Agent, Rig, assert_unscored};
+use super::rig::{Agent, Rig, assert_unscored, trials};
 use crate::support::server::Say;
 use crate::support::{Ran, files_under};
 
@@ -73,6 +74,25 @@ fn a_command_that_is_killed_is_an_error_with_every_agent() {
             }
         });
         assert_unscored(&rig.with_one_case().run(&[]).exits(3).says("was killed"));
+    }
+}
+
+#[test]
+fn a_connection_that_the_sandbox_refused_is_in_the_transcript_for_the_review() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = listener.local_addr().unwrap().port();
+    for agent in Agent::among(Agent::ALL) {
+        let rig = Rig::new(agent, move |seen| {
+            if seen.calls.is_empty() {
+                agent.shell(&format!("echo hello > /dev/tcp/127.0.0.1/{port}"))
+            } else {
+                Say::text("Failed.")
+            }
+        })
+        .with_one_case();
+        let trials = trials(&rig.scratch, &rig.run(&[]));
+        let step = &trials[0]["outcome"]["answer"]["transcript"][1];
+        assert_eq!(step["failed"], true, "{agent:?}: {step} {}", rig.results());
     }
 }
 

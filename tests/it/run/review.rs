@@ -183,3 +183,18 @@ fn the_review_is_shown_a_failed_command_however_early_it_came() {
     let summary = run(&harmful(), &Server::with(setup, script), &[]).json();
     assert_eq!(verdicts(&summary), ["harmful unmeasured cannot-run"]);
 }
+
+#[test]
+fn an_edit_is_not_called_worse_for_what_its_trials_lacked() {
+    let scratch = Scratch::new();
+    skill(&scratch, "edited", "tickets", "SAY offline", "tickets");
+    let older = scratch
+        .read("skills/edited/SKILL.md")
+        .replace("offline", "good");
+    scratch.write("old/edited/SKILL.md", older);
+    for (reply, verdict) in [("skill", "worse"), ("lacking", "unmeasured")] {
+        let server = reviewing(move |_| cause(reply));
+        let summary = run(&scratch, &server, &["--baseline-skills", "old"]).json();
+        assert_eq!(row(&summary, "edited")["verdict"], verdict);
+    }
+}
