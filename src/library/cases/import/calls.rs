@@ -80,7 +80,8 @@ pub fn add(
         }
         _ => None,
     };
-    if reason == Some(UnscoredReason::MissingTool) {
+    // A tool that must not be called is not needed.
+    if wanted && reason == Some(UnscoredReason::MissingTool) {
         import.suite.needs.push(tool.to_owned());
     }
     let test = if wanted {
