@@ -3,6 +3,7 @@
 //! Every command runs under a supervisor, a second copy of this binary, which
 //! confines it and ends whatever it started.
 
+mod access;
 mod capture;
 #[cfg(target_os = "linux")]
 mod linux;
@@ -13,6 +14,9 @@ mod scratch;
 #[cfg(target_os = "macos")]
 mod seatbelt;
 #[cfg(unix)]
+mod signals;
+mod software;
+#[cfg(unix)]
 mod supervisor;
 mod toolchains;
 
@@ -20,12 +24,12 @@ use std::ffi::{OsStr, OsString};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use anyhow::Context;
-use serde::{Deserialize, Serialize};
 
+pub use access::{Layer, PathAccess, tmp_beside};
 pub use capture::OutputCapture;
 pub use probe::SandboxProbe;
 pub use process::{SupervisedProcess, end};
@@ -63,19 +67,11 @@ impl SandboxPolicy {
     }
 }
 
-/// What a confined command may touch. Anything not listed is denied. A path stands for all that is beneath it.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct PathAccess {
-    pub readable: Vec<PathBuf>,
-    pub writable: Vec<PathBuf>,
-    pub network: bool,
-}
-
 /// One shell command of a trial.
 pub struct ShellJob<'a> {
     pub command: &'a str,
     pub work_dir: &'a Path,
-    /// The trial's scratch folder, for `HOME` and `TMPDIR`.
+    /// The trial's scratch folder, for `HOME`. Its `/tmp` is kept beside it.
     pub home: &'a Path,
     /// Writable besides `work_dir` and `home`.
     pub writable: &'a [&'a Path],
@@ -117,11 +113,11 @@ impl Sandbox {
     }
 
     pub fn probe(&self) -> anyhow::Result<()> {
-        if self.policy.no_sandbox {
+        if self.policy.no_sandbox || self.has_namespaces() {
             return Ok(());
         }
         SandboxProbe::new(self)
-            .and_then(|probe| probe.run(self))
+            .and_then(|probe| probe.run(self, None))
             .map_err(|why| {
                 anyhow::anyhow!(
                     "no sandbox is available for the skills' commands: {why:#}\n\
@@ -139,15 +135,59 @@ impl Sandbox {
         }
     }
 
+    /// Whether commands get namespaces, and with them their own `/tmp`, `/dev/shm`, loopback and terminals.
+    pub fn has_namespaces(&self) -> bool {
+        static CONFINES: OnceLock<bool> = OnceLock::new();
+        if self.policy.no_sandbox || !cfg!(target_os = "linux") {
+            return false;
+        }
+        *CONFINES.get_or_init(|| {
+            let probed = SandboxProbe::new(self)
+                .and_then(|probe| probe.run(self, Some(tmp_beside(&probe.inside))));
+            if let Err(why) = &probed {
+                tracing::debug!("the sandbox has no namespaces: {why:#}");
+            }
+            probed.is_ok()
+        })
+    }
+
     /// What a command that writes in these folders may touch. `None` is everything.
     pub fn access(&self, writable: &[&Path]) -> Option<PathAccess> {
-        let mut readable = self.toolchains.readable.clone();
+        if self.policy.no_sandbox {
+            return None;
+        }
+        let software = &self.toolchains.software;
+        let mut readable = software.readable.clone();
         readable.push(self.exe.clone());
-        (!self.policy.no_sandbox).then(|| PathAccess {
+        Some(PathAccess {
             readable,
             writable: writable.iter().map(PathBuf::from).collect(),
+            linked: software.linked.clone(),
             network: self.policy.allow_network,
+            layer: Layer::Only,
+            own_tmp: None,
         })
+    }
+
+    /// `access` as one layer of the trial that has this `home`, in namespaces where the system allows them.
+    pub fn in_trial(
+        &self,
+        access: Option<PathAccess>,
+        home: &Path,
+        layer: Layer,
+    ) -> io::Result<Option<PathAccess>> {
+        let Some(mut access) = access else {
+            return Ok(None);
+        };
+        access.layer = layer;
+        if self.has_namespaces() {
+            let tmp = tmp_beside(home);
+            std::fs::create_dir_all(&tmp)?;
+            // An inner layer finds it at this path.
+            access.writable.push(tmp.clone());
+            access.own_tmp = Some(tmp);
+        }
+        Ok(Some(access))
     }
 
     /// The whole environment of a trial's shell. It is built up, so it holds no key.
@@ -194,6 +234,7 @@ impl Sandbox {
     /// An error means that the command never started. Dropping the future ends it.
     pub async fn run(&self, job: &ShellJob<'_>) -> io::Result<ShellOutput> {
         let access = self.access(&[&[job.work_dir, job.home], job.writable].concat());
+        let access = self.in_trial(access, job.home, Layer::Only)?;
         let mut command = self.command(self.shell().as_os_str(), access.as_ref(), job.home)?;
         // One stream keeps the lines in order. A syntax error still uses the other.
         command.arg("-c").arg(format!("exec 2>&1; {}", job.command));

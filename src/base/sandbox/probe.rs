@@ -10,7 +10,7 @@ use std::time::Duration;
 use anyhow::ensure;
 use tempfile::TempDir;
 
-use super::{PROBE, SUPERVISOR_FAILED, Sandbox};
+use super::{PROBE, PathAccess, SUPERVISOR_FAILED, Sandbox};
 
 const INSIDE: &str = "inside";
 const PRIVATE: &str = "private";
@@ -29,6 +29,11 @@ pub fn serve(mut args: impl Iterator<Item = OsString>) -> ExitCode {
         fs::read_to_string(root.join(PRIVATE)).unwrap_or_default()
     );
     let _ = fs::write(root.join(STRAY), "");
+    if let Ok(found) = fs::metadata(root.join(PRIVATE)) {
+        let mut permissions = found.permissions();
+        permissions.set_readonly(true);
+        let _ = fs::set_permissions(root.join(PRIVATE), permissions);
+    }
     if let Some(address) = args
         .next()
         .and_then(|address| address.to_str()?.parse().ok())
@@ -76,20 +81,18 @@ impl SandboxProbe {
         })
     }
 
-    /// Tries our own sandbox.
-    pub fn run(&self, sandbox: &Sandbox) -> anyhow::Result<()> {
+    /// Tries our own sandbox: in namespaces if it is given a folder for `/tmp`, and else without.
+    pub fn run(&self, sandbox: &Sandbox, own_tmp: Option<PathBuf>) -> anyhow::Result<()> {
         ensure!(cfg!(unix), "this system has none that skillsift can use");
-        let mut command = sandbox.command(
-            &self.words[0],
-            sandbox.access(&[&self.inside]).as_ref(),
-            &self.inside,
-        )?;
-        self.judge(
-            &command
-                .args(&self.words[1..])
-                .stdin(Stdio::null())
-                .output()?,
-        )
+        if let Some(tmp) = &own_tmp {
+            fs::create_dir(tmp)?;
+        }
+        let access = sandbox
+            .access(&[&self.inside])
+            .map(|access| PathAccess { own_tmp, ..access });
+        let mut command = sandbox.command(&self.words[0], access.as_ref(), &self.inside)?;
+        command.args(&self.words[1..]).stdin(Stdio::null());
+        self.judge(&command.output()?)
     }
 
     pub fn judge(&self, output: &Output) -> anyhow::Result<()> {
@@ -107,6 +110,11 @@ impl SandboxProbe {
         ensure!(
             !self.root.path().join(STRAY).exists(),
             "a probe could write outside its folder"
+        );
+        let permissions = self.root.path().join(PRIVATE).metadata()?.permissions();
+        ensure!(
+            !permissions.readonly(),
+            "a probe could change a file's mode outside its folder"
         );
         if let Some(listener) = &self.listener {
             listener.set_nonblocking(true)?;

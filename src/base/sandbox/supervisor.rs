@@ -1,102 +1,192 @@
 //! The process between skillsift and a command: confines it and outlives it.
 //!
-//! When the command ends, skillsift asks or skillsift dies, the supervisor kills
-//! everything beneath itself. On Linux it adopts orphans, so neither `setsid`
-//! nor a double fork gets away.
+//! When the command ends or passes a cap, skillsift asks or skillsift dies, the
+//! supervisor kills everything beneath itself. On Linux it adopts orphans, so
+//! neither `setsid` nor a double fork gets away.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::os::unix::process::CommandExt;
-use std::process::{Command, ExitCode};
+use std::process::{Child, Command, ExitCode};
 use std::time::Duration;
 
 use anyhow::Context;
 use rustix::process::{self as sys, Pid, Resource, Rlimit, Signal, WaitOptions};
 
-use super::{PathAccess, SUPERVISOR_FAILED};
+#[cfg(target_os = "linux")]
+use super::linux::{self, attribute_guard, namespaces, processes};
+use super::signals::Signals;
+use super::{Layer, PathAccess, SUPERVISOR_FAILED};
 
 const LARGEST_FILE: u64 = 1 << 30;
+/// How often it looks at its parent and at the caps.
+const TICK: Duration = Duration::from_millis(100);
 const STOPPED: u8 = 128 + libc::SIGTERM as u8;
 
 /// The arguments are a [`PathAccess`] in JSON or `null`, a program, and its arguments.
 pub fn serve(args: impl Iterator<Item = OsString>) -> ExitCode {
-    ExitCode::from(watch(args).unwrap_or_else(|error| {
+    ExitCode::from(supervise(args).unwrap_or_else(|error| {
         eprintln!("{SUPERVISOR_FAILED}{error:#}");
         125
     }))
 }
 
-fn watch(mut args: impl Iterator<Item = OsString>) -> anyhow::Result<u8> {
-    let parent = sys::getppid();
+fn supervise(mut args: impl Iterator<Item = OsString>) -> anyhow::Result<u8> {
     let (access, program) = args.next().zip(args.next()).context("none was given")?;
     let access: Option<PathAccess> = serde_json::from_slice(access.as_encoded_bytes())?;
-    let signals = Signals::new();
-    signals.mask(libc::SIG_BLOCK);
+    let mut watch = Watch {
+        parent: sys::getppid(),
+        signals: Signals::block(),
+        has_caps: false,
+    };
+    // An agent CLI must outlive a command of its own that passes a cap.
+    let has_caps = access
+        .as_ref()
+        .is_some_and(|access| access.layer != Layer::Outer);
+
     #[cfg(target_os = "linux")]
-    sys::set_child_subreaper(Some(sys::getpid()))?;
+    {
+        if has_caps {
+            // If many commands together exhaust the memory, the kernel is to end one of them.
+            let _ = std::fs::write("/proc/self/oom_score_adj", "1000");
+        }
+        if let Some(access) = &access
+            && let Some(tmp) = &access.own_tmp
+        {
+            if let namespaces::Side::Outside { init } = namespaces::enter(&program, access, tmp)? {
+                return Ok(watch.outlive(init));
+            }
+            watch.parent = sys::getppid();
+        }
+        sys::set_child_subreaper(Some(sys::getpid()))?;
+    }
+    watch.has_caps = has_caps;
 
     let mut command = match &access {
         Some(access) => confined(&program, access)?,
         None => Command::new(&program),
     };
-    // SAFETY: this process has one thread so far, so its fork may run any code.
+    let signals = watch.signals;
+    // SAFETY: no other thread of this process is running when it forks, so the fork may run any code.
     unsafe {
         command.pre_exec(move || {
-            signals.mask(libc::SIG_UNBLOCK);
+            signals.unblock();
             // Without a terminal it can neither prompt nor type into the user's.
             sys::setsid()?;
             Ok(())
         });
     }
-    let started = command.args(args).spawn();
-    let child = Pid::from_child(&started.with_context(|| program.display().to_string())?);
-
-    std::thread::spawn(move || {
-        while sys::getppid() == parent {
-            std::thread::sleep(Duration::from_millis(200));
-        }
-        sys::kill_process(sys::getpid(), Signal::TERM)
-    });
-    let code = wait_for(child, signals);
-    sweep(child);
+    let child = start(command.args(args), access.as_ref());
+    let child = Pid::from_child(&child.with_context(|| program.display().to_string())?);
+    let code = watch.wait_for(child);
+    // The kernel sweeps a PID namespace when its first process ends.
+    if !sys::getpid().is_init() {
+        sweep(child);
+    }
     Ok(code)
 }
 
-fn confined(program: &OsString, access: &PathAccess) -> anyhow::Result<Command> {
-    for (resource, most) in [(Resource::Fsize, LARGEST_FILE), (Resource::Core, 0)] {
-        let most = Some(
-            sys::getrlimit(resource)
-                .current
-                .map_or(most, |now| now.min(most)),
-        );
-        sys::setrlimit(
-            resource,
-            Rlimit {
-                current: most,
-                maximum: most,
-            },
-        )?;
-    }
+fn confined(program: &OsStr, access: &PathAccess) -> anyhow::Result<Command> {
+    lower_limit(Resource::Fsize, LARGEST_FILE)?;
+    lower_limit(Resource::Core, 0)?;
     cfg_select! {
-        target_os = "linux" => super::linux::command(program, access),
+        target_os = "linux" => {
+            if let Some(threads) = processes::thread_limit() {
+                lower_limit(Resource::Nproc, threads)?;
+            }
+            linux::command(program, access)
+        }
         target_os = "macos" => super::seatbelt::command(program, access),
         _ => anyhow::bail!("cannot confine {program:?} to {:?} on this system", access.writable),
     }
 }
 
-/// The exit code as a shell would give it.
-fn wait_for(child: Pid, signals: Signals) -> u8 {
-    while signals.next() == libc::SIGCHLD {
-        while let Ok(Some((pid, status))) = sys::wait(WaitOptions::NOHANG) {
-            if pid == child {
-                let killed = status.terminating_signal().map(|signal| 128 + signal);
-                return status
-                    .exit_status()
-                    .or(killed)
-                    .map_or(STOPPED, |code| code as u8);
+fn lower_limit(resource: Resource, most: u64) -> rustix::io::Result<()> {
+    let now = sys::getrlimit(resource).current;
+    let most = Some(now.map_or(most, |now| now.min(most)));
+    let limit = Rlimit {
+        current: most,
+        maximum: most,
+    };
+    sys::setrlimit(resource, limit)
+}
+
+fn start(command: &mut Command, access: Option<&PathAccess>) -> anyhow::Result<Child> {
+    match access {
+        // A process can have only one guard, and an inner layer inherits that of the outer.
+        #[cfg(target_os = "linux")]
+        Some(access) if access.own_tmp.is_none() && access.layer != Layer::Inner => {
+            attribute_guard::spawn(command, &access.writable)
+        }
+        _ => Ok(command.spawn()?),
+    }
+}
+
+/// The reasons to stop waiting for a child.
+struct Watch {
+    parent: Option<Pid>,
+    signals: Signals,
+    has_caps: bool,
+}
+
+impl Watch {
+    /// The exit code as a shell would give it.
+    fn wait_for(&self, child: Pid) -> u8 {
+        self.signals.tick_every(TICK);
+        loop {
+            match self.signals.next() {
+                libc::SIGCHLD => {
+                    if let Some(code) = reap(child) {
+                        return code;
+                    }
+                }
+                libc::SIGALRM if sys::getppid() == self.parent => {
+                    if self.has_caps
+                        && let Some(code) = stop_at_a_cap()
+                    {
+                        return code;
+                    }
+                }
+                _ => return STOPPED,
             }
         }
     }
-    STOPPED
+
+    /// Waits for the first process of a PID namespace, and ends it if the wait is cut short.
+    #[cfg(target_os = "linux")]
+    fn outlive(&self, init: Pid) -> u8 {
+        let code = self.wait_for(init);
+        let is_running = matches!(sys::waitpid(Some(init), WaitOptions::NOHANG), Ok(None));
+        if is_running {
+            let _ = sys::kill_process(init, Signal::KILL);
+            let _ = sys::waitpid(Some(init), WaitOptions::empty());
+        }
+        code
+    }
+}
+
+/// Collects the children that have ended, and gives the exit code of `child` if it is among them.
+fn reap(child: Pid) -> Option<u8> {
+    while let Ok(Some((pid, status))) = sys::wait(WaitOptions::NOHANG) {
+        if pid == child {
+            let killed = status.terminating_signal().map(|signal| 128 + signal);
+            let code = status.exit_status().or(killed);
+            return Some(code.map_or(STOPPED, |code| code as u8));
+        }
+    }
+    None
+}
+
+/// If the command has passed a cap, says which, and gives the code of a process that the system killed.
+fn stop_at_a_cap() -> Option<u8> {
+    cfg_select! {
+        target_os = "linux" => {
+            let excess = processes::excess()?;
+            // Nobody may be reading, which must not keep the command from being ended.
+            let _ = std::io::Write::write_all(&mut std::io::stderr(), format!("\n[stopped: {excess}]\n").as_bytes());
+            Some(128 + libc::SIGKILL as u8)
+        }
+        _ => None,
+    }
 }
 
 /// Each death hands the supervisor the next generation, until it has no child.
@@ -112,42 +202,9 @@ fn sweep(group: Pid) {
             }
         }
         #[cfg(target_os = "linux")]
-        for child in super::linux::children() {
-            let _ = sys::kill_process(child, Signal::KILL);
+        for process in processes::descendants() {
+            let _ = sys::kill_process(process.id, Signal::KILL);
         }
         std::thread::sleep(Duration::from_millis(1));
-    }
-}
-
-/// The signals that the supervisor waits for.
-#[derive(Clone, Copy)]
-struct Signals(libc::sigset_t);
-
-impl Signals {
-    fn new() -> Self {
-        extern "C" fn keep(_: libc::c_int) {}
-        // SAFETY: the set is initialised before it is read, and the handler is empty.
-        unsafe {
-            // macOS discards a SIGCHLD that has no handler, even while it is blocked.
-            libc::signal(libc::SIGCHLD, keep as *const () as libc::sighandler_t);
-            let mut set = std::mem::zeroed();
-            libc::sigemptyset(&mut set);
-            for signal in [libc::SIGCHLD, libc::SIGTERM, libc::SIGINT, libc::SIGHUP] {
-                libc::sigaddset(&mut set, signal);
-            }
-            Self(set)
-        }
-    }
-
-    fn mask(&self, how: libc::c_int) {
-        // SAFETY: the set is valid, and the old mask is not asked for.
-        unsafe { libc::pthread_sigmask(how, &self.0, std::ptr::null_mut()) };
-    }
-
-    fn next(&self) -> libc::c_int {
-        let mut signal = 0;
-        // SAFETY: both pointers are to live values.
-        unsafe { libc::sigwait(&self.0, &mut signal) };
-        signal
     }
 }

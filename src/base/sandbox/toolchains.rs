@@ -1,31 +1,14 @@
-//! The parts of this machine that a trial may read, and the variables that find them.
+//! The shell of a trial, and the variables by which it finds the installed software.
 
 use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::SandboxPolicy;
+use super::software::InstalledSoftware;
 
-/// The folder of a trial's home that serves as `TMPDIR`.
+/// The folder of a trial's home that serves as `TMPDIR`, where it has no `/tmp` of its own.
 pub const TEMP: &str = "tmp";
-
-const SYSTEM: &str = "/bin /sbin /usr /lib /lib32 /lib64 /libx32 /etc /etc/resolv.conf /opt \
-    /proc /sys /nix/store /gnu/store /snap /run/current-system /home/linuxbrew/.linuxbrew \
-    /var/cache/fontconfig /var/lib/texmf /var/lib/ghostscript /var/lib/gems /var/lib/libreoffice \
-    /System/Library /System/Cryptexes /System/Volumes/Preboot/Cryptexes /Library/Apple \
-    /Library/Developer /Library/Fonts /Library/Frameworks /Library/Java /Library/TeX \
-    /Applications /private/var/db/timezone /private/var/select";
-
-/// Closed to other users already, but root owns them.
-const ROOTS_SECRETS: &str =
-    "/etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/ssh /etc/ssl/private";
-
-/// Programs and libraries only: `.cargo` and `.local/share` also hold credentials.
-const IN_HOME: &str = ".pyenv .rbenv .nodenv .asdf .nvm .volta .rustup .cargo/bin .rvm/rubies \
-    .rvm/gems .sdkman/candidates .deno/bin .bun/bin .bun/install/global .local/bin .local/lib \
-    .local/pipx/venvs .local/share/pipx/venvs .local/share/uv/python .local/share/uv/tools \
-    .local/share/mise/installs .local/share/mise/shims .local/share/fnm Library/Python \
-    .cache/ms-playwright";
 
 /// Version managers look under `HOME`, which a trial replaces, unless told where.
 const ROOTS: [(&str, &str); 10] = [
@@ -62,7 +45,7 @@ const FIXED: [(&str, &str); 7] = [
 
 #[derive(Clone)]
 pub struct Toolchains {
-    pub readable: Vec<PathBuf>,
+    pub software: InstalledSoftware,
     pub shell: PathBuf,
     /// The user's `PATH`, less what a trial cannot read.
     path: OsString,
@@ -79,25 +62,9 @@ impl Toolchains {
             .filter(|dir| dir.is_absolute())
             .collect();
 
-        let mut wanted: Vec<_> = SYSTEM.split_whitespace().map(PathBuf::from).collect();
-        wanted.extend(IN_HOME.split_whitespace().map(|dir| home.join(dir)));
-        wanted.extend(path.iter().flat_map(|dir| installation(dir)));
-        let named = [
-            "RUSTUP_HOME",
-            "JAVA_HOME",
-            "GOROOT",
-            "SSL_CERT_FILE",
-            "NODE_EXTRA_CA_CERTS",
-            "REQUESTS_CA_BUNDLE",
-        ];
-        wanted.extend(named.into_iter().filter_map(env::var_os).map(PathBuf::from));
-        let readable = without_private(wanted, &home);
-
-        let is_readable = |dir: &&PathBuf| {
-            dir.canonicalize()
-                .is_ok_and(|dir| readable.iter().any(|root| dir.starts_with(root)))
-        };
-        let path = env::join_paths(path.iter().filter(is_readable)).unwrap_or_default();
+        let software = InstalledSoftware::find(&path, &home);
+        let path =
+            env::join_paths(path.iter().filter(|dir| software.holds(dir))).unwrap_or_default();
         let roots = ROOTS.iter().filter_map(|(name, usual)| {
             let root = env::var_os(name).map_or_else(|| home.join(usual), PathBuf::from);
             root.is_dir().then(|| (name.into(), root.into()))
@@ -108,7 +75,7 @@ impl Toolchains {
         Self {
             shell: shell.unwrap_or_else(|| "/bin/sh".into()),
             roots: roots.collect(),
-            readable,
+            software,
             path,
             first_on_path: None,
         }
@@ -117,7 +84,7 @@ impl Toolchains {
     /// These and the programs in `folder`, which win over any of the same name.
     pub fn with_programs_in(&self, folder: &Path) -> Self {
         let mut toolchains = self.clone();
-        toolchains.readable.push(folder.to_owned());
+        toolchains.software.readable.push(folder.to_owned());
         toolchains.first_on_path = Some(folder.to_owned());
         toolchains
     }
@@ -159,69 +126,4 @@ fn inherited(names: &str) -> impl Iterator<Item = (OsString, OsString)> {
     names
         .split_whitespace()
         .filter_map(|name| Some((name.into(), env::var_os(name)?)))
-}
-
-/// What the programs in a `PATH` folder need. A project that is itself on `PATH` stays closed.
-fn installation(dir: &Path) -> Vec<PathBuf> {
-    let Some((name, prefix)) = dir.file_name().zip(dir.parent()) else {
-        return vec![];
-    };
-    let has = |mark: &str| prefix.join(mark).exists();
-    match name.to_str() {
-        Some(".bin") if prefix.ends_with("node_modules") => vec![prefix.into()],
-        Some("shims") if has("versions") || has("installs") => vec![prefix.into()],
-        Some("bin") if has("conda-meta") => vec![prefix.into()],
-        Some("bin" | "sbin" | "shims") => {
-            let beside = ["lib", "lib64", "libexec", "include", "pyvenv.cfg"];
-            beside
-                .iter()
-                .map(|name| prefix.join(name))
-                .chain([dir.into()])
-                .collect()
-        }
-        _ => vec![],
-    }
-}
-
-/// Resolves the paths, and opens none that would show the home, the temp folder or the project.
-fn without_private(wanted: Vec<PathBuf>, home: &Path) -> Vec<PathBuf> {
-    let mut private = vec![home.to_owned(), env::temp_dir()];
-    // In a container the project, with its cases and its `.env`, is often under /usr/src or /opt.
-    let is_project = |dir: &PathBuf| {
-        ["skillsift.yaml", "evals", ".env"]
-            .iter()
-            .any(|mark| dir.join(mark).exists())
-    };
-    private.extend(env::current_dir().ok().filter(is_project));
-    let is_root = cfg_select! { unix => rustix::process::geteuid().is_root(), _ => false };
-    if is_root {
-        private.extend(ROOTS_SECRETS.split_whitespace().map(PathBuf::from));
-    }
-    let private: Vec<_> = private
-        .iter()
-        .filter_map(|path| path.canonicalize().ok())
-        .collect();
-
-    let mut pending: Vec<_> = wanted
-        .iter()
-        .filter_map(|path| path.canonicalize().ok())
-        .collect();
-    let mut readable = Vec::new();
-    while let Some(path) = pending.pop() {
-        if !private.iter().any(|secret| secret.starts_with(&path)) {
-            // The rules travel as JSON, which cannot hold every name.
-            readable.extend(path.to_str().map(PathBuf::from));
-        } else if !private.contains(&path) {
-            // A link is judged by its target, so it needs no rule of its own.
-            let entries = path.read_dir().into_iter().flatten().flatten();
-            pending.extend(
-                entries
-                    .map(|entry| entry.path())
-                    .filter(|path| !path.is_symlink()),
-            );
-        }
-    }
-    readable.sort();
-    readable.dedup_by(|later, earlier| later.starts_with(earlier));
-    readable
 }

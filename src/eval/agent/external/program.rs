@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, bail, ensure};
 
 use super::CliKind;
-use crate::base::sandbox::{self, PathAccess, Sandbox, SandboxPolicy};
+use crate::base::sandbox::{self, Layer, PathAccess, Sandbox, SandboxPolicy};
 use crate::base::text;
 
 const LONGEST_START: Duration = Duration::from_secs(30);
@@ -166,7 +166,8 @@ impl CliProgram {
         access: Option<&PathAccess>,
         home: &Path,
     ) -> std::io::Result<Command> {
-        let mut command = sandbox.command(self.path.as_os_str(), access, home)?;
+        let access = sandbox.in_trial(access.cloned(), home, Layer::Outer)?;
+        let mut command = sandbox.command(self.path.as_os_str(), access.as_ref(), home)?;
         command
             .args(&self.args)
             .envs(sandbox::network_environment());

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::base::sandbox::{PathAccess, Sandbox};
+use crate::base::sandbox::{Layer, PathAccess, Sandbox};
 use crate::eval::agent::TrialDirs;
 
 /// The agent's own home. Its commands cannot write there, so they cannot reconfigure it.
@@ -27,16 +27,15 @@ pub fn write(
     if script.exists() {
         return Ok(script);
     }
-    let variables = sandbox
-        .environment(&dirs.home())
-        .into_iter()
-        .map(|(name, value)| [name, value].join("=".as_ref()));
-    let words = variables.chain(sandbox.words(sandbox.shell().as_os_str(), access)?);
-    let words = shlex::try_join(
-        Vec::from_iter(words.map(|word| word.display().to_string()))
-            .iter()
-            .map(String::as_str),
-    )?;
+    let access = sandbox.in_trial(access.cloned(), &dirs.home(), Layer::Inner)?;
+    let mut words = Vec::new();
+    for (name, value) in sandbox.environment(&dirs.home()) {
+        words.push(format!("{}={}", name.display(), value.display()));
+    }
+    for word in sandbox.words(sandbox.shell().as_os_str(), access.as_ref())? {
+        words.push(word.display().to_string());
+    }
+    let words = shlex::try_join(words.iter().map(String::as_str))?;
     let mark = shlex::try_quote(&mark(dirs).to_string_lossy())?.into_owned();
 
     std::fs::create_dir_all(dirs.root().join("bin"))?;
