@@ -242,10 +242,9 @@ impl RunPlan {
         self.warnings
             .extend(needs::warning(&skill.id, &self.needs[&skill.id]));
         let mut plan = SkillPlan::new(skill, suite, sides, spec.options.rule, &spec.options.repos)?;
-        self.warnings.extend(
-            plan.exposed_history(&skill.dir)
-                .map(|warning| warning.to_string()),
-        );
+        for warning in plan.repo_warnings(&skill.dir) {
+            self.warnings.push(warning.to_string());
+        }
         plan.record.archived = spec.sources.is_archived(&skill.id);
         plan.record.sampling.edited = edited;
         plan.record.pinned = spec.sources.pinned.contains(&skill.id);

@@ -41,7 +41,7 @@ impl SkillPlan {
         rule: VerdictRule,
         repos: &RepoAccess,
     ) -> Result<Self, Diagnostic> {
-        let sources = sources(&suite, repos)?;
+        let sources = sources(skill, &suite, repos)?;
         let case_keys = case_keys(&skill.id, &suite, &sources);
         let mut order: Vec<usize> = (0..suite.should_trigger.len()).collect();
         // A few cases go in file order, so that one added at the end leaves the trials of the others in use.
@@ -150,18 +150,24 @@ impl SkillPlan {
         &self.sources[&(cell.kind, cell.case)]
     }
 
-    /// A warning, if the history of a case's repository could give a trial the skill in `dir` or the answers.
-    pub fn exposed_history(&self, dir: &Path) -> Option<Diagnostic> {
+    /// What the cases' repositories leave out, and whether their history could give a trial the skill in `dir` or
+    /// the answers.
+    pub fn repo_warnings(&self, dir: &Path) -> Vec<Diagnostic> {
         let secrets = [&self.suite.sources[..], &[dir.to_owned()]].concat();
         let mut seen = BTreeSet::new();
-        let (repo, _) = numbered(&self.suite)
-            .filter_map(|(id, case)| case.repo.as_ref().zip(self.sources[&id].repo.as_ref()))
-            .find(|(_, pinned)| seen.insert(&pinned.commit) && pinned.history_holds(&secrets))?;
-        let message = "this repository's history holds skills, cases or results, which a trial could read with `git show`";
-        Some(
-            repo.problem(message)
-                .fix("name a `commit` from before they were added"),
-        )
+        let mut exposed = None;
+        let mut warnings = Vec::new();
+        for (id, case) in numbered(&self.suite) {
+            if let Some(repo) = &case.repo
+                && let Some(pinned) = &self.sources[&id].repo
+                && seen.insert(&pinned.commit)
+            {
+                warnings.extend(pinned.missing_warning(repo));
+                exposed = exposed.or_else(|| pinned.history_warning(repo, &secrets));
+            }
+        }
+        warnings.extend(exposed);
+        warnings
     }
 
     pub fn case_key(&self, cell: CaseSide) -> &str {
@@ -181,6 +187,7 @@ fn numbered(suite: &Suite) -> impl Iterator<Item = ((CaseKind, usize), &Case)> {
 }
 
 fn sources(
+    skill: &Skill,
     suite: &Suite,
     repos: &RepoAccess,
 ) -> Result<HashMap<(CaseKind, usize), WorkSource>, Diagnostic> {
@@ -194,7 +201,7 @@ fn sources(
         let repo = case
             .repo
             .as_ref()
-            .map(|repo| repos.pin(repo, &suite.sources))
+            .map(|repo| repos.pin(repo, &skill.dir, &suite.sources))
             .transpose()?;
         Ok((
             id,
@@ -253,6 +260,11 @@ fn case_keys(
                     .map(|repo| (&repo.commit, &repo.branch, &repo.fork, &repo.withheld))
             ])
             .to_string();
+        }
+        if let Some(parts) = repo.as_ref().map(|repo| repo.fetched_parts())
+            && !parts.is_empty()
+        {
+            key += &json!({"parts": parts}).to_string();
         }
         if !case.programs.is_empty() {
             key += &json!({"programs": case.programs}).to_string();

@@ -145,7 +145,11 @@ impl TrialRunner<'_> {
         let unread =
             |error| TrialError::Error(format!("cannot read the trial's work dir: {error}"));
         let before = WorkDirSnapshot::take(&dirs.work, case).map_err(unread)?;
+        let links = dirs
+            .install_skills()
+            .map_err(|error| unprepared(error.into()))?;
         let answer = self.answer(plan, id, &dirs).await?;
+        drop(links);
         let mut artifacts = before.artifacts(&dirs, case, answer).map_err(unread)?;
         for command in checks::commands(case) {
             artifacts.commands.push(self.check(&dirs, command).await?);

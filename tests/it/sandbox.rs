@@ -1,13 +1,18 @@
 //! What a trial's shell can and cannot do, in every agent that is installed.
 #![cfg(target_os = "linux")]
 
+mod install_paths;
+mod machine;
+mod repo;
+
 use std::net::TcpListener;
 use std::os::unix::net::UnixListener;
 use std::os::unix::process::CommandExt;
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
+use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
 use serde_json::json;
 
 use crate::clis::rig::{Agent, Rig, lists, path_with, script, skill_dir, verdicts};
@@ -24,6 +29,30 @@ fn running(scratch: Scratch, agent: Agent, command: String) -> Rig {
         }
     };
     Rig::at(scratch, agent, script).with_one_case()
+}
+
+/// A model that makes these calls one after another, and then answers.
+fn playing(agent: Agent, calls: Vec<Say>) -> Rig {
+    let rig = Rig::new(agent, move |seen| match calls.get(seen.calls.len()) {
+        Some(call) => call.clone(),
+        None => Say::text("DONE"),
+    });
+    rig.with_one_case()
+}
+
+/// Has one system call return `errno` for `command` and all that it starts, as on a system that lacks it.
+fn refusing(command: &mut Command, call: libc::c_long, errno: i32) {
+    let filter = SeccompFilter::new(
+        [(call as _, vec![])].into(),
+        SeccompAction::Allow,
+        SeccompAction::Errno(errno as u32),
+        std::env::consts::ARCH.try_into().unwrap(),
+    );
+    let filter: BpfProgram = filter.unwrap().try_into().unwrap();
+    // SAFETY: applying a filter makes two system calls and allocates nothing.
+    unsafe {
+        command.pre_exec(move || seccompiler::apply_filter(&filter).map_err(std::io::Error::other));
+    }
 }
 
 /// The processes that have this word in their command line.
@@ -94,9 +123,13 @@ fn a_skill_that_runs_a_python_script_earns_a_keep_by_a_command_check() {
 
 #[test]
 fn the_shell_cannot_write_outside_read_home_connect_see_a_key_or_outlive_its_trial() {
-    for agent in Agent::among(Agent::ALL) {
+    let with_namespaces = Agent::among(Agent::ALL).map(|agent| (agent, true));
+    // Codex's own sandbox needs them.
+    let without = Agent::among([Agent::Builtin, Agent::ClaudeCode]).map(|agent| (agent, false));
+    for (agent, allows_namespaces) in with_namespaces.chain(without) {
         let scratch = Scratch::new();
-        let (home, name) = (scratch.home.clone(), unique_name(&scratch));
+        let home = scratch.home.clone();
+        let name = unique_name(&scratch);
         scratch.write(home.join("notes"), "HOME-SECRET");
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let local = UnixListener::bind(home.join("socket")).unwrap();
@@ -114,7 +147,11 @@ fn the_shell_cannot_write_outside_read_home_connect_see_a_key_or_outlive_its_tri
             sleepers = sleepers(&name),
         );
         let rig = running(scratch, agent, command);
-        rig.run(&[]).exits(0);
+        let mut run = rig.command(&[]);
+        if !allows_namespaces {
+            refusing(&mut run, libc::SYS_unshare, libc::EPERM);
+        }
+        Ran::of(&mut run).exits(0);
 
         let results = rig.results();
         assert!(
@@ -253,8 +290,7 @@ fn a_skill_that_lacks_a_tool_is_unmeasured_and_says_which() {
 
 #[test]
 fn without_a_working_sandbox_the_run_refuses_before_any_call() {
-    use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
-    // A kernel without Landlock, and one that only pretends to enforce it.
+    // With no namespaces: a kernel without Landlock, and one that only pretends to enforce it.
     for (call, errno, why) in [
         (
             libc::SYS_landlock_create_ruleset,
@@ -267,26 +303,12 @@ fn without_a_working_sandbox_the_run_refuses_before_any_call() {
             "a probe could read outside",
         ),
     ] {
-        let (rules, arch) = (
-            [(call as _, vec![])].into(),
-            std::env::consts::ARCH.try_into().unwrap(),
-        );
-        let filter = SeccompFilter::new(
-            rules,
-            SeccompAction::Allow,
-            SeccompAction::Errno(errno as u32),
-            arch,
-        );
-        let filter: BpfProgram = filter.unwrap().try_into().unwrap();
         let rig = running(Scratch::new(), Agent::Builtin, "true".to_owned());
         let run = |flags: &[&str]| {
-            let (mut command, filter) = (rig.command(flags), filter.clone());
-            // SAFETY: applying a filter makes two system calls and allocates nothing.
-            Ran::of(unsafe {
-                command.pre_exec(move || {
-                    seccompiler::apply_filter(&filter).map_err(std::io::Error::other)
-                })
-            })
+            let mut command = rig.command(flags);
+            refusing(&mut command, libc::SYS_unshare, libc::EPERM);
+            refusing(&mut command, call, errno);
+            Ran::of(&mut command)
         };
         run(&[]).exits(2).says(why).says("--no-sandbox");
         assert_eq!(rig.server.bill().calls, 0);

@@ -22,10 +22,18 @@ pub struct PathAccess {
 pub enum Layer {
     /// A command that skillsift starts itself.
     Only,
-    /// An agent CLI.
+    /// An agent CLI that takes our sandbox for its shell.
     Outer,
-    /// A command that an agent CLI starts.
+    /// A command that such a CLI starts.
     Inner,
+    /// An agent CLI that confines its commands by a sandbox of its own.
+    AroundAnother,
+}
+
+impl Layer {
+    pub fn is_a_command(self) -> bool {
+        matches!(self, Self::Only | Self::Inner)
+    }
 }
 
 /// The folder that is `/tmp` to the trial with this home.

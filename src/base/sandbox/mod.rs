@@ -169,17 +169,8 @@ impl Sandbox {
         })
     }
 
-    /// `access` as one layer of the trial that has this `home`, in namespaces where the system allows them.
-    pub fn in_trial(
-        &self,
-        access: Option<PathAccess>,
-        home: &Path,
-        layer: Layer,
-    ) -> io::Result<Option<PathAccess>> {
-        let Some(mut access) = access else {
-            return Ok(None);
-        };
-        access.layer = layer;
+    /// Moves `access` into the namespaces of the trial that has this `home`, where the system allows them.
+    pub fn in_trial(&self, mut access: PathAccess, home: &Path) -> io::Result<PathAccess> {
         if self.has_namespaces() {
             let tmp = tmp_beside(home);
             std::fs::create_dir_all(&tmp)?;
@@ -187,7 +178,7 @@ impl Sandbox {
             access.writable.push(tmp.clone());
             access.own_tmp = Some(tmp);
         }
-        Ok(Some(access))
+        Ok(access)
     }
 
     /// The whole environment of a trial's shell. It is built up, so it holds no key.
@@ -234,7 +225,9 @@ impl Sandbox {
     /// An error means that the command never started. Dropping the future ends it.
     pub async fn run(&self, job: &ShellJob<'_>) -> io::Result<ShellOutput> {
         let access = self.access(&[&[job.work_dir, job.home], job.writable].concat());
-        let access = self.in_trial(access, job.home, Layer::Only)?;
+        let access = access
+            .map(|access| self.in_trial(access, job.home))
+            .transpose()?;
         let mut command = self.command(self.shell().as_os_str(), access.as_ref(), job.home)?;
         // One stream keeps the lines in order. A syntax error still uses the other.
         command.arg("-c").arg(format!("exec 2>&1; {}", job.command));

@@ -33,19 +33,16 @@ pub fn serve(args: impl Iterator<Item = OsString>) -> ExitCode {
 fn supervise(mut args: impl Iterator<Item = OsString>) -> anyhow::Result<u8> {
     let (access, program) = args.next().zip(args.next()).context("none was given")?;
     let access: Option<PathAccess> = serde_json::from_slice(access.as_encoded_bytes())?;
+    let layer = access.as_ref().map(|access| access.layer);
     let mut watch = Watch {
         parent: sys::getppid(),
         signals: Signals::block(),
-        has_caps: false,
+        layer: None,
     };
-    // An agent CLI must outlive a command of its own that passes a cap.
-    let has_caps = access
-        .as_ref()
-        .is_some_and(|access| access.layer != Layer::Outer);
 
     #[cfg(target_os = "linux")]
     {
-        if has_caps {
+        if layer.is_some_and(Layer::is_a_command) {
             // If many commands together exhaust the memory, the kernel is to end one of them.
             let _ = std::fs::write("/proc/self/oom_score_adj", "1000");
         }
@@ -59,7 +56,7 @@ fn supervise(mut args: impl Iterator<Item = OsString>) -> anyhow::Result<u8> {
         }
         sys::set_child_subreaper(Some(sys::getpid()))?;
     }
-    watch.has_caps = has_caps;
+    watch.layer = layer;
 
     let mut command = match &access {
         Some(access) => confined(&program, access)?,
@@ -125,7 +122,8 @@ fn start(command: &mut Command, access: Option<&PathAccess>) -> anyhow::Result<C
 struct Watch {
     parent: Option<Pid>,
     signals: Signals,
-    has_caps: bool,
+    /// Present where this process is the one that enforces the caps.
+    layer: Option<Layer>,
 }
 
 impl Watch {
@@ -140,9 +138,7 @@ impl Watch {
                     }
                 }
                 libc::SIGALRM if sys::getppid() == self.parent => {
-                    if self.has_caps
-                        && let Some(code) = stop_at_a_cap()
-                    {
+                    if let Some(code) = self.layer.and_then(enforce_caps) {
                         return code;
                     }
                 }
@@ -177,16 +173,26 @@ fn reap(child: Pid) -> Option<u8> {
 }
 
 /// If the command has passed a cap, says which, and gives the code of a process that the system killed.
-fn stop_at_a_cap() -> Option<u8> {
-    cfg_select! {
-        target_os = "linux" => {
-            let excess = processes::excess()?;
-            // Nobody may be reading, which must not keep the command from being ended.
-            let _ = std::io::Write::write_all(&mut std::io::stderr(), format!("\n[stopped: {excess}]\n").as_bytes());
-            Some(128 + libc::SIGKILL as u8)
-        }
-        _ => None,
+#[cfg(target_os = "linux")]
+fn enforce_caps(layer: Layer) -> Option<u8> {
+    use std::io::Write;
+    // An agent CLI must outlive its commands, and an inner layer looks after those.
+    if layer == Layer::Outer {
+        return None;
     }
+    let excess = processes::excess()?;
+    if layer == Layer::AroundAnother {
+        processes::end_nested();
+        return None;
+    }
+    // Nobody may be reading, which must not keep the command from being ended.
+    let _ = writeln!(std::io::stderr(), "\n[stopped: {excess}]");
+    Some(128 + libc::SIGKILL as u8)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn enforce_caps(_: Layer) -> Option<u8> {
+    None
 }
 
 /// Each death hands the supervisor the next generation, until it has no child.

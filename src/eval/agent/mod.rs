@@ -2,6 +2,7 @@
 
 mod builtin;
 mod external;
+mod install_paths;
 mod kind;
 mod routing;
 mod skill_text;

@@ -68,14 +68,19 @@ impl TrialDirs {
         )
     }
 
-    /// `text` with the variables that name `skill`'s folders pointed at the trial's.
+    /// `text` with the paths and variables that name `skill`'s folders pointed at the trial's.
     pub fn with_paths(&self, skill: &Skill, text: &str) -> String {
         let dir = self.skill_dir(skill);
-        let text = if self.plugin_dir(skill).is_some() {
-            with_whole_paths(text, &dir, &self.plugins())
-        } else {
-            text.to_owned()
-        };
+        let mut text = text.to_owned();
+        if let Ok(original) = std::path::absolute(&skill.dir) {
+            text = text.replace(
+                &format!("{}/", original.display()),
+                &format!("{}/", dir.display()),
+            );
+        }
+        if self.plugin_dir(skill).is_some() {
+            text = with_whole_paths(&text, &dir, &self.plugins());
+        }
         if !text.contains("CLAUDE_") {
             return text;
         }

@@ -9,9 +9,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+use super::DEVICES;
 use super::mounts::OwnMounts;
-use super::{DEVICES, hosts_namespaces};
-use crate::base::sandbox::PathAccess;
+use crate::base::sandbox::{Layer, PathAccess};
 
 /// While the tree is built, the machine's files are under `OLD` and the program's under `NEW`.
 const OLD: &str = "/old";
@@ -40,7 +40,7 @@ pub struct FileTree {
     /// Each link, and what it says.
     links: BTreeMap<PathBuf, PathBuf>,
     tmp: PathBuf,
-    hosts_namespaces: bool,
+    layer: Layer,
 }
 
 impl FileTree {
@@ -50,7 +50,7 @@ impl FileTree {
             shown: BTreeMap::new(),
             links: BTreeMap::new(),
             tmp: tmp.canonicalize()?,
-            hosts_namespaces: hosts_namespaces(access),
+            layer: access.layer,
         };
         for path in &access.readable {
             tree.show(path, Right::Read);
@@ -159,24 +159,30 @@ impl FileTree {
         Ok(shelves)
     }
 
-    /// Root could change the kernel's settings through `/proc`, so those are always read-only.
     fn mount_proc(&self, mounts: &OwnMounts) -> Result<()> {
         let proc = new_folder("/proc")?;
-        if !self.hosts_namespaces {
-            return mounts.create_proc(&proc, false);
+        match self.layer {
+            // Root could change the kernel's settings through a writable one.
+            Layer::Only | Layer::Inner => mounts.create_proc(&proc, false),
+            Layer::Outer => mount_proc_for_nesting(mounts, &proc),
+            // Its sandbox asks for a writable one, which the kernel grants only where there is one already.
+            Layer::AroundAnother => mounts.create_proc(&proc, true),
         }
-        // A nested user namespace is set up by writing in its process's own folder.
-        mounts.create_proc(&proc, true)?;
-        for entry in fs::read_dir(&proc)? {
-            let path = entry?.path();
-            let is_this_process = path.ends_with("1");
-            if !is_this_process && !path.is_symlink() {
-                mounts.bind_read_only(&path, &path)?;
-            }
-        }
-        // The kernel grants a nested `/proc` only where one is in full view.
-        mounts.create_proc(&new_folder("/run/proc")?, false)
     }
+}
+
+/// Only the processes' own folders are writable, through which a nested user namespace is set up.
+fn mount_proc_for_nesting(mounts: &OwnMounts, proc: &Path) -> Result<()> {
+    mounts.create_proc(proc, true)?;
+    for entry in fs::read_dir(proc)? {
+        let path = entry?.path();
+        let is_this_process = path.ends_with("1");
+        if !is_this_process && !path.is_symlink() {
+            mounts.bind_read_only(&path, &path)?;
+        }
+    }
+    // The kernel grants a nested `/proc` only where one is in full view.
+    mounts.create_proc(&new_folder("/run/proc")?, false)
 }
 
 fn mount_devices(mounts: &OwnMounts) -> Result<()> {

@@ -18,7 +18,7 @@ use landlock::{
     RulesetError, Scope, path_beneath_rules,
 };
 
-use super::{Layer, PathAccess};
+use super::PathAccess;
 
 /// The newest Landlock that this was tested on. An older kernel enforces what it knows.
 const TESTED: ABI = ABI::V9;
@@ -47,7 +47,7 @@ pub fn command(program: &OsStr, access: &PathAccess) -> anyhow::Result<Command> 
         0
     };
     let mut command = Command::new(program);
-    if access.own_tmp.is_some() {
+    if access.own_tmp.is_some() && access.layer.is_a_command() {
         command.env("TMPDIR", "/tmp");
     }
     // SAFETY: no other thread of the supervisor is running when it forks.
@@ -68,7 +68,7 @@ pub fn command(program: &OsStr, access: &PathAccess) -> anyhow::Result<Command> 
 
 /// Whether the program will make namespaces of its own, inside those that it is given.
 fn hosts_namespaces(access: &PathAccess) -> bool {
-    access.own_tmp.is_some() && access.layer == Layer::Outer
+    access.own_tmp.is_some() && !access.layer.is_a_command()
 }
 
 fn landlock_version() -> i64 {

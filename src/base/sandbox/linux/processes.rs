@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::fs;
 
-use rustix::process::{Pid, getpid};
+use rustix::process::{Pid, Signal, getpid, kill_process};
 
 const MOST_PROCESSES: usize = 512;
 const MOST_THREADS: u64 = 4096;
@@ -76,6 +76,23 @@ pub fn excess() -> Option<Excess> {
     let is_over = processes.iter().map(resident).sum::<u64>() > most_bytes
         && processes.iter().map(proportional).sum::<u64>() > most_bytes;
     is_over.then_some(Excess::Memory)
+}
+
+/// Ends the commands of an agent CLI that gives each a PID namespace inside ours, and spares the CLI.
+pub fn end_nested() {
+    // Anywhere else, `/proc` would list processes that are not the trial's.
+    if !getpid().is_init() {
+        return;
+    }
+    let namespace = |id: Pid| fs::read_link(format!("/proc/{}/ns/pid", id.as_raw_pid())).ok();
+    let Some(ours) = namespace(getpid()) else {
+        return;
+    };
+    for id in listed() {
+        if namespace(id).is_some_and(|theirs| theirs != ours) {
+            let _ = kill_process(id, Signal::KILL);
+        }
+    }
 }
 
 /// A value for `RLIMIT_NPROC`, which holds a command between two looks. That counts all of a user's threads.

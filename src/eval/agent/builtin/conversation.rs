@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::files::{self, ToolError, ToolReply, argument};
+use super::tool_folders::ToolFolders;
 use super::{BuiltinAgent, prompt, search};
 use crate::base::record::{Answer, LimitHit, TranscriptStep, TrialError};
 use crate::base::sandbox::ShellJob;
@@ -15,6 +16,7 @@ use crate::model::{Message, ModelRequest, ToolCall, ToolResult, ToolSpec};
 pub struct BuiltinConversation<'a> {
     agent: &'a BuiltinAgent,
     task: &'a AgentTask<'a>,
+    folders: ToolFolders<'a>,
     answer: Answer,
     /// The tools whose latest call arrived without readable arguments.
     garbled: BTreeSet<String>,
@@ -32,6 +34,7 @@ impl<'a> BuiltinConversation<'a> {
         Self {
             agent,
             task,
+            folders: ToolFolders::new(task.dirs, agent.sandbox.as_ref()),
             answer: Answer::default(),
             garbled: BTreeSet::new(),
         }
@@ -154,7 +157,6 @@ impl<'a> BuiltinConversation<'a> {
         call: &ToolCall,
         offered: &[ToolSpec],
     ) -> Result<(String, bool), TrialError> {
-        let dirs = self.task.dirs;
         let input = &call.input;
         let tool = offered.iter().find(|tool| tool.name == call.name);
         let is_garbled = tool.is_some_and(|tool| is_garbled(input, tool));
@@ -168,11 +170,11 @@ impl<'a> BuiltinConversation<'a> {
                 Err("The arguments must be one JSON object, with the required fields.".into())
             }
             Some("Skill") => self.load(input),
-            Some("Read") => files::read(dirs, input),
-            Some("Write") => files::write(dirs, input),
-            Some("Edit") => files::edit(dirs, input),
-            Some("Glob") => search::glob(dirs, input),
-            Some("Grep") => search::grep(dirs, input),
+            Some("Read") => files::read(&self.folders, input),
+            Some("Write") => files::write(&self.folders, input),
+            Some("Edit") => files::edit(&self.folders, input),
+            Some("Glob") => search::glob(&self.folders, input),
+            Some("Grep") => search::grep(&self.folders, input),
             Some("Bash") => self.bash(input).await,
             Some("Agent") => Box::pin(self.delegate(input)).await,
             Some(name)

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use cap_std::fs::Dir;
 use serde_json::Value;
 
+use super::tool_folders::{ToolFolders, ToolPlace};
 use crate::base::record::TrialError;
 use crate::base::text::{self, SizeLimit};
-use crate::eval::agent::TrialDirs;
 
 /// About 25,000 tokens.
 const MOST_BYTES: usize = 100_000;
@@ -33,8 +33,8 @@ pub fn argument<'a>(input: &'a Value, name: &str) -> Result<&'a str, String> {
         .ok_or_else(|| format!("`{name}` is required, as a string"))
 }
 
-pub fn read(dirs: &TrialDirs, input: &Value) -> ToolReply {
-    let content = ToolPath::of(dirs, input)?.read()?;
+pub fn read(folders: &ToolFolders, input: &Value) -> ToolReply {
+    let content = ToolPath::of(folders, input)?.read()?;
     let number = |name| input[name].as_u64().map(|number| number as usize);
     let skipped = number("offset").unwrap_or(1).saturating_sub(1);
     let mut shown = String::new();
@@ -57,16 +57,14 @@ pub fn read(dirs: &TrialDirs, input: &Value) -> ToolReply {
     })
 }
 
-pub fn write(dirs: &TrialDirs, input: &Value) -> ToolReply {
-    ToolPath::of(dirs, input)?.write(argument(input, "content")?)
+pub fn write(folders: &ToolFolders, input: &Value) -> ToolReply {
+    ToolPath::of(folders, input)?.write(argument(input, "content")?)
 }
 
-pub fn edit(dirs: &TrialDirs, input: &Value) -> ToolReply {
-    let (place, old, new) = (
-        ToolPath::of(dirs, input)?,
-        argument(input, "old_string")?,
-        argument(input, "new_string")?,
-    );
+pub fn edit(folders: &ToolFolders, input: &Value) -> ToolReply {
+    let place = ToolPath::of(folders, input)?;
+    let old = argument(input, "old_string")?;
+    let new = argument(input, "new_string")?;
     let content = place.read()?;
     match content.matches(old).count() {
         _ if old.is_empty() && !content.is_empty() => Err("`old_string` is empty".into()),
@@ -82,33 +80,33 @@ pub fn edit(dirs: &TrialDirs, input: &Value) -> ToolReply {
     }
 }
 
-/// A path that a tool was given, inside the work dir or the config dir.
-pub struct ToolPath<'a> {
-    pub root: &'a Path,
+/// A path that a tool was given, inside one of the trial's folders.
+pub struct ToolPath {
+    root: PathBuf,
     pub dir: Dir,
     pub inside: PathBuf,
-    is_in_work: bool,
+    root_name: PathBuf,
 }
 
-impl<'a> ToolPath<'a> {
-    pub fn at(dirs: &'a TrialDirs, given: &str) -> Result<Self, String> {
-        let path = dirs.work.join(given);
-        let (root, inside) = [&dirs.work, &dirs.config]
-            .into_iter()
-            .find_map(|root| Some((root, path.strip_prefix(root).ok()?)))
-            .ok_or("that path is outside the project folder; use a relative one")?;
-        let dir = Dir::open_ambient_dir(root, cap_std::ambient_authority())
+impl ToolPath {
+    pub fn at(folders: &ToolFolders, given: &str) -> Result<Self, String> {
+        let ToolPlace {
+            root,
+            inside,
+            root_name,
+        } = folders.find(given)?;
+        let dir = Dir::open_ambient_dir(&root, cap_std::ambient_authority())
             .map_err(|error| error.to_string())?;
         Ok(Self {
             root,
             dir,
-            inside: inside.to_owned(),
-            is_in_work: *root == dirs.work,
+            inside,
+            root_name,
         })
     }
 
-    fn of(dirs: &'a TrialDirs, input: &Value) -> Result<Self, String> {
-        let file = Self::at(dirs, argument(input, "file_path")?)?;
+    fn of(folders: &ToolFolders, input: &Value) -> Result<Self, String> {
+        let file = Self::at(folders, argument(input, "file_path")?)?;
         // Opening a FIFO would stall every trial.
         if file
             .dir
@@ -120,13 +118,14 @@ impl<'a> ToolPath<'a> {
         Ok(file)
     }
 
+    /// The ways in which a model may spell this path in full.
+    pub fn spellings(&self) -> [PathBuf; 2] {
+        [&self.root, &self.root_name].map(|root| root.join(&self.inside))
+    }
+
     /// A file under the same root, as the model can give it back to a tool.
     pub fn shown(&self, inside: &Path) -> String {
-        if self.is_in_work {
-            inside.display().to_string()
-        } else {
-            self.root.join(inside).display().to_string()
-        }
+        self.root_name.join(inside).display().to_string()
     }
 
     fn read(&self) -> ToolReply {
@@ -159,6 +158,6 @@ impl<'a> ToolPath<'a> {
                 ),
                 _ => error.to_string().into(),
             })?;
-        Ok(format!("Wrote {}.", self.inside.display()))
+        Ok(format!("Wrote {}.", self.shown(&self.inside)))
     }
 }

@@ -4,6 +4,7 @@ mod conversation;
 mod files;
 mod prompt;
 mod search;
+mod tool_folders;
 
 use std::time::Duration;
 

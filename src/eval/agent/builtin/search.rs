@@ -7,16 +7,16 @@ use globset::{GlobBuilder, GlobMatcher};
 use serde_json::Value;
 
 use super::files::{ToolError, ToolPath, ToolReply, argument};
+use super::tool_folders::ToolFolders;
 use crate::base::text::{self, folder::slashed};
-use crate::eval::agent::TrialDirs;
 
 const SKIPPED: [&str; 2] = [".git", "node_modules"];
 const MOST_LINES: usize = 250;
 const LINE_CHARS: usize = 500;
 const LARGEST_FILE: u64 = 8 << 20;
 
-pub fn glob(dirs: &TrialDirs, input: &Value) -> ToolReply {
-    let top = ToolPath::at(dirs, input["path"].as_str().unwrap_or_default())?;
+pub fn glob(folders: &ToolFolders, input: &Value) -> ToolReply {
+    let top = ToolPath::at(folders, input["path"].as_str().unwrap_or_default())?;
     let files = files(&top, Some(argument(input, "pattern")?))?;
     Ok(listed(
         files.iter().map(|file| top.shown(file)).collect(),
@@ -24,8 +24,8 @@ pub fn glob(dirs: &TrialDirs, input: &Value) -> ToolReply {
     ))
 }
 
-pub fn grep(dirs: &TrialDirs, input: &Value) -> ToolReply {
-    let top = ToolPath::at(dirs, input["path"].as_str().unwrap_or_default())?;
+pub fn grep(folders: &ToolFolders, input: &Value) -> ToolReply {
+    let top = ToolPath::at(folders, input["path"].as_str().unwrap_or_default())?;
     let pattern = regex::RegexBuilder::new(argument(input, "pattern")?)
         .case_insensitive(input["-i"] == true)
         .build();
@@ -77,9 +77,12 @@ fn searchable(top: &ToolPath, file: &Path) -> io::Result<Option<String>> {
 /// The files at or below `top` that match `glob`, sorted. A glob with no slash is for the name, at any depth.
 fn files(top: &ToolPath, glob: Option<&str>) -> Result<Vec<PathBuf>, ToolError> {
     let matcher = |glob: &str| -> Result<GlobMatcher, String> {
-        let inside = Path::new(glob)
-            .strip_prefix(top.root.join(&top.inside))
-            .map_or_else(|_| glob.to_owned(), slashed);
+        let spellings = top.spellings();
+        let below_top = spellings
+            .iter()
+            .filter(|path| path.is_absolute())
+            .find_map(|path| Path::new(glob).strip_prefix(path).ok());
+        let inside = below_top.map_or_else(|| glob.to_owned(), slashed);
         let glob = if glob.contains('/') {
             inside.trim_start_matches("./").to_owned()
         } else {

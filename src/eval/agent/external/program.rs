@@ -166,7 +166,9 @@ impl CliProgram {
         access: Option<&PathAccess>,
         home: &Path,
     ) -> std::io::Result<Command> {
-        let access = sandbox.in_trial(access.cloned(), home, Layer::Outer)?;
+        let access = access
+            .map(|access| sandbox.in_trial(access.clone(), home))
+            .transpose()?;
         let mut command = sandbox.command(self.path.as_os_str(), access.as_ref(), home)?;
         command
             .args(&self.args)
@@ -178,6 +180,7 @@ impl CliProgram {
     pub fn access(&self, sandbox: &Sandbox, writable: &[&Path]) -> Option<PathAccess> {
         let mut access = sandbox.access(writable)?;
         access.readable.extend(self.files.iter().cloned());
+        access.layer = Layer::Outer;
         Some(access)
     }
 }

@@ -27,7 +27,12 @@ pub fn write(
     if script.exists() {
         return Ok(script);
     }
-    let access = sandbox.in_trial(access.cloned(), &dirs.home(), Layer::Inner)?;
+    let as_inner = |access: &PathAccess| {
+        let mut access = sandbox.in_trial(access.clone(), &dirs.home())?;
+        access.layer = Layer::Inner;
+        anyhow::Ok(access)
+    };
+    let access = access.map(as_inner).transpose()?;
     let mut words = Vec::new();
     for (name, value) in sandbox.environment(&dirs.home()) {
         words.push(format!("{}={}", name.display(), value.display()));

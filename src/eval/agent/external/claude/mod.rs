@@ -125,7 +125,14 @@ impl ClaudeCode {
                 .env("SHELL", &script);
         }
         command.env("CLAUDE_CODE_TMPDIR", home.join("tmp"));
-        command.arg("--add-dir").args([&skills, &plugins, &home]);
+        // To its file tools, `~` is its own home.
+        let installed = dirs.install_skills_in(&own_home)?;
+        command
+            .arg("--add-dir")
+            .args([&skills, &plugins, &home, &installed]);
+        if sandbox.has_namespaces() {
+            command.arg("/tmp");
+        }
         let agent = if dirs.agents.is_empty() { "" } else { ",Agent" };
         command
             .arg("--tools")
@@ -218,6 +225,7 @@ fn configure(dirs: &TrialDirs) -> anyhow::Result<()> {
         "skillOverrides": {"plugin-authoring": "off"},
         // A skill's own hooks would run outside its shell.
         "disableAllHooks": true,
+        "permissions": {"deny": own_files_closed(dirs)},
     });
     std::fs::write(dirs.config.join("settings.json"), settings.to_string())?;
     let skills = dirs
@@ -235,6 +243,22 @@ fn configure(dirs: &TrialDirs) -> anyhow::Result<()> {
     skills
         .chain(agents)
         .try_for_each(|file| disable_keys(&file))
+}
+
+/// The file tools may use the trial's `/tmp`, under which Claude Code's own files may lie too.
+fn own_files_closed(dirs: &TrialDirs) -> Vec<String> {
+    // In a rule, an absolute path begins with two slashes.
+    let config = dirs.config.display();
+    let own_home = shell::agents_home(dirs);
+    let own_home = own_home.display();
+    vec![
+        format!("Edit(/{config}/*.json)"),
+        format!("Edit(/{config}/agents/**)"),
+        format!("Edit(/{config}/plugins/*.json)"),
+        format!("Edit(/{own_home}/*.json)"),
+        format!("Edit(/{own_home}/.gitconfig)"),
+        format!("Read(/{own_home}/*.json)"),
+    ]
 }
 
 /// Renames, in the staged copy, the keys that would widen the file tools or pick another model.

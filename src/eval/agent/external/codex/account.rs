@@ -135,6 +135,14 @@ impl CodexAccount {
         }))
     }
 
+    /// The user's own file, which Codex rewrites when it refreshes the login.
+    pub fn saved_login(&self) -> Option<&Path> {
+        match &self.login {
+            Some(CodexLogin::Saved(file)) => Some(file),
+            _ => None,
+        }
+    }
+
     pub fn log_in(&self, command: &mut Command, dirs: &TrialDirs) -> std::io::Result<()> {
         command.envs(self.headers.iter().map(|(_, name, value)| (name, value)));
         let linked = dirs.config.join(SAVED_LOGIN);

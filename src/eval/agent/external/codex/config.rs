@@ -79,6 +79,11 @@ pub fn write(
         Some(access) => {
             config["default_permissions"] = "trial".into();
             config["permissions"]["trial"] = permissions(&access);
+            if sandbox.has_namespaces() {
+                let files = &mut config["permissions"]["trial"]["filesystem"];
+                open_own_tmp(files, dirs, codex.account.saved_login());
+                config["shell_environment_policy"]["set"]["TMPDIR"] = "/tmp".into();
+            }
         }
     }
     std::fs::write(dirs.config.join("config.toml"), document(&config))?;
@@ -112,6 +117,17 @@ fn permissions(access: &PathAccess) -> Value {
         files[&*path.to_string_lossy()] = right.into();
     }
     json!({"filesystem": files, "network": {"enabled": access.network}})
+}
+
+/// In our namespaces these folders are the trial's own. Codex's files may lie under `/tmp` too, and stay closed.
+fn open_own_tmp(files: &mut Value, dirs: &TrialDirs, saved_login: Option<&Path>) {
+    files["/tmp"] = "write".into();
+    files["/dev/shm"] = "write".into();
+    for closed in saved_login.into_iter().chain([dirs.root()]) {
+        if closed.starts_with("/tmp") {
+            files[&*closed.to_string_lossy()] = "none".into();
+        }
+    }
 }
 
 fn document(table: &Value) -> String {

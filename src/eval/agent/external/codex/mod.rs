@@ -1,11 +1,13 @@
 //! Starts Codex with only the trial's skills, in its own sandbox set to our rules.
 //!
-//! Codex offers no way to replace its shell, and its sandbox cannot start inside ours.
+//! Codex offers no way to replace its shell. Where there are namespaces, it runs whole inside ours, which gives its
+//! commands the trial's own `/tmp`.
 
 mod account;
 mod config;
 mod stream;
 
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::rc::Rc;
 
@@ -13,7 +15,7 @@ use anyhow::Context;
 
 use super::{CliAdapter, CliOutputReader, CliProgram, CliTurn, shell, tool_server};
 use crate::base::config::AgentHomes;
-use crate::base::sandbox::{Sandbox, SandboxProbe};
+use crate::base::sandbox::{Layer, Sandbox, SandboxProbe};
 use crate::eval::agent::TrialDirs;
 use crate::model::{CallOptions, ModelId};
 
@@ -41,12 +43,27 @@ impl Codex {
         })
     }
 
-    fn command(&self, dirs: &TrialDirs, sandbox: &Sandbox) -> std::io::Result<Command> {
-        let mut command = self
-            .program
-            .command(sandbox, None, &shell::agents_home(dirs))?;
+    fn command(
+        &self,
+        dirs: &TrialDirs,
+        work: &Path,
+        sandbox: &Sandbox,
+    ) -> std::io::Result<Command> {
+        let own_home = shell::agents_home(dirs);
+        let mut access = None;
+        // Its sandbox cannot start under Landlock's rules for files, which are all that we have without namespaces.
+        if sandbox.has_namespaces() {
+            let mut writable = vec![work, dirs.root()];
+            writable.extend(self.account.saved_login());
+            access = self.program.access(sandbox, &writable);
+        }
+        if let Some(access) = &mut access {
+            access.layer = Layer::AroundAnother;
+            access.network = true;
+        }
+        let mut command = self.program.command(sandbox, access.as_ref(), &own_home)?;
         command.env("CODEX_HOME", &dirs.config);
-        // Codex's own git is unconfined, and would run the filters of a repository in the work dir.
+        // Codex's own git is outside its sandbox, and would run the filters of a repository in the work dir.
         command.env("GIT_DIR", dirs.root().join("no-repository"));
         Ok(command)
     }
@@ -69,7 +86,7 @@ impl CliAdapter for Codex {
             None,
             Default::default(),
         )?;
-        let mut command = self.command(&dirs, sandbox)?;
+        let mut command = self.command(&dirs, &probe.inside, sandbox)?;
         command
             .args(["sandbox", "--"])
             .args(&probe.words)
@@ -98,7 +115,7 @@ impl CliAdapter for Codex {
             system,
             ..
         } = *turn;
-        let mut command = self.command(dirs, sandbox)?;
+        let mut command = self.command(dirs, &dirs.work, sandbox)?;
         self.account.log_in(&mut command, dirs)?;
         command.arg("exec");
         if turn.is_first() {
