@@ -16,6 +16,7 @@ mod needs;
 mod old_commit;
 mod plan;
 pub mod programs;
+mod provisions;
 pub mod results;
 mod review;
 mod run;

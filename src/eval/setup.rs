@@ -8,6 +8,7 @@ use anyhow::Result;
 use super::agent::AgentKind;
 use super::checks::{self, judge};
 use super::model_settings::{ModelRole, ModelSettings};
+use super::provisions::Provisions;
 use super::results::Cache;
 use super::trial_cache::{TrialCache, TrialConditions};
 use super::trial_options::TrialOptions;
@@ -48,6 +49,7 @@ impl RunSetup {
                 }
             ),
             worker: worker.identity(),
+            provisions: Provisions::new(policy, worker.options.timeout),
             options,
             judge: judge.identity(),
             has_tools: worker.agent.has_tools(&worker.model),

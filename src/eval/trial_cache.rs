@@ -1,8 +1,11 @@
 //! Finds and keeps trials and judge replies in the cache, under keys of all that could change them.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 
 use super::agent::Prompt;
+use super::provisions::Provisions;
 use super::skill_plan::SkillPlan;
 use super::trial_options::TrialOptions;
 use crate::base::record::Side;
@@ -17,6 +20,7 @@ pub struct TrialConditions {
     pub trial: String,
     /// The same without the limits of a trial.
     pub worker: String,
+    pub provisions: Provisions,
     pub options: TrialOptions,
     pub judge: String,
     pub has_tools: bool,
@@ -34,10 +38,19 @@ impl TrialCache {
         plan: &SkillPlan,
         id: TrialId,
     ) -> Result<Option<CacheHit<TrialArtifacts>>> {
+        let key = self.key(plan, id);
         let hit = self
             .cache
-            .get::<TrialArtifacts>(&self.key(plan, id), &id.try_number.to_string())?;
-        Ok(hit.filter(|hit| hit.value.covers(plan.case(id.cell))))
+            .get::<TrialArtifacts>(&key, &id.try_number.to_string())?;
+        match hit {
+            Some(hit)
+                if hit.value.covers(plan.case(id.cell))
+                    && !self.is_stale(plan, id, &hit.value)? =>
+            {
+                Ok(Some(hit))
+            }
+            _ => Ok(None),
+        }
     }
 
     pub fn keep_artifacts(
@@ -46,8 +59,36 @@ impl TrialCache {
         id: TrialId,
         artifacts: &TrialArtifacts,
     ) -> Result<()> {
-        self.cache
-            .put(&self.key(plan, id), &id.try_number.to_string(), artifacts)
+        let key = self.key(plan, id);
+        let provided = self.provided(plan, id, artifacts)?;
+        if !provided.is_empty() {
+            self.cache.put(&key, &provided_entry(id), &provided)?;
+        }
+        self.cache.put(&key, &id.try_number.to_string(), artifacts)
+    }
+
+    /// Whether the machine now has something that the trial's commands asked for and did not get.
+    fn is_stale(&self, plan: &SkillPlan, id: TrialId, artifacts: &TrialArtifacts) -> Result<bool> {
+        let now = self.provided(plan, id, artifacts)?;
+        if now.is_empty() {
+            return Ok(false);
+        }
+        let then = self.cache.get(&self.key(plan, id), &provided_entry(id))?;
+        let then = then.map_or_else(BTreeSet::new, |hit| hit.value);
+        Ok(!now.is_subset(&then))
+    }
+
+    fn provided(
+        &self,
+        plan: &SkillPlan,
+        id: TrialId,
+        artifacts: &TrialArtifacts,
+    ) -> Result<BTreeSet<String>> {
+        let tested = plan.contents(id.cell.side).get(&plan.id);
+        let skill = tested.map_or("", |bundle| &bundle.skill.source);
+        self.conditions
+            .provisions
+            .relevant_to(&artifacts.answer, skill)
     }
 
     /// The judge's marks for this answer. A case with no criteria needs none, so they are always there.
@@ -177,4 +218,8 @@ impl TrialCache {
         );
         format!("{} judged {}", id.try_number, text::digest(asked))
     }
+}
+
+fn provided_entry(id: TrialId) -> String {
+    format!("{} was provided", id.try_number)
 }

@@ -4,6 +4,7 @@
 mod install_paths;
 mod machine;
 mod repo;
+mod stale;
 
 use std::net::TcpListener;
 use std::os::unix::net::UnixListener;

@@ -5,6 +5,7 @@
 
 mod access;
 mod capture;
+mod inventory;
 #[cfg(target_os = "linux")]
 mod linux;
 pub mod missing_tool;
@@ -20,6 +21,7 @@ mod software;
 mod supervisor;
 mod toolchains;
 
+use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
@@ -149,6 +151,35 @@ impl Sandbox {
             }
             probed.is_ok()
         })
+    }
+
+    /// What a command may not do here that it may on an ordinary machine, each as the end of "it cannot".
+    pub fn forbidden(&self) -> Vec<&'static str> {
+        if self.policy.no_sandbox {
+            return Vec::new();
+        }
+        let mut forbidden = vec![
+            "write outside its project folder and a scratch home, so it cannot install system packages",
+            "read the user's own files, settings or keys",
+            "leave a process running for a later command",
+        ];
+        if !self.policy.allow_network {
+            forbidden.push("reach the network");
+        }
+        if !self.has_namespaces() {
+            forbidden.push(
+                "use /tmp, /dev/shm (which Python's multiprocessing needs) or a pseudo-terminal",
+            );
+            if !self.policy.allow_network {
+                forbidden.push("listen on or connect to localhost");
+            }
+        }
+        forbidden
+    }
+
+    /// The names of the programs and packages that commands can find.
+    pub fn installed_names(&self) -> HashSet<String> {
+        inventory::installed_names(&self.toolchains.search_path(self.policy))
     }
 
     /// What a command that writes in these folders may touch. `None` is everything.

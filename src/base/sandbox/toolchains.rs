@@ -89,7 +89,7 @@ impl Toolchains {
         toolchains
     }
 
-    fn search_path(&self, policy: SandboxPolicy) -> OsString {
+    pub fn search_path(&self, policy: SandboxPolicy) -> OsString {
         let usual = match env::var_os("PATH") {
             Some(whole) if policy.no_sandbox => whole,
             _ => self.path.clone(),

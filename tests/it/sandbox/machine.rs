@@ -11,7 +11,7 @@ use crate::clis::rig::{Agent, Rig, lists, path_with, script};
 use crate::support::server::Say;
 use crate::support::{Ran, Scratch, skip};
 
-fn allows_namespaces() -> bool {
+pub fn allows_namespaces() -> bool {
     let mut unshare = std::process::Command::new("unshare");
     unshare.args([
         "--map-root-user",
