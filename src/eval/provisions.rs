@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use super::model_settings::ModelRole;
 use crate::base::record::{Answer, TranscriptStep};
 use crate::base::sandbox::{Sandbox, SandboxPolicy};
 
@@ -15,16 +16,19 @@ const LAST_LINES: usize = 3;
 pub struct Provisions {
     policy: SandboxPolicy,
     timeout: Duration,
+    /// What an agent's own sandbox forbids besides.
+    forbidden_by_agent: &'static [&'static str],
     /// Each is found on first use, since most trials run no command.
     sandbox: OnceCell<Sandbox>,
     installed: OnceCell<HashSet<String>>,
 }
 
 impl Provisions {
-    pub fn new(policy: SandboxPolicy, timeout: Duration) -> Self {
+    pub fn new(policy: SandboxPolicy, worker: &ModelRole) -> Self {
         Self {
             policy,
-            timeout,
+            timeout: worker.options.timeout,
+            forbidden_by_agent: worker.agent.forbidden(policy),
             sandbox: OnceCell::new(),
             installed: OnceCell::new(),
         }
@@ -77,7 +81,9 @@ impl Provisions {
 
     /// What a command may not do here that it may on an ordinary machine.
     pub fn forbidden(&self) -> Result<Vec<&'static str>> {
-        Ok(self.sandbox()?.forbidden())
+        let mut forbidden = self.sandbox()?.forbidden();
+        forbidden.extend(self.forbidden_by_agent);
+        Ok(forbidden)
     }
 
     fn sandbox(&self) -> Result<&Sandbox> {

@@ -49,7 +49,7 @@ impl RunSetup {
                 }
             ),
             worker: worker.identity(),
-            provisions: Provisions::new(policy, worker.options.timeout),
+            provisions: Provisions::new(policy, &worker),
             options,
             judge: judge.identity(),
             has_tools: worker.agent.has_tools(&worker.model),

@@ -172,7 +172,7 @@ fn reap(child: Pid) -> Option<u8> {
     None
 }
 
-/// If the command has passed a cap, says which, and gives the code of a process that the system killed.
+/// If the command has passed a cap, says which, and gives its exit code.
 #[cfg(target_os = "linux")]
 fn enforce_caps(layer: Layer) -> Option<u8> {
     use std::io::Write;
@@ -187,7 +187,7 @@ fn enforce_caps(layer: Layer) -> Option<u8> {
     }
     // Nobody may be reading, which must not keep the command from being ended.
     let _ = writeln!(std::io::stderr(), "\n[stopped: {excess}]");
-    Some(128 + libc::SIGKILL as u8)
+    Some(STOPPED)
 }
 
 #[cfg(not(target_os = "linux"))]

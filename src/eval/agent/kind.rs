@@ -109,6 +109,18 @@ impl AgentKind {
         )
     }
 
+    /// What its own sandbox forbids a command beyond what ours does, each as the end of "it cannot".
+    pub fn forbidden(&self, policy: SandboxPolicy) -> &'static [&'static str] {
+        const GIT: &str = "write in .git, so it cannot commit";
+        match self {
+            Self::External(CliKind::Codex) if !policy.has_network() => {
+                &[GIT, "open any network socket, even on localhost"]
+            }
+            Self::External(CliKind::Codex) if !policy.no_sandbox => &[GIT],
+            _ => &[],
+        }
+    }
+
     /// The CLIs that are on `PATH`.
     pub fn installed() -> Vec<Self> {
         let clis = [("claude", CliKind::ClaudeCode), ("codex", CliKind::Codex)].into_iter();

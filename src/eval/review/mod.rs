@@ -28,6 +28,9 @@ const SYSTEM: &str = r#"You review why an AI agent failed some trials. A skill, 
 Reply with only this JSON:
 {"why": "one sentence", "cause": ONE_OF_THE_FOUR}"#;
 
+/// About how much the sandbox's limits add to that.
+const SANDBOX_BYTES: usize = 400;
+
 /// A run's reviews, which its verdicts rest on as they do on its trials.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Reviews {
@@ -109,8 +112,9 @@ impl Reviewer<'_> {
                 review.sample.offer(&trial);
             }
         }
+        let system = &system(self.cache)?;
         let asking = stream::iter(due.into_values()).map(|review| async move {
-            let reply = ask_why(judge, &review.sample).await;
+            let reply = ask_why(judge, system, &review.sample).await;
             (review, reply)
         });
         let mut replies = std::pin::pin!(
@@ -138,11 +142,28 @@ impl Reviewer<'_> {
     }
 }
 
+/// The instructions, with what the sandbox forbids: only that tells its refusal from a fault of the skill's.
+fn system(cache: &TrialCache) -> Result<String> {
+    let forbidden = cache.conditions.provisions.forbidden()?;
+    if forbidden.is_empty() {
+        return Ok(SYSTEM.to_owned());
+    }
+    Ok(format!(
+        "{SYSTEM}\n\nThe trials ran in a sandbox, and a failure that comes from one of its limits is \"lacking\". \
+         A command there cannot:\n- {}",
+        forbidden.join("\n- ")
+    ))
+}
+
 /// `None` for a reply that is unreadable, which is not worth paying for twice.
-async fn ask_why(judge: &dyn Agent, sample: &FailureSample) -> Result<Option<Review>, TrialError> {
+async fn ask_why(
+    judge: &dyn Agent,
+    system: &str,
+    sample: &FailureSample,
+) -> Result<Option<Review>, TrialError> {
     let causes = ["waiting", "lacking", "checks", "skill"];
     let prompt = Prompt {
-        system: SYSTEM.to_owned(),
+        system: system.to_owned(),
         user: serde_json::to_string_pretty(sample).unwrap_or_default(),
         ..Prompt::default()
     };
@@ -175,7 +196,7 @@ pub fn prompt_bytes(skill: &SkillPlan) -> usize {
         .map(|case| case.request.len().min(sample::REQUEST))
         .sum::<usize>()
         / cases.len().max(1);
-    SYSTEM.len() + 2 * sample::TRIALS_A_SIDE * (request + sample::ANSWER / 2)
+    SYSTEM.len() + SANDBOX_BYTES + 2 * sample::TRIALS_A_SIDE * (request + sample::ANSWER / 2)
 }
 
 pub fn is_cached(cache: &TrialCache, skill: &SkillPlan, row: &SkillVerdict) -> Result<bool> {
