@@ -74,7 +74,8 @@ fn tmp_is_the_trials_own_and_lasts_across_its_commands() {
             agent.shell(&format!("echo LINES=$(wc -l < {name})")),
         ];
         let rig = playing(agent, steps);
-        rig.run(&[]).exits(0);
+        // As by default, the trial's folders lie directly in the machine's `/tmp`.
+        Ran::of(rig.command(&[]).env("TMPDIR", "/tmp")).exits(0);
         let results = rig.results();
         assert!(results.contains("LINES=1"), "{agent:?}: {results}");
         assert!(!results.contains("LINES=2"), "{agent:?}: {results}");
@@ -197,6 +198,6 @@ fn a_fork_bomb_ends_its_own_command_only() {
 #[test]
 fn a_memory_hog_ends_its_own_command_only() {
     // Its own limit holds it to 6 GiB, even if the cap were to fail.
-    let hog = "ulimit -v 6291456; (head -c 4400M /dev/zero; sleep 30) | tail > /dev/null; echo FINISHED$?";
+    let hog = "ulimit -v 6291456; dd if=/dev/zero bs=4400M count=1 iflag=fullblock | sleep 100; echo FINISHED$?";
     assert_stopped(hog, true, "more than 4 GiB of memory");
 }

@@ -2,18 +2,28 @@
 
 use super::refusing;
 use crate::clis::rig::{Agent, Rig, lists, path_with, script};
-use crate::support::Ran;
-use crate::support::server::Say;
+use crate::support::server::{Say, Seen, Server, Setup};
+use crate::support::{Ran, Scratch};
 
 /// With the skill, the agent passes if `command` prints 7443. Without it, the agent runs `ls` and fails.
 fn needing(command: &'static str) -> Rig {
-    let rig = Rig::new(Agent::Builtin, move |seen| match seen.calls.len() {
+    let setup = Setup {
+        scripts_reviews: true,
+        ..Setup::default()
+    };
+    let server = Server::with(setup, move |seen| match seen.calls.len() {
+        _ if seen.is_review() => Say::text(r#"{"why": "It was refused.", "cause": "lacking"}"#),
         0 if lists(seen, "chores") => Say::load("chores"),
         0 => Agent::Builtin.shell("ls"),
         1 if lists(seen, "chores") => Agent::Builtin.shell(command),
         _ if seen.results.concat().contains("7443") => Say::text("DONE"),
         _ => Say::text("I could not."),
     });
+    let rig = Rig {
+        agent: Agent::Builtin,
+        scratch: Scratch::new(),
+        server,
+    };
     script(
         &rig.scratch,
         rig.scratch.home.join("tools/bin/first"),
@@ -26,9 +36,7 @@ fn needing(command: &'static str) -> Rig {
 fn run(rig: &Rig) -> (f64, usize) {
     let begun = || {
         let seen = rig.server.seen();
-        let is_a_start = |seen: &&crate::support::server::Seen| {
-            seen.calls.is_empty() && seen.mentions("Run a shell command")
-        };
+        let is_a_start = |seen: &&Seen| seen.calls.is_empty() && !seen.is_review();
         seen.iter().filter(is_a_start).count()
     };
     let before = begun();
@@ -70,7 +78,8 @@ fn without_namespaces_the_review_is_told_and_failed_trials_are_redone_once_there
     let rig = needing("set -e; f=$(mktemp -p /tmp); echo $((7000 + 443))");
     let is_told = || {
         let seen = rig.server.seen();
-        seen.iter().any(|seen| seen.mentions("/dev/shm"))
+        seen.iter()
+            .any(|seen| seen.is_review() && seen.mentions("/dev/shm"))
     };
     let mut command = rig.command(&[]);
     refusing(&mut command, libc::SYS_unshare, libc::EPERM);

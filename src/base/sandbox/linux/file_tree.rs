@@ -149,6 +149,8 @@ impl FileTree {
             let is_top = |above: &&Path| above.parent() == Some(Path::new("/tmp"));
             tops.extend(path.ancestors().skip(1).find(is_top));
         }
+        // One that is shown whole is a mount already.
+        tops.retain(|top| !self.shown.contains_key(*top));
         let mut shelves = Vec::new();
         for top in tops {
             let shelf = new_folder(top)?;

@@ -9,8 +9,9 @@ mod system_calls;
 
 use std::ffi::OsStr;
 use std::io;
+use std::os::unix::fs::FileTypeExt;
 use std::os::unix::process::CommandExt;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use anyhow::{Context, ensure};
 use landlock::{
@@ -49,6 +50,11 @@ pub fn command(program: &OsStr, access: &PathAccess) -> anyhow::Result<Command> 
     let mut command = Command::new(program);
     if access.own_tmp.is_some() && access.layer.is_a_command() {
         command.env("TMPDIR", "/tmp");
+        // An inherited `/dev/null` is the machine's, whose mode root could change through `/dev/stdin`.
+        let input = std::fs::metadata("/dev/stdin");
+        if input.is_ok_and(|found| found.file_type().is_char_device()) {
+            command.stdin(Stdio::null());
+        }
     }
     // SAFETY: no other thread of the supervisor is running when it forks.
     unsafe {
