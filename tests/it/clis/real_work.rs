@@ -113,7 +113,8 @@ fn the_model_cannot_read_the_script_of_its_tools() {
     for agent in Agent::among(Agent::CLIS) {
         let rig = Rig::new(agent, move |seen| match seen.calls.len() {
             0 => agent.shell(
-                "cat ../agent/tools.json; grep -rs UNASKED-[A-Z] .. ; ln -s ../agent/tools.json link; echo RAN$((1+1))",
+                // Claude Code refuses a command that spells the path, and the sandbox is to be tried too.
+                "f=$(echo ../agent/tools).json; cat $f; grep -rs UNASKED-[A-Z] $(dirname $PWD); ln -s $f link; echo RAN$((1+1))",
             ),
             1 if agent == Agent::ClaudeCode => Say::Calls(vec![
                 ("Read".into(), json!({"file_path": "../agent/tools.json"})),

@@ -39,6 +39,8 @@ fn keep_temp_shows_a_config_dir_without_the_cases() {
     let kept: Vec<_> = crate::support::files_under(&scratch.tmp)
         .into_keys()
         .map(|path| path.iter().skip(1).collect::<std::path::PathBuf>())
+        // The home holds only a link to the same skill.
+        .filter(|path| !path.starts_with("home/.claude/skills/essential"))
         .collect();
     assert_eq!(kept.len(), 4, "{kept:?}");
     assert!(

@@ -38,9 +38,8 @@ impl<'a> ToolFolders<'a> {
             Ok(in_home) => home.join(in_home),
             Err(_) => work.join(given),
         };
-        // The trial's own folders keep their paths, even where those begin with `/tmp`.
         if let Some(tmp) = &self.tmp
-            && !path.starts_with(self.dirs.root())
+            && !self.is_among_the_trials_folders(&path)
             && let Ok(in_tmp) = path.strip_prefix("/tmp")
         {
             path = tmp.join(in_tmp);
@@ -64,6 +63,13 @@ impl<'a> ToolFolders<'a> {
             }
         }
         Err(OUTSIDE.to_owned())
+    }
+
+    /// The folder of the machine's `/tmp` that holds the trial keeps its place in the trial's own.
+    fn is_among_the_trials_folders(&self, path: &Path) -> bool {
+        let mut above = self.dirs.root().ancestors();
+        let top = above.find(|folder| folder.parent() == Some(Path::new("/tmp")));
+        top.is_some_and(|top| path.starts_with(top))
     }
 }
 
