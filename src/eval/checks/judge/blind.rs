@@ -125,11 +125,16 @@ fn staged_pattern(names: &[&str]) -> String {
     );
     let staged =
         format!(r"skills/(?:{folders})|plugins/staged(?:/[[:word:]]+)?|agents/[[:word:]-]+\.md");
+    // Links lead there from where the skill is installed, in the home or in the project.
+    let base = r#"(?:~|/home|/work|\.|\$[[:word:]]+|\$\{[^}]*\})"?/"#;
+    let installed =
+        format!(r"(?:{base})?(?:\.[[:word:]-]+/skills/(?:[[:word:]-]+/)?|skills/)(?:{folders})");
+    let lists = format!(r"(?:{config})/skills|(?:~|/home|\$HOME)/\.claude/skills");
     let name_ends = r"[^[:word:].-]|\.(?:[[:^word:]]|$)|$";
     let path_ends = r"/?(?:[^[:word:]./-]|$)";
     // The list of skills counts as well, but no other path below it.
     format!(
-        r"(?<before>^|[^[:word:]./-])(?:{config})/(?:(?:{staged})(?<after>{name_ends})|skills{path_ends})"
+        r"(?<before>^|[^[:word:]./-])(?:(?:(?:{config})/(?:{staged})|{installed})(?<after>{name_ends})|(?:{lists}){path_ends})"
     )
 }
 
@@ -231,6 +236,13 @@ mod tests {
             "cat $CODEX_HOME/skills/*/SKILL.md",
             "sh '/config/plugins/staged/0a1b2c3d/run.sh'",
             "/config/agents/checker.md",
+            "python3 ~/.claude/skills/port/x.py",
+            "sh \"$HOME\"/.hermes/skills/net/port/x.sh",
+            "sh ${CODEX_HOME:-$HOME/.codex}/skills/port/x.sh",
+            "cat /work/.agents/skills/port/a.md",
+            "cd .claude/skills/port && ls",
+            "sh skills/port/x.sh",
+            "ls ~/.claude/skills/",
         ] {
             assert!(staged.is_match(text), "{text}");
         }
@@ -241,6 +253,8 @@ mod tests {
             "import '../config/skills/list.js'",
             "/config/skills/portal",
             "GET /config/agents",
+            ".claude/skills/new-one/SKILL.md",
+            "src/skills/port/a.rs",
             "https://example.org/config/skills",
             "${CLAUDE_PLUGIN_ROOT}/hooks/run.sh",
         ] {
