@@ -42,7 +42,7 @@ enum Origin {
     /// The library is a skill's own folder, so the copy's other skills were left out and not deleted.
     ChosenSkills,
     /// The old one is a commit, with the cases that it had.
-    Commit(Option<CaseIndex>),
+    Commit(Option<Box<CaseIndex>>),
     /// The new one is the library as a proposal would leave it.
     Proposal,
 }
@@ -122,7 +122,7 @@ impl RunSources {
     ) -> Result<Self> {
         let old = OldCommit::check_out(settings, &library, name, evals)?;
         let before = old.snapshot(settings, &library);
-        let old_index = old.then(evals).map(|dir| CaseIndex::of(&dir));
+        let old_index = old.then(evals).map(|dir| Box::new(CaseIndex::of(&dir)));
         // A skill that was broken already is not this change's doing.
         library.broken.retain(|broken| {
             let dir = broken.problem.path.parent();

@@ -38,6 +38,14 @@ fn a_large_drop_and_a_broken_case_are_worse() {
 }
 
 #[test]
+fn harm_that_is_hard_to_see_is_seldom_ruled_out() {
+    for edit in scenarios::other_edits() {
+        let plays = edit.skill.plays(RunKind::BeforeAndAfter, 100);
+        assert!(share(&plays, |row| row.no_loss) <= 15.0, "{}", edit.name);
+    }
+}
+
+#[test]
 fn only_new_misfires_are_worse() {
     let steady = || SimulatedSkill::simple(1.0, 1.0, 2);
     assert_eq!(
