@@ -25,6 +25,7 @@ const OUT_OF_MONEY: &[&str] = &[
     "budget_exceeded",
     "budget limit exceeded",
     "key limit exceeded",
+    "prepayment credits are depleted",
 ];
 /// OpenRouter's 402 for too many open calls at once, which passes as they settle.
 const IN_FLIGHT: &str = "in_flight_budget";
@@ -55,6 +56,24 @@ const BAD_REQUEST: &[&str] = &[
     "misalignment_policy_violation",
     "data_residency_mismatch",
 ];
+
+/// OpenAI's and Anthropic's codes for an image that they will not take, however often it is sent.
+const BAD_IMAGE: &[&str] = &[
+    "empty_image_file",
+    "failed_to_download_image",
+    "image_content_policy_violation",
+    "image_dimensions_too_large",
+    "image_file_not_found",
+    "image_file_too_large",
+    "image_parse_error",
+    "image_too_large",
+    "image_too_small",
+    "invalid_base64_image",
+    "invalid_image",
+    "media_processing_failed",
+    "unsupported_image_media_type",
+];
+const OLLAMA_CONTEXT_FULL: &str = "the input length exceeds the context length";
 
 #[derive(Debug)]
 pub struct ApiError {
@@ -154,6 +173,10 @@ impl ApiError {
             _ if status == 402 || has(OUT_OF_MONEY) => out_of_money(&said),
             429 if has(&[DAILY_QUOTA]) => Cause::Account.error(format!("today's quota is used up ({said})")),
             429 if has(&[NEVER_FITS]) => Cause::Request.error(said),
+            400 if has(&[OLLAMA_CONTEXT_FULL]) => Cause::Request.error(format!(
+                "the conversation does not fit Ollama's context; restart it with a higher OLLAMA_CONTEXT_LENGTH ({said})"
+            )),
+            400.. if has(BAD_IMAGE) => Cause::Request.error(said),
             400 | 403 if has(BARRED_ACCOUNT) => {
                 Cause::Account.error(format!("this account may not call the model ({said})"))
             }
@@ -208,6 +231,7 @@ impl ApiError {
             status if status == 429 || has(&["rate_limit"]) => Cause::RateLimit,
             status if matches!(status, 502 | 503 | 529) || has(&["overloaded"]) => Cause::Outage,
             400 | 403 | 413 | 422 => Cause::Request,
+            _ if has(BAD_IMAGE) => Cause::Request,
             _ if BAD_REQUEST
                 .iter()
                 .any(|code| error["code"] == *code || error["type"] == *code) =>

@@ -7,11 +7,11 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::api::features::{Feature, FeatureSupport};
-use super::api::{self, Api, RequestChoices};
+use super::api::{self, Api, RequestChoices, ToolRules};
 use super::api_error::{ApiError, Billing, Cause};
 use super::http::Connection;
 use super::reply_body::{ReceivedReply, ReplyBody};
-use super::thinking::without_thinking;
+use super::thinking::{gives_updates_as_thinking, without_thinking};
 use super::written_call::{may_lack_parser, written_call};
 use super::{
     CallOptions, Message, ModelId, ModelReply, ModelRequest, Price, Reservation, Wallet, endpoint,
@@ -25,7 +25,7 @@ pub struct ModelServer {
     api: Box<dyn Api>,
     choices: RequestChoices,
     pub support: FeatureSupport,
-    pub connection: Connection,
+    connection: Connection,
     price: Option<Price>,
     /// The most that a bill has been over the list price, for later calls to reserve.
     premium: Cell<f64>,
@@ -49,7 +49,6 @@ pub struct Attempt<'a> {
 pub struct AttemptOutcome {
     pub reply: Result<ModelReply, ApiError>,
     pub spent: Spent,
-    pub prompt_size: usize,
     /// The part of the request that the server turned down, and that is not sent again.
     pub refused: Option<Feature>,
     /// How long the rate limit leaves no room for another call.
@@ -62,7 +61,8 @@ impl ModelServer {
         options: &CallOptions,
         wallet: Rc<Wallet>,
     ) -> anyhow::Result<Self> {
-        let (url, headers) = (endpoint::url(model, options)?, endpoint::headers(model)?);
+        let url = endpoint::url(model, options)?;
+        let headers = endpoint::headers(model)?;
         let price = if wallet.budget().is_some() {
             Some(options.price_for_budget(model)?)
         } else {
@@ -76,10 +76,13 @@ impl ModelServer {
         if options.temperature.is_some() || model.id.contains("-4-5") {
             support.give_up(Feature::AdaptiveThinking);
         }
+        if !gives_updates_as_thinking(&model.id) {
+            support.give_up(Feature::ProgressUpdates);
+        }
         Ok(Self {
             api: api::of(model.provider),
             choices: RequestChoices {
-                model: model.id.clone(),
+                model: model.clone(),
                 temperature: options.temperature,
                 effort: options.effort.clone(),
             },
@@ -105,9 +108,6 @@ impl ModelServer {
     ) -> Result<Attempt<'a>, TrialError> {
         let features = self.support.choose(self.api.features(), request);
         let mut body = self.api.body(request, &self.choices, &features);
-        if let Some(temperature) = self.choices.temperature {
-            body["temperature"] = temperature.into();
-        }
         if features.contains(&Feature::Streaming) {
             body["stream"] = true.into();
         }
@@ -139,11 +139,19 @@ impl ModelServer {
             * self.premium.get()
     }
 
-    fn read(&self, request: &ModelRequest, json: &Value) -> Result<ModelReply, ApiError> {
+    fn read(
+        &self,
+        request: &ModelRequest,
+        features: &[Feature],
+        json: &Value,
+    ) -> Result<ModelReply, ApiError> {
         if !json["error"].is_null() {
             return Err(ApiError::inside_success(&json["error"]));
         }
-        let mut reply = self.api.reply(json)?;
+        let mut reply = self.api.reply(json, features)?;
+        for call in &mut reply.calls {
+            ToolRules::of(&self.choices.model).restore(call, &request.tools);
+        }
         let prompt_holds = |text: &str| request.holds(text);
         let answer = without_thinking(&reply.text, &prompt_holds);
         let had_thinking = answer != reply.text;
@@ -195,6 +203,8 @@ impl ModelServer {
             (Some(bill), Some(Billing::Unknown)) if received.is_partial => {
                 (bill, worst(received.most_output) - worst(0))
             }
+            // No prompt is empty, so the server has left its count out.
+            (Some(bill), _) if bill.input_tokens == 0 => (bill, worst(0)),
             (Some(bill), _) => (bill, 0.0),
             (None, None) => (
                 Spent {
@@ -245,13 +255,14 @@ impl Attempt<'_> {
             reservation,
         } = self;
         let mut received = ReplyBody::new(&*server.api, request.max_tokens);
-        let transfer = server.connection.post(body, &mut received).await;
+        let beta = server.api.beta(&features);
+        let transfer = server.connection.post(body, beta, &mut received).await;
         let full_for = transfer.as_ref().ok().copied().flatten();
         let mut received = received.finish(transfer.map(drop));
         let reply = received
             .error
             .take()
-            .map_or_else(|| server.read(request, &received.json), Err);
+            .map_or_else(|| server.read(request, &features, &received.json), Err);
         let (spent, unconfirmed) = server.charge(&received, reply.as_ref().err(), prompt_size);
         reservation.settle_with_doubt(&spent, unconfirmed);
 
@@ -271,7 +282,6 @@ impl Attempt<'_> {
         AttemptOutcome {
             reply,
             spent,
-            prompt_size,
             refused,
             full_for,
         }

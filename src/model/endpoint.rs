@@ -70,7 +70,10 @@ pub fn url(model: &ModelId, options: &CallOptions) -> anyhow::Result<Url> {
             from("OPENROUTER_BASE_URL", "https://openrouter.ai/api/v1"),
             CHAT,
         ),
-        Provider::Ollama => (Some(ollama_base(variable("OLLAMA_HOST").as_deref())), CHAT),
+        Provider::Ollama => (
+            Some(ollama_base(variable("OLLAMA_HOST").as_deref())),
+            "/api/chat",
+        ),
         Provider::Compat => (None, CHAT),
         Provider::Local => bail!("{model} has no address"),
     };
@@ -86,7 +89,10 @@ pub fn url(model: &ModelId, options: &CallOptions) -> anyhow::Result<Url> {
         })?;
     let given = url.path().trim_end_matches('/');
     let mut root = given.strip_suffix(path).unwrap_or(given);
-    if model.provider == Provider::Anthropic {
+    if model.provider == Provider::Ollama {
+        root = root.strip_suffix(CHAT).unwrap_or(root);
+    }
+    if matches!(model.provider, Provider::Anthropic | Provider::Ollama) {
         root = root.strip_suffix("/v1").unwrap_or(root);
     }
     url.set_path(&format!("{root}{path}"));
@@ -122,7 +128,7 @@ fn ollama_base(variable: Option<&str>) -> String {
         "[::]" => "[::1]",
         host => host,
     };
-    format!("{}://{host}{port}{path}/v1", scheme.unwrap_or("http"))
+    format!("{}://{host}{port}{path}", scheme.unwrap_or("http"))
 }
 
 /// The headers of every call. A missing key is an error where one is needed.
@@ -210,16 +216,16 @@ mod tests {
 
     #[test]
     fn the_host_is_read_as_ollama_reads_it() {
-        assert_eq!(ollama_base(None), "http://localhost:11434/v1");
+        assert_eq!(ollama_base(None), "http://localhost:11434");
         for (host, url) in [
-            ("0.0.0.0", "http://127.0.0.1:11434/v1"),
-            (":8080", "http://localhost:8080/v1"),
-            ("'box:8080'", "http://box:8080/v1"),
-            ("box/ollama", "http://box:11434/ollama/v1"),
-            ("https://box/v1/", "https://box/v1"),
-            ("http://10.0.0.0:11434", "http://10.0.0.0:11434/v1"),
-            ("::1", "http://[::1]:11434/v1"),
-            ("[::]:8080", "http://[::1]:8080/v1"),
+            ("0.0.0.0", "http://127.0.0.1:11434"),
+            (":8080", "http://localhost:8080"),
+            ("'box:8080'", "http://box:8080"),
+            ("box/ollama", "http://box:11434/ollama"),
+            ("https://box/v1/", "https://box"),
+            ("http://10.0.0.0:11434", "http://10.0.0.0:11434"),
+            ("::1", "http://[::1]:11434"),
+            ("[::]:8080", "http://[::1]:8080"),
         ] {
             assert_eq!(ollama_base(Some(host)), url);
         }

@@ -6,7 +6,7 @@ use std::net::IpAddr;
 use std::time::{Duration, Instant};
 
 use reqwest::header::HeaderMap;
-use reqwest::{Client, ClientBuilder, Method, Response, Url, redirect};
+use reqwest::{Client, ClientBuilder, Response, Url, redirect};
 use tokio::time::timeout;
 use tracing::debug;
 
@@ -72,10 +72,11 @@ impl Connection {
     pub async fn post(
         &self,
         body: Vec<u8>,
+        beta: Option<&str>,
         reply: &mut ReplyBody<'_>,
     ) -> Result<Option<Duration>, ApiError> {
         let exchange = async {
-            let mut response = self.send(Method::POST, self.url.clone(), body).await?;
+            let mut response = self.send(body, beta).await?;
             let reset =
                 wait_headers::until_reset(response.headers()).map(|wait| Instant::now() + wait);
             loop {
@@ -108,25 +109,16 @@ impl Connection {
         })
     }
 
-    /// Fetches something short at `path`, which is relative to the address of the calls.
-    pub async fn get(&self, path: &str) -> Option<String> {
-        let mut url = self.url.join(path).ok()?;
-        url.set_query(self.url.query());
-        let exchange = async {
-            Some(start_of(&mut self.send(Method::GET, url, Vec::new()).await.ok()?).await)
-        };
-        timeout(self.timeout, exchange).await.ok()?
-    }
-
     /// Gives the response if its status is a success.
-    async fn send(&self, method: Method, url: Url, body: Vec<u8>) -> Result<Response, ApiError> {
+    async fn send(&self, body: Vec<u8>, beta: Option<&str>) -> Result<Response, ApiError> {
         let client = self.client.get_or_init(|| self.build()).as_ref();
         let client = client.map_err(|why| Cause::Account.error(why).unsent())?;
-        debug!("{method} {}, {} bytes", shown(&url), body.len());
-        let request = client
-            .request(method, url)
-            .headers(self.headers.clone())
-            .body(body);
+        debug!("POST {}, {} bytes", shown(&self.url), body.len());
+        let mut headers = self.headers.clone();
+        if let Some(beta) = beta {
+            add_beta(&mut headers, beta);
+        }
+        let request = client.post(self.url.clone()).headers(headers).body(body);
         let mut response = request.send().await.map_err(|error| self.broken(&error))?;
         let status = response.status();
         let id = || {
@@ -182,6 +174,18 @@ impl Connection {
     }
 }
 
+/// Keeps the betas that the user's own headers name.
+fn add_beta(headers: &mut HeaderMap, beta: &str) {
+    const NAME: &str = "anthropic-beta";
+    let all = match headers.get(NAME).and_then(|given| given.to_str().ok()) {
+        Some(given) => format!("{given},{beta}"),
+        None => beta.to_owned(),
+    };
+    if let Ok(value) = all.parse() {
+        headers.insert(NAME, value);
+    }
+}
+
 async fn start_of(response: &mut Response) -> String {
     let mut body = Vec::new();
     while body.len() <= SHORT_BYTES
@@ -192,7 +196,7 @@ async fn start_of(response: &mut Response) -> String {
     String::from_utf8_lossy(&body).into_owned()
 }
 
-fn is_loopback(url: &Url) -> bool {
+pub fn is_loopback(url: &Url) -> bool {
     let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
     host == "localhost" || host.parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback())
 }

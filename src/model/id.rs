@@ -75,6 +75,13 @@ impl ModelId {
                     .is_some_and(is_cloud))
     }
 
+    /// Whether it is a model of this vendor's, reached through OpenRouter.
+    pub(super) fn is_resold_from(&self, vendor: &str) -> bool {
+        // An alias for a vendor's latest model starts with a tilde.
+        let named = self.id.trim_start_matches('~').split('/').next();
+        self.provider == Provider::OpenRouter && named == Some(vendor)
+    }
+
     pub fn has_tools(&self) -> bool {
         !self.is_local()
     }

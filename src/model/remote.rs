@@ -10,11 +10,8 @@ use tracing::{Instrument, debug, debug_span};
 use super::api::features::Feature;
 use super::api_error::{ApiError, Cause};
 use super::attempt::{AttemptOutcome, ModelServer};
-use super::context_window::ContextWindow;
 use super::throttle::{CallPermit, PROXY_HINT, Throttle, backoff};
-use super::{
-    CallOptions, Message, ModelId, ModelReply, ModelRequest, Provider, Wallet, endpoint, http,
-};
+use super::{CallOptions, Message, ModelId, ModelReply, ModelRequest, Wallet, endpoint, http};
 use crate::base::record::{Spent, TrialError};
 
 /// For a request that fails although the server is up.
@@ -25,8 +22,6 @@ const SUSPECT_REFUSALS: u32 = 10;
 pub struct RemoteModel {
     server: ModelServer,
     throttle: Rc<Throttle>,
-    /// Other servers refuse a prompt that is too long.
-    window: Option<ContextWindow>,
     refusals: Cell<u32>,
 }
 
@@ -51,7 +46,6 @@ impl RemoteModel {
         Ok(Self {
             server: ModelServer::open(model, options, wallet)?,
             throttle: Throttle::of(format!("{model} at {address}"), options.patience),
-            window: (model.provider == Provider::Ollama).then(|| ContextWindow::of(&model.id)),
             refusals: Cell::new(0),
         })
     }
@@ -71,7 +65,8 @@ impl RemoteModel {
     }
 
     async fn call_patiently(&self, request: &ModelRequest) -> Result<ModelReply, TrialError> {
-        let (mut spent, mut failures) = (Spent::default(), Failures::default());
+        let mut spent = Spent::default();
+        let mut failures = Failures::default();
         loop {
             let permit = self
                 .throttle
@@ -93,15 +88,7 @@ impl RemoteModel {
             };
             spent += outcome.spent;
             match (outcome.reply, outcome.refused) {
-                (Ok(reply), _) => {
-                    if let Some(window) = self.window.as_ref().filter(|_| request.images.is_empty())
-                    {
-                        window
-                            .check(&self.server.connection, outcome.prompt_size)
-                            .await?;
-                    }
-                    return Ok(ModelReply { spent, ..reply });
-                }
+                (Ok(reply), _) => return Ok(ModelReply { spent, ..reply }),
                 // Only the caller can say what is left of its question without the images.
                 (Err(error), Some(Feature::Images)) => {
                     return Err(TrialError::Refused(error.message));

@@ -35,6 +35,18 @@ const WRAPPERS: &[&str] = &[
     "<|END_RESPONSE|>",
 ];
 
+/// Whether this model's thinking blocks can be set to hold only what it says to the user between tool calls. Those of
+/// Claude 3 and 4, and of other vendors' models, hold reasoning.
+pub fn gives_updates_as_thinking(model: &str) -> bool {
+    let Some((_, name)) = model.split_once("claude-") else {
+        return false;
+    };
+    let generation = name
+        .split(['-', '.', '['])
+        .find_map(|part| part.parse::<u32>().ok());
+    generation.is_none_or(|generation| generation >= 5)
+}
+
 /// The answer in `text`. A tag that the prompt holds too may be what the answer is about.
 pub fn without_thinking(text: &str, prompt_holds: &dyn Fn(&str) -> bool) -> String {
     let wrappers = WRAPPERS
@@ -123,7 +135,17 @@ pub fn is_quoted(text: &str, part: std::ops::Range<usize>) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::without_thinking;
+    use super::{gives_updates_as_thinking, without_thinking};
+
+    #[test]
+    fn only_claude_from_its_fifth_generation_gives_updates_as_thinking() {
+        for model in ["claude-opus-5-5[1m]", "global.anthropic.claude-fable-5"] {
+            assert!(gives_updates_as_thinking(model), "{model}");
+        }
+        for model in ["claude-sonnet-4-5", "claude-3-7-sonnet", "deepseek-v4-pro"] {
+            assert!(!gives_updates_as_thinking(model), "{model}");
+        }
+    }
 
     #[test]
     fn thinking_is_taken_out_in_each_of_its_forms() {

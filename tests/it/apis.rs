@@ -7,6 +7,8 @@ mod patience;
 mod prices;
 mod replies;
 mod streams;
+mod tools;
+mod vendors;
 mod verbose;
 
 use std::process::Command;

@@ -10,7 +10,7 @@ use super::{
     count, data_url, filtered, list, misshapen, only_thinking, split_cached, string, unfinished,
 };
 use crate::model::api_error::ApiError;
-use crate::model::{Message, ModelReply, ModelRequest, Provider, ToolCall};
+use crate::model::{Message, ModelId, ModelReply, ModelRequest, Provider, ToolCall, ToolSpec};
 
 // Servers have their own words for why a reply ended. One that is not here is taken for the model's own choice.
 const CUT: &[&str] = &[
@@ -49,6 +49,7 @@ impl Api for ChatApi {
             Feature::Streaming,
             Feature::Images,
             Feature::MaxTokens,
+            Feature::CacheBreakpoint,
             Feature::Schema,
         ]
     }
@@ -59,34 +60,22 @@ impl Api for ChatApi {
         choices: &RequestChoices,
         features: &[Feature],
     ) -> Value {
-        let mut body = json!({"model": choices.model});
-        body[if features.contains(&Feature::MaxTokens) {
+        let mut body = json!({"model": choices.model.id});
+        let limit = if features.contains(&Feature::MaxTokens) {
             "max_tokens"
         } else {
             "max_completion_tokens"
-        }] = request.max_tokens.into();
+        };
+        body[limit] = request.max_tokens.into();
         if !request.tools.is_empty() {
-            let tools = request.tools.iter().map(|tool| {
-                json!({"type": "function", "function": {
-                    "name": tool.name,
-                    "description": tool.description,
-                    "parameters": tool.schema,
-                }})
-            });
-            body["tools"] = tools.collect();
+            body["tools"] = tools(request, choices);
         }
-        let system = (!request.system.is_empty())
-            .then(|| json!({"role": "system", "content": request.system}));
-        let mut turns: Vec<Value> = request.messages.iter().flat_map(messages).collect();
-        if let Some(first) = turns.first_mut().filter(|_| !request.images.is_empty()) {
-            let images = request.images.iter();
-            let images = images
-                .map(|image| json!({"type": "image_url", "image_url": {"url": data_url(image)}}));
-            first["content"] = once(json!({"type": "text", "text": first["content"]}))
-                .chain(images)
-                .collect();
+        let asks_for_cache =
+            features.contains(&Feature::CacheBreakpoint) && caches_on_request(&choices.model);
+        body["messages"] = conversation(request, asks_for_cache).into();
+        if let Some(temperature) = choices.temperature {
+            body["temperature"] = temperature.into();
         }
-        body["messages"] = system.into_iter().chain(turns).collect();
         if let Some(effort) = &choices.effort {
             body["reasoning_effort"] = effort.as_str().into();
         }
@@ -104,7 +93,7 @@ impl Api for ChatApi {
         chat_stream::absorb(reply, event);
     }
 
-    fn reply(&self, json: &Value) -> Result<ModelReply, ApiError> {
+    fn reply(&self, json: &Value, _: &[Feature]) -> Result<ModelReply, ApiError> {
         let choice = &json["choices"][0];
         if !choice["error"].is_null() {
             return Err(ApiError::inside_success(&choice["error"]));
@@ -150,12 +139,11 @@ impl Api for ChatApi {
         if finish == "tool_calls" && calls.is_empty() {
             return Err(call_lost());
         }
-        let (cut, ended) = (CUT.contains(&finish), reason == "stop");
         let reply = ModelReply {
             text: text(&raw),
             calls,
-            cut,
-            ended,
+            cut: CUT.contains(&finish),
+            ended: reason == "stop",
             raw,
             ..ModelReply::default()
         };
@@ -193,6 +181,60 @@ fn openrouter_cost(usage: &Value) -> Option<f64> {
         0.0
     };
     Some(usage["cost"].as_f64()? + vendor).filter(|cost| *cost > 0.0)
+}
+
+pub(super) fn tools(request: &ModelRequest, choices: &RequestChoices) -> Value {
+    let declare = |tool: ToolSpec| {
+        let mut function = json!({"name": tool.name, "description": tool.description});
+        if !tool.schema.is_null() {
+            function["parameters"] = json!(tool.schema);
+        }
+        json!({"type": "function", "function": function})
+    };
+    choices.tools(request).map(declare).collect()
+}
+
+/// OpenRouter caches other vendors' prompts unasked.
+fn caches_on_request(model: &ModelId) -> bool {
+    model.is_resold_from("anthropic") || model.is_resold_from("qwen")
+}
+
+fn conversation(request: &ModelRequest, asks_for_cache: bool) -> Vec<Value> {
+    let mut turns: Vec<Value> = request.messages.iter().flat_map(messages).collect();
+    if !request.images.is_empty()
+        && let Some(first) = turns.first_mut()
+    {
+        let text = json!({"type": "text", "text": first["content"]});
+        let images = request.images.iter();
+        let images =
+            images.map(|image| json!({"type": "image_url", "image_url": {"url": data_url(image)}}));
+        first["content"] = once(text).chain(images).collect();
+    }
+    // Writing to the cache costs extra, and pays only if a turn may follow.
+    if asks_for_cache
+        && !request.tools.is_empty()
+        && let Some(last) = turns.last_mut()
+    {
+        cache_up_to(last);
+    }
+    if !request.system.is_empty() {
+        let mut system = json!({"role": "system", "content": request.system});
+        if asks_for_cache {
+            cache_up_to(&mut system);
+        }
+        turns.insert(0, system);
+    }
+    turns
+}
+
+fn cache_up_to(message: &mut Value) {
+    // Anthropic refuses an empty part.
+    if let Some(text) = message["content"].as_str()
+        && !text.trim().is_empty()
+    {
+        message["content"] =
+            json!([{"type": "text", "text": text, "cache_control": {"type": "ephemeral"}}]);
+    }
 }
 
 fn messages(message: &Message) -> Vec<Value> {

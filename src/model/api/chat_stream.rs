@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{StreamedReply, field, update};
+use super::{StreamedReply, field, update, update_usage};
 
 /// Fields that some servers repeat in every chunk.
 const LABELS: &[&str] = &["role", "type", "id", "name", "format"];
@@ -12,7 +12,7 @@ pub fn absorb(reply: &mut StreamedReply, mut chunk: Value) {
         reply.json = json!({"choices": [{"message": {"role": "assistant", "content": null}}]});
     }
     if chunk["usage"].is_object() {
-        update(&mut reply.json["usage"], &chunk["usage"]);
+        update_usage(&mut reply.json["usage"], &chunk["usage"]);
     }
     let is_last_count =
         chunk["usage"]["completion_tokens"].as_u64() > Some(0) && chunk["choices"][0].is_null();

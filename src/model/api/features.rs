@@ -13,12 +13,15 @@ const LEAST_THINKING_TOKENS: u32 = 1024;
 pub enum Feature {
     Streaming,
     Images,
+    /// What Claude says between tool calls, which it otherwise hides among its thinking.
+    ProgressUpdates,
     AdaptiveThinking,
     /// What the models before adaptive thinking take.
     BudgetedThinking,
     ServiceTier,
     CacheBreakpoint,
-    /// The older name of the token limit. Ollama silently ignores the newer one, which would lift the limit.
+    EncryptedReasoning,
+    /// The older name of the token limit. Some servers silently ignore the newer one, which would lift the limit.
     MaxTokens,
     Schema,
 }
@@ -27,7 +30,9 @@ impl Feature {
     fn is_wanted(self, request: &ModelRequest) -> bool {
         match self {
             Self::Images => !request.images.is_empty(),
+            Self::ProgressUpdates => request.thinking && !request.tools.is_empty(),
             Self::AdaptiveThinking => request.thinking,
+            Self::EncryptedReasoning => !request.tools.is_empty(),
             Self::BudgetedThinking => {
                 request.thinking && request.max_tokens > LEAST_THINKING_TOKENS
             }
@@ -48,11 +53,14 @@ impl Feature {
                 "multimodal",
             ],
             Self::AdaptiveThinking | Self::BudgetedThinking => &["thinking"],
+            Self::ProgressUpdates => &["display", "beta"],
+            Self::EncryptedReasoning => &["include", "encrypted", "encrypted_content"],
             Self::ServiceTier => &["service_tier"],
             Self::CacheBreakpoint => &[
                 "prompt_cache_breakpoint",
                 "prompt_cache_options",
                 "developer",
+                "cache_control",
             ],
             Self::MaxTokens if complaint.contains("not supported") => &["max_completion_tokens"],
             Self::MaxTokens => &[],

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::{
     Api, Feature, ReportedUsage, RequestChoices, StreamedReply, append, base64, call_lost, count,
     field, filtered, list, misshapen, only_thinking, push, string, unfinished, update,
+    update_usage,
 };
 use crate::base::record::Tokens;
 use crate::model::api_error::ApiError;
@@ -20,6 +21,7 @@ impl Api for MessagesApi {
         &[
             Feature::Streaming,
             Feature::Images,
+            Feature::ProgressUpdates,
             Feature::AdaptiveThinking,
             Feature::BudgetedThinking,
             Feature::Schema,
@@ -51,18 +53,21 @@ impl Api for MessagesApi {
         {
             block["cache_control"] = cached();
         }
-        let mut body = json!({"model": choices.model, "max_tokens": request.max_tokens});
+        let mut body = json!({"model": choices.model.id, "max_tokens": request.max_tokens});
         if !request.system.is_empty() {
             body["system"] =
                 json!([{"type": "text", "text": request.system, "cache_control": cached()}]);
         }
         if !request.tools.is_empty() {
-            let tools = request.tools.iter();
-            body["tools"] = tools
+            body["tools"] = choices
+                .tools(request)
                 .map(|tool| json!({"name": tool.name, "description": tool.description, "input_schema": tool.schema}))
                 .collect();
         }
         body["messages"] = messages.into();
+        if let Some(temperature) = choices.temperature {
+            body["temperature"] = temperature.into();
+        }
         if let Some(effort) = &choices.effort {
             body["output_config"] = json!({"effort": effort});
         }
@@ -76,7 +81,14 @@ impl Api for MessagesApi {
         } else if features.contains(&Feature::BudgetedThinking) {
             body["thinking"] = json!({"type": "enabled", "budget_tokens": request.max_tokens - 1});
         }
+        if asks_for_updates(features) {
+            body["thinking"]["display"] = "updates".into();
+        }
         body
+    }
+
+    fn beta(&self, features: &[Feature]) -> Option<&'static str> {
+        asks_for_updates(features).then_some("thinking-display-updates-2026-08-18")
     }
 
     fn absorb(&self, reply: &mut StreamedReply, mut event: Value) {
@@ -95,14 +107,14 @@ impl Api for MessagesApi {
             }
             "message_delta" => {
                 update(json, &event["delta"]);
-                update(field(json, "usage"), &event["usage"]);
+                update_usage(field(json, "usage"), &event["usage"]);
             }
             "message_stop" => reply.is_whole = json["stop_reason"].is_string(),
             _ => {}
         }
     }
 
-    fn reply(&self, json: &Value) -> Result<ModelReply, ApiError> {
+    fn reply(&self, json: &Value, features: &[Feature]) -> Result<ModelReply, ApiError> {
         let blocks = json["content"]
             .as_array()
             .ok_or_else(|| misshapen("Messages", json))?;
@@ -120,6 +132,9 @@ impl Api for MessagesApi {
                 }),
                 _ => {}
             }
+        }
+        if asks_for_updates(features) && !reply.calls.is_empty() {
+            reply.text = said_before_calls(blocks);
         }
         match json["stop_reason"].as_str() {
             Some("max_tokens" | "model_context_window_exceeded") => reply.cut = true,
@@ -141,8 +156,7 @@ impl Api for MessagesApi {
         // Hidden thinking comes before every reply, even a deliberate silence.
         let has_thought = blocks
             .iter()
-            .any(|block| !string(&block["thinking"]).trim().is_empty())
-            || (!blocks.is_empty() && blocks.iter().all(|block| block["type"] != "text"));
+            .any(|block| !string(&block["thinking"]).trim().is_empty());
         if has_thought && reply.is_blank() {
             return Err(only_thinking());
         }
@@ -167,6 +181,19 @@ impl Api for MessagesApi {
             ..ReportedUsage::of(tokens)
         })
     }
+}
+
+fn asks_for_updates(features: &[Feature]) -> bool {
+    features.contains(&Feature::ProgressUpdates) && features.contains(&Feature::AdaptiveThinking)
+}
+
+/// When updates are asked for, a thinking block is empty unless it holds what the model says to the user.
+fn said_before_calls(blocks: &[Value]) -> String {
+    let parts = blocks
+        .iter()
+        .filter_map(|block| block["text"].as_str().or(block["thinking"].as_str()))
+        .filter(|part| !part.trim().is_empty());
+    Vec::from_iter(parts).join("\n")
 }
 
 /// Applies one delta. The event that ends a block has none.

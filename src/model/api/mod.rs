@@ -4,15 +4,18 @@ mod chat;
 mod chat_stream;
 pub mod features;
 mod messages;
+mod ollama;
 mod responses;
+mod tools;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
 use super::api_error::{ApiError, Cause, quote};
-use super::{Image, ModelReply, ModelRequest, Provider};
+use super::{Image, ModelId, ModelReply, ModelRequest, Provider, ToolSpec};
 use crate::base::record::Tokens;
 use features::Feature;
+pub use tools::ToolRules;
 
 pub const ONLY_THINKING: &str = "the reply holds the model's thinking and no answer";
 
@@ -23,10 +26,16 @@ pub trait Api {
     fn body(&self, request: &ModelRequest, choices: &RequestChoices, features: &[Feature])
     -> Value;
 
+    /// What a request with these features names in its `anthropic-beta` header.
+    fn beta(&self, _: &[Feature]) -> Option<&'static str> {
+        None
+    }
+
     /// Adds one event of a stream to the reply so far.
     fn absorb(&self, reply: &mut StreamedReply, event: Value);
 
-    fn reply(&self, json: &Value) -> Result<ModelReply, ApiError>;
+    /// Reads the reply to a request that had these features.
+    fn reply(&self, json: &Value, features: &[Feature]) -> Result<ModelReply, ApiError>;
 
     /// Apart from the reply, since an unusable reply is billed too.
     fn usage(&self, json: &Value) -> Option<ReportedUsage>;
@@ -61,15 +70,24 @@ impl ReportedUsage {
 
 /// What goes into every request to one model.
 pub struct RequestChoices {
-    pub model: String,
+    pub model: ModelId,
     pub temperature: Option<f64>,
     pub effort: Option<String>,
+}
+
+impl RequestChoices {
+    /// The request's tools as they are sent.
+    fn tools(&self, request: &ModelRequest) -> impl Iterator<Item = ToolSpec> {
+        let rules = ToolRules::of(&self.model);
+        request.tools.iter().map(move |tool| rules.fit(tool))
+    }
 }
 
 pub fn of(provider: Provider) -> Box<dyn Api> {
     match provider {
         Provider::Anthropic => Box::new(messages::MessagesApi),
         Provider::OpenAi => Box::new(responses::ResponsesApi),
+        Provider::Ollama => Box::new(ollama::OllamaApi),
         provider => Box::new(chat::ChatApi {
             provider,
             invented_ids: 0.into(),
@@ -201,6 +219,18 @@ fn update(object: &mut Value, newer: &Value) {
     }
 }
 
+/// Takes in a stream's later token counts. Some gateways end on zeros for what they counted at the start.
+fn update_usage(usage: &mut Value, newer: &Value) {
+    for (key, value) in newer.as_object().into_iter().flatten() {
+        let known = field(usage, key);
+        if value.is_object() {
+            update_usage(known, value);
+        } else if known.is_null() || !(value.is_null() || value.as_f64() == Some(0.0)) {
+            *known = value.clone();
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::json;
@@ -221,7 +251,7 @@ mod tests {
             ..ModelRequest::default()
         };
         let choices = RequestChoices {
-            model: "any".into(),
+            model: "compat/any".parse().unwrap(),
             temperature: None,
             effort: Some("low".into()),
         };
@@ -239,6 +269,7 @@ mod tests {
                 "/input/0/content/1/image_url",
                 url,
             ),
+            (Provider::Ollama, "/format", "/messages/0/images/0", "cG5n"),
             (
                 Provider::Compat,
                 "/response_format/json_schema/schema",

@@ -20,6 +20,7 @@ impl Api for ResponsesApi {
             Feature::Images,
             Feature::ServiceTier,
             Feature::CacheBreakpoint,
+            Feature::EncryptedReasoning,
             Feature::Schema,
         ]
     }
@@ -31,7 +32,7 @@ impl Api for ResponsesApi {
         features: &[Feature],
     ) -> Value {
         // Left to its default, `store` keeps the user's files with the vendor.
-        let mut body = json!({"model": choices.model, "max_output_tokens": request.max_tokens, "store": false});
+        let mut body = json!({"model": choices.model.id, "max_output_tokens": request.max_tokens, "store": false});
         // A project's own default may be a tier that costs twice the list price.
         if features.contains(&Feature::ServiceTier) {
             body["service_tier"] = "default".into();
@@ -57,7 +58,7 @@ impl Api for ResponsesApi {
             body["instructions"] = request.system.as_str().into();
         }
         if !request.tools.is_empty() {
-            let tools = request.tools.iter().map(|tool| {
+            let tools = choices.tools(request).map(|tool| {
                 json!({
                     "type": "function",
                     "name": tool.name,
@@ -70,6 +71,13 @@ impl Api for ResponsesApi {
             body["tools"] = tools.collect();
         }
         body["input"] = input.into();
+        // With nothing stored, Azure can take the model's reasoning back only if it was asked to send it.
+        if features.contains(&Feature::EncryptedReasoning) {
+            body["include"] = json!(["reasoning.encrypted_content"]);
+        }
+        if let Some(temperature) = choices.temperature {
+            body["temperature"] = temperature.into();
+        }
         if let Some(effort) = &choices.effort {
             body["reasoning"] = json!({"effort": effort});
         }
@@ -99,7 +107,7 @@ impl Api for ResponsesApi {
         }
     }
 
-    fn reply(&self, json: &Value) -> Result<ModelReply, ApiError> {
+    fn reply(&self, json: &Value, _: &[Feature]) -> Result<ModelReply, ApiError> {
         let output = json["output"]
             .as_array()
             .ok_or_else(|| misshapen("Responses", json))?;
@@ -134,9 +142,7 @@ impl Api for ResponsesApi {
         // Hidden thinking comes before every reply, even a deliberate silence.
         let is_shown =
             |item: &Value| !list(&item["summary"]).is_empty() || !list(&item["content"]).is_empty();
-        let has_thought =
-            of_type("reasoning").any(|item| is_shown(item) || of_type("message").next().is_none());
-        if has_thought && reply.is_blank() {
+        if of_type("reasoning").any(is_shown) && reply.is_blank() {
             Err(only_thinking())
         } else {
             Ok(reply)

@@ -1,4 +1,4 @@
-//! The prices built in, from LiteLLM 1.114.2 on 2026-12-25, and from the vendors' pages for the newest models.
+//! The prices built in, from LiteLLM 1.114.2 and 1.115.1 in December 2026, and from the vendors' pages for the newest models.
 
 use super::{Price, Rates};
 use crate::model::{ModelId, Provider};
@@ -29,18 +29,29 @@ const ROWS: &[PriceRow] = &[
     ("gpt-6.3-astra",          [8.0,  40.0, 0.4,   10.0],  Some((272, 16.0, 60.0))),
     ("gpt-6.2-astra",          [8.0,  40.0, 0.4,   10.0],  Some((272, 16.0, 60.0))),
     ("gpt-6.2-sol",            [2.0,  10.0, 0.1,   2.5],   Some((272, 4.0, 15.0))),
+    ("gpt-6.1-sol",            [2.0,  10.0, 0.1,   2.5],    Some((272, 4.0, 15.0))),
     ("gpt-6.1-terra",          [1.0,  5.0,  0.05,  1.25],  Some((272, 2.0, 7.5))),
+    ("gpt-6-astra",            [10.0, 50.0, 1.0,   12.5],   Some((272, 20.0, 75.0))),
+    ("gpt-6-sol",              [2.0,  10.0, 0.2,   2.5],    Some((272, 4.0, 15.0))),
     ("gpt-6-luna",             [0.1,  0.5,  0.01,  0.125], Some((272, 0.2, 0.75))),
+    ("gpt-5.6",                [5.0,  30.0, 0.5,   6.25],   Some((272, 10.0, 45.0))),
     ("gpt-5.6-sol",            [5.0,  30.0, 0.5,   6.25],  Some((272, 10.0, 45.0))),
     ("gpt-5.6-terra",          [2.0,  12.0, 0.2,   2.5],   Some((272, 4.0, 18.0))),
     ("gpt-5.6-luna",           [0.2,  1.2,  0.02,  0.25],  Some((272, 0.4, 1.8))),
     ("gpt-5.5",                [5.0,  30.0, 0.5,   5.0],   Some((272, 10.0, 45.0))),
     ("gpt-5.4",                [2.5,  15.0, 0.25,  2.5],   Some((272, 5.0, 22.5))),
     ("gpt-5.4-mini",           [0.75, 4.5,  0.075, 0.75],  None),
+    ("gpt-5.4-nano",           [0.2,  1.25, 0.02,  0.2],    None),
     ("gpt-4.1",                [2.0,  8.0,  0.5,   2.0],   None),
     ("gpt-4o-mini",            [0.15, 0.6,  0.075, 0.15],  None),
     ("gemini-4-carbon",        [4.0,  20.0, 0.2,   4.0],   None),
+    ("gemini-4-argon",         [4.0,  20.0, 0.2,   4.0],    None),
+    ("gemini-4-neon",          [3.0,  15.0, 0.15,  3.0],    None),
+    ("gemini-4-hydrogen",      [1.5,  7.5,  0.075, 1.5],    None),
     ("gemini-3.8-flash",       [0.75, 3.75, 0.075, 0.75],  None),
+    ("gemini-3.7-flash",       [0.75, 3.75, 0.075, 0.75],   None),
+    ("gemini-3.6-flash",       [0.75, 3.75, 0.075, 0.75],   None),
+    ("gemini-3.5-flash",       [1.5,  9.0,  0.15,  1.5],    None),
     ("gemini-3.1-pro-preview", [2.0,  12.0, 0.2,   2.0],   Some((200, 4.0, 18.0))),
     ("gemini-3.5-flash-lite",  [0.3,  2.5,  0.03,  0.3],   None),
     ("deepseek-v4-pro",        [1.32, 3.96, 0.044, 1.32],  None),

@@ -41,21 +41,19 @@ fn a_cloud_model_needs_consent_and_has_no_known_price() {
 }
 
 #[test]
-fn a_prompt_that_was_cut_to_fit_the_context_is_never_a_score() {
+fn a_prompt_that_does_not_fit_the_context_is_never_a_score() {
     let scratch = workspace();
     scratch.skill(
         "ticket-ids",
         "Use when naming a ticket.",
         &"Prefix each ticket with OPS-.\n".repeat(700),
     );
-    let with = |tokens| {
-        Server::with(
-            Setup {
-                loaded: Some(("qwen3:latest", tokens)),
-                ..Setup::default()
-            },
-            able,
-        )
+    let with = |ollama_context| {
+        let setup = Setup {
+            ollama_context,
+            ..Setup::default()
+        };
+        Server::with(setup, able)
     };
     let ran = run(&scratch, &with(4096), "ollama/qwen3", &[])
         .exits(3)
@@ -67,4 +65,14 @@ fn a_prompt_that_was_cut_to_fit_the_context_is_never_a_score() {
             .json()["skills"][0]["verdict"],
         "keep"
     );
+}
+
+#[test]
+fn a_base_url_may_name_the_server_or_its_imitation_of_openai() {
+    let server = Server::start(able);
+    for path in ["", "/v1", "/v1/chat/completions"] {
+        let url = server.url() + path;
+        let ran = run(&workspace(), &server, "ollama/qwen3", &["--base-url", &url]);
+        super::assert_kept_without_errors(ran);
+    }
 }

@@ -23,9 +23,8 @@ fn thinking_in_the_text_is_not_scored_on_any_api() {
 #[test]
 fn a_reply_of_thinking_alone_or_a_call_written_as_text_is_an_error_that_names_its_cause() {
     let chat = json!({"choices": [{"message": {"content": "", "reasoning_content": "Hm."}, "finish_reason": "stop"}]});
-    let messages = json!({"content": [{"type": "thinking", "thinking": "", "signature": "s"}], "stop_reason": "end_turn"});
-    let responses =
-        json!({"status": "completed", "output": [{"type": "reasoning", "summary": []}]});
+    let messages = json!({"content": [{"type": "thinking", "thinking": "Hm.", "signature": "s"}], "stop_reason": "end_turn"});
+    let responses = json!({"status": "completed", "output": [{"type": "reasoning", "summary": [{"type": "summary_text", "text": "Hm."}]}]});
     let replies = [
         (Api::Chat, raw(200, &chat), "thinking and no answer"),
         (Api::Messages, raw(200, &messages), "thinking and no answer"),

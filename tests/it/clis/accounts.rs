@@ -120,3 +120,26 @@ fn an_effort_that_claude_code_would_ignore_is_refused() {
         );
     }
 }
+
+#[test]
+fn a_loopback_address_is_not_reached_through_the_users_proxy() {
+    for agent in Agent::among(Agent::CLIS) {
+        let rig = rig(agent);
+        let proxy = crate::support::server::Server::start(|_| Say::text("PROXIED"));
+        let mut command = rig.command(&["--no-review", "--patience", "0"]);
+        for name in ["HTTP_PROXY", "http_proxy"] {
+            command.env(name, proxy.url());
+        }
+        Ran::of(command.env("NO_PROXY", "intranet.example")).exits(0);
+        assert_eq!(rig.server.bill().calls, 2, "{agent:?}");
+    }
+}
+
+#[test]
+fn claude_code_asks_a_current_model_for_updates_in_place_of_its_reasoning() {
+    for agent in Agent::among([Agent::ClaudeCode]) {
+        let rig = rig(agent);
+        rig.run(&["--no-review"]).exits(0);
+        assert_eq!(rig.server.seen()[0].json["thinking"]["display"], "updates");
+    }
+}

@@ -14,7 +14,9 @@ fn run_with(scratch: &Scratch, program: &str, body: &str) -> Command {
     script(
         scratch,
         bin.join(program),
-        &format!("[ \"$1\" = --version ] && echo 1.2.3 && exit\n{body}"),
+        &format!(
+            "[ \"$1\" = --version ] && echo 1.2.3 && exit\n[ \"$1\" = debug ] && exit\n{body}"
+        ),
     );
     let (agent, model) = if program == "claude" {
         ("claude-code", "anthropic/claude-opus-5-6")
@@ -312,4 +314,48 @@ fn a_codex_login_that_a_trial_refreshes_stays_valid_for_its_owner() {
     );
     Ran::of(run_with(&scratch, "codex", &body).env_remove("CODEX_API_KEY")).exits(0);
     assert_eq!(scratch.read(login), "new");
+}
+
+#[test]
+fn codex_is_told_its_default_effort_and_a_new_default_is_tried_anew() {
+    let scratch = Scratch::new();
+    let config = scratch.work.join("config.toml");
+    let body = format!(
+        "cp \"$CODEX_HOME/config.toml\" {config:?}\n{}",
+        prints(&codex_turn())
+    );
+    let calls_at = |effort: &str| {
+        let catalogue = json!({"models": [{"slug": "gpt-5.5", "default_reasoning_level": effort}]});
+        scratch.write(
+            scratch.home.join(".codex/models_cache.json"),
+            catalogue.to_string(),
+        );
+        let ran = Ran::of(run_with(&scratch, "codex", &body).arg("--no-review")).exits(0);
+        let told = format!(r#""model_reasoning_effort" = "{effort}""#);
+        assert!(scratch.read("config.toml").contains(&told));
+        ran.json()["spent"]["calls"].take()
+    };
+    assert_eq!(["low", "low", "high"].map(calls_at), [2, 0, 2]);
+}
+
+#[test]
+fn the_judge_reads_what_claude_code_says_between_tool_calls() {
+    let says = |id: &str, block: Value| json!({"type": "assistant", "message": {"id": id, "content": [block]}});
+    let thinking = |words: &str| json!({"type": "thinking", "thinking": words});
+    let events = [
+        says("0", thinking("BETWEEN-CALLS")),
+        says(
+            "0",
+            json!({"type": "tool_use", "id": "a", "name": "Glob", "input": {}}),
+        ),
+        says("1", thinking("BEFORE-THE-ANSWER")),
+        claude_says("DONE"),
+        claude_ends(json!({})),
+    ];
+    let scratch = Scratch::new();
+    let ran = Ran::of(run_with(&scratch, "claude", &prints(&events)).arg("--no-review")).exits(0);
+    let answer = trials(&scratch, &ran)[0]["outcome"]["answer"].take();
+    let transcript = answer["transcript"].to_string();
+    assert!(transcript.contains("BETWEEN-CALLS") && !transcript.contains("BEFORE-THE-ANSWER"));
+    assert_eq!(answer["text"], "DONE");
 }

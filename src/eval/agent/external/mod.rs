@@ -2,6 +2,7 @@
 
 mod claude;
 mod codex;
+mod codex_effort;
 mod command;
 mod driver;
 mod meter;
@@ -135,7 +136,10 @@ pub fn open(
         is_command || options.temperature.is_none(),
         "--agent {kind} has no --temperature; leave it out"
     );
-    let program = CliProgram::find(kind, options.timeout)?;
+    let mut program = CliProgram::find(kind, options.timeout)?;
+    if let Ok(url) = crate::model::url(model, options) {
+        program.keep_loopback_off_proxies(&url);
+    }
     let cli: Box<dyn CliAdapter> = match kind {
         CliKind::ClaudeCode => Box::new(claude::ClaudeCode::new(
             program,
@@ -143,7 +147,10 @@ pub fn open(
             options,
             wallet.budget().is_some(),
         )?),
-        CliKind::Codex => Box::new(codex::Codex::new(program, model, options)?),
+        CliKind::Codex => {
+            let options = codex_effort::pinned(&program, model, options);
+            Box::new(codex::Codex::new(program, model, &options)?)
+        }
         CliKind::Command(_) => Box::new(command::CustomCommand {
             program,
             model: model.clone(),
@@ -174,15 +181,19 @@ pub fn open(
 
 /// All that decides who answers, for cache keys. It needs no key, and the program need not be there.
 pub fn identity(kind: &CliKind, model: &ModelId, options: &CallOptions) -> String {
-    let version = CliProgram::find(kind, options.timeout)
-        .map(|program| program.version)
-        .unwrap_or_default();
-    let listing = if *kind == CliKind::Codex && codex::shows_descriptions() {
-        " with descriptions"
-    } else {
-        ""
-    };
-    format!("{kind} {version}{listing} on {}", model.identity(options))
+    let program = CliProgram::find(kind, options.timeout).ok();
+    let version = program.as_ref().map_or("", |program| &program.version);
+    let mut options = options.clone();
+    let mut listing = "";
+    if *kind == CliKind::Codex {
+        if let Some(program) = &program {
+            options = codex_effort::pinned(program, model, &options);
+        }
+        if codex::shows_descriptions() {
+            listing = " with descriptions";
+        }
+    }
+    format!("{kind} {version}{listing} on {}", model.identity(&options))
 }
 
 /// The first of these variables that is set, with its value, which is hidden from then on.

@@ -2,18 +2,24 @@
 
 use std::cell::RefCell;
 use std::ffi::OsString;
+use std::fs::File;
 use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, bail};
+use reqwest::Url;
 
 use super::CliKind;
+use crate::base::config::variable;
 use crate::base::sandbox::{self, Layer, PathAccess, Sandbox, SandboxPolicy};
 use crate::base::text;
+use crate::model::is_loopback;
 
 const LONGEST_START: Duration = Duration::from_secs(30);
+const LONGEST_ANSWER_BYTES: u64 = 32 << 20;
+const NO_PROXY: [&str; 2] = ["NO_PROXY", "no_proxy"];
 
 thread_local! {
     /// A run asks for the same program several times, and each asking starts it.
@@ -27,6 +33,8 @@ pub struct CliProgram {
     pub version: String,
     /// What a sandbox must let it read.
     pub files: Vec<PathBuf>,
+    /// The hosts that it must reach without the user's proxy, where those are more than the user named.
+    no_proxy: Option<String>,
 }
 
 impl CliProgram {
@@ -75,6 +83,7 @@ impl CliProgram {
             args: Vec::new(),
             version: String::new(),
             files,
+            no_proxy: None,
         }
     }
 
@@ -83,10 +92,13 @@ impl CliProgram {
             bail!("`{name}` is not on PATH\nInstall it with: npm install -g {package}");
         };
         let mut program = Self::at(std::path::absolute(path)?);
-        let limit = timeout.clamp(Duration::from_secs(5), LONGEST_START);
-        program.version = program
-            .ask_version(limit)
+        let said = program
+            .ask(&["--version"], timeout)
             .with_context(|| format!("`{name} --version` failed"))?;
+        let is_number =
+            |word: &&str| word.starts_with(|c: char| c.is_ascii_digit()) && word.contains('.');
+        let number = said.split_whitespace().find(is_number);
+        program.version = number.unwrap_or("unknown").to_owned();
         Ok(program)
     }
 
@@ -120,17 +132,20 @@ impl CliProgram {
         Ok(program)
     }
 
-    fn ask_version(&self, limit: Duration) -> anyhow::Result<String> {
-        let (home, mut output) = (tempfile::tempdir()?, tempfile::tempfile()?);
+    /// What it prints when it is run with `args` in an empty home.
+    pub fn ask(&self, args: &[&str], timeout: Duration) -> anyhow::Result<String> {
+        let limit = timeout.clamp(Duration::from_secs(5), LONGEST_START);
+        let home = tempfile::tempdir()?;
+        let stdout = tempfile::tempfile()?;
+        let stderr = tempfile::tempfile()?;
         let sandbox = Sandbox::unprobed(SandboxPolicy::default())?;
-        let mut command = self.command(&sandbox, None, home.path())?;
-        command
-            .arg("--version")
+        let mut child = self
+            .command(&sandbox, None, home.path())?
+            .args(args)
             .current_dir(&home)
-            .stdin(Stdio::null());
-        let mut child = command
-            .stdout(output.try_clone()?)
-            .stderr(output.try_clone()?)
+            .stdin(Stdio::null())
+            .stdout(stdout.try_clone()?)
+            .stderr(stderr.try_clone()?)
             .spawn()?;
         let started = Instant::now();
         while child.try_wait()?.is_none() {
@@ -141,22 +156,26 @@ impl CliProgram {
             }
             std::thread::sleep(Duration::from_millis(5));
         }
-        let mut said = Vec::new();
-        output.rewind()?;
-        output.take(4096).read_to_end(&mut said)?;
-        let said = String::from_utf8_lossy(&said);
-        ensure!(
-            child.wait()?.success(),
-            "{}",
-            text::clip(&text::one_line(&said), 300)
-        );
-        let is_number =
-            |word: &&str| word.starts_with(|c: char| c.is_ascii_digit()) && word.contains('.');
-        Ok(said
-            .split_whitespace()
-            .find(is_number)
-            .unwrap_or("unknown")
-            .to_owned())
+        let said = read_back(stdout)?;
+        if !child.wait()?.success() {
+            let complaint = said + &read_back(stderr)?;
+            bail!("{}", text::clip(&text::one_line(&complaint), 300));
+        }
+        Ok(said)
+    }
+
+    /// The CLIs would send even a loopback address to the user's proxy, and the key with it.
+    pub fn keep_loopback_off_proxies(&mut self, url: &Url) {
+        if !is_loopback(url) {
+            return;
+        }
+        let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+        let mut hosts = Vec::from_iter(NO_PROXY.into_iter().filter_map(variable));
+        // A star means every host only where it stands alone.
+        if !hosts.iter().any(|given| given.trim() == "*") {
+            hosts.push(host.to_owned());
+            self.no_proxy = Some(hosts.join(","));
+        }
     }
 
     /// The program under a supervisor, with a scratch home and the user's way to the network.
@@ -173,6 +192,9 @@ impl CliProgram {
         command
             .args(&self.args)
             .envs(sandbox::network_environment());
+        if let Some(hosts) = &self.no_proxy {
+            command.envs(NO_PROXY.map(|name| (name, hosts)));
+        }
         Ok(command)
     }
 
@@ -183,4 +205,11 @@ impl CliProgram {
         access.layer = Layer::Outer;
         Some(access)
     }
+}
+
+fn read_back(mut file: File) -> std::io::Result<String> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.take(LONGEST_ANSWER_BYTES).read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }

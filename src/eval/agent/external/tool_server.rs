@@ -67,39 +67,92 @@ fn serve(script: &Path, server: &str) -> io::Result<()> {
         let request = super::parse(&line?);
         // A message without an id is a notice, which gets no answer.
         if let Some(id) = request.get("id") {
-            let response = match result(&tools, server, &request) {
-                Some(result) => json!({"jsonrpc": "2.0", "id": id, "result": result}),
-                None => {
-                    json!({"jsonrpc": "2.0", "id": id, "error": {"code": -32601, "message": "Method not found"}})
-                }
-            };
+            let mut response = json!({"jsonrpc": "2.0", "id": id});
+            match result(&tools, server, &request) {
+                Ok(result) => response["result"] = result,
+                Err(error) => response["error"] = error,
+            }
             writeln!(io::stdout(), "{response}")?;
         }
     }
     Ok(())
 }
 
-fn result(tools: &[ScriptedTool], server: &str, request: &Value) -> Option<Value> {
+/// Speaks both the revisions that open with `initialize`, and the one of 2026-07-28, which has `server/discover`.
+fn result(tools: &[ScriptedTool], server: &str, request: &Value) -> Result<Value, Value> {
     let params = &request["params"];
-    Some(match request["method"].as_str()? {
+    let info = json!({"name": server, "version": "1"});
+    let mut result = match request["method"].as_str().unwrap_or_default() {
         "initialize" => json!({
             "protocolVersion": "2025-06-18",
             "capabilities": {"tools": {}},
-            "serverInfo": {"name": server, "version": "1"},
+            "serverInfo": info,
         }),
+        "server/discover" => never_cached(json!({
+            "supportedVersions": ["2026-07-28", "2025-06-18"],
+            "capabilities": {"tools": {}},
+            "_meta": {"io.modelcontextprotocol/serverInfo": info},
+        })),
         "ping" => json!({}),
-        "tools/list" => {
-            let listed = |tool: &ScriptedTool| json!({"name": server_and_name(tool).1, "description": tool.description, "inputSchema": tool.input_schema});
-            json!({"tools": tools.iter().map(listed).collect::<Value>()})
+        "tools/list" => never_cached(json!({"tools": Value::from_iter(tools.iter().map(listed))})),
+        "tools/call" => call(tools, params)?,
+        _ => return Err(json!({"code": -32601, "message": "Method not found"})),
+    };
+    // Only the newest revision names itself in each request, and only it has this field.
+    if params["_meta"]["io.modelcontextprotocol/protocolVersion"].is_string() {
+        result["resultType"] = "complete".into();
+    }
+    Ok(result)
+}
+
+fn never_cached(mut result: Value) -> Value {
+    result["ttlMs"] = 0.into();
+    result["cacheScope"] = "private".into();
+    result
+}
+
+/// A CLI hands the schema on to its model's API, and OpenAI refuses one without `properties`.
+fn listed(tool: &ScriptedTool) -> Value {
+    let mut schema = tool.input_schema.clone();
+    if schema["properties"].is_null() {
+        schema["properties"] = json!({});
+    }
+    json!({"name": server_and_name(tool).1, "description": tool.description, "inputSchema": schema})
+}
+
+fn call(tools: &[ScriptedTool], params: &Value) -> Result<Value, Value> {
+    let name = &params["name"];
+    let Some(tool) = tools.iter().find(|tool| *name == server_and_name(tool).1) else {
+        return Err(json!({"code": -32602, "message": format!("Unknown tool: {name}")}));
+    };
+    let told = tool.answer(params.get("arguments").unwrap_or(&json!({})));
+    let (Ok(text) | Err(text)) = &told;
+    Ok(json!({"content": [{"type": "text", "text": text}], "isError": told.is_err()}))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_unknown_tool_and_an_unknown_method_have_codes_of_their_own() {
+        let code = |method| {
+            let request = json!({"method": method, "params": {"name": "absent"}});
+            result(&[], "tracker", &request).unwrap_err()["code"].take()
+        };
+        assert_eq!(code("tools/call"), -32602);
+        assert_eq!(code("prompts/list"), -32601);
+    }
+
+    #[test]
+    fn a_client_of_the_newest_revision_gets_the_fields_that_it_requires() {
+        let meta = json!({"io.modelcontextprotocol/protocolVersion": "2026-07-28"});
+        for method in ["server/discover", "tools/list"] {
+            let request = json!({"method": method, "params": {"_meta": meta}});
+            let result = result(&[], "tracker", &request).unwrap();
+            assert_eq!(result["resultType"], "complete");
+            assert_eq!(result["ttlMs"], 0);
+            assert_eq!(result["cacheScope"], "private");
         }
-        "tools/call" => {
-            let tool = tools
-                .iter()
-                .find(|tool| params["name"] == server_and_name(tool).1)?;
-            let told = tool.answer(params.get("arguments").unwrap_or(&json!({})));
-            let (Ok(text) | Err(text)) = &told;
-            json!({"content": [{"type": "text", "text": text}], "isError": told.is_err()})
-        }
-        _ => return None,
-    })
+    }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::script::{Seen, Turn, list, only, require, text};
+use super::script::{Seen, Turn, check_function, list, only, require, text};
 use super::wire::{Response, pieces};
 
 pub fn read(json: &Value, seen: &mut Seen) {
@@ -50,6 +50,7 @@ pub fn check(seen: &Seen) -> Result<(), String> {
             tool["type"] == "function" && tool["function"]["name"].is_string(),
             "tools: function is required",
         )?;
+        check_function(&tool["function"])?;
     }
     let mut unanswered: Vec<&Value> = Vec::new();
     for (index, message) in list(&json["messages"]).iter().enumerate() {

@@ -63,6 +63,15 @@ pub fn check(seen: &Seen) -> Result<(), String> {
             "tools: input_schema must be of type object",
         )?;
     }
+    let betas = seen
+        .headers
+        .get("anthropic-beta")
+        .map_or("", String::as_str);
+    require(
+        json["thinking"]["display"] != "updates"
+            || betas.contains("thinking-display-updates-2026-08-18"),
+        "thinking.display: updates needs its beta header",
+    )?;
     let budget = json["thinking"]["budget_tokens"].as_u64();
     require(
         budget.is_none_or(|tokens| (1024..seen.max_tokens).contains(&tokens)),

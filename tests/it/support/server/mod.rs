@@ -4,6 +4,7 @@
 
 mod chat;
 mod messages;
+mod ollama;
 mod responses;
 mod script;
 mod till;
@@ -15,8 +16,6 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
-
-use serde_json::json;
 
 pub use script::{Api, Fault, Say, Seen};
 pub use till::Bill;
@@ -37,8 +36,8 @@ pub struct Setup {
     pub greedy: bool,
     /// The fewest tokens of system prompt and tools that get cached.
     pub cache_from: u64,
-    /// A model and its context in tokens, to list at Ollama's `/api/ps`.
-    pub loaded: Option<(&'static str, u64)>,
+    /// The tokens that fit in a request to Ollama's own API.
+    pub ollama_context: usize,
     /// Answer with a stream when asked to. Some gateways never do.
     pub streams: bool,
     /// Send each stream in chunks that end at arbitrary bytes, drawn with this seed.
@@ -55,7 +54,7 @@ impl Default for Setup {
             record: true,
             greedy: false,
             cache_from: 512,
-            loaded: None,
+            ollama_context: 64_000,
             streams: true,
             shred: None,
             scripts_reviews: false,
@@ -186,11 +185,11 @@ impl Shared {
     }
 
     fn answer(&self, request: wire::Request) -> wire::Response {
-        if let Some((name, tokens)) = self.setup.loaded.filter(|_| request.path == "/api/ps") {
-            return wire::Response::json(
-                200,
-                json!({"models": [{"name": name, "context_length": tokens}]}),
-            );
+        if request.path == "/api/chat" {
+            return match ollama::as_chat(request, self.setup.ollama_context) {
+                Ok(request) => ollama::from_chat(self.answer(request)),
+                Err(refusal) => refusal,
+            };
         }
         let Some(api) = Api::at(&request.path) else {
             return Api::Chat.error(404, "not_found_error", "no such path");

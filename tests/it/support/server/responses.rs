@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::script::{Seen, Turn, list, only, require, text};
+use super::script::{Seen, Turn, check_function, list, only, require, text};
 use super::wire::{Response, pieces};
 
 pub fn read(json: &Value, seen: &mut Seen) {
@@ -43,6 +43,7 @@ pub fn check(seen: &Seen) -> Result<(), String> {
         "tools",
         "max_output_tokens",
         "store",
+        "include",
         "reasoning",
         "stream",
         "service_tier",
@@ -69,6 +70,7 @@ pub fn check(seen: &Seen) -> Result<(), String> {
             tool["type"] == "function" && tool["name"].is_string(),
             "tools: name is required",
         )?;
+        check_function(tool)?;
     }
     let (mut unanswered, mut reasoned) = (Vec::new(), false);
     for item in list(&json["input"]) {

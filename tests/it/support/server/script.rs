@@ -383,3 +383,13 @@ pub(super) fn only(object: &Value, known: &[&str]) -> Result<(), String> {
     keys.find(|key| !known.contains(&key.as_str()))
         .map_or(Ok(()), |key| Err(format!("{key}: not permitted")))
 }
+
+/// OpenAI's rules for a function's name and schema.
+pub(super) fn check_function(function: &Value) -> Result<(), String> {
+    let schema = &function["parameters"];
+    require(text(&function["name"]).len() <= 64, "tools: name too long")?;
+    require(
+        schema.is_null() || schema["properties"].is_object(),
+        "tools: object schema missing properties",
+    )
+}

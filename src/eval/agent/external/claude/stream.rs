@@ -12,6 +12,7 @@ use crate::eval::agent::external::meter::CliUsage;
 use crate::eval::agent::external::tail::FileTail;
 use crate::eval::agent::external::trial::{CliTrial, failure};
 use crate::eval::agent::external::{CliOutputReader, shell, text_of};
+use crate::model::gives_updates_as_thinking;
 
 /// The model named on messages that the CLI makes up itself.
 const SYNTHETIC: &str = "<synthetic>";
@@ -37,6 +38,8 @@ pub struct ClaudeStream {
     text: ClaudeText,
     /// Tool calls that await their result, by id.
     pending: HashMap<String, (String, Value)>,
+    /// The thinking blocks of the reply so far. If a tool call follows, they were said to the user.
+    updates: Vec<String>,
     lasting_error: bool,
     /// Set once a subagent or a forked skill has started.
     subagents: Option<Subagents>,
@@ -180,7 +183,10 @@ impl ClaudeStream {
     }
 
     fn call(&mut self, message: &Value, is_main: bool, trial: &mut CliTrial) {
-        trial.turns += u32::from(self.calls.message(message) && is_main);
+        if self.calls.message(message) && is_main {
+            trial.turns += 1;
+            self.updates.clear();
+        }
         let answered = text_of(&message["model"]);
         if is_another(&self.model, &answered) {
             trial.switched(&format!("{answered} answered for {}", self.model));
@@ -205,7 +211,14 @@ impl ClaudeStream {
                 trial.say(reply);
             }
         }
+        if is_main && gives_updates_as_thinking(&self.model) {
+            let updates = blocks(event, "thinking").map(|block| text_of(&block["thinking"]));
+            self.updates.extend(updates);
+        }
         for block in blocks(event, "tool_use") {
+            for update in self.updates.drain(..) {
+                trial.say(update);
+            }
             self.text.close();
             trial.used_a_tool = true;
             let (name, input) = (text_of(&block["name"]), block["input"].clone());
