@@ -11,8 +11,8 @@ use crate::base::text::{self, Diagnostic};
 use crate::library::cases::check::CheckKind;
 use crate::library::cases::tool::{ScriptedTool, WEB_FETCH};
 
-/// The longest name that OpenAI's APIs take.
-const NAME_CHARS: usize = 64;
+/// The longest name that Anthropic's API takes. It is shortened for those that take less.
+const NAME_CHARS: usize = 128;
 
 pub fn read(path: &Path, owner: &YamlNode) -> Result<Vec<ScriptedTool>, Diagnostic> {
     let Some(tools) = owner.get("tools") else {
