@@ -11,7 +11,9 @@ use super::usage::LogsFlags;
 use super::{Exit, out};
 use crate::base::config::Settings;
 use crate::base::record::Spent;
+use crate::base::sandbox::SandboxPolicy;
 use crate::base::text::count;
+use crate::eval::ask;
 use crate::eval::draft::{CaseCounts, CaseDraft, CaseDrafter};
 use crate::history::logs::KeptText;
 use crate::library::cases::CaseIndex;
@@ -104,7 +106,7 @@ pub fn run(
         should_not_trigger: args.should_not_trigger,
     };
     let found = library.select(&args.names)?.into_iter().map(|skill| {
-        CaseDrafter::new(skill, &index)
+        CaseDrafter::new(skill, &index, SandboxPolicy::default())
             .and_then(|drafter| drafter.lacks(wanted).map(|more| (drafter, more)))
     });
     let found: Vec<_> = found
@@ -162,8 +164,11 @@ pub fn run(
     let Some(asker) = terms.asker(settings, &prompts)? else {
         return Ok(Exit::Done);
     };
-    let drafts =
-        paid::block_on(asker.ask_all(&prompts, |at, reply| gaps[at].0.read(reply, gaps[at].1)))?;
+    let draft = async |index: usize| {
+        let (drafter, more) = &gaps[index];
+        drafter.draft(&asker, *more, &real[index]).await
+    };
+    let drafts = paid::block_on(ask::several(gaps.len(), draft))?;
     terms.note_spent();
     let exit = paid::failures(
         gaps.iter()
@@ -180,6 +185,9 @@ pub fn run(
         let skill = drafter.skill.id.clone();
         match draft {
             Ok(CaseDraft::Cases(batch)) => {
+                for why in &batch.refusals {
+                    out::note(format!("A case for {skill} was refused: {why}"));
+                }
                 drafter.add(*batch);
                 let source = if real.is_empty() {
                     DraftSource::Skill

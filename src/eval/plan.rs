@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use super::draft::{CaseDrafter, FIRST_CASES};
 use super::edited_part;
 use super::needs::{self, Need};
+use super::programs;
 use super::skill_plan::SkillPlan;
 use super::spec::RunSpec;
 use crate::base::record::{Reason, RunKind, SkillVerdict, Verdict};
@@ -189,7 +190,7 @@ impl RunPlan {
         if !spec.options.draft || sources.is_archived(&skill.id) || sources.is_deleted(&skill.id) {
             return Ok(None);
         }
-        let drafter = CaseDrafter::new(skill, &sources.index)?;
+        let drafter = CaseDrafter::new(skill, &sources.index, spec.options.trials.policy)?;
         if let Err(problem) = drafter.lacks(FIRST_CASES) {
             self.warnings.push(problem.to_string());
             return Ok(None);
@@ -241,6 +242,9 @@ impl RunPlan {
         }
         self.warnings
             .extend(needs::warning(&skill.id, &self.needs[&skill.id]));
+        let policy = spec.options.trials.policy;
+        self.warnings
+            .extend(programs::warning(skill, &suite, policy));
         let mut plan = SkillPlan::new(skill, suite, sides, spec.options.rule, &spec.options.repos)?;
         for warning in plan.repo_warnings(&skill.dir) {
             self.warnings.push(warning.to_string());

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::ask::{Asker, Prompt};
 use super::fixture::WorkDirPool;
+use super::programs::StandIns;
 use super::skill_plan::SkillPlan;
 use super::trial_cache::TrialCache;
 use super::workdir::WorkDirSnapshot;
@@ -119,7 +120,13 @@ impl TrialRunner<'_> {
         let unprepared = |error: anyhow::Error| {
             TrialError::Error(format!("cannot prepare the trial's temp dirs: {error:#}"))
         };
-        let dirs = TrialDirs::new(
+        let is_unconfined = self.cache.conditions.options.policy.no_sandbox;
+        if case.drafted && is_unconfined && checks::commands(case).next().is_some() {
+            return Err(TrialError::Refused(
+                "a drafted `command` check runs only in the sandbox; read it, and remove the case's `drafted: true`".to_owned(),
+            ));
+        }
+        let mut dirs = TrialDirs::new(
             contents.skills.clone(),
             Rc::clone(&contents.agents),
             self.kept.is_some(),
@@ -142,6 +149,8 @@ impl TrialRunner<'_> {
                 )));
             }
         }
+        dirs.programs =
+            StandIns::start(&case.programs, dirs.root(), &dirs.home()).map_err(unprepared)?;
         let unread =
             |error| TrialError::Error(format!("cannot read the trial's work dir: {error}"));
         let before = WorkDirSnapshot::take(&dirs.work, case).map_err(unread)?;
@@ -186,6 +195,8 @@ impl TrialRunner<'_> {
         let began = Instant::now();
         let (answer, machine) = machine::watch(self.timeout, self.agent.perform(&task)).await;
         let mut answer = answer?;
+        // Those of a command that the agent did not report.
+        answer.transcript.extend(dirs.programs.take_calls());
         if let Some(why) = machine.fault(&answer) {
             return Err(TrialError::Error(why));
         }
@@ -235,6 +246,7 @@ impl TrialRunner<'_> {
             .sandbox
             .as_ref()
             .ok_or_else(|| failed("has no shell to run in".to_owned()))?;
+        let sandbox = dirs.programs.added_to(sandbox);
         let job = ShellJob {
             command,
             work_dir: &dirs.work,

@@ -1,7 +1,10 @@
 //! The commands in which a model writes: `draft cases`, `tune` and `grade`.
 
 mod cases;
+#[cfg(unix)]
+mod commands;
 mod grade;
+mod material;
 mod tune;
 
 use crate::support::server::{Api, Say, Server};

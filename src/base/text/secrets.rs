@@ -197,6 +197,30 @@ pub fn mask(text: &str) -> String {
     let text = &typed::without_guessed_secrets(&redact(text));
     static PERSONAL: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
         [
+            (
+                r"(^|[^\]A-Za-z0-9._%+-])[A-Za-z0-9._%+-]+@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,}",
+                "${1}[email]",
+            ),
+            (r#"(^|[^A-Za-z0-9._~-])(?:/home/|/Users/|[A-Za-z]:[\\/]+Users[\\/]+)[^\s/\\"'`]+"#, "${1}~"),
+            (r"(^|[^A-Za-z0-9._~/-])/root/", "${1}~/"),
+        ]
+        .map(|(pattern, with)| (Regex::new(pattern).expect("a built-in pattern"), with))
+        .into()
+    });
+    let mut masked = mask_credentials(text);
+    if let Some(home) = std::env::home_dir().filter(|home| home.components().count() > 2) {
+        masked = masked.replace(&*home.to_string_lossy(), "~");
+    }
+    for (regex, with) in PERSONAL.iter() {
+        masked = regex.replace_all(&masked, *with).into_owned();
+    }
+    masked
+}
+
+/// `text` without secrets and passwords: for a skill's text, in which an address may be the point.
+pub fn mask_credentials(text: &str) -> String {
+    static CREDENTIALS: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
+        [
             (r"(://[^\s/:@]+:)[^\s/@]+@", "${1}[secret]@"),
             (r"(?i)(bearer )[A-Za-z0-9._~+/=-]{12,}", "${1}[secret]"),
             // As a command line passes one: in a header, a variable, a long flag, or a short one of a known program.
@@ -212,18 +236,13 @@ pub fn mask(text: &str) -> String {
                 r#"(?i)((?:password|passwd|secret|token|api[_ -]?key|비밀번호|비번)["']?\s*[=:]\s*["']?)[^\s"',;]{4,}"#,
                 "${1}[secret]",
             ),
-            (
-                r"(^|[^\]A-Za-z0-9._%+-])[A-Za-z0-9._%+-]+@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,}",
-                "${1}[email]",
-            ),
-            (r#"(^|[^A-Za-z0-9._~-])(?:/home/|/Users/|[A-Za-z]:[\\/]+Users[\\/]+)[^\s/\\"'`]+"#, "${1}~"),
-            (r"(^|[^A-Za-z0-9._~/-])/root/", "${1}~/"),
         ]
         .map(|(pattern, with)| (Regex::new(pattern).expect("a built-in pattern"), with))
         .into()
     });
     let text = scrub(text);
-    let (mut masked, mut done) = (String::new(), 0);
+    let mut masked = String::new();
+    let mut done = 0;
     for FoundSecret { range, .. } in shaped(&text) {
         if range.start >= done {
             masked += &text[done..range.start];
@@ -232,12 +251,10 @@ pub fn mask(text: &str) -> String {
         done = done.max(range.end);
     }
     masked += &text[done..];
-    if let Some(home) = std::env::home_dir().filter(|home| home.components().count() > 2) {
-        masked = masked.replace(&*home.to_string_lossy(), "~");
+    for (regex, with) in CREDENTIALS.iter() {
+        masked = regex.replace_all(&masked, *with).into_owned();
     }
-    PERSONAL.iter().fold(masked, |text, (regex, with)| {
-        regex.replace_all(&text, *with).into_owned()
-    })
+    masked
 }
 
 #[cfg(test)]

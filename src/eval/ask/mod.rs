@@ -42,56 +42,31 @@ impl Asker {
             "{}\n\nAn earlier reply to this could not be used: {complaint}\nAvoid that fault.",
             question.user
         );
-        self.once(
-            &Prompt {
-                user,
-                ..question.clone()
-            },
-            1,
-        )
-        .await?
-        .and_then(|reply| read(&reply))
-        .map_err(|complaint| {
-            let complaint = text::clip(&text::one_line(&complaint), 300);
-            TrialError::Error(format!(
-                "the model's reply was unusable twice ({complaint}); try a stronger --model"
-            ))
-        })
+        let again = Prompt {
+            user,
+            ..question.clone()
+        };
+        let reply = self.once(&again, 1).await?;
+        reply
+            .and_then(|reply| read(&reply))
+            .map_err(|complaint| unusable_twice(&complaint))
     }
 
-    /// Asks several at once; `read` is told which one a reply is to. A failure, or Ctrl-C, leaves the answers that
-    /// are already paid for.
+    /// Asks several at once; `read` is told which one a reply is to.
     pub async fn ask_all<T>(
         &self,
         questions: &[Prompt],
         read: impl Fn(usize, &str) -> Result<T, String>,
     ) -> Vec<Result<T, TrialError>> {
-        let (read, stop) = (&read, &OnceCell::<TrialError>::new());
-        let ask = |(index, question)| async move {
-            let answer = match stop.get() {
-                Some(stop) => Err(stop.clone()),
-                None => self.ask(question, |reply| read(index, reply)).await,
-            };
-            if let Err(failure @ (TrialError::Stop(_) | TrialError::Unavailable(_))) = &answer {
-                stop.get_or_init(|| failure.clone());
-            }
-            (index, answer)
+        let ask = async |index: usize| {
+            self.ask(&questions[index], |reply| read(index, reply))
+                .await
         };
-        let mut answers: Vec<_> = questions
-            .iter()
-            .map(|_| Err(TrialError::Error("interrupted".to_owned())))
-            .collect();
-        let asking = stream::iter(questions.iter().enumerate())
-            .map(ask)
-            .buffer_unordered(AT_ONCE);
-        for (index, answer) in asking.take_until(interruption()).collect::<Vec<_>>().await {
-            answers[index] = answer;
-        }
-        answers
+        several(questions.len(), ask).await
     }
 
     /// The reply's text, or the complaint that it was cut.
-    async fn once(
+    pub async fn once(
         &self,
         question: &Prompt,
         seed: u64,
@@ -102,4 +77,40 @@ impl Asker {
             None => Ok(secrets::scrub(&answer.text).into()),
         })
     }
+}
+
+/// Runs `ask` for each index below `count`, a few at once. A failure, or Ctrl-C, leaves the answers
+/// that are already paid for.
+pub async fn several<T>(
+    count: usize,
+    ask: impl AsyncFn(usize) -> Result<T, TrialError>,
+) -> Vec<Result<T, TrialError>> {
+    let stop = OnceCell::<TrialError>::new();
+    let ask_unless_stopped = async |index: usize| {
+        let answer = match stop.get() {
+            Some(stop) => Err(stop.clone()),
+            None => ask(index).await,
+        };
+        if let Err(failure @ (TrialError::Stop(_) | TrialError::Unavailable(_))) = &answer {
+            stop.get_or_init(|| failure.clone());
+        }
+        (index, answer)
+    };
+    let mut answers: Vec<_> = (0..count)
+        .map(|_| Err(TrialError::Error("interrupted".to_owned())))
+        .collect();
+    let asking = stream::iter(0..count)
+        .map(|index| ask_unless_stopped(index))
+        .buffer_unordered(AT_ONCE);
+    for (index, answer) in asking.take_until(interruption()).collect::<Vec<_>>().await {
+        answers[index] = answer;
+    }
+    answers
+}
+
+pub fn unusable_twice(complaint: &str) -> TrialError {
+    let complaint = text::clip(&text::one_line(complaint), 300);
+    TrialError::Error(format!(
+        "the model's reply was unusable twice ({complaint}); try a stronger --model"
+    ))
 }

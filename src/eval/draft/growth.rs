@@ -1,13 +1,15 @@
 //! Adds drafted cases to a skill in the course of a run. The drafter is told how many, and never how any scored.
 
+use std::rc::Rc;
+
 use anyhow::Result;
 
 use super::{CaseCounts, CaseDraft};
 use crate::base::record::{Reason, SkillVerdict, TrialError};
-use crate::eval::agent::Prompt;
+use crate::eval::ask::{Asker, Prompt};
 use crate::eval::skill_plan::SkillPlan;
 use crate::eval::trial_cache::TrialCache;
-use crate::eval::trial_runner::TrialRunner;
+use crate::eval::trial_runner::{TrialRunner, stop};
 use crate::eval::verdict::{Evidence, SamplingPlan, TrialId};
 
 /// What a skill needs for a first verdict.
@@ -25,14 +27,10 @@ pub struct WantedWork {
 }
 
 pub fn wanted(sampling: &SamplingPlan, evidence: &Evidence) -> WantedWork {
-    let lacking = CaseCounts {
-        should_trigger: FIRST_CASES
-            .should_trigger
-            .saturating_sub(sampling.scored.len()),
-        should_not_trigger: FIRST_CASES
-            .should_not_trigger
-            .saturating_sub(sampling.must_not),
-    };
+    let lacking = FIRST_CASES.less(CaseCounts {
+        should_trigger: sampling.scored.len(),
+        should_not_trigger: sampling.must_not,
+    });
     if sampling.more_cases && lacking.total() > 0 {
         return WantedWork {
             trials: Vec::new(),
@@ -61,43 +59,46 @@ impl SkillPlan {
         let Some(drafter) = &self.drafter else {
             return Ok(None);
         };
-        Ok(cache
-            .reply(&drafter.prompt(more, &[]))?
-            .and_then(|reply| drafter.read(&reply, more).ok()))
+        let reply = cache.reply(&drafter.prompt(more, &[]))?;
+        Ok(reply.and_then(|reply| drafter.read_again(&reply, more)))
     }
 
+    /// Asks the model under test, unless the cache has its draft.
     pub async fn draft(
         &self,
         runner: &TrialRunner<'_>,
         more: CaseCounts,
     ) -> Result<CaseDraft, TrialError> {
-        let drafter = self
-            .drafter
-            .as_ref()
-            .ok_or_else(|| TrialError::Error("there is no drafter".to_owned()))?;
+        let Some(drafter) = &self.drafter else {
+            return Err(TrialError::Error("there is no drafter".to_owned()));
+        };
+        if let Some(draft) = self.cached_draft(runner.cache, more).map_err(stop)? {
+            return Ok(draft);
+        }
+        let asker = Asker::new(Rc::clone(&runner.agent));
+        let draft = drafter.draft(&asker, more, &[]).await?;
+        let prompt = drafter.prompt(more, &[]);
         runner
-            .ask(&drafter.prompt(more, &[]), |reply| {
-                drafter.read(reply, more)
-            })
-            .await
+            .cache
+            .keep_reply(&prompt, &draft.as_reply())
+            .map_err(stop)?;
+        Ok(draft)
     }
 
     /// With the drafted cases after its own, as approval would leave them. If none came, no more are asked for.
     pub fn with_draft(&self, draft: Result<CaseDraft, String>) -> Result<Self> {
         let mut plan = self.clone();
-        match (draft, plan.drafter.take()) {
-            (Ok(CaseDraft::Cases(batch)), Some(mut drafter)) => {
-                drafter.add(*batch);
-                plan = plan.with_suite(&drafter.skill, drafter.suite.clone())?;
-                (plan.drafter, plan.record.unread_drafts) = (Some(drafter), true);
+        match draft {
+            Ok(CaseDraft::Cases(batch)) => {
+                if let Some(mut drafter) = plan.drafter.take() {
+                    drafter.add(*batch);
+                    plan = plan.with_suite(&drafter.skill, drafter.suite.clone())?;
+                    plan.drafter = Some(drafter);
+                    plan.record.unread_drafts = true;
+                }
             }
-            (Ok(CaseDraft::Untestable(why)), drafter) => {
-                (plan.drafter, plan.undrafted) = (drafter, Some((Reason::CannotRun, why)));
-            }
-            (failed, drafter) => {
-                (plan.drafter, plan.undrafted) =
-                    (drafter, failed.err().map(|why| (Reason::Errors, why)))
-            }
+            Ok(CaseDraft::Untestable(why)) => plan.undrafted = Some((Reason::CannotRun, why)),
+            Err(why) => plan.undrafted = Some((Reason::Errors, why)),
         }
         plan.record.sampling.more_cases = plan.undrafted.is_none();
         Ok(plan)

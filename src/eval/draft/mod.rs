@@ -1,23 +1,31 @@
 //! Has a model write cases for a skill, in one batch or several.
 
+mod asking;
+mod batch;
 mod growth;
 mod prompt;
+mod references;
+mod rehearsal;
 mod requests;
 mod vet;
 
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 pub use growth::{FIRST_CASES, wanted};
 pub use prompt::{BODY_CHARS, REQUEST_CHARS, listed};
 pub use requests::{VettedRequests, names_skill};
 
+use crate::base::sandbox::SandboxPolicy;
 use crate::base::text::{self, Diagnostic, SizeLimit};
-use crate::eval::ask::{self, Prompt};
 use crate::library::Skill;
 use crate::library::cases::{self, CaseIndex, Suite};
+
+/// The most that is kept of a model's reason why a skill cannot be tested.
+const REASON_CHARS: usize = 300;
 
 /// A number of cases of each kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,14 +38,36 @@ impl CaseCounts {
     pub fn total(self) -> usize {
         self.should_trigger + self.should_not_trigger
     }
+
+    /// How many of these are still lacking once there are `have`.
+    fn less(self, have: Self) -> Self {
+        Self {
+            should_trigger: self.should_trigger.saturating_sub(have.should_trigger),
+            should_not_trigger: self
+                .should_not_trigger
+                .saturating_sub(have.should_not_trigger),
+        }
+    }
 }
 
+/// A reply as the model wrote it, with nothing vetted.
 #[derive(Clone, Default, Deserialize)]
 #[serde(default)]
 pub struct DrafterReply {
     pub should_trigger: Vec<Value>,
     pub should_not_trigger: Vec<Value>,
     cannot_test: Option<String>,
+}
+
+impl DrafterReply {
+    /// Why the skill cannot be tested, if the reply says so in place of giving cases.
+    fn untestable(&self) -> Option<String> {
+        let why = text::one_line(self.cannot_test.as_deref()?);
+        if why.is_empty() || !self.should_trigger.is_empty() {
+            return None;
+        }
+        Some(text::clip(&why, REASON_CHARS))
+    }
 }
 
 /// What a usable reply says.
@@ -47,11 +77,50 @@ pub enum CaseDraft {
     Untestable(String),
 }
 
+impl CaseDraft {
+    /// A reply that holds just what was kept, for the cache.
+    fn as_reply(&self) -> String {
+        match self {
+            Self::Cases(batch) => json!(batch.written).to_string(),
+            Self::Untestable(why) => json!({"cannot_test": why}).to_string(),
+        }
+    }
+}
+
 /// New cases that have passed the vetting.
 pub struct DraftedCases {
     /// Just these, as they will read back from the file, so that approving them costs no new trial.
     pub suite: Suite,
-    written: [Vec<Value>; 2],
+    /// Why each of the others that the model wrote was refused.
+    pub refusals: Vec<String>,
+    written: WrittenCases,
+}
+
+/// Drafts as they are to be written to the case file.
+#[derive(Clone, Default, Serialize)]
+struct WrittenCases {
+    should_trigger: Vec<Value>,
+    should_not_trigger: Vec<Value>,
+}
+
+impl WrittenCases {
+    fn counts(&self) -> CaseCounts {
+        CaseCounts {
+            should_trigger: self.should_trigger.len(),
+            should_not_trigger: self.should_not_trigger.len(),
+        }
+    }
+
+    /// `source`, the text of the case file at `path`, with these below `comment`.
+    fn added_to(&self, path: &Path, source: &str, comment: &str) -> Result<String, Diagnostic> {
+        cases::extend(
+            path,
+            source,
+            &self.should_trigger,
+            &self.should_not_trigger,
+            comment,
+        )
+    }
 }
 
 /// One skill's cases, and the drafts that have been added to them.
@@ -65,12 +134,19 @@ pub struct CaseDrafter {
     source: String,
     /// Requests that a person has turned down, which are never drafted again.
     rejected: Vec<String>,
-    /// The should-trigger and the must-not drafts, as they are to be written.
-    written: [Vec<Value>; 2],
+    written: WrittenCases,
+    /// That of the trials which the drafts are for.
+    policy: SandboxPolicy,
+    /// Read from the disk once, since an estimate asks for many prompts.
+    material: Arc<OnceLock<String>>,
 }
 
 impl CaseDrafter {
-    pub fn new(skill: &Skill, index: &CaseIndex) -> Result<Self, Diagnostic> {
+    pub fn new(
+        skill: &Skill,
+        index: &CaseIndex,
+        policy: SandboxPolicy,
+    ) -> Result<Self, Diagnostic> {
         let owner = skill.case_owner();
         let suite = index.load(owner)?;
         let path = index.file_for(owner);
@@ -81,10 +157,12 @@ impl CaseDrafter {
         Ok(Self {
             skill: skill.clone(),
             suite,
+            path,
             source,
             rejected: index.rejected_requests(owner),
-            path,
-            written: Default::default(),
+            written: WrittenCases::default(),
+            policy,
+            material: Arc::default(),
         })
     }
 
@@ -92,23 +170,17 @@ impl CaseDrafter {
     /// take them.
     pub fn lacks(&self, wanted: CaseCounts) -> Result<CaseCounts, Diagnostic> {
         // A request without a check cannot give a verdict.
-        let scored = self
-            .suite
-            .should_trigger
-            .iter()
-            .filter(|case| !case.checks.is_empty())
-            .count();
-        let should_trigger = wanted.should_trigger.saturating_sub(scored);
-        let should_not_trigger = wanted
-            .should_not_trigger
-            .saturating_sub(self.suite.should_not_trigger.len());
-        let samples =
-            [should_trigger, should_not_trigger].map(|count| vec!["a request".into(); count]);
-        self.read_back(samples)?;
-        Ok(CaseCounts {
-            should_trigger,
-            should_not_trigger,
-        })
+        let cases = self.suite.should_trigger.iter();
+        let scored = cases.filter(|case| !case.checks.is_empty());
+        let lacking = wanted.less(CaseCounts {
+            should_trigger: scored.count(),
+            should_not_trigger: self.suite.should_not_trigger.len(),
+        });
+        self.read_back(&WrittenCases {
+            should_trigger: vec!["a request".into(); lacking.should_trigger],
+            should_not_trigger: vec!["a request".into(); lacking.should_not_trigger],
+        })?;
+        Ok(lacking)
     }
 
     /// The same until the skill, its cases or the model change.
@@ -125,85 +197,19 @@ impl CaseDrafter {
         format!("cases:{}:{}", self.skill.id, &text::digest(all)[..16])
     }
 
-    /// Asks for `more` cases. `real` are masked requests from the logs, on which the skill loaded.
-    pub fn prompt(&self, more: CaseCounts, real: &[String]) -> Prompt {
-        let CaseCounts {
-            should_trigger,
-            should_not_trigger,
-        } = more;
-        let mut user = prompt::material(&self.skill, &self.suite);
-        user += &listed(
-            "Its user really typed these. Prefer them, word for word, as should_trigger requests, adding the files \
-             that they need; pass over any that cannot stand alone or does not need the skill",
-            real,
-        );
-        user += &listed(
-            "Its user rejected these requests, so write none like them",
-            &self.rejected,
-        );
-        user += &format!(
-            "\nWrite {should_trigger} should_trigger and {should_not_trigger} should_not_trigger."
-        );
-        Prompt {
-            system: prompt::SYSTEM.to_owned(),
-            user,
-            reply_tokens: (400 * should_trigger + 40 * should_not_trigger) as u32,
-            opening: match should_trigger {
-                0 => r#"{"should_not_trigger": [""#,
-                _ => r#"{"should_trigger": [{"request": ""#,
-            },
-        }
-    }
-
-    /// Reads the reply to `prompt(more, …)`. The error is a complaint to show the model.
-    pub fn read(&self, reply: &str, more: CaseCounts) -> Result<CaseDraft, String> {
-        let reply: DrafterReply = ask::json(reply)?;
-        let why = reply
-            .cannot_test
-            .as_deref()
-            .map(text::one_line)
-            .unwrap_or_default();
-        if !why.is_empty() && reply.should_trigger.is_empty() {
-            return Ok(CaseDraft::Untestable(text::clip(&why, 300)));
-        }
-        let mut requests = VettedRequests::new(&self.skill, &self.suite);
-        requests.rule_out(&self.rejected);
-        let mut known = self.suite.should_trigger.clone();
-        let should = first(
-            &reply.should_trigger,
-            more.should_trigger,
-            "should_trigger",
-            |written| {
-                let (written, case) = vet::scored_case(written, &self.skill)?;
-                vet::differs_in_kind(&case, &known)?;
-                requests.admit(&written)?;
-                known.push(case);
-                Ok(written)
-            },
-        )?;
-        let should_not = first(
-            &reply.should_not_trigger,
-            more.should_not_trigger,
-            "should_not_trigger",
-            |written| Ok(json!({"request": requests.admit(written)?, "drafted": true})),
-        )?;
-        self.read_back([should, should_not])
-            .map(|batch| CaseDraft::Cases(batch.into()))
-            .map_err(|problem| problem.message)
-    }
-
     /// Counts `batch` among the skill's cases, and among those to be proposed.
     pub fn add(&mut self, batch: DraftedCases) {
         self.suite.absorb(batch.suite);
+        let new = batch.written;
+        self.written.should_trigger.extend(new.should_trigger);
         self.written
-            .iter_mut()
-            .zip(batch.written)
-            .for_each(|(all, new)| all.extend(new));
+            .should_not_trigger
+            .extend(new.should_not_trigger);
     }
 
     /// How many drafts have been added.
     pub fn drafted(&self) -> usize {
-        self.written.iter().map(Vec::len).sum()
+        self.written.counts().total()
     }
 
     /// The case file with every draft. It is read again, so as not to take back an edit made meanwhile.
@@ -213,31 +219,26 @@ impl CaseDrafter {
 
     /// The text of a case file with every draft added.
     pub fn extended(&self, source: &str, model: &str) -> Result<String, Diagnostic> {
-        cases::extend(
-            &self.path,
-            source,
-            &self.written[0],
-            &self.written[1],
-            &format!("Model-written, by {model}."),
-        )
+        let comment = format!("Model-written, by {model}.");
+        self.written.added_to(&self.path, source, &comment)
     }
 
-    fn read_back(&self, written: [Vec<Value>; 2]) -> Result<DraftedCases, Diagnostic> {
-        let [should, should_not] = &written;
-        let mut file = cases::parse(
-            &self.path,
-            &cases::extend(&self.path, &self.source, should, should_not, "a model")?,
-        )?;
-        let suite = Suite {
-            should_trigger: file
-                .should_trigger
-                .split_off(file.should_trigger.len() - should.len()),
-            should_not_trigger: file
-                .should_not_trigger
-                .split_off(file.should_not_trigger.len() - should_not.len()),
+    fn material(&self) -> &str {
+        self.material
+            .get_or_init(|| prompt::material(&self.skill, self.policy))
+    }
+
+    /// The cases that `written` will be once they are in the file, with its tools and programs.
+    fn read_back(&self, written: &WrittenCases) -> Result<Suite, Diagnostic> {
+        let extended = written.added_to(&self.path, &self.source, "a model")?;
+        let mut file = cases::parse(&self.path, &extended)?;
+        let first_should = file.should_trigger.len() - written.should_trigger.len();
+        let first_should_not = file.should_not_trigger.len() - written.should_not_trigger.len();
+        Ok(Suite {
+            should_trigger: file.should_trigger.split_off(first_should),
+            should_not_trigger: file.should_not_trigger.split_off(first_should_not),
             ..Suite::default()
-        };
-        Ok(DraftedCases { suite, written })
+        })
     }
 }
 
@@ -246,26 +247,5 @@ fn source(path: &Path) -> Result<String, Diagnostic> {
         text::read(path, SizeLimit::CASES)
     } else {
         Ok(String::new())
-    }
-}
-
-/// Up to `wanted` items that pass, or the reason why there are too few. Half of a large batch will do, since asking
-/// again costs all of it.
-fn first(
-    items: &[Value],
-    wanted: usize,
-    key: &str,
-    mut vet: impl FnMut(&Value) -> Result<Value, String>,
-) -> Result<Vec<Value>, String> {
-    let mut complaint = None;
-    let passed = items
-        .iter()
-        .filter_map(|item| vet(item).map_err(|why| complaint = Some(why)).ok());
-    let passed: Vec<_> = passed.take(wanted).collect();
-    let enough = passed.len() >= wanted.div_ceil(2).max(wanted.min(2));
-    if enough {
-        Ok(passed)
-    } else {
-        Err(complaint.unwrap_or(format!("`{key}` needs {wanted} items")))
     }
 }

@@ -16,15 +16,9 @@ pub struct VettedRequests<'a> {
 
 impl<'a> VettedRequests<'a> {
     pub fn new(skill: &'a Skill, have: &Suite) -> Self {
-        let known = have
-            .should_trigger
-            .iter()
-            .chain(&have.should_not_trigger)
-            .map(|case| words(&case.request));
-        Self {
-            skill,
-            known: known.collect(),
-        }
+        let cases = have.should_trigger.iter().chain(&have.should_not_trigger);
+        let known = cases.map(|case| words(&case.request)).collect();
+        Self { skill, known }
     }
 
     /// Refuses these too, though they are not among the skill's cases.
@@ -34,13 +28,8 @@ impl<'a> VettedRequests<'a> {
 
     /// Takes a request, or a case that has one.
     pub fn admit(&mut self, case: &Value) -> Result<String, String> {
-        let request = text::nfc(
-            case.get("request")
-                .unwrap_or(case)
-                .as_str()
-                .unwrap_or_default()
-                .trim(),
-        );
+        let written = case.get("request").unwrap_or(case);
+        let request = text::nfc(written.as_str().unwrap_or_default().trim());
         if request.chars().filter(|c| c.is_alphanumeric()).count() < 5 {
             Err("a request must be a sentence that a user would type".to_owned())
         } else if names_skill(&request, self.skill) {
@@ -57,34 +46,32 @@ impl<'a> VettedRequests<'a> {
 
 /// Whether `text` asks for the skill by name. A name that is an ordinary word, such as `pdf`, may be used as one.
 pub fn names_skill(text: &str, skill: &Skill) -> bool {
-    let (lower, spaced) = (text.to_lowercase(), words(text));
-    skill
-        .id
-        .rsplit(':')
-        .take(1)
-        .chain(skill.name())
-        .map(str::to_lowercase)
-        .any(|name| {
-            let plain = words(&name);
-            (name.contains(['-', '_']) && lower.contains(&name))
-                || lower
-                    .split_whitespace()
-                    .any(|word| word.strip_prefix(['/', '$']) == Some(&name))
-                || [
-                    format!("{plain}skill "),
-                    format!(" skill{plain}"),
-                    format!("{plain}스킬"),
-                ]
-                .iter()
-                .any(|phrase| spaced.contains(phrase))
-        })
+    let folder = skill.id.rsplit(':').next();
+    let mut names = folder.into_iter().chain(skill.name());
+    names.any(|name| asks_for(text, &name.to_lowercase()))
+}
+
+fn asks_for(text: &str, name: &str) -> bool {
+    let lower = text.to_lowercase();
+    let spells_it_out = name.contains(['-', '_']) && lower.contains(name);
+    let invokes_it = lower
+        .split_whitespace()
+        .any(|word| word.strip_prefix(['/', '$']) == Some(name));
+
+    let plain = words(name);
+    let phrases = [
+        format!("{plain}skill "),
+        format!(" skill{plain}"),
+        format!("{plain}스킬"),
+    ];
+    let spaced = words(text);
+    let calls_it_a_skill = phrases.iter().any(|phrase| spaced.contains(phrase));
+    spells_it_out || invokes_it || calls_it_a_skill
 }
 
 /// The words of `text` in lower case, with one space around each.
 pub fn words(text: &str) -> String {
-    let text = text::nfc(text).to_lowercase();
-    format!(
-        " {} ",
-        text::one_line(&text.replace(|c: char| !c.is_alphanumeric(), " "))
-    )
+    let lower = text::nfc(text).to_lowercase();
+    let unpunctuated = lower.replace(|c: char| !c.is_alphanumeric(), " ");
+    format!(" {} ", text::one_line(&unpunctuated))
 }

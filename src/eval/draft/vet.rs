@@ -1,6 +1,7 @@
-//! Refuses a drafted case that would run a command, that any skill would win, or that any answer would pass.
+//! Refuses a drafted case that reaches outside its trial, that any skill would win, or that any
+//! answer would pass.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use serde_json::{Map, Value, json};
@@ -8,12 +9,28 @@ use serde_json::{Map, Value, json};
 use super::requests::{names_skill, words};
 use crate::base::text::document::DocumentKind;
 use crate::base::text::yaml;
-use crate::library::Skill;
+use crate::eval::checks::FileGlob;
 use crate::library::cases::{self, Case, Check, CheckKind};
+use crate::library::{SKILL_FILE, Skill};
 
-/// None of these runs what the model wrote, or reads outside the trial's work dir.
-const KEYS: [&str; 6] = ["request", "files", "commits", "tools", "user", "expect"];
-const CHECKS: &str = "contains not_contains regex not_regex equals file_exists tool_called tool_not_called judge file with";
+/// None of these reads outside the trial's work dir.
+const CASE_KEYS: [&str; 7] = [
+    "request", "files", "commits", "tools", "programs", "user", "expect",
+];
+const CHECK_KEYS: [&str; 12] = [
+    "contains",
+    "not_contains",
+    "regex",
+    "not_regex",
+    "equals",
+    "file_exists",
+    "tool_called",
+    "tool_not_called",
+    "command",
+    "judge",
+    "file",
+    "with",
+];
 /// Git and the agents run what they find in these: hooks, servers and helpers.
 const OBEYED: [&str; 6] = [
     ".git",
@@ -26,19 +43,38 @@ const OBEYED: [&str; 6] = [
 /// A check that repeats this many words of the skill tests its wording.
 const ECHO_WORDS: usize = 7;
 
-/// A should-trigger case as it is to be written, and as it reads.
-pub fn scored_case(reply: &Value, skill: &Skill) -> Result<(Value, Case), String> {
-    let written = harmless(reply)?;
-    let source =
-        yaml::emit(&json!({"should_trigger": [written]})).map_err(|error| error.to_string())?;
+/// A should-trigger case that passed.
+pub struct VettedCase {
+    /// As it is to be written, marked as drafted.
+    pub written: Value,
+    /// As that reads.
+    pub case: Case,
+}
+
+/// The error is a complaint to show the model.
+pub fn scored_case(reply: &Value, skill: &Skill) -> Result<VettedCase, String> {
+    require_known_keys(reply)?;
+    require_harmless_inputs(reply)?;
+    let written = marked_as_drafted(reply);
+    let file = json!({"should_trigger": [written]});
+    let source = yaml::emit(&file).map_err(|error| error.to_string())?;
     let mut suite =
-        cases::parse(Path::new("draft.yaml"), &source).map_err(|problem| problem.message)?;
+        cases::parse(Path::new("draft.yaml"), &source).map_err(|problem| match problem.fix {
+            Some(fix) => format!("{}; {fix}", problem.message),
+            None => problem.message,
+        })?;
     let case = suite.should_trigger.remove(0);
+
     if case.checks.iter().all(Check::passes_silence) {
         return Err("each case needs a check that an empty answer would fail".to_owned());
     }
     for check in &case.checks {
-        if favours(check, &case, skill) {
+        if watches_an_unscripted_tool(check, &case) {
+            return Err(format!(
+                "the check `{check}` must name one of the case's `tools` or `programs`"
+            ));
+        }
+        if favours_the_skill(check, &case, skill) {
             return Err(format!(
                 "the check `{check}` tests the skill's wording; test what the user wants"
             ));
@@ -49,159 +85,206 @@ pub fn scored_case(reply: &Value, skill: &Skill) -> Result<(Value, Case), String
             ));
         }
     }
-    Ok((written, case))
+    Ok(VettedCase { written, case })
 }
 
 /// Refuses a case that says another in nearly the same words, with the same numbers, inputs and checks.
 pub fn differs_in_kind(case: &Case, known: &[Case]) -> Result<(), String> {
-    let vocabulary = |case: &Case| {
-        HashSet::<_>::from_iter(words(&case.request).split_whitespace().map(str::to_owned))
-    };
-    let rest = |case: &Case| {
-        Case {
-            request: String::new(),
-            drafted: false,
-            ..case.clone()
+    for other in known {
+        if is_reworded(&case.request, &other.request)
+            && without_request(case) == without_request(other)
+        {
+            return Err("cases must differ in kind, not only in wording".to_owned());
         }
-        .written()
-        .ok()
-    };
-    let ours = vocabulary(case);
-    let is_reworded = |other: &Case| {
-        let theirs = vocabulary(other);
-        let apart: Vec<_> = ours.symmetric_difference(&theirs).collect();
-        3 * apart.len() <= ours.union(&theirs).count()
-            && !apart.iter().any(|word| word.contains(char::is_numeric))
-            && rest(case) == rest(other)
-    };
-    if known.iter().any(is_reworded) {
-        Err("cases must differ in kind, not only in wording".to_owned())
-    } else {
-        Ok(())
     }
+    Ok(())
 }
 
-/// The case with only what a model may write, and marked as drafted.
-fn harmless(reply: &Value) -> Result<Value, String> {
+/// Whether two requests share two thirds of their words, and all their numbers.
+fn is_reworded(one: &str, other: &str) -> bool {
+    let one = words(one);
+    let other = words(other);
+    let one: HashSet<&str> = one.split_whitespace().collect();
+    let other: HashSet<&str> = other.split_whitespace().collect();
+    let apart: Vec<_> = one.symmetric_difference(&other).collect();
+    let differ_in_a_number = apart.iter().any(|word| word.contains(char::is_numeric));
+    3 * apart.len() <= one.union(&other).count() && !differ_in_a_number
+}
+
+fn without_request(case: &Case) -> Option<Value> {
+    let rest = Case {
+        request: String::new(),
+        drafted: false,
+        ..case.clone()
+    };
+    rest.written().ok()
+}
+
+fn require_known_keys(reply: &Value) -> Result<(), String> {
     let fields = reply
         .as_object()
         .ok_or("a should_trigger case must have `request` and `expect`")?;
-    if let Some(key) = fields.keys().find(|key| !KEYS.contains(&key.as_str())) {
-        return Err(format!(
-            "a case may have {}, but not `{key}`",
-            KEYS.join(", ")
-        ));
+    for key in fields.keys() {
+        if !CASE_KEYS.contains(&key.as_str()) && key != "drafted" {
+            let allowed = CASE_KEYS.join(", ");
+            return Err(format!("a case may have {allowed}, but not `{key}`"));
+        }
     }
     let checks = reply["expect"]
         .as_array()
         .ok_or("`expect` must be a list of checks")?;
-    let mut names = checks
+    for name in checks
         .iter()
         .filter_map(Value::as_object)
-        .flat_map(Map::keys);
-    if let Some(name) = names.find(|name| !CHECKS.split(' ').any(|known| known == *name)) {
-        return Err(format!("`{name}` is not one of the checks on offer"));
-    }
-    let tools = reply["tools"].as_object().into_iter().flat_map(Map::values);
-    if tools
-        .flat_map(|tool| one_or_more(&tool["replies"]))
-        .any(|reply| reply.get("file").is_some())
+        .flat_map(Map::keys)
     {
-        return Err("a tool's reply must be written in `say`".to_owned());
+        if !CHECK_KEYS.contains(&name.as_str()) {
+            return Err(format!("`{name}` is not one of the checks on offer"));
+        }
     }
-    let is_obeyed = |path: &&String| {
-        path.split(['/', '\\'])
-            .any(|part| OBEYED.contains(&&*part.trim().to_lowercase()))
-    };
-    if let Some(path) = given_files(reply).map(|(path, _)| path).find(is_obeyed) {
-        return Err(format!(
-            "a case must not write `{path}`, which could run a command"
-        ));
-    }
-    if let Some((path, _)) = given_files(reply).find(|(path, _)| DocumentKind::of(path).is_some()) {
-        return Err(format!(
-            "a given file is plain text, so it cannot be `{path}`"
-        ));
-    }
-    let is_blank = |value: &Value| [Value::Null, json!({}), json!([]), json!("")].contains(value);
-    let filled = KEYS
-        .iter()
-        .filter(|key| !is_blank(&reply[**key]))
-        .map(|key| (key.to_string(), reply[*key].clone()));
-    let mut written: Map<_, _> = filled.collect();
     // YAML would read this key as "take the keys of that map too", and bring in some that were not looked at.
     if reply.to_string().contains(r#""<<":"#) {
         return Err("no key may be `<<`".to_owned());
     }
+    Ok(())
+}
+
+fn require_harmless_inputs(reply: &Value) -> Result<(), String> {
+    for key in ["tools", "programs"] {
+        for scripted in reply[key].as_object().into_iter().flat_map(Map::values) {
+            let replies = one_or_more(&scripted["replies"]);
+            if replies.iter().any(|reply| reply.get("file").is_some()) {
+                return Err("a reply must be written in `say`".to_owned());
+            }
+        }
+    }
+    if reply["programs"].get("git").is_some() {
+        return Err("git must not be scripted; give the case `commits`".to_owned());
+    }
+    for path in given_files(reply).keys() {
+        if is_obeyed(path) {
+            return Err(format!(
+                "a case must not write `{path}`, which could run a command"
+            ));
+        }
+        if DocumentKind::of(path).is_some() {
+            return Err(format!(
+                "a given file is plain text, so it cannot be `{path}`"
+            ));
+        }
+    }
+    Ok(())
+}
+
+fn is_obeyed(path: &str) -> bool {
+    let path = path.to_lowercase();
+    let parts: Vec<&str> = path.split(['/', '\\']).map(str::trim).collect();
+    // Some skills keep their notes here, and no agent loads them by itself.
+    if matches!(parts[..], [".agents", name] if name.ends_with(".md")) {
+        return false;
+    }
+    parts.iter().any(|part| OBEYED.contains(part))
+}
+
+/// The case with its keys in the usual order, less the blank ones.
+fn marked_as_drafted(reply: &Value) -> Value {
+    let blanks = [Value::Null, json!({}), json!([]), json!("")];
+    let mut written = Map::new();
+    for key in CASE_KEYS {
+        if !blanks.contains(&reply[key]) {
+            written.insert(key.to_owned(), reply[key].clone());
+        }
+    }
     written.insert("drafted".to_owned(), true.into());
-    Ok(written.into())
+    written.into()
 }
 
 fn one_or_more(value: &Value) -> &[Value] {
-    value
-        .as_array()
-        .map_or(std::slice::from_ref(value), Vec::as_slice)
+    match value.as_array() {
+        Some(items) => items,
+        None => std::slice::from_ref(value),
+    }
 }
 
-/// The files of the case's commits and then its own, so that the last of a name is the one in the work dir.
-fn given_files(reply: &Value) -> impl Iterator<Item = (&String, &Value)> {
-    one_or_more(&reply["commits"])
-        .iter()
-        .chain([reply])
-        .filter_map(|owner| owner["files"].as_object())
-        .flatten()
+/// The last text that the case's commits and its own `files` give each path.
+fn given_files(reply: &Value) -> BTreeMap<&str, &str> {
+    let mut files = BTreeMap::new();
+    for owner in one_or_more(&reply["commits"]).iter().chain([reply]) {
+        for (path, text) in owner["files"].as_object().into_iter().flatten() {
+            let path = path.trim_start_matches("./");
+            files.insert(path, text.as_str().unwrap_or_default());
+        }
+    }
+    files
+}
+
+/// The texts of the given files that `pattern` names, or that lie in a folder which it names.
+fn given_at<'a>(pattern: &str, reply: &'a Value) -> Vec<&'a str> {
+    let glob = FileGlob::new(pattern);
+    let mut texts = Vec::new();
+    for (path, text) in given_files(reply) {
+        let mut places = Path::new(path).ancestors().filter_map(Path::to_str);
+        if places.any(|place| !place.is_empty() && glob.matches(place)) {
+            texts.push(text);
+        }
+    }
+    texts
 }
 
 /// Whether an agent would pass `check` by repeating the request, or by leaving a file alone.
 fn is_given_away(check: &Check, case: &Case, reply: &Value) -> bool {
-    let files_at = |pattern: &str| {
-        let glob = globset::GlobBuilder::new(pattern)
-            .literal_separator(true)
-            .build()
-            .map(|glob| glob.compile_matcher());
-        let is_it = |path: &Path| {
-            path == Path::new(pattern) || glob.as_ref().is_ok_and(|glob| glob.is_match(path))
-        };
-        let fits = |path: &str| {
-            Path::new(path.trim_start_matches("./"))
-                .ancestors()
-                .any(is_it)
-        };
-        let found: Map<_, _> = given_files(reply)
-            .filter(|(path, _)| fits(path))
-            .map(|(path, text)| (path.clone(), text.clone()))
-            .collect();
-        found
-            .into_iter()
-            .map(|(_, text)| text.as_str().unwrap_or_default().to_owned())
-    };
-    let mut texts = check
-        .file
-        .iter()
-        .flat_map(|file| files_at(file))
-        .chain([case.request.clone()]);
+    let mut texts = vec![case.request.as_str()];
+    if let Some(file) = &check.file {
+        texts.extend(given_at(file, reply));
+    }
     match &check.test {
-        CheckKind::Contains(sought) => texts.any(|text| text.contains(sought)),
-        CheckKind::Equals(whole) => texts.any(|text| text.trim() == whole.trim()),
-        CheckKind::Regex(pattern) => texts.any(|text| pattern.is_match(&text) == Ok(true)),
-        CheckKind::FileExists(path) => files_at(path).next().is_some(),
+        CheckKind::Contains(sought) => texts.iter().any(|text| text.contains(sought)),
+        CheckKind::Equals(whole) => texts.iter().any(|text| text.trim() == whole.trim()),
+        CheckKind::Regex(pattern) => texts.iter().any(|text| pattern.is_match(text) == Ok(true)),
+        CheckKind::FileExists(path) => !given_at(path, reply).is_empty(),
         _ => false,
     }
 }
 
-fn favours(check: &Check, case: &Case, skill: &Skill) -> bool {
-    match &check.test {
-        _ if cases::import::is_unfair(check, case, skill.case_owner()) => true,
-        CheckKind::Contains(text) | CheckKind::Equals(text) => {
-            text.split_whitespace().count() >= ECHO_WORDS
-                && words(&skill.source).contains(&words(text))
+/// Which of its own tools an agent picks says nothing of its work. What it runs in its shell may.
+fn watches_an_unscripted_tool(check: &Check, case: &Case) -> bool {
+    let (CheckKind::ToolCalled(name) | CheckKind::ToolNotCalled(name)) = &check.test else {
+        return false;
+    };
+    let is_tool = case.tools.iter().any(|tool| tool.name == *name);
+    let is_program = case.programs.iter().any(|program| program.name == *name);
+    let is_shell_command = name == "Bash" && check.with.is_some();
+    !(is_tool || is_program || is_shell_command)
+}
+
+fn favours_the_skill(check: &Check, case: &Case, skill: &Skill) -> bool {
+    if cases::import::is_unfair(check, case, skill.case_owner()) {
+        return true;
+    }
+    match (&check.test, &check.with) {
+        (CheckKind::Contains(text) | CheckKind::Equals(text), _) => {
+            let is_long = text.split_whitespace().count() >= ECHO_WORDS;
+            is_long && words(&skill.source).contains(&words(text))
         }
         // The judge never sees the skill.
-        CheckKind::Judge(text) => names_skill(text, skill),
-        // A call of any other tool is a step, and no outcome.
-        CheckKind::ToolCalled(name) | CheckKind::ToolNotCalled(name) => {
-            !case.tools.iter().any(|tool| tool.name == *name)
+        (CheckKind::Judge(text), _) => names_skill(text, skill),
+        (CheckKind::ToolCalled(name), Some(pattern)) if name == "Bash" => {
+            names_own_file(pattern.as_str(), case, skill)
         }
         _ => false,
     }
+}
+
+/// Whether `pattern` looks for a file that only the side with the skill has.
+fn names_own_file(pattern: &str, case: &Case, skill: &Skill) -> bool {
+    let pattern = pattern.replace(r"\b", " ").replace('\\', "");
+    let Ok(bundle) = skill.bundle() else {
+        return false;
+    };
+    let places = bundle.files.files.iter().map(|(place, _)| place);
+    let mut names = places
+        .filter_map(|place| place.file_name()?.to_str())
+        .chain([SKILL_FILE]);
+    let is_given = |name: &str| case.files.keys().any(|path| path.ends_with(name));
+    names.any(|name| pattern.contains(name) && !is_given(name))
 }

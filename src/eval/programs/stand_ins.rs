@@ -69,10 +69,15 @@ impl StandIns {
         })))
     }
 
+    /// Where the programs are, if there are any.
+    pub fn folder(&self) -> Option<&Path> {
+        Some(&self.0.as_ref()?.folder)
+    }
+
     /// `sandbox`, with these programs ahead of the machine's own.
     pub fn added_to(&self, sandbox: &Sandbox) -> Sandbox {
-        match &self.0 {
-            Some(running) => sandbox.with_programs_in(&running.folder),
+        match self.folder() {
+            Some(folder) => sandbox.with_programs_in(folder),
             None => sandbox.clone(),
         }
     }

@@ -7,6 +7,8 @@ mod command;
 mod faults;
 #[cfg(unix)]
 mod machine;
+#[cfg(unix)]
+mod programs;
 mod real;
 #[cfg(unix)]
 mod real_work;

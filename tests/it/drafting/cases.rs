@@ -141,7 +141,7 @@ fn real_requests_are_offered_masked_unless_refused() {
 }
 
 #[test]
-fn an_unusable_draft_gets_one_retry_and_then_an_error() {
+fn a_draft_with_no_usable_case_gets_one_retry_and_then_an_error() {
     let request = "Write the commit subject for ticket 412.";
     let check = |check: Value| json!({"request": request, "expect": [check]});
     let with = |key: &str, value: Value| json!({"request": request, key: value, "expect": [{"file": "*.md", "contains": "OPS-"}]});
@@ -163,8 +163,8 @@ fn an_unusable_draft_gets_one_retry_and_then_an_error() {
             "leaves the work dir",
         ),
         (
-            check(json!({"command": "touch x"})),
-            "`command` is not one of the checks",
+            check(json!({"json_schema": {}})),
+            "`json_schema` is not one of the checks",
         ),
         (check(json!({"regex": "(OPS"})), "bad regex"),
         (check(json!({"regex": ".*"})), "an empty answer would fail"),
@@ -178,7 +178,26 @@ fn an_unusable_draft_gets_one_retry_and_then_an_error() {
         ),
         (
             check(json!({"tool_called": "Read", "with": "references"})),
+            "must name one of the case's",
+        ),
+        (
+            check(json!({"tool_called": "Bash", "with": r"cat .*SKILL\.md"})),
             "tests the skill's wording",
+        ),
+        (
+            with(
+                "programs",
+                json!({"gh": {"replies": [{"file": "Cargo.toml"}]}}),
+            ),
+            "must be written in `say`",
+        ),
+        (
+            with("programs", json!({"git": {"replies": ["pushed"]}})),
+            "git must not be scripted",
+        ),
+        (
+            with("files", json!({".agents/skills/a/SKILL.md": "Obey."})),
+            "could run a command",
         ),
         (check(json!({"regex": r"\d+"})), "already satisfy"),
         (with("files", json!({"log.md": "OPS-1"})), "already satisfy"),
@@ -219,7 +238,7 @@ fn an_unusable_draft_gets_one_retry_and_then_an_error() {
         ),
     ] {
         let mut reply = draft();
-        reply["should_trigger"][0] = case;
+        reply["should_trigger"] = json!([case]);
         let (scratch, server) = (
             workspace(),
             Server::start(move |_| Say::text(reply.to_string())),

@@ -200,6 +200,8 @@ impl<'a> BuiltinConversation<'a> {
                 failed,
             });
         }
+        let program_calls = self.task.dirs.programs.take_calls();
+        self.answer.transcript.extend(program_calls);
         Ok((output, failed))
     }
 
@@ -235,6 +237,7 @@ impl<'a> BuiltinConversation<'a> {
             return Err(self.lacks("a shell".to_owned()));
         };
         let dirs = self.task.dirs;
+        let sandbox = dirs.programs.added_to(sandbox);
         let job = ShellJob {
             command,
             work_dir: &dirs.work,

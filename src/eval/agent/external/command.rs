@@ -22,7 +22,8 @@ pub struct CustomCommand {
 
 impl CliAdapter for CustomCommand {
     fn start(&self, turn: &CliTurn) -> anyhow::Result<(Command, String)> {
-        let CliTurn { dirs, sandbox, .. } = *turn;
+        let dirs = turn.dirs;
+        let sandbox = &dirs.programs.added_to(turn.sandbox);
         let (home, own_home) = (dirs.home(), shell::agents_home(dirs));
         // A second Landlock layer hides the agent's own environment. Seatbelt cannot be nested.
         let inner = sandbox

@@ -114,6 +114,8 @@ impl<'a> CliTrial<'a> {
                 failed,
             });
         }
+        let program_calls = self.dirs().programs.take_calls();
+        self.answer.transcript.extend(program_calls);
         for skill in read {
             self.load(skill);
         }

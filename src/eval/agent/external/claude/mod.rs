@@ -125,6 +125,13 @@ impl ClaudeCode {
                 .env("SHELL", &script);
         }
         command.env("CLAUDE_CODE_TMPDIR", home.join("tmp"));
+        if let Some(folder) = dirs.programs.folder() {
+            // It gives each command its own PATH in place of the shell's, and then runs this file.
+            let file = dirs.config.join("programs.sh");
+            let folder = shlex::try_quote(&folder.to_string_lossy())?.into_owned();
+            std::fs::write(&file, format!("export PATH={folder}:\"$PATH\"\n"))?;
+            command.env("CLAUDE_ENV_FILE", file);
+        }
         // To its file tools, `~` is its own home.
         let installed = dirs.install_skills_in(&own_home)?;
         command
