@@ -144,7 +144,7 @@ impl ToolPath {
             .dir
             .read(&self.inside)
             .map_err(|error| error.to_string())?;
-        text::decode(&self.inside, &bytes).map_err(|_| "that is not a text file".into())
+        text::decode_lossy(&bytes).ok_or_else(|| "that is not a text file".into())
     }
 
     fn write(&self, content: &str) -> ToolReply {

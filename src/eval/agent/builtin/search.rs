@@ -70,7 +70,7 @@ fn searchable(top: &ToolPath, file: &Path) -> io::Result<Option<String>> {
     }
     match top.dir.read(file) {
         Err(error) if error.kind() == io::ErrorKind::PermissionDenied => Ok(None),
-        bytes => Ok(text::decode(file, &bytes?).ok()),
+        bytes => Ok(text::decode_lossy(&bytes?)),
     }
 }
 
