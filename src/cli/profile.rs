@@ -3,23 +3,25 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde::Serialize;
 
 use super::common::{EvalsFlag, ResultsFlag, SkillsFlag};
-use super::proposing::{ApplyFlag, SubmittedProposals};
+use super::proposing::{self, ApplyFlag, SubmittedProposals};
+use super::usage::LogsFlags;
 use super::{Exit, out};
 use crate::base::config::Settings;
-use crate::base::record::MIN_CONFIDENCE;
 use crate::base::text::{self, count, shown};
+use crate::eval::decision::{FactFinder, HoldPolicy};
 use crate::eval::results::{StoredRun, VerdictIndex};
+use crate::history::logs::KeptText;
+use crate::history::usage::UsageReport;
 use crate::library::{LibraryWithArchive, Profile, Skill};
 use crate::report::grid::Grid;
 use crate::upkeep::change::Pins;
-use crate::upkeep::propose::profile::{
-    HoldPolicy, HoldReason, cautions, plugin_cautions, save, weigh,
-};
-use crate::upkeep::propose::switch::ProfileSwitch;
+use crate::upkeep::propose::drafts;
+use crate::upkeep::propose::profile::{MeasuredProfile, SkillEvidence, missed_cautions};
+use crate::upkeep::propose::switch::{ProfileSwitch, SwitchInputs};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -60,15 +62,17 @@ struct SaveProfileArgs {
     name: String,
     /// A run's folder [default: each skill's latest verdict]
     run: Option<PathBuf>,
-    /// Leave out the skills that are unmeasured, in doubt, or weigh nothing
+    /// List only what is known to be needed, so that using it drops every other skill
     #[arg(long)]
     strict: bool,
-    /// Hold a remove candidate whose confidence, from 0 to 1, is under this
-    #[arg(long, value_name = "CHANCE", default_value_t = MIN_CONFIDENCE)]
-    min_confidence: f64,
-    /// Hold the skills that help, and that `tune` could save
+    /// Mark a verdict with ?, and hold its skill, under this confidence [default: the run's, or 0.9]
+    #[arg(long, value_name = "CHANCE", value_parser = chance)]
+    min_confidence: Option<f64>,
+    /// With --strict, still hold the skills that help and that `tune` could save
     #[arg(long)]
     hold_fixable: bool,
+    #[command(flatten)]
+    logs: LogsFlags,
     #[command(flatten)]
     skills: SkillsFlag,
     #[command(flatten)]
@@ -84,6 +88,10 @@ struct SaveProfileArgs {
 struct UseProfileArgs {
     /// A saved profile, no-skills or all
     name: String,
+    #[command(flatten)]
+    logs: LogsFlags,
+    #[command(flatten)]
+    evals: EvalsFlag,
     #[command(flatten)]
     skills: SkillsFlag,
     #[command(flatten)]
@@ -119,7 +127,7 @@ struct HeldSkillRow<'a> {
 struct SaveProfileJson<'a> {
     profile: &'a str,
     model: &'a str,
-    evidence: BTreeMap<String, HoldReason>,
+    evidence: BTreeMap<String, SkillEvidence>,
     warnings: Vec<String>,
     proposals: SubmittedProposals,
 }
@@ -201,7 +209,8 @@ fn list(library: &LibraryWithArchive, settings: &Settings) -> Result<()> {
 fn show(name: &str, library: &LibraryWithArchive, settings: &Settings) -> Result<()> {
     let profile = load(name, library, settings)?;
     let skills = library.held_by(&profile);
-    let (chars, now) = (weight(skills.iter().copied()), weight(&library.skills));
+    let chars = weight(skills.iter().copied());
+    let now = library.chars_per_turn();
     let (mut rows, mut grid) = (
         Vec::new(),
         Grid::new(&["SKILL", ">CHARS/TURN", "WHERE", "HELD AS"]),
@@ -248,62 +257,73 @@ fn show(name: &str, library: &LibraryWithArchive, settings: &Settings) -> Result
     Ok(())
 }
 
+/// Reads `--min-confidence`.
+pub fn chance(text: &str) -> Result<f64, &'static str> {
+    match text.parse() {
+        Ok(chance @ 0.0..=1.0) => Ok(chance),
+        _ => Err("give a chance from 0 to 1, such as 0.75"),
+    }
+}
+
 fn run_save(args: &SaveProfileArgs, settings: &Settings) -> Result<()> {
-    ensure!(
-        (0.0..=1.0).contains(&args.min_confidence),
-        "--min-confidence is a chance from 0 to 1, such as 0.75"
+    let results = args.results.dir(settings)?;
+    let library = args.skills.library(settings)?;
+    let cases = proposing::cases(&args.evals, settings)?;
+    let finder = FactFinder::new(
+        &library,
+        &cases,
+        Pins::read(settings)?.ids(&library.skills)?,
     );
+    let all_runs = VerdictIndex::read(&results, out::warn);
+    let named_run = match &args.run {
+        Some(name) => Some(VerdictIndex::default().with_newest(StoredRun::open(&results, name)?)),
+        None => None,
+    };
+    let verdicts = named_run.as_ref().unwrap_or(&all_runs);
+    let run = verdicts.to_save_from().with_context(|| {
+        format!(
+            "there is no run in {}\n fix: start with `skillsift run`",
+            shown(&results)
+        )
+    })?;
     let policy = HoldPolicy {
         strict: args.strict,
         min_confidence: args.min_confidence,
         fixable: args.hold_fixable,
     };
-    let results = args.results.dir(settings)?;
-    let (library, pins) = (
-        args.skills.library(settings)?,
-        Pins::read(&settings.workspace)?,
-    );
-    let run = match &args.run {
-        Some(name) => StoredRun::open(&results, name)?,
-        None => VerdictIndex::read(&results, out::warn)
-            .as_one_run(|id| library.get(id).is_some() || library.is_archived(id))
-            .with_context(|| {
-                format!(
-                    "there is no run in {}\n fix: start with `skillsift run`",
-                    shown(&results)
-                )
-            })?,
-    };
-    let evidence = weigh(&run, &library, &pins, &args.evals.index(settings)?, policy)?;
-    let proposal = save(&settings.workspace, &args.name, &run, &evidence)?;
-    let warnings = [
-        cautions(&run, &evidence),
-        plugin_cautions(&library, &evidence),
-    ]
-    .concat();
-    warnings.iter().for_each(out::warn);
-    let queued = args.apply.submit(settings, vec![proposal])?;
+    let profile = MeasuredProfile::new(run, verdicts, &finder, policy)?;
+    let mut proposals = vec![profile.proposal(&settings.workspace, &args.name)?];
+    let waiting = drafts::still_waiting(
+        &proposing::queue(settings)?,
+        &profile.waiting_drafts(&finder),
+    )?;
+    proposals.extend(waiting.into_iter().map(|entry| entry.proposal));
+
+    let usage = UsageReport::of(&args.logs.read(settings, KeptText::Counts)?, &library);
+    let leaving = profile.ids(|it| it.row.held.is_none() && !it.row.archived);
+    let mut warnings = profile.cautions();
+    warnings.extend(profile.plugin_cautions(&library));
+    warnings.extend(missed_cautions(&leaving, &usage, &all_runs));
+    for warning in &warnings {
+        out::warn(warning);
+    }
+    let queued = args.apply.submit(settings, proposals)?;
     if settings.json {
-        let model = &run.summary.model;
         return out::json(&SaveProfileJson {
             profile: &args.name,
-            model,
-            evidence,
+            model: &run.summary.model,
+            evidence: profile.evidence(),
             warnings,
             proposals: queued,
         });
     }
-    let mut grid = Grid::new(&["SKILL", "VERDICT", "WHY", "IN THE PROFILE"]);
-    for (id, row) in &evidence {
-        let held = row
-            .held
-            .map_or_else(|| "no".to_owned(), |why| format!("yes: {why}"));
-        grid.row([id, &row.verdict.to_string(), &row.reason, &held]);
-    }
-    out::print(format!("{grid}\n"));
+    out::print(format!("{}\n", decisions(&profile)));
     queued.print();
     let when = if queued.waits() { "After that" } else { "Next" };
-    let words = [vec![args.name.clone()], args.skills.words()].concat();
+    let mut words = [vec![args.name.clone()], args.skills.words()].concat();
+    if let Some(dir) = &args.evals.evals {
+        words.extend(["--evals".to_owned(), shown(dir)]);
+    }
     let words = shlex::try_join(words.iter().map(String::as_str))?;
     out::say(format!(
         "{when}, `skillsift profile use {words}` makes the library match."
@@ -311,12 +331,41 @@ fn run_save(args: &SaveProfileArgs, settings: &Settings) -> Result<()> {
     Ok(())
 }
 
+fn decisions(profile: &MeasuredProfile) -> Grid {
+    let mut grid = Grid::new(&["SKILL", "VERDICT", "WHY", "IN THE PROFILE"]);
+    for standing in &profile.standings {
+        let row = &standing.row;
+        let held = match row.held {
+            Some(why) if row.stays() => format!("yes: {why}"),
+            Some(why) => format!("left as it is: {why}"),
+            None => "no".to_owned(),
+        };
+        grid.row([
+            &row.skill,
+            &row.marked(),
+            &SkillEvidence::of(standing).reason,
+            &held,
+        ]);
+    }
+    grid
+}
+
 fn run_use(args: &UseProfileArgs, settings: &Settings) -> Result<()> {
     let library = args.skills.library(settings)?;
     library.require_any_or_archived()?;
     let profile = load(&args.name, &library, settings)?;
-    let verdicts = VerdictIndex::read(&ResultsFlag::default().dir(settings)?, out::warn);
-    let (switch, proposal) = ProfileSwitch::to(&profile, &library, &verdicts, settings)?;
+    let cases = proposing::cases(&args.evals, settings)?;
+    let inputs = SwitchInputs {
+        finder: &FactFinder::new(
+            &library,
+            &cases,
+            Pins::read(settings)?.ids(&library.skills)?,
+        ),
+        verdicts: &VerdictIndex::read(&ResultsFlag::default().dir(settings)?, out::warn),
+        usage: &UsageReport::of(&args.logs.read(settings, KeptText::Counts)?, &library),
+        settings,
+    };
+    let (switch, proposal) = ProfileSwitch::to(&profile, &library, &inputs)?;
     switch.warnings.iter().for_each(out::warn);
     switch
         .plugins
@@ -344,6 +393,13 @@ fn run_use(args: &UseProfileArgs, settings: &Settings) -> Result<()> {
         if !ids.is_empty() {
             out::say(format!("{why}: {}.", ids.join(", ")));
         }
+    }
+    if !switch.held.is_empty() {
+        let held = switch.held.iter().map(|(id, why)| format!("{id} ({why})"));
+        out::say(format!(
+            "Held all the same: {}.",
+            Vec::from_iter(held).join(", ")
+        ));
     }
     out::print("");
     queued.print();

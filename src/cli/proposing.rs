@@ -3,10 +3,13 @@
 use anyhow::Result;
 use serde::{Serialize, Serializer};
 
+use super::common::EvalsFlag;
 use super::{Exit, out};
 use crate::base::config::Settings;
 use crate::base::text::shown;
-use crate::upkeep::change::{self, Proposal, ProposalQueue, ProposalStatus, QueuedProposal};
+use crate::library::cases::CaseIndex;
+use crate::upkeep::change::{self, Pins, Proposal, ProposalQueue, ProposalStatus, QueuedProposal};
+use crate::upkeep::propose::drafts;
 
 /// How many of a proposal's steps a list shows.
 const STEPS_LISTED: usize = 8;
@@ -61,6 +64,12 @@ impl ApplyFlag {
 pub fn queue(settings: &Settings) -> Result<ProposalQueue> {
     change::recover(settings)?;
     ProposalQueue::open(settings)
+}
+
+/// The cases as a run reads them, which is with the drafts that wait.
+pub fn cases(evals: &EvalsFlag, settings: &Settings) -> Result<CaseIndex> {
+    let drafts = drafts::queued(&queue(settings)?)?;
+    Ok(CaseIndex::with_drafts(&evals.dir(settings)?, drafts))
 }
 
 /// Ids run across all workspaces, so a slip can name another's proposal.
@@ -192,7 +201,8 @@ impl<'a> ProposalJson<'a> {
     }
 }
 
-/// Runs before every command, so that none sees a library that is half changed.
+/// Runs before every command, so that none sees a library that is half changed, and what a
+/// person has changed by hand is noticed.
 pub fn recover(settings: &Settings) {
     match change::recover(settings) {
         Ok(None) => {}
@@ -201,4 +211,7 @@ pub fn recover(settings: &Settings) {
         )),
         Err(error) => out::warn(format!("{error:#}")),
     }
+    // These only keep notes, and the commands that go by the notes report a damaged one.
+    let _ = change::forget_overruled(settings);
+    let _ = Pins::remember_workspace(settings);
 }

@@ -14,6 +14,7 @@ use super::usage::LogsFlags;
 use super::{Exit, out};
 use crate::base::config::Settings;
 use crate::base::record::Spent;
+use crate::eval::results::VerdictIndex;
 use crate::history::logs::{KeptText, LogSource};
 use crate::history::usage::UsageReport;
 use crate::upkeep::change::{Pins, ProposalStatus};
@@ -100,7 +101,7 @@ struct NotDueJson {
 }
 
 pub fn run(args: TidyArgs, settings: &Settings) -> Result<Exit> {
-    let pins = Pins::read(&settings.workspace)?;
+    let pins = Pins::read(settings)?;
     let Some(action) = &args.action else {
         return review(&args, &pins, settings);
     };
@@ -121,7 +122,10 @@ pub fn run(args: TidyArgs, settings: &Settings) -> Result<Exit> {
     let proposal = match action {
         TidyCommand::Pin(_) => pins.pin(library.require(&one.skill)?)?,
         TidyCommand::Unpin(_) => pins.unpin(&one.skill, library.get(&one.skill))?,
-        TidyCommand::Restore(_) => tidy::restore(&library, &one.skill, settings)?,
+        TidyCommand::Restore(_) => {
+            let verdicts = VerdictIndex::read(&args.results.dir(settings)?, out::warn);
+            tidy::restore(&library, &one.skill, &verdicts, settings)?
+        }
     };
     apply.submit(settings, vec![proposal])?.report(settings)
 }
@@ -162,6 +166,7 @@ fn review(args: &TidyArgs, pins: &Pins, settings: &Settings) -> Result<Exit> {
     let inputs = TidyInputs {
         library: &library,
         pins,
+        cases: &proposing::cases(&args.evals, settings)?,
         queue: &queue,
         usage: &usage,
         results: &results,

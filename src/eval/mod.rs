@@ -4,6 +4,7 @@ pub mod agent;
 pub mod ask;
 pub mod checks;
 pub mod compare;
+pub mod decision;
 pub mod draft;
 mod edited_part;
 pub mod estimate;

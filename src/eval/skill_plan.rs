@@ -41,7 +41,7 @@ impl SkillPlan {
         rule: VerdictRule,
         repos: &RepoAccess,
     ) -> Result<Self, Diagnostic> {
-        let sources = sources(skill, &suite, repos)?;
+        let sources = sources(skill, &suite, Some(repos))?;
         let case_keys = case_keys(&skill.id, &suite, &sources);
         let mut order: Vec<usize> = (0..suite.should_trigger.len()).collect();
         // A few cases go in file order, so that one added at the end leaves the trials of the others in use.
@@ -69,26 +69,7 @@ impl SkillPlan {
             offered_before: baseline.offers(&skill.id),
             ..SamplingPlan::default()
         };
-        let with_checks = |(&(kind, case), case_key): (&(CaseKind, usize), &String)| {
-            json!([
-                case_key,
-                Vec::from_iter(
-                    suite.cases(kind)[case]
-                        .checks
-                        .iter()
-                        .map(ToString::to_string)
-                )
-            ])
-            .to_string()
-        };
-        let cases_hash = text::digest(
-            case_keys
-                .iter()
-                .map(with_checks)
-                .collect::<BTreeSet<_>>()
-                .into_iter()
-                .collect::<String>(),
-        );
+        let cases_hash = cases_hash(&suite, &case_keys);
         let record = SkillRecord {
             skill: skill.id.clone(),
             chars_per_turn: skill.chars_per_turn(),
@@ -175,6 +156,28 @@ impl SkillPlan {
     }
 }
 
+/// A hash of a skill's cases that can be worked out again without opening their repositories.
+/// For cases that have none, it is the one that a run stores as `cases_hash`.
+pub fn written_cases_hash(skill: &Skill, suite: &Suite) -> Result<String, Diagnostic> {
+    let sources = sources(skill, suite, None)?;
+    let hash = cases_hash(suite, &case_keys(&skill.id, suite, &sources));
+    let repos = numbered(suite).filter_map(|(_, case)| case.repo.as_ref());
+    let commits: BTreeSet<_> = repos.map(|repo| &repo.commit).collect();
+    if commits.is_empty() {
+        return Ok(hash);
+    }
+    Ok(text::digest(json!([hash, commits]).to_string()))
+}
+
+fn cases_hash(suite: &Suite, case_keys: &HashMap<(CaseKind, usize), String>) -> String {
+    let mut cases = BTreeSet::new();
+    for (id, case) in numbered(suite) {
+        let checks: Vec<_> = case.checks.iter().map(ToString::to_string).collect();
+        cases.insert(json!([case_keys[&id], checks]).to_string());
+    }
+    text::digest(String::from_iter(cases))
+}
+
 fn numbered(suite: &Suite) -> impl Iterator<Item = ((CaseKind, usize), &Case)> {
     let kinds = [CaseKind::ShouldTrigger, CaseKind::ShouldNotTrigger].into_iter();
     kinds.flat_map(|kind| {
@@ -186,10 +189,11 @@ fn numbered(suite: &Suite) -> impl Iterator<Item = ((CaseKind, usize), &Case)> {
     })
 }
 
+/// Without `repos`, the repositories are left out.
 fn sources(
     skill: &Skill,
     suite: &Suite,
-    repos: &RepoAccess,
+    repos: Option<&RepoAccess>,
 ) -> Result<HashMap<(CaseKind, usize), WorkSource>, Diagnostic> {
     // Cases often share one large fixture.
     let mut digests = HashMap::new();
@@ -201,7 +205,8 @@ fn sources(
         let repo = case
             .repo
             .as_ref()
-            .map(|repo| repos.pin(repo, &skill.dir, &suite.sources))
+            .zip(repos)
+            .map(|(repo, repos)| repos.pin(repo, &skill.dir, &suite.sources))
             .transpose()?;
         Ok((
             id,

@@ -37,6 +37,8 @@ pub struct RunOptions {
     pub profile: Profile,
     pub baseline: Profile,
     pub rule: VerdictRule,
+    /// The confidence under which a verdict is marked `?` and held, if a person named one.
+    pub min_confidence: Option<f64>,
     pub judge: Option<ModelId>,
     /// The most trials to start that are not in the cache.
     pub max_trials: Option<usize>,

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::verdict::{CaseSide, Evidence, Observation, SamplingPlan, TrialId};
 use crate::base::record::{
-    Action, Answer, CaseKind, CheckResult, LimitHit, Side, SkillVerdict, Trial, TrialOutcome,
-    TrialUse, Verdict,
+    Answer, CaseKind, CheckResult, LimitHit, Side, SkillVerdict, Trial, TrialOutcome, TrialUse,
+    Verdict,
 };
 
 /// How often one try is attempted in a run.
@@ -110,7 +110,7 @@ impl SkillTally {
             .filter(is_tried)
             .map(|(id, _)| id.cell.case)
             .collect();
-        let row = SkillVerdict {
+        SkillVerdict {
             skill: record.skill.clone(),
             chars_per_turn: record.chars_per_turn,
             archived: record.archived,
@@ -135,10 +135,6 @@ impl SkillTally {
             name_only: self.name_only,
             pinned: record.pinned,
             plugin: record.plugin.clone(),
-            ..row
-        };
-        SkillVerdict {
-            action: Action::of(&row),
             ..row
         }
     }

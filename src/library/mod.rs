@@ -73,6 +73,8 @@ pub struct Library {
     departed: Vec<ArchivedSkill>,
     /// The ids of the plugins' skills that skillsift has switched off, which count as archived.
     disabled: Vec<String>,
+    /// The weight of those among them that are only denied, and so are still listed.
+    pub denied_chars: usize,
     /// Holds the archived skills that are made of links, as they can be read.
     relinked: Option<Arc<tempfile::TempDir>>,
 }
@@ -177,6 +179,11 @@ impl Library {
 
     pub fn is_archived(&self, id: &str) -> bool {
         self.archived_ids().any(|archived| archived == id)
+    }
+
+    /// The characters of all the descriptions that an agent is sent.
+    pub fn chars_per_turn(&self) -> usize {
+        self.skills.iter().map(Skill::chars_per_turn).sum::<usize>() + self.denied_chars
     }
 
     /// What becomes of the agents' skill lists if `profile use` takes out these skills.

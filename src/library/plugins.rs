@@ -1,5 +1,6 @@
 //! The Claude Code plugins that are installed, and where each keeps its parts.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
@@ -20,6 +21,10 @@ pub struct Plugin {
     pub is_on: bool,
     /// The settings file that switches it on or off.
     pub settings_file: PathBuf,
+    /// The keys of the plugins without which Claude Code does not load it.
+    dependencies: Vec<String>,
+    /// A plugin that is installed for another project depends on it.
+    is_needed_elsewhere: bool,
     dir: PathBuf,
     manifest: Value,
     /// What its marketplace says of it.
@@ -34,40 +39,33 @@ pub fn all(settings: &Settings) -> Vec<Plugin> {
     let Some(top) = moved.or_else(|| Some(settings.homes.claude.as_ref()?.join("plugins"))) else {
         return Vec::new();
     };
-    let (index, choices) = (
-        json(&top.join("installed_plugins.json")),
-        ClaudeSettings::read(settings),
-    );
+    let index = json(&top.join("installed_plugins.json"));
+    let choices = ClaudeSettings::read(settings);
+    let markets = json(&top.join("known_marketplaces.json"));
     let applies = |install: &&Value| {
         install["projectPath"]
             .as_str()
             .is_none_or(|project| settings.workspace.starts_with(project))
     };
-    let plugin = |(key, installs): (&String, &Value)| {
+    let mut plugins = Vec::new();
+    let mut needed_elsewhere = Vec::new();
+    for (key, installs) in index["plugins"].as_object().into_iter().flatten() {
         // Older versions hold one install, newer ones a list with one for each scope.
-        let install = items(installs)
+        let (here, elsewhere): (Vec<_>, Vec<_>) = items(installs)
             .iter()
-            .filter(applies)
-            .find(|install| install["installPath"].is_string())?;
-        // Installing writes an entry, and a plugin without one is not loaded. But that of a plugin
-        // from another scope may be in a file that is not read here.
-        let may_be_elsewhere = !choices.has("enabledPlugins") || install["scope"] != "user";
-        let is_on = choices
-            .get("enabledPlugins", key)
-            .map_or(may_be_elsewhere, |choice| *choice != false);
-        Some(Plugin::read(
-            key,
-            install,
-            is_on,
-            choices.file_for("enabledPlugins", key, install["scope"] == "user"),
-        ))
-    };
-    let mut plugins: Vec<_> = index["plugins"]
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter_map(plugin)
-        .collect();
+            .filter(|install| install["installPath"].is_string())
+            .partition(applies);
+        for install in elsewhere {
+            let plugin = Plugin::read(key, install, &markets, &choices);
+            needed_elsewhere.extend(plugin.dependencies);
+        }
+        if let Some(install) = here.first() {
+            plugins.push(Plugin::read(key, install, &markets, &choices));
+        }
+    }
+    for plugin in &mut plugins {
+        plugin.is_needed_elsewhere = needed_elsewhere.contains(&plugin.key);
+    }
     // Two marketplaces may offer one plugin, whose skills then have the same ids.
     let on: Vec<_> = plugins
         .iter()
@@ -86,8 +84,15 @@ pub fn all(settings: &Settings) -> Vec<Plugin> {
 }
 
 impl Plugin {
-    fn read(key: &str, install: &Value, is_on: bool, settings_file: PathBuf) -> Self {
-        let listed_as = key.split('@').next().unwrap_or(key);
+    fn read(key: &str, install: &Value, markets: &Value, choices: &ClaudeSettings) -> Self {
+        let is_users = install["scope"] == "user";
+        // Installing writes an entry, and a plugin without one is not loaded. But that of a plugin
+        // from another scope may be in a file that is not read here.
+        let may_be_elsewhere = !choices.has("enabledPlugins") || !is_users;
+        let is_on = choices
+            .get("enabledPlugins", key)
+            .map_or(may_be_elsewhere, |choice| *choice != false);
+        let (listed_as, market_name) = key.split_once('@').unwrap_or((key, ""));
         let dir = PathBuf::from(install["installPath"].as_str().unwrap_or_default());
         let [manifest, market] = ["plugin.json", "marketplace.json"]
             .map(|name| json(&dir.join(".claude-plugin").join(name)));
@@ -95,20 +100,45 @@ impl Plugin {
             entry["name"] == listed_as && matches!(entry["source"].as_str(), Some("." | "./"))
         };
         let at_the_top = items(&market["plugins"]).iter().find(is_this);
+        let entry = at_the_top.unwrap_or(&install["entryDeclarations"]).clone();
+        let offer = offer(&markets[market_name], listed_as);
+        let dependencies = [&manifest, &entry, &offer]
+            .into_iter()
+            .flat_map(|declared| items(&declared["dependencies"]))
+            .filter_map(|dependency| dependency_key(dependency, market_name))
+            .collect();
         Self {
             name: manifest["name"]
                 .as_str()
                 .filter(|name| !name.contains(['/', '\\']))
                 .unwrap_or(listed_as)
                 .to_owned(),
-            entry: at_the_top.unwrap_or(&install["entryDeclarations"]).clone(),
+            entry,
+            dependencies,
+            is_needed_elsewhere: false,
             shares_its_folder: at_the_top.is_some(),
             key: key.to_owned(),
             is_on,
-            settings_file,
+            settings_file: choices.file_for("enabledPlugins", key, is_users),
             dir,
             manifest,
         }
+    }
+
+    /// The names of the plugins that must be on for those that `stays_on` picks to load.
+    pub fn needed_by(plugins: &[Self], stays_on: impl Fn(&Self) -> bool) -> BTreeSet<&str> {
+        let elsewhere = || plugins.iter().filter(|plugin| plugin.is_needed_elsewhere);
+        let mut needed: BTreeSet<_> = elsewhere().map(|plugin| plugin.name.as_str()).collect();
+        let mut open: Vec<_> = plugins.iter().filter(|plugin| stays_on(plugin)).collect();
+        open.extend(elsewhere());
+        while let Some(dependent) = open.pop() {
+            for plugin in plugins {
+                if dependent.dependencies.contains(&plugin.key) && needed.insert(&plugin.name) {
+                    open.push(plugin);
+                }
+            }
+        }
+        needed
     }
 
     /// The paths that it names add to `skills/`, unless that folder is shared.
@@ -207,4 +237,29 @@ impl Plugin {
             })
             .collect()
     }
+}
+
+/// The plugin's entry in the copy of its marketplace that Claude Code keeps.
+fn offer(market: &Value, name: &str) -> Value {
+    let Some(place) = market["installLocation"].as_str().map(Path::new) else {
+        return Value::Null;
+    };
+    let catalogue = if place.is_file() {
+        json(place)
+    } else {
+        json(&place.join(".claude-plugin/marketplace.json"))
+    };
+    let mut entries = items(&catalogue["plugins"]).iter();
+    let entry = entries.find(|entry| entry["name"] == name);
+    entry.cloned().unwrap_or_default()
+}
+
+/// A dependency is `name`, `name@marketplace` or `{name, marketplace}`, and by default from the same marketplace.
+fn dependency_key(dependency: &Value, own_market: &str) -> Option<String> {
+    let written = dependency.as_str().or(dependency["name"].as_str())?;
+    let mut parts = written.split('@');
+    let name = parts.next()?;
+    let in_name = parts.find(|part| part.starts_with(char::is_alphanumeric));
+    let market = dependency["marketplace"].as_str().or(in_name);
+    Some(format!("{name}@{}", market.unwrap_or(own_market)))
 }

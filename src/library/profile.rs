@@ -29,6 +29,8 @@ pub struct Profile {
     pub fields: YamlNode,
     skills: Vec<SkillPattern>,
     except: Vec<SkillPattern>,
+    /// If there is such a list, a skill that no list names stays where it is.
+    drop: Option<Vec<SkillPattern>>,
     preload: Vec<SkillPattern>,
 }
 
@@ -109,11 +111,14 @@ impl Profile {
         fields.expect_keys(
             file,
             "key",
-            &["skills", "except", "preload", "model", "run", "evidence"],
+            &[
+                "skills", "except", "drop", "preload", "model", "run", "evidence",
+            ],
         )?;
-        if fields.get("skills").is_none() {
+        let has_drop = fields.get("drop").is_some();
+        if fields.get("skills").is_none() && !has_drop {
             return Err(fields
-                .problem(file, "a profile needs `skills`")
+                .problem(file, "a profile needs `skills` or `drop`")
                 .fix("list names or globs, or write `skills: []`"));
         }
         let pattern = |node: &YamlNode| {
@@ -140,20 +145,42 @@ impl Profile {
                 .map(pattern)
                 .collect::<Result<Vec<_>, Diagnostic>>()
         };
-        let (skills, except, preload) = (list("skills")?, list("except")?, list("preload")?);
         Ok(Self {
             name: stem(file),
+            skills: list("skills")?,
+            except: list("except")?,
+            drop: has_drop.then(|| list("drop")).transpose()?,
+            preload: list("preload")?,
             fields,
-            skills,
-            except,
-            preload,
         })
     }
 
     /// Whether the profile has `skill`, while the skill with the id `under_test` is being tested.
     pub fn includes(&self, skill: &Skill, under_test: Option<&str>) -> bool {
-        (matches(&self.skills, skill, under_test) || matches(&self.preload, skill, under_test))
-            && !matches(&self.except, skill, under_test)
+        let is_in = self.says_what_to_drop() || self.lists(skill, under_test);
+        is_in && !self.drops(skill) && !matches(&self.except, skill, under_test)
+    }
+
+    /// Whether `skill` belongs in the library. An archived one comes back only if it is listed.
+    pub fn wants(&self, skill: &Skill, is_archived: bool) -> bool {
+        self.includes(skill, None) && (!is_archived || self.lists(skill, None))
+    }
+
+    pub fn says_what_to_drop(&self) -> bool {
+        self.drop.is_some()
+    }
+
+    /// Only an id counts, since a skill that the profile never met may have that as its frontmatter name.
+    pub fn drops(&self, skill: &Skill) -> bool {
+        self.drop.iter().flatten().any(|pattern| match pattern {
+            SkillPattern::UnderTest => false,
+            SkillPattern::Name(id) => text::nfc(id) == skill.id,
+            SkillPattern::Glob(glob) => glob.is_match(&skill.id),
+        })
+    }
+
+    fn lists(&self, skill: &Skill, under_test: Option<&str>) -> bool {
+        matches(&self.skills, skill, under_test) || matches(&self.preload, skill, under_test)
     }
 
     /// Whether the agent starts with the body of `skill` already loaded.
@@ -174,11 +201,12 @@ impl Profile {
 
     /// Why a saved profile holds `skill`.
     pub fn held_as(&self, skill: &Skill) -> Option<&str> {
-        self.fields
-            .get("evidence")?
-            .get(&skill.id)?
-            .get("held")?
-            .text()
+        self.recorded(&skill.id, "held")
+    }
+
+    /// A field of what a saved profile knew about the skill `id`.
+    pub fn recorded(&self, id: &str, field: &str) -> Option<&str> {
+        self.fields.get("evidence")?.get(id)?.get(field)?.text()
     }
 
     fn patterns(&self) -> impl Iterator<Item = &SkillPattern> {

@@ -2,7 +2,7 @@
 //!
 //! These files belong to the agents, so one that cannot be read counts as saying nothing.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -98,10 +98,14 @@ pub fn deny_rule(id: &str) -> String {
 /// What skillsift has switched off in Claude Code's settings, and so may test and switch on again.
 /// What the user switched off is left alone.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct SwitchedOff {
     /// As `enabledPlugins` names them.
     pub plugins: BTreeSet<String>,
     pub skills: BTreeSet<String>,
+    /// For each of those, the settings files that it was switched off in. An older record has none.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    files: BTreeMap<String, BTreeSet<PathBuf>>,
 }
 
 impl SwitchedOff {
@@ -110,6 +114,68 @@ impl SwitchedOff {
 
     pub fn read(settings: &Settings) -> anyhow::Result<Self> {
         Ok(state::read_json(&settings.private.join(Self::FILE))?.unwrap_or_default())
+    }
+
+    /// Whether it was skillsift that switched this plugin or skill off in `file`.
+    pub fn has(&self, name: &str, file: &Path) -> bool {
+        let is_listed = self.plugins.contains(name) || self.skills.contains(name);
+        is_listed
+            && self
+                .files
+                .get(name)
+                .is_none_or(|files| files.contains(file))
+    }
+
+    pub fn add_plugin(&mut self, key: &str, file: &Path) {
+        self.plugins.insert(key.to_owned());
+        self.add_file(key, file);
+    }
+
+    pub fn add_skill(&mut self, id: &str, file: &Path) {
+        self.skills.insert(id.to_owned());
+        self.add_file(id, file);
+    }
+
+    fn add_file(&mut self, name: &str, file: &Path) {
+        let files = self.files.entry(name.to_owned()).or_default();
+        files.insert(file.to_owned());
+    }
+
+    pub fn remove(&mut self, name: &str, file: &Path) {
+        let mut files = self.files.remove(name).unwrap_or_default();
+        files.remove(file);
+        if files.is_empty() {
+            self.plugins.remove(name);
+            self.skills.remove(name);
+        } else {
+            self.files.insert(name.to_owned(), files);
+        }
+    }
+
+    /// Without what the user has switched on again. If they switch that off later, it is their own choice.
+    pub fn without_overruled(&self, settings: &Settings) -> Self {
+        let mut rest = self.clone();
+        for (name, files) in &self.files {
+            for file in files {
+                let choices = json(file);
+                let is_off = choices["enabledPlugins"][name] == false
+                    || texts(&choices["permissions"]["deny"]).any(|rule| rule == deny_rule(name));
+                if choices.is_object() && !is_off {
+                    rest.remove(name, file);
+                }
+            }
+        }
+        for key in self
+            .plugins
+            .iter()
+            .filter(|key| !self.files.contains_key(*key))
+        {
+            if ClaudeSettings::read(settings).get("enabledPlugins", key) == Some(&Value::Bool(true))
+            {
+                rest.plugins.remove(key);
+            }
+        }
+        rest
     }
 }
 

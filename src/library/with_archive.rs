@@ -68,7 +68,7 @@ impl LibraryWithArchive {
     pub fn held_by(&self, profile: &Profile) -> Vec<&Skill> {
         let mut skills: Vec<_> = self
             .all_skills()
-            .filter(|skill| profile.includes(skill, None))
+            .filter(|skill| profile.wants(skill, self.is_archived(&skill.id)))
             .collect();
         skills.sort_by_key(|skill| &skill.id);
         skills
@@ -177,15 +177,17 @@ impl Library {
         if self.plugins.is_empty() {
             return Ok(Vec::new());
         }
-        let (ours, choices) = (SwitchedOff::read(settings)?, ClaudeSettings::read(settings));
+        let ours = SwitchedOff::read(settings)?;
+        let choices = ClaudeSettings::read(settings);
         let is_denied = |skill: &mut Skill| {
             ours.skills.contains(&skill.id) && choices.denies(&deny_rule(&skill.id))
         };
         let mut skills: Vec<_> = self.skills.extract_if(.., is_denied).collect();
+        self.denied_chars = skills.iter().map(Skill::chars_per_turn).sum();
         let off = self
             .plugins
             .iter()
-            .filter(|plugin| !plugin.is_on && ours.plugins.contains(&plugin.key));
+            .filter(|plugin| !plugin.is_on && ours.has(&plugin.key, &plugin.settings_file));
         skills.extend(Self::read(off.flat_map(|plugin| plugin.skills()).collect()).skills);
         self.disabled = skills.iter().map(|skill| skill.id.clone()).collect();
         Ok(skills)

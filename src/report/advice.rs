@@ -3,7 +3,7 @@
 use super::commands::{CommandLine, PlaceFlags, Remedy, SKILLS_NAMED};
 use super::row::{REMARK_CHARS, VerdictRow};
 use super::use_cost::UseCost;
-use crate::base::record::{Action, Doubt, Reason, RunSummary, SURE, SkillVerdict, Verdict};
+use crate::base::record::{Action, Doubt, Hold, Reason, RunSummary, SkillVerdict, Verdict};
 use crate::base::text::{clip, count, one_line};
 
 /// Said once with every set of verdicts.
@@ -154,11 +154,11 @@ fn next_step(row: &SkillVerdict, versions: bool) -> Option<(&'static str, Option
         }
         (Action::Keep, _) => return None,
 
-        // Two skills that stand in for each other are each not needed, but one of them is.
+        // The skill that stands in for it is held.
         (Action::Archive | Action::Disable, Reason::NotNeeded | Reason::NoGain)
             if !row.taken_by.is_empty() =>
         {
-            "The skill adds nothing while another takes its requests. Drop one of the two, and run again."
+            "The skill adds nothing while another takes its requests. Drop it, keep the other, and run again."
         }
         (Action::Disable, _) => {
             "The skill did not earn its place. It is a plugin's, so `profile use` proposes switching it off."
@@ -176,23 +176,16 @@ fn next_step(row: &SkillVerdict, versions: bool) -> Option<(&'static str, Option
             "The skill showed no clear gain. Archive it, or add cases for what it alone knows."
         }
 
-        (Action::Tune, _) if !row.is_left_out() => {
-            let text = "The skill seems to help, and to load at the wrong times. The profile holds it, since that \
-                        is unsure. A better description could save it:";
-            return Some((text, Some(Remedy::Tune)));
-        }
         (Action::Tune, _) if row.plugin.is_some() => {
-            "The skill helps, but loads at the wrong times, and only its plugin's author can change that. The \
-             profile leaves it out unless you pass `--hold-fixable`."
+            "The skill helps, so the profile holds it. It loads at the wrong times, and only its plugin's author can \
+             change that."
         }
         (Action::Tune, Reason::Misfires) => {
-            let text = "The skill helps, but loads where it must not, so the profile leaves it out unless you pass \
-                        `--hold-fixable`. Narrow its description:";
+            let text = "The skill helps, so the profile holds it. But it loads where it must not. Narrow its description:";
             return Some((text, Some(Remedy::Tune)));
         }
         (Action::Tune, _) => {
-            let text = "The skill helps, but seldom loads, so the profile leaves it out unless you pass \
-                        `--hold-fixable`. Widen its description:";
+            let text = "The skill helps, so the profile holds it. But it seldom loads. Widen its description:";
             return Some((text, Some(Remedy::Tune)));
         }
 
@@ -236,6 +229,16 @@ fn next_step(row: &SkillVerdict, versions: bool) -> Option<(&'static str, Option
              `requires:`), pass `--allow-network`, or install it and pass `--fresh`."
         }
 
+        (Action::Rerun, _) if row.held == Some(Hold::Edited) => {
+            "The skill has been edited since this verdict, so the profile holds it. Run it again."
+        }
+        (Action::Rerun, _) if row.held == Some(Hold::CasesChanged) => {
+            "The cases behind this verdict have been changed or rejected, so the profile holds the skill. Run it again."
+        }
+        (Action::Rerun, _) if row.held == Some(Hold::OtherSetup) => {
+            "This verdict is from another effort or endpoint than the newest run's, so the profile holds the skill. \
+             Run it again."
+        }
         (Action::Rerun, reason)
             if reason == Reason::Limits || has(Doubt::Errors) && row.errors == 0 =>
         {
@@ -261,7 +264,13 @@ fn next_step(row: &SkillVerdict, versions: bool) -> Option<(&'static str, Option
 
         (Action::None, _) if row.pinned => "The skill is pinned, so the profile holds it.",
         (Action::None, _) if row.required => {
-            "A skill that stays requires it, so the profile holds it."
+            "A skill or plugin that stays requires it, so the profile holds it."
+        }
+        (Action::None, _) if row.held == Some(Hold::Uncovered) => {
+            "The skill that took its requests goes, and one of the two is needed, so the profile holds this one."
+        }
+        (Action::None, _) if row.held == Some(Hold::PluginStays) => {
+            "The skill is not needed, but its plugin stays on. Denying it would save nothing, so the profile holds it."
         }
         (Action::None, _) if row.archived => "The skill is in the archive. Leave it there.",
         (Action::None, Reason::Harmful) => {
@@ -278,7 +287,7 @@ fn next_step(row: &SkillVerdict, versions: bool) -> Option<(&'static str, Option
 /// What limits the verdict, unless its next step says so already.
 fn caveats(row: &SkillVerdict) -> Vec<(&'static str, &'static str, Option<Remedy>)> {
     let mut caveats = Vec::new();
-    if row.is_less_sure_than(SURE) && !matches!(row.action, Action::AddCases | Action::None) {
+    if row.lacks_confidence() && !matches!(row.action, Action::AddCases | Action::None) {
         let text = "Other requests may give another verdict. More cases raise the confidence:";
         caveats.push(("low confidence", text, Some(Remedy::MoreCases)));
     }

@@ -46,7 +46,10 @@ pub fn run(summary: &RunSummary, earlier: Option<&RunSummary>) -> String {
         overview.spent()
     ));
     if overview.rows.iter().any(|row| row.of.is_unsure()) {
-        footer.push("A ? marks one that is not firm, or whose confidence is under 90%.".to_owned());
+        footer.push(format!(
+            "A ? marks one that is not firm, or whose confidence is under {}.",
+            overview.least_confidence()
+        ));
     }
     blocks.push(footer.join(" "));
     blocks.retain(|block| !block.is_empty());

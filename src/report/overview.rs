@@ -6,9 +6,9 @@ use std::fmt;
 
 use super::advice::Advice;
 use super::commands::{CommandLine, PlaceFlags};
-use super::figures::grouped;
+use super::figures::{grouped, percent};
 use super::row::VerdictRow;
-use crate::base::record::{ListChange, Reason, RunSummary, SkillVerdict, Verdict};
+use crate::base::record::{ListChange, Reason, RunSummary, SURE, SkillVerdict, Verdict};
 use crate::base::text::count;
 
 pub struct RunOverview<'a> {
@@ -132,6 +132,12 @@ impl<'a> RunOverview<'a> {
         let mut plugins: Vec<_> = plugins.into_values().collect();
         plugins.sort_by_key(|plugin| Reverse(plugin.chars));
         plugins
+    }
+
+    /// The confidence under which its verdicts are marked, such as "90%".
+    pub fn least_confidence(&self) -> String {
+        let rows = self.rows.iter().map(|row| row.of.least_confidence());
+        percent(Some(rows.reduce(f64::max).unwrap_or(SURE)))
     }
 
     /// What to call the baseline and the profile.

@@ -163,7 +163,8 @@ fn key(overview: &RunOverview) -> String {
         any(|row| row.of.confidence.is_some()).then(|| {
             "CONF is the confidence that the finding on lift holds on other requests of this kind.".to_owned()
         }),
-        any(|row| row.of.is_unsure()).then(|| "A ? marks a verdict that is not firm, or under 90%.".to_owned()),
+        any(|row| row.of.is_unsure())
+            .then(|| format!("A ? marks a verdict that is not firm, or under {}.", overview.least_confidence())),
         any(|row| VerdictColumn::Cost.cell(row).is_some())
             .then(|| "COST is the change in a trial's dollars (or tokens), where it is over a fifth.".to_owned()),
         Some(SCOPE.to_owned()),

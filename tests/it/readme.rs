@@ -28,6 +28,15 @@ fn model(seen: &Seen) -> Say {
             "Prepare tomorrow's",
             "Check a colleague's draft of the",
             "Shorten, for a phone screen, these",
+            "Translate into French our latest",
+            "Explain to an auditor who signs the",
+            "Turn into a table last quarter's",
+            "Find any contradiction within my",
+            "Read aloud, with pauses, both sets of",
+            "Suggest a better order for those",
+            "Write a covering email about the",
+            "Compare January against March in",
+            "List open questions left by today's",
         ];
         let new = tasks.iter().filter(|task| !seen.mentions(task));
         let case = |task| json!({"request": format!("{task} {subject}"), "expect": [{"contains": "Upgrade"}]});

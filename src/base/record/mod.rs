@@ -7,7 +7,7 @@ mod spent;
 mod summary;
 mod trial;
 
-pub use action::{Action, MIN_CONFIDENCE};
+pub use action::{Action, Hold};
 pub use saving::ListChange;
 pub use spent::{Spent, Tokens, TrialUse};
 pub use summary::{

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Action, Spent, TrialUse, action};
+use super::{Action, Hold, Spent, TrialUse, action};
 
-/// The confidence from which a verdict is shown without `?`.
+/// The confidence from which a verdict is shown without `?` and acted on, unless a person names another.
 pub const SURE: f64 = 0.9;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -15,6 +15,11 @@ pub struct RunSummary {
     pub run: String,
     pub model: String,
     pub agent: String,
+    #[serde(default)]
+    pub effort: Option<String>,
+    /// A digest of the model's address, which may itself be private. Older runs have none.
+    #[serde(default)]
+    pub endpoint: Option<String>,
     pub judge: String,
     /// Whether any case asked the judge.
     #[serde(default)]
@@ -80,7 +85,15 @@ pub struct SkillVerdict {
     pub firm: bool,
     /// The chance that the finding on lift holds on other requests of this kind, where lift decided.
     pub confidence: Option<f64>,
+    /// What `--min-confidence` asked for, in place of `SURE`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub min_confidence: Option<f64>,
     pub action: Action,
+    /// `None` for a skill that a profile leaves out.
+    pub held: Option<Hold>,
+    /// It was stored without an action.
+    #[serde(skip)]
+    pub is_undecided: bool,
     pub baseline_score: Option<f64>,
     pub profile_score: Option<f64>,
     pub lift: Option<f64>,
@@ -109,6 +122,9 @@ pub struct SkillVerdict {
     pub archived: bool,
     /// Changes whenever the skill's cases do.
     pub cases_hash: Option<String>,
+    /// For cases that clone a repository: as `cases_hash`, but the same after a new commit there.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub written_cases_hash: Option<String>,
     /// Changes whenever the skill's files do.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub skill_hash: Option<String>,
@@ -130,7 +146,7 @@ pub struct SkillVerdict {
     /// The agent's list was full, so the model saw its name without its description.
     pub name_only: bool,
     pub pinned: bool,
-    /// The cases of a skill that stays require it.
+    /// A skill or plugin that stays needs it.
     pub required: bool,
     /// The plugin that it came with.
     pub plugin: Option<String>,
@@ -239,7 +255,25 @@ named! {
     }
 }
 
+impl Reason {
+    /// Whether it is worse to have the skill load than not, as opposed to merely needless.
+    pub fn is_harm(self) -> bool {
+        matches!(self, Self::Harmful | Self::Misfires)
+    }
+}
+
 impl RunSummary {
+    /// Whether each verdict speaks of one skill alone.
+    pub fn is_against_no_skills(&self) -> bool {
+        self.baseline == "no-skills"
+    }
+
+    /// An endpoint that was not recorded may have been any.
+    pub fn has_effort_and_endpoint_of(&self, other: &Self) -> bool {
+        let is_known = self.endpoint.is_some() && other.endpoint.is_some();
+        self.effort == other.effort && (!is_known || self.endpoint == other.endpoint)
+    }
+
     /// Whether trials that ended in errors could have changed some verdict.
     pub fn errors_left_a_question(&self) -> bool {
         self.skills.iter().any(SkillVerdict::errors_left_a_question)
@@ -259,9 +293,7 @@ impl RunSummary {
 
     /// The installed skills that a saved profile would leave out.
     pub fn removable(&self) -> impl Iterator<Item = &SkillVerdict> {
-        self.skills
-            .iter()
-            .filter(|row| row.is_left_out() && !row.archived)
+        self.skills.iter().filter(|row| row.is_told_to_go())
     }
 
     /// The characters of their descriptions, if any. `lists` says what an agent here would really save.
@@ -282,19 +314,33 @@ impl SkillVerdict {
 
     /// Whether more tries or other requests may well give another verdict.
     pub fn is_unsure(&self) -> bool {
-        self.verdict != Verdict::Unmeasured && (!self.firm || self.is_less_sure_than(SURE))
+        self.verdict != Verdict::Unmeasured && (!self.firm || self.lacks_confidence())
     }
 
-    /// Whether a profile that is saved with no flags leaves it out.
-    pub fn is_left_out(&self) -> bool {
-        let is_told_to_go = matches!(
-            self.action,
-            Action::Archive | Action::Disable | Action::Tune
-        );
-        self.verdict == Verdict::Remove
-            && is_told_to_go
-            && self.firm
-            && !self.is_less_sure_than(action::MIN_CONFIDENCE)
+    /// The confidence under which it is marked `?`, and held.
+    pub fn least_confidence(&self) -> f64 {
+        self.min_confidence.unwrap_or(SURE)
+    }
+
+    pub fn lacks_confidence(&self) -> bool {
+        self.is_less_sure_than(self.least_confidence())
+    }
+
+    pub fn is_told_to_go(&self) -> bool {
+        matches!(self.action, Action::Archive | Action::Disable)
+    }
+
+    /// Whether it is in the library once a profile has been acted on.
+    pub fn stays(&self) -> bool {
+        self.held
+            .is_some_and(|hold| !self.archived || hold.speaks_for_the_skill())
+    }
+
+    /// The hash to hold against the skill's cases as they are now.
+    pub fn hash_of_written_cases(&self) -> Option<&String> {
+        self.written_cases_hash
+            .as_ref()
+            .or(self.cases_hash.as_ref())
     }
 
     /// False where lift did not decide.
@@ -347,7 +393,6 @@ impl SkillVerdict {
             None => self.doubt(Doubt::Unreviewed),
         }
         self.review = review;
-        self.action = Action::of(self);
     }
 
     fn doubt(&mut self, doubt: Doubt) {

@@ -6,9 +6,10 @@ use anyhow::Result;
 
 use crate::base::config::Settings;
 use crate::base::text::Diagnostic;
-use crate::cli::common::SkillsFlag;
+use crate::cli::common::{EvalsFlag, SkillsFlag};
 use crate::cli::usage::{LogsFlags, ProjectsFlag};
 use crate::cli::{out, proposing};
+use crate::eval::decision::{FactFinder, HoldPolicy, decide};
 use crate::eval::results::VerdictIndex;
 use crate::history::logs::KeptText;
 use crate::history::mine::Miner;
@@ -28,6 +29,8 @@ pub struct ReportSources {
     pub skills: SkillsFlag,
     #[command(flatten)]
     pub logs: LogsFlags,
+    #[command(flatten)]
+    pub evals: EvalsFlag,
     #[command(flatten)]
     pub projects: ProjectsFlag,
     /// The folder of references [default: refs]
@@ -52,9 +55,12 @@ pub fn page(sources: &ReportSources, results: &Path, settings: &Settings) -> Res
         .map(Into::into)
         .collect();
     let index = VerdictIndex::read(results, |fault| faults.push(fault));
-    let verdicts =
-        index.current_verdicts(|id| library.get(id).is_some() || library.is_archived(id));
-    let trials = index.trials(&verdicts, &mut faults);
+    let exists = |id: &str| library.get(id).is_some() || library.is_archived(id);
+    let latest = index.current_verdicts(exists);
+    let trials = index.trials(&latest, &mut faults);
+    let is_current = |dir| index.current().is_some_and(|run| run.dir == dir);
+    let older = latest.iter().filter(|it| !is_current(it.run.dir.as_path()));
+    let older_verdicts = older.count();
     if index.current().is_none() && history.files.is_empty() && sources.refs.is_none() {
         library.require_any_or_archived()?;
     }
@@ -103,8 +109,15 @@ pub fn page(sources: &ReportSources, results: &Path, settings: &Settings) -> Res
     let mut proposals = queue.history()?;
     proposals.retain(|entry| entry.status == ProposalStatus::Pending && queue.is_here(entry));
 
-    let pins = Pins::read(&settings.workspace)?;
+    let pins = Pins::read(settings)?;
+    let cases = proposing::cases(&sources.evals, settings)?;
+    let finder = FactFinder::new(&library, &cases, pins.ids(&library.skills)?);
+    let mut standings = finder.whole_library(index.standings(exists));
+    decide(&mut standings, &library.plugins, HoldPolicy::default());
+    standings.retain(|standing| !standing.facts.is_untried);
+    let verdicts = standings.into_iter().map(|standing| standing.row).collect();
     let idleness = tidy::TidyInputs {
+        cases: &cases,
         library: &library,
         pins: &pins,
         queue: &queue,
@@ -123,6 +136,7 @@ pub fn page(sources: &ReportSources, results: &Path, settings: &Settings) -> Res
         budgets: inventory.budgets(&SizeCaps::load(settings)?, settings),
         current: index.current(),
         verdicts,
+        older_verdicts,
         trials,
         usage: (!history.files.is_empty()).then_some(&usage),
         review: TidyReview::of(&idleness, AgeLimits::load(settings, None, None)?, settings)?,

@@ -10,6 +10,7 @@ use crate::base::config::{Setting, Settings};
 use crate::base::record::Verdict;
 use crate::cli::common::{ConfinementFlags, EvalsFlag, ResultsFlag, SkillsFlag};
 use crate::cli::paid::ModelFlags;
+use crate::cli::profile::chance;
 use crate::cli::usage::LogsFlags;
 use crate::eval::verdict::VerdictRule;
 use crate::eval::{DEFAULT_MAX_TURNS, RunOptions, TrialOptions};
@@ -87,6 +88,9 @@ pub struct RunArgs {
     /// The model that grades `judge` checks [default: the one under test]
     #[arg(long, value_name = "PROVIDER/ID", help_heading = "The verdict")]
     judge: Option<String>,
+    /// Mark a verdict with ?, and hold its skill, under this confidence [default: 0.9]
+    #[arg(long, value_name = "CHANCE", value_parser = chance, help_heading = "The verdict")]
+    min_confidence: Option<f64>,
     /// Don't have the judge read a skill's failing trials before it is removed
     #[arg(long, help_heading = "The verdict")]
     no_review: bool,
@@ -131,6 +135,7 @@ impl RunArgs {
         };
         let options = RunOptions {
             fail_on: self.gates(settings)?,
+            min_confidence: self.min_confidence,
             profile: profile(&settings.values.profile, &self.profile, "this-skill-only")?,
             baseline: profile(&settings.values.baseline, &self.baseline, "no-skills")?,
             rule: VerdictRule {

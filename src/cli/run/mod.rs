@@ -20,7 +20,6 @@ use crate::eval::{FinishedRun, Run, RunSources, RunSpec, RunStatus};
 use crate::history::logs::KeptText;
 use crate::history::usage::UsageReport;
 use crate::library::LibraryWithArchive;
-use crate::library::cases::CaseIndex;
 use crate::report::html::{RUN_PAGE, write_run};
 use crate::report::{self, PlaceFlags, table};
 use crate::upkeep::change::Pins;
@@ -56,7 +55,7 @@ pub fn run(args: RunArgs, settings: &Settings) -> Result<Exit> {
         for warning in drafts::passed_over(&queue)? {
             out::warn(warning);
         }
-        sources.index = CaseIndex::with_drafts(&args.evals.dir(settings)?, drafts::queued(&queue)?);
+        sources.index = proposing::cases(&args.evals, settings)?;
     }
     let results = args.results.dir(settings)?;
     let history = args
@@ -171,7 +170,7 @@ fn sources(args: &RunArgs, settings: &Settings) -> Result<RunSources> {
         &evals,
     );
     sources.snapshot.library.require_any()?;
-    sources.pinned = Pins::read(&settings.workspace)?.among(&sources.snapshot.library.skills);
+    sources.pinned = Pins::read(settings)?.among(&sources.snapshot.library.skills);
     Ok(sources)
 }
 

@@ -43,6 +43,16 @@ pub fn review(review: &TidyReview) {
     rows.iter()
         .filter_map(|row| row.caveat())
         .for_each(out::say);
+    let held: Vec<_> = rows
+        .iter()
+        .filter_map(|row| Some(format!("{} ({})", row.skill, row.held?)))
+        .collect();
+    if !held.is_empty() {
+        out::say(format!(
+            "Idle long enough for the archive, but held: {}.",
+            held.join(", ")
+        ));
+    }
     if !review.lists.is_empty() {
         out::say("If all that is due goes to the archive:");
         review

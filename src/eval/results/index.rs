@@ -4,9 +4,11 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::StoredRun;
-use crate::base::record::{Reason, RunSummary, SkillVerdict, Trial};
+use crate::base::record::{Reason, RunSummary, SkillVerdict, Trial, Verdict};
+use crate::eval::decision::Standing;
 
 /// The runs that asked keep or remove, as opposed to comparing two versions.
+#[derive(Default)]
 pub struct VerdictIndex {
     /// Newest first.
     runs: Vec<StoredRun>,
@@ -27,6 +29,12 @@ impl VerdictIndex {
                 .filter(|run| !run.summary.kind.compares_versions())
                 .collect(),
         }
+    }
+
+    /// With a run that is newer than all the others, or the only one that is to count.
+    pub fn with_newest(mut self, run: StoredRun) -> Self {
+        self.runs.insert(0, run);
+        self
     }
 
     /// The run whose model, agent and profiles are the current setup: the newest that reached a
@@ -68,28 +76,52 @@ impl VerdictIndex {
             .collect()
     }
 
-    /// The current verdicts as if one run had given them all. A last run on another setup that measured
-    /// nothing is given as it is, since a profile meant for a new model must not be saved from the old one.
-    pub fn as_one_run(&self, exists: impl Fn(&str) -> bool) -> Option<StoredRun> {
-        let (last, current) = (self.runs.first()?, self.current()?);
-        if setup(last) != setup(current) {
-            return Some(StoredRun {
-                dir: last.dir.clone(),
-                summary: last.summary.clone(),
-            });
+    /// The current verdicts, ready to be decided on.
+    pub fn standings(&self, exists: impl Fn(&str) -> bool) -> Vec<Standing> {
+        let Some(current) = self.current() else {
+            return Vec::new();
+        };
+        let verdicts = self.current_verdicts(exists).into_iter();
+        verdicts
+            .map(|latest| Standing::latest(latest, &current.summary))
+            .collect()
+    }
+
+    /// The run to save a profile from. A last run on another setup is given even if it measured
+    /// nothing, since a profile meant for a new model must not be saved from the old one.
+    pub fn to_save_from(&self) -> Option<&StoredRun> {
+        let last = self.runs.first()?;
+        let current = self.current()?;
+        let is_same_setup = setup(last) == setup(current);
+        Some(if is_same_setup { current } else { last })
+    }
+
+    /// For a skill that is left out, if some model's latest verdict on it is `keep`.
+    pub fn kept_warning(&self, skill: &str) -> Option<String> {
+        let models = self.models_that_keep(skill);
+        if models.is_empty() {
+            return None;
         }
-        let skills = self
-            .current_verdicts(exists)
-            .iter()
-            .map(|latest| latest.row.clone())
-            .collect();
-        Some(StoredRun {
-            dir: current.dir.clone(),
-            summary: RunSummary {
-                skills,
-                ..current.summary.clone()
-            },
-        })
+        Some(format!(
+            "`{skill}` is left out, though the latest run on {} kept it\n fix: pin it if you still use that model",
+            models.join(" and on ")
+        ))
+    }
+
+    fn models_that_keep(&self, skill: &str) -> Vec<&str> {
+        let mut seen = BTreeSet::new();
+        let mut models = Vec::new();
+        for RunSummary { model, skills, .. } in self.runs.iter().map(|run| &run.summary) {
+            let is_verdict =
+                |row: &&SkillVerdict| row.skill == skill && row.verdict != Verdict::Unmeasured;
+            if let Some(row) = skills.iter().find(is_verdict)
+                && seen.insert(model)
+                && row.verdict == Verdict::Keep
+            {
+                models.push(model.as_str());
+            }
+        }
+        models
     }
 
     /// The trials behind `verdicts`. A run whose trials cannot be read is added to `faults`.
@@ -116,11 +148,13 @@ impl VerdictIndex {
         trials
     }
 
-    /// The skill's newest row on the setup of `like`. Errors and a spent budget say nothing of a
-    /// skill, so they do not replace what an earlier run found on the same cases.
+    /// The skill's newest row on the setup of `like`, at its effort and endpoint if there is one.
+    /// Errors and a spent budget say nothing of a skill,
+    /// so they do not replace what an earlier run found on the same cases.
     fn on(&self, like: &StoredRun, skill: &str) -> Option<LatestVerdict<'_>> {
-        let runs = self.runs.iter().filter(|run| setup(run) == setup(like));
-        let mut rows = runs.filter_map(|run| {
+        let mut runs = Vec::from_iter(self.runs.iter().filter(|run| setup(run) == setup(like)));
+        runs.sort_by_key(|run| !run.summary.has_effort_and_endpoint_of(&like.summary));
+        let mut rows = runs.into_iter().filter_map(|run| {
             Some(LatestVerdict {
                 run,
                 row: run.summary.skills.iter().find(|row| row.skill == skill)?,

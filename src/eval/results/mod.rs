@@ -12,6 +12,7 @@ use anyhow::{Result, bail};
 use crate::base::record::{RunSummary, Trial, Verdict};
 use crate::base::state;
 use crate::base::text::{Diagnostic, folder, secrets, shown};
+use crate::eval::decision::{HoldPolicy, decide_alone};
 
 pub use cache::{Cache, CacheHit};
 pub use index::{LatestVerdict, VerdictIndex};
@@ -89,11 +90,26 @@ impl StoredRun {
     }
 
     fn read(dir: &Path) -> Result<Option<Self>> {
-        Ok(state::read_json(&dir.join(SUMMARY))?.map(|summary| Self {
+        let Some(mut summary) = state::read_json::<RunSummary>(&dir.join(SUMMARY))? else {
+            return Ok(None);
+        };
+        if summary.skills.iter().any(|row| row.is_undecided) {
+            decide_alone(&mut summary.skills, HoldPolicy::default());
+        }
+        if summary.endpoint.is_none() {
+            summary.effort = summary.effort.or_else(|| recorded_effort(dir));
+        }
+        Ok(Some(Self {
             dir: dir.to_owned(),
             summary,
         }))
     }
+}
+
+/// An older run has its effort only among its settings.
+fn recorded_effort(dir: &Path) -> Option<String> {
+    let record: serde_json::Value = state::read_json(&dir.join(writer::RECORD)).ok()??;
+    record["effort"].as_str().map(str::to_owned)
 }
 
 fn read_trials(dir: &Path) -> Result<impl Iterator<Item = Result<Trial>>> {

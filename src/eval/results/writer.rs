@@ -13,7 +13,7 @@ use crate::base::record::{RunSummary, Trial};
 use crate::base::state;
 use crate::base::text::{secrets, shown};
 
-const RECORD: &str = "run.json";
+pub const RECORD: &str = "run.json";
 
 pub struct RunWriter {
     pub dir: PathBuf,

@@ -1,6 +1,7 @@
 //! A run, from its plan to its finished folder.
 
 mod allowance;
+mod conclusion;
 mod outlook;
 mod queue;
 mod record;
@@ -13,11 +14,12 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use crate::base::record::{Reason, RunSummary, SkillVerdict};
-use crate::base::text::shown;
+use crate::base::text::{self, shown};
 use crate::eval::agent::AgentKind;
 use crate::eval::ask::interruption;
 use crate::eval::draft::CaseDrafter;
 use crate::eval::estimate::{Amount, Calibration, Estimator, MeasuredRun, RunEstimate};
+use crate::eval::model_settings::ModelRole;
 use crate::eval::plan::RunPlan;
 use crate::eval::results::{RunWriter, StoredRun};
 use crate::eval::review::Reviewer;
@@ -25,7 +27,7 @@ use crate::eval::setup::RunSetup;
 use crate::eval::skill_plan::SkillPlan;
 use crate::eval::spec::RunSpec;
 use crate::eval::trial_runner::TrialRunner;
-use crate::model::dollars;
+use crate::model::{self, dollars};
 use allowance::Allowance;
 use outlook::RunOutlook;
 use queue::JobQueue;
@@ -240,10 +242,12 @@ impl Run {
             failures.into_iter().for_each(|why| listener.warn(why));
         }
         let is_fault = stop.as_ref().is_some_and(|stop| stop.is_fault);
-        let summary = RunSummary {
+        let mut summary = RunSummary {
             run: shown(&writer.dir),
             model: record.model,
             agent: record.agent,
+            effort: setup.worker.options.effort.clone(),
+            endpoint: Some(endpoint_digest(&setup.worker)),
             judge: record.judge,
             judged: plan.asks_a_judge(),
             baseline: record.baseline,
@@ -257,6 +261,7 @@ impl Run {
             subscription: estimate.subscription,
             stopped: stop.map(|stop| stop.why),
         };
+        conclusion::conclude(&mut summary, &writer.dir, spec, &plans);
         let summary = spec.sources.snapshot.library.with_lists(summary);
         let (status, kept) = (
             self.status(&summary, is_fault, has_failed_call),
@@ -371,6 +376,13 @@ impl Run {
             RunStatus::Done
         }
     }
+}
+
+/// Tells one server from another without naming it. A password or a query is no part of that.
+fn endpoint_digest(worker: &ModelRole) -> String {
+    let address = model::url(&worker.model, &worker.options)
+        .map(|url| url.origin().ascii_serialization() + url.path());
+    text::digest(address.unwrap_or_default())[..12].to_owned()
 }
 
 /// The proposal in which some of the skill's cases wait.

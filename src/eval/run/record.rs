@@ -6,7 +6,7 @@ use std::rc::Rc;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::base::record::{Action, Reason, Side, SkillVerdict, Trial};
+use crate::base::record::{Reason, Side, SkillVerdict, Trial};
 use crate::eval::plan::RunPlan;
 use crate::eval::setup::RunSetup;
 use crate::eval::skill_plan::SkillPlan;
@@ -78,12 +78,7 @@ impl RunRecord {
             network: trials.policy.has_network(),
             hashes: hashes.collect(),
             tried: tried.iter().map(|skill| skill.record.clone()).collect(),
-            settled: settled
-                .map(|row| SkillVerdict {
-                    action: Action::of(&row),
-                    ..row
-                })
-                .collect(),
+            settled: settled.collect(),
         }
     }
 
@@ -108,29 +103,7 @@ impl RunRecord {
             .map(|(record, tally)| tally.verdict(record));
         let mut rows: Vec<_> = tried.chain(self.settled.iter().cloned()).collect();
         rows.sort_by(|a, b| a.skill.cmp(&b.skill));
-        self.spare_required(&mut rows);
         Ok(rows)
-    }
-
-    /// A skill was measured with those that its cases require, so they stay for as long as it does.
-    fn spare_required(&self, rows: &mut [SkillVerdict]) {
-        let needed = |rows: &[SkillVerdict]| {
-            let stays = |id: &str| {
-                rows.iter()
-                    .any(|row| row.skill == id && !row.is_left_out() && !row.archived)
-            };
-            let staying = self
-                .tried
-                .iter()
-                .filter(|record| !record.requires.is_empty() && stays(&record.skill));
-            let required = Vec::from_iter(staying.flat_map(|record| &record.requires));
-            rows.iter()
-                .position(|row| row.is_left_out() && required.contains(&&row.skill))
-        };
-        while let Some(at) = needed(rows) {
-            rows[at].required = true;
-            rows[at].action = Action::of(&rows[at]);
-        }
     }
 }
 

@@ -10,6 +10,7 @@ use crate::base::record::{Answer, TrialError, Verdict};
 use crate::base::sandbox::SandboxPolicy;
 use crate::base::state;
 use crate::eval::agent::{Agent, AgentKind, AgentTask, Prompt};
+use crate::eval::decision::{HoldPolicy, decide_alone};
 use crate::eval::review::Reviews;
 use crate::eval::{ModelSettings, RunOptions, RunSources, TrialOptions};
 use crate::library::{Library, Profile};
@@ -106,6 +107,7 @@ fn spec(dir: &Path) -> Result<RunSpec> {
             profile: Profile::load(dir, "this-skill-only")?,
             baseline: Profile::load(dir, "no-skills")?,
             rule: Default::default(),
+            min_confidence: None,
             judge: None,
             max_trials: None,
             draft: false,
@@ -158,6 +160,7 @@ async fn a_runs_verdicts_can_be_worked_out_again_from_its_folder_alone() -> Resu
     state::read_json::<Reviews>(&stored.dir.join(Reviews::FILE))?
         .unwrap()
         .apply(&mut again);
+    decide_alone(&mut again, HoldPolicy::default());
     let rows = &stored.summary.skills;
     assert!(
         rows.iter().any(|row| row.verdict == Verdict::Keep)

@@ -10,7 +10,7 @@ mod wording;
 
 use std::collections::BTreeSet;
 
-use super::{Library, Skill, plugins};
+use super::{Library, Plugin, Skill, plugins};
 use crate::base::config::Settings;
 use crate::base::record::ListChange;
 use claude::ClaudeList;
@@ -27,6 +27,8 @@ pub struct SkillLists {
     claude: ClaudeList,
     codex: CodexList,
     plugins: Vec<ListedPlugin>,
+    /// The same plugins, with what each depends on.
+    installed: Vec<Plugin>,
 }
 
 #[derive(Clone, Debug)]
@@ -42,7 +44,7 @@ struct ListedPlugin {
 impl SkillLists {
     pub fn read(library: &Library, archived: &[Skill], settings: &Settings) -> Self {
         let (disk, plugins) = (SkillsOnDisk::new(library, archived), plugins::all(settings));
-        let listed = |plugin: &plugins::Plugin| {
+        let listed = |plugin: &Plugin| {
             let own = library
                 .skills
                 .iter()
@@ -70,6 +72,7 @@ impl SkillLists {
             claude: ClaudeList::read(&disk, &plugins, settings),
             codex: CodexList::read(&disk, settings),
             plugins: plugins.iter().map(listed).collect(),
+            installed: plugins,
         }
     }
 
@@ -94,7 +97,7 @@ impl SkillLists {
     }
 
     /// What becomes of each list that has one of these skills. A plugin is on as long as one of its
-    /// skills stays, and until it is off they are all listed.
+    /// skills stays or another plugin needs it, and until it is off they are all listed.
     pub fn change(
         &self,
         library: &Library,
@@ -109,9 +112,16 @@ impl SkillLists {
             }
         };
         let moves = |id: &str| leaving.contains(&id) || returning.contains(&id);
+        let is_wanted = |plugin: &ListedPlugin| {
+            plugin.skills.iter().any(|id| stays(id)) || plugin.is_on && plugin.skills.is_empty()
+        };
+        let needed = Plugin::needed_by(&self.installed, |plugin| {
+            let mut listed = self.plugins.iter();
+            listed.any(|listed| listed.name == plugin.name && is_wanted(listed))
+        });
         let flips = |plugin: &&ListedPlugin| {
-            plugin.skills.iter().any(|id| moves(id))
-                && plugin.is_on != plugin.skills.iter().any(|id| stays(id))
+            let will_be_on = is_wanted(plugin) || needed.contains(plugin.name.as_str());
+            plugin.skills.iter().any(|id| moves(id)) && plugin.is_on != will_be_on
         };
         let flipped: Vec<_> = self.plugins.iter().filter(flips).collect();
         let after = self.send(|entry| match (&entry.plugin, &entry.owner) {

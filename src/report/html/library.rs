@@ -7,9 +7,9 @@ use askama::Template;
 
 use super::cases::{self, CaseView};
 use super::graph::Graph;
-use crate::base::record::{RunSummary, Trial, Verdict};
+use crate::base::record::{RunSummary, SkillVerdict, Trial, Verdict};
 use crate::base::text::{self, count, secrets};
-use crate::eval::results::{LatestVerdict, StoredRun};
+use crate::eval::results::StoredRun;
 use crate::history::mine::Candidate;
 use crate::history::usage::{self, UsageReport};
 use crate::library::Skill;
@@ -35,7 +35,10 @@ pub struct LibrarySurvey<'a> {
     pub budgets: Vec<CapUse>,
     /// The run that names the model, if there is one.
     pub current: Option<&'a StoredRun>,
-    pub verdicts: Vec<LatestVerdict<'a>>,
+    /// Each skill's latest, decided on as the library is today.
+    pub verdicts: Vec<SkillVerdict>,
+    /// How many of them are from earlier runs than `current`.
+    pub older_verdicts: usize,
     /// The trials behind `verdicts`.
     pub trials: Vec<Trial>,
     /// `None` without logs.
@@ -66,14 +69,9 @@ struct Removable<'a> {
 }
 
 pub fn library_page(survey: &LibrarySurvey) -> Result<String> {
-    let skills = survey
-        .verdicts
-        .iter()
-        .map(|latest| latest.row.clone())
-        .collect();
     let summary = survey.current.map(|run| {
         survey.inventory.library.with_lists(RunSummary {
-            skills,
+            skills: survey.verdicts.clone(),
             ..run.summary.clone()
         })
     });
@@ -200,12 +198,7 @@ impl LibraryPage<'_> {
             summary.model,
             figures::day(summary.started)
         );
-        let older = self
-            .survey
-            .verdicts
-            .iter()
-            .filter(|latest| latest.run.summary.run != summary.run)
-            .count();
+        let older = self.survey.older_verdicts;
         if older > 0 {
             caption += &format!(
                 " From earlier runs on that model: {}.",

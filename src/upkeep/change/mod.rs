@@ -1,6 +1,7 @@
 //! The only code that alters a person's library: proposals, their queue, and undo.
 
 mod action;
+mod by_key;
 mod content;
 mod diff;
 mod journal;
@@ -14,6 +15,7 @@ mod store;
 mod tree;
 mod unattended;
 
+pub use by_key::{forget_overruled, laid_out_like};
 pub use pins::Pins;
 pub use proposal::{DraftSource, Proposal};
 pub use queue::{ProposalQueue, recover};

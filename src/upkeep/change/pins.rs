@@ -1,14 +1,18 @@
 //! The skills that must never be archived, and the records that Hermes keeps on its own.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Proposal;
+use super::{Proposal, ProposalQueue};
+use crate::base::config::Settings;
+use crate::base::paths::resolve_parent;
+use crate::base::state;
 use crate::base::text::{self, Diagnostic, SizeLimit};
 use crate::library::Skill;
 
@@ -20,6 +24,24 @@ pub struct Pins {
     /// A name a line; `#` starts a comment.
     source: String,
     hermes_files: RefCell<HashMap<PathBuf, Value>>,
+    /// The other workspaces' pins, which count for the user's own skills.
+    elsewhere: Vec<Pins>,
+    own_roots: Vec<PathBuf>,
+}
+
+/// The workspaces in which a pins file has been seen.
+#[derive(Default, Serialize, Deserialize)]
+struct PinningWorkspaces {
+    workspaces: BTreeSet<PathBuf>,
+}
+
+impl PinningWorkspaces {
+    /// In the private folder.
+    const FILE: &str = "pinned-in.json";
+
+    fn read(private: &Path) -> Result<Self> {
+        Ok(state::read_json(&private.join(Self::FILE))?.unwrap_or_default())
+    }
 }
 
 /// What Hermes's usage file says of one skill.
@@ -32,7 +54,42 @@ pub struct HermesRecord {
 }
 
 impl Pins {
-    pub fn read(workspace: &Path) -> Result<Self> {
+    pub fn read(settings: &Settings) -> Result<Self> {
+        Self::everywhere(&settings.workspace, &ProposalQueue::open(settings)?)
+    }
+
+    /// Notes that the workspace has pins, so that those written by hand count in others too.
+    pub fn remember_workspace(settings: &Settings) -> Result<()> {
+        if !is_there(&settings.workspace.join(FILE)) {
+            return Ok(());
+        }
+        let queue = ProposalQueue::open(settings)?;
+        let private = &settings.private;
+        if PinningWorkspaces::read(private)?
+            .workspaces
+            .contains(&queue.workspace)
+        {
+            return Ok(());
+        }
+        let queue = queue.hold()?;
+        let mut known = PinningWorkspaces::read(private)?;
+        known.workspaces.insert(queue.workspace.clone());
+        state::write_json(&private.join(PinningWorkspaces::FILE), &known)
+    }
+
+    pub(super) fn everywhere(workspace: &Path, queue: &ProposalQueue) -> Result<Self> {
+        let mut others = PinningWorkspaces::read(&queue.store.0)?.workspaces;
+        others.extend(queue.history()?.into_iter().map(|entry| entry.workspace));
+        others.remove(workspace);
+        let elsewhere = others.iter().map(|other| Self::of_workspace(other));
+        Ok(Self {
+            elsewhere: elsewhere.collect::<Result<_>>()?,
+            own_roots: queue.own_roots.clone(),
+            ..Self::of_workspace(workspace)?
+        })
+    }
+
+    pub(super) fn of_workspace(workspace: &Path) -> Result<Self> {
         let file = workspace.join(FILE);
         let source = if is_there(&file) {
             text::read(&file, SizeLimit::SETTINGS)?
@@ -43,6 +100,8 @@ impl Pins {
             workspace: workspace.to_owned(),
             source,
             hermes_files: RefCell::default(),
+            elsewhere: Vec::new(),
+            own_roots: Vec::new(),
         })
     }
 
@@ -53,9 +112,37 @@ impl Pins {
             .filter(|name| !name.is_empty())
     }
 
-    /// Whether the workspace or Hermes pins it.
+    /// Whether the workspace or Hermes pins it or, for one of the user's own, any workspace.
     pub fn holds(&self, skill: &Skill) -> Result<bool> {
-        Ok(self.names().any(|name| skill.is_called(&name)) || self.hermes(skill)?.pinned)
+        Ok(
+            self.lists(skill)
+                || self.other_workspace(skill).is_some()
+                || self.hermes(skill)?.pinned,
+        )
+    }
+
+    fn lists(&self, skill: &Skill) -> bool {
+        self.names().any(|name| skill.is_called(&name))
+    }
+
+    /// Another workspace that pins it, if it is the user's own.
+    fn other_workspace(&self, skill: &Skill) -> Option<&Path> {
+        let pins = self.elsewhere.iter().find(|pins| pins.lists(skill))?;
+        let dir = resolve_parent(&skill.dir).ok()?;
+        let is_own =
+            skill.plugin.is_some() || self.own_roots.iter().any(|root| dir.starts_with(root));
+        is_own.then_some(&pins.workspace)
+    }
+
+    /// The ids of those that are pinned.
+    pub fn ids(&self, skills: &[Skill]) -> Result<Vec<String>> {
+        let mut ids = Vec::new();
+        for skill in skills {
+            if self.holds(skill)? {
+                ids.push(skill.id.clone());
+            }
+        }
+        Ok(ids)
     }
 
     /// The ids of those that are pinned, or that a damaged file may pin.
@@ -118,7 +205,7 @@ impl Pins {
     /// Empty if the workspace pins it already.
     pub fn pin(&self, skill: &Skill) -> Result<Proposal> {
         let mut proposal = Proposal::new(format!("Pin {}", skill.id));
-        if !self.names().any(|name| skill.is_called(&name)) {
+        if !self.lists(skill) {
             proposal.append(&self.workspace, FILE, &skill.id, None)?;
         }
         Ok(proposal)
@@ -134,6 +221,15 @@ impl Pins {
             .transpose()?
             .is_some_and(|record| record.pinned);
         if !self.names().any(|pinned| is_it(&pinned)) {
+            if let Some(other) = skill.and_then(|skill| self.other_workspace(skill)) {
+                anyhow::bail!(
+                    Diagnostic::new(
+                        other.join(FILE),
+                        format!("`{name}` is pinned in another workspace")
+                    )
+                    .fix("unpin it there")
+                );
+            }
             anyhow::ensure!(
                 !by_hermes,
                 "`{name}` is pinned in Hermes's {HERMES_FILE}\n fix: unpin it in Hermes"

@@ -13,6 +13,7 @@ use super::{Proposal, journal};
 use crate::base::config::Settings;
 use crate::base::paths::{resolve, resolve_parent};
 use crate::base::state;
+use crate::library::agent_homes;
 
 /// Opening it writes nothing. Each method that writes takes the lock for itself, unless it is held.
 pub struct ProposalQueue {
@@ -20,6 +21,8 @@ pub struct ProposalQueue {
     pub(super) workspace: PathBuf,
     /// The workspace has a settings file. A folder without one may be just a part of the one above.
     is_marked: bool,
+    /// The folders that hold the user's own skills.
+    pub(super) own_roots: Vec<PathBuf>,
     held: Option<File>,
 }
 
@@ -35,13 +38,14 @@ pub fn recover(settings: &Settings) -> Result<Option<u64>> {
 
 impl ProposalQueue {
     pub fn open(settings: &Settings) -> Result<Self> {
-        let (store, workspace) = (
-            ChangeStore(resolve(&settings.private)?),
-            resolve(&settings.workspace)?,
-        );
+        let own_roots = agent_homes(settings)
+            .iter()
+            .filter_map(|home| resolve(&home.join("skills")).ok())
+            .collect();
         Ok(Self {
-            store,
-            workspace,
+            store: ChangeStore(resolve(&settings.private)?),
+            workspace: resolve(&settings.workspace)?,
+            own_roots,
             is_marked: settings.has_workspace_file(),
             held: None,
         })

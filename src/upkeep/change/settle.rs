@@ -1,9 +1,10 @@
 //! What a person can do with a queued proposal: approve, reject, revise or undo it.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 
 use super::action::{FileAction, PathConflict};
 use super::content::FileBytes;
@@ -84,27 +85,40 @@ impl ProposalQueue {
                     .settle(&mut entry, ProposalStatus::Pending)
                     .map(|()| entry);
             }
-            status => anyhow::bail!("proposal {id} is {status}, so there is nothing to undo"),
+            status => bail!("proposal {id} is {status}, so there is nothing to undo"),
         }
-        let (history, actions) = (self.history()?, self.backward(&entry)?);
-        let applied = entry.settled;
-        journal::commit(&self.store, &mut entry, ProposalStatus::Undone, actions).map_err(|error| {
-            let fix = error.downcast_ref::<PathConflict>().map(|conflict| {
-                let later =
-                    history.iter().filter(|other| other.status == ProposalStatus::Applied && other.settled > applied);
-                let name = Path::new(conflict.path.file_name().unwrap_or_default());
-                let archived = conflict.path.starts_with(self.store.archive().dir);
-                let blames = |other: &&QueuedProposal| {
-                    other.proposal.touches(&conflict.path)
-                        || (archived && other.proposal.paths().iter().any(|path| path.ends_with(name)))
-                };
-                match later.filter(blames).max_by_key(|other| other.settled) {
-                    Some(other) => format!("\n fix: first undo proposal {} ({})", other.id, other.proposal.title),
-                    None => format!("\n fix: put it back as `skillsift pending {id}` shows it, or change it by hand"),
-                }
-            });
-            anyhow!("proposal {id} was not undone: {error:#}{}", fix.unwrap_or_default())
-        })?;
+        let history = self.history()?;
+        let mut later: Vec<_> = history
+            .iter()
+            .filter(|other| {
+                other.status == ProposalStatus::Applied && other.settled > entry.settled
+            })
+            .collect();
+        later.sort_by_key(|other| Reverse(other.settled));
+        // A later switch builds on this one, and undoing it afterwards would bring this one back.
+        if entry.proposal.is_a_switch()
+            && let Some(other) = later.iter().find(|other| other.proposal.is_a_switch())
+        {
+            bail!(
+                "proposal {id} was not undone: plugins have been switched again since\n fix: {}",
+                undo_first(other)
+            );
+        }
+        let actions = self.backward(&entry)?;
+        if let Err(error) =
+            journal::commit(&self.store, &mut entry, ProposalStatus::Undone, actions)
+        {
+            let Some(conflict) = error.downcast_ref::<PathConflict>() else {
+                bail!("proposal {id} was not undone: {error:#}");
+            };
+            let fix = match later.iter().find(|other| self.has_caused(other, conflict)) {
+                Some(other) => undo_first(other),
+                None => format!(
+                    "put it back as `skillsift pending {id}` shows it, or change it by hand"
+                ),
+            };
+            bail!("proposal {id} was not undone: {error:#}\n fix: {fix}");
+        }
         let _ = self.carry_appends(&entry);
         // A folder that an earlier, undone proposal made may have been kept for this one's sake.
         let undone = history
@@ -115,6 +129,17 @@ impl ProposalQueue {
             .filter(|folder| entry.proposal.touches(folder));
         journal::remove_if_empty(made.collect::<BTreeSet<_>>().into_iter());
         Ok(entry)
+    }
+
+    fn has_caused(&self, other: &QueuedProposal, conflict: &PathConflict) -> bool {
+        let name = conflict.path.file_name().unwrap_or_default();
+        let is_archived = conflict.path.starts_with(self.store.archive().dir);
+        let has_namesake = other
+            .proposal
+            .paths()
+            .iter()
+            .any(|path| path.ends_with(name));
+        other.proposal.touches(&conflict.path) || is_archived && has_namesake
     }
 
     /// Replaces what `seen` would write with `texts`, which are in the order of `QueuedProposal::texts`.
@@ -198,7 +223,7 @@ impl ProposalQueue {
     }
 
     fn forward(&self, entry: &QueuedProposal) -> Result<Vec<FileAction>> {
-        respect_pins(entry, &self.workspace)?;
+        respect_pins(entry, self)?;
         let (archive, mut actions) = (self.store.archive(), Vec::new());
         for (own, step) in entry.slots() {
             match step.clone() {
@@ -232,6 +257,10 @@ impl ProposalQueue {
     fn backward(&self, entry: &QueuedProposal) -> Result<Vec<FileAction>> {
         let (archive, mut actions) = (self.store.archive(), Vec::new());
         for (own, step) in entry.slots() {
+            if let Some(action) = entry.proposal.undo_by_key(step) {
+                actions.push(action);
+                continue;
+            }
             match step.clone() {
                 ProposalStep::Write {
                     path,
@@ -274,6 +303,13 @@ impl ProposalQueue {
     }
 }
 
+fn undo_first(other: &QueuedProposal) -> String {
+    format!(
+        "first undo proposal {} ({})",
+        other.id, other.proposal.title
+    )
+}
+
 /// Labels `slot`, and moves the thing at `path` into it.
 fn put_away(
     archive: &Archive,
@@ -303,29 +339,32 @@ fn put_away(
     ])
 }
 
-/// A skill may have been pinned while the proposal to archive it waited. The user's own skills can
-/// be pinned in the workspace that proposed it, or in the one that it is approved from.
-fn respect_pins(entry: &QueuedProposal, here: &Path) -> Result<()> {
-    let archived = entry.proposal.steps.iter().filter_map(|step| match step {
-        ProposalStep::Archive { path, .. } => Skill::alone(path).ok(),
-        _ => None,
-    });
-    let mut archived = archived.peekable();
-    if archived.peek().is_some() {
-        let (theirs, ours) = (Pins::read(&entry.workspace)?, Pins::read(here)?);
-        for skill in archived {
-            ensure!(
-                !theirs.holds(&skill)?,
-                "`{}` has been pinned since proposal {} was made\n fix: unpin it, or reject the proposal",
-                skill.id,
-                entry.id
-            );
-            ensure!(
-                skill.dir.starts_with(&entry.workspace) || !ours.holds(&skill)?,
-                "`{}` is pinned in this workspace\n fix: unpin it, or reject the proposal",
-                skill.id
-            );
+/// A skill may have been pinned while the proposal to archive it waited: in the workspace that
+/// proposed it, in the one that it is approved from or, if it is the user's own, in any.
+fn respect_pins(entry: &QueuedProposal, queue: &ProposalQueue) -> Result<()> {
+    let mut archived = Vec::new();
+    for step in &entry.proposal.steps {
+        if let ProposalStep::Archive { path, .. } = step {
+            archived.extend(Skill::alone(path));
         }
+    }
+    if archived.is_empty() {
+        return Ok(());
+    }
+    let theirs = Pins::everywhere(&entry.workspace, queue)?;
+    let ours = Pins::of_workspace(&queue.workspace)?;
+    for skill in archived {
+        ensure!(
+            skill.dir.starts_with(&entry.workspace) || !ours.holds(&skill)?,
+            "`{}` is pinned in this workspace\n fix: unpin it, or reject the proposal",
+            skill.id
+        );
+        ensure!(
+            !theirs.holds(&skill)?,
+            "`{}` has been pinned since proposal {} was made\n fix: unpin it, or reject the proposal",
+            skill.id,
+            entry.id
+        );
     }
     Ok(())
 }

@@ -133,7 +133,7 @@ impl Inventory {
     }
 
     pub fn weight(&self) -> TurnWeight {
-        let skills = self.library.skills.iter().map(Skill::chars_per_turn).sum();
+        let skills = self.library.chars_per_turn();
         let agents = self
             .agents
             .iter()
@@ -171,7 +171,7 @@ impl Inventory {
         let skills = &self.library.skills;
         let all = (!skills.is_empty()).then(|| CapUse {
             what: "all skill descriptions".to_owned(),
-            used: skills.iter().map(Skill::chars_per_turn).sum(),
+            used: self.library.chars_per_turn(),
             cap: caps.skill_descriptions,
         });
         let each_skill = skills

@@ -3,17 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use serde::Serialize;
 use serde_json::Value;
-use serde_json::ser::{PrettyFormatter, Serializer};
 
 use crate::base::text::{self, Diagnostic, SizeLimit};
-use crate::upkeep::change::Proposal;
+use crate::upkeep::change::{Proposal, laid_out_like};
 
 pub struct ClaudeSettingsFile {
     pub json: Value,
     as_read: Value,
-    indent: String,
+    source: String,
     root: PathBuf,
     name: PathBuf,
 }
@@ -37,17 +35,10 @@ impl ClaudeSettingsFile {
                 .at(error.line(), error.column())
                 .fix("correct it first; comments and trailing commas are not allowed")
         })?;
-        let mut indents = source
-            .lines()
-            .map(|line| &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]);
-        let indent = indents
-            .find(|indent| !indent.is_empty())
-            .unwrap_or("  ")
-            .to_owned();
         Ok(Self {
             as_read: json.clone(),
             json,
-            indent,
+            source,
             root: root.to_owned(),
             name: name.as_ref().to_owned(),
         })
@@ -58,10 +49,10 @@ impl ClaudeSettingsFile {
         if self.json == self.as_read {
             return Ok(());
         }
-        let mut bytes = Vec::new();
-        let layout = PrettyFormatter::with_indent(self.indent.as_bytes());
-        self.json
-            .serialize(&mut Serializer::with_formatter(&mut bytes, layout))?;
-        proposal.write(&self.root, &self.name, String::from_utf8(bytes)? + "\n")
+        proposal.write(
+            &self.root,
+            &self.name,
+            laid_out_like(&self.source, &self.json)?,
+        )
     }
 }

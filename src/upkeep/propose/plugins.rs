@@ -1,7 +1,7 @@
 //! Switches plugins and their skills off and on, in Claude Code's own settings.
 //!
-//! A plugin with no skill left is disabled whole. Claude Code has no setting that takes one skill of
-//! a plugin off its list, so the others get a permission rule, which only keeps them from loading.
+//! A plugin with no skill left is disabled whole, unless another needs it. Claude Code has no setting
+//! that takes one skill of a plugin off its list, only a permission rule that keeps it from loading.
 
 use std::path::Path;
 
@@ -29,39 +29,67 @@ pub struct PluginSwitch<'a> {
     pub enable: Vec<&'a str>,
     /// What comes and goes with the plugin beside its skills.
     pub brings: Vec<String>,
-    /// All its skills that are not wanted.
+    /// All its skills that may not load afterwards.
     #[serde(skip)]
     unwanted: Vec<&'a str>,
 }
 
 impl<'a> PluginSwitch<'a> {
-    /// One for each plugin of which something must change, to leave just the `wanted` skills.
-    pub fn all(library: &'a LibraryWithArchive, wanted: impl Fn(&Skill) -> bool) -> Vec<Self> {
-        let switch = |of: &'a Plugin| {
-            let ids = |pick: &dyn Fn(&Skill) -> bool| -> Vec<&'a str> {
-                library
-                    .all_skills()
-                    .filter(|skill| of.has(skill) && pick(skill))
-                    .map(|skill| skill.id.as_str())
-                    .collect()
-            };
-            let is_off = |skill: &Skill| library.is_archived(&skill.id);
-            Self {
-                of,
-                plugin: &of.name,
-                enabled: !ids(&wanted).is_empty(),
-                disable: ids(&|skill| !wanted(skill) && !is_off(skill)),
-                enable: ids(&|skill| wanted(skill) && is_off(skill)),
-                brings: of.other_parts(),
-                unwanted: ids(&|skill| !wanted(skill)),
-            }
+    /// One for each plugin of which something must change, to leave the `wanted` skills.
+    ///
+    /// In a plugin that stays on, an unwanted skill is denied only if `does_harm` says so. Where
+    /// that has no answer the person's own list counts, unless another plugin depends on this one.
+    pub fn all(
+        library: &'a LibraryWithArchive,
+        wanted: impl Fn(&Skill) -> bool,
+        does_harm: impl Fn(&Skill) -> Option<bool>,
+    ) -> Vec<Self> {
+        let skills_of = |plugin: &Plugin| -> Vec<&'a Skill> {
+            library
+                .all_skills()
+                .filter(|skill| plugin.has(skill))
+                .collect()
         };
-        library
-            .plugins
-            .iter()
-            .map(switch)
-            .filter(|switch| switch.disable.len() + switch.enable.len() > 0)
-            .collect()
+        let is_wanted = |plugin: &Plugin| {
+            let skills = skills_of(plugin);
+            skills.iter().any(|skill| wanted(skill)) || plugin.is_on && skills.is_empty()
+        };
+        let needed = Plugin::needed_by(&library.plugins, is_wanted);
+
+        let mut switches = Vec::new();
+        for plugin in &library.plugins {
+            let is_needed = needed.contains(plugin.name.as_str());
+            let mut switch = Self {
+                of: plugin,
+                plugin: &plugin.name,
+                enabled: is_needed || is_wanted(plugin),
+                disable: Vec::new(),
+                enable: Vec::new(),
+                brings: plugin.other_parts(),
+                unwanted: Vec::new(),
+            };
+            // A plugin that the user switched off has no skills here, and so gets no switch.
+            let skills = skills_of(plugin);
+            for skill in &skills {
+                let is_off = library.is_archived(&skill.id);
+                let is_denied = is_off && plugin.is_on;
+                let may_load =
+                    switch.enabled && !is_denied && !does_harm(skill).unwrap_or(!is_needed);
+                if !wanted(skill) && !may_load {
+                    switch.unwanted.push(&skill.id);
+                    if !is_off {
+                        switch.disable.push(&skill.id);
+                    }
+                } else if is_off {
+                    switch.enable.push(&skill.id);
+                }
+            }
+            let comes_on = switch.enabled && !plugin.is_on && !skills.is_empty();
+            if comes_on || !switch.disable.is_empty() || !switch.enable.is_empty() {
+                switches.push(switch);
+            }
+        }
+        switches
     }
 
     /// What a person should know before agreeing to it.
@@ -92,24 +120,27 @@ impl<'a> PluginSwitch<'a> {
 
     /// `None` if the settings have another shape than Claude Code's.
     fn apply(&self, json: &mut Value, ours: &mut SwitchedOff) -> Option<()> {
-        let (json, key) = (json.as_object_mut()?, &self.of.key);
+        let json = json.as_object_mut()?;
+        let key = &self.of.key;
+        let file = &self.of.settings_file;
         if self.enabled != self.of.is_on {
             json.entry("enabledPlugins")
                 .or_insert(json!({}))
                 .as_object_mut()?
                 .insert(key.clone(), self.enabled.into());
             if self.enabled {
-                ours.plugins.remove(key)
+                ours.remove(key, file);
             } else {
-                ours.plugins.insert(key.clone())
-            };
+                ours.add_plugin(key, file);
+            }
         }
-        let lifted: Vec<_> = self
-            .enable
-            .iter()
-            .filter(|id| ours.skills.remove(**id))
-            .map(|id| deny_rule(id))
-            .collect();
+        let mut lifted = Vec::new();
+        for id in &self.enable {
+            if ours.has(id, file) {
+                ours.remove(id, file);
+                lifted.push(deny_rule(id));
+            }
+        }
         if !self.enabled || self.unwanted.is_empty() && lifted.is_empty() {
             return Some(());
         }
@@ -126,7 +157,7 @@ impl<'a> PluginSwitch<'a> {
             // A rule that the user wrote stays the user's.
             if !denied.contains(&deny_rule(id).into()) {
                 denied.push(deny_rule(id).into());
-                ours.skills.insert((*id).to_owned());
+                ours.add_skill(id, file);
             }
         }
         if denied.is_empty() {

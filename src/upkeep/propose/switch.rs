@@ -1,16 +1,28 @@
 //! Proposes a library that matches a profile.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
 use super::plugins::{self, PluginSwitch};
-use super::profile::fixable_caution;
+use super::profile::{fixable_caution, missed_cautions};
 use crate::base::config::Settings;
-use crate::base::record::{Action, ListChange};
+use crate::base::record::{Action, Hold, ListChange, Reason, SkillVerdict, Verdict};
 use crate::base::text::{shown, some_of};
+use crate::eval::decision::{FactFinder, HoldPolicy, Standing, decide};
 use crate::eval::results::{LatestVerdict, VerdictIndex};
+use crate::history::usage::UsageReport;
 use crate::library::{LibraryWithArchive, Profile, Skill};
-use crate::upkeep::change::{Pins, Proposal};
+use crate::upkeep::change::Proposal;
+
+/// What is known of the library's skills, beside the profile.
+pub struct SwitchInputs<'a> {
+    pub finder: &'a FactFinder<'a>,
+    pub verdicts: &'a VerdictIndex,
+    pub usage: &'a UsageReport,
+    pub settings: &'a Settings,
+}
 
 /// What `profile use` would do to each skill.
 #[derive(Default, Serialize)]
@@ -21,6 +33,8 @@ pub struct ProfileSwitch<'a> {
     /// Outside the profile, and staying all the same.
     pub pinned: Vec<&'a str>,
     pub read_only: Vec<&'a str>,
+    /// The others that do, each with the reason.
+    pub held: BTreeMap<String, Hold>,
     /// Those of the first of `lists`. Where no agent here lists the skills, their descriptions'.
     pub chars_before: usize,
     pub chars_after: usize,
@@ -32,36 +46,30 @@ impl<'a> ProfileSwitch<'a> {
     pub fn to(
         profile: &Profile,
         library: &'a LibraryWithArchive,
-        verdicts: &VerdictIndex,
-        settings: &Settings,
+        inputs: &SwitchInputs,
     ) -> Result<(Self, Proposal)> {
         ensure!(
             !profile.is_for_trials(),
             "`{}` names `$skill`, which means something only in a trial\n fix: use no-skills, all, or a saved profile",
             profile.name
         );
-        let (mut switch, pins) = (Self::default(), Pins::read(&settings.workspace)?);
+        let is_in_profile = |skill: &Skill| profile.wants(skill, library.is_archived(&skill.id));
+        let mut switch = Self::default();
         for skill in &library.skills {
-            if !profile.includes(skill, None) && pins.holds(skill)? {
+            if !is_in_profile(skill) && inputs.finder.pinned.contains(&skill.id) {
                 switch.pinned.push(&skill.id);
             }
         }
-        let pinned = switch.pinned.clone();
-        // A skill that another of its name hid from the run is known to the profile by its folder.
-        let was_hidden = |skill: &Skill| {
-            profile
-                .fields
-                .get("evidence")
-                .is_some_and(|all| all.get(&shown(&skill.dir)).is_some())
-        };
+        let held = held_after_all(profile, inputs);
         let wanted = |skill: &Skill| {
-            profile.includes(skill, None)
-                || pinned.contains(&skill.id.as_str())
-                || was_hidden(skill)
+            // A skill that another of its name hid from the run is known to the profile by its folder.
+            let was_hidden = profile.recorded(&shown(&skill.dir), "verdict").is_some();
+            let is_pinned = inputs.finder.pinned.contains(&skill.id);
+            is_in_profile(skill) || is_pinned || was_hidden || held.contains_key(&skill.id)
         };
         let mut proposal = switch.move_folders(library, wanted)?;
-        switch.plugins = PluginSwitch::all(library, wanted);
-        match plugins::with_switches(&proposal, &switch.plugins, settings) {
+        switch.plugins = PluginSwitch::all(library, wanted, |skill| does_harm(profile, skill));
+        match plugins::with_switches(&proposal, &switch.plugins, inputs.settings) {
             Ok(with_switches) => proposal = with_switches,
             Err(error) => {
                 switch
@@ -72,41 +80,37 @@ impl<'a> ProfileSwitch<'a> {
                     .extend(switch.plugins.drain(..).flat_map(|plugin| plugin.disable));
             }
         }
-        let leaving: Vec<_> = switch
-            .plugins
-            .iter()
-            .flat_map(|plugin| &plugin.disable)
-            .chain(&switch.archive)
-            .copied()
-            .collect();
-        let returning: Vec<_> = switch
-            .plugins
-            .iter()
-            .flat_map(|plugin| &plugin.enable)
-            .chain(&switch.restore)
-            .copied()
-            .collect();
+        let mut leaving = Vec::new();
+        let mut returning = Vec::new();
+        for plugin in &switch.plugins {
+            leaving.extend(&plugin.disable);
+            returning.extend(&plugin.enable);
+        }
+        for skill in library.skills.iter().filter(|skill| skill.plugin.is_some()) {
+            let id = skill.id.as_str();
+            if !wanted(skill) && !leaving.contains(&id) && !switch.read_only.contains(&id) {
+                switch.held.insert(skill.id.clone(), Hold::PluginStays);
+            }
+        }
+        switch.held.extend(held);
+        proposal.title = switch.title(profile, leaving.len(), returning.len());
+        leaving.extend(&switch.archive);
+        returning.extend(&switch.restore);
         switch.weigh(library, &leaving, &returning);
+
         let fixable: Vec<_> = leaving
             .iter()
-            .filter_map(|id| fixable_warning(id, profile, verdicts))
+            .filter_map(|id| fixable_warning(id, profile, inputs.verdicts))
             .collect();
         switch.warnings.extend(fixable.clone());
         switch
             .warnings
             .extend(scope_warnings(profile, library, &leaving));
-
-        let (archive, restore) = (switch.archive.len(), switch.restore.len());
-        proposal.title = format!(
-            "Use the profile {}: archive {archive}, restore {restore}",
-            profile.name
-        );
-        if !switch.plugins.is_empty() {
-            proposal.title += &format!(
-                ", switch off {} and on {}",
-                leaving.len() - archive,
-                returning.len() - restore
-            );
+        // Whoever asks for no skills means those in use too.
+        if !Profile::is_built_in(&profile.name) {
+            switch
+                .warnings
+                .extend(missed_cautions(&leaving, inputs.usage, inputs.verdicts));
         }
         let notes: Vec<_> = switch
             .plugins
@@ -116,6 +120,19 @@ impl<'a> ProfileSwitch<'a> {
             .collect();
         proposal.note = Some(notes.join("\n")).filter(|note| !note.is_empty());
         Ok((switch, proposal))
+    }
+
+    fn title(&self, profile: &Profile, switched_off: usize, switched_on: usize) -> String {
+        let moves = format!(
+            "Use the profile {}: archive {}, restore {}",
+            profile.name,
+            self.archive.len(),
+            self.restore.len()
+        );
+        if self.plugins.is_empty() {
+            return moves;
+        }
+        format!("{moves}, switch off {switched_off} and on {switched_on}")
     }
 
     fn move_folders(
@@ -170,6 +187,75 @@ impl<'a> ProfileSwitch<'a> {
     }
 }
 
+/// The library may have changed since the profile was saved, or be a teammate's. So what the profile
+/// drops is decided again on today's facts, and this gives the skills that stay though it does not want them.
+fn held_after_all(profile: &Profile, inputs: &SwitchInputs) -> BTreeMap<String, Hold> {
+    if !profile.says_what_to_drop() {
+        return BTreeMap::new();
+    }
+    let finder = inputs.finder;
+    let library = finder.library;
+    let mut judged = Vec::new();
+    for skill in &finder.skills {
+        let is_archived = library.is_archived(&skill.id);
+        if profile.wants(skill, is_archived) {
+            judged.push(Standing::of(SkillVerdict {
+                skill: skill.id.clone(),
+                verdict: Verdict::Keep,
+                ..SkillVerdict::default()
+            }));
+        } else if !is_archived {
+            judged.push(Standing::of(removal(profile, skill, inputs)));
+        }
+    }
+    let mut standings = finder.whole_library(judged);
+    for standing in &mut standings {
+        // That it weighs nothing is no reason to overrule the list.
+        standing.facts.is_weightless = false;
+    }
+    decide(&mut standings, &library.plugins, HoldPolicy::default());
+    let rows = standings.into_iter().map(|standing| standing.row);
+    rows.filter_map(|row| match row.held? {
+        Hold::Earned | Hold::Pinned | Hold::Unmeasured => None,
+        hold => Some((row.skill, hold)),
+    })
+    .collect()
+}
+
+/// The verdict on which the profile drops a skill.
+fn removal(profile: &Profile, skill: &Skill, inputs: &SwitchInputs) -> SkillVerdict {
+    let recorded = |field| profile.recorded(&skill.id, field).map(str::to_owned);
+    let mut row = SkillVerdict {
+        skill: skill.id.clone(),
+        verdict: Verdict::Remove,
+        reason: Reason::Harmful,
+        firm: true,
+        skill_hash: recorded("skill_hash"),
+        ..SkillVerdict::default()
+    };
+    if does_harm(profile, skill) == Some(false) {
+        row.reason = Reason::NotNeeded;
+    }
+    // A teammate who was given only the profile has not changed its cases.
+    let owner = skill.case_owner();
+    let cases = inputs.finder.cases;
+    let never_had_cases = cases.load(owner).is_ok_and(|suite| suite.is_empty())
+        && cases.rejected_requests(owner).is_empty()
+        && inputs.verdicts.get(&skill.id).is_none();
+    if !never_had_cases {
+        row.cases_hash = recorded("cases_hash");
+    }
+    row
+}
+
+/// `None` for a profile that was written by hand, and so gives no reasons.
+fn does_harm(profile: &Profile, skill: &Skill) -> Option<bool> {
+    profile.fields.get("evidence")?;
+    let recorded = profile.recorded(&skill.id, "reason").unwrap_or_default();
+    let reason = serde_json::from_value::<Reason>(recorded.into());
+    Some(reason.is_ok_and(Reason::is_harm))
+}
+
 /// By the skill's latest verdict or, where no run is at hand, by the one that the profile recorded.
 fn fixable_warning(id: &str, profile: &Profile, verdicts: &VerdictIndex) -> Option<String> {
     if let Some(LatestVerdict { row, .. }) = verdicts.get(id) {
@@ -182,7 +268,7 @@ fn fixable_warning(id: &str, profile: &Profile, verdicts: &VerdictIndex) -> Opti
         };
         return (row.action == Action::Tune).then(caution);
     }
-    let recorded = |field| profile.fields.get("evidence")?.get(id)?.get(field)?.text();
+    let recorded = |field| profile.recorded(id, field);
     let lift = recorded("preloaded_lift")
         .or(recorded("lift"))
         .and_then(|lift| lift.parse().ok());
@@ -206,7 +292,7 @@ fn scope_warnings(
     let unseen: Vec<_> = leaving
         .iter()
         .copied()
-        .filter(|id| !is_weighed(id))
+        .filter(|id| !is_weighed(id) && !profile.says_what_to_drop())
         .collect();
     let unread: Vec<_> = library
         .lists

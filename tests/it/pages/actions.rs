@@ -70,7 +70,7 @@ fn run_of_every_action() -> Scratch {
         ),
         (
             "kit:idle",
-            "remove not-needed",
+            "remove harmful",
             json!({"action": "disable", "plugin": "kit", "confidence": 0.95}),
         ),
         (
@@ -131,8 +131,8 @@ fn the_advice_tells_the_same_story_as_profile_save() {
         .filter(|(_, row)| row["held"].is_null())
         .map(|(skill, _)| skill)
         .collect();
-    assert_eq!(left_out, ["dear", "greedy", "harmful", "kit:idle"]);
-    assert!(markdown.contains("Leaving out 4 skills would take 400 of"));
+    assert_eq!(left_out, ["dear", "harmful", "kit:idle"]);
+    assert!(markdown.contains("Leaving out 3 skills would take 300 of"));
 }
 
 #[test]

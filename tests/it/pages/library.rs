@@ -7,7 +7,7 @@ use super::{MARKUP, browser, page_of, two_models};
 use crate::support::{Scratch, files_under};
 
 const REQUEST: &str = "Convert the quarterly invoice spreadsheet to a ledger file";
-const REFS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/refs");
+const REFS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/refs");
 
 /// Four sessions, long ago. Each loads `ticket-ids` and makes one request that no skill covers.
 fn write_logs(scratch: &Scratch, key: &str) {

@@ -49,12 +49,12 @@ fn a_profile_leaves_out_what_the_actions_say() {
         ("caseless", "add-cases", Some("unmeasured")),
         ("dear", "none", Some("pinned")),
         ("essential", "keep", Some("earned")),
-        ("greedy", "tune", None),
+        ("greedy", "tune", Some("fixable")),
         ("harmful", "archive", None),
         ("hopeless", "fix-cases", Some("unmeasured")),
         ("manual", "none", Some("weightless")),
-        ("outgrown", "archive", None),
-        ("shy", "tune", None),
+        ("outgrown", "add-cases", Some("unsure")),
+        ("shy", "tune", Some("fixable")),
     ] {
         let got = (
             row(&summary, skill)["action"].as_str(),
@@ -63,12 +63,12 @@ fn a_profile_leaves_out_what_the_actions_say() {
         assert_eq!(got, (Some(action), held), "{skill}");
     }
     assert_eq!(
-        left_out(&scratch, &["--hold-fixable"]),
+        left_out(&scratch, &["--min-confidence", "0.75"]),
         ["harmful", "outgrown"]
     );
     assert_eq!(
-        left_out(&scratch, &["--min-confidence", "0.9"]),
-        ["greedy", "harmful", "shy"]
+        left_out(&scratch, &["--strict", "--hold-fixable"]),
+        ["caseless", "harmful", "hopeless", "manual", "outgrown"]
     );
     assert_eq!(
         left_out(&scratch, &["--min-confidence", "0.9", "--strict"]),
@@ -97,7 +97,7 @@ fn a_skill_that_tuning_could_save_never_goes_without_a_word() {
                 .contains("`harmful` helps")
         );
     };
-    names_both(&["profile", "save", "new", "--apply"]);
+    names_both(&["profile", "save", "new", "--strict", "--apply"]);
     names_both(&["profile", "use", "no-skills"]);
     std::fs::remove_dir_all(scratch.work.join("results")).unwrap();
     names_both(&["profile", "use", "new"]);

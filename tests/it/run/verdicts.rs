@@ -285,12 +285,21 @@ fn of_two_skills_that_stand_in_for_each_other_only_one_is_to_go() {
     let (scratch, server) = (Scratch::new(), Server::start(model));
     essential(&scratch);
     skill(&scratch, "twin", "tickets", "SAY good", "tickets");
-    let args = ["--yes", "--profile", "all", "--baseline", "all-but-this"];
+    let args = [
+        "--yes",
+        "--profile",
+        "all",
+        "--baseline",
+        "all-but-this",
+        "--min-confidence",
+        "0.75",
+    ];
     let said = Ran::of(&mut command(&scratch, &server, &args))
         .exits(0)
         .stdout;
     assert!(
-        said.contains("(essential, twin): The skill adds nothing while another"),
+        said.contains("- archive (twin)")
+            && said.contains("- none (essential): The skill that took"),
         "{said}"
     );
 }
@@ -361,7 +370,7 @@ fn a_skill_that_is_already_archived_is_no_saving() {
         "Think first.",
         "sums KNOWN good",
     );
-    run(&scratch, &server, &[]).exits(0);
+    run(&scratch, &server, &["--min-confidence", "0.75"]).exits(0);
     let markdown = || scratch.run(&["report", "--format", "markdown"]).exits(0);
     markdown().says("take 27 of 57 characters off");
     scratch.write("profiles/lean.yaml", "skills: [essential]");

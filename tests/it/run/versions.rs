@@ -307,7 +307,7 @@ fn a_skill_that_was_fixed_since_the_run_is_not_dropped_on_its_old_verdict() {
     skill(&scratch, "greedy", "anything", "SAY good", "essays");
     run(&scratch, &server, &[]).exits(0);
     let save = || scratch.run(&["profile", "save", "new", "--json"]).exits(0);
-    assert_eq!(save().json()["evidence"]["greedy"]["held"], Value::Null);
+    assert_eq!(save().json()["evidence"]["greedy"]["held"], "fixable");
 
     skill(&scratch, "greedy", "essays", "SAY good", "essays");
     assert_eq!(
@@ -345,7 +345,7 @@ fn going_to_the_archive_is_no_edit_and_is_named_as_the_cause() {
         .run(&["profile", "save", "new", "--json"])
         .exits(0)
         .json();
-    assert_eq!(saved["evidence"]["greedy"]["held"], Value::Null);
+    assert_eq!(saved["evidence"]["greedy"]["held"], "fixable");
     assert!(
         !saved["warnings"].to_string().contains("edited"),
         "{saved:#}"

@@ -2,14 +2,17 @@
 
 mod consolidate;
 mod finding;
+mod holds;
 mod idle;
 mod init;
 mod latest;
 mod overlap;
 mod plugins;
 mod profile;
+mod random_order;
 mod release_day;
 mod scope;
+mod switches;
 mod tidy;
 mod whole_way;
 

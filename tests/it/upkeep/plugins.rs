@@ -63,12 +63,12 @@ pub fn install<const N: usize>(scratch: &Scratch, names: [&str; N]) -> [PathBuf;
     })
 }
 
-fn settings(scratch: &Scratch) -> Value {
+pub fn settings(scratch: &Scratch) -> Value {
     serde_json::from_str(&scratch.read(scratch.home.join(".claude/settings.json"))).unwrap()
 }
 
 /// `mixed` has a skill that the profile `lean` keeps, and `idle` has none.
-fn two_plugins() -> Scratch {
+pub fn two_plugins() -> Scratch {
     let scratch = Scratch::new();
     let [mixed, idle] = install(&scratch, ["mixed", "idle"]);
     for (plugin, name) in [(&mixed, "good"), (&mixed, "poor"), (&idle, "spare")] {

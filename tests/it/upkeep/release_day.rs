@@ -23,7 +23,7 @@ const TASKS: [&str; 12] = [
 ];
 
 /// Drafts cases, cannot answer those on the vault without a skill, and knows all else.
-fn model(seen: &Seen) -> Say {
+pub fn model(seen: &Seen) -> Say {
     if seen.tools.is_empty() && seen.mentions("should_not_trigger") {
         let topic = if seen.mentions("about the vault") {
             "vault"
@@ -112,10 +112,14 @@ fn three_commands_prune_user_project_and_plugin_skills_and_undo_gives_back_the_s
         (&json!(3), &used["chars_after"])
     );
 
+    assert!(
+        scratch.work.join("evals/user-spare.yaml").exists(),
+        "the drafts came with the profile"
+    );
     for done in [used, saved] {
-        scratch
-            .run(&["undo", column(&done["proposals"], "id")[0]])
-            .exits(0);
+        for id in column(&done["proposals"], "id") {
+            scratch.run(&["undo", id]).exits(0);
+        }
     }
     assert!(state() == before);
 }

@@ -212,7 +212,8 @@ fn the_review_shows_what_is_new_the_last_verdict_links_and_memory() {
     let text = scratch
         .run(&["tidy", "--logs", "log.jsonl", "--dry-run"])
         .exits(0);
-    text.says("old archive 200 never 13 remove?")
+    text.says("old stale 200 never 13 remove?")
+        .says("but held: old (not-firm)")
         .says(": young.")
         .says("skillsift tune old")
         .says("50% of")

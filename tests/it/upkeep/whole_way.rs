@@ -69,7 +69,7 @@ fn whole_way(scratch: &Scratch, needed: &'static str) {
         .filter(|row| row["verdict"] == "keep");
     assert_eq!(column(&kept.cloned().collect(), "skill"), [needed]);
 
-    approve(output(scratch, "profile save today"));
+    approve(output(scratch, "profile save today --min-confidence 0.75"));
     approve(output(scratch, "profile use today"));
     let held = output(scratch, "profile show today");
     let weighty = held["skills"]

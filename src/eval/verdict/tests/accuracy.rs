@@ -2,7 +2,6 @@
 
 use super::super::simulation::{Accuracy, SimulatedSkill, scenarios};
 use super::{outcome, played};
-use crate::base::record::MIN_CONFIDENCE;
 
 #[test]
 fn invented_skills_get_the_right_verdict_cheaply() {
@@ -64,7 +63,7 @@ fn two_cases_that_never_vary_are_enough_to_act_on() {
     assert_eq!(outcome(&outgrown), "remove not-needed");
     assert!(outgrown.firm && outgrown.is_unsure());
     assert!(
-        !outgrown.is_less_sure_than(MIN_CONFIDENCE),
+        !outgrown.is_less_sure_than(0.75),
         "{:?}",
         outgrown.confidence
     );

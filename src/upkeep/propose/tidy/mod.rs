@@ -11,6 +11,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::plugins::{self, PluginSwitch};
 use crate::base::config::Settings;
 use crate::base::text::{self, count};
+use crate::eval::results::VerdictIndex;
 use crate::library::{LibraryWithArchive, Skill};
 use crate::upkeep::change::Proposal;
 
@@ -45,14 +46,23 @@ pub fn archive_idle(review: &TidyReview, library: &LibraryWithArchive) -> Vec<Re
     rows.map(propose).collect()
 }
 
-pub fn restore(library: &LibraryWithArchive, name: &str, settings: &Settings) -> Result<Proposal> {
+pub fn restore(
+    library: &LibraryWithArchive,
+    name: &str,
+    verdicts: &VerdictIndex,
+    settings: &Settings,
+) -> Result<Proposal> {
     let id = Skill::named(&library.archived, name)
         .map_or_else(|| text::nfc(name), |skill| skill.id.clone());
     let mut proposal = Proposal::new(format!("Restore {id}"));
     proposal.restore(library, &id)?;
-    let switches = PluginSwitch::all(library, |skill| {
-        skill.id == id || !library.is_archived(&skill.id)
-    });
+    let wanted = |skill: &Skill| skill.id == id || !library.is_archived(&skill.id);
+    // The other skills of its plugin come back with it, unless they were found to do harm.
+    let does_harm = |skill: &Skill| {
+        let latest = verdicts.get(&skill.id);
+        Some(latest.is_some_and(|latest| latest.row.reason.is_harm()))
+    };
+    let switches = PluginSwitch::all(library, wanted, does_harm);
     proposal.note = switches.first().map(PluginSwitch::explained);
     let proposal = plugins::with_switches(&proposal, &switches, settings)?;
     if proposal.is_empty() {

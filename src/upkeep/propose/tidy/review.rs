@@ -1,6 +1,6 @@
 //! How long each skill has been idle, and what follows from that.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use anyhow::{Result, ensure};
@@ -9,15 +9,16 @@ use serde::Serialize;
 
 use super::schedule::LastReview;
 use crate::base::config::Settings;
-use crate::base::record::{ListChange, SkillVerdict, Verdict};
+use crate::base::record::{Hold, ListChange, Verdict};
 use crate::base::text::shown;
+use crate::eval::decision::{FactFinder, HoldPolicy, Standing, decide};
 use crate::eval::results::VerdictIndex;
 use crate::history::logs::{DAY_SECONDS, LogAgent};
 use crate::history::usage::UsageReport;
+use crate::library::cases::CaseIndex;
 use crate::library::{self, LibraryWithArchive, Skill};
 use crate::upkeep::change::{Pins, ProposalQueue};
 use crate::upkeep::lint::{self, SizeCaps};
-use crate::upkeep::propose::profile::stand_ins;
 
 #[derive(Clone, Copy, Serialize)]
 pub struct AgeLimits {
@@ -59,6 +60,8 @@ pub enum SkillState {
 pub struct TidyRow {
     pub skill: String,
     pub state: SkillState,
+    /// Why it stays, if it has been idle long enough to go.
+    pub held: Option<Hold>,
     pub idle_days: Option<i64>,
     pub last_used: Option<Timestamp>,
     pub chars_per_turn: usize,
@@ -71,6 +74,9 @@ pub struct TidyRow {
     pub stand_ins: Vec<String>,
     /// The verdict is about an earlier version of the skill.
     pub edited: bool,
+    /// The verdict as a run's table shows it.
+    #[serde(skip)]
+    marked: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -110,6 +116,7 @@ pub struct TidyReview {
 pub struct TidyInputs<'a> {
     pub library: &'a LibraryWithArchive,
     pub pins: &'a Pins,
+    pub cases: &'a CaseIndex,
     pub queue: &'a ProposalQueue,
     pub usage: &'a UsageReport,
     pub results: &'a Path,
@@ -150,7 +157,8 @@ impl TidyReview {
         let rows = skills
             .iter()
             .map(|skill| row(skill, inputs, returned(&skill.dir), &verdicts, limits));
-        let rows = rows.collect::<Result<Vec<_>>>()?;
+        let mut rows = rows.collect::<Result<Vec<_>>>()?;
+        spare_the_held(&mut rows, inputs, &verdicts)?;
         let mut never_used: Vec<_> = rows
             .iter()
             .filter(|row| row.last_used.is_none() && row.idle_days.is_some())
@@ -245,6 +253,8 @@ fn row(
     Ok(TidyRow {
         skill: skill.id.clone(),
         state,
+        held: None,
+        marked: last.map(|(row, _)| row.marked()),
         idle_days,
         last_used,
         chars_per_turn: skill.chars_per_turn(),
@@ -252,11 +262,54 @@ fn row(
         firm: last.map(|(row, _)| row.firm),
         confidence: last.and_then(|(row, _)| row.confidence),
         model: last.map(|(_, summary)| summary.model.clone()),
-        stand_ins: last
-            .map(|(row, summary)| stand_ins(summary, row))
+        stand_ins: verdicts
+            .get(&skill.id)
+            .map(|latest| {
+                Standing::latest(latest, &latest.run.summary)
+                    .facts
+                    .stand_ins
+            })
             .unwrap_or_default(),
         edited: last.is_some_and(|(row, _)| skill.was_edited_since(row)),
     })
+}
+
+/// An idle skill goes only if the decision that a profile goes by lets it. Otherwise it is merely stale.
+fn spare_the_held(
+    rows: &mut [TidyRow],
+    inputs: &TidyInputs,
+    verdicts: &VerdictIndex,
+) -> Result<()> {
+    let mut due: HashMap<_, _> = rows
+        .iter_mut()
+        .filter(|row| row.state == SkillState::Archive)
+        .map(|row| (row.skill.clone(), row))
+        .collect();
+    if due.is_empty() {
+        return Ok(());
+    }
+    let library = inputs.library;
+    let mut judged = Vec::new();
+    for skill in &library.skills {
+        if let Some((latest, newest)) = verdicts.get(&skill.id).zip(verdicts.current()) {
+            judged.push(Standing::latest(latest, &newest.summary));
+        }
+    }
+    let finder = FactFinder::new(library, inputs.cases, inputs.pins.ids(&library.skills)?);
+    let mut standings = finder.whole_library(judged);
+    for Standing { row, facts } in &mut standings {
+        facts.is_idle = Some(due.contains_key(&row.skill));
+    }
+    decide(&mut standings, &library.plugins, HoldPolicy::default());
+    for Standing { row, .. } in standings {
+        if let Some(idle) = due.get_mut(&row.skill)
+            && row.held.is_some()
+        {
+            idle.state = SkillState::Stale;
+            idle.held = row.held;
+        }
+    }
+    Ok(())
 }
 
 fn changed_at(skill: &Skill) -> Option<Timestamp> {
@@ -290,14 +343,7 @@ impl TidyRow {
 
     /// Such as "remove?".
     pub fn verdict_text(&self) -> Option<String> {
-        let (verdict, firm, confidence) = (self.verdict?, self.firm?, self.confidence);
-        let marked = SkillVerdict {
-            verdict,
-            firm,
-            confidence,
-            ..SkillVerdict::default()
-        }
-        .marked();
-        Some(marked + if self.edited { ", edited since" } else { "" })
+        let edited = if self.edited { ", edited since" } else { "" };
+        Some(format!("{}{edited}", self.marked.as_ref()?))
     }
 }
