@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::common::{EvalsFlag, SkillsFlag};
 use super::paid::{self, ModelFlags};
 use super::proposing::{self, ApplyFlag, SubmittedProposals};
-use super::usage::LogsFlags;
+use super::usage::{LogsFlags, ProjectsFlag};
 use super::{Exit, out};
 use crate::base::config::Settings;
 use crate::base::record::Spent;
@@ -56,6 +56,8 @@ struct DraftCasesArgs {
     no_logs: bool,
     #[command(flatten)]
     logs: LogsFlags,
+    #[command(flatten)]
+    projects: ProjectsFlag,
     #[command(flatten)]
     skills: SkillsFlag,
     #[command(flatten)]
@@ -141,9 +143,12 @@ pub fn run(
     }
 
     let use_logs = !args.no_logs && gaps.iter().any(|(_, more)| more.should_trigger > 0);
-    let history = use_logs
-        .then(|| args.logs.read(settings, KeptText::Requests))
-        .transpose()?;
+    let mut history = None;
+    if use_logs {
+        let mut logged = args.logs.read(settings, KeptText::Requests)?;
+        args.projects.narrow(&mut logged, settings);
+        history = Some(logged);
+    }
     let real =
         |(drafter, more): &CaseGap| match history.as_ref().filter(|_| more.should_trigger > 0) {
             Some(history) => real_requests(history, &library, &drafter.skill),
@@ -170,7 +175,7 @@ pub fn run(
     };
     let drafts = paid::block_on(ask::several(gaps.len(), draft))?;
     terms.note_spent();
-    let exit = paid::failures(
+    let mut exit = paid::failures(
         gaps.iter()
             .map(|(drafter, _)| &*drafter.skill.id)
             .zip(&drafts),
@@ -194,9 +199,19 @@ pub fn run(
                 } else {
                     DraftSource::Logs
                 };
-                let mut proposal = proposal(&drafter, &model, source)?;
-                proposal.key = key;
-                proposals.push(proposal);
+                match proposal(&drafter, &model, source) {
+                    Ok(mut proposal) => {
+                        proposal.key = key;
+                        proposals.push(proposal);
+                    }
+                    // The other skills' drafts have been paid for.
+                    Err(error) => {
+                        let error = format!("{error:#}");
+                        out::error(format!("{skill}: {error}"));
+                        errors.push(DraftError { skill, error });
+                        exit = Exit::CutShort;
+                    }
+                }
             }
             Ok(CaseDraft::Untestable(why)) => {
                 out::warn(format!(

@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 
 use super::NOTES;
 use crate::logs::jsonl;
-use crate::support::Scratch;
+use crate::support::server::{Api, Say, Server};
+use crate::support::{Ran, Scratch};
 
 const KEYS: [&str; 3] = [
     "Rotate the signing key of the Halvorsen vault",
@@ -99,4 +100,23 @@ fn a_step_keeps_a_bare_word_only_if_it_is_seen_to_be_a_subcommand() {
         json!(["opendb --quiet", "shipit publish", "git tag"])
     );
     assert!(!mined.stdout.contains("swordfish"));
+}
+
+#[test]
+fn the_drafter_sees_another_projects_requests_only_when_asked() {
+    let scratch = Scratch::new();
+    scratch.skill("chores", "Use for routine work.", "Do it.");
+    let records = [
+        json!({"session": "a", "cwd": scratch.work, "text": NOTES[0], "skill": "chores"}),
+        json!({"session": "b", "cwd": "/clients/vault", "text": KEYS[0], "skill": "chores"}),
+    ];
+    scratch.write("log.jsonl", jsonl(records));
+    for flags in [&[][..], &["--all-projects"]] {
+        let server = Server::start(|_| Say::text("{}"));
+        let mut draft = scratch.command(&["draft", "cases", "--logs", "log.jsonl", "--yes"]);
+        Ran::of(draft.args(flags).args(server.args(Api::Chat)));
+        let asked = &server.seen()[0];
+        assert!(asked.mentions(NOTES[0]));
+        assert_eq!(asked.mentions("Halvorsen"), !flags.is_empty());
+    }
 }
