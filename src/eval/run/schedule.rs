@@ -96,6 +96,10 @@ impl StartedJob {
     }
 }
 
+#[expect(
+    clippy::large_enum_variant,
+    reason = "the large variant is the common one"
+)]
 enum JobOutput {
     Trial(TrialId, Result<ScoredTrial, TrialError>),
     Draft(Result<CaseDraft, TrialError>),
