@@ -149,8 +149,7 @@ impl TrialRunner<'_> {
                 )));
             }
         }
-        dirs.programs =
-            StandIns::start(&case.programs, dirs.root(), &dirs.home()).map_err(unprepared)?;
+        dirs.programs = StandIns::start(&case.programs, &dirs.home()).map_err(unprepared)?;
         let unread =
             |error| TrialError::Error(format!("cannot read the trial's work dir: {error}"));
         let before = WorkDirSnapshot::take(&dirs.work, case).map_err(unread)?;

@@ -57,7 +57,7 @@ async fn try_untouched(command: &str, case: &Case, sandbox: &Sandbox) -> Result<
         words_of(&parsed)
     );
 
-    dirs.programs = StandIns::start(&case.programs, dirs.root(), &dirs.home())?;
+    dirs.programs = StandIns::start(&case.programs, &dirs.home())?;
     let output = run(command, &dirs, &dirs.programs.added_to(sandbox)).await?;
     let Some(code) = output.code else {
         bail!("it did not end within its limits");

@@ -4,14 +4,14 @@
 //! it did not ask for nor erase a call.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 
 use serde_json::Value;
 
 use super::mailbox::{Mailbox, POLL, ProgramCall, ProgramOutput, ROLE};
 use crate::base::record::TranscriptStep;
-use crate::base::sandbox::Sandbox;
+use crate::base::sandbox::{Sandbox, ScratchDir};
 use crate::base::text::file_set::write_inside;
 use crate::base::text::{self, secrets};
 use crate::library::cases::ScriptedProgram;
@@ -28,24 +28,24 @@ const RECORDED_OUTPUT_CHARS: usize = 30_000;
 pub struct StandIns(Option<Running>);
 
 struct Running {
-    /// Holds a small script under each program's name.
-    folder: PathBuf,
+    /// Holds a small script under each program's name. It lies apart from the trial's own folder,
+    /// in which Codex's sandbox can show only what is writable.
+    folder: ScratchDir,
     calls: Receiver<TranscriptStep>,
     /// Dropping it ends the thread that answers.
     _alive: Sender<()>,
 }
 
 impl StandIns {
-    /// `root` is the trial's folder, and `home` its shell's.
-    pub fn start(programs: &[ScriptedProgram], root: &Path, home: &Path) -> anyhow::Result<Self> {
+    /// `home` is that of the trial's shell.
+    pub fn start(programs: &[ScriptedProgram], home: &Path) -> anyhow::Result<Self> {
         if programs.is_empty() {
             return Ok(Self(None));
         }
-        let folder = root.join("programs");
-        std::fs::create_dir(&folder)?;
+        let folder = ScratchDir::new(false)?;
         for program in programs {
             let script = script(&program.name, &home.join(MAILBOX))?;
-            write_inside(&folder, program.name.as_ref(), script.as_bytes(), true)?;
+            write_inside(&folder.path, program.name.as_ref(), script.as_bytes(), true)?;
         }
 
         std::fs::create_dir_all(home)?;
@@ -71,7 +71,7 @@ impl StandIns {
 
     /// Where the programs are, if there are any.
     pub fn folder(&self) -> Option<&Path> {
-        Some(&self.0.as_ref()?.folder)
+        Some(&self.0.as_ref()?.folder.path)
     }
 
     /// `sandbox`, with these programs ahead of the machine's own.

@@ -55,7 +55,8 @@ impl Codex {
         if sandbox.has_namespaces() {
             let mut writable = vec![work, dirs.root()];
             writable.extend(self.account.saved_login());
-            access = self.program.access(sandbox, &writable);
+            let with_programs = dirs.programs.added_to(sandbox);
+            access = self.program.access(&with_programs, &writable);
         }
         if let Some(access) = &mut access {
             access.layer = Layer::AroundAnother;
