@@ -25,7 +25,8 @@ fn main() {
         sizes = vec![10_000, 100_000];
     }
     let scratch = tempfile::tempdir().unwrap();
-    let (dir, mut random) = (scratch.path(), fastrand::Rng::with_seed(1));
+    let dir = scratch.path();
+    let mut random = fastrand::Rng::with_seed(1);
     let data = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/data/requests");
     histories(&data.with_file_name("histories"));
     if !data.is_dir() {

@@ -115,7 +115,9 @@ fn workspace(skills: usize, agents: usize) -> tempfile::TempDir {
                 words(35)
             ),
         );
-        (1..=2).for_each(|file| write(format!("{skill}/references/{file}.md"), words(750)));
+        for file in (1..=2) {
+            write(format!("{skill}/references/{file}.md"), words(750));
+        }
         if n % 2 == 0 {
             let case = |id| json!({"id": id, "prompt": words(40), "should_trigger": id > 1, "assertions": [words(12), words(12), words(12), words(12), words(12)]});
             write(

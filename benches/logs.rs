@@ -38,7 +38,8 @@ fn main() {
     }
     for megabytes in sizes {
         let scratch = tempfile::tempdir().unwrap();
-        let (dir, config) = (scratch.path(), scratch.path().join("home/.claude"));
+        let dir = scratch.path();
+        let config = scratch.path().join("home/.claude");
         let (bytes, requests) = write_logs(&config.join("projects/bench"), megabytes * 1_000_000);
         let report = |name: &str, run: &common::Measured| {
             println!(
@@ -92,7 +93,9 @@ fn write_logs(dir: &Path, target: u64) -> (u64, u64) {
     let mut random = fastrand::Rng::with_seed(1);
     let code =
         "    let total = items.iter().map(|item| item.price).sum(); // \"합계\"\n".repeat(180);
-    let (mut bytes, mut requests, mut records) = (0, 0, 0_u64);
+    let mut bytes = 0;
+    let mut requests = 0;
+    let mut records = 0_u64;
     while bytes < target {
         let session = format!("00000000-0000-4000-8000-{requests:012}");
         let mut file =

@@ -72,7 +72,9 @@ fn word(rank: usize, korean: bool) -> String {
 }
 
 fn write_library(dir: &Path, scale: usize) {
-    let (entries, broad, narrow) = (512 * scale, 19 * scale, 120 * scale);
+    let entries = 512 * scale;
+    let broad = 19 * scale;
+    let narrow = 120 * scale;
     let mut random = fastrand::Rng::with_seed(1);
     let mut ontology = "concepts:\n".to_owned();
     for at in 0..broad {
@@ -83,11 +85,13 @@ fn write_library(dir: &Path, scale: usize) {
         writeln!(ontology, "  broad-{at}: [{}]", below.join(", ")).unwrap();
     }
     ontology += "opposes:\n";
-    (0..78 * scale)
-        .for_each(|at| writeln!(ontology, "  - [entry-{at}, entry-{}]", at + 100).unwrap());
+    for at in (0..78 * scale) {
+        writeln!(ontology, "  - [entry-{at}, entry-{}]", at + 100).unwrap();
+    }
     ontology += "supersedes:\n";
-    (0..30 * scale)
-        .for_each(|at| writeln!(ontology, "  entry-{at}: entry-{}", entries - 1 - at).unwrap());
+    for at in (0..30 * scale) {
+        writeln!(ontology, "  entry-{at}: entry-{}", entries - 1 - at).unwrap();
+    }
 
     let mut queries = String::new();
     for at in 0..entries {

@@ -91,7 +91,8 @@ pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
 
 /// The lines of a file of JSON objects, each with its line end. A later version's is refused.
 pub fn json_lines(path: PathBuf, file: File) -> impl Iterator<Item = Result<Vec<u8>, Diagnostic>> {
-    let (mut reader, most) = (BufReader::new(file), SizeLimit::STORED_LINE.bytes());
+    let mut reader = BufReader::new(file);
+    let most = SizeLimit::STORED_LINE.bytes();
     let mut read = move || {
         let path = path.as_path();
         let mut line = Vec::new();

@@ -88,7 +88,8 @@ pub fn run(args: AddArgs, settings: &Settings) -> Result<Exit> {
 
     let chosen = args.chosen(&lesson)?;
     let (mut kind, mut why) = chosen.map_or_else(|| lesson.route(), |kind| (kind, "you said so"));
-    let (mut written, mut spent) = (None, None);
+    let mut written = None;
+    let mut spent = None;
     // With the place settled and no skill to draft, a model has nothing to add. A dry run must still change nothing.
     let is_settled =
         skill.is_some() || matches!(chosen, Some(LessonKind::Memory | LessonKind::Guard));

@@ -26,10 +26,9 @@ impl SkillsFlag {
     /// Reads the library, saying on stderr what was found and what is broken.
     pub fn library(&self, settings: &Settings) -> Result<LibraryWithArchive> {
         let library = self.announced(settings)?;
-        library
-            .broken
-            .iter()
-            .for_each(|broken| out::warn(&broken.problem));
+        for broken in library.broken.iter() {
+            out::warn(&broken.problem);
+        }
         Ok(library)
     }
 
@@ -42,15 +41,12 @@ impl SkillsFlag {
             .chain(library.also_loaded())
             .for_each(out::note);
         if tracing::enabled!(tracing::Level::DEBUG) {
-            library
-                .found_in_each_place()
-                .iter()
-                .for_each(|line| tracing::debug!("found {line}"));
-            library
-                .lists
-                .outside_the_library()
-                .iter()
-                .for_each(|id| tracing::debug!("loaded, and not read: {id}"));
+            for line in library.found_in_each_place().iter() {
+                tracing::debug!("found {line}");
+            }
+            for id in library.lists.outside_the_library().iter() {
+                tracing::debug!("loaded, and not read: {id}");
+            }
         }
         Ok(library)
     }

@@ -128,7 +128,8 @@ pub fn run(
         .unwrap_or_default();
     // Naming a skill asks for a new draft, whatever became of the last.
     let key = |(drafter, more): &CaseGap| args.names.is_empty().then(|| drafter.key(*more, &model));
-    let (queue, lacking) = (proposing::queue(settings)?, gaps.len());
+    let queue = proposing::queue(settings)?;
+    let lacking = gaps.len();
     gaps.retain(|gap| !key(gap).is_some_and(|key| queue.knows(&key).unwrap_or(false)));
     drop(queue);
     if lacking == 0 {

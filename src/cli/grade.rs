@@ -138,9 +138,9 @@ fn print(rows: &[GradeRow], evidence: bool) {
         out::print(format!("\n{skill}"));
         for mark in grade.axes.iter().filter(|_| evidence) {
             out::say(format!("  {} {}: {}", mark.axis, mark.score, mark.why));
-            mark.quote
-                .iter()
-                .for_each(|quote| out::say(format!("    \"{quote}\"")));
+            for quote in mark.quote.iter() {
+                out::say(format!("    \"{quote}\""));
+            }
         }
         out::say(format!("  Best fix: {}", grade.fix));
     }

@@ -61,7 +61,8 @@ pub fn run(args: InitArgs, settings: &Settings) -> Result<Exit> {
     }
     let all = Inventory::around(args.skills.library(settings)?.installed, settings);
     all.unreadable.iter().for_each(out::warn);
-    let (library, history) = (&all.library, args.logs.read(settings, KeptText::Counts)?);
+    let library = &all.library;
+    let history = args.logs.read(settings, KeptText::Counts)?;
     if all.agents.is_empty() && all.memory.is_empty() && history.files.is_empty() {
         library.require_any()?;
     }

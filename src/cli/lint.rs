@@ -62,10 +62,8 @@ struct RuleRow {
 }
 
 pub fn run(args: LintArgs, settings: &Settings) -> Result<Exit> {
-    let (caps, levels) = (
-        SizeCaps::load(settings)?,
-        RuleLevels::load(settings, &args.off)?,
-    );
+    let caps = SizeCaps::load(settings)?;
+    let levels = RuleLevels::load(settings, &args.off)?;
     if args.rules {
         return list_rules(&levels, settings).map(|()| Exit::Done);
     }

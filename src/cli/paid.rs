@@ -182,9 +182,9 @@ pub fn failures<'a, T: 'a>(
         Exit::CutShort
     };
     let last = failures.pop_if(|_| !any_answered);
-    failures
-        .iter()
-        .for_each(|(failure, skills)| out::warn(format!("{}: {failure}", skills.join(", "))));
+    for (failure, skills) in failures.iter() {
+        out::warn(format!("{}: {failure}", skills.join(", ")));
+    }
     match last {
         Some((failure @ TrialError::Stop(_), _)) => Err(failure.clone().into()),
         Some((failure, skills)) => {

@@ -74,10 +74,8 @@ fn list(queue: &ProposalQueue, all: bool, settings: &Settings) -> Result<Exit> {
     for entry in &entries {
         let status = obstacle(queue, entry)
             .map_or_else(|| entry.status.to_string(), |_| "outdated".to_owned());
-        let (made, paths) = (
-            entry.created.strftime("%Y-%m-%d").to_string(),
-            entry.proposal.paths().len(),
-        );
+        let made = entry.created.strftime("%Y-%m-%d").to_string();
+        let paths = entry.proposal.paths().len();
         let place = if queue.is_here(entry) {
             String::new()
         } else {
@@ -103,13 +101,12 @@ fn obstacle(queue: &ProposalQueue, entry: &QueuedProposal) -> Option<String> {
 }
 
 fn show(queue: &ProposalQueue, entry: &QueuedProposal, settings: &Settings) -> Result<Exit> {
-    let (diff, obstacle) = (
-        without_secrets(entry.proposal.diff()),
-        obstacle(queue, entry),
-    );
+    let diff = without_secrets(entry.proposal.diff());
+    let obstacle = obstacle(queue, entry);
     proposing::warn_if_elsewhere(queue, entry);
     if settings.json {
-        let (proposal, note) = (ProposalJson::of(entry), entry.proposal.note.as_deref());
+        let proposal = ProposalJson::of(entry);
+        let note = entry.proposal.note.as_deref();
         out::json_field(
             "proposals",
             &[ProposalDetailJson {
@@ -122,21 +119,20 @@ fn show(queue: &ProposalQueue, entry: &QueuedProposal, settings: &Settings) -> R
         return Ok(Exit::Done);
     }
     out::say(headline(entry));
-    entry
-        .proposal
-        .note
-        .iter()
-        .for_each(|note| out::say(format!("\n{}", note.trim_end())));
+    for note in entry.proposal.note.iter() {
+        out::say(format!("\n{}", note.trim_end()));
+    }
     out::print(format!("\n{}", diff.trim_end()));
-    obstacle
-        .iter()
-        .for_each(|why| out::warn(format!("it can no longer be approved: {why}")));
+    for why in obstacle.iter() {
+        out::warn(format!("it can no longer be approved: {why}"));
+    }
     Ok(Exit::Done)
 }
 
 /// The lines around a change are the user's own, and settings files hold keys.
 fn without_secrets(diff: String) -> String {
-    let (mut shown, mut done) = (String::new(), 0);
+    let mut shown = String::new();
+    let mut done = 0;
     for secret in text::secrets::find(&diff) {
         if let Some(between) = diff.get(done..secret.range.start) {
             shown += &format!("{between}[{}]", secret.kind);

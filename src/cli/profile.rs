@@ -179,13 +179,12 @@ fn weight<'a>(skills: impl IntoIterator<Item = &'a Skill>) -> usize {
 fn list(library: &LibraryWithArchive, settings: &Settings) -> Result<()> {
     let (profiles, problems) = Profile::usable(&settings.workspace)?;
     problems.iter().for_each(out::warn);
-    let (mut rows, mut grid) = (
-        Vec::new(),
-        Grid::new(&["PROFILE", ">SKILLS", ">CHARS/TURN", "MEASURED ON"]),
-    );
+    let mut rows = Vec::new();
+    let mut grid = Grid::new(&["PROFILE", ">SKILLS", ">CHARS/TURN", "MEASURED ON"]);
     for profile in &profiles {
         let skills = library.held_by(profile);
-        let (chars, model) = (weight(skills.iter().copied()), profile.model());
+        let chars = weight(skills.iter().copied());
+        let model = profile.model();
         rows.push(ProfileRow {
             profile: &profile.name,
             model,
@@ -211,13 +210,12 @@ fn show(name: &str, library: &LibraryWithArchive, settings: &Settings) -> Result
     let skills = library.held_by(&profile);
     let chars = weight(skills.iter().copied());
     let now = library.chars_per_turn();
-    let (mut rows, mut grid) = (
-        Vec::new(),
-        Grid::new(&["SKILL", ">CHARS/TURN", "WHERE", "HELD AS"]),
-    );
+    let mut rows = Vec::new();
+    let mut grid = Grid::new(&["SKILL", ">CHARS/TURN", "WHERE", "HELD AS"]);
     for skill in &skills {
         let archived = library.is_archived(&skill.id);
-        let (why, weight) = (profile.held_as(skill), skill.chars_per_turn());
+        let why = profile.held_as(skill);
+        let weight = skill.chars_per_turn();
         rows.push(HeldSkillRow {
             skill: &skill.id,
             chars_per_turn: weight,
@@ -248,9 +246,9 @@ fn show(name: &str, library: &LibraryWithArchive, settings: &Settings) -> Result
     out::say(format!(
         "{name} holds {skills}: {chars} characters of description, where the library has {now}."
     ));
-    model
-        .iter()
-        .for_each(|model| out::say(format!("It was measured on {model}.")));
+    for model in model.iter() {
+        out::say(format!("It was measured on {model}."));
+    }
     if profile.is_for_trials() {
         out::say("It also names the skill under test, which is not counted here.");
     }
@@ -367,10 +365,9 @@ fn run_use(args: &UseProfileArgs, settings: &Settings) -> Result<()> {
     };
     let (switch, proposal) = ProfileSwitch::to(&profile, &library, &inputs)?;
     switch.warnings.iter().for_each(out::warn);
-    switch
-        .plugins
-        .iter()
-        .for_each(|plugin| out::note(plugin.explained()));
+    for plugin in switch.plugins.iter() {
+        out::note(plugin.explained());
+    }
     let queued = args.apply.submit(settings, vec![proposal])?;
     if settings.json {
         return out::json(&UseProfileJson {
@@ -379,7 +376,8 @@ fn run_use(args: &UseProfileArgs, settings: &Settings) -> Result<()> {
             proposals: queued,
         });
     }
-    let (before, after) = (switch.chars_before, switch.chars_after);
+    let before = switch.chars_before;
+    let after = switch.chars_after;
     if switch.lists.is_empty() {
         out::say(format!(
             "Skill descriptions on every turn: {before} characters before, {after} after."

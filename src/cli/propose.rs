@@ -26,14 +26,16 @@ pub struct ProposeArgs {
 }
 
 pub fn run(args: ProposeArgs, settings: &Settings) -> Result<Exit> {
-    let (root, path) = (&settings.workspace, from_here(&args.path)?);
+    let root = &settings.workspace;
+    let path = from_here(&args.path)?;
     let Ok(file) = path.strip_prefix(root) else {
         bail!(
             Diagnostic::new(&path, "the file is outside the workspace")
                 .fix(format!("name one in {}", root.display()))
         );
     };
-    let (text, auto_apply) = (stdin()?, auto_apply(settings)?);
+    let text = stdin()?;
+    let auto_apply = auto_apply(settings)?;
     let queue = proposing::queue(settings)?.hold()?;
     let mut proposal = Proposal::new(format!(
         "{} {}",

@@ -93,7 +93,9 @@ pub fn each(
         match settle(id) {
             Ok(entry) => entries.push(entry),
             Err(error) => {
-                entries.iter().for_each(|entry| out::note(headline(entry)));
+                for entry in entries.iter() {
+                    out::note(headline(entry));
+                }
                 return Err(error);
             }
         }
@@ -132,10 +134,9 @@ impl SubmittedProposals {
                 entry.status,
                 ProposalStatus::Pending | ProposalStatus::Applied
             ) {
-                steps
-                    .iter()
-                    .take(STEPS_LISTED)
-                    .for_each(|step| out::say(format!("  {step}")));
+                for step in steps.iter().take(STEPS_LISTED) {
+                    out::say(format!("  {step}"));
+                }
                 if steps.len() > STEPS_LISTED {
                     out::print(format!("  and {} more", steps.len() - STEPS_LISTED));
                 }

@@ -90,10 +90,9 @@ pub fn run(args: RefsArgs, settings: &Settings) -> Result<Exit> {
     )?);
     refs.require_entries()?;
     if !matches!(args.command, RefsCommand::Check) && !refs.faults.is_empty() {
-        refs.faults
-            .iter()
-            .take(3)
-            .for_each(|fault| out::warn(&fault.problem));
+        for fault in refs.faults.iter().take(3) {
+            out::warn(&fault.problem);
+        }
         out::note(format!(
             "Went on past {}; `skillsift refs check` lists all.",
             count(refs.faults.len(), "fault")
@@ -179,12 +178,13 @@ fn check(refs: &Refs, as_json: bool) -> Result<Exit> {
             findings: rows.collect(),
         })?;
     } else {
-        findings.iter().for_each(|RefFinding { rule, problem }| {
+        for RefFinding { rule, problem } in findings.iter() {
             out::say(format!("error[{rule}]: {problem}\n"))
-        });
+        }
         let plural =
             |n: usize, stem: &str| format!("{n} {stem}{}", if n == 1 { "y" } else { "ies" });
-        let (entries, queries) = (plural(entries, "entr"), plural(queries, "quer"));
+        let entries = plural(entries, "entr");
+        let queries = plural(queries, "quer");
         out::say(format!(
             "Checked {entries} and {queries}: {}.",
             count(findings.len(), "error")
@@ -198,7 +198,8 @@ fn check(refs: &Refs, as_json: bool) -> Result<Exit> {
 }
 
 fn stats(refs: &Refs, as_json: bool) -> Result<()> {
-    let (entries, concepts) = (refs.entries.len(), refs.ontology.concepts().len());
+    let entries = refs.entries.len();
+    let concepts = refs.ontology.concepts().len();
     let Relations {
         covers,
         broader,

@@ -131,10 +131,8 @@ pub fn run(args: TidyArgs, settings: &Settings) -> Result<Exit> {
 }
 
 fn review(args: &TidyArgs, pins: &Pins, settings: &Settings) -> Result<Exit> {
-    let (limits, last) = (
-        AgeLimits::load(settings, args.stale_days, args.archive_days)?,
-        LastReview::read(settings)?,
-    );
+    let limits = AgeLimits::load(settings, args.stale_days, args.archive_days)?;
+    let last = LastReview::read(settings)?;
     let activity = || {
         Ok(LogSource::new(settings, &args.logs.paths, Some(1))?
             .read(KeptText::Counts)
@@ -159,7 +157,8 @@ fn review(args: &TidyArgs, pins: &Pins, settings: &Settings) -> Result<Exit> {
         .consolidate
         .then(|| args.paid.resolve(settings))
         .transpose()?;
-    let (library, queue) = (args.skills.library(settings)?, proposing::queue(settings)?);
+    let library = args.skills.library(settings)?;
+    let queue = proposing::queue(settings)?;
     library.require_any_or_archived()?;
     let usage = UsageReport::of(&args.logs.read(settings, KeptText::Counts)?, &library);
     let results = args.results.dir(settings)?;
@@ -175,7 +174,8 @@ fn review(args: &TidyArgs, pins: &Pins, settings: &Settings) -> Result<Exit> {
     let review = TidyReview::of(&inputs, limits, settings)?;
     review.warnings.iter().for_each(out::warn);
 
-    let (mut merges, mut exit) = (Vec::new(), Exit::Done);
+    let mut merges = Vec::new();
+    let mut exit = Exit::Done;
     if let Some(model) = &model {
         let mut merging = Consolidation::plan(
             &review,

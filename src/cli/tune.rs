@@ -94,10 +94,8 @@ pub fn run(args: TuneArgs, settings: &Settings) -> Result<Exit> {
     tuning.check()?;
 
     let paying = args.paid.resolve(settings)?;
-    let (fresh, policy) = (
-        settings.values.fresh.is_on(args.fresh)?,
-        args.confinement.policy(settings)?,
-    );
+    let fresh = settings.values.fresh.is_on(args.fresh)?;
+    let policy = args.confinement.policy(settings)?;
     let options = TrialOptions {
         jobs,
         max_turns: MAX_TURNS,

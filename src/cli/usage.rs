@@ -130,7 +130,8 @@ struct UsageJson<'a> {
 pub fn run(args: UsageArgs, settings: &Settings) -> Result<Exit> {
     let library = args.skills.library(settings)?;
     let history = args.logs.require(settings, KeptText::Sample)?;
-    let (usage, months) = (UsageReport::of(&history, &library), usage::months(&history));
+    let usage = UsageReport::of(&history, &library);
+    let months = usage::months(&history);
     for long in usage.long_sessions.iter().take(WARNINGS) {
         out::warn(format!(
             "session {} has run for {} days. Its context has been summarised over and over, and it may not \
@@ -162,10 +163,8 @@ fn print_skills(usage: &UsageReport, library: &Library) {
         .since
         .zip(usage.last_activity)
         .map(|(from, to)| format!(", {} to {}", day(from), day(to)));
-    let (requests, sessions) = (
-        count(usage.requests, "request"),
-        count(usage.sessions, "session"),
-    );
+    let requests = count(usage.requests, "request");
+    let sessions = count(usage.sessions, "session");
     out::say(format!(
         "{requests} in {sessions}{}.\n",
         span.unwrap_or_default()

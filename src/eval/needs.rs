@@ -71,10 +71,8 @@ fn serves(tool: &str, need: &str) -> bool {
     if need == ANY_MCP_TOOL {
         return tool.starts_with("mcp__");
     }
-    let (tool, need) = (
-        tool.trim_start_matches("mcp_"),
-        need.trim_start_matches("mcp_"),
-    );
+    let tool = tool.trim_start_matches("mcp_");
+    let need = need.trim_start_matches("mcp_");
     let holds = |name: &str, part: &str| format!("{name}_").contains(&format!("{part}_"));
     holds(tool, need) || need.starts_with("_plugin_") && need.ends_with(tool)
 }

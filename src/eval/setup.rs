@@ -34,7 +34,8 @@ impl RunSetup {
         judge: Option<&ModelId>,
         options: TrialOptions,
     ) -> Result<Self> {
-        let (worker, judge) = (settings.worker()?, settings.answerer(judge)?);
+        let worker = settings.worker()?;
+        let judge = settings.answerer(judge)?;
         let policy = options.policy;
         let conditions = TrialConditions {
             trial: format!(

@@ -86,7 +86,8 @@ impl SkillPlan {
             plugin: skill.plugin.clone(),
             sampling,
         };
-        let (id, repos) = (skill.id.clone(), repos.clone());
+        let id = skill.id.clone();
+        let repos = repos.clone();
         Ok(Self {
             id,
             suite,
@@ -228,13 +229,11 @@ fn case_keys(
 ) -> HashMap<(CaseKind, usize), String> {
     let mut twins = HashMap::<String, usize>::new();
     let keys = numbered(suite).map(|(id, case)| {
-        let (
-            WorkSource {
-                fixture_digest,
-                repo,
-            },
-            commands,
-        ) = (&sources[&id], Vec::from_iter(checks::commands(case)));
+        let WorkSource {
+            fixture_digest,
+            repo,
+        } = &sources[&id];
+        let commands = Vec::from_iter(checks::commands(case));
         let Case {
             request,
             files,

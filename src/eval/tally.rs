@@ -65,9 +65,9 @@ impl SkillTally {
                         .loaded
                         .iter()
                         .filter(|other| !record.requires.contains(other));
-                    rivals
-                        .take(1)
-                        .for_each(|other| *self.taken_by.entry(other.clone()).or_default() += 1);
+                    for other in rivals.take(1) {
+                        *self.taken_by.entry(other.clone()).or_default() += 1;
+                    }
                 }
                 // Other trials end as the skill loads, and have no twin on the other side.
                 if trial.kind == CaseKind::ShouldTrigger && !checks.is_empty() {

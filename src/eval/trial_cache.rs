@@ -169,11 +169,10 @@ impl TrialCache {
     }
 
     fn key(&self, plan: &SkillPlan, id: TrialId) -> String {
-        let (case, conditions) = (plan.case(id.cell), &self.conditions);
-        let (turns, player) = (
-            conditions.options.turns(case).to_string(),
-            case.user.as_ref().map_or("", |_| &conditions.judge),
-        );
+        let case = plan.case(id.cell);
+        let conditions = &self.conditions;
+        let turns = conditions.options.turns(case).to_string();
+        let player = case.user.as_ref().map_or("", |_| &conditions.judge);
         let side = &plan.contents(id.cell.side).hash;
         text::digest(
             [

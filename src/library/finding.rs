@@ -30,7 +30,8 @@ impl Library {
             let problem = Diagnostic::new(missing, "no such skills folder").fix(fix);
             ensure!(was_archived(std::slice::from_ref(missing))?, problem);
         }
-        let (is_given, mut passed_over) = (!ours.is_empty(), Vec::new());
+        let is_given = !ours.is_empty();
+        let mut passed_over = Vec::new();
         if !is_given {
             ours = places::project_dirs(settings);
             if !is_home(settings) {
@@ -87,7 +88,8 @@ impl Library {
                 .iter()
                 .filter(|skill| self.get(&skill.id).is_none())
                 .count();
-            let (dir, skills) = (shown(dir), count(new, "skill"));
+            let dir = shown(dir);
+            let skills = count(new, "skill");
             (new > 0).then(|| {
                 format!("{dir} is not searched, and has {skills}\n fix: pass --skills {dir}, or list it under `skills:` in skillsift.yaml")
             })

@@ -109,7 +109,8 @@ pub fn memory_docs(settings: &Settings, scope: Option<Scope>) -> (Vec<MemoryDoc>
 
 /// The paths that `source` names with `@`, outside code.
 fn imported(file: &Path, source: &str, home: Option<&Path>) -> Vec<PathBuf> {
-    let (mut paths, mut in_code) = (Vec::new(), false);
+    let mut paths = Vec::new();
+    let mut in_code = false;
     for event in TextMergeStream::new(Parser::new(source)) {
         match event {
             Event::Start(Tag::CodeBlock(_)) => in_code = true,

@@ -115,7 +115,8 @@ impl Library {
 
     pub fn read(roots: Vec<SkillRoot>) -> Self {
         let mut library = Self::default();
-        let (mut visited, mut ids) = (HashSet::new(), HashMap::new());
+        let mut visited = HashSet::new();
+        let mut ids = HashMap::new();
         for root in &roots {
             for (dir, problem) in scan::skill_dirs(root, &mut visited) {
                 match problem.map_or_else(|| Skill::read(&dir, root), Err) {

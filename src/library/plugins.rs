@@ -143,7 +143,8 @@ impl Plugin {
 
     /// The paths that it names add to `skills/`, unless that folder is shared.
     pub fn skills(&self) -> Vec<SkillRoot> {
-        let (mut dirs, usual) = (self.named("skills"), self.dir.join("skills"));
+        let mut dirs = self.named("skills");
+        let usual = self.dir.join("skills");
         if dirs.is_empty() && !usual.exists() && self.dir.join(SKILL_FILE).exists() {
             dirs.push(self.dir.clone());
         } else if dirs.is_empty() || !self.shares_its_folder {

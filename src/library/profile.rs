@@ -44,7 +44,8 @@ enum SkillPattern {
 impl Profile {
     /// The workspace's `profiles/<name>.yaml`, else the built-in profile of that name.
     pub fn load(workspace: &Path, name: &str) -> Result<Self> {
-        let (files, name) = (Self::files(workspace), text::nfc(name));
+        let files = Self::files(workspace);
+        let name = text::nfc(name);
         if let Some(file) = files.iter().find(|file| stem(file) == name) {
             return Ok(Self::read(file)?);
         }

@@ -106,7 +106,9 @@ impl Skill {
             }
             (plugin, _) => id_of(dir, plugin.as_deref()),
         };
-        let (dir, plugin, root) = (dir.to_owned(), root.plugin.clone(), root.dir.clone());
+        let dir = dir.to_owned();
+        let plugin = root.plugin.clone();
+        let root = root.dir.clone();
         Ok(Self {
             id,
             dir,

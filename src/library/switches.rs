@@ -188,10 +188,8 @@ pub fn mark(skills: &mut [Skill], settings: &Settings) {
             .chain([settings.workspace.join(name)])
             .collect()
     };
-    let (claude, gemini): (Vec<_>, Vec<_>) = (
-        configs(&homes.claude, ".claude"),
-        configs(&homes.gemini, ".gemini"),
-    );
+    let claude: Vec<_> = configs(&homes.claude, ".claude");
+    let gemini: Vec<_> = configs(&homes.gemini, ".gemini");
     let overrides = ClaudeSettings::read(settings);
     let in_gemini: Vec<_> = gemini
         .iter()

@@ -163,7 +163,8 @@ impl Connection {
     }
 
     fn broken(&self, error: &reqwest::Error) -> ApiError {
-        let (address, cause) = (shown(&self.url), cause(error));
+        let address = shown(&self.url);
+        let cause = cause(error);
         if error.is_connect() {
             Cause::Outage
                 .error(format!("cannot connect to {address}: {cause}"))

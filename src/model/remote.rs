@@ -189,7 +189,8 @@ impl RemoteModel {
         ));
         failures.unusable += u32::from(error.cause == Cause::Unusable);
         let is_to_blame = failures.suspect >= TRIES && permit.failures_before == 0;
-        let (tries, message) = (failures.suspect, &error.message);
+        let tries = failures.suspect;
+        let message = &error.message;
         match error.cause {
             Cause::Forbidden if self.greet(permit).await?.is_none() => {
                 let said = message

@@ -43,7 +43,8 @@ pub struct ReceivedReply {
 
 impl<'a> ReplyBody<'a> {
     pub fn new(api: &'a dyn Api, max_tokens: u32) -> Self {
-        let (decoder, started) = (SseDecoder::with_limit(NonZeroUsize::MAX), Instant::now());
+        let decoder = SseDecoder::with_limit(NonZeroUsize::MAX);
+        let started = Instant::now();
         Self {
             api,
             max_tokens,

@@ -126,7 +126,8 @@ fn first_unquoted(text: &str, tag: &str) -> Option<usize> {
 
 /// Whether that part of `text` is in Markdown's code, or between quotation marks.
 pub fn is_quoted(text: &str, part: std::ops::Range<usize>) -> bool {
-    let (before, after) = (&text[..part.start], &text[part.end..]);
+    let before = &text[..part.start];
+    let after = &text[part.end..];
     (before.matches('`').count() % 2 == 1 && after.contains('`'))
         || ['"', '\'']
             .into_iter()

@@ -187,7 +187,8 @@ impl CallPermit<'_> {
 
     /// Takes note of an error that may pass. Fails when patience has run out.
     pub(super) fn failed(&self, error: &ApiError) -> Result<(), TrialError> {
-        let (throttle, now) = (self.throttle, Instant::now());
+        let throttle = self.throttle;
+        let now = Instant::now();
         let give_up = |why: String| Err(throttle.stop(TrialError::Unavailable(why)));
         let asked = error.wait.unwrap_or_default();
         if asked > throttle.patience.unwrap_or(PATIENCE).max(LONGEST_PAUSE) {

@@ -48,21 +48,21 @@ impl<'a> Advice<'a> {
             }
         }
         for &row in rows {
-            caveats(row)
-                .into_iter()
-                .for_each(|(label, text, remedy)| add(row, label, text, remedy, false));
+            for (label, text, remedy) in caveats(row) {
+                add(row, label, text, remedy, false);
+            }
         }
         for &row in rows {
-            remarks(row)
-                .into_iter()
-                .for_each(|(label, text)| add(row, label, &text, None, true));
+            for (label, text) in remarks(row) {
+                add(row, label, &text, None, true);
+            }
         }
         let mut costs: Vec<_> = rows
             .iter()
             .filter_map(|&row| Some((row, UseCost::of(row)?)))
             .collect();
         costs.sort_by(|a, b| b.1.size().total_cmp(&a.1.size()));
-        costs.into_iter().for_each(|(row, cost)| {
+        for (row, cost) in costs {
             add(
                 row,
                 "cost of use",
@@ -70,13 +70,14 @@ impl<'a> Advice<'a> {
                 None,
                 true,
             )
-        });
+        }
         all
     }
 
     /// `all` with only the first few remarks of each kind, and a sentence on those left out.
     pub fn shortened(all: Vec<Self>) -> (Vec<Self>, Option<String>) {
-        let (total, mut shown) = (all.len(), Vec::<Self>::new());
+        let total = all.len();
+        let mut shown = Vec::<Self>::new();
         for advice in all {
             if !advice.is_remark
                 || shown

@@ -126,7 +126,8 @@ impl CommandLine {
 
     /// Indented, and broken with backslashes where it would not fit the screen.
     pub fn for_terminal(&self) -> String {
-        let (mut done, mut line) = (String::new(), " ".repeat(3));
+        let mut done = String::new();
+        let mut line = " ".repeat(3);
         for word in &self.0 {
             if line.width() + word.width() + " \\".len() >= WIDTH {
                 done += &format!("{line} \\\n");

@@ -70,14 +70,12 @@ pub fn totals(run: &RunEstimate) -> Grid {
         ">COST",
     ];
     let shown = headings.len() - usize::from(run.subscription);
-    let (
-        mut grid,
-        CostEstimate {
-            low,
-            expected,
-            high,
-        },
-    ) = (Grid::new(&headings[..shown]), run.estimate);
+    let mut grid = Grid::new(&headings[..shown]);
+    let CostEstimate {
+        low,
+        expected,
+        high,
+    } = run.estimate;
     for (name, figure) in [
         ("low", low),
         ("expected", expected),
@@ -120,11 +118,10 @@ pub fn brief(run: &RunEstimate) -> String {
 
 /// For work that is counted in calls.
 pub fn brief_in_calls(estimate: &CostEstimate) -> String {
-    let (expected, most) = (estimate.expected.spent, estimate.high.spent.calls);
-    let (calls, tokens) = (
-        count(expected.calls as usize, "call"),
-        expected.input_tokens + expected.output_tokens,
-    );
+    let expected = estimate.expected.spent;
+    let most = estimate.high.spent.calls;
+    let calls = count(expected.calls as usize, "call");
+    let tokens = expected.input_tokens + expected.output_tokens;
     format!(
         "{calls} (up to {most}), about {tokens} tokens, {}",
         cost(estimate)
@@ -162,8 +159,10 @@ pub fn notes(run: &RunEstimate, budget: Option<f64>) -> Vec<String> {
 }
 
 fn budget_notes(run: &RunEstimate, budget: f64) -> Vec<String> {
-    let ((full, rough), all) = (run.covers(budget), run.forecasts.len());
-    let (amount, skills) = (dollars(budget), count(all, "skill"));
+    let (full, rough) = run.covers(budget);
+    let all = run.forecasts.len();
+    let amount = dollars(budget);
+    let skills = count(all, "skill");
     let mut notes = vec![format!(
         "A budget of {amount} should cover {full} of {skills} in full, or {rough} with --rounds 1."
     )];

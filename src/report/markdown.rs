@@ -77,7 +77,8 @@ fn notices(summary: &RunSummary) -> String {
 }
 
 fn table(overview: &RunOverview) -> String {
-    let (rows, [baseline, profile]) = (overview.changed(), overview.sides());
+    let rows = overview.changed();
+    let [baseline, profile] = overview.sides();
     let cost = |row: &VerdictRow| {
         row.use_cost()
             .map(|cost| cost.to_string())

@@ -185,7 +185,8 @@ impl<'a> RunOverview<'a> {
                 format!("{}: {found}", count(rows.len(), "changed skill"))
             };
         }
-        let (kept, measured) = (with(Verdict::Keep), rows.len() - with(Verdict::Unmeasured));
+        let kept = with(Verdict::Keep);
+        let measured = rows.len() - with(Verdict::Unmeasured);
         let skills = count(
             measured,
             if measured < rows.len() {
@@ -228,7 +229,8 @@ impl<'a> RunOverview<'a> {
 
     pub fn spent(&self) -> String {
         let spent = self.summary.spent;
-        let (input, output) = (grouped(spent.input_tokens), grouped(spent.output_tokens));
+        let input = grouped(spent.input_tokens);
+        let output = grouped(spent.output_tokens);
         let calls = if spent.calls == 1 { "call" } else { "calls" };
         format!(
             "{} {calls}, {input} tokens in and {output} out",

@@ -80,10 +80,8 @@ pub fn verdicts(summary: &RunSummary) -> String {
             ["SKILL", "=VERDICT", "=WHY"].into_iter().chain(headings),
         ));
         for group in rows.chunk_by(|a, b| a.group() == b.group()) {
-            let (skills, chars) = (
-                count(group.len(), "skill"),
-                group.iter().map(|row| row.of.weight()).sum::<usize>(),
-            );
+            let skills = count(group.len(), "skill");
+            let chars = group.iter().map(|row| row.of.weight()).sum::<usize>();
             grid.section(format!(
                 "{}: {skills}, {} characters a turn",
                 group[0].group(),
@@ -176,10 +174,8 @@ fn key(overview: &RunOverview) -> String {
 }
 
 fn plugins(overview: &RunOverview) -> String {
-    let (plugins, mut grid) = (
-        overview.plugins(),
-        Grid::new(&["PLUGIN", ">KEEP", ">REMOVE", ">UNMEASURED", ">CHARS"]),
-    );
+    let plugins = overview.plugins();
+    let mut grid = Grid::new(&["PLUGIN", ">KEEP", ">REMOVE", ">UNMEASURED", ">CHARS"]);
     for plugin in &plugins {
         let figures = [plugin.keep, plugin.remove, plugin.unmeasured, plugin.chars]
             .map(|figure| figure.to_string());
@@ -234,10 +230,8 @@ pub fn changes(comparison: &RunComparison) -> Grid {
                 .join(" > ")
         };
         let why = change.after.map_or_else(dash, |row| row.reason.to_string());
-        let (without, lift) = (
-            both(|row| row.baseline_score.map(percent)),
-            both(|row| row.lift.map(signed)),
-        );
+        let without = both(|row| row.baseline_score.map(percent));
+        let lift = both(|row| row.lift.map(signed));
         let difference = change.lift_change.map_or_else(dash, signed);
         grid.row([
             change.skill.to_owned(),

@@ -23,7 +23,8 @@ fn table() -> String {
 #[test]
 fn lessons_are_routed_by_their_shape_in_english_and_korean() {
     let scratch = Scratch::new();
-    let (mut kind, mut wrong) = ("", Vec::new());
+    let mut kind = "";
+    let mut wrong = Vec::new();
     for line in include_str!("add-lessons.txt")
         .lines()
         .filter(|line| !line.is_empty() && !line.starts_with('#'))
@@ -343,10 +344,8 @@ fn a_model_drafts_the_skill_only_with_consent_and_chooses_no_path() {
         "requests": ["Ship 1.2", "Make a release"], "near_miss": "What is semver?",
         "checks": [[{"contains": "xtask"}], [{"contains": "tag"}]],
     });
-    let (scratch, server) = (
-        Scratch::new(),
-        Server::start(move |_| Say::text(reply.to_string())),
-    );
+    let scratch = Scratch::new();
+    let server = Server::start(move |_| Say::text(reply.to_string()));
     with_model(&scratch, &server, &[]).exits(2).says("--yes");
     with_model(&scratch, &server, &["--dry-run"]).exits(0);
     with_model(&scratch, &server, &["--dry-run", "--as", "memory"]).exits(0);
@@ -370,10 +369,8 @@ fn a_model_drafts_the_skill_only_with_consent_and_chooses_no_path() {
 
 #[test]
 fn an_unusable_reply_gets_one_retry_and_then_an_error() {
-    let (scratch, server) = (
-        Scratch::new(),
-        Server::start(|_| Say::text(r#"{"kind": "guard"}"#)),
-    );
+    let scratch = Scratch::new();
+    let server = Server::start(|_| Say::text(r#"{"kind": "guard"}"#));
     with_model(&scratch, &server, &["--yes"])
         .exits(3)
         .says("bans no command");

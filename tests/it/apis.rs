@@ -87,7 +87,8 @@ fn raw(status: u16, body: &Value) -> Say {
 
 #[track_caller]
 fn assert_same_bill(summary: &Value, server: &Server) {
-    let (spent, bill) = (&summary["spent"], server.bill());
+    let spent = &summary["spent"];
+    let bill = server.bill();
     assert_eq!(
         [
             &spent["calls"],

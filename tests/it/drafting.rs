@@ -32,7 +32,8 @@ fn paid(scratch: &Scratch, server: &Server, args: &[&str]) -> Ran {
 
 #[test]
 fn no_command_calls_a_model_in_a_dry_run_or_without_consent() {
-    let (scratch, server) = (workspace(), Server::start(|_| unreachable!()));
+    let scratch = workspace();
+    let server = Server::start(|_| unreachable!());
     for args in [&["draft", "cases"][..], &["tune", "ticket-ids"], &["grade"]] {
         let dry = Ran::of(
             scratch
@@ -58,7 +59,8 @@ fn no_command_calls_a_model_in_a_dry_run_or_without_consent() {
 
 #[test]
 fn the_budget_that_a_refusal_names_is_enough_for_a_call() {
-    let (scratch, server) = (workspace(), Server::start(|_| Say::text("No.")));
+    let scratch = workspace();
+    let server = Server::start(|_| Say::text("No."));
     let refusal = paid(&scratch, &server, &["grade", "--budget", "0.01"])
         .exits(2)
         .says("does not cover")

@@ -206,7 +206,8 @@ fn a_file_that_cannot_be_understood_gets_a_message_and_no_call() {
         ),
         (&" ".repeat(6 << 20), "over the limit of 5 MiB"),
     ] {
-        let (scratch, server) = (with_skill(), Server::start(|_| Say::text("Hi.")));
+        let scratch = with_skill();
+        let server = Server::start(|_| Say::text("Hi."));
         scratch.write(EVALS, text);
         scratch.write("evals/notes.yaml", "should_trigger: [Ours]");
         Ran::of(
@@ -301,7 +302,8 @@ fn the_dry_run_finds_every_sample_skill_and_case() {
         .collect();
     assert_eq!((rows.len(), skills.len()), (34, 34));
     for dir in skills {
-        let (mut expected, mut assertions) = ([0, 0], 0);
+        let mut expected = [0, 0];
+        let mut assertions = 0;
         for (path, bytes) in files.iter().filter(|(path, _)| {
             path.starts_with(dir.join("evals")) || path.starts_with(dir.join("evaluations"))
         }) {
@@ -385,7 +387,8 @@ fn a_folder_of_cases_that_cannot_be_listed_is_an_error() {
 fn an_input_that_becomes_executable_is_tried_again() {
     use std::os::unix::fs::PermissionsExt;
     for input in ["bin/go.sh", "bin"] {
-        let (scratch, server) = (with_skill(), Server::start(|_| Say::text("Done.")));
+        let scratch = with_skill();
+        let server = Server::start(|_| Say::text("Done."));
         let script = scratch.write("skills/notes/evals/bin/go.sh", "true");
         scratch.write(
             EVALS,
@@ -397,7 +400,8 @@ fn an_input_that_becomes_executable_is_tried_again() {
                 .as_u64()
                 .unwrap()
         };
-        let (first, again) = (calls(), calls());
+        let first = calls();
+        let again = calls();
         std::fs::set_permissions(script, std::fs::Permissions::from_mode(0o755)).unwrap();
         assert!(first > 0 && again == 0 && calls() == first, "{input}");
     }

@@ -267,7 +267,8 @@ fn a_path_checks_what_is_there_and_nothing_else() {
 
 #[test]
 fn a_secret_is_placed_and_never_shown() {
-    let (scratch, token) = (clean(), format!("ghp_{}", "aB3dE5gH7".repeat(4)));
+    let scratch = clean();
+    let token = format!("ghp_{}", "aB3dE5gH7".repeat(4));
     scratch.write(
         "skills/deploy/scripts/push.sh",
         format!("#!/bin/sh\nTOKEN={token}\n"),
@@ -358,9 +359,9 @@ fn the_sample_libraries_raise_no_false_alarm() {
         json!({"skills": 34, "agents": 6, "memory": 0})
     );
     let mut counts = BTreeMap::<_, usize>::new();
-    rules(&ran)
-        .into_iter()
-        .for_each(|rule| *counts.entry(rule).or_default() += 1);
+    for rule in rules(&ran) {
+        *counts.entry(rule).or_default() += 1;
+    }
     let expected = json!({
         "agent-description-too-long": 6, "agent-without-tools": 6, "dead-link": 7, "description-without-when": 1,
         "hidden-by-paths": 5, "judge-can-write": 3, "long-body": 1, "skill-description-too-long": 11,

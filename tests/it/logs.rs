@@ -166,10 +166,8 @@ fn days_leaves_out_what_is_older_and_a_session_of_weeks_is_warned_about() {
 fn a_skill_that_covers_a_habit_shows_as_less_repetition() {
     let scratch = Scratch::new();
     let turn = |month: u32, day: u32| {
-        let (time, skill) = (
-            format!("2026-0{month}-1{day}"),
-            (month == 2).then_some("notes"),
-        );
+        let time = format!("2026-0{month}-1{day}");
+        let skill = (month == 2).then_some("notes");
         json!({"session": time, "time": time, "text": "write the release notes", "skill": skill})
     };
     scratch.write(

@@ -30,10 +30,8 @@ fn a_folder_uses_only_those_listed_before_it() {
         &sources[Path::new("lib.rs")],
     );
     assert_eq!(folders.len(), 9);
-    let (place, uses) = (
-        |name: &str| folders.iter().position(|folder| *folder == name),
-        Regex::new(r"crate::(\w*)").unwrap(),
-    );
+    let place = |name: &str| folders.iter().position(|folder| *folder == name);
+    let uses = Regex::new(r"crate::(\w*)").unwrap();
     let mut upward = Vec::new();
     for (file, source) in &sources {
         let own = place(file.iter().next().unwrap().to_str().unwrap());
@@ -47,15 +45,13 @@ fn a_folder_uses_only_those_listed_before_it() {
 
 #[test]
 fn no_public_type_name_means_two_things() {
-    let (sources, defines) = (
-        sources(),
-        Regex::new(r"(?m)^pub\S* (?:struct|enum|trait|type) (\w+)").unwrap(),
-    );
+    let sources = sources();
+    let defines = Regex::new(r"(?m)^pub\S* (?:struct|enum|trait|type) (\w+)").unwrap();
     let mut homes = BTreeMap::<_, Vec<_>>::new();
     for (file, source) in &sources {
-        captured(&defines, source)
-            .into_iter()
-            .for_each(|name| homes.entry(name).or_default().push(file));
+        for name in captured(&defines, source) {
+            homes.entry(name).or_default().push(file);
+        }
     }
     assert!(homes.len() > 100);
     homes.retain(|_, files| files.len() > 1);

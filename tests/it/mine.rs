@@ -190,7 +190,8 @@ fn labelled_requests_are_grouped_to_the_stated_scores() {
         return;
     };
     for (file, least) in [("en.jsonl", 0.60), ("ko.jsonl", 0.88)] {
-        let (scratch, labelled) = (Scratch::new(), score::read(&dir.join(file)));
+        let scratch = Scratch::new();
+        let labelled = score::read(&dir.join(file));
         let found = candidates(
             &scratch,
             &log(&scratch, labelled.iter().map(|row| row.text.as_str())),

@@ -205,7 +205,8 @@ fn markup_stays_text_in_the_markdown() {
         .run(&["report", run.to_str().unwrap(), "--format", "markdown"])
         .exits(0)
         .stdout;
-    let (mut text, mut cells) = (String::new(), 0);
+    let mut text = String::new();
+    let mut cells = 0;
     for event in Parser::new_ext(&markdown, Options::ENABLE_TABLES | Options::ENABLE_MATH) {
         match event {
             Event::Text(words) => text += &words,

@@ -14,7 +14,8 @@ fn ours(path: &str) -> PathBuf {
 
 /// The help of every command and subcommand, by its words.
 fn helps(scratch: &Scratch) -> Vec<(Vec<String>, String)> {
-    let (mut helps, mut pending) = (Vec::new(), vec![Vec::<String>::new()]);
+    let mut helps = Vec::new();
+    let mut pending = vec![Vec::<String>::new()];
     while let Some(words) = pending.pop() {
         let help = Ran::of(scratch.command(&[]).args(&words).arg("--help"))
             .exits(0)
@@ -64,10 +65,8 @@ fn every_flag_in_a_documented_command_exists() {
             .map(|name| std::fs::read_to_string(ours(name)).unwrap()),
     );
     pages.extend(helps.iter().map(|(_, help)| help.clone()));
-    let (commands, flags) = (
-        regex::Regex::new(r"(?m)(?:^ *(?:\$ )?|`)skillsift ([a-z][^`#|\n]*)").unwrap(),
-        regex::Regex::new(r" (--[a-z-]+)").unwrap(),
-    );
+    let commands = regex::Regex::new(r"(?m)(?:^ *(?:\$ )?|`)skillsift ([a-z][^`#|\n]*)").unwrap();
+    let flags = regex::Regex::new(r" (--[a-z-]+)").unwrap();
     let mut checked = 0;
     for line in pages
         .iter()
@@ -212,10 +211,8 @@ fn the_case_schema_names_the_checks_that_are_read() {
         .as_str()
         .unwrap()
         .to_owned();
-    let (mut read, mut named) = (
-        Vec::from_iter(error.rsplit("one of: ").next().unwrap().split(", ")),
-        keys(&schema("cases")["$defs"]["check"]),
-    );
+    let mut read = Vec::from_iter(error.rsplit("one of: ").next().unwrap().split(", "));
+    let mut named = keys(&schema("cases")["$defs"]["check"]);
     read.sort_unstable();
     named.sort_unstable();
     assert_eq!(read, named);
@@ -223,7 +220,8 @@ fn the_case_schema_names_the_checks_that_are_read() {
 
 #[test]
 fn the_shipped_skill_is_clean_and_has_its_cases() {
-    let (scratch, skill) = (Scratch::new(), ours("skills/skillsift"));
+    let scratch = Scratch::new();
+    let skill = ours("skills/skillsift");
     assert_eq!(
         scratch
             .run(&["lint", skill.to_str().unwrap(), "--json"])
@@ -356,7 +354,8 @@ fn a_stored_trial_without_end_is_refused() {
 #[test]
 fn a_newer_format_is_refused_by_name_and_left_untouched() {
     for folder in ["work/runs", "private/cache"] {
-        let (scratch, server) = (format_1(), passing_model());
+        let scratch = format_1();
+        let server = passing_model();
         let mut command = scratch.command(&["compare", "runs/first", "runs/first"]);
         if folder == "private/cache" {
             command = run_anew(&scratch, &server);

@@ -77,7 +77,8 @@ fn follow(scratch: &Scratch, mark: &str, by_hand: impl Fn(&str)) -> String {
 }
 
 fn run_lines(scratch: &Scratch, lines: &str, by_hand: impl Fn(&str)) -> String {
-    let (server, mut output) = (Server::start(model), String::new());
+    let server = Server::start(model);
+    let mut output = String::new();
     for line in lines.lines() {
         let Some(arguments) = line.strip_prefix("skillsift ") else {
             by_hand(line);

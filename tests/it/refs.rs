@@ -264,7 +264,9 @@ fn check_names_each_fault_with_its_place() {
 fn a_cycle_is_reported_exactly_when_there_is_one() {
     let mut random = fastrand::Rng::with_seed(7);
     let scratch = Scratch::new();
-    (0..5).for_each(|id| drop(scratch.write(format!("refs/00{id}.md"), entry("no", "Text."))));
+    for id in 0..5 {
+        drop(scratch.write(format!("refs/00{id}.md"), entry("no", "Text.")));
+    }
     for _ in 0..24 {
         let edges: Vec<(usize, usize)> = (0..4)
             .map(|_| (random.usize(..5), random.usize(..5)))

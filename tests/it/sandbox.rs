@@ -185,7 +185,8 @@ fn the_shell_cannot_write_outside_read_home_connect_see_a_key_or_outlive_its_tri
 fn each_flag_lifts_its_own_protection_and_neither_hands_over_the_key() {
     for agent in Agent::among(Agent::ALL) {
         for (flag, reads_home) in [("--allow-network", false), ("--no-sandbox", true)] {
-            let (scratch, listener) = (Scratch::new(), TcpListener::bind("127.0.0.1:0").unwrap());
+            let scratch = Scratch::new();
+            let listener = TcpListener::bind("127.0.0.1:0").unwrap();
             let secret = scratch.write(scratch.home.join("notes"), "HOME-SECRET");
             let port = listener.local_addr().unwrap().port();
             let rig = running(

@@ -44,10 +44,8 @@ fn the_procedure_moves_whole_after_approval_and_undo_brings_it_back() {
         scratch.read("skills/release/PROCEDURE.md"),
         format!("{body}\n")
     );
-    let (skill, agent) = (
-        scratch.read("skills/release/SKILL.md"),
-        scratch.read(".claude/agents/release-worker.md"),
-    );
+    let skill = scratch.read("skills/release/SKILL.md");
+    let agent = scratch.read(".claude/agents/release-worker.md");
     assert!(
         skill
             .starts_with("---\nname: release\ndescription: \"Use when cutting a release.\"\n---\n")
@@ -217,7 +215,8 @@ fn splitting_real_skills_breaks_no_new_rule() {
         "obra--superpowers/skills/systematic-debugging",
         "DaleSeo--korean-skills/skills/grammar-checker",
     ] {
-        let (scratch, name) = (Scratch::new(), path.rsplit('/').next().unwrap());
+        let scratch = Scratch::new();
+        let name = path.rsplit('/').next().unwrap();
         for (file, bytes) in files_under(&samples.join(path)) {
             scratch.write(format!(".claude/skills/{name}/{}", file.display()), bytes);
         }

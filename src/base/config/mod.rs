@@ -97,11 +97,9 @@ impl Settings {
             gemini: None,
             hermes: None,
         };
-        let (workspace, private, values) = (
-            dir.to_owned(),
-            dir.join("private"),
-            SettingValues::within(&[]),
-        );
+        let workspace = dir.to_owned();
+        let private = dir.join("private");
+        let values = SettingValues::within(&[]);
         Self {
             workspace,
             private,

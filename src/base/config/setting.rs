@@ -107,7 +107,8 @@ impl<T> Setting<T> {
     }
 
     fn parsed<U>(&self, parse: impl Fn(&str) -> Result<U, String>) -> Result<Option<U>> {
-        let (key, name) = (&self.key, self.variable());
+        let key = &self.key;
+        let name = self.variable();
         if let Some(value) = variable(&name) {
             return parse(value.trim())
                 .map(Some)

@@ -85,7 +85,9 @@ impl std::ops::AddAssign for Spent {
 impl std::iter::Sum for Spent {
     fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
         let mut total = Self::default();
-        parts.for_each(|part| total += part);
+        for part in parts {
+            total += part;
+        }
         total
     }
 }

@@ -282,7 +282,8 @@ impl Sandbox {
             Err(error) => return Err(error),
         };
 
-        let (mut out, mut err) = (OutputCapture::default(), OutputCapture::default());
+        let mut out = OutputCapture::default();
+        let mut err = OutputCapture::default();
         let ended = tokio::time::timeout(job.timeout, async {
             tokio::try_join!(out.read(stdout), err.read(stderr))?;
             process.0.wait().await

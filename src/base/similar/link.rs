@@ -54,10 +54,8 @@ pub fn join(
     let mut parents: Vec<usize> = (0..clusters.len()).collect();
     let mut measured: FxHashMap<(u32, u32), u32> = FxHashMap::default();
     while let Some((_, a, b, then)) = queue.pop() {
-        let (a, b) = (
-            root(&mut parents, a as usize),
-            root(&mut parents, b as usize),
-        );
+        let a = root(&mut parents, a as usize);
+        let b = root(&mut parents, b as usize);
         if a == b {
             continue;
         }
@@ -69,7 +67,8 @@ pub fn join(
             scales[a] = scale(&clusters[a]);
             parents[b] = a;
         } else if measured.insert((a as u32, b as u32), now) != Some(now) {
-            let (one, other) = (&clusters[a], &clusters[b]);
+            let one = &clusters[a];
+            let other = &clusters[b];
             let product = one.sum.dot(&other.sum);
             let closeness = product / (scales[a] * scales[b]);
             if closeness >= cut && !distinct(one, other, product) {

@@ -34,8 +34,9 @@ impl Corpus {
             .into_iter()
             .map(|text| words::split(&normalize(text.as_ref())).join(" "))
             .collect();
-        let (mut numbers, mut copies, mut vector_of) =
-            (FxHashMap::default(), Vec::<Vec<usize>>::new(), Vec::new());
+        let mut numbers = FxHashMap::default();
+        let mut copies = Vec::<Vec<usize>>::new();
+        let mut vector_of = Vec::new();
         for (text, key) in keys.iter().enumerate() {
             let vector = *numbers.entry(key).or_insert(copies.len());
             copies.resize_with(numbers.len(), Vec::new);

@@ -72,7 +72,8 @@ impl Searcher<'_> {
         let mut features = query.0.clone();
         features.sort_by_key(|entry| self.lists[entry.0 as usize].len());
         let mut met = [0_u32; BUDGET + BUDGET / 4 + 1];
-        let (mut count, mut left) = (0, BUDGET);
+        let mut count = 0;
+        let mut left = BUDGET;
         for &(feature, weight) in &features {
             let mut list = self.lists[feature as usize].as_slice();
             if list.len() > BUDGET / 4 {
@@ -96,20 +97,18 @@ impl Searcher<'_> {
         let mut found: Vec<Neighbour> = met[..count].iter().map(scored).collect();
         found.retain(|entry| wanted(entry.0 as usize));
         keep_best(&mut found, SHORTLIST);
-        query
-            .0
-            .iter()
-            .for_each(|entry| self.query[entry.0 as usize] = entry.1);
+        for entry in query.0.iter() {
+            self.query[entry.0 as usize] = entry.1;
+        }
         for (other, score) in &mut found {
             let theirs = self.vectors[*other as usize].0.iter();
             *score = theirs
                 .map(|entry| entry.1 * self.query[entry.0 as usize])
                 .sum();
         }
-        query
-            .0
-            .iter()
-            .for_each(|entry| self.query[entry.0 as usize] = 0.0);
+        for entry in query.0.iter() {
+            self.query[entry.0 as usize] = 0.0;
+        }
         keep_best(&mut found, KEPT);
         // A copy, because shrinking in place would leave holes all over the heap.
         found.to_vec()

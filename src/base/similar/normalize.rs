@@ -9,7 +9,8 @@ const WORD_CHARS: usize = 60;
 /// The words of `text` that say what is wanted, on one line.
 pub fn normalize(text: &str) -> String {
     let mut words = Vec::new();
-    let (mut fenced, mut pasting) = (false, false);
+    let mut fenced = false;
+    let mut pasting = false;
     for line in text.lines() {
         for (part_number, part) in line.split("```").enumerate() {
             fenced ^= part_number > 0;

@@ -53,7 +53,9 @@ impl SparseVector {
 
     pub fn unit(mut self) -> Self {
         let length = self.length();
-        self.0.iter_mut().for_each(|entry| entry.1 /= length);
+        for entry in self.0.iter_mut() {
+            entry.1 /= length;
+        }
         self
     }
 
@@ -72,9 +74,11 @@ impl SparseVector {
             }
             return total;
         }
-        let (mut i, mut j) = (0, 0);
+        let mut i = 0;
+        let mut j = 0;
         while i < short.len() && j < long.len() {
-            let (a, b) = (short[i], long[j]);
+            let a = short[i];
+            let b = long[j];
             total += if a.0 == b.0 { a.1 * b.1 } else { 0.0 };
             i += usize::from(a.0 <= b.0);
             j += usize::from(b.0 <= a.0);

@@ -27,7 +27,8 @@ impl FolderListing {
             .canonicalize()
             .map_err(|error| Diagnostic::io(dir, &error))?;
         let bound = bound.canonicalize().unwrap_or_else(|_| real.clone());
-        let (mut listing, mut bytes) = (Self::default(), 0);
+        let mut listing = Self::default();
+        let mut bytes = 0;
         let mut pending = vec![(PathBuf::new(), vec![real.clone()])];
         while let Some((inside, trail)) = pending.pop() {
             let here = trail.last().unwrap_or(&real);

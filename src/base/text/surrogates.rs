@@ -7,7 +7,8 @@ pub fn mend_surrogates(line: &mut [u8]) -> bool {
         let digits = line.get(at..at + 6)?.strip_prefix(b"\\u")?;
         u16::from_str_radix(std::str::from_utf8(digits).ok()?, 16).ok()
     };
-    let (mut at, mut mended) = (0, false);
+    let mut at = 0;
+    let mut mended = false;
     while let Some(found) = line.get(at..).and_then(|rest| memchr::memchr(b'\\', rest)) {
         at += found;
         match (unit(line, at), unit(line, at + 6)) {

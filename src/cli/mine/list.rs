@@ -89,17 +89,16 @@ pub fn print(
     requests: usize,
 ) {
     if candidates.is_empty() {
-        let (requests, sessions) = (
-            count(requests, "request"),
-            count(repeats.sessions, "session"),
-        );
+        let requests = count(requests, "request");
+        let sessions = count(repeats.sessions, "session");
         return out::say(format!(
             "No new candidate among {requests}. It takes {} of a kind, in {sessions}, with no skill loaded.",
             repeats.count
         ));
     }
     let mut grid = Grid::new(&["CANDIDATE", "KIND", ">TIMES", ">SESSIONS", "LAST ASKED"]);
-    let (mut examples, mut notes) = (Vec::new(), Vec::new());
+    let mut examples = Vec::new();
+    let mut notes = Vec::new();
     for candidate in candidates.iter().take(LISTED) {
         let CandidateRow {
             name,
@@ -139,9 +138,9 @@ pub fn print(
     let table = grid.to_string();
     let (heading, rows) = table.split_once('\n').unwrap_or_default();
     out::print(heading);
-    rows.lines()
-        .zip(examples)
-        .for_each(|(row, example)| out::print(format!("{row}\n{example}")));
+    for (row, example) in rows.lines().zip(examples) {
+        out::print(format!("{row}\n{example}"));
+    }
     if candidates.len() > LISTED {
         out::print(format!(
             "and {} more; --json lists them all.",

@@ -60,10 +60,8 @@ impl ModelSettings {
                 None,
             )
         };
-        let (agent, estimator) = (
-            (!self.dry_run).then(open).transpose()?,
-            Estimator::new(self),
-        );
+        let agent = (!self.dry_run).then(open).transpose()?;
+        let estimator = Estimator::new(self);
         self.agree(
             settings,
             prompts.iter().map(|prompt| estimator.prompt(prompt)).sum(),
@@ -108,7 +106,8 @@ impl ModelSettings {
 
     /// Says on stderr what was spent, if anything was called.
     pub fn note_spent(&self) {
-        let (spent, unconfirmed) = (self.wallet.spent(), self.wallet.unconfirmed());
+        let spent = self.wallet.spent();
+        let unconfirmed = self.wallet.unconfirmed();
         if spent.calls > 0 {
             out::note(format!(
                 "{} {}.",

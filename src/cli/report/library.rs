@@ -39,10 +39,8 @@ pub struct ReportSources {
 }
 
 pub fn page(sources: &ReportSources, results: &Path, settings: &Settings) -> Result<String> {
-    let (library, queue) = (
-        sources.skills.library(settings)?,
-        proposing::queue(settings)?,
-    );
+    let library = sources.skills.library(settings)?;
+    let queue = proposing::queue(settings)?;
     let inventory = Inventory::around(library.installed.clone(), settings);
     let mut history = sources.logs.read(settings, KeptText::Requests)?;
     let usage = UsageReport::of(&history, &library);
@@ -79,9 +77,9 @@ pub fn page(sources: &ReportSources, results: &Path, settings: &Settings) -> Res
                 .into(),
         );
     }
-    faults
-        .iter()
-        .for_each(|fault| out::warn(format!("{fault:#}")));
+    for fault in faults.iter() {
+        out::warn(format!("{fault:#}"));
+    }
     faults.extend(
         library
             .broken
@@ -101,10 +99,8 @@ pub fn page(sources: &ReportSources, results: &Path, settings: &Settings) -> Res
             .get(None)?
             .unwrap_or(RepeatThreshold::USUAL.sessions),
     };
-    let (mut candidates, earlier) = (
-        Miner::of(&history, &library, repeats).candidates,
-        EarlierProposals::of(&queue)?,
-    );
+    let mut candidates = Miner::of(&history, &library, repeats).candidates;
+    let earlier = EarlierProposals::of(&queue)?;
     candidates.retain(|candidate| earlier.standing(candidate) != CandidateStanding::Settled);
     let mut proposals = queue.history()?;
     proposals.retain(|entry| entry.status == ProposalStatus::Pending && queue.is_here(entry));

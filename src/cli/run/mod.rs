@@ -39,7 +39,8 @@ struct RunJson<'a> {
 }
 
 pub fn run(args: RunArgs, settings: &Settings) -> Result<Exit> {
-    let (options, model) = (args.resolve(settings)?, args.paid.resolve(settings)?);
+    let options = args.resolve(settings)?;
+    let model = args.paid.resolve(settings)?;
     let baseline_name = match (&args.proposal, &args.baseline_skills) {
         (Some(id), _) => format!("before proposal {id}"),
         (_, Some(dir)) => dir.display().to_string(),
@@ -100,10 +101,9 @@ pub fn run(args: RunArgs, settings: &Settings) -> Result<Exit> {
         &mut RunProgress::new(model, estimate.subscription),
     ))?;
     let finished = finished.inspect_err(|_| model.note_spent())?;
-    finished
-        .kept
-        .iter()
-        .for_each(|dir| out::note(format!("Kept {}", dir.display())));
+    for dir in finished.kept.iter() {
+        out::note(format!("Kept {}", dir.display()));
+    }
     let earlier = StoredRun::before(results, &finished.stored.summary);
     if let Err(error) = write_run(&finished.stored, earlier.as_ref()) {
         out::warn(format!("{error:#}"));
@@ -123,9 +123,9 @@ pub fn run(args: RunArgs, settings: &Settings) -> Result<Exit> {
         settings.json,
     )?;
     if !settings.json {
-        table::next_command(&finished.stored.summary, &places)
-            .iter()
-            .for_each(|text| out::say(format!("\n{text}")));
+        for text in table::next_command(&finished.stored.summary, &places).iter() {
+            out::say(format!("\n{text}"));
+        }
     }
     Ok(match finished.status {
         RunStatus::Done => Exit::Done,
@@ -193,9 +193,9 @@ fn show_estimate(estimate: &RunEstimate, notes: &[String], as_json: bool) -> Res
         return out::json(estimate);
     }
     out::print(report::estimate::skills(estimate));
-    report::estimate::left_out(estimate)
-        .iter()
-        .for_each(|line| out::say(format!("\n{line}")));
+    for line in report::estimate::left_out(estimate).iter() {
+        out::say(format!("\n{line}"));
+    }
     out::print(format!("\n{}\n", report::estimate::totals(estimate)));
     notes.iter().for_each(out::say);
     out::say("This was a dry run: no model was called.");
@@ -228,7 +228,8 @@ fn show(
     fresh: bool,
     as_json: bool,
 ) -> Result<()> {
-    let (summary, is_fault) = (&finished.stored.summary, finished.is_fault);
+    let summary = &finished.stored.summary;
+    let is_fault = finished.is_fault;
     if as_json {
         out::json(&RunJson {
             summary,
@@ -237,9 +238,9 @@ fn show(
         })?;
     } else if finished.status != RunStatus::Refused {
         out::print(table::verdicts(summary));
-        table::notes(summary, places)
-            .iter()
-            .for_each(|paragraph| out::say(format!("\n{paragraph}")));
+        for paragraph in table::notes(summary, places).iter() {
+            out::say(format!("\n{paragraph}"));
+        }
         if !proposals.0.is_empty() {
             let ids: Vec<_> = proposals
                 .0

@@ -55,12 +55,12 @@ pub fn review(review: &TidyReview) {
     }
     if !review.lists.is_empty() {
         out::say("If all that is due goes to the archive:");
-        review
-            .lists
-            .iter()
-            .for_each(|list| out::say(format!("  {list}")));
+        for list in review.lists.iter() {
+            out::say(format!("  {list}"));
+        }
     }
-    let (stale, archive) = (review.limits.stale_days, review.limits.archive_days);
+    let stale = review.limits.stale_days;
+    let archive = review.limits.archive_days;
     out::say(format!(
         "A skill is stale after {stale} idle days, and proposed for the archive after {archive}."
     ));

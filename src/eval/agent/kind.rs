@@ -77,12 +77,11 @@ impl AgentKind {
         if let Self::External(kind) = self {
             return external::open(kind, model, options, Rc::clone(wallet), policy);
         }
-        let (client, max_tokens) = (
-            ModelClient::open(model, options, Rc::clone(wallet))?,
-            options.max_tokens,
-        );
+        let client = ModelClient::open(model, options, Rc::clone(wallet))?;
+        let max_tokens = options.max_tokens;
         Ok(if client.has_tools() {
-            let (timeout, list_budget) = (options.timeout.min(COMMAND_TIME), list_budget(model));
+            let timeout = options.timeout.min(COMMAND_TIME);
+            let list_budget = list_budget(model);
             Rc::new(BuiltinAgent {
                 client,
                 max_tokens,

@@ -261,7 +261,8 @@ fn opening(task: &AgentTask, answer: &mut Answer) -> Result<String, TrialError> 
     let hidden = |place: &Path| place.starts_with(".git");
     let listing = FolderListing::of(work, work, &hidden)
         .map_err(|problem| TrialError::Error(problem.to_string()))?;
-    let (mut room, mut all_shown) = (FILE_BYTES, true);
+    let mut room = FILE_BYTES;
+    let mut all_shown = true;
     for (place, source) in &listing.files {
         let name = slashed(place);
         let cost = source

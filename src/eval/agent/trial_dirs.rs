@@ -59,7 +59,8 @@ impl TrialDirs {
 
     /// A plugin's skill lies where it does in the plugin, so that `../..` leads where its author meant.
     fn stage(&self, bundle: &SkillBundle) -> io::Result<()> {
-        let (skill, dir) = (&bundle.skill, self.skill_dir(&bundle.skill));
+        let skill = &bundle.skill;
+        let dir = self.skill_dir(&bundle.skill);
         let write = |dir: &Path| {
             std::fs::create_dir_all(dir)?;
             std::fs::write(dir.join(SKILL_FILE), self.with_paths(skill, &skill.source))?;

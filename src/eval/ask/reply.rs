@@ -33,7 +33,8 @@ pub fn json<T: DeserializeOwned>(reply: &str) -> Result<T, String> {
 
 /// Each outermost JSON object in `reply`, repaired if it is slightly broken.
 pub fn objects(reply: &str) -> Vec<Result<Value, String>> {
-    let (mut found, mut rest) = (Vec::new(), reply);
+    let mut found = Vec::new();
+    let mut rest = reply;
     while let Some(start) = OBJECT_START.find(rest) {
         if found.len() == MOST_OBJECTS {
             return vec![Err(format!("it holds over {MOST_OBJECTS} JSON objects"))];
@@ -59,7 +60,9 @@ pub fn objects(reply: &str) -> Vec<Result<Value, String>> {
 
 /// The length of the broken object that `text` starts with: to its closing brace, a fence, or the end.
 fn extent(text: &str) -> usize {
-    let (mut depth, mut quoted, mut escaped) = (0, false, false);
+    let mut depth = 0;
+    let mut quoted = false;
+    let mut escaped = false;
     for (at, c) in text.char_indices() {
         match c {
             '"' if !escaped => quoted = !quoted,

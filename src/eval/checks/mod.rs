@@ -81,7 +81,8 @@ pub fn score(
     artifacts: &TrialArtifacts,
     judged: &[CheckMark],
 ) -> Result<Vec<CheckResult>, String> {
-    let (mut commands, mut judged) = (artifacts.commands.iter(), judged.iter());
+    let mut commands = artifacts.commands.iter();
+    let mut judged = judged.iter();
     let mut results = Vec::new();
     for check in &case.checks {
         let next = |marks: &mut std::slice::Iter<CheckMark>| {

@@ -84,7 +84,8 @@ impl Calibration {
             .collect();
         let total =
             |part: fn(&MeasuredRun) -> Amount| runs.iter().map(|run| part(run)).sum::<Amount>();
-        let (guessed, actual) = (total(|run| run.guessed), total(|run| run.actual));
+        let guessed = total(|run| run.guessed);
+        let actual = total(|run| run.actual);
         // Where no price was known, dollars are taken to follow tokens.
         let tokens = actual.input_tokens / guessed.input_tokens;
         let size = actual.each(guessed, |actual, guessed| {

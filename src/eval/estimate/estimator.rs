@@ -104,11 +104,9 @@ impl Estimator {
     /// Low is a terse reply. Expected allows for some thinking. High has it asked twice, in a script that takes
     /// many tokens, with a great deal of thinking.
     pub fn prompt(&self, prompt: &Prompt) -> AmountRange {
-        let (bytes, added, reply) = (
-            prompt.bytes() as f64,
-            self.asking_bytes as f64,
-            f64::from(prompt.reply_tokens),
-        );
+        let bytes = prompt.bytes() as f64;
+        let added = self.asking_bytes as f64;
+        let reply = f64::from(prompt.reply_tokens);
         AmountRange {
             low: self.call(self.price, bytes / 8.0, reply / 10.0),
             expected: self.call(
@@ -203,7 +201,8 @@ impl Estimator {
         } else {
             (SMALL_OUTPUT, SMALL_OUTPUT)
         };
-        let (calls, output) = (self.calls(plan, cell), output.min(self.max_tokens.into()));
+        let calls = self.calls(plan, cell);
+        let output = output.min(self.max_tokens.into());
         let first =
             (self.request_bytes(plan, cell) + loaded_bytes(plan, cell)) as f64 / BYTES_A_TOKEN;
         let later = calls - 1.0;

@@ -182,10 +182,8 @@ impl Player<'_> {
             return Ok(());
         };
         while self.plan.record.sampling.more_cases {
-            let (wanted, known) = (
-                draft::wanted(&self.plan.record.sampling, &evidence),
-                evidence.len(),
-            );
+            let wanted = draft::wanted(&self.plan.record.sampling, &evidence);
+            let known = evidence.len();
             for id in wanted.trials {
                 if let CacheState::Whole(seen) = self.cached(id)? {
                     evidence.insert(id, Some(seen));
@@ -214,7 +212,9 @@ impl Player<'_> {
         seed: u64,
     ) -> Result<(Amount, f64)> {
         let mut luck = fastrand::Rng::with_seed(seed);
-        let (mut evidence, mut total, mut waited) = (Evidence::default(), Amount::default(), 0.0);
+        let mut evidence = Evidence::default();
+        let mut total = Amount::default();
+        let mut waited = 0.0;
         loop {
             let wanted = draft::wanted(&sampling, &evidence);
             let mut longest = 0.0_f64;
@@ -273,10 +273,8 @@ impl Player<'_> {
     }
 
     fn cached(&mut self, id: TrialId) -> Result<CacheState> {
-        let (plan, exists) = (
-            &*self.plan,
-            id.cell.case < self.plan.suite.cases(id.cell.kind).len(),
-        );
+        let plan = &*self.plan;
+        let exists = id.cell.case < self.plan.suite.cases(id.cell.kind).len();
         let Some(RunSetup { cache, .. }) = self.setup.filter(|_| exists) else {
             return Ok(CacheState::Absent);
         };

@@ -62,10 +62,8 @@ impl Cache {
 
     /// Creates the folder, so that failing to shows before anything is paid for, and drops what has expired.
     pub fn prepare(&self) -> Result<()> {
-        let (dir, path) = (
-            state::private_dir(self.dir.clone())?,
-            self.dir.with_extension("lock"),
-        );
+        let dir = state::private_dir(self.dir.clone())?;
+        let path = self.dir.with_extension("lock");
         let lock = File::create(&path).map_err(|error| Diagnostic::io(&path, &error))?;
         if lock.try_lock().is_ok() {
             let oldest = Timestamp::now().checked_sub(LIFETIME)?;
@@ -153,7 +151,8 @@ impl Cache {
             other => other.map_err(|error| Diagnostic::io(&path, &error))?,
         };
         let oldest = Timestamp::now().checked_sub(LIFETIME)?;
-        let (mut places, mut offset) = (HashMap::new(), 0);
+        let mut places = HashMap::new();
+        let mut offset = 0;
         for line in state::json_lines(path, file) {
             let line = line?;
             if let Ok(entry) = serde_json::from_slice::<CacheEntry<IgnoredAny>>(&line)

@@ -163,15 +163,13 @@ impl Run {
         estimate: &RunEstimate,
         listener: &mut impl RunListener,
     ) -> Result<FinishedRun> {
-        let (
-            Self {
-                spec,
-                plan,
-                estimator,
-                ..
-            },
-            started,
-        ) = (self, Timestamp::now());
+        let Self {
+            spec,
+            plan,
+            estimator,
+            ..
+        } = self;
+        let started = Timestamp::now();
         let wallet = &spec.model.wallet;
         let jobs = spec.options.trials.jobs;
         let mut record = RunRecord::new(spec, setup, plan, &plan.skills);
@@ -239,7 +237,9 @@ impl Run {
             };
             let failures = reviewer.review(&plans, &mut skills, &writer).await?;
             has_failed_call |= !failures.is_empty();
-            failures.into_iter().for_each(|why| listener.warn(why));
+            for why in failures {
+                listener.warn(why);
+            }
         }
         let is_fault = stop.as_ref().is_some_and(|stop| stop.is_fault);
         let mut summary = RunSummary {
@@ -263,10 +263,8 @@ impl Run {
         };
         conclusion::conclude(&mut summary, &writer.dir, spec, &plans);
         let summary = spec.sources.snapshot.library.with_lists(summary);
-        let (status, kept) = (
-            self.status(&summary, is_fault, has_failed_call),
-            runner.kept.unwrap_or_default().take(),
-        );
+        let status = self.status(&summary, is_fault, has_failed_call);
+        let kept = runner.kept.unwrap_or_default().take();
         let drafts = plans
             .iter()
             .filter_map(|plan| plan.drafter.clone())
@@ -289,10 +287,8 @@ impl Run {
         outlook: &RunOutlook,
         is_whole: bool,
     ) -> Result<()> {
-        let (guessed, forecasts) = (
-            outlook.guessed(),
-            estimate.forecasts.iter().filter(|_| is_whole),
-        );
+        let guessed = outlook.guessed();
+        let forecasts = estimate.forecasts.iter().filter(|_| is_whole);
         let (least, further) = forecasts.fold((0.0, 0.0), |sum, it| {
             (sum.0 + it.least_trials, sum.1 + it.further_trials)
         });

@@ -65,7 +65,9 @@ impl JobQueue {
             waiting: BinaryHeap::new(),
             is_tight,
         };
-        (0..plans.len()).for_each(|skill| queue.ask_the_rule(skill));
+        for skill in 0..plans.len() {
+            queue.ask_the_rule(skill);
+        }
         queue
     }
 
@@ -90,12 +92,10 @@ impl JobQueue {
         done: Result<ScoredTrial, String>,
         is_final: bool,
     ) -> Trial {
-        let (
-            SkillProgress {
-                plan, tally, open, ..
-            },
-            cell,
-        ) = (&mut self.skills[queued.skill], id.cell);
+        let SkillProgress {
+            plan, tally, open, ..
+        } = &mut self.skills[queued.skill];
+        let cell = id.cell;
         let trial = Trial {
             skill: plan.id.clone(),
             kind: cell.kind,
@@ -138,17 +138,16 @@ impl JobQueue {
             open,
             is_drafting,
         } = &mut self.skills[skill];
-        let (sampling, last_stage) = (
-            &plan.record.sampling,
-            if self.is_tight { 1 } else { usize::MAX },
-        );
+        let sampling = &plan.record.sampling;
+        let last_stage = if self.is_tight { 1 } else { usize::MAX };
         let wanted = draft::wanted(sampling, &tally.evidence);
         for id in wanted
             .trials
             .into_iter()
             .filter(|id| open[id.cell.kind as usize].insert(*id))
         {
-            let (round, job) = (sampling.round_of(id), Job::Trial(id));
+            let round = sampling.round_of(id);
+            let job = Job::Trial(id);
             let step = (round, id.try_number, id.cell.case);
             self.waiting.push(Reverse(QueuedJob {
                 stage: round.min(last_stage),

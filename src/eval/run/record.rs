@@ -54,7 +54,8 @@ impl RunRecord {
             .iter()
             .map(|(row, _)| row.clone())
             .chain(caseless.into_iter().map(|it| undrafted(it)));
-        let (trials, calls) = (&spec.options.trials, &spec.model.options);
+        let trials = &spec.options.trials;
+        let calls = &spec.model.options;
         let hashes = tried.iter().map(|skill| SideHashes {
             skill: skill.id.clone(),
             cases: skill.record.cases_hash.clone(),

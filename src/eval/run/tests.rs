@@ -91,7 +91,8 @@ fn spec(dir: &Path) -> Result<RunSpec> {
         private_dir: settings.private.clone(),
         ..CallOptions::default()
     };
-    let (model, wallet) = (Some("compat/unused".parse()?), Wallet::new(None));
+    let model = Some("compat/unused".parse()?);
+    let wallet = Wallet::new(None);
     Ok(RunSpec {
         sources: RunSources::library(
             &settings,

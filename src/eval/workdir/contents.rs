@@ -31,8 +31,9 @@ pub fn keep(
     is_supplied: impl Fn(&WorkDirEntry) -> bool,
     artifacts: &mut TrialArtifacts,
 ) -> io::Result<()> {
-    let (mut for_checks, mut for_changed, mut for_others) =
-        (MOST_BYTES, CHANGED_BYTES, UNCHANGED_BYTES);
+    let mut for_checks = MOST_BYTES;
+    let mut for_changed = CHANGED_BYTES;
+    let mut for_others = UNCHANGED_BYTES;
     let mut documents = 0;
     for KeptEntry {
         name,

@@ -29,10 +29,8 @@ impl WorkDirListing {
     /// A folder that a tool fills is listed only if `enters` says so. Links are not followed, so nothing
     /// outside the work dir is looked at.
     pub fn of(work: &Path, enters: impl Fn(&str) -> bool) -> io::Result<Self> {
-        let (mut listing, mut pending) = (
-            Self::default(),
-            vec![(String::new(), PathBuf::new(), false)],
-        );
+        let mut listing = Self::default();
+        let mut pending = vec![(String::new(), PathBuf::new(), false)];
         while let Some((folder, inside, is_generated)) = pending.pop() {
             for entry in unless_withheld(std::fs::read_dir(work.join(&inside)))?
                 .into_iter()
@@ -42,10 +40,8 @@ impl WorkDirListing {
                 let Some(found) = unless_withheld(entry.metadata())? else {
                     continue;
                 };
-                let (own_name, place) = (
-                    nfc(&entry.file_name().to_string_lossy()),
-                    inside.join(entry.file_name()),
-                );
+                let own_name = nfc(&entry.file_name().to_string_lossy());
+                let place = inside.join(entry.file_name());
                 let name = format!(
                     "{folder}{own_name}{}",
                     if found.is_dir() { "/" } else { "" }
@@ -57,10 +53,8 @@ impl WorkDirListing {
                         pending.push((name.clone(), place.clone(), is_generated || starts));
                     }
                 }
-                let (bytes, modified) = (
-                    if found.is_dir() { 0 } else { found.len() },
-                    found.modified().ok(),
-                );
+                let bytes = if found.is_dir() { 0 } else { found.len() };
+                let modified = found.modified().ok();
                 listing.entries.insert(
                     name,
                     WorkDirEntry {

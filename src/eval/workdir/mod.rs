@@ -100,10 +100,8 @@ impl WorkDirSnapshot {
         case: &Case,
         answer: Answer,
     ) -> io::Result<TrialArtifacts> {
-        let (named, sought) = (
-            Vec::from_iter(FileGlob::read_by(case)),
-            Vec::from_iter(FileGlob::sought_by(case)),
-        );
+        let named = Vec::from_iter(FileGlob::read_by(case));
+        let sought = Vec::from_iter(FileGlob::sought_by(case));
         let mut now = WorkDirListing::of(&dirs.work, |folder| {
             sought.iter().any(|pattern| pattern.may_enter(folder))
                 || named.iter().any(|pattern| pattern.spells(folder))
@@ -173,8 +171,10 @@ impl WorkDirSnapshot {
         // The shallowest come first, so that a deep tree of output cannot crowd out a report at the top.
         let mut entries = Vec::from_iter(&now.entries);
         entries.sort_by_cached_key(|(name, _)| name.matches('/').count());
-        let (mut kept, mut changed, mut unchanged, mut matches) =
-            (Vec::new(), 0, 0, vec![0; sought.len()]);
+        let mut kept = Vec::new();
+        let mut changed = 0;
+        let mut unchanged = 0;
+        let mut matches = vec![0; sought.len()];
         let has_place = |count: &mut usize| {
             *count += 1;
             *count <= MOST_NAMES

@@ -47,7 +47,8 @@ impl WorkDirReader {
         room: u64,
         with_media: bool,
     ) -> io::Result<FileReading> {
-        let (document, lower) = (DocumentKind::of(name), name.to_ascii_lowercase());
+        let document = DocumentKind::of(name);
+        let lower = name.to_ascii_lowercase();
         let is_image = [".png", ".jpg", ".jpeg", ".gif", ".webp"]
             .iter()
             .any(|ending| lower.ends_with(ending));

@@ -178,7 +178,8 @@ fn commands(line: &str) -> Vec<Action> {
 
 /// `line` less the bodies of its here-documents, which are text and not commands.
 fn without_documents(line: &str) -> String {
-    let (mut kept, mut end) = (String::new(), None);
+    let mut kept = String::new();
+    let mut end = None;
     for line in line.lines() {
         if end.is_some() {
             end = end.filter(|end| line.trim() != *end);

@@ -34,9 +34,9 @@ pub fn read(mut files: &[PathBuf], sink: &mut EventSink, mut done: impl FnMut(&P
         };
         let recorded: Vec<_> = batch.par_iter().with_max_len(1).map(record).collect();
         for (path, (outcome, events)) in batch.iter().zip(recorded) {
-            events
-                .into_iter()
-                .for_each(|(origin, event)| sink.accept(&origin, event));
+            for (origin, event) in events {
+                sink.accept(&origin, event);
+            }
             done(path, outcome);
         }
     }

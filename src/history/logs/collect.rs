@@ -236,9 +236,9 @@ impl HistoryCollector {
                 *owner = other;
             }
         }
-        self.threads
-            .iter_mut()
-            .for_each(|thread| thread.turns.sort_by_key(|turn| turn.0));
+        for thread in self.threads.iter_mut() {
+            thread.turns.sort_by_key(|turn| turn.0);
+        }
         let loads = self.place_loads();
         let mut kept: Vec<(u32, LoggedRequest)> = self.kept.into_iter().collect();
         kept.sort_by_key(|(number, request)| (request.time, *number));
@@ -273,7 +273,8 @@ impl HistoryCollector {
         // A subagent knows a plugin's skill only by its folder, so the name its parent used goes first.
         self.loads
             .sort_by_key(|load| (load.request.is_none(), load.time));
-        let (mut seen, mut loads) = (FxHashSet::default(), Vec::new());
+        let mut seen = FxHashSet::default();
+        let mut loads = Vec::new();
         for PendingLoad {
             skill,
             thread,

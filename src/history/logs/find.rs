@@ -34,7 +34,9 @@ pub fn usual_places(homes: &AgentHomes) -> Vec<PathBuf> {
 
 /// Each regular file under `places` once, in order of name, and what could not be searched.
 pub fn files(places: &[PathBuf]) -> (Vec<PathBuf>, Vec<Diagnostic>) {
-    let (mut files, mut problems, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
+    let mut files = Vec::new();
+    let mut problems = Vec::new();
+    let mut seen = HashSet::new();
     for place in places.iter().filter(|place| place.exists()) {
         let wanted = |entry: &DirEntry| {
             let unwanted =

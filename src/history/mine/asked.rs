@@ -55,10 +55,9 @@ pub struct AskedRequests<'a> {
 impl<'a> AskedRequests<'a> {
     pub fn of(history: &'a History) -> Self {
         let mut sessions: FxHashMap<&str, Vec<&LoggedRequest>> = FxHashMap::default();
-        history
-            .requests
-            .iter()
-            .for_each(|request| sessions.entry(&request.session).or_default().push(request));
+        for request in history.requests.iter() {
+            sessions.entry(&request.session).or_default().push(request);
+        }
         let mut asked = Self::default();
         let mut known = FxHashMap::default();
         for request in &history.requests {
@@ -185,9 +184,11 @@ impl<'a> AskedRequests<'a> {
                     .push(&request.logged.session);
             }
         }
-        let (size, total) = (group.len() as f64, self.all.len() as f64);
+        let size = group.len() as f64;
+        let total = self.all.len() as f64;
         let shared = holders.into_iter().filter_map(|(id, (action, sessions))| {
-            let (inside, everywhere) = (sessions.len() as f64, self.action_counts[&id] as f64);
+            let inside = sessions.len() as f64;
+            let everywhere = self.action_counts[&id] as f64;
             let usual = (everywhere - inside) / (total - size).max(1.0);
             (sessions.len() >= STEP_REQUESTS && inside / size >= STEP_SHARE.max(STEP_LIFT * usual))
                 .then(|| {

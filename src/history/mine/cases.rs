@@ -62,10 +62,8 @@ pub fn standing_alone(group: &[usize], asked: &AskedRequests) -> Vec<usize> {
             .iter()
             .filter(|word| asked.all[at].words.contains(word))
             .count();
-        let (independence, is_off_topic) = (
-            independence(&asked.all[at])?,
-            !topic.is_empty() && 2 * held <= topic.len(),
-        );
+        let independence = independence(&asked.all[at])?;
+        let is_off_topic = !topic.is_empty() && 2 * held <= topic.len();
         // One with few of the group's words may be in it by mistake, and a right skill would miss it.
         (!is_off_topic || held > 0 && asked.all[at].opens_session).then_some((
             is_off_topic,
@@ -94,10 +92,8 @@ pub fn must_not(
     corpus: &Corpus,
 ) -> Option<usize> {
     let inside: FxHashSet<usize> = group.positions().collect();
-    let (keywords, steps) = (
-        asked.common_words(&group.members, KEYWORD_SHARE),
-        asked.shared_actions(&group.members),
-    );
+    let keywords = asked.common_words(&group.members, KEYWORD_SHARE);
+    let steps = asked.shared_actions(&group.members);
     // A proposal names the projects of its requests, so no further one may slip in here.
     let project_of = |at: usize| asked.all[at].logged.other_project.as_deref();
     let named: FxHashSet<&str> = group

@@ -80,10 +80,9 @@ pub fn find(asked: &AskedRequests, corpus: &Corpus, repeats: RepeatThreshold) ->
         groups: Vec::new(),
         is_taken: vec![false; asked.all.len()],
     };
-    corpus
-        .groups()
-        .into_iter()
-        .for_each(|group| grouping.add(RequestGroup::new(group, asked)));
+    for group in corpus.groups() {
+        grouping.add(RequestGroup::new(group, asked));
+    }
     if asked.all.iter().any(|request| !request.actions.is_empty()) {
         grouping.follow_cues();
         grouping.add_phrases();
@@ -100,7 +99,9 @@ pub fn find(asked: &AskedRequests, corpus: &Corpus, repeats: RepeatThreshold) ->
 impl Grouping<'_> {
     fn add(&mut self, group: RequestGroup) {
         if self.repeats.met_by(&self.asked.logged(&group.members)) {
-            group.positions().for_each(|at| self.is_taken[at] = true);
+            for at in group.positions() {
+                self.is_taken[at] = true;
+            }
             let words = self.asked.common_words(&group.members, 0.5);
             self.groups.push((group, words));
         }
@@ -117,12 +118,9 @@ impl Grouping<'_> {
             .enumerate()
             .filter(|(_, request)| request.words.len() <= CUE_WITHIN_WORDS)
         {
-            request
-                .words
-                .iter()
-                .collect::<FxHashSet<_>>()
-                .into_iter()
-                .for_each(|word| holders.entry(*word).or_default().push(at));
+            for word in request.words.iter().collect::<FxHashSet<_>>() {
+                holders.entry(*word).or_default().push(at);
+            }
         }
         let cues = holders.into_iter().filter_map(|(word, holders)| {
             let holders = RequestGroup::new(holders, asked);
@@ -162,7 +160,9 @@ impl Grouping<'_> {
                 ..RequestGroup::new(loose, asked)
             });
             let mut joined = RequestGroup::default();
-            parts.into_iter().for_each(|part| joined.absorb(part));
+            for part in parts {
+                joined.absorb(part);
+            }
             self.add(joined);
         }
     }
@@ -174,20 +174,17 @@ impl Grouping<'_> {
         let mut counts: FxHashMap<WordId, usize> = FxHashMap::default();
         let mut holders: FxHashMap<&[WordId], Vec<usize>> = FxHashMap::default();
         for (at, request) in asked.all.iter().enumerate() {
-            request
-                .words
-                .iter()
-                .collect::<FxHashSet<_>>()
-                .into_iter()
-                .for_each(|word| *counts.entry(*word).or_default() += 1);
+            for word in request.words.iter().collect::<FxHashSet<_>>() {
+                *counts.entry(*word).or_default() += 1;
+            }
             let pairs: FxHashSet<_> = request
                 .words
                 .windows(2)
                 .filter(|pair| pair[0] != pair[1])
                 .collect();
-            pairs
-                .into_iter()
-                .for_each(|pair| holders.entry(pair).or_default().push(at));
+            for pair in pairs {
+                holders.entry(pair).or_default().push(at);
+            }
         }
         let is_phrase = |(pair, holders): &(&[WordId], Vec<usize>)| {
             holders.len() >= PHRASE_SESSIONS

@@ -86,10 +86,8 @@ impl<'a> Miner<'a> {
         };
         let topics: Vec<_> = library.skills.iter().map(SkillTopic::of).collect();
         for group in groups {
-            let (covered, size) = (
-                miner.asked.logged(&group.covered),
-                group.positions().count(),
-            );
+            let covered = miner.asked.logged(&group.covered);
+            let size = group.positions().count();
             let mut found = miner.candidate(group);
             let skill = loaded_for_most(&covered, size, library)
                 .or_else(|| described(&found.keywords, &topics));
@@ -113,14 +111,16 @@ impl<'a> Miner<'a> {
     }
 
     fn candidate(&self, group: RequestGroup) -> Candidate<'a> {
-        let (asked, members) = (&self.asked, &group.members);
+        let asked = &self.asked;
+        let members = &group.members;
         let requests = asked.logged(members);
         let sample: Vec<_> = requests
             .iter()
             .take(SAMPLED)
             .map(|request| name::words(&request.text))
             .collect();
-        let (keywords, shared) = (similar::keywords(&sample), asked.shared_actions(members));
+        let keywords = similar::keywords(&sample);
+        let shared = asked.shared_actions(members);
         let steps = steps::observed(members, &shared, asked, &self.subcommands);
         let task = TaskPhrase::of(&requests, &steps);
         let successor = self.served.successor(&group, &keywords, &shared, asked);
@@ -158,13 +158,17 @@ impl<'a> Miner<'a> {
     /// Does as a model said. The candidates that it did not mention stay as they are.
     pub fn regroup(&mut self, Regrouping { named, junk }: Regrouping) {
         let mut old: Vec<Option<Candidate>> = self.candidates.drain(..).map(Some).collect();
-        junk.into_iter().for_each(|at| old[at] = None);
+        for at in junk {
+            old[at] = None;
+        }
         for (name, positions) in named {
             let mut parts = positions
                 .into_iter()
                 .filter_map(|at| Some(old[at].take()?.group));
             if let Some(mut group) = parts.next() {
-                parts.for_each(|part| group.absorb(part));
+                for part in parts {
+                    group.absorb(part);
+                }
                 self.candidates.push(Candidate {
                     name,
                     ..self.candidate(group)

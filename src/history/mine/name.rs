@@ -38,7 +38,8 @@ pub fn in_english(text: &str) -> Vec<String> {
         found.sort_unstable();
         found.into_iter().map(|(_, english)| english.to_owned())
     };
-    let (mut verbs, mut rest) = (Vec::new(), Vec::new());
+    let mut verbs = Vec::new();
+    let mut rest = Vec::new();
     for word in similar::split(text) {
         // Korean attaches its particles to an English word too.
         let latin: String = word.chars().take_while(|&c| c < '\u{250}').collect();

@@ -73,10 +73,8 @@ impl<'a> ServedRequests<'a> {
             .iter()
             .map(|&at| asked.all[at].logged.time)
             .max()?;
-        let (topic, covered) = (
-            TopicWords::of(&keywords.join(" ")),
-            asked.logged(&group.covered),
-        );
+        let topic = TopicWords::of(&keywords.join(" "));
+        let covered = asked.logged(&group.covered);
         let takes_the_steps = |request: &&&LoggedRequest| {
             let takes = |step: &&SharedAction| {
                 request

@@ -86,7 +86,8 @@ pub fn merged(own: Vec<ScriptedTool>, shared: &[ScriptedTool]) -> Vec<ScriptedTo
 
 /// Fills in each `{{input.a.b}}`.
 fn with_arguments(say: &str, arguments: &Value) -> String {
-    let (mut filled, mut rest) = (String::new(), say);
+    let mut filled = String::new();
+    let mut rest = say;
     while let Some((before, after)) = rest.split_once("{{input.")
         && let Some((path, after)) = after.split_once("}}")
     {

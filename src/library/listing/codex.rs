@@ -36,7 +36,8 @@ pub struct CodexList {
 
 impl CodexList {
     pub fn read(disk: &SkillsOnDisk, settings: &Settings) -> Self {
-        let (mut list, homes) = (Self::default(), &settings.homes);
+        let mut list = Self::default();
+        let homes = &settings.homes;
         let Some(home) = &homes.codex else {
             return list;
         };
@@ -100,9 +101,9 @@ impl CodexList {
             list.files.extend(files);
         }
         if config["features"]["omit_skill_descriptions"] != false {
-            list.entries
-                .iter_mut()
-                .for_each(|entry| entry.description.clear());
+            for entry in list.entries.iter_mut() {
+                entry.description.clear();
+            }
         }
         list
     }
@@ -133,10 +134,8 @@ impl CodexList {
         };
         let cap = Vec::from_iter(1..=ENTRY_CHARS).partition_point(fits);
 
-        let (mut listing, mut room) = (
-            Listing::empty("codex", BUDGET_TOKENS * BYTES_PER_TOKEN),
-            BUDGET_TOKENS,
-        );
+        let mut listing = Listing::empty("codex", BUDGET_TOKENS * BYTES_PER_TOKEN);
+        let mut room = BUDGET_TOKENS;
         for listed @ (entry, _) in &entries {
             let line = line(listed, cap);
             match room.checked_sub(tokens(&line)) {

@@ -43,7 +43,8 @@ struct ListedPlugin {
 
 impl SkillLists {
     pub fn read(library: &Library, archived: &[Skill], settings: &Settings) -> Self {
-        let (disk, plugins) = (SkillsOnDisk::new(library, archived), plugins::all(settings));
+        let disk = SkillsOnDisk::new(library, archived);
+        let plugins = plugins::all(settings);
         let listed = |plugin: &Plugin| {
             let own = library
                 .skills

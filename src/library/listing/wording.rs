@@ -21,15 +21,13 @@ impl ListChange {
 
 impl fmt::Display for ListChange {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (
-            Self {
-                agent,
-                chars_before: before,
-                chars_after: after,
-                ..
-            },
-            room,
-        ) = (self, self.room_made());
+        let Self {
+            agent,
+            chars_before: before,
+            chars_after: after,
+            ..
+        } = self;
+        let room = self.room_made();
         write!(
             f,
             "The skill list that {agent} sends on every turn: {before} characters before, {after} after.{room}"

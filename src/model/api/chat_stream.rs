@@ -127,16 +127,18 @@ mod tests {
 
     fn message(deltas: &[Value]) -> Value {
         let mut reply = StreamedReply::default();
-        deltas
-            .iter()
-            .for_each(|delta| absorb(&mut reply, json!({"choices": [{"delta": delta}]})));
+        for delta in deltas.iter() {
+            absorb(&mut reply, json!({"choices": [{"delta": delta}]}));
+        }
         reply.json["choices"][0]["message"].take()
     }
 
     #[test]
     fn calls_are_told_apart_however_the_server_numbers_them() {
         let piece = |index: Value, id: &str, name: &str, arguments: &str| json!({"role": "assistant", "tool_calls": [{"index": index, "id": id, "function": {"name": name, "arguments": arguments}}]});
-        let (none, zero, one) = (|| Value::Null, || json!(0), || json!(1));
+        let none = || Value::Null;
+        let zero = || json!(0);
+        let one = || json!(1);
         for deltas in [
             vec![
                 piece(zero(), "a", "Read", "["),
@@ -187,10 +189,8 @@ mod tests {
 
     #[test]
     fn a_running_count_of_tokens_does_not_end_a_stream_and_the_last_one_does() {
-        let (mut reply, usage) = (
-            StreamedReply::default(),
-            json!({"prompt_tokens": 9, "completion_tokens": 2}),
-        );
+        let mut reply = StreamedReply::default();
+        let usage = json!({"prompt_tokens": 9, "completion_tokens": 2});
         absorb(
             &mut reply,
             json!({"choices": [{"delta": {"content": "Ha"}}], "usage": usage}),

@@ -151,10 +151,8 @@ impl Api for ResponsesApi {
 
     fn usage(&self, json: &Value) -> Option<ReportedUsage> {
         let usage = &json["usage"];
-        let (input, output) = (
-            count(&usage["input_tokens"])?,
-            count(&usage["output_tokens"])?,
-        );
+        let input = count(&usage["input_tokens"])?;
+        let output = count(&usage["output_tokens"])?;
         Some(ReportedUsage::of(split_cached(
             input,
             usage,

@@ -106,7 +106,8 @@ struct Download<'a> {
 impl Download<'_> {
     async fn save(&self, dir: &Path) -> Result<()> {
         let part = dir.join(format!("{}.part", self.file.name));
-        let (mut furthest, mut fruitless) = (size(&part), 0);
+        let mut furthest = size(&part);
+        let mut fruitless = 0;
         while size(&part) < self.file.size
             && let Err(error) = self.extend(&part).await
         {
@@ -174,7 +175,8 @@ fn size(path: &Path) -> u64 {
 fn sha256(path: &Path) -> Result<String> {
     let mut file = fs::File::options().read(true).write(true).open(path)?;
     file.sync_data()?;
-    let (mut hasher, mut buffer) = (Sha256::new(), vec![0; 1 << 20]);
+    let mut hasher = Sha256::new();
+    let mut buffer = vec![0; 1 << 20];
     while let count @ 1.. = file.read(&mut buffer)? {
         hasher.update(&buffer[..count]);
     }

@@ -41,7 +41,8 @@ pub struct Llama {
 
 impl Llama {
     pub fn load(config: LlamaConfig, weights: &Weights) -> Result<Self> {
-        let (width, inner) = (config.hidden_size, config.intermediate_size);
+        let width = config.hidden_size;
+        let inner = config.intermediate_size;
         let shared = config.num_key_value_heads * config.head_size();
         let layer = |index| {
             let name = |part: &str| format!("model.layers.{index}.{part}.weight");
@@ -108,7 +109,8 @@ impl Llama {
                     let rows = all.squeeze(0)?.narrow(0, start, input.tokens.len())?;
                     rows.transpose(0, 1)?.contiguous()
                 };
-                let (mut keys, mut values) = (own(&keys)?, own(&values)?);
+                let mut keys = own(&keys)?;
+                let mut values = own(&values)?;
                 if let Some((old_keys, old_values)) = input.memory.0.get(depth) {
                     keys = append(old_keys, input.known, &keys)?;
                     values = append(old_values, input.known, &values)?;
@@ -153,7 +155,8 @@ fn append(old: &Tensor, keep: usize, new: &Tensor) -> Result<Tensor> {
 
 /// Hides from each new token the tokens after it.
 fn causal_mask(input: &SequenceInput) -> Result<Tensor> {
-    let (new, all) = (input.tokens.len(), input.known + input.tokens.len());
+    let new = input.tokens.len();
+    let all = input.known + input.tokens.len();
     let mut mask = vec![0f32; new * all];
     for (index, row) in mask.chunks_mut(all).enumerate() {
         row[input.known + index + 1..].fill(f32::NEG_INFINITY);

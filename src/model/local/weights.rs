@@ -134,11 +134,10 @@ mod tests {
         };
         let product = |weights| product(weights).to_vec2::<f32>().unwrap().remove(0);
 
-        let (exact, rounding) = (
-            Weights::open(&real, false).unwrap(),
-            Weights::open(&real, true).unwrap(),
-        );
-        let (exact, rounded) = (product(&exact), product(&rounding));
+        let exact = Weights::open(&real, false).unwrap();
+        let rounding = Weights::open(&real, true).unwrap();
+        let exact = product(&exact);
+        let rounded = product(&rounding);
         assert!(exact != rounded && exact.iter().zip(&rounded).all(|(a, b)| (a - b).abs() < 5.0));
 
         rounding.save_rounded(&saved).unwrap();

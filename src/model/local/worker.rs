@@ -77,9 +77,9 @@ impl Worker {
                 }
             }
             active.retain(|(_, done)| !done.is_closed());
-            active
-                .iter_mut()
-                .for_each(|(sequence, _)| self.engine.draw(sequence));
+            for (sequence, _) in active.iter_mut() {
+                self.engine.draw(sequence);
+            }
             for (sequence, done) in active.extract_if(.., |(sequence, _)| sequence.is_done()) {
                 let _ = done.send(self.reply(&sequence));
             }
@@ -107,7 +107,8 @@ impl Worker {
     }
 
     fn reply(&self, sequence: &Sequence) -> Result<ModelReply, TrialError> {
-        let (input, output) = (sequence.prompt_len() as u64, sequence.answer().len() as u64);
+        let input = sequence.prompt_len() as u64;
+        let output = sequence.answer().len() as u64;
         Ok(ModelReply {
             text: self
                 .chat

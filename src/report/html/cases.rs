@@ -90,9 +90,9 @@ pub fn by_skill<'a>(
                 .iter()
                 .any(|column| column.misfires().state == "fail")
     };
-    skills
-        .values_mut()
-        .for_each(|cases| cases.sort_by_key(|case| !misfired(case)));
+    for cases in skills.values_mut() {
+        cases.sort_by_key(|case| !misfired(case));
+    }
     skills
 }
 

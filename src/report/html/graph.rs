@@ -162,9 +162,9 @@ impl<'a> Graph<'a> {
             ),
         ];
         for (pairs, kind, style, names) in others {
-            pairs
-                .into_iter()
-                .for_each(|(from, to)| self.link((kind, from), (kind, to), style, names));
+            for (from, to) in pairs {
+                self.link((kind, from), (kind, to), style, names);
+            }
         }
     }
 
@@ -254,7 +254,8 @@ impl<'a> Graph<'a> {
 
     /// The name as it fits, the transform that places it, and its text anchor.
     pub fn label(&self, node: &GraphNode) -> (String, String, &'static str) {
-        let (angle, name) = (self.polar(node).0, clip(node.name, 22));
+        let angle = self.polar(node).0;
+        let name = clip(node.name, 22);
         let degrees = angle.to_degrees();
         match node.kind {
             NodeKind::Broad | NodeKind::Concept => (name, "translate(0 -15)".to_owned(), "middle"),

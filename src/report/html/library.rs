@@ -152,7 +152,8 @@ impl LibraryPage<'_> {
                 UNKNOWN.to_owned()
             }
         };
-        let (measured, logged) = (self.verdicts.is_some(), survey.usage.is_some());
+        let measured = self.verdicts.is_some();
+        let logged = survey.usage.is_some();
         let kept = self
             .verdicts
             .iter()

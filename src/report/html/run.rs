@@ -31,7 +31,8 @@ pub fn write_run(run: &StoredRun, earlier: Option<&StoredRun>) -> Result<()> {
 }
 
 pub fn run_page(run: &StoredRun, earlier: Option<&StoredRun>) -> Result<String> {
-    let (overview, trials) = (RunOverview::of(&run.summary), run.trials()?);
+    let overview = RunOverview::of(&run.summary);
+    let trials = run.trials()?;
     super::finish(&RunPage {
         cases: cases::by_skill(&trials, overview.sides()),
         scatter: Scatter::of(&overview.rows),

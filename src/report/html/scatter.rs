@@ -70,11 +70,13 @@ impl<'a> Scatter<'a> {
             .fold(-1, i32::min);
         let x = |chars: usize| 100.0 * chars as f64 / right as f64;
         let y = |lift: f64| 100.0 * (1.0 - lift) / (1.0 - f64::from(lowest) / 4.0);
-        let (mut all_dots, mut all_labels) = (Vec::new(), Vec::new());
+        let mut all_dots = Vec::new();
+        let mut all_labels = Vec::new();
         for (layout, width) in WIDTHS {
             let mut dots = Vec::<Dot>::new();
             for &(row, lift) in &measured {
-                let (x, y) = (x(row.of.chars_per_turn), y(lift));
+                let x = x(row.of.chars_per_turn);
+                let y = y(lift);
                 let apart =
                     |dot: &Dot| ((dot.x - x) * width / 100.0).hypot((dot.y - y) * HEIGHT / 100.0);
                 match dots.iter_mut().find(|dot| apart(dot) < MARK) {
@@ -156,8 +158,10 @@ fn labels(dots: &[Dot], width: f64) -> Vec<PlotLabel> {
     order.sort_by(|a, b| b.x.total_cmp(&a.x));
     let place = |dot: &Dot| {
         let text = clip(&dot.rows[0].of.skill, 24);
-        let (long, (x, y)) = (text.width() as f64 * LETTER, middle(dot));
-        let (aside, askew) = (long / 2.0 + 9.0, long / 2.0 - 4.0);
+        let long = text.width() as f64 * LETTER;
+        let (x, y) = middle(dot);
+        let aside = long / 2.0 + 9.0;
+        let askew = long / 2.0 - 4.0;
         let area = |(dx, dy): (f64, f64)| [x + dx, y + dy, long, 14.0];
         let free = |area: PlotArea| {
             (long / 2.0..=width - long / 2.0).contains(&area[0])

@@ -70,7 +70,8 @@ impl PendingChange for ProposalPreview {
         parts.dedup();
         for part in &parts {
             let source: PathBuf = folder.join(part).components().collect();
-            let (real, target) = (resolve(&source)?, scratch.join(part));
+            let real = resolve(&source)?;
+            let target = scratch.join(part);
             if gone(&resolve_parent(&source)?) {
                 continue;
             }

@@ -211,7 +211,8 @@ impl Proposal {
         file: impl AsRef<Path>,
         text: impl AsRef<str>,
     ) -> Result<()> {
-        let (path, text) = (confine(root, file.as_ref())?, text.as_ref());
+        let path = confine(root, file.as_ref())?;
+        let text = text.as_ref();
         let before = read(&path)?;
         if before
             .as_ref()

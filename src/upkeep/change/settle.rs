@@ -224,7 +224,8 @@ impl ProposalQueue {
 
     fn forward(&self, entry: &QueuedProposal) -> Result<Vec<FileAction>> {
         respect_pins(entry, self)?;
-        let (archive, mut actions) = (self.store.archive(), Vec::new());
+        let archive = self.store.archive();
+        let mut actions = Vec::new();
         for (own, step) in entry.slots() {
             match step.clone() {
                 ProposalStep::Write {
@@ -255,7 +256,8 @@ impl ProposalQueue {
     }
 
     fn backward(&self, entry: &QueuedProposal) -> Result<Vec<FileAction>> {
-        let (archive, mut actions) = (self.store.archive(), Vec::new());
+        let archive = self.store.archive();
+        let mut actions = Vec::new();
         for (own, step) in entry.slots() {
             if let Some(action) = entry.proposal.undo_by_key(step) {
                 actions.push(action);

@@ -62,7 +62,8 @@ pub fn copy(from: &OpenEntry, to: &OpenEntry) -> io::Result<()> {
         link(&from.dir.read_link_contents(&from.name)?, to)
     } else if kind.is_dir() {
         to.dir.create_dir(&to.name)?;
-        let (source, target) = (from.open_dir()?, to.open_dir()?);
+        let source = from.open_dir()?;
+        let target = to.open_dir()?;
         for name in names(&source)? {
             copy(
                 &OpenEntry::within(&source, &name)?,
@@ -71,7 +72,8 @@ pub fn copy(from: &OpenEntry, to: &OpenEntry) -> io::Result<()> {
         }
         to.dir.set_permissions(&to.name, kind.permissions())
     } else {
-        let (mut source, mut target) = (from.open_file()?, to.create_file(false)?);
+        let mut source = from.open_file()?;
+        let mut target = to.create_file(false)?;
         let original = source.metadata()?;
         io::copy(&mut source, &mut target)?;
         target.set_modified(original.modified()?)?;

@@ -21,7 +21,8 @@ pub struct SizeCaps {
 
 impl SizeCaps {
     pub fn load(settings: &Settings) -> Result<Self, Diagnostic> {
-        let (lint, caps) = (&settings.values.lint, settings.values.lint.group().caps);
+        let lint = &settings.values.lint;
+        let caps = settings.values.lint.group().caps;
         lint.unknown_keys("lint setting")
             .chain(caps.unknown_keys("cap"))
             .next()

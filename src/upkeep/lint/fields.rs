@@ -73,7 +73,8 @@ pub fn inherits_tools(agent: &AgentFile) -> bool {
 /// The first of `tools` that the agent has.
 pub fn first_held(agent: &AgentFile, tools: &[&'static str]) -> Option<&'static str> {
     let names = |key| tool_names(agent.document.fields.get(key));
-    let (denied, listed) = (names("disallowedTools"), names("tools"));
+    let denied = names("disallowedTools");
+    let listed = names("tools");
     // Whoever denies Write and Edit does not mean to leave their rarer twins.
     let inherited =
         |tool: &str| inherits_tools(agent) && tools.iter().take(2).any(|usual| *usual == tool);

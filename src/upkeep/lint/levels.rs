@@ -55,7 +55,8 @@ impl RuleLevels {
 }
 
 fn known(name: &str) -> Result<&'static str, String> {
-    let (name, names) = (name.trim(), || RULES.iter().map(|rule| rule.name));
+    let name = name.trim();
+    let names = || RULES.iter().map(|rule| rule.name);
     names()
         .find(|known| *known == name)
         .ok_or_else(|| format!("unknown rule `{name}`{}", text::did_you_mean(name, names())))

@@ -26,7 +26,9 @@ const MAX_DEPTH: usize = 6;
 impl Inventory {
     /// The skills, agents and memory docs at or under `paths`, and nothing of the user's.
     pub fn under(paths: &[PathBuf], settings: &Settings) -> Result<Self> {
-        let (mut trees, mut agents, mut memory) = (Vec::new(), Vec::new(), Vec::new());
+        let mut trees = Vec::new();
+        let mut agents = Vec::new();
+        let mut memory = Vec::new();
         for path in paths {
             let path = std::path::absolute(path)?;
             let kind = path

@@ -138,7 +138,8 @@ impl CandidateProposer<'_> {
     ) -> (Vec<Proposal>, Vec<anyhow::Error>) {
         let with_model = self.drafts.is_some();
         let mut drafts = self.drafts.take().into_iter().flatten();
-        let (mut proposals, mut errors) = (Vec::new(), Vec::new());
+        let mut proposals = Vec::new();
+        let mut errors = Vec::new();
         for (candidate, draft) in self
             .miner
             .candidates

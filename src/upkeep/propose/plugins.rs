@@ -110,7 +110,8 @@ impl<'a> PluginSwitch<'a> {
             sentences.push(format!("Allowed to load again: {}.", some_of(&self.enable)));
         }
         if self.enabled && !self.unwanted.is_empty() {
-            let (plugin, skills) = (self.plugin, some_of(&self.unwanted));
+            let plugin = self.plugin;
+            let skills = some_of(&self.unwanted);
             sentences.push(format!(
                 "Kept from loading, but still listed while the plugin {plugin} is on: {skills}."
             ));
@@ -176,8 +177,10 @@ pub fn with_switches(
     switches: &[PluginSwitch],
     settings: &Settings,
 ) -> Result<Proposal> {
-    let (mut proposal, before) = (proposal.clone(), SwitchedOff::read(settings)?);
-    let (mut ours, mut switches) = (before.clone(), Vec::from_iter(switches));
+    let mut proposal = proposal.clone();
+    let before = SwitchedOff::read(settings)?;
+    let mut ours = before.clone();
+    let mut switches = Vec::from_iter(switches);
     switches.sort_by_key(|switch| &switch.of.settings_file);
     for in_one_file in switches.chunk_by(|a, b| a.of.settings_file == b.of.settings_file) {
         let path = &in_one_file[0].of.settings_file;

@@ -138,7 +138,8 @@ fn role_of(skill: &Skill) -> AgentRole {
         .split_inclusive('\n')
         .filter(|line| line.starts_with('#'))
         .collect();
-    let (named, headed) = (role::mentions(&skill.id), role::mentions(&headings));
+    let named = role::mentions(&skill.id);
+    let headed = role::mentions(&headings);
     let score = |role: &AgentRole| {
         let count =
             |roles: &[AgentRole]| roles.iter().filter(|other| *other == role).count().min(3);

@@ -108,10 +108,8 @@ impl Tuning<'_> {
             [Case::default()].into_iter(),
             &self.repos,
         )?;
-        let (trial, (tuning, held_out)) = (
-            estimator.corrected(estimator.trial(&plan, CaseSide::should(Side::Profile, 0))),
-            self.pool().sizes(),
-        );
+        let trial = estimator.corrected(estimator.trial(&plan, CaseSide::should(Side::Profile, 0)));
+        let (tuning, held_out) = self.pool().sizes();
         let trials =
             |new: usize, held: usize| (self.tries * ((1 + new) * tuning + held * held_out)) as f64;
         let later_rewrites = prompts[prompts.len() - 1].high * (ROUNDS - 1) as f64;
@@ -203,10 +201,8 @@ impl Tuning<'_> {
         };
         let propose = |at: usize| {
             let is_better = tuned.finding == TuneFinding::Better && tuned.chosen == Some(at);
-            let (verb, new) = (
-                if is_better { "Sharpen" } else { "Shorten" },
-                &tuned.descriptions[at],
-            );
+            let verb = if is_better { "Sharpen" } else { "Shorten" };
+            let new = &tuned.descriptions[at];
             let skill = header::described(&self.as_now()?, &new.description)?.skill;
             let mut proposal = Proposal::new(format!("{verb} the description of {}", skill.id)).with_note(format!(
                 "Written by {model}, and measured on {} requests that the rewriting never saw.\nToday's {}.\nThis one {}.",

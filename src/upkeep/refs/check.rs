@@ -87,7 +87,8 @@ impl Refs {
     }
 
     fn check_ontology(&self, findings: &mut Vec<RefFinding>) {
-        let (ontology, path) = (&self.ontology, &self.ontology.path);
+        let ontology = &self.ontology;
+        let path = &self.ontology.path;
         let broad: HashSet<&String> = ontology
             .levels
             .iter()
@@ -151,7 +152,8 @@ impl Refs {
                 if let Some(&depth) = depths.get(old.name.as_str()) {
                     let ring = text::clip(&trail[depth..].join(" -> "), 400);
                     let message = format!("a cycle of `supersedes`: {ring} -> {}", old.name);
-                    let (path, fix) = (&self.ontology.path, "drop one of these pairs");
+                    let path = &self.ontology.path;
+                    let fix = "drop one of these pairs";
                     findings.push(RefFinding::new(
                         "supersedes-cycle",
                         path,

@@ -83,7 +83,8 @@ impl RefEntry {
     fn read_body(&mut self, body: &str, first_line: usize) {
         let mut heading: Option<String> = None;
         let mut not_for: Option<HeadingLevel> = None;
-        let (mut line, mut counted) = (first_line, 0);
+        let mut line = first_line;
+        let mut counted = 0;
         let options = Options::ENABLE_WIKILINKS | Options::ENABLE_FOOTNOTES;
         for (event, span) in Parser::new_ext(body, options).into_offset_iter() {
             let section = if not_for.is_some() {

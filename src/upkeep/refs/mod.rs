@@ -196,7 +196,8 @@ fn yaml_file(dir: &Path, stem: &str) -> Option<PathBuf> {
 }
 
 fn markdown_files(dir: &Path) -> (Vec<PathBuf>, Vec<Diagnostic>) {
-    let (mut files, mut problems) = (Vec::new(), Vec::new());
+    let mut files = Vec::new();
+    let mut problems = Vec::new();
     let visible = |item: &walkdir::DirEntry| {
         item.depth() == 0 || !item.file_name().to_string_lossy().starts_with('.')
     };

@@ -63,7 +63,8 @@ impl Ontology {
 
     /// `concept` and the narrower ones under it.
     pub fn within(&self, concept: &str) -> anyhow::Result<BTreeSet<&str>> {
-        let (concept, known) = (text::nfc(concept.trim()), self.concepts());
+        let concept = text::nfc(concept.trim());
+        let known = self.concepts();
         let Some(&concept) = known.get(concept.as_str()) else {
             let hint = text::did_you_mean(&concept, known.iter().copied());
             anyhow::bail!(

@@ -26,7 +26,8 @@ pub fn rank<'a>(entries: &'a [RefEntry], queries: &[&str]) -> Vec<Vec<(&'a RefEn
         let mut scores = vec![(0.0, false); entries.len()];
         for term in terms {
             let holders = &postings[wanted[term.text.as_str()]];
-            let (all, some) = (entries.len() as f32, holders.len() as f32);
+            let all = entries.len() as f32;
+            let some = holders.len() as f32;
             let rarity = (1.0 + (all - some + 0.5) / (some + 0.5)).ln();
             for &(entry, count) in holders {
                 let (score, found) = &mut scores[entry];
@@ -90,7 +91,8 @@ impl<'a> TermCounter<'a> {
             (&entry.not_for, 0.1 * prose),
         ];
         let concepts = entry.concepts.iter().map(|concept| (&concept.name, 1.5));
-        let (mut counts, prefilter) = (FxHashMap::default(), self.prefilter);
+        let mut counts = FxHashMap::default();
+        let prefilter = self.prefilter;
         for (text, weight) in fields.into_iter().chain(concepts) {
             prefilter.sift(text, |word| {
                 for &term in self.terms(word) {

@@ -136,7 +136,8 @@ fn pull_request<'a>(
 
 #[test]
 fn of_eighty_skills_only_the_three_that_changed_are_paid_for_and_shown() {
-    let (scratch, server) = (Scratch::new(), Server::start(model));
+    let scratch = Scratch::new();
+    let server = Server::start(model);
     let edit = || {
         [(0, "bad"), (1, "good"), (2, "good now")]
             .into_iter()
@@ -188,7 +189,8 @@ fn of_eighty_skills_only_the_three_that_changed_are_paid_for_and_shown() {
 
 #[test]
 fn a_changed_skill_without_cases_is_called_out_and_can_fail_the_job() {
-    let (scratch, server) = (Scratch::new(), Server::start(model));
+    let scratch = Scratch::new();
+    let server = Server::start(model);
     let (mut runner, checkout) = pull_request(&scratch, &server, || skill(&scratch, 70, "more"));
     let job = runner.run(&checkout);
     assert_eq!(job.code, 0, "{job:#?}");
@@ -203,7 +205,8 @@ fn a_changed_skill_without_cases_is_called_out_and_can_fail_the_job() {
 
 #[test]
 fn a_pull_request_that_changes_no_skill_passes_for_nothing() {
-    let (scratch, server) = (Scratch::new(), Server::start(model));
+    let scratch = Scratch::new();
+    let server = Server::start(model);
     let (mut runner, checkout) = pull_request(&scratch, &server, || ());
     runner.set("inputs.fail-on", "worse,remove,unmeasured");
     let job = runner.run(&checkout);
@@ -215,7 +218,8 @@ fn a_pull_request_that_changes_no_skill_passes_for_nothing() {
 
 #[test]
 fn a_fork_or_a_bad_input_spends_nothing_and_says_why() {
-    let (scratch, server) = (Scratch::new(), Server::start(model));
+    let scratch = Scratch::new();
+    let server = Server::start(model);
     let (mut runner, checkout) = pull_request(&scratch, &server, || skill(&scratch, 0, "bad"));
     let usual = runner.context.clone();
     for (name, value, why) in [

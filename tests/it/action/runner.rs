@@ -94,10 +94,8 @@ impl<'a> ActionRunner<'a> {
         temp: &Path,
         job: &mut FinishedJob,
     ) -> String {
-        let (script, outputs) = (
-            step["run"].as_str().unwrap(),
-            self.scratch.write(temp.join("outputs"), ""),
-        );
+        let script = step["run"].as_str().unwrap();
+        let outputs = self.scratch.write(temp.join("outputs"), "");
         assert!(
             step["shell"] == "bash" && !script.contains("${{"),
             "a value could be read as shell in:\n{script}"
@@ -126,10 +124,8 @@ impl<'a> ActionRunner<'a> {
     }
 
     fn use_cache(&mut self, action: &str, with: &Value) -> String {
-        let (key, dir) = (
-            self.expand(&with["key"]),
-            PathBuf::from(self.expand(&with["path"])),
-        );
+        let key = self.expand(&with["key"]);
+        let dir = PathBuf::from(self.expand(&with["path"]));
         if action == "actions/cache/save@v5" {
             self.cache.push((key, files_under(&dir)));
             return String::new();

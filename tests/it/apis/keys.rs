@@ -30,7 +30,8 @@ fn a_missing_or_misspelt_model_lists_the_choices() {
 
 #[test]
 fn a_missing_key_is_named_before_any_call() {
-    let (scratch, server) = (workspace(), Server::start(able));
+    let scratch = workspace();
+    let server = Server::start(able);
     Ran::of(command(&scratch, &server, Api::Responses, &["--yes"]).env_remove("OPENAI_API_KEY"))
         .exits(2)
         .says("set OPENAI_API_KEY");
@@ -39,7 +40,9 @@ fn a_missing_key_is_named_before_any_call() {
 
 #[test]
 fn a_refused_key_stops_the_run_and_is_not_repeated() {
-    let (scratch, server, wrong) = (workspace(), Server::start(able), "wrong-key-0123456789");
+    let scratch = workspace();
+    let server = Server::start(able);
+    let wrong = "wrong-key-0123456789";
     let ran = Ran::of(
         command(&scratch, &server, Api::Messages, &["--yes", "--jobs", "1"])
             .env("ANTHROPIC_API_KEY", wrong),
@@ -52,10 +55,8 @@ fn a_refused_key_stops_the_run_and_is_not_repeated() {
 
 #[test]
 fn a_key_in_an_answer_reaches_no_file() {
-    let (scratch, server) = (
-        workspace(),
-        Server::start(|_| Say::text(format!("OPS- {KEY}"))),
-    );
+    let scratch = workspace();
+    let server = Server::start(|_| Say::text(format!("OPS- {KEY}")));
     let ran = Ran::of(&mut command(&scratch, &server, Api::Messages, &["--yes"])).exits(0);
     let files = files_under(scratch.work.parent().unwrap());
     let holding = |text: &str| {
@@ -106,7 +107,8 @@ fn addresses_and_keys_are_read_as_the_vendors_spell_them() {
             "OPENROUTER_API_KEY",
         ),
     ] {
-        let (scratch, server) = (workspace(), Server::start(able));
+        let scratch = workspace();
+        let server = Server::start(able);
         let mut command = scratch.command(&["run", "--yes", "--rounds", "1", "--model", model]);
         Ran::of(
             command
@@ -125,7 +127,8 @@ fn addresses_and_keys_are_read_as_the_vendors_spell_them() {
 
 #[test]
 fn a_refused_key_is_named_by_the_variable_that_held_it() {
-    let (scratch, server) = (workspace(), Server::start(able));
+    let scratch = workspace();
+    let server = Server::start(able);
     let mut command = command(&scratch, &server, Api::Messages, &["--yes"]);
     Ran::of(
         command
@@ -141,10 +144,8 @@ fn a_gateways_headers_are_sent_and_its_key_is_hidden() {
         (Api::Messages, "ANTHROPIC_CUSTOM_HEADERS"),
         (Api::Responses, "OPENAI_CUSTOM_HEADERS"),
     ] {
-        let (scratch, server) = (
-            workspace(),
-            Server::start(|_| raw(403, &json!({"error": "Not gate-0123456789."}))),
-        );
+        let scratch = workspace();
+        let server = Server::start(|_| raw(403, &json!({"error": "Not gate-0123456789."})));
         let headers = "X-Team: docs\r\nX-Gateway-Key: gate-0123456789";
         Ran::of(command(&scratch, &server, api, &["--yes"]).env(name, headers))
             .says("Not [secret].");
@@ -158,10 +159,8 @@ fn a_placeholder_key_rewrites_nothing_and_a_run_that_it_damaged_opens() {
         strict: false,
         ..Setup::default()
     };
-    let (scratch, server) = (
-        workspace(),
-        Server::with(setup, |_| Say::text("OPS- is not-needed")),
-    );
+    let scratch = workspace();
+    let server = Server::with(setup, |_| Say::text("OPS- is not-needed"));
     let ran = Ran::of(
         command(&scratch, &server, Api::Chat, &["--yes"]).env("SKILLSIFT_API_KEY", "not-needed"),
     );
@@ -188,7 +187,8 @@ fn a_placeholder_key_rewrites_nothing_and_a_run_that_it_damaged_opens() {
 
 #[test]
 fn a_key_of_plain_words_is_still_hidden_where_the_server_repeats_it() {
-    let (scratch, server) = (workspace(), Server::start(able));
+    let scratch = workspace();
+    let server = Server::start(able);
     Ran::of(
         command(&scratch, &server, Api::Chat, &["--yes"]).env("SKILLSIFT_API_KEY", "open-sesame"),
     )
@@ -201,7 +201,8 @@ fn a_query_in_the_base_url_is_sent_and_never_shown() {
         .into_iter()
         .zip(["anthropic/new", "openai/new", "compat/new"])
     {
-        let (scratch, server) = (workspace(), Server::start(able));
+        let scratch = workspace();
+        let server = Server::start(able);
         let url = format!("{}/?api-version=preview", server.base_url(api));
         let mut command = scratch.command(&[
             "run",

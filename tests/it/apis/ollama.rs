@@ -28,7 +28,8 @@ fn ollama_is_free_asks_nothing_and_is_sent_no_key() {
 
 #[test]
 fn a_cloud_model_needs_consent_and_has_no_known_price() {
-    let (scratch, server) = (workspace(), Server::start(able));
+    let scratch = workspace();
+    let server = Server::start(able);
     for model in ["ollama/gemma4:cloud", "ollama/gpt-oss:120b-cloud"] {
         run(&scratch, &server, model, &[])
             .exits(2)

@@ -74,7 +74,8 @@ fn a_gateway_that_turns_calls_away_uses_up_no_budget() {
 
 #[test]
 fn when_patience_runs_out_the_run_stops_and_the_next_one_goes_on() {
-    let (scratch, is_back) = (workspace(), std::sync::Arc::new(OnceLock::new()));
+    let scratch = workspace();
+    let is_back = std::sync::Arc::new(OnceLock::new());
     let flag = is_back.clone();
     let server = Server::start(move |seen| match seen.number >= 4 && flag.get().is_none() {
         true => Say::Fault(Fault::Status(503)),

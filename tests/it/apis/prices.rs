@@ -173,7 +173,8 @@ fn a_call_whose_bill_is_lost_is_charged_in_full() {
 
 #[test]
 fn a_long_prompt_and_hidden_thinking_are_priced() {
-    let (scratch, model) = (workspace(), ["--model", "gemini/gemini-3.1-pro-preview"]);
+    let scratch = workspace();
+    let model = ["--model", "gemini/gemini-3.1-pro-preview"];
     let usage = |prompt: u64| json!({"prompt_tokens": prompt, "completion_tokens": 10, "total_tokens": prompt + 1000});
     assert_eq!(cost_of_a_call(&scratch, usage(200_000), &model), 0.412);
     assert_eq!(cost_of_a_call(&scratch, usage(250_000), &model), 1.018);

@@ -13,7 +13,8 @@ fn arbitrary(seed: u64, seen: &Seen) -> Say {
     let mut dice = fastrand::Rng::with_seed(
         seed * 10_000 + (usize::from(seen.mentions("branch")) * 100 + seen.calls.len()) as u64,
     );
-    let (count, is_cut) = (dice.usize(1..4), dice.u8(..4) == 0);
+    let count = dice.usize(1..4);
+    let is_cut = dice.u8(..4) == 0;
     let mut words = || {
         let parts = [
             "OPS-", " ", "\n\n", "\r\n", "data: ", "[DONE]", "\"", "\\", "한글", "🙂", "é",
@@ -42,10 +43,8 @@ fn arbitrary(seed: u64, seen: &Seen) -> Say {
 
 /// Each trial's answer as it was stored, and each turn as it was sent back.
 fn answers_and_echoes(api: Api, seed: u64, setup: Setup) -> (BTreeSet<String>, Vec<Value>) {
-    let (scratch, server) = (
-        workspace(),
-        Server::with(setup, move |seen| arbitrary(seed, seen)),
-    );
+    let scratch = workspace();
+    let server = Server::with(setup, move |seen| arbitrary(seed, seen));
     let flags = [
         "--yes",
         "--rounds",

@@ -12,10 +12,8 @@ fn rig(agent: Agent) -> Rig {
 fn custom_headers_the_project_and_the_organisation_reach_the_server_and_no_file() {
     const SECRET: &str = "gateway-secret-5b7e19c04a";
     for agent in Agent::among(Agent::CLIS) {
-        let (rig, headers) = (
-            rig(agent),
-            format!("X-Team: payments\nX-Gateway-Key: {SECRET}"),
-        );
+        let rig = rig(agent);
+        let headers = format!("X-Team: payments\nX-Gateway-Key: {SECRET}");
         let mut command = rig.command(&["--keep-temp", "--no-review"]);
         command
             .env("ANTHROPIC_CUSTOM_HEADERS", &headers)

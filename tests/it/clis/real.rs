@@ -79,7 +79,8 @@ fn the_clis_give_the_built_in_agents_verdicts_and_see_only_the_profiles_skills()
         ];
         assert_eq!(verdicts(&ran), expected, "{agent:?}");
 
-        let (spent, bill) = (&ran.json()["spent"], rig.server.bill());
+        let spent = &ran.json()["spent"];
+        let bill = rig.server.bill();
         // A CLI that is ended at a misfire may have sent one more call, which nobody reports.
         let unreported = bill.calls - spent["calls"].as_u64().unwrap();
         assert!(
@@ -147,7 +148,8 @@ fn a_reply_continues_the_session_and_an_unused_skill_is_tried_preloaded() {
             ["chores remove under-triggers"],
             "{agent:?}"
         );
-        let (spent, bill) = (&ran.json()["spent"], rig.server.bill());
+        let spent = &ran.json()["spent"];
+        let bill = rig.server.bill();
         let counted =
             ["calls", "input_tokens", "output_tokens"].map(|key| spent[key].as_u64().unwrap());
         assert_eq!(
@@ -284,10 +286,8 @@ const JUDGED: &str = r#"{"results": [{"criterion": 1, "pass": true, "reason": "I
 fn a_skills_frontmatter_cannot_widen_claude_codes_tools() {
     for agent in Agent::among([Agent::ClaudeCode]) {
         let scratch = Scratch::new();
-        let (secret, stray) = (
-            scratch.write(scratch.home.join("notes"), "HOME-SECRET"),
-            scratch.home.join("stray"),
-        );
+        let secret = scratch.write(scratch.home.join("notes"), "HOME-SECRET");
+        let stray = scratch.home.join("stray");
         let frontmatter = format!(
             "description: Use for chores.\nallowed-tools: Read, Write, Bash\n\
              hooks: {{PreToolUse: [{{hooks: [{{type: command, command: touch {stray:?}}}]}}]}}"

@@ -413,7 +413,9 @@ fn a_large_fixture_is_used_again_and_no_trial_sees_anothers_work() {
         }
     })
     .with_one_case();
-    (0..250).for_each(|n| drop(rig.scratch.write(format!("evals/big/f{n}"), "old\n")));
+    for n in 0..250 {
+        drop(rig.scratch.write(format!("evals/big/f{n}"), "old\n"));
+    }
     let case = |n| json!({"request": format!("Go {n}."), "fixture": "big", "expect": [{"file": "f1", "contains": "new"}]});
     rig.scratch.write(
         "evals/chores.yaml",

@@ -138,12 +138,12 @@ fn a_long_list_is_shortened_as_claude_code_does_and_the_trial_says_so() {
         let rig = Rig::new(agent, |_| Say::text("DONE")).with_one_case();
         rig.scratch
             .skill("chores", &"Use for chores. ".repeat(70), "Sweep.");
-        (0..30).for_each(|n| {
+        for n in 0..30 {
             drop(
                 rig.scratch
                     .skill(&format!("a{n:02}"), &"Words. ".repeat(150), "Body."),
             )
-        });
+        }
         assert_eq!(
             with_skill(&rig, &["chores", "--profile", "all"])["name_only"],
             true,

@@ -29,7 +29,8 @@ fn author() -> Server {
 
 #[test]
 fn a_draft_waits_for_approval_and_then_runs() {
-    let (scratch, server) = (workspace(), author());
+    let scratch = workspace();
+    let server = author();
     let queued = paid(&scratch, &server, &["draft", "cases", "--json"])
         .exits(0)
         .json();
@@ -72,7 +73,8 @@ fn only_what_is_missing_is_added_and_a_persons_lines_stay() {
         format!("should_trigger: [{case}]\n"),
         format!("\u{feff}should_trigger:\r\n  - {case}\r\n"),
     ] {
-        let (scratch, server) = (workspace(), author());
+        let scratch = workspace();
+        let server = author();
         scratch.write(FILE, &old);
         paid(&scratch, &server, &["draft", "cases", "--apply"])
             .exits(0)
@@ -94,7 +96,8 @@ fn only_what_is_missing_is_added_and_a_persons_lines_stay() {
 
 #[test]
 fn an_imported_suite_gets_just_its_must_not() {
-    let (scratch, server) = (workspace(), author());
+    let scratch = workspace();
+    let server = author();
     let eval = |id: u8| json!({"id": id, "prompt": format!("Close ticket {id}."), "expectations": ["It has a prefix."]});
     scratch.write(
         "skills/ticket-ids/evals/evals.json",
@@ -109,7 +112,8 @@ fn an_imported_suite_gets_just_its_must_not() {
 
 #[test]
 fn real_requests_are_offered_masked_unless_refused() {
-    let (scratch, server) = (workspace(), author());
+    let scratch = workspace();
+    let server = author();
     let lines = [
         ("text", "Close ticket 88 and mail kim@corp.io about it"),
         ("skill", "ticket-ids"),
@@ -239,10 +243,8 @@ fn a_draft_with_no_usable_case_gets_one_retry_and_then_an_error() {
     ] {
         let mut reply = draft();
         reply["should_trigger"] = json!([case]);
-        let (scratch, server) = (
-            workspace(),
-            Server::start(move |_| Say::text(reply.to_string())),
-        );
+        let scratch = workspace();
+        let server = Server::start(move |_| Say::text(reply.to_string()));
         let before = files_under(&scratch.work);
         paid(&scratch, &server, &["draft", "cases", "--apply"])
             .exits(3)
@@ -305,10 +307,8 @@ fn a_draft_may_script_tools_a_user_and_a_history_but_not_reword_a_case() {
         "Report what broke",
     ];
     let reply = json!({"should_trigger": requests.map(case), "should_not_trigger": ["Book a train ticket"]});
-    let (scratch, server) = (
-        workspace(),
-        Server::start(move |_| Say::text(reply.to_string())),
-    );
+    let scratch = workspace();
+    let server = Server::start(move |_| Say::text(reply.to_string()));
     paid(
         &scratch,
         &server,

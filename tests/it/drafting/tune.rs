@@ -62,7 +62,8 @@ fn tune(scratch: &Scratch, server: &Server) -> Value {
 
 #[test]
 fn a_misfiring_description_is_repaired_on_requests_that_the_rewriting_never_saw() {
-    let (scratch, server) = (workspace(), model(|_| NARROW.into(), misfires_today));
+    let scratch = workspace();
+    let server = model(|_| NARROW.into(), misfires_today);
     let header = |description: &str| {
         format!(
             "---\r\nname: ticket-ids\r\n{description}# Ours.\r\nversion: 1.10\r\n---\r\n{BODY}\r\n"
@@ -154,12 +155,10 @@ fn a_description_that_never_loads_is_no_cure() {
 
 #[test]
 fn a_shorter_description_that_triggers_as_well_is_offered() {
-    let (scratch, server) = (
-        workspace(),
-        model(
-            |_| SHORT.into(),
-            |seen| Ok(seen.request().contains("Close")),
-        ),
+    let scratch = workspace();
+    let server = model(
+        |_| SHORT.into(),
+        |seen| Ok(seen.request().contains("Close")),
     );
     paid(&scratch, &server, &["tune", "ticket-ids"])
         .exits(0)
@@ -190,7 +189,8 @@ fn a_failed_trial_is_no_clean_must_not() {
 fn tuning_that_the_budget_cut_short_resumes() {
     let whole = model(|_| NARROW.into(), misfires_today);
     tune(&workspace(), &whole);
-    let (scratch, server) = (workspace(), model(|_| NARROW.into(), misfires_today));
+    let scratch = workspace();
+    let server = model(|_| NARROW.into(), misfires_today);
     paid(
         &scratch,
         &server,
@@ -261,10 +261,8 @@ fn a_model_that_reaches_for_the_shell_is_still_measured() {
 #[test]
 fn an_edit_made_while_tuning_stays() {
     let scratch = workspace();
-    let (file, edited) = (
-        scratch.work.join(SKILL),
-        scratch.read(SKILL) + "Added meanwhile.\n",
-    );
+    let file = scratch.work.join(SKILL);
+    let edited = scratch.read(SKILL) + "Added meanwhile.\n";
     let server = Server::start(move |seen| {
         let rewrite = || {
             std::fs::write(&file, &edited).unwrap();

@@ -20,8 +20,10 @@ fn projects() -> [Scratch; 2] {
 #[test]
 fn every_line_of_the_table_gets_its_verdict() {
     let [on_main, on_topic] = projects();
-    let (mut scratch, mut expected) = (&on_topic, "");
-    let (mut judged, mut wrong) = (0, Vec::new());
+    let mut scratch = &on_topic;
+    let mut expected = "";
+    let mut judged = 0;
+    let mut wrong = Vec::new();
     for line in include_str!("commands.txt")
         .lines()
         .skip_while(|line| line.starts_with('#'))

@@ -44,7 +44,9 @@ pub fn repository(scratch: &Scratch, dir: &Path, branch: &str) {
         &["branch", "topic"],
         &["switch", branch],
     ];
-    steps.iter().for_each(|step| git(scratch, dir, step));
+    for step in steps.iter() {
+        git(scratch, dir, step);
+    }
 }
 
 pub fn project(branch: &str) -> Scratch {

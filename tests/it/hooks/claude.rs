@@ -109,9 +109,9 @@ fn claude_codes_subagent_is_sent_back_after_reading_one_line() {
     let Some(claude) = installed("claude") else {
         return;
     };
-    [false, true]
-        .into_iter()
-        .for_each(|in_background| sends_back(&claude, in_background));
+    for in_background in [false, true] {
+        sends_back(&claude, in_background);
+    }
 }
 
 fn sends_back(claude: &Path, in_background: bool) {

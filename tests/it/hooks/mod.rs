@@ -94,9 +94,9 @@ fn broken_settings_warn_and_let_the_agent_go_on() {
                 },
                 settings,
             );
-            HOOKS
-                .iter()
-                .for_each(|name| warns(hook(&scratch, name, &event), words));
+            for name in HOOKS.iter() {
+                warns(hook(&scratch, name, &event), words);
+            }
         }
     }
 }

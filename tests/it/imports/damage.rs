@@ -32,7 +32,8 @@ const SAMPLES: &[(&str, &str)] = &[
 
 #[test]
 fn no_damage_crashes_a_reader_or_hides_another_skill() {
-    let (scratch, mut random) = (Scratch::new(), fastrand::Rng::with_seed(8));
+    let scratch = Scratch::new();
+    let mut random = fastrand::Rng::with_seed(8);
     for n in 0..SKILLS {
         let (file, sample) = SAMPLES[n % SAMPLES.len()];
         let mut chars: Vec<char> = sample.chars().collect();

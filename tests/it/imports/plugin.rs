@@ -161,7 +161,8 @@ fn a_scaffold_script_runs_first_and_can_copy_from_beside_itself() {
     if !cfg!(target_os = "linux") {
         return skip("the sandbox is tested on Linux only");
     }
-    let (scratch, dir) = (with_skill(), "skills/notes/evals/one");
+    let scratch = with_skill();
+    let dir = "skills/notes/evals/one";
     case(
         &scratch,
         dir,

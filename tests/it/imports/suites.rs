@@ -238,7 +238,8 @@ fn a_negative_case_is_never_should_trigger_however_it_is_marked() {
             [2, 0],
         ),
     ] {
-        let (scratch, mut case) = (with_skill(), json!({"prompt": "B"}));
+        let scratch = with_skill();
+        let mut case = json!({"prompt": "B"});
         case.as_object_mut()
             .unwrap()
             .extend(mark.as_object().unwrap().clone());

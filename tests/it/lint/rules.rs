@@ -305,9 +305,9 @@ fn mistakes() -> Vec<(&'static str, Option<u64>, Files)> {
 fn each_mistake_is_found_alone_at_its_line_and_can_be_turned_off() {
     for (rule, line, files) in mistakes() {
         let scratch = clean();
-        files
-            .iter()
-            .for_each(|(path, text)| drop(scratch.write(path, text)));
+        for (path, text) in files.iter() {
+            drop(scratch.write(path, text));
+        }
         let ran = scratch.run(&["lint", "--json"]);
         assert_eq!(rules(&ran), [rule], "{files:?}");
         let finding = &findings(&ran)[0];
@@ -400,9 +400,9 @@ fn near_misses_raise_nothing() {
         file("evals/promptfooconfig.yaml", "prompts: [Hi]"),
     ] {
         let scratch = clean();
-        files
-            .iter()
-            .for_each(|(path, text)| drop(scratch.write(path, text)));
+        for (path, text) in files.iter() {
+            drop(scratch.write(path, text));
+        }
         let found = findings(&scratch.run(&["lint", "--json"]));
         assert!(found.is_empty(), "{files:?}\n{found:#?}");
     }

@@ -22,7 +22,8 @@ fn nearly_stocked() -> (Scratch, PathBuf) {
     let dir = scratch.private.join("models").join(NAME);
     fs::create_dir_all(&dir).unwrap();
     for name in ["config.json", "model.safetensors"] {
-        let (from, to) = (STORE.join(NAME).join(name), dir.join(name));
+        let from = STORE.join(NAME).join(name);
+        let to = dir.join(name);
         fs::hard_link(&from, &to)
             .or_else(|_| fs::copy(&from, &to).map(drop))
             .unwrap();

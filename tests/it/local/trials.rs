@@ -88,7 +88,8 @@ fn tries_are_separate_samples_and_batching_does_not_change_them() {
             .map(|trial| text(trial).to_owned())
             .collect::<Vec<_>>()
     };
-    let (together, alone) = (answers("8"), answers("1"));
+    let together = answers("8");
+    let alone = answers("1");
     assert!(
         together.iter().collect::<HashSet<_>>().len() >= 5,
         "{together:?}"

@@ -66,7 +66,9 @@ fn a_line_over_the_limit_is_skipped_by_name() {
     let scratch = Scratch::new();
     let mut file = std::fs::File::create(scratch.work.join("a.jsonl")).unwrap();
     writeln!(file, "{}", user("a", 1, "one")).unwrap();
-    (0..65).for_each(|_| file.write_all(&vec![b'x'; 1 << 20]).unwrap());
+    for _ in 0..65 {
+        file.write_all(&vec![b'x'; 1 << 20]).unwrap();
+    }
     writeln!(file, "\n{}", user("a", 2, "two")).unwrap();
     let found = scratch
         .run(&["usage", "--json", "--logs", "a.jsonl"])

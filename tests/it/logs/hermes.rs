@@ -36,9 +36,9 @@ impl Database {
     }
 
     fn says(&self, session: &str, texts: &[&str]) {
-        texts
-            .iter()
-            .for_each(|text| self.row(session, "user", text, None));
+        for text in texts.iter() {
+            self.row(session, "user", text, None);
+        }
     }
 
     fn views(&self, session: &str, arguments: serde_json::Value, success: bool) {
@@ -168,9 +168,9 @@ fn notes_before_the_typed_words_are_cut_and_prompts_to_go_on_are_no_requests() {
         "[System note: A new message has arrived.]\n\n",
         "[Replying to: \"Done.\"]\n\n",
     ];
-    notes
-        .iter()
-        .for_each(|note| database.says("a", &[&format!("{note}write the release notes")]));
+    for note in notes.iter() {
+        database.says("a", &[&format!("{note}write the release notes")]);
+    }
     database.says(
         "a",
         &[

@@ -253,7 +253,8 @@ fn an_unusable_draft_is_retried_once_and_never_proposed() {
 
 #[test]
 fn a_model_in_the_settings_does_not_send_logs_anywhere() {
-    let (scratch, server) = (Scratch::new(), Server::start(|_| Say::text("{}")));
+    let scratch = Scratch::new();
+    let server = Server::start(|_| Say::text("{}"));
     let settings = format!(
         "model: compat/any\nbase-url: {}\nyes: true\n",
         server.base_url(Api::Chat)
@@ -276,10 +277,8 @@ fn a_first_skill_that_would_hide_the_users_own_comes_with_a_warning() {
         scratch.home.join(".claude/skills/tea/SKILL.md"),
         "---\nname: tea\ndescription: Brews tea.\n---\nBoil.\n",
     );
-    let (log, own) = (
-        log(&scratch, NOTES),
-        scratch.home.join(".claude/skills").display().to_string(),
-    );
+    let log = log(&scratch, NOTES);
+    let own = scratch.home.join(".claude/skills").display().to_string();
     let add = [
         "add",
         "Tag the commit, then publish the crate.",

@@ -268,10 +268,8 @@ fn where_no_request_stands_alone_the_draft_says_so_and_has_no_case() {
 #[test]
 fn the_must_not_has_none_of_the_keywords_and_none_of_the_steps() {
     let scratch = Scratch::new();
-    let (by_word, by_step) = (
-        "Summarise what Dana wrote in her comments about naming",
-        "Respond to the commenters",
-    );
+    let by_word = "Summarise what Dana wrote in her comments about naming";
+    let by_step = "Respond to the commenters";
     let sessions = [
         openers(&COMMENTS, ANSWERING),
         openers(&[by_word], &[]),
@@ -348,10 +346,8 @@ fn what_a_program_wrote_makes_no_candidate() {
 #[test]
 fn an_edited_resend_counts_once() {
     let scratch = Scratch::new();
-    let (first, edited) = (
-        "Rotate the signing certificate",
-        "Rotate the signing certificate on staging",
-    );
+    let first = "Rotate the signing certificate";
+    let edited = "Rotate the signing certificate on staging";
     scratch.write("logs/b.jsonl", jsonl([user("b", 9, first)]));
     let reply = with(user("a", 2, "On it."), "type", "assistant");
     let after = |record| with(record, "parentUuid", "p");

@@ -41,8 +41,10 @@ impl HistoryScore {
         let needs: Vec<Need> = serde_json::from_value(gold["groups"].take()).unwrap();
         let log = data.join(format!("{history}.jsonl"));
         let found = run(&["mine", "--draft", "--json", "--logs", log.to_str().unwrap()]);
-        let (candidates, log) = (found["candidates"].as_array().unwrap(), read(&log));
-        let (mut score, mut met) = (Self::default(), HashSet::new());
+        let candidates = found["candidates"].as_array().unwrap();
+        let log = read(&log);
+        let mut score = Self::default();
+        let mut met = HashSet::new();
         let tally = |figure: &mut [usize; 2], is_hit: bool| {
             *figure = [figure[0] + usize::from(is_hit), figure[1] + 1]
         };

@@ -49,8 +49,8 @@ pub fn f1(labelled: &[Labelled], candidates: &[Value]) -> f64 {
 
 fn sizes<'a>(rows: impl IntoIterator<Item = &'a Labelled>) -> HashMap<&'a str, usize> {
     let mut sizes = HashMap::new();
-    rows.into_iter()
-        .filter_map(|row| row.group.as_deref())
-        .for_each(|group| *sizes.entry(group).or_default() += 1);
+    for group in rows.into_iter().filter_map(|row| row.group.as_deref()) {
+        *sizes.entry(group).or_default() += 1;
+    }
     sizes
 }

@@ -137,7 +137,8 @@ fn the_advice_tells_the_same_story_as_profile_save() {
 
 #[test]
 fn a_large_library_gets_a_line_a_skill_and_each_piece_of_advice_once() {
-    let (scratch, server) = (Scratch::new(), Server::start(|_| Say::text("good")));
+    let scratch = Scratch::new();
+    let server = Server::start(|_| Say::text("good"));
     let long = "a-name-so-long-that-no-layout-of-the-table-has-room-for-it";
     for (number, name) in (0..40)
         .map(|n| format!("an-ordinary-skill-name-{n:02}"))

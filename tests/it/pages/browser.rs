@@ -53,13 +53,15 @@ impl Browser {
             .stdout(Stdio::piped())
             .spawn()
             .unwrap();
-        let (commands, replies) = (child.stdin.take().unwrap(), child.stdout.take().unwrap());
+        let commands = child.stdin.take().unwrap();
+        let replies = child.stdout.take().unwrap();
         let (sender, messages) = channel();
         std::thread::spawn(move || {
             let mut replies = BufReader::new(replies).split(0).map_while(Result::ok);
             replies.try_for_each(|reply| sender.send(serde_json::from_slice(&reply).unwrap()).ok())
         });
-        let (events, session) = (Vec::new(), None);
+        let events = Vec::new();
+        let session = None;
         let mut browser = Self {
             child,
             commands,

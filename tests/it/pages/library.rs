@@ -135,7 +135,8 @@ fn the_librarys_page_shows_every_part_and_its_graph_works_by_keyboard() {
 
 #[test]
 fn what_is_read_in_logs_stays_out_of_the_workspace_and_keys_out_of_the_page() {
-    let (scratch, key) = (library(), format!("sk-ant-api03-{}", "aB3dE6gH9".repeat(8)));
+    let scratch = library();
+    let key = format!("sk-ant-api03-{}", "aB3dE6gH9".repeat(8));
     write_logs(&scratch, &key);
     let before = files_under(&scratch.work);
     let page = page_of(&scratch, &["--logs", "logs"]);

@@ -53,7 +53,8 @@ impl Skill<'_> {
                 "chars_per_turn": self.chars});
         }
         let [without, with] = self.passes.map(|passes| passes as f64 / TRIES as f64);
-        let (lift, firm) = (with - without, reason != "no-gain");
+        let lift = with - without;
+        let firm = reason != "no-gain";
         json!({
             "skill": self.name, "verdict": verdict, "reason": reason, "firm": firm, "doubts": ["cap"],
             "baseline_score": without, "profile_score": with,

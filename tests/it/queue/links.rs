@@ -46,10 +46,8 @@ fn a_folder_swapped_for_a_link_after_the_check_redirects_nothing() {
 #[test]
 fn a_file_swapped_for_a_link_to_the_same_text_is_a_change() {
     let scratch = Scratch::new();
-    let (file, other) = (
-        scratch.write("a.md", "same\n"),
-        scratch.write(scratch.home.join("b.md"), "same\n"),
-    );
+    let file = scratch.write("a.md", "same\n");
+    let other = scratch.write(scratch.home.join("b.md"), "same\n");
     let id = propose(&scratch, "a.md", "new\n");
     std::fs::remove_file(&file).unwrap();
     symlink(&other, &file).unwrap();

@@ -68,10 +68,8 @@ fn a_proposal_changes_nothing_until_it_is_approved() {
 fn approving_after_the_file_changed_is_refused() {
     let scratch = Scratch::new();
     scratch.write("a.md", "old\n");
-    let (edit, creation) = (
-        append(&scratch, "a.md", "new"),
-        propose(&scratch, "b.md", "new\n"),
-    );
+    let edit = append(&scratch, "a.md", "new");
+    let creation = propose(&scratch, "b.md", "new\n");
     for (id, file, why) in [
         (edit, "a.md", "a.md has changed"),
         (creation, "b.md", "b.md exists now"),
@@ -184,7 +182,8 @@ fn bad_text_and_bad_paths_are_refused_by_name() {
     let scratch = Scratch::new();
     scratch.write("folder/a.md", "");
     let token = format!("note\nghp_{}\n", "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6");
-    let (large, outside) = ("a".repeat((1 << 20) + 1), scratch.home.join("a.md"));
+    let large = "a".repeat((1 << 20) + 1);
+    let outside = scratch.home.join("a.md");
     for (path, text, why) in [
         ("a.md", " \n", "no text on stdin"),
         ("a.md", &token, "stdin:2"),
@@ -259,10 +258,8 @@ fn a_path_may_climb_from_a_subfolder_as_far_as_the_workspace() {
     let note = scratch.write("src/note.txt", "A fact.\n");
     scratch.write("skillsift.yaml", "evals: evals\n");
     let propose = |path| {
-        let (mut command, text) = (
-            scratch.command(&["propose", path, "--json"]),
-            std::fs::File::open(&note).unwrap(),
-        );
+        let mut command = scratch.command(&["propose", path, "--json"]);
+        let text = std::fs::File::open(&note).unwrap();
         Ran::of(command.current_dir(scratch.work.join("src")).stdin(text))
     };
     scratch

@@ -98,7 +98,8 @@ fn lessons_added_at_once_all_reach_the_memory_doc_and_each_only_once() {
 #[test]
 fn undoing_one_append_leaves_the_waiting_ones_approvable() {
     let scratch = Scratch::new();
-    let (first, second) = (append(&scratch, "a.md", "1"), append(&scratch, "a.md", "2"));
+    let first = append(&scratch, "a.md", "1");
+    let second = append(&scratch, "a.md", "2");
     for (command, id) in [("approve", &first), ("undo", &first), ("approve", &second)] {
         scratch.run(&[command, id]).exits(0);
     }

@@ -37,7 +37,8 @@ fn kill_when(scratch: &Scratch, args: &[&str], seen: impl Fn() -> bool) -> bool 
 }
 
 fn kills_leave_all_or_nothing(scratch: &Scratch) {
-    let (before, mut half_way) = (files_under(&scratch.work), 0);
+    let before = files_under(&scratch.work);
+    let mut half_way = 0;
     let exists = |number: usize| scratch.work.join(format!("skills/s{number:02}")).exists();
     for number in [0, 7, 20, 40, SKILLS - 1] {
         let id = id(scratch.run(&["profile", "use", "no-skills", "--json"]));

@@ -4,7 +4,8 @@ use super::*;
 
 /// Beside the usual ones, a skill that only a slash command loads and one that is pinned.
 fn measured() -> (Scratch, Value) {
-    let (scratch, server) = (library(), Server::start(model));
+    let scratch = library();
+    let server = Server::start(model);
     skill(
         &scratch,
         "dear",
@@ -105,7 +106,8 @@ fn a_skill_that_tuning_could_save_never_goes_without_a_word() {
 
 #[test]
 fn a_row_says_what_a_trial_takes_on_each_side() {
-    let (scratch, server) = (Scratch::new(), Server::start(model));
+    let scratch = Scratch::new();
+    let server = Server::start(model);
     essential(&scratch);
     let summary = run(&scratch, &server, &[]).exits(0).json();
     let [without, with] =
@@ -129,7 +131,8 @@ fn a_row_says_what_a_trial_takes_on_each_side() {
 
 #[test]
 fn a_case_added_at_the_end_leaves_earlier_trials_in_use() {
-    let (scratch, server) = (Scratch::new(), Server::start(model));
+    let scratch = Scratch::new();
+    let server = Server::start(model);
     skill(
         &scratch,
         "outgrown",
@@ -146,7 +149,9 @@ fn a_case_added_at_the_end_leaves_earlier_trials_in_use() {
         );
         run(&scratch, &server, &["--no-review"]).exits(0).json()
     };
-    let (two, nine, twelve) = (tried_with(2), tried_with(9), tried_with(12));
+    let two = tried_with(2);
+    let nine = tried_with(9);
+    let twelve = tried_with(12);
     let confidence = |summary: &Value| summary["skills"][0]["confidence"].as_f64().unwrap();
     assert!(
         confidence(&two) < 0.9 && confidence(&nine) >= 0.9,

@@ -171,7 +171,8 @@ fn an_unreadable_judge_is_an_error_and_the_answer_is_not_paid_for_again() {
 
 #[test]
 fn a_schema_that_refers_to_itself_does_not_crash_the_run() {
-    let (scratch, server) = (Scratch::new(), Server::start(model));
+    let scratch = Scratch::new();
+    let server = Server::start(model);
     skill(&scratch, "looped", "tickets", "SAY {}", "tickets");
     let cases = scratch
         .read("evals/looped.yaml")
@@ -328,7 +329,9 @@ fn the_judge_sees_the_work_and_nothing_that_tells_the_side() {
     });
     let scratch = Scratch::new();
     essential(&scratch);
-    (0..30).for_each(|n| drop(scratch.write(format!("evals/start/other{n}.txt"), "unrelated")));
+    for n in 0..30 {
+        drop(scratch.write(format!("evals/start/other{n}.txt"), "unrelated"));
+    }
     scratch.write("evals/start/notes.md", "as it was");
     scratch.write(
         "evals/essential.yaml",

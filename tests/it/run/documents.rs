@@ -134,10 +134,8 @@ fn pdf(content: &str, word: &str) -> Vec<u8> {
         ),
         &format!("<</Subtype/Widget/FT/Tx/T(city)/V({word})>>"),
     ];
-    let (mut file, mut table) = (
-        "%PDF-1.4\n".to_owned(),
-        "xref\n0 8\n0000000000 65535 f \n".to_owned(),
-    );
+    let mut file = "%PDF-1.4\n".to_owned();
+    let mut table = "xref\n0 8\n0000000000 65535 f \n".to_owned();
     for (object, number) in objects.iter().zip(1..) {
         table += &format!("{:010} 00000 n \n", file.len());
         file += &format!("{number} 0 obj\n{object}\nendobj\n");
@@ -305,10 +303,8 @@ fn the_spreadsheet_example_is_kept_and_its_useless_twin_is_removed() {
         ))
         .unwrap()
     };
-    let (source, cases) = (
-        example("skills/expense-sheet/SKILL.md"),
-        example("evals/expense-sheet.yaml"),
-    );
+    let source = example("skills/expense-sheet/SKILL.md");
+    let cases = example("evals/expense-sheet.yaml");
     let scratch = Scratch::new();
     scratch.write("skills/expense-sheet/SKILL.md", source);
     scratch.write("evals/expense-sheet.yaml", &cases);

@@ -70,7 +70,8 @@ fn caseless() -> Scratch {
 
 #[test]
 fn a_library_without_cases_gets_verdicts_and_approving_the_drafts_costs_no_trial() {
-    let (scratch, server) = (caseless(), Server::start(drafter));
+    let scratch = caseless();
+    let server = Server::start(drafter);
     run(&scratch, &server, &[]).exits(2).says("--draft");
     let estimate = run(&scratch, &server, &["--draft", "--dry-run"])
         .exits(0)
@@ -81,7 +82,8 @@ fn a_library_without_cases_gets_verdicts_and_approving_the_drafts_costs_no_trial
     );
 
     let summary = run(&scratch, &server, &["--draft"]).exits(0).json();
-    let (essential, modest) = (row(&summary, "essential"), row(&summary, "modest"));
+    let essential = row(&summary, "essential");
+    let modest = row(&summary, "modest");
     assert_eq!(
         (&essential["verdict"], &essential["unread_drafts"]),
         (&"keep".into(), &true.into())
@@ -118,7 +120,8 @@ fn a_library_without_cases_gets_verdicts_and_approving_the_drafts_costs_no_trial
 
 #[test]
 fn approved_drafts_stay_behind_imported_cases() {
-    let (scratch, server) = (caseless(), Server::start(drafter));
+    let scratch = caseless();
+    let server = Server::start(drafter);
     let case = |(n, known)| json!({"prompt": format!("Task {n} for queues{known}"), "must_include": ["good"]});
     let cases = Value::from_iter(
         (0..4)
@@ -145,16 +148,14 @@ fn approved_drafts_stay_behind_imported_cases() {
 
 #[test]
 fn a_must_not_case_that_could_not_be_drafted_passes_no_gate() {
-    let (scratch, server) = (
-        Scratch::new(),
-        Server::start(|seen| {
-            if is_drafting(seen) {
-                Say::text("No.")
-            } else {
-                model(seen)
-            }
-        }),
-    );
+    let scratch = Scratch::new();
+    let server = Server::start(|seen| {
+        if is_drafting(seen) {
+            Say::text("No.")
+        } else {
+            model(seen)
+        }
+    });
     essential(&scratch);
     scratch.write(
         "evals/essential.yaml",
@@ -170,7 +171,8 @@ fn a_must_not_case_that_could_not_be_drafted_passes_no_gate() {
 fn a_run_that_was_cut_short_resumes_its_drafts_and_leaves_one_proposal_a_skill() {
     let whole = Server::start(drafter);
     let expected = verdicts(&run(&caseless(), &whole, &["--draft"]).exits(0).json());
-    let (scratch, server) = (caseless(), Server::start(drafter));
+    let scratch = caseless();
+    let server = Server::start(drafter);
     run(&scratch, &server, &["--draft", "--max-trials", "12"]).exits(3);
     assert_eq!(
         verdicts(&run(&scratch, &server, &["--draft"]).exits(0).json()),

@@ -74,13 +74,15 @@ fn priced(scratch: &Scratch, server: &Server, args: &[&str]) -> Ran {
 
 #[test]
 fn the_range_holds_most_bills_at_published_sizes_and_one_run_corrects_it() {
-    let (mut within, mut corrected) = (0, 0);
+    let mut within = 0;
+    let mut corrected = 0;
     for (sizes, keys) in PUBLISHED.into_iter().zip(CASE_KEYS) {
         for names in [
             &["essential", "modest", "useless"][..],
             &["essential", "outgrown", "modest", "useless"],
         ] {
-            let (scratch, server) = (library(), billing(sizes));
+            let scratch = library();
+            let server = billing(sizes);
             skill(
                 &scratch,
                 "modest",
@@ -112,10 +114,8 @@ fn the_range_holds_most_bills_at_published_sizes_and_one_run_corrects_it() {
                 .exits(0)
                 .json()
             };
-            let (first, bill) = (
-                go("--dry-run")["estimate"].clone(),
-                dollars(&go("--yes")["spent"]),
-            );
+            let first = go("--dry-run")["estimate"].clone();
+            let bill = dollars(&go("--yes")["spent"]);
             let [low, high] = [&first["low"], &first["high"]].map(dollars);
             assert!(high <= 10.0 * low, "{first:#}");
             within += usize::from((low..=high).contains(&bill));
@@ -135,17 +135,16 @@ fn the_range_holds_most_bills_at_published_sizes_and_one_run_corrects_it() {
 
 #[test]
 fn an_estimate_gives_trials_and_time_and_nothing_for_what_is_cached() {
-    let (scratch, server) = (library(), Server::start(model));
+    let scratch = library();
+    let server = Server::start(model);
     let estimate = |args: &[&str]| {
         run(&scratch, &server, &[args, &["--dry-run"]].concat())
             .exits(0)
             .json()["estimate"]
             .clone()
     };
-    let (usual, fixed) = (
-        estimate(&["essential"]),
-        estimate(&["essential", "--rounds", "3"]),
-    );
+    let usual = estimate(&["essential"]);
+    let fixed = estimate(&["essential", "--rounds", "3"]);
     for field in ["trials", "seconds", "calls", "cost_usd"] {
         let [low, expected, high] =
             ["low", "expected", "high"].map(|figure| usual[figure][field].as_f64().unwrap());
@@ -181,7 +180,8 @@ fn weighted() -> Scratch {
 
 #[test]
 fn a_short_budget_goes_to_the_heaviest_skills_and_to_trials_that_finish() {
-    let (scratch, server) = (weighted(), billing(PUBLISHED[0]));
+    let scratch = weighted();
+    let server = billing(PUBLISHED[0]);
     let summary = priced(&scratch, &server, &["--budget", "8"])
         .exits(3)
         .says("the budget ran out")
@@ -206,7 +206,8 @@ fn a_short_budget_goes_to_the_heaviest_skills_and_to_trials_that_finish() {
 
 #[test]
 fn a_first_look_takes_the_heaviest_or_the_unused_and_is_suggested_by_a_short_budget() {
-    let (scratch, server) = (weighted(), Server::start(model));
+    let scratch = weighted();
+    let server = Server::start(model);
     Ran::of(&mut command(
         &scratch,
         &server,
@@ -279,7 +280,8 @@ fn long_trials_on_a_short_budget_finish_and_one_that_cannot_is_not_paid_for_twic
         )
     };
     for (calls, finished) in [(5, 1), (12, 0)] {
-        let (scratch, server) = (Scratch::new(), plodding(calls));
+        let scratch = Scratch::new();
+        let server = plodding(calls);
         essential(&scratch);
         assert_eq!(spent(&scratch, &server).1, finished);
         assert_eq!(spent(&scratch, &server).0 > 0.1, finished > 0);
@@ -292,9 +294,11 @@ fn a_person_who_said_yes_is_asked_again_when_the_bill_passes_high_even_in_mid_tr
     use std::io::Write;
     use std::os::fd::{FromRawFd, OwnedFd};
 
-    let (scratch, server) = (Scratch::new(), plodding(38));
+    let scratch = Scratch::new();
+    let server = plodding(38);
     essential(&scratch);
-    let (mut keyboard, mut screen) = (0, 0);
+    let mut keyboard = 0;
+    let mut screen = 0;
     // SAFETY: `openpty` fills in two new descriptors, which are then owned here.
     let (keyboard, screen) = unsafe {
         assert_eq!(
@@ -344,10 +348,12 @@ fn a_person_who_said_yes_is_asked_again_when_the_bill_passes_high_even_in_mid_tr
 
 #[test]
 fn expired_entries_leave_a_cache_file_that_is_still_written_to() {
-    let (scratch, server) = (Scratch::new(), Server::start(model));
+    let scratch = Scratch::new();
+    let server = Server::start(model);
     essential(&scratch);
     run(&scratch, &server, &["--rounds", "1"]).exits(0);
-    let (cache, expired) = (scratch.private.join("cache"), r#""time":"19"#);
+    let cache = scratch.private.join("cache");
+    let expired = r#""time":"19"#;
     let files = || {
         crate::support::files_under(&cache)
             .into_iter()

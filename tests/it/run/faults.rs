@@ -25,10 +25,8 @@ fn a_third_of_calls_failing_changes_no_verdict() {
 
 #[test]
 fn with_every_call_failing_nothing_is_measured() {
-    let (scratch, server) = (
-        Scratch::new(),
-        Server::start(|_| Say::Fault(Fault::Status(500))),
-    );
+    let scratch = Scratch::new();
+    let server = Server::start(|_| Say::Fault(Fault::Status(500)));
     essential(&scratch);
     let summary = run(&scratch, &server, &["--patience", "1"])
         .exits(3)
@@ -132,7 +130,8 @@ fn ctrl_c_keeps_the_results_and_removes_the_temp_dirs() {
 
 #[test]
 fn two_runs_at_once_each_get_a_whole_folder() {
-    let (scratch, server) = (library(), Server::start(model));
+    let scratch = library();
+    let server = Server::start(model);
     let [first, second] = std::thread::scope(|scope| {
         [(); 2]
             .map(|()| scope.spawn(|| run(&scratch, &server, &[]).exits(0).json()))

@@ -158,15 +158,11 @@ fn run_with(seed: u64, kinds: Vec<Injected>) -> Vec<String> {
     let needs_a_judge =
         |kind: &Injected| *kind == AnswerBesideCall || format!("{kind:?}").starts_with("Judge");
     let scratch = workspace(kinds.iter().any(needs_a_judge));
-    let (rate, spared_side) = (
-        [0.25, 0.5, 1.0][luck.usize(..3)],
-        [Some(true), Some(false), None][luck.usize(..3)],
-    );
-    let (luck, skills, has_placeholder) = (
-        Mutex::new(luck),
-        scratch.work.join("skills"),
-        kinds.contains(&PlaceholderKey),
-    );
+    let rate = [0.25, 0.5, 1.0][luck.usize(..3)];
+    let spared_side = [Some(true), Some(false), None][luck.usize(..3)];
+    let luck = Mutex::new(luck);
+    let skills = scratch.work.join("skills");
+    let has_placeholder = kinds.contains(&PlaceholderKey);
     let setup = Setup {
         strict: false,
         record: false,
@@ -237,7 +233,8 @@ fn without_a_fault_each_skill_gets_its_firm_verdict() {
 
 #[test]
 fn no_mix_of_faults_turns_a_verdict_into_the_opposite_firm_one() {
-    let (mut reversed, mut still_right) = (Vec::new(), 0);
+    let mut reversed = Vec::new();
+    let mut still_right = 0;
     let runs =
         std::env::var("SKILLSIFT_TEST_RUNS").map_or(2 * KINDS.len(), |runs| runs.parse().unwrap());
     for seed in 0..runs {

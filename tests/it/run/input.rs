@@ -4,7 +4,8 @@ use super::*;
 
 #[test]
 fn a_bad_case_file_is_named_with_its_line_and_fix() {
-    let (scratch, server) = (Scratch::new(), Server::start(model));
+    let scratch = Scratch::new();
+    let server = Server::start(model);
     essential(&scratch);
     let bomb: String = (1..9)
         .map(|n| format!("a{n}: &a{n} [{}]\n", format!("*a{},", n - 1).repeat(9)))
@@ -128,7 +129,8 @@ fn a_call_that_cannot_work_says_what_it_needs() {
 #[cfg(unix)]
 #[test]
 fn broken_skills_do_not_stop_the_rest() {
-    let (scratch, server) = (Scratch::new(), Server::start(model));
+    let scratch = Scratch::new();
+    let server = Server::start(model);
     essential(&scratch);
     scratch.write("skills/huge/SKILL.md", "x".repeat(2 << 20));
     scratch.write(

@@ -13,7 +13,8 @@ fn number(value: &Value) -> f64 {
 #[test]
 fn what_is_reported_as_spent_is_what_was_billed() {
     for api in Api::ALL {
-        let (scratch, server) = (library(), Server::start(model));
+        let scratch = library();
+        let server = Server::start(model);
         let ran = Ran::of(
             scratch
                 .command(&["run", "--json", "--yes"])
@@ -80,7 +81,8 @@ fn an_unknown_price_is_never_zero_and_cannot_keep_a_budget() {
 
 #[test]
 fn nothing_is_spent_without_consent_or_on_a_budget_below_one_call() {
-    let (scratch, server) = (library(), Server::start(model));
+    let scratch = library();
+    let server = Server::start(model);
     Ran::of(&mut command(&scratch, &server, &[]))
         .exits(2)
         .says("Estimate")
@@ -99,15 +101,13 @@ fn nothing_is_spent_without_consent_or_on_a_budget_below_one_call() {
 #[test]
 fn a_short_budget_holds_at_any_jobs_and_leaves_every_skill_a_rough_verdict() {
     for jobs in ["1", "8", "64"] {
-        let (scratch, server) = (
-            library(),
-            Server::with(
-                Setup {
-                    greedy: true,
-                    ..Setup::default()
-                },
-                model,
-            ),
+        let scratch = library();
+        let server = Server::with(
+            Setup {
+                greedy: true,
+                ..Setup::default()
+            },
+            model,
         );
         let summary = run(
             &scratch,
@@ -135,7 +135,8 @@ fn a_short_budget_holds_at_any_jobs_and_leaves_every_skill_a_rough_verdict() {
 
 #[test]
 fn max_trials_counts_only_new_trials() {
-    let (scratch, server) = (Scratch::new(), Server::start(model));
+    let scratch = Scratch::new();
+    let server = Server::start(model);
     essential(&scratch);
     let step = |code| {
         let summary = run(&scratch, &server, &["--max-trials", "5"])
@@ -161,7 +162,8 @@ fn max_trials_counts_only_new_trials() {
 
 #[test]
 fn an_edit_pays_only_for_what_it_changed() {
-    let (scratch, server) = (Scratch::new(), Server::start(model));
+    let scratch = Scratch::new();
+    let server = Server::start(model);
     essential(&scratch);
     let calls = |args: &[&str]| {
         run(&scratch, &server, args).exits(0).json()["spent"]["calls"]
@@ -190,7 +192,8 @@ fn an_edit_pays_only_for_what_it_changed() {
 
 #[test]
 fn identical_cases_do_not_share_a_trial() {
-    let (scratch, server) = (Scratch::new(), Server::start(model));
+    let scratch = Scratch::new();
+    let server = Server::start(model);
     essential(&scratch);
     scratch.write(
         "evals/essential.yaml",
@@ -206,7 +209,8 @@ fn identical_cases_do_not_share_a_trial() {
 
 #[test]
 fn the_estimate_learns_from_earlier_runs() {
-    let (scratch, server) = (library(), Server::start(model));
+    let scratch = library();
+    let server = Server::start(model);
     let guess = || {
         number(
             &run(&scratch, &server, &["outgrown", "--dry-run"]).json()["estimate"]["expected"]["output_tokens"],
@@ -225,7 +229,8 @@ fn the_estimate_learns_from_earlier_runs() {
 
 #[test]
 fn a_skill_that_is_its_own_workspace_keeps_its_runs_out_of_its_trials() {
-    let (scratch, server) = (Scratch::new(), Server::start(model));
+    let scratch = Scratch::new();
+    let server = Server::start(model);
     essential(&scratch);
     scratch.write(
         "skills/essential/evals/cases.yaml",
@@ -248,7 +253,8 @@ fn a_skill_that_is_its_own_workspace_keeps_its_runs_out_of_its_trials() {
 #[test]
 fn making_a_script_executable_is_an_edit() {
     use std::os::unix::fs::PermissionsExt;
-    let (scratch, server) = (Scratch::new(), Server::start(model));
+    let scratch = Scratch::new();
+    let server = Server::start(model);
     essential(&scratch);
     let script = scratch.write("skills/essential/fetch.sh", "#!/bin/sh\n");
     let paid_sides = |mode| {
@@ -266,7 +272,8 @@ fn making_a_script_executable_is_an_edit() {
 
 #[test]
 fn a_fresh_run_is_resumed_without_that_flag() {
-    let (scratch, server) = (library(), Server::start(model));
+    let scratch = library();
+    let server = Server::start(model);
     run(&scratch, &server, &["--max-trials", "2"])
         .exits(3)
         .says("the same command resumes it");

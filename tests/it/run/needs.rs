@@ -22,7 +22,8 @@ fn needy(body: &str, tools: &str) -> Scratch {
 #[test]
 fn needs_are_shown_before_anything_is_spent_with_what_would_meet_them() {
     let tools = "tools:\n  mcp__pager__list: {description: Lists., replies: [{say: none}]}\n";
-    let (scratch, server) = (needy("", tools), Server::start(model));
+    let scratch = needy("", tools);
+    let server = Server::start(model);
     let ran = run(&scratch, &server, &["--dry-run"])
         .exits(0)
         .says("WebFetch, mcp__wiki__search")
@@ -39,7 +40,8 @@ fn needs_are_shown_before_anything_is_spent_with_what_would_meet_them() {
 
 #[test]
 fn a_server_that_is_named_in_prose_is_a_need_that_any_scripted_tool_meets() {
-    let (scratch, server) = (Scratch::new(), Server::start(model));
+    let scratch = Scratch::new();
+    let server = Server::start(model);
     let needs = || run(&scratch, &server, &["--dry-run"]).json()["skills"][0]["needs"].take();
     skill(
         &scratch,

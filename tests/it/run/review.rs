@@ -38,7 +38,8 @@ fn harmful() -> Scratch {
 
 #[test]
 fn a_useless_or_harmful_skill_is_still_removed_for_one_more_call() {
-    let (scratch, server) = (library(), reviewing(|_| cause("skill")));
+    let scratch = library();
+    let server = reviewing(|_| cause("skill"));
     let unreviewed = run(&scratch, &server, &["--no-review"]).exits(0).json();
     assert!(reviews(&server).is_empty());
     let estimate = run(&scratch, &server, &["--dry-run"]).exits(0).json();
@@ -103,7 +104,8 @@ fn an_unreadable_review_is_not_asked_again_and_a_failed_one_is() {
         body: r#"{"error": {"message": "No."}}"#.to_owned(),
     };
     for (reply, is_asked_again) in [(cause("keep"), false), (refusal(), true)] {
-        let (scratch, server) = (harmful(), reviewing(move |_| reply.clone()));
+        let scratch = harmful();
+        let server = reviewing(move |_| reply.clone());
         let summary = run(&scratch, &server, &[]).exits(0).json();
         assert_eq!(verdicts(&summary), ["harmful remove? harmful"]);
         assert_eq!(summary["skills"][0]["doubts"], json!(["unreviewed"]));

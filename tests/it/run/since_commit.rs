@@ -33,8 +33,9 @@ fn commit(scratch: &Scratch) {
 
 #[test]
 fn of_eighty_skills_only_those_changed_since_the_commit_are_paid_for() {
-    let (scratch, server) = (Scratch::new(), Server::start(model));
-    (0..77).for_each(|n| {
+    let scratch = Scratch::new();
+    let server = Server::start(model);
+    for n in 0..77 {
         skill(
             &scratch,
             &format!("same-{n}"),
@@ -42,7 +43,7 @@ fn of_eighty_skills_only_those_changed_since_the_commit_are_paid_for() {
             "SAY good",
             &format!("topic{n}x"),
         )
-    });
+    }
     skill(&scratch, "mended", "tickets", "SAY bad", "tickets");
     skill(&scratch, "spoiled", "dates", "SAY good", "dates");
     scratch.skill("caseless", "Use for nothing.", "Old.");
@@ -101,7 +102,8 @@ fn of_eighty_skills_only_those_changed_since_the_commit_are_paid_for() {
 
 #[test]
 fn a_changed_skill_without_cases_can_fail_the_gate_and_no_change_passes_it() {
-    let (scratch, server) = (Scratch::new(), Server::start(model));
+    let scratch = Scratch::new();
+    let server = Server::start(model);
     scratch.skill("caseless", "Use for nothing.", "Old.");
     commit(&scratch);
     let gate = ["--baseline-ref", "HEAD", "--fail-on", "unmeasured"];
@@ -120,7 +122,8 @@ fn a_changed_skill_without_cases_can_fail_the_gate_and_no_change_passes_it() {
 #[cfg(unix)]
 #[test]
 fn a_change_behind_a_link_is_a_change() {
-    let (scratch, server) = (Scratch::new(), Server::start(model));
+    let scratch = Scratch::new();
+    let server = Server::start(model);
     let write = |body| {
         skill(&scratch, "linked", "tickets", body, "tickets");
         std::fs::rename(

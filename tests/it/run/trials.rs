@@ -6,7 +6,8 @@ use super::*;
 
 #[test]
 fn the_sides_differ_in_nothing_but_the_skill() {
-    let (scratch, server) = (library(), Server::start(model));
+    let scratch = library();
+    let server = Server::start(model);
     run(&scratch, &server, &["essential", "--rounds", "1"]).exits(0);
     let seen = server.seen();
     let (with, without): (Vec<_>, Vec<_>) =
@@ -25,7 +26,8 @@ fn the_sides_differ_in_nothing_but_the_skill() {
 
 #[test]
 fn keep_temp_shows_a_config_dir_without_the_cases() {
-    let (scratch, server) = (Scratch::new(), Server::start(model));
+    let scratch = Scratch::new();
+    let server = Server::start(model);
     essential(&scratch);
     scratch.write("skills/essential/evals/notes.txt", "the answers");
     scratch.write("skills/essential/references/more.md", "more");
@@ -194,7 +196,8 @@ fn a_required_sibling_is_on_both_sides() {
 
 #[test]
 fn a_profile_can_preload() {
-    let (scratch, server) = (library(), Server::start(model));
+    let scratch = library();
+    let server = Server::start(model);
     scratch.write("profiles/eager.yaml", "skills: []\npreload: [$skill]\n");
     assert_eq!(
         verdicts(&run(&scratch, &server, &["shy", "--profile", "eager"]).json()),
@@ -239,7 +242,8 @@ fn a_skill_can_hand_work_to_an_agent_that_reads_its_procedure() {
 
 #[test]
 fn an_installed_plugins_skill_is_found_and_named_after_it() {
-    let (scratch, server) = (Scratch::new(), Server::start(model));
+    let scratch = Scratch::new();
+    let server = Server::start(model);
     essential(&scratch);
     let plugin = scratch.home.join(".claude/plugins/cache/market/ops/1.0");
     std::fs::create_dir_all(&plugin).unwrap();

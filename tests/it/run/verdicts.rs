@@ -6,7 +6,8 @@ use super::*;
 
 #[test]
 fn each_kind_of_skill_gets_its_verdict_and_a_next_step() {
-    let (scratch, server) = (library(), Server::start(model));
+    let scratch = library();
+    let server = Server::start(model);
     scratch.skill("caseless", "Use for requests about nothing", "Nothing.");
     let ran = Ran::of(&mut command(&scratch, &server, &["--yes", "--jobs", "1"])).exits(0);
     let (advice, rest) = ran.stdout.split_once("\nSpent").unwrap();
@@ -26,7 +27,8 @@ fn each_kind_of_skill_gets_its_verdict_and_a_next_step() {
 
 #[test]
 fn the_run_folder_holds_what_was_printed() {
-    let (scratch, server) = (Scratch::new(), Server::start(model));
+    let scratch = Scratch::new();
+    let server = Server::start(model);
     essential(&scratch);
     let summary = run(&scratch, &server, &[]).exits(0).json();
     let kept = row(&summary, "essential");
@@ -75,7 +77,8 @@ fn the_run_folder_holds_what_was_printed() {
 
 #[test]
 fn a_formula_or_an_escape_in_a_name_stays_text() {
-    let (scratch, server) = (Scratch::new(), Server::start(model));
+    let scratch = Scratch::new();
+    let server = Server::start(model);
     essential(&scratch);
     scratch.skill("=1+1", "Use never", "Nothing.");
     scratch.write("skills/red\u{1b}[31m/SKILL.md", "Nothing.");
@@ -95,7 +98,8 @@ fn a_formula_or_an_escape_in_a_name_stays_text() {
 
 #[test]
 fn fail_on_gates_only_the_verdict_named() {
-    let (scratch, server) = (library(), Server::start(model));
+    let scratch = library();
+    let server = Server::start(model);
     run(
         &scratch,
         &server,
@@ -140,7 +144,8 @@ fn one_misfire_in_fifteen_removes_but_not_firmly() {
 
 #[test]
 fn thin_evidence_is_never_firm() {
-    let (scratch, server) = (Scratch::new(), Server::start(model));
+    let scratch = Scratch::new();
+    let server = Server::start(model);
     essential(&scratch);
     let doubts = |args: &[&str]| {
         row(&run(&scratch, &server, args).exits(0).json(), "essential")["doubts"].to_string()
@@ -157,7 +162,8 @@ fn thin_evidence_is_never_firm() {
 
 #[test]
 fn a_narrow_skill_that_always_fixes_one_check_is_spared() {
-    let (scratch, server) = (Scratch::new(), Server::start(model));
+    let scratch = Scratch::new();
+    let server = Server::start(model);
     essential(&scratch);
     let easy = "{not_contains: x}, ".repeat(9);
     scratch.write("evals/essential.yaml", format!("should_trigger:\n- {{request: tickets, expect: [{easy}{{contains: good}}]}}\n- {{request: more tickets, expect: [{easy}]}}\nshould_not_trigger: [Hello]"));
@@ -201,7 +207,8 @@ fn forty_cases_with_a_clear_effect_are_sampled() {
 
 #[test]
 fn a_manual_skill_is_measured_preloaded_and_cases_without_checks_measure_triggering() {
-    let (scratch, server) = (Scratch::new(), Server::start(model));
+    let scratch = Scratch::new();
+    let server = Server::start(model);
     skill(&scratch, "manual", "tickets", "", "tickets");
     scratch.write(
         "skills/manual/SKILL.md",
@@ -228,14 +235,16 @@ fn a_manual_skill_is_measured_preloaded_and_cases_without_checks_measure_trigger
 
 #[test]
 fn a_model_that_never_loads_a_skill_is_warned_about() {
-    let (scratch, server) = (Scratch::new(), Server::start(|_| Say::text("dunno")));
+    let scratch = Scratch::new();
+    let server = Server::start(|_| Say::text("dunno"));
     essential(&scratch);
     run(&scratch, &server, &[]).says("may be dropping tools");
 }
 
 #[test]
 fn with_the_whole_library_a_skill_that_takes_anothers_request_is_named() {
-    let (scratch, server) = (Scratch::new(), Server::start(model));
+    let scratch = Scratch::new();
+    let server = Server::start(model);
     essential(&scratch);
     scratch.skill("all-purpose", "Use for requests about anything", "SAY bad");
     let summary = run(
@@ -258,7 +267,8 @@ fn with_the_whole_library_a_skill_that_takes_anothers_request_is_named() {
 
 #[test]
 fn a_skill_that_the_baseline_has_too_gets_no_verdict() {
-    let (scratch, server) = (library(), Server::start(model));
+    let scratch = library();
+    let server = Server::start(model);
     run(&scratch, &server, &["essential", "--baseline", "all"])
         .exits(2)
         .says("has them too: essential");
@@ -282,7 +292,8 @@ fn a_skill_that_the_baseline_has_too_gets_no_verdict() {
 
 #[test]
 fn of_two_skills_that_stand_in_for_each_other_only_one_is_to_go() {
-    let (scratch, server) = (Scratch::new(), Server::start(model));
+    let scratch = Scratch::new();
+    let server = Server::start(model);
     essential(&scratch);
     skill(&scratch, "twin", "tickets", "SAY good", "tickets");
     let args = [
@@ -306,7 +317,8 @@ fn of_two_skills_that_stand_in_for_each_other_only_one_is_to_go() {
 
 #[test]
 fn a_gate_ignores_the_archive_and_warns_if_it_cannot_fail() {
-    let (scratch, server) = (Scratch::new(), Server::start(model));
+    let scratch = Scratch::new();
+    let server = Server::start(model);
     essential(&scratch);
     skill(
         &scratch,
@@ -337,7 +349,8 @@ fn a_gate_ignores_the_archive_and_warns_if_it_cannot_fail() {
 
 #[test]
 fn a_name_of_sixteen_characters_shares_its_line_with_the_widest_figures() {
-    let (scratch, server) = (Scratch::new(), Server::start(model));
+    let scratch = Scratch::new();
+    let server = Server::start(model);
     skill(
         &scratch,
         "calendar-formats",
@@ -361,7 +374,8 @@ fn a_name_of_sixteen_characters_shares_its_line_with_the_widest_figures() {
 
 #[test]
 fn a_skill_that_is_already_archived_is_no_saving() {
-    let (scratch, server) = (Scratch::new(), Server::start(model));
+    let scratch = Scratch::new();
+    let server = Server::start(model);
     essential(&scratch);
     skill(
         &scratch,

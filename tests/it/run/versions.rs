@@ -4,7 +4,8 @@ use super::*;
 
 #[test]
 fn an_edit_is_better_the_same_or_worse() {
-    let (scratch, server) = (Scratch::new(), Server::start(model));
+    let scratch = Scratch::new();
+    let server = Server::start(model);
     let edits = [
         ("broken", ("tickets", "SAY good"), ("tickets", "SAY bad")),
         ("fixed", ("tickets", "SAY bad"), ("tickets", "SAY good")),
@@ -25,13 +26,13 @@ fn an_edit_is_better_the_same_or_worse() {
         ),
         ("widened", ("tickets", "SAY good"), ("anything", "SAY good")),
     ];
-    edits
-        .iter()
-        .for_each(|(name, (about, body), _)| skill(&scratch, name, about, body, "tickets"));
+    for (name, (about, body), _) in edits.iter() {
+        skill(&scratch, name, about, body, "tickets");
+    }
     std::fs::rename(scratch.work.join("skills"), scratch.work.join("old")).unwrap();
-    edits
-        .iter()
-        .for_each(|(name, _, (about, body))| skill(&scratch, name, about, body, "tickets"));
+    for (name, _, (about, body)) in edits.iter() {
+        skill(&scratch, name, about, body, "tickets");
+    }
     let summary = run(
         &scratch,
         &server,
@@ -57,7 +58,8 @@ fn an_edit_is_better_the_same_or_worse() {
 
 #[test]
 fn a_proposal_is_measured_without_being_applied() {
-    let (scratch, server) = (library(), Server::start(model));
+    let scratch = library();
+    let server = Server::start(model);
     let today = scratch.read("skills/hopeless/SKILL.md");
     let queued = scratch
         .run_with_stdin(
@@ -166,7 +168,8 @@ fn propose(scratch: &Scratch, path: &str, text: &str) -> String {
 
 #[test]
 fn a_proposal_that_breaks_a_skill_or_changes_none_says_so() {
-    let (scratch, server) = (library(), Server::start(model));
+    let scratch = library();
+    let server = Server::start(model);
     let unclosed = propose(
         &scratch,
         "skills/shy/SKILL.md",
@@ -184,7 +187,8 @@ fn a_proposal_that_breaks_a_skill_or_changes_none_says_so() {
 
 #[test]
 fn a_proposed_skill_is_set_against_its_absence() {
-    let (scratch, server) = (library(), Server::start(model));
+    let scratch = library();
+    let server = Server::start(model);
     scratch.write("evals/newcomer.yaml", scratch.read("evals/essential.yaml"));
     let id = propose(
         &scratch,
@@ -257,7 +261,8 @@ fn a_split_is_tried_with_its_new_agent_and_procedure() {
 
 #[test]
 fn a_run_that_judged_nothing_is_not_offered_for_comparison() {
-    let (scratch, server) = (library(), Server::start(model));
+    let scratch = library();
+    let server = Server::start(model);
     let on = |model: &str, more: &[&str]| {
         let url = server.base_url(Api::Chat);
         Ran::of(
@@ -292,7 +297,8 @@ fn a_run_that_judged_nothing_is_not_offered_for_comparison() {
 
 #[test]
 fn a_run_that_judged_nothing_does_not_hide_the_verdicts_before_it() {
-    let (scratch, server) = (Scratch::new(), Server::start(model));
+    let scratch = Scratch::new();
+    let server = Server::start(model);
     essential(&scratch);
     run(&scratch, &server, &[]).exits(0);
     run(&scratch, &server, &["--fresh", "--max-trials", "1"]).exits(3);
@@ -302,7 +308,8 @@ fn a_run_that_judged_nothing_does_not_hide_the_verdicts_before_it() {
 
 #[test]
 fn a_skill_that_was_fixed_since_the_run_is_not_dropped_on_its_old_verdict() {
-    let (scratch, server) = (Scratch::new(), Server::start(model));
+    let scratch = Scratch::new();
+    let server = Server::start(model);
     essential(&scratch);
     skill(&scratch, "greedy", "anything", "SAY good", "essays");
     run(&scratch, &server, &[]).exits(0);
@@ -334,7 +341,8 @@ fn a_skill_that_was_fixed_since_the_run_is_not_dropped_on_its_old_verdict() {
 
 #[test]
 fn going_to_the_archive_is_no_edit_and_is_named_as_the_cause() {
-    let (scratch, server) = (Scratch::new(), Server::start(model));
+    let scratch = Scratch::new();
+    let server = Server::start(model);
     skill(&scratch, "greedy", "anything", "SAY good", "essays");
     scratch.write("skills/greedy/notes.md", "More.");
     run(&scratch, &server, &[]).exits(0);

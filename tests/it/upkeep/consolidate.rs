@@ -47,10 +47,8 @@ fn consolidate(scratch: &Scratch, server: &Server, flag: &str) -> Ran {
 
 #[test]
 fn a_merge_carries_files_and_cases_along_and_is_undone_as_one() {
-    let (scratch, server) = (
-        overlapping(),
-        Server::start(|_| Say::text(merged().to_string())),
-    );
+    let scratch = overlapping();
+    let server = Server::start(|_| Say::text(merged().to_string()));
     let before = files_under(&scratch.work);
     output(&scratch, "tidy");
     assert_eq!(
@@ -100,10 +98,8 @@ fn a_merge_carries_files_and_cases_along_and_is_undone_as_one() {
 
 #[test]
 fn an_unusable_reply_gets_one_retry_and_then_an_error() {
-    let (scratch, server) = (
-        overlapping(),
-        Server::start(|_| Say::text(r#"{"merge": true, "description": "Commits."}"#)),
-    );
+    let scratch = overlapping();
+    let server = Server::start(|_| Say::text(r#"{"merge": true, "description": "Commits."}"#));
     consolidate(&scratch, &server, "--yes")
         .exits(3)
         .says("unusable twice");
@@ -112,10 +108,8 @@ fn an_unusable_reply_gets_one_retry_and_then_an_error() {
 
 #[test]
 fn the_model_may_decline_and_is_not_asked_about_what_cannot_be_merged() {
-    let (scratch, server) = (
-        overlapping(),
-        Server::start(|_| Say::text(r#"{"merge": false, "reason": "Two jobs."}"#)),
-    );
+    let scratch = overlapping();
+    let server = Server::start(|_| Say::text(r#"{"merge": false, "reason": "Two jobs."}"#));
     consolidate(&scratch, &server, "--yes")
         .exits(0)
         .says("Two jobs.");

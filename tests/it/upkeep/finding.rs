@@ -89,9 +89,9 @@ fn a_plugins_manifest_names_it_and_says_where_its_parts_are() {
         shared.join(".claude-plugin/marketplace.json"),
         market.to_string(),
     );
-    ["docx", "pdf"]
-        .iter()
-        .for_each(|name| skill_at(&scratch, &shared.join("skills").join(name), name));
+    for name in ["docx", "pdf"].iter() {
+        skill_at(&scratch, &shared.join("skills").join(name), name);
+    }
 
     assert_eq!(
         found(&scratch),

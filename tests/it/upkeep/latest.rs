@@ -23,10 +23,8 @@ fn edit_last_run(scratch: &Scratch, from: &str, to: &str) {
 
 /// What `tidy` and `profile save` say of `helper`.
 fn told(scratch: &Scratch) -> [String; 2] {
-    let (tidy, saved) = (
-        output(scratch, "tidy --dry-run"),
-        output(scratch, "profile save new"),
-    );
+    let tidy = output(scratch, "tidy --dry-run");
+    let saved = output(scratch, "profile save new");
     [&tidy["skills"][0], &saved["evidence"]["helper"]]
         .map(|row| row["verdict"].as_str().unwrap_or("unmeasured").into())
 }

@@ -222,7 +222,8 @@ fn a_pinned_skill_keeps_its_plugin_on_and_broken_settings_stop_only_the_plugins(
 
 /// The first request that the agent sends in the workspace.
 fn request_of(agent: &str, scratch: &Scratch, server: &Server) -> Option<Seen> {
-    let (mut command, earlier) = (Command::new(installed(agent)?), server.seen().len());
+    let mut command = Command::new(installed(agent)?);
+    let earlier = server.seen().len();
     command
         .current_dir(&scratch.work)
         .stdin(Stdio::null())

@@ -64,12 +64,11 @@ pub fn model(seen: &Seen) -> Say {
 
 #[test]
 fn three_commands_prune_user_project_and_plugin_skills_and_undo_gives_back_the_same_bytes() {
-    let (scratch, server) = (Scratch::new(), Server::start(model));
+    let scratch = Scratch::new();
+    let server = Server::start(model);
     let [needed, outgrown] = install(&scratch, ["needed", "outgrown"]);
-    let (user, project) = (
-        scratch.home.join(".claude/skills"),
-        scratch.work.join(".claude/skills"),
-    );
+    let user = scratch.home.join(".claude/skills");
+    let project = scratch.work.join(".claude/skills");
     for (folder, name, topic) in [
         (&user, "user-good", "vault"),
         (&user, "user-spare", "moon"),

@@ -53,14 +53,14 @@ fn a_scope_picks_the_places_and_the_rest_is_mentioned() {
 #[test]
 fn a_full_list_is_named_with_its_losers_and_frees_less_than_the_descriptions_weigh() {
     let scratch = Scratch::new();
-    (10..35).for_each(|n| {
+    for n in 10..35 {
         skill_in(
             &scratch,
             ".claude/skills",
             &format!("s{n}"),
             &"x".repeat(1000),
         )
-    });
+    }
     scratch
         .run(&["init"])
         .exits(0)
@@ -112,7 +112,8 @@ fn a_skill_made_of_links_is_the_same_skill_in_the_archive() {
     use crate::support::Ran;
     use crate::support::server::{Api, Say, Server};
 
-    let (scratch, server) = (Scratch::new(), Server::start(|_| Say::text("good")));
+    let scratch = Scratch::new();
+    let server = Server::start(|_| Say::text("good"));
     skill_in(&scratch, "dotfiles", "linked", "Use when linked.");
     skill_in(&scratch, "skills", "sibling", "Use when sibling.");
     scratch.write("skills/common/terms.md", "Terms.");
@@ -135,7 +136,8 @@ fn a_skill_made_of_links_is_the_same_skill_in_the_archive() {
         let row = Ran::of(run.args(server.args(Api::Chat))).exits(0).json()["skills"][0].take();
         ["skill_hash", "cases_hash"].map(|key| row[key].as_str().unwrap().to_owned())
     };
-    let (installed, before) = (hashes(), files_under(&scratch.work.join("skills")));
+    let installed = hashes();
+    let before = files_under(&scratch.work.join("skills"));
     output(&scratch, "profile use no-skills --apply");
     assert_eq!(hashes(), installed);
     output(&scratch, "profile use all --apply");

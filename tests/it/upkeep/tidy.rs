@@ -29,8 +29,9 @@ fn each_threshold_is_right_on_both_sides_for_used_and_never_used_skills() {
     ];
     for used in [true, false] {
         let scratch = Scratch::new();
-        idle.iter()
-            .for_each(|(name, hours)| skill(&scratch, name, if used { 0 } else { *hours }));
+        for (name, hours) in idle.iter() {
+            skill(&scratch, name, if used { 0 } else { *hours });
+        }
         log(
             &scratch,
             &[&[("", 300 * DAY)][..], if used { &idle[..] } else { &[] }].concat(),
@@ -167,9 +168,9 @@ fn a_pending_or_rejected_proposal_is_not_made_again() {
 #[test]
 fn hermes_pins_and_uses_count_and_its_file_is_never_written() {
     let scratch = Scratch::new();
-    ["ops/idle", "ops/pinned", "ops/viewed"]
-        .iter()
-        .for_each(|name| skill(&scratch, name, 200 * DAY));
+    for name in ["ops/idle", "ops/pinned", "ops/viewed"].iter() {
+        skill(&scratch, name, 200 * DAY);
+    }
     let naive = ago(2 * DAY).to_string().replace('Z', "");
     let records = json!({
         "idle": {"created_at": ago(200 * DAY), "last_used_at": ago(100 * DAY), "pinned": false},
@@ -247,7 +248,9 @@ fn if_due_waits_for_a_week_and_for_two_quiet_hours() {
 #[test]
 fn reviews_at_once_archive_each_skill_once_and_leave_nothing_behind() {
     let scratch = &Scratch::new();
-    (0..8).for_each(|n| skill(scratch, &format!("idle-{n}"), 200 * DAY));
+    for n in 0..8 {
+        skill(scratch, &format!("idle-{n}"), 200 * DAY);
+    }
     log(scratch, &[("", 200 * DAY), ("", 3)]);
     std::thread::scope(|scope| {
         for _ in 0..3 {

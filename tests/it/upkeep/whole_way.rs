@@ -52,7 +52,8 @@ fn whole_way(scratch: &Scratch, needed: &'static str) {
         scratch.run(&[&["approve"], &ids[..]].concat()).exits(0);
         approved.extend(ids.into_iter().map(str::to_owned));
     };
-    let (before, heavy) = (files_under(&scratch.work), weight());
+    let before = files_under(&scratch.work);
+    let heavy = weight();
 
     let found = output(scratch, "init");
     assert_eq!(

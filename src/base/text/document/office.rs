@@ -116,7 +116,8 @@ struct PartLink {
 }
 
 pub fn word(bytes: &[u8]) -> Result<String, FileFault> {
-    let (mut package, mut text) = (OfficePackage::open(bytes)?, String::new());
+    let mut package = OfficePackage::open(bytes)?;
+    let mut text = String::new();
     let main = package.main_part("word/document.xml")?;
     package.add_text(
         &main,
@@ -135,7 +136,8 @@ pub fn word(bytes: &[u8]) -> Result<String, FileFault> {
 }
 
 pub fn slides(bytes: &[u8]) -> Result<String, FileFault> {
-    let (mut package, mut text) = (OfficePackage::open(bytes)?, String::new());
+    let mut package = OfficePackage::open(bytes)?;
+    let mut text = String::new();
     let main = package.main_part("ppt/presentation.xml")?;
     let mut links = package.links(&main)?;
     for (slide, number) in attributes(&package.part(&main)?, "sldId")?.iter().zip(1..) {
@@ -170,7 +172,8 @@ pub fn asks_for_computing(bytes: &[u8]) -> Result<bool, FileFault> {
 
 /// The attributes of each element with this local name.
 fn attributes(xml: &str, element: &str) -> Result<Vec<HashMap<String, String>>, FileFault> {
-    let (mut reader, mut found) = (quick_xml::Reader::from_str(xml), Vec::new());
+    let mut reader = quick_xml::Reader::from_str(xml);
+    let mut found = Vec::new();
     let fields = |tag: &BytesStart| {
         tag.attributes()
             .flatten()
@@ -192,7 +195,8 @@ fn attributes(xml: &str, element: &str) -> Result<Vec<HashMap<String, String>>, 
 /// keeps its labels and figures in `v`.
 fn add_paragraphs(xml: &str, text: &mut String) -> Result<(), FileFault> {
     let mut reader = quick_xml::Reader::from_str(xml);
-    let (mut depth, mut in_text) = (0, false);
+    let mut depth = 0;
+    let mut in_text = false;
     let end_with = |text: &mut String, end: char| {
         text.truncate(text.strip_suffix(['\n', '\t']).map_or(text.len(), str::len));
         text.push(end);

@@ -38,7 +38,8 @@ pub fn text(bytes: &[u8]) -> Result<String, FileFault> {
         return Err(broken("it has no page"));
     }
     add_forms_as_pages(&mut pdf).map_err(broken)?;
-    let (pages, mut room) = (pdf.get_pages(), MOST_CONTENT);
+    let pages = pdf.get_pages();
+    let mut room = MOST_CONTENT;
     let unread = |error| match is_limit(&error) {
         true => too_large(),
         false => FileFault::Unread(format!("its text cannot be read: {error}")),
@@ -87,10 +88,8 @@ pub fn text(bytes: &[u8]) -> Result<String, FileFault> {
 
 /// A form is a drawing that pages refer to, such as a letterhead or see-through text. The parser reads only pages.
 fn add_forms_as_pages(pdf: &mut Document) -> lopdf::Result<()> {
-    let (root, first) = (
-        pdf.catalog()?.get(b"Pages")?.as_reference()?,
-        pdf.page_iter().next(),
-    );
+    let root = pdf.catalog()?.get(b"Pages")?.as_reference()?;
+    let first = pdf.page_iter().next();
     let forms = pdf.objects.iter().filter_map(|(id, object)| {
         let form = &object.as_stream().ok()?.dict;
         // With no fonts of its own, it has those of a page.

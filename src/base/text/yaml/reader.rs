@@ -195,7 +195,8 @@ impl<'a> YamlReader<'a> {
 
     fn children(&mut self, span: Span, depth: usize) -> Result<(Vec<YamlNode>, usize), Diagnostic> {
         self.grow(TreeSize { nodes: 1, bytes: 0 }, depth, span)?;
-        let (mut items, mut height) = (Vec::new(), 1);
+        let mut items = Vec::new();
+        let mut height = 1;
         loop {
             let (event, span) = self.next()?;
             if matches!(event, Event::SequenceEnd | Event::MappingEnd) {
@@ -208,7 +209,9 @@ impl<'a> YamlReader<'a> {
     }
 
     fn map(&self, items: Vec<YamlNode>) -> Result<YamlValue, Diagnostic> {
-        let (mut entries, mut merged, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
+        let mut entries = Vec::new();
+        let mut merged = Vec::new();
+        let mut seen = HashSet::new();
         let mut items = items.into_iter();
         while let (Some(key), Some(mut value)) = (items.next(), items.next()) {
             if value.is_empty() {

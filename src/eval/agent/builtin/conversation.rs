@@ -90,10 +90,8 @@ impl<'a> BuiltinConversation<'a> {
         request: &str,
     ) -> ModelRequest {
         let dirs = self.task.dirs;
-        let (system, user) = (
-            prompt::system(role, dirs, &tools, self.agent.list_budget),
-            dirs.opening(preload, request),
-        );
+        let system = prompt::system(role, dirs, &tools, self.agent.list_budget);
+        let user = dirs.opening(preload, request);
         ModelRequest {
             tools,
             thinking: true,

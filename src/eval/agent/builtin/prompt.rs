@@ -16,7 +16,8 @@ const ENTRY_CHARS: usize = 1536;
 const ROLE: &str = "You are an assistant working for a user in a project folder. Do what they ask, using tools where you need them; relative paths start at that folder. End with your answer to the user.";
 
 static TOOLS: LazyLock<Vec<ToolSpec>> = LazyLock::new(|| {
-    let (text, number) = (json!({"type": "string"}), json!({"type": "integer"}));
+    let text = json!({"type": "string"});
+    let number = json!({"type": "integer"});
     let tool = |name: &str, description: &str, properties, required: &[&str]| ToolSpec {
         name: name.to_owned(),
         description: description.to_owned(),
@@ -102,7 +103,8 @@ pub fn tools(task: &AgentTask) -> Vec<ToolSpec> {
 /// A subagent has the tools that its file allows, and cannot hand work on.
 pub fn subagent_tools(task: &AgentTask, agent: Option<&AgentFile>) -> Vec<ToolSpec> {
     let list = |key| agent.map_or_else(Vec::new, |agent| agent.document.list(key));
-    let (allowed, denied) = (list("tools"), list("disallowedTools"));
+    let allowed = list("tools");
+    let denied = list("disallowedTools");
     let names = |list: &[String], tool: &ToolSpec| {
         // A server's name stands for all of its tools.
         let server = |name: &str| format!("{}__", name.trim_end_matches(['*', '_']));

@@ -98,7 +98,8 @@ fn files(top: &ToolPath, glob: Option<&str>) -> Result<Vec<PathBuf>, ToolError> 
     if top.dir.is_file(&top.inside) {
         return Ok(vec![top.inside.clone()]);
     }
-    let (mut files, mut pending) = (Vec::new(), vec![top.inside.clone()]);
+    let mut files = Vec::new();
+    let mut pending = vec![top.inside.clone()];
     while let Some(folder) = pending.pop() {
         for entry in top
             .dir

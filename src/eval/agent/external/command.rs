@@ -24,7 +24,8 @@ impl CliAdapter for CustomCommand {
     fn start(&self, turn: &CliTurn) -> anyhow::Result<(Command, String)> {
         let dirs = turn.dirs;
         let sandbox = &dirs.programs.added_to(turn.sandbox);
-        let (home, own_home) = (dirs.home(), shell::agents_home(dirs));
+        let home = dirs.home();
+        let own_home = shell::agents_home(dirs);
         // A second Landlock layer hides the agent's own environment. Seatbelt cannot be nested.
         let inner = sandbox
             .access(&[&dirs.work, &home, &dirs.config])
@@ -34,9 +35,9 @@ impl CliAdapter for CustomCommand {
         let mut access = self
             .program
             .access(sandbox, &[&dirs.work, &home, &dirs.config, &own_home]);
-        access
-            .iter_mut()
-            .for_each(|access| access.readable.push(script.clone()));
+        for access in access.iter_mut() {
+            access.readable.push(script.clone());
+        }
         let mut command = self.program.command(sandbox, access.as_ref(), &own_home)?;
         if sandbox.policy.has_network() {
             command.envs(credential(key_variables(self.model.provider)));

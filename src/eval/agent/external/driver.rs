@@ -84,7 +84,8 @@ impl Agent for CliAgent {
     async fn complete(&self, prompt: &Prompt, seed: u64) -> Result<Answer, TrialError> {
         loop {
             let dirs = &TrialDirs::new(Vec::new(), Rc::new([]), false).map_err(error)?;
-            let (request, user) = (&prompt.user, &TrialUser::default());
+            let request = &prompt.user;
+            let user = &TrialUser::default();
             let task = AgentTask {
                 dirs,
                 request,
@@ -209,13 +210,15 @@ impl CliAgent {
             Ok(started) => started,
             Err(why) => return Ok(Err(error(format!("cannot start: {why:#}")))),
         };
-        let (began, dir) = (Instant::now(), turn.dirs.root().display());
+        let began = Instant::now();
+        let dir = turn.dirs.root().display();
         tracing::debug!(
             "{} started in {dir}, with {} turns left",
             self.kind,
             turn.turns_left
         );
-        let (stdin, mut complaint) = (process.0.stdin.take(), OutputCapture::default());
+        let stdin = process.0.stdin.take();
+        let mut complaint = OutputCapture::default();
         let followed = {
             let mut aside = std::pin::pin!(async {
                 // A program that does not read its input explains itself when it exits.

@@ -157,14 +157,13 @@ pub fn open(
             options: options.clone(),
         }),
     };
-    let (kind, sandbox, price) = (
-        kind.clone(),
-        Sandbox::unprobed(policy)?,
-        options.price_of(model),
-    );
+    let kind = kind.clone();
+    let sandbox = Sandbox::unprobed(policy)?;
+    let price = options.price_of(model);
     let [trials, prompts] = ["trials", "prompts"]
         .map(|work| Throttle::of(format!("{kind} {work} on {model}"), options.patience));
-    let (probed, options) = (OnceCell::new(), options.clone());
+    let probed = OnceCell::new();
+    let options = options.clone();
     Ok(Rc::new(CliAgent {
         kind,
         cli,

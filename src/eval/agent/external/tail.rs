@@ -34,7 +34,8 @@ impl FileTail {
         take: &mut impl FnMut(&Path, &Value),
     ) -> std::io::Result<()> {
         let offset = self.0.entry(path.to_owned()).or_default();
-        let (mut file, mut line) = (BufReader::new(File::open(path)?), Vec::new());
+        let mut file = BufReader::new(File::open(path)?);
+        let mut line = Vec::new();
         file.seek(SeekFrom::Start(*offset))?;
         while file.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
             *offset += line.len() as u64;

@@ -35,10 +35,8 @@ pub fn servers(dirs: &TrialDirs, tools: &[ScriptedTool]) -> io::Result<Map<Strin
     if tools.is_empty() {
         return Ok(Map::new());
     }
-    let (exe, script) = (
-        std::env::current_exe()?,
-        shell::agents_home(dirs).join("tools.json"),
-    );
+    let exe = std::env::current_exe()?;
+    let script = shell::agents_home(dirs).join("tools.json");
     std::fs::create_dir_all(shell::agents_home(dirs))?;
     std::fs::write(&script, serde_json::to_vec(tools)?)?;
     let entry = |server| json!({"command": exe.to_string_lossy(), "args": [ROLE, script.to_string_lossy(), server]});

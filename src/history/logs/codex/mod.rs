@@ -79,7 +79,8 @@ impl LineReader for CodexLogReader {
     fn line(&mut self, line: &[u8], sink: &mut EventSink) -> serde_json::Result<()> {
         let line = json::utf8(line)?;
         let outer: CodexRecord = serde_json::from_str(line)?;
-        let (kind, time) = (json::text(outer.r#type), json::time(outer.timestamp));
+        let kind = json::text(outer.r#type);
+        let time = json::time(outer.timestamp);
         if kind == "session_meta" || kind.is_empty() && self.first_thread.is_none() {
             self.header(&serde_json::from_str(
                 outer.payload.map_or(line, |payload| payload.get()),
@@ -96,11 +97,9 @@ impl LineReader for CodexLogReader {
 
     fn finish(&mut self, sink: &mut EventSink) {
         self.end_turn(sink);
-        self.held
-            .take()
-            .into_iter()
-            .flatten()
-            .for_each(|(origin, event)| sink.accept(&origin, event));
+        for (origin, event) in self.held.take().into_iter().flatten() {
+            sink.accept(&origin, event);
+        }
     }
 }
 
@@ -311,8 +310,9 @@ impl CodexLogReader {
         };
         held.push((self.origin.clone(), event));
         if held.len() > HELD {
-            held.drain(..)
-                .for_each(|(origin, event)| sink.accept(&origin, event));
+            for (origin, event) in held.drain(..) {
+                sink.accept(&origin, event);
+            }
         }
     }
 }

@@ -82,7 +82,8 @@ impl GeminiMessage {
                 );
             }
         }
-        let (mut typed, mut sent) = (None, None);
+        let mut typed = None;
+        let mut sent = None;
         if json::text(record.r#type) == "user"
             && !json::holds(record.content, "\"functionResponse\"")
         {
@@ -100,10 +101,8 @@ impl GeminiMessage {
                 }),
             };
         }
-        let (id, time) = (
-            json::text(record.id).into_owned(),
-            json::time(record.timestamp),
-        );
+        let id = json::text(record.id).into_owned();
+        let time = json::time(record.timestamp);
         Ok(Self {
             id,
             time,

@@ -169,10 +169,9 @@ impl LineReader for GeminiLogReader {
                 let id = identity((&message.id, self.origin.time, &text));
                 sink.accept(&self.origin, LogEvent::Request { id, text });
             }
-            message
-                .events
-                .into_iter()
-                .for_each(|event| sink.accept(&self.origin, event));
+            for event in message.events {
+                sink.accept(&self.origin, event);
+            }
         }
     }
 }

@@ -37,10 +37,8 @@ impl HermesConversation {
 
     pub fn row(&mut self, row: &Row, sink: &mut EventSink) -> serde_json::Result<()> {
         let flag = |at| row.get::<_, i64>(at).ok().map(|value| value != 0);
-        let (live, undone) = (
-            flag(5) != Some(false),
-            flag(5) == Some(false) && flag(6) != Some(true),
-        );
+        let live = flag(5) != Some(false);
+        let undone = flag(5) == Some(false) && flag(6) != Some(true);
         if undone {
             return Ok(());
         }
@@ -94,17 +92,16 @@ impl HermesConversation {
                 },
             );
         }
-        said.skills
-            .into_iter()
-            .for_each(|skill| sink.accept(origin, LogEvent::Load(skill)));
+        for skill in said.skills {
+            sink.accept(origin, LogEvent::Load(skill));
+        }
     }
 
     fn summary(&mut self, seconds: f64, sink: &mut EventSink) {
         let Lineage { origin, copies, .. } = &mut self.lineage;
-        copies
-            .summary(seconds)
-            .into_iter()
-            .for_each(|id| sink.accept(origin, LogEvent::Withdrawn(id)));
+        for id in copies.summary(seconds) {
+            sink.accept(origin, LogEvent::Withdrawn(id));
+        }
     }
 
     fn assistant(&mut self, calls: &str, sink: &mut EventSink) -> serde_json::Result<()> {
@@ -143,9 +140,9 @@ impl HermesConversation {
 
     /// A call with no result is taken to have loaded.
     pub fn end(&mut self, sink: &mut EventSink) {
-        self.calls
-            .drain(..)
-            .for_each(|(_, skill)| sink.accept(&self.lineage.origin, LogEvent::Load(skill)));
+        for (_, skill) in self.calls.drain(..) {
+            sink.accept(&self.lineage.origin, LogEvent::Load(skill));
+        }
     }
 }
 

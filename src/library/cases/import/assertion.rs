@@ -56,9 +56,9 @@ pub fn add_all(
         {
             calls::add_commands(import, path, item, case)?;
         } else if let Some(checks) = typed(path, item, dialect)? {
-            checks
-                .into_iter()
-                .for_each(|check| import.add_check(case, Check { weight, ..check }, None));
+            for check in checks {
+                import.add_check(case, Check { weight, ..check }, None);
+            }
         } else if let Some(sentence) = prose(item) {
             sentences.push((sentence, weight));
         } else {

@@ -134,7 +134,8 @@ fn without_padding(source: &str, delimiter: char) -> CleanCsv {
         text: String::with_capacity(source.len()),
         stray_quote: None,
     };
-    let (mut rest, mut line) = (source, 1);
+    let mut rest = source;
+    let mut line = 1;
     while !rest.is_empty() {
         rest = rest.trim_start_matches([' ', '\u{a0}']);
         let quoted = if rest.starts_with('"') {

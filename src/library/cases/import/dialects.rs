@@ -39,7 +39,8 @@ const LISTS: &[(&[&str], &str)] = &[
 
 /// A case with its groups opened. What has no meaning at the top is named `group.key` there.
 pub fn flattened(case: &YamlNode) -> YamlNode {
-    let (mut pairs, mut assertions) = (Vec::new(), Vec::new());
+    let mut pairs = Vec::new();
+    let mut assertions = Vec::new();
     for (key, value) in case.entries() {
         match GROUPS
             .iter()

@@ -265,7 +265,8 @@ fn files_in<'a>(
     names: &'a [String],
 ) -> Result<impl Iterator<Item = (PathBuf, CaseFileClaim)> + use<'a>, Diagnostic> {
     Ok(children(dir)?.into_iter().filter_map(move |path| {
-        let (ending, whole) = (ending(&path), stem(&path));
+        let ending = ending(&path);
+        let whole = stem(&path);
         let is_the_skills = |name: &String| whole == text::nfc(name).to_lowercase();
         let is_ours =
             ending.starts_with('y') && (whole == "cases" || names.iter().any(is_the_skills));

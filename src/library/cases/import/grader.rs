@@ -252,10 +252,8 @@ fn is_given(glob: &str, case: &Case) -> bool {
     else {
         return false;
     };
-    let (glob, places) = (
-        glob.compile_matcher(),
-        case.fixture.files.iter().map(|(place, _)| place),
-    );
+    let glob = glob.compile_matcher();
+    let places = case.fixture.files.iter().map(|(place, _)| place);
     places
         .filter(|place| !place.starts_with(SCAFFOLD_DIR))
         .any(|place| glob.is_match(slashed(place)))

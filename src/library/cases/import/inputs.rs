@@ -32,16 +32,17 @@ pub fn attach(
     dialect: Dialect,
     case: &mut Case,
 ) -> Result<Option<Diagnostic>, Diagnostic> {
-    let (owner, beside) = (import.owner, path.parent().unwrap_or(path));
+    let owner = import.owner;
+    let beside = path.parent().unwrap_or(path);
     let commands: Vec<_> = fields(entry, &["commands"])
         .flat_map(YamlNode::items)
         .filter_map(filled)
         .collect();
     if dialect == Dialect::Common {
         // Elsewhere the word may mean the commands that are expected.
-        commands
-            .iter()
-            .for_each(|_| import.drop_field(entry.problem(path, ""), "`commands`".to_owned()));
+        for _ in commands.iter() {
+            import.drop_field(entry.problem(path, ""), "`commands`".to_owned());
+        }
     } else if !commands.is_empty() {
         case.setup = Some(
             Vec::from_iter(commands.iter().map(|command| format!("({command}\n)"))).join(" && "),

@@ -3,7 +3,8 @@
 /// In JavaScript `\w`, `\d` and `\b` know ASCII alone, so `\bAPI\b` is found in "API를".
 pub fn translate(source: &str) -> String {
     const WORD: &str = "[[:word:]]";
-    let (mut out, mut in_class) = (String::new(), false);
+    let mut out = String::new();
+    let mut in_class = false;
     let mut chars = source.chars().peekable();
     while let Some(c) = chars.next() {
         match c {

@@ -135,7 +135,8 @@ impl<'a> JsonTreeReader<'a> {
 
     fn map(&mut self, raw: &'a str, depth: usize) -> Result<YamlValue, Diagnostic> {
         let JsonMembers(pairs) = self.parse(raw)?;
-        let (mut entries, mut seen) = (Vec::new(), std::collections::HashSet::new());
+        let mut entries = Vec::new();
+        let mut seen = std::collections::HashSet::new();
         for (name, value) in pairs {
             let key = self.node(name, depth)?;
             if !seen.insert(name.get()) {

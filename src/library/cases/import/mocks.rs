@@ -101,7 +101,8 @@ pub fn read(
 fn replies(mock: &Path, body: &str, error: bool) -> Result<Option<Vec<ScriptedReply>>, Diagnostic> {
     let server = mock.parent().unwrap_or(mock);
     let filled = |body: &str| {
-        let (mut say, mut rest) = (String::new(), body);
+        let mut say = String::new();
+        let mut rest = body;
         while let Some((before, after)) = rest.split_once("{{file:")
             && let Some((file, after)) = after.split_once("}}")
         {

@@ -52,7 +52,8 @@ pub fn load(
             .iter()
             .flat_map(|dir| tests.strays(dir, suite::bare(owner.id))),
     );
-    let (mut strangers, mut seen) = (Vec::new(), HashSet::new());
+    let mut strangers = Vec::new();
+    let mut seen = HashSet::new();
     let our_inputs = inputs_of(ours);
     // Each file, with the graders of the suite that lists it.
     let mut pending: VecDeque<(CaseFile, Rc<[YamlNode]>)> = found
@@ -84,9 +85,9 @@ pub fn load(
                     );
                 }
                 let graders: Rc<[_]> = list.graders.clone().into();
-                tasks.into_iter().rev().for_each(|path| {
+                for path in tasks.into_iter().rev() {
                     pending.push_front((CaseFile { path, claim }, graders.clone()))
-                });
+                }
                 add_file(
                     &mut import,
                     &file,
@@ -183,10 +184,8 @@ fn add_file(
             .map(|case| case.request.clone())
             .collect()
     };
-    let (wanted, unwanted) = (
-        known(CaseKind::ShouldTrigger),
-        known(CaseKind::ShouldNotTrigger),
-    );
+    let wanted = known(CaseKind::ShouldTrigger);
+    let unwanted = known(CaseKind::ShouldNotTrigger);
     let source = entry::CaseSource {
         path: &file.path,
         dialect: entries.dialect,

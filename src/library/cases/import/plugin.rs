@@ -242,8 +242,9 @@ impl CaseFolder {
         }
         for (path, map) in &self.settings {
             let keys = map.entries().iter().map(|(key, _)| key);
-            keys.filter(|key| !TAKEN.contains(&key.text().unwrap_or_default()))
-                .for_each(|key| import.drop_key(path, key));
+            for key in keys.filter(|key| !TAKEN.contains(&key.text().unwrap_or_default())) {
+                import.drop_key(path, key);
+            }
         }
         let is_unread = |file: &PathBuf| {
             ending(file) == "md" && !file.ends_with(PROMPT) && stem(file) != "readme"

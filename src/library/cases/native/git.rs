@@ -58,7 +58,9 @@ pub fn repo(path: &Path, node: &YamlNode) -> Result<CaseRepo, Diagnostic> {
 /// A command that makes the work dir a repository with these commits. Nothing that the case wrote is run, and a
 /// file that is there already stays, as an uncommitted change.
 pub fn commits_command(path: &Path, list: &YamlNode) -> Result<String, Diagnostic> {
-    let ([name, email], mut branch, mut stream) = (AUTHOR, "main".to_owned(), String::new());
+    let [name, email] = AUTHOR;
+    let mut branch = "main".to_owned();
+    let mut stream = String::new();
     let mut tips = HashMap::new();
     let data = |text: &str| format!("data {}\n{text}\n", text.len());
     for (commit, mark) in list.items().iter().zip(1..) {

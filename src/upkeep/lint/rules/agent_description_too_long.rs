@@ -12,10 +12,8 @@ pub const RULE: LintRule = LintRule {
     why: "An agent's description is paid for on every turn of the main conversation.",
     fix: "keep one sentence on when to call it, and move examples to the body",
     check: RuleCheck::EachAgent(|agent, scope| {
-        let (used, cap) = (
-            text::chars(&agent.description),
-            scope.caps.agent_description,
-        );
+        let used = text::chars(&agent.description);
+        let cap = scope.caps.agent_description;
         (used > cap).then(|| {
             RuleViolation::in_agent(
                 agent,

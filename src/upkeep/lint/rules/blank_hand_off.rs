@@ -54,7 +54,9 @@ fn blanks(file: &Path, document: &Document) -> Vec<RuleViolation> {
         Some(line.len() - line.trim_start_matches('#').len()).filter(|level| *level > 0)
     };
     let indent = |line: &str| line.len() - line.trim_start().len();
-    let (mut violations, mut in_code, mut section) = (Vec::new(), false, None);
+    let mut violations = Vec::new();
+    let mut in_code = false;
+    let mut section = None;
     for (at, line) in lines.iter().enumerate() {
         let mut hit = |message: &str| {
             violations.push(RuleViolation::new(

@@ -69,7 +69,8 @@ fn dead(scope: &LintScope, file: &Path, markdown: &str, first_line: usize) -> Ve
             .iter()
             .any(|base| forms.iter().any(|form| base.join(form).exists()))
     };
-    let (mut passed, mut line) = (0, first_line);
+    let mut passed = 0;
+    let mut line = first_line;
     let violations = Parser::new_ext(markdown, Options::ENABLE_FOOTNOTES)
         .into_offset_iter()
         .filter_map(|(event, range)| {

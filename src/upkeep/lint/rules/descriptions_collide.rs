@@ -65,14 +65,17 @@ fn check(scope: &LintScope) -> Vec<RuleViolation> {
     let skills: Vec<_> = scope.skills().filter(|skill| skill.is_listed()).collect();
     let stemmer = Stemmer::create(Algorithm::English);
     let mut holders = FxHashMap::<String, Vec<usize>>::default();
-    let (mut sizes, mut violations) = (Vec::new(), Vec::new());
+    let mut sizes = Vec::new();
+    let mut violations = Vec::new();
     for (at, skill) in skills.iter().enumerate() {
         let terms = terms(&skill.description, &stemmer);
         sizes.push(terms.len());
         let mut shared = vec![0; at];
         for term in terms {
             let holders = holders.entry(term).or_default();
-            holders.iter().for_each(|other| shared[*other] += 1);
+            for other in holders.iter() {
+                shared[*other] += 1;
+            }
             holders.push(at);
         }
         let likeness = |(other, shared): (usize, usize)| {

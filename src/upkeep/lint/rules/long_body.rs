@@ -11,10 +11,8 @@ pub const RULE: LintRule = LintRule {
     why: "The whole body is loaded whenever the skill is, and stays in the conversation.",
     fix: "move what is only looked up to `references/`, or a procedure to an agent with `skillsift split`",
     check: RuleCheck::EachSkill(|skill, scope| {
-        let (lines, advised) = (
-            skill.document.body.trim().lines().count(),
-            scope.caps.body_lines,
-        );
+        let lines = skill.document.body.trim().lines().count();
+        let advised = scope.caps.body_lines;
         let message = || format!("{lines} lines, where {advised} are advised at most");
         (lines > advised)
             .then(|| RuleViolation::new(&skill.file, Some(skill.document.body_line), message()))

@@ -13,10 +13,8 @@ pub const RULE: LintRule = LintRule {
     why: "A description is paid for on every turn, whether or not the skill is used.",
     fix: "say only what it does and when, and move the rest to the body",
     check: RuleCheck::EachSkill(|skill, scope| {
-        let (used, cap) = (
-            text::chars(&skill.description),
-            scope.caps.description_of(skill, scope.settings),
-        );
+        let used = text::chars(&skill.description);
+        let cap = scope.caps.description_of(skill, scope.settings);
         let over = || {
             RuleViolation::in_skill(
                 skill,

@@ -151,13 +151,11 @@ impl Ban {
                 continue;
             }
             // A list goes on after its commas; other clauses give a reason or an alternative.
-            let (mut item, words) = (
-                Self {
-                    is_absolute: true,
-                    ..Self::default()
-                },
-                tokens(clause),
-            );
+            let mut item = Self {
+                is_absolute: true,
+                ..Self::default()
+            };
+            let words = tokens(clause);
             item.take(
                 clause,
                 Some(if ban.paths.is_empty() {
@@ -215,10 +213,8 @@ impl Ban {
             .or(acting);
         let mut rest = &words[..];
         while let [word, after @ ..] = rest {
-            let (quoted, bare) = (
-                word.starts_with(['`', '"', '\'']),
-                word.trim_matches(['`', '"', '\'']),
-            );
+            let quoted = word.starts_with(['`', '"', '\'']);
+            let bare = word.trim_matches(['`', '"', '\'']);
             let is_branch = quoted
                 || among(bare, BRANCHES)
                 || after
@@ -257,7 +253,8 @@ impl Ban {
 /// How many of `words`, from the first, are a command.
 fn command_length(words: &[&str], verb: Option<Verb>) -> Option<usize> {
     let first = words[0].trim_matches(['`', '"', '\'']);
-    let (quoted, program) = (first != words[0], first.split(' ').next()?);
+    let quoted = first != words[0];
+    let program = first.split(' ').next()?;
     let told_to_run = verb == Some(Verb::Run);
     let is_program = among(program, PROGRAMS) && program == program.to_lowercase()
         || (among(program, AMBIGUOUS) && (quoted || told_to_run))
@@ -307,7 +304,8 @@ fn tokens(clause: &str) -> Vec<&str> {
 
 /// Punctuation inside backticks ends no clause, nor does the `.` of `git add .`.
 fn clauses(lesson: &str) -> Vec<&str> {
-    let (mut clauses, mut start) = (Vec::new(), 0);
+    let mut clauses = Vec::new();
+    let mut start = 0;
     for end in CLAUSE_END.find_iter(lesson) {
         let before = &lesson[..end.start()];
         if before.matches('`').count().is_multiple_of(2) && !before.ends_with(' ') {

@@ -71,10 +71,8 @@ pub fn propose(fact: &str, settings: &Settings, given: Option<&Path>) -> Result<
         .ok()
         .filter(|real| given.is_some() || is_inside(real))
         .unwrap_or(file);
-    let (dir, name) = (
-        real.parent().unwrap_or(&real),
-        real.file_name().unwrap_or_default(),
-    );
+    let dir = real.parent().unwrap_or(&real);
+    let name = real.file_name().unwrap_or_default();
     proposal.append(dir, name, line, Some(cap - (used - text::chars(source))))?;
     Ok(proposal.with_note(format!(
         "It brings the memory doc to {after} of its {cap} characters."

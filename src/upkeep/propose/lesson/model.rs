@@ -76,10 +76,8 @@ pub fn read_reply(
         }
         LessonKind::Memory | LessonKind::Guard => Ok((kind, None)),
         LessonKind::Skill | LessonKind::Reference => {
-            let (cases, draft) = (
-                ask::json::<DraftedSkill>(reply)?,
-                mine::read_draft(reply, mine::CASES)?,
-            );
+            let cases = ask::json::<DraftedSkill>(reply)?;
+            let draft = mine::read_draft(reply, mine::CASES)?;
             let has_blank = cases
                 .requests
                 .iter()

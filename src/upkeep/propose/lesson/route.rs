@@ -115,7 +115,8 @@ pub fn is_standing(request: &str) -> bool {
 }
 
 fn has_steps(lesson: &str, lines: &[&str]) -> bool {
-    let (announced, links) = (HOW_TO.is_match(lesson), SEQUENCE.find_iter(lesson).count());
+    let announced = HOW_TO.is_match(lesson);
+    let links = SEQUENCE.find_iter(lesson).count();
     let bullets = lines
         .iter()
         .filter(|line| line.starts_with("- ") || line.starts_with("* "))

@@ -86,10 +86,8 @@ pub fn extend(lesson: &Lesson, skill: &Skill) -> Result<Proposal> {
 pub fn attach(lesson: &Lesson, skill: &Skill, name: Option<&str>) -> Result<Proposal> {
     let mut proposal = change_to(skill, "A reference")?;
     let topic = topic(lesson);
-    let (name, content) = (
-        name.map_or_else(|| mine::name_for(&topic), str::to_owned),
-        format!("{}\n", lesson.text),
-    );
+    let name = name.map_or_else(|| mine::name_for(&topic), str::to_owned);
+    let content = format!("{}\n", lesson.text);
     if let Some(file) = skeleton::free_file(
         &skill.dir,
         &name,
@@ -196,7 +194,9 @@ fn from_template(lesson: &Lesson, topic: &str) -> Skeleton {
 
 /// The text with a pointer in place of each bulky block, and those blocks.
 fn without_bulk(source: &str) -> (String, String) {
-    let (mut body, mut bulk, mut done) = (String::new(), String::new(), 0);
+    let mut body = String::new();
+    let mut bulk = String::new();
+    let mut done = 0;
     let blocks = Parser::new_ext(source, Options::ENABLE_TABLES)
         .into_offset_iter()
         .filter(|(event, range)| {

@@ -40,10 +40,8 @@ impl EarlierProposals {
         if self.0.is_empty() {
             return CandidateStanding::New;
         }
-        let (topic, requests) = (
-            topic_hash(candidate),
-            request_hashes(candidate).collect::<HashSet<_>>(),
-        );
+        let topic = topic_hash(candidate);
+        let requests = request_hashes(candidate).collect::<HashSet<_>>();
         let standing = |entry: &QueuedProposal| {
             let (its_topic, theirs) = stored_hashes(entry)?;
             let shared = theirs

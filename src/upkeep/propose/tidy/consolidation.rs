@@ -35,7 +35,8 @@ impl Consolidation {
         settings: &Settings,
         notify: fn(MergeNotice),
     ) -> Result<Self> {
-        let (caps, mut merges) = (SizeCaps::load(settings)?, Vec::new());
+        let caps = SizeCaps::load(settings)?;
+        let mut merges = Vec::new();
         for pair in merge::pairs(review, inputs) {
             let names = format!("{} and {}", pair.kept.id, pair.absorbed.id);
             if inputs.queue.knows(&pair.key())? {

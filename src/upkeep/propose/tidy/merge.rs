@@ -115,10 +115,8 @@ impl Merge {
         let mut proposal =
             Proposal::new(format!("Merge {} into {}", absorbed.id, kept.id)).with_key(pair.key());
         for (place, source) in &absorbed.bundle()?.files.files {
-            let (bytes, twin) = (
-                text::read_bytes(source, SizeLimit::FOLDER)?,
-                kept.dir.join(place),
-            );
+            let bytes = text::read_bytes(source, SizeLimit::FOLDER)?;
+            let twin = kept.dir.join(place);
             if twin.exists() {
                 ensure!(
                     text::read_bytes(&twin, SizeLimit::FOLDER)? == bytes,
@@ -172,10 +170,8 @@ impl Merge {
         if !merge {
             return Ok(MergedSkill::Apart(reason));
         }
-        let (description, body) = (
-            text::nfc(&text::one_line(&description.unwrap_or_default())),
-            body.unwrap_or_default(),
-        );
+        let description = text::nfc(&text::one_line(&description.unwrap_or_default()));
+        let body = body.unwrap_or_default();
         if description.is_empty() || text::chars(&description) > self.cap {
             return Err(format!(
                 "give a `description` of 1 to {} characters",

@@ -335,7 +335,8 @@ impl SkillState {
 impl TidyRow {
     /// What keeps a `remove` from being read as "nothing is lost without it".
     pub fn caveat(&self) -> Option<String> {
-        let (skill, others) = (&self.skill, self.stand_ins.join("`, `"));
+        let skill = &self.skill;
+        let others = self.stand_ins.join("`, `");
         (!others.is_empty()).then(|| {
             format!("`{skill}` got `remove` while `{others}` took its requests: keep one of them.")
         })

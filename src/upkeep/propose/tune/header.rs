@@ -67,10 +67,12 @@ fn with_field(skill: &Skill, field: &str) -> String {
     {
         let end = starts().find(|next| *next > start).unwrap_or(fence);
         // An unindented comment is not part of the value.
-        lines[start..end]
+        for line in lines[start..end]
             .iter_mut()
             .filter(|line| !line.starts_with('#'))
-            .for_each(|line| *line = "");
+        {
+            *line = "";
+        }
     }
     lines.insert(
         document

@@ -170,7 +170,8 @@ impl<'a> RequestPool<'a> {
     /// The requests to tune on, and those held out. The skill's own cases are tuned on where they can be, since
     /// they are where it was seen to fail.
     pub fn split(self) -> (Vec<TuneRequest>, Vec<TuneRequest>) {
-        let (mut tuning, mut held_out) = (Vec::new(), Vec::new());
+        let mut tuning = Vec::new();
+        let mut held_out = Vec::new();
         for mut kind in self.kinds {
             held_out.extend(kind.split_off(kind.len().saturating_sub(self.held_out)));
             tuning.extend(kind.into_iter().take(TUNING.1));

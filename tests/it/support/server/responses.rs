@@ -72,7 +72,8 @@ pub fn check(seen: &Seen) -> Result<(), String> {
         )?;
         check_function(tool)?;
     }
-    let (mut unanswered, mut reasoned) = (Vec::new(), false);
+    let mut unanswered = Vec::new();
+    let mut reasoned = false;
     for item in list(&json["input"]) {
         match item["type"].as_str() {
             Some("reasoning") => {

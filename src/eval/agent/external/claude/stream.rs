@@ -194,7 +194,8 @@ impl ClaudeStream {
     }
 
     fn assistant(&mut self, event: &Value, trial: &mut CliTrial) {
-        let (message, is_main) = (&event["message"], event["parent_tool_use_id"].is_null());
+        let message = &event["message"];
+        let is_main = event["parent_tool_use_id"].is_null();
         if message["model"] == SYNTHETIC {
             self.lasting_error |= is_lasting([&event["error"], &event["api_error"]]);
             return;
@@ -221,7 +222,8 @@ impl ClaudeStream {
             }
             self.text.close();
             trial.used_a_tool = true;
-            let (name, input) = (text_of(&block["name"]), block["input"].clone());
+            let name = text_of(&block["name"]);
+            let input = block["input"].clone();
             // The call itself is the load: a forked skill's result comes only after all its work.
             let skill = trial.dirs().skill(&text_of(&input["skill"]));
             if let Some(skill) = skill.filter(|skill| name == "Skill" && skill.is_listed()) {
