@@ -7,7 +7,6 @@ use serde_json::{Map, Value, json};
 use super::{Codex, shows_descriptions};
 use crate::base::sandbox::{PathAccess, Sandbox};
 use crate::eval::agent::TrialDirs;
-use crate::eval::agent::external::shell::agents_home;
 
 /// What `:minimal` covers, or the sandbox mounts anew.
 const PROVIDED: [&str; 3] = ["/etc", "/proc", "/sys"];
@@ -124,12 +123,7 @@ fn permissions(access: &PathAccess) -> Value {
 fn open_own_tmp(files: &mut Value, dirs: &TrialDirs, saved_login: Option<&Path>) {
     files["/tmp"] = "write".into();
     files["/dev/shm"] = "write".into();
-    // Closing the trial's whole folder would hide its scripted programs, whatever their own rule says.
-    if dirs.root().starts_with("/tmp") {
-        files[&*dirs.root().to_string_lossy()] = "read".into();
-    }
-    let own_home = agents_home(dirs);
-    for closed in saved_login.into_iter().chain([&*dirs.config, &own_home]) {
+    for closed in saved_login.into_iter().chain([dirs.root()]) {
         if closed.starts_with("/tmp") {
             files[&*closed.to_string_lossy()] = "none".into();
         }
