@@ -41,7 +41,7 @@ pub struct MineArgs {
     #[arg(long, value_name = "N")]
     min_sessions: Option<usize>,
     /// Keep only the first N candidates [default: all]
-    #[arg(long, alias = "top", value_name = "N")]
+    #[arg(long, value_name = "N")]
     limit: Option<std::num::NonZeroUsize>,
     /// Also list the candidates that you rejected or approved
     #[arg(long)]

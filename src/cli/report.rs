@@ -43,7 +43,6 @@ pub struct ReportArgs {
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum ReportFormat {
     Html,
-    #[value(alias = "md")]
     Markdown,
 }
 

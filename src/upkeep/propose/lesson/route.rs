@@ -39,16 +39,12 @@ static STANDING: LazyLock<Regex> = LazyLock::new(|| {
 #[serde(rename_all = "lowercase")]
 pub enum LessonKind {
     /// A one-line fact, in the memory doc
-    #[value(alias = "fact")]
     Memory,
     /// A procedure, as a skill with cases
-    #[value(alias = "procedure")]
     Skill,
     /// Bulky material, in a skill's references/
-    #[value(alias = "references")]
     Reference,
     /// A ban that needs no judgement, as a guard rule
-    #[value(alias = "ban", alias = "rule")]
     Guard,
 }
 
