@@ -4,16 +4,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::LazyLock;
 use unicode_normalization::UnicodeNormalization;
 
+use crate::base::text::language::{self, stem};
+
 type WordList = LazyLock<FxHashSet<&'static str>>;
 
-/// The frame of a request, which any subject can fill.
-static FILLER: WordList = LazyLock::new(|| {
-    "a an the and or but if then so of to in on at by for from with about into as is are was were \
-     be been being am do does did done have has had having i me my mine we us our you your it its \
-     this that these those there here he she they them their his her what which who whom whose \
-     when where why how can could would should will shall may might must please tell let know \
-     need want like help give get got show find make just any some all s t m d ll ve re don not \
-     no up out many much way go see look one more also too very whats im \
+/// The frame of a request, which any subject can fill. The stop words count as well.
+static REQUEST_FRAME: WordList = LazyLock::new(|| {
+    "done mine here may must please tell let know need want like help give get got show find make \
+     just some m d ll ve re don not no up out many much way go see look one more too very whats im \
      좀 이 그 저 이거 그거 이것 이번 해 줘 주세요 줄래 해줘 해줄래 해봐 해주세요 해주라 부탁해 부탁해요 \
      부탁드립니다 부탁드려요 알려줘 알려줄래 알려주세요 보여줘 만들어줘 혹시 그리고 대해 대한 수 있어 있니"
         .split_whitespace()
@@ -48,12 +46,8 @@ static CHATTER_STEMS: WordList = LazyLock::new(|| {
         .collect()
 });
 
-/// Longest first, so that `에서` is not read as `서`.
-static KOREAN_ENDINGS: LazyLock<Vec<&str>> = LazyLock::new(|| {
-    "해주세요 해줄래 해줘 해봐 해서 하고 하지 에서 으로 이랑 까지 부터 을 를 은 는 이 가 에 의 로 해 줘"
-        .split(' ')
-        .collect()
-});
+/// One syllable before what looks like an ending is more often half of a noun, as in `결과`.
+const SHORTEST_KOREAN_ROOT: usize = 2;
 
 /// Lower-case words, in one spelling however the text was encoded.
 pub fn split(text: &str) -> Vec<String> {
@@ -70,7 +64,7 @@ pub fn split(text: &str) -> Vec<String> {
 }
 
 pub fn is_filler(word: &str) -> bool {
-    FILLER.contains(word)
+    language::is_stop_word(word) || REQUEST_FRAME.contains(word)
 }
 
 /// Whether a normalized text asks for nothing by itself: "yes", "ok, go ahead", "계속해".
@@ -93,8 +87,9 @@ pub fn keywords(normalized: &[String]) -> Vec<String> {
     for text in normalized {
         let mut seen = FxHashSet::default();
         for word in topic_words(text) {
-            if seen.insert(stem(&word)) {
-                let count = counts.entry(stem(&word)).or_default();
+            let root = stem(&word);
+            if seen.insert(root.clone()) {
+                let count = counts.entry(root).or_default();
                 *count += 1;
                 if *count == 1 {
                     order.push(word);
@@ -138,19 +133,8 @@ fn topic_words(text: &str) -> impl Iterator<Item = String> {
 
 /// Without its Korean particle or ending.
 fn topic_word(word: &str) -> Option<&str> {
-    let mut bare = KOREAN_ENDINGS
-        .iter()
-        .filter_map(|ending| word.strip_suffix(ending));
-    let tells = !is_filler(word) && !ASIDES.contains(word) && word.chars().any(char::is_alphabetic);
-    tells.then(|| bare.find(|rest| rest.chars().count() > 1).unwrap_or(word))
-}
-
-/// Enough of a word to match its plural and its tenses.
-fn stem(word: &str) -> String {
-    let endings = ["ing", "ed", "es", "e", "s"];
-    let bare = endings
-        .iter()
-        .filter_map(|end| word.strip_suffix(end))
-        .find(|rest| rest.len() > 2);
-    bare.unwrap_or(word).chars().take(6).collect()
+    if is_filler(word) || ASIDES.contains(word) || !word.chars().any(char::is_alphabetic) {
+        return None;
+    }
+    Some(language::without_korean_ending(word, SHORTEST_KOREAN_ROOT))
 }

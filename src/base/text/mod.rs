@@ -7,6 +7,7 @@ mod file;
 pub mod file_set;
 pub mod folder;
 pub mod frontmatter;
+pub mod language;
 pub mod secrets;
 pub mod stdin;
 mod surrogates;

@@ -4,22 +4,17 @@
 //! syllables, so neither whole words nor trigrams find them. Pairs of syllables do.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use rust_stemmers::{Algorithm, Stemmer};
 use unicode_normalization::UnicodeNormalization;
 
-const ENGLISH_FILLER: &str = "a about after all also am an and any are as at be been but by can \
-    could did do does for from had has have how i if in into is it its me my of on or our s \
-    should so t than that the their them then there these they this to was we were what when \
-    where which who why will with would you your";
+use crate::base::text::language::{self, stem};
 
 const KOREAN_FILLER: &str = "것 그 그리고 내 더 등 때 못 수 안 어떻게 왜 이 있는 있다 잘 저 좀";
 
-/// Particles and common verb endings, longest first.
-const KOREAN_ENDINGS: &str = "에서는 으로는 에서도 합니다 됩니다 입니다 하려면 하는데 에서 으로 \
-    에게 부터 까지 보다 처럼 마다 이나 에는 에도 하는 하고 하다 한다 하면 해서 해야 해요 했다 \
-    하기 하지 되는 된다 되면 되지 이다 이 가 은 는 을 를 의 에 로 와 과 도 만 할 한 해";
+/// The weight of a pair of syllables that reaches into what looks like an ending.
+const DOUBTFUL_WEIGHT: f32 = 0.2;
+/// The weight of the one syllable that is left when an ending is cut off.
+const CUT_SYLLABLE_WEIGHT: f32 = 0.5;
 
 /// A stretch of one script, as it stands in the text.
 #[derive(Clone, Copy)]
@@ -38,6 +33,24 @@ pub struct SearchTerm {
     pub doubtful: bool,
 }
 
+impl SearchTerm {
+    fn sure(text: String, weight: f32) -> Self {
+        Self {
+            text,
+            weight,
+            doubtful: false,
+        }
+    }
+
+    fn doubtful(text: String) -> Self {
+        Self {
+            text,
+            weight: DOUBTFUL_WEIGHT,
+            doubtful: true,
+        }
+    }
+}
+
 pub fn is_syllable(c: char) -> bool {
     matches!(c, '가'..='힣' | 'ぁ'..='ゖ' | 'ァ'..='ヺ' | 'ー' | '\u{4e00}'..='\u{9fff}')
 }
@@ -54,10 +67,8 @@ fn is_spaced(c: char) -> bool {
 pub fn words(text: &str) -> impl Iterator<Item = ScriptRun<'_>> {
     let mut done = 0;
     std::iter::from_fn(move || {
-        let (word, span) = ScriptRun::at(
-            text,
-            done + text[done..].find(|c| is_spaced(c) || is_syllable(c))?,
-        );
+        let gap = text[done..].find(|c| is_spaced(c) || is_syllable(c))?;
+        let (word, span) = ScriptRun::at(text, done + gap);
         done = span.end;
         Some(word)
     })
@@ -101,24 +112,17 @@ impl<'a> ScriptRun<'a> {
 
     fn is_filler(self) -> bool {
         match self {
-            ScriptRun::Spaced(word) => ENGLISH_FILLER
-                .split(' ')
-                .any(|w| w.eq_ignore_ascii_case(word)),
-            ScriptRun::Syllables(word) => KOREAN_FILLER
-                .split(' ')
-                .chain(KOREAN_ENDINGS.split(' '))
-                .any(|w| w == word),
+            ScriptRun::Spaced(word) => language::is_stop_word(&word.to_ascii_lowercase()),
+            ScriptRun::Syllables(word) => {
+                language::is_korean_ending(word)
+                    || KOREAN_FILLER.split(' ').any(|filler| filler == word)
+            }
         }
     }
 
     fn terms(self) -> Vec<SearchTerm> {
-        let sure = |text, weight| SearchTerm {
-            text,
-            weight,
-            doubtful: false,
-        };
         let ScriptRun::Syllables(word) = self else {
-            return vec![sure(stem(self.as_str()), 1.0)];
+            return vec![SearchTerm::sure(stem(self.as_str()), 1.0)];
         };
         let root = without_ending(word);
         let root_pairs = root.chars().count() - 1;
@@ -126,19 +130,21 @@ impl<'a> ScriptRun<'a> {
         let weight = 1.0 / (root_pairs.max(1) as f32).sqrt();
         // What looks like an ending may be part of the word: 평가, 결과, 재시도.
         let whole_word = word.chars().count() == 2;
-        let mut terms: Vec<SearchTerm> = (pairs(word).into_iter().enumerate())
-            .take(root_pairs + 1)
-            .map(|(at, text)| match at < root_pairs || whole_word {
-                true => sure(text, weight),
-                false => SearchTerm {
-                    text,
-                    weight: 0.2,
-                    doubtful: true,
-                },
-            })
-            .collect();
+        let mut terms = Vec::new();
+        for (at, pair) in pairs(word).into_iter().enumerate().take(root_pairs + 1) {
+            if at < root_pairs || whole_word {
+                terms.push(SearchTerm::sure(pair, weight));
+            } else {
+                terms.push(SearchTerm::doubtful(pair));
+            }
+        }
         if root_pairs == 0 {
-            terms.push(sure(root.to_owned(), if root == word { 1.0 } else { 0.5 }));
+            let weight = if root == word {
+                1.0
+            } else {
+                CUT_SYLLABLE_WEIGHT
+            };
+            terms.push(SearchTerm::sure(root.to_owned(), weight));
         }
         terms
     }
@@ -155,12 +161,6 @@ pub fn query_terms(query: &str) -> Vec<SearchTerm> {
     terms
 }
 
-fn stem(word: &str) -> String {
-    Stemmer::create(Algorithm::English)
-        .stem(&word.to_lowercase())
-        .into_owned()
-}
-
 fn pairs(word: &str) -> Vec<String> {
     word.chars()
         .zip(word.chars().skip(1))
@@ -169,9 +169,5 @@ fn pairs(word: &str) -> Vec<String> {
 }
 
 fn without_ending(word: &str) -> &str {
-    static ENDINGS: LazyLock<Vec<&str>> = LazyLock::new(|| KOREAN_ENDINGS.split(' ').collect());
-    let mut roots = ENDINGS
-        .iter()
-        .filter_map(|ending| word.strip_suffix(ending));
-    roots.find(|root| !root.is_empty()).unwrap_or(word)
+    language::without_korean_ending(word, 1)
 }

@@ -1,8 +1,8 @@
 //! Two listed descriptions share most of their words.
 
-use rust_stemmers::{Algorithm, Stemmer};
 use rustc_hash::FxHashMap;
 
+use crate::base::text::language;
 use crate::upkeep::lint::{LintRule, LintScope, RuleCheck, RuleViolation, Severity};
 
 /// ```text
@@ -20,57 +20,19 @@ pub const RULE: LintRule = LintRule {
 /// Shared terms, as a part of all the terms of the two. Unlike `similar`, this does not weigh a term
 /// by its rarity, so a finding about two skills cannot come or go with a third.
 const ALIKE: f64 = 0.6;
-const FILLER: &[&str] = &[
-    "a",
-    "an",
-    "the",
-    "and",
-    "or",
-    "of",
-    "to",
-    "in",
-    "on",
-    "for",
-    "with",
-    "from",
-    "by",
-    "is",
-    "are",
-    "be",
-    "it",
-    "this",
-    "that",
-    "use",
-    "used",
-    "when",
-    "user",
-    "asks",
-    "asked",
-    "wants",
-    "needs",
-    "skill",
-    "also",
-    "should",
-    "you",
-    "any",
-    "때",
-    "사용",
-    "사용한다",
-    "사용하세요",
-    "사용합니다",
-    "사용자가",
-];
+/// How descriptions say when to load a skill, whatever its subject.
+const BOILERPLATE: &str =
+    "use used user asks asked wants needs skill 때 사용 사용한다 사용하세요 사용합니다 사용자가";
 
 fn check(scope: &LintScope) -> Vec<RuleViolation> {
     let skills: Vec<_> = scope.skills().filter(|skill| skill.is_listed()).collect();
-    let stemmer = Stemmer::create(Algorithm::English);
     let mut holders = FxHashMap::<String, Vec<usize>>::default();
     let mut sizes = Vec::new();
     let mut violations = Vec::new();
     for (at, skill) in skills.iter().enumerate() {
-        let terms = terms(&skill.description, &stemmer);
+        let terms = terms(&skill.description);
         sizes.push(terms.len());
-        let mut shared = vec![0; at];
+        let mut shared = vec![0_usize; at];
         for term in terms {
             let holders = holders.entry(term).or_default();
             for other in holders.iter() {
@@ -78,18 +40,16 @@ fn check(scope: &LintScope) -> Vec<RuleViolation> {
             }
             holders.push(at);
         }
-        let likeness = |(other, shared): (usize, usize)| {
-            (
-                other,
-                shared as f64 / (sizes[at] + sizes[other] - shared).max(1) as f64,
-            )
+        let likeness_to = |other: usize| {
+            let all_terms = sizes[at] + sizes[other] - shared[other];
+            shared[other] as f64 / all_terms.max(1) as f64
         };
-        let nearest = shared
-            .into_iter()
-            .enumerate()
-            .map(likeness)
-            .max_by(|a, b| a.1.total_cmp(&b.1));
-        if let Some((other, likeness)) = nearest.filter(|(_, likeness)| *likeness >= ALIKE) {
+        let nearest = (0..at).max_by(|&a, &b| likeness_to(a).total_cmp(&likeness_to(b)));
+        let Some(other) = nearest else {
+            continue;
+        };
+        let likeness = likeness_to(other);
+        if likeness >= ALIKE {
             let message = format!(
                 "`{}` and `{}` share {:.0}% of their words",
                 skills[other].id,
@@ -102,18 +62,27 @@ fn check(scope: &LintScope) -> Vec<RuleViolation> {
     violations
 }
 
-/// The distinct stems. A Korean word is cut to two syllables, which drops its particles and endings.
-fn terms(description: &str, stemmer: &Stemmer) -> Vec<String> {
+/// The distinct stems of the words that say what a description is about.
+fn terms(description: &str) -> Vec<String> {
     let text = description.to_lowercase();
     let words = text
         .split(|c: char| !c.is_alphanumeric())
-        .filter(|word| !word.is_empty() && !FILLER.contains(word));
-    let stem = |word: &str| match word.starts_with(|c| ('가'..='힣').contains(&c)) {
-        true => word.chars().take(2).collect(),
-        false => stemmer.stem(word).into_owned(),
-    };
-    let mut terms: Vec<String> = words.map(stem).collect();
+        .filter(|word| !word.is_empty() && !is_filler(word));
+    let mut terms: Vec<String> = words.map(root).collect();
     terms.sort_unstable();
     terms.dedup();
     terms
+}
+
+fn is_filler(word: &str) -> bool {
+    language::is_stop_word(word) || BOILERPLATE.split(' ').any(|listed| listed == word)
+}
+
+/// A Korean word is cut to two syllables, which drops its particles and endings.
+fn root(word: &str) -> String {
+    if word.starts_with(|c| ('가'..='힣').contains(&c)) {
+        word.chars().take(2).collect()
+    } else {
+        language::stem(word)
+    }
 }
