@@ -81,6 +81,8 @@ pub struct ApiError {
     pub cause: Cause,
     pub billing: Billing,
     pub status: Option<u16>,
+    /// The status and the server's own words, without the advice that `message` adds.
+    pub server_said: Option<String>,
     /// How long the server asked us to wait.
     pub wait: Option<Duration>,
 }
@@ -105,15 +107,6 @@ pub enum Cause {
     Account,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Billing {
-    Unsent,
-    /// Turned away before a model saw it.
-    Refused,
-    /// A model may have answered, and the bill not have reached us.
-    Unknown,
-}
-
 impl Cause {
     /// Whether waiting may cure it.
     pub fn may_pass(self) -> bool {
@@ -129,9 +122,19 @@ impl Cause {
             cause: self,
             billing: Billing::Unknown,
             status: None,
+            server_said: None,
             wait: None,
         }
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Billing {
+    Unsent,
+    /// Turned away before a model saw it.
+    Refused,
+    /// A model may have answered, and the bill not have reached us.
+    Unknown,
 }
 
 impl ApiError {
@@ -155,6 +158,7 @@ impl ApiError {
         let json = json.get(0).unwrap_or(&json);
         let error = json.get("error").unwrap_or(json);
         let said = format!("HTTP {status}: {}", quote(words(error).unwrap_or(body)));
+        let server_said = Some(said.clone());
         let lower = body.to_lowercase();
         let has = |marks: &[&str]| marks.iter().any(|mark| lower.contains(mark));
         let should_retry = |answer: &str| {
@@ -200,18 +204,20 @@ impl ApiError {
             _ if should_retry("true") => Cause::ServerError.error(said),
             _ => Cause::Request.error(said),
         };
-        let reset = || wait_headers::until_reset(headers).filter(|_| status == 429);
+        let mut wait = wait_headers::retry_after(headers).or_else(|| retry_delay(error));
+        if wait.is_none() && status == 429 {
+            wait = wait_headers::until_reset(headers);
+        }
+        // A gateway that gives up waiting does not stop the model behind it.
+        let billing = match status {
+            504 | 524 => Billing::Unknown,
+            _ => Billing::Refused,
+        };
         Self {
             status: Some(status),
-            wait: wait_headers::retry_after(headers)
-                .or_else(|| retry_delay(error))
-                .or_else(reset),
-            // A gateway that gives up waiting does not stop the model behind it.
-            billing: if matches!(status, 504 | 524) {
-                Billing::Unknown
-            } else {
-                Billing::Refused
-            },
+            server_said,
+            wait,
+            billing,
             ..failure
         }
     }
@@ -222,6 +228,9 @@ impl ApiError {
         let said = quote(words(error).unwrap_or(&whole));
         let lower = whole.to_lowercase();
         let has = |marks: &[&str]| marks.iter().any(|mark| lower.contains(mark));
+        let is_bad_request = BAD_REQUEST
+            .iter()
+            .any(|code| error["code"] == *code || error["type"] == *code);
         // OpenRouter's code is the status that it could no longer send.
         let cause = match error["code"].as_u64().unwrap_or_default() {
             status if status == 402 || has(OUT_OF_MONEY) => return out_of_money(&said),
@@ -231,13 +240,7 @@ impl ApiError {
             status if status == 429 || has(&["rate_limit"]) => Cause::RateLimit,
             status if matches!(status, 502 | 503 | 529) || has(&["overloaded"]) => Cause::Outage,
             400 | 403 | 413 | 422 => Cause::Request,
-            _ if has(BAD_IMAGE) => Cause::Request,
-            _ if BAD_REQUEST
-                .iter()
-                .any(|code| error["code"] == *code || error["type"] == *code) =>
-            {
-                Cause::Request
-            }
+            _ if has(BAD_IMAGE) || is_bad_request => Cause::Request,
             _ => Cause::ServerError,
         };
         cause.error(format!("the server reported an error: {said}"))
@@ -257,8 +260,7 @@ fn words(error: &Value) -> Option<&str> {
         .or(error["detail"].as_str())
 }
 
-/// A server's words on one short line. Keys go first, as half of one would no
-/// longer be recognised.
+/// A server's words on one short line. Keys are hidden before it is cut, since half of one would not be recognised.
 pub fn quote(text: &str) -> String {
     let text = secrets::scrub_with_placeholders(text);
     let words = text

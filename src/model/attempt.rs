@@ -24,7 +24,7 @@ const IMAGE_TOKENS: usize = 8000;
 pub struct ModelServer {
     api: Box<dyn Api>,
     choices: RequestChoices,
-    pub support: FeatureSupport,
+    support: FeatureSupport,
     connection: Connection,
     price: Option<Price>,
     /// The most that a bill has been over the list price, for later calls to reserve.
@@ -33,26 +33,6 @@ pub struct ModelServer {
     /// It has left thinking in a reply's text.
     leaks_thinking: Cell<bool>,
     may_lack_parser: bool,
-}
-
-/// A request that is ready to go.
-pub struct Attempt<'a> {
-    server: &'a ModelServer,
-    request: &'a ModelRequest,
-    features: Vec<Feature>,
-    body: Vec<u8>,
-    /// The most tokens that its prompt can have.
-    prompt_size: usize,
-    reservation: Reservation,
-}
-
-pub struct AttemptOutcome {
-    pub reply: Result<ModelReply, ApiError>,
-    pub spent: Spent,
-    /// The part of the request that the server turned down, and that is not sent again.
-    pub refused: Option<Feature>,
-    /// How long the rate limit leaves no room for another call.
-    pub full_for: Option<Duration>,
 }
 
 impl ModelServer {
@@ -113,16 +93,9 @@ impl ModelServer {
         }
         let body =
             serde_json::to_vec(&body).map_err(|error| TrialError::Error(error.to_string()))?;
-        let encoded: usize = request
-            .images
-            .iter()
-            .map(|image| image.bytes.len() / 3 * 4)
-            .sum();
-        let prompt_size = body.len().saturating_sub(encoded) + request.images.len() * IMAGE_TOKENS;
-        let reservation = self
-            .wallet
-            .reserve(self.worst_case(prompt_size, request.max_tokens))
-            .await?;
+        let prompt_size = most_prompt_tokens(request, &body);
+        let worst_case = self.worst_case(prompt_size, request.max_tokens);
+        let reservation = self.wallet.reserve(worst_case).await?;
         Ok(Attempt {
             server: self,
             request,
@@ -134,9 +107,11 @@ impl ModelServer {
     }
 
     fn worst_case(&self, prompt_size: usize, max_tokens: u32) -> f64 {
-        self.price
-            .map_or(0.0, |price| price.worst_case(prompt_size, max_tokens))
-            * self.premium.get()
+        let listed = match self.price {
+            Some(price) => price.worst_case(prompt_size, max_tokens),
+            None => 0.0,
+        };
+        listed * self.premium.get()
     }
 
     fn read(
@@ -155,7 +130,9 @@ impl ModelServer {
         let prompt_holds = |text: &str| request.holds(text);
         let answer = without_thinking(&reply.text, &prompt_holds);
         let had_thinking = answer != reply.text;
-        self.leaks_thinking.update(|leaks| leaks || had_thinking);
+        if had_thinking {
+            self.leaks_thinking.set(true);
+        }
         // Where the opening tag is in the prompt, thinking that was cut has no tag at all.
         let is_thinking = reply.cut && !had_thinking && self.leaks_thinking.get();
         reply.text = if is_thinking { String::new() } else { answer };
@@ -164,12 +141,10 @@ impl ModelServer {
             matches!(request.messages.last(), Some(Message::ToolResults(_))) && reply.ended;
         if reply.cut {
             reply.calls.clear();
-        } else if reply.is_blank() && (had_thinking || !may_be_silent) {
-            return Err(Cause::Unusable.error(if had_thinking {
-                api::ONLY_THINKING
-            } else {
-                "the reply is empty"
-            }));
+        } else if reply.is_blank() && had_thinking {
+            return Err(api::only_thinking());
+        } else if reply.is_blank() && !may_be_silent {
+            return Err(Cause::Unusable.error("the reply is empty"));
         } else if reply.calls.is_empty()
             && self.may_lack_parser
             && let Some(why) = written_call(&reply.text, &request.tools, &prompt_holds)
@@ -179,13 +154,12 @@ impl ModelServer {
         Ok(reply)
     }
 
-    /// What a call is known to have used, and the most dollars that it may have cost beyond that.
     fn charge(
         &self,
         received: &ReceivedReply,
         error: Option<&ApiError>,
         prompt_size: usize,
-    ) -> (Spent, f64) {
+    ) -> Charge {
         let billing = match error.map(|error| (error.billing, error.cause)) {
             Some((Billing::Unknown, Cause::Outage | Cause::RateLimit)) if !received.has_output => {
                 Some(Billing::Refused)
@@ -194,50 +168,75 @@ impl ModelServer {
             None => received.was_streamed.then_some(Billing::Unknown),
         };
         let worst = |output| self.worst_case(prompt_size, output);
-        let nothing = Spent {
+
+        if let Some(spent) = self.bill(&received.json) {
+            let unconfirmed = if billing == Some(Billing::Unknown) && received.is_partial {
+                worst(received.most_output) - worst(0)
+            } else if spent.input_tokens == 0 {
+                // No prompt is empty, so the server has left its count out.
+                worst(0)
+            } else {
+                0.0
+            };
+            return Charge { spent, unconfirmed };
+        }
+
+        let mut spent = Spent {
             calls: 1,
             cost_usd: self.price.map(|_| 0.0),
             ..Spent::default()
         };
-        match (self.bill(&received.json), billing) {
-            (Some(bill), Some(Billing::Unknown)) if received.is_partial => {
-                (bill, worst(received.most_output) - worst(0))
-            }
-            // No prompt is empty, so the server has left its count out.
-            (Some(bill), _) if bill.input_tokens == 0 => (bill, worst(0)),
-            (Some(bill), _) => (bill, 0.0),
-            (None, None) => (
-                Spent {
-                    cost_usd: self.price.filter(Price::is_free).map(|_| 0.0),
-                    ..nothing
-                },
-                0.0,
-            ),
-            (None, Some(Billing::Unsent)) => (
-                Spent {
-                    calls: 0,
-                    ..nothing
-                },
-                0.0,
-            ),
-            (None, Some(Billing::Refused)) => (nothing, 0.0),
-            (None, Some(Billing::Unknown)) => (nothing, worst(received.most_output)),
+        let mut unconfirmed = 0.0;
+        match billing {
+            Some(Billing::Unsent) => spent.calls = 0,
+            Some(Billing::Refused) => {}
+            Some(Billing::Unknown) => unconfirmed = worst(received.most_output),
+            None if self.price.is_some_and(|price| price.is_free()) => {}
+            // It answered and gave no counts, so its cost is unknown.
+            None => spent.cost_usd = None,
         }
+        Charge { spent, unconfirmed }
     }
 
     /// What the server says that the call used.
     fn bill(&self, json: &Value) -> Option<Spent> {
+        let usage = self.api.usage(json)?;
         // Some gateways write zeros where they have no counts, and no budget would ever be reached.
-        let usage = self
-            .api
-            .usage(json)
-            .filter(|usage| usage.tokens != Tokens::default() || usage.cost_usd.is_some())?;
+        if usage.tokens == Tokens::default() && usage.cost_usd.is_none() {
+            return None;
+        }
         self.premium.update(|premium| premium.max(usage.premium));
         let priced = self
             .price
             .map(|price| price.cost(&usage.tokens) * usage.premium);
         Some(Spent::call(usage.tokens, usage.cost_usd.or(priced)))
     }
+}
+
+/// No tokenizer makes more than a token of each byte of `body`. The images in it are counted apart.
+fn most_prompt_tokens(request: &ModelRequest, body: &[u8]) -> usize {
+    let images = &request.images;
+    let base64_bytes: usize = images.iter().map(|image| image.bytes.len() / 3 * 4).sum();
+    body.len().saturating_sub(base64_bytes) + images.len() * IMAGE_TOKENS
+}
+
+/// What one try is charged.
+struct Charge {
+    /// What it is known to have used.
+    spent: Spent,
+    /// The most dollars that it may have cost beyond that.
+    unconfirmed: f64,
+}
+
+/// A request that is ready to go.
+pub struct Attempt<'a> {
+    server: &'a ModelServer,
+    request: &'a ModelRequest,
+    features: Vec<Feature>,
+    body: Vec<u8>,
+    /// The most tokens that its prompt can have.
+    prompt_size: usize,
+    reservation: Reservation,
 }
 
 impl Attempt<'_> {
@@ -259,17 +258,18 @@ impl Attempt<'_> {
         let transfer = server.connection.post(body, beta, &mut received).await;
         let full_for = transfer.as_ref().ok().copied().flatten();
         let mut received = received.finish(transfer.map(drop));
-        let reply = received
-            .error
-            .take()
-            .map_or_else(|| server.read(request, &features, &received.json), Err);
-        let (spent, unconfirmed) = server.charge(&received, reply.as_ref().err(), prompt_size);
+        let reply = match received.error.take() {
+            Some(error) => Err(error),
+            None => server.read(request, &features, &received.json),
+        };
+        let Charge { spent, unconfirmed } =
+            server.charge(&received, reply.as_ref().err(), prompt_size);
         reservation.settle_with_doubt(&spent, unconfirmed);
 
-        let refused = reply
-            .as_ref()
-            .err()
-            .and_then(|error| server.support.to_blame(&features, error));
+        let refused = match &reply {
+            Ok(_) => None,
+            Err(error) => server.support.to_blame(&features, error),
+        };
         if let Some(feature) = refused {
             server.support.give_up(feature);
         } else if reply.is_ok() {
@@ -286,4 +286,13 @@ impl Attempt<'_> {
             full_for,
         }
     }
+}
+
+pub struct AttemptOutcome {
+    pub reply: Result<ModelReply, ApiError>,
+    pub spent: Spent,
+    /// The part of the request that the server turned down, and that is not sent again.
+    pub refused: Option<Feature>,
+    /// How long the rate limit leaves no room for another call.
+    pub full_for: Option<Duration>,
 }

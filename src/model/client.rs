@@ -56,15 +56,6 @@ impl ModelClient {
         }
     }
 
-    /// True until a server shows otherwise, by refusing a call.
-    pub fn takes_images(&self) -> bool {
-        match &self.backend {
-            Backend::Remote(remote) => remote.takes_images(),
-            #[cfg(feature = "local")]
-            Backend::Local(..) => false,
-        }
-    }
-
     pub fn has_tools(&self) -> bool {
         self.model.has_tools()
     }

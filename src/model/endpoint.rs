@@ -12,6 +12,8 @@ use crate::base::text::secrets;
 /// Still served, and unlike its successor known to every gateway.
 const ANTHROPIC_VERSION: &str = "2023-06-01";
 const OLLAMA_PORT: u16 = 11434;
+/// A header with one of these in its name holds a secret.
+const SECRET_HEADER_WORDS: [&str; 4] = ["auth", "key", "token", "secret"];
 
 fn variable(name: &str) -> Option<String> {
     crate::base::config::variable(name).map(|value| value.trim().to_owned())
@@ -52,31 +54,14 @@ pub fn key_variable(provider: Provider) -> Option<&'static str> {
 /// The address that calls are posted to.
 pub fn url(model: &ModelId, options: &CallOptions) -> anyhow::Result<Url> {
     const CHAT: &str = "/chat/completions";
-    let from = |name, default: &str| Some(variable(name).unwrap_or_else(|| default.to_owned()));
-    let (usual, path) = match model.provider {
-        Provider::Anthropic => (
-            from("ANTHROPIC_BASE_URL", "https://api.anthropic.com"),
-            "/v1/messages",
-        ),
-        Provider::OpenAi => (
-            from("OPENAI_BASE_URL", "https://api.openai.com/v1"),
-            "/responses",
-        ),
-        Provider::Gemini => (
-            Some("https://generativelanguage.googleapis.com/v1beta/openai".into()),
-            CHAT,
-        ),
-        Provider::OpenRouter => (
-            from("OPENROUTER_BASE_URL", "https://openrouter.ai/api/v1"),
-            CHAT,
-        ),
-        Provider::Ollama => (
-            Some(ollama_base(variable("OLLAMA_HOST").as_deref())),
-            "/api/chat",
-        ),
-        Provider::Compat => (None, CHAT),
+    let path = match model.provider {
+        Provider::Anthropic => "/v1/messages",
+        Provider::OpenAi => "/responses",
+        Provider::Ollama => "/api/chat",
+        Provider::Gemini | Provider::OpenRouter | Provider::Compat => CHAT,
         Provider::Local => bail!("{model} has no address"),
     };
+    let usual = usual_base(model.provider);
     let base = options.base_url.clone().or(usual).with_context(|| {
         format!("{model} needs its server's address, as in --base-url http://localhost:8080/v1")
     })?;
@@ -102,6 +87,20 @@ pub fn url(model: &ModelId, options: &CallOptions) -> anyhow::Result<Url> {
     Ok(url)
 }
 
+/// The base URL when `--base-url` gives none.
+fn usual_base(provider: Provider) -> Option<String> {
+    let variable_or = |name, default: &str| variable(name).unwrap_or_else(|| default.to_owned());
+    let base = match provider {
+        Provider::Anthropic => variable_or("ANTHROPIC_BASE_URL", "https://api.anthropic.com"),
+        Provider::OpenAi => variable_or("OPENAI_BASE_URL", "https://api.openai.com/v1"),
+        Provider::Gemini => "https://generativelanguage.googleapis.com/v1beta/openai".to_owned(),
+        Provider::OpenRouter => variable_or("OPENROUTER_BASE_URL", "https://openrouter.ai/api/v1"),
+        Provider::Ollama => ollama_base(variable("OLLAMA_HOST").as_deref()),
+        Provider::Compat | Provider::Local => return None,
+    };
+    Some(base)
+}
+
 /// The base URL for `OLLAMA_HOST`, which may leave out the scheme, the host or the port.
 fn ollama_base(variable: Option<&str>) -> String {
     let given = variable
@@ -109,17 +108,20 @@ fn ollama_base(variable: Option<&str>) -> String {
         .trim_matches(['"', '\''])
         .trim_end_matches('/')
         .trim_end_matches("/v1");
-    let (scheme, rest) = given
-        .split_once("://")
-        .map_or((None, given), |(scheme, rest)| (Some(scheme), rest));
+    let (scheme, rest) = match given.split_once("://") {
+        Some((scheme, rest)) => (Some(scheme), rest),
+        None => (None, given),
+    };
     let (address, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
-    let address = address
-        .parse::<Ipv6Addr>()
-        .map_or_else(|_| address.to_owned(), |ip| format!("[{ip}]"));
-    let (host, port) = match address.rsplit_once(':').filter(|_| !address.ends_with(']')) {
-        Some((host, port)) => (host, format!(":{port}")),
-        None if scheme.is_some() => (&*address, String::new()),
-        None => (&*address, format!(":{OLLAMA_PORT}")),
+    let address = match address.parse::<Ipv6Addr>() {
+        Ok(ip) => format!("[{ip}]"),
+        Err(_) => address.to_owned(),
+    };
+    let (host, port) = match address.rsplit_once(':') {
+        // A colon between brackets is part of an IPv6 address.
+        Some((host, port)) if !address.ends_with(']') => (host, format!(":{port}")),
+        _ if scheme.is_some() => (&*address, String::new()),
+        _ => (&*address, format!(":{OLLAMA_PORT}")),
     };
     // The server reads the same variable, where these mean every interface.
     let host = match host {
@@ -141,22 +143,20 @@ pub fn headers(model: &ModelId) -> anyhow::Result<HeaderMap> {
             HeaderValue::from_static(ANTHROPIC_VERSION),
         );
     }
-    match key_variable(model.provider).map(|name| (name, variable(name))) {
-        Some((name, Some(key))) => {
+    if let Some(name) = key_variable(model.provider) {
+        if let Some(key) = variable(name) {
             secrets::remember(&key);
             let (header, value) = match name {
                 "ANTHROPIC_API_KEY" => ("x-api-key", key),
                 _ => ("authorization", format!("Bearer {key}")),
             };
             headers.insert(header, header_value(name, &value)?);
-        }
-        Some((variable, None)) if model.provider != Provider::Compat => {
+        } else if model.provider != Provider::Compat {
             bail!(MissingKey {
                 model: model.to_string(),
-                variable
-            })
+                variable: name
+            });
         }
-        _ => {}
     }
     headers.extend(account_headers(model.provider)?);
     Ok(headers)
@@ -180,15 +180,12 @@ pub fn account_headers(provider: Provider) -> anyhow::Result<HeaderMap> {
         Provider::OpenAi => "OPENAI_CUSTOM_HEADERS",
         _ => return Ok(headers),
     };
-    for (header, value) in variable(name)
-        .unwrap_or_default()
-        .lines()
-        .filter_map(|line| line.split_once(':'))
-    {
+    let custom = variable(name).unwrap_or_default();
+    for (header, value) in custom.lines().filter_map(|line| line.split_once(':')) {
         let header = HeaderName::try_from(header.trim())
             .with_context(|| format!("{name} must have one `Name: value` on each line"))?;
         // Hiding every value would take a team's name out of the answers too.
-        if ["auth", "key", "token", "secret"]
+        if SECRET_HEADER_WORDS
             .iter()
             .any(|word| header.as_str().contains(word))
         {
@@ -200,12 +197,10 @@ pub fn account_headers(provider: Provider) -> anyhow::Result<HeaderMap> {
 }
 
 fn header_value(name: &str, text: &str) -> anyhow::Result<HeaderValue> {
-    let mut value = HeaderValue::from_str(text)
-        .ok()
-        .filter(|_| text.is_ascii())
-        .with_context(|| {
-            format!("{name} holds a line break or another character that no key has; copy it again")
-        })?;
+    let mut value = match HeaderValue::from_str(text) {
+        Ok(value) if text.is_ascii() => value,
+        _ => bail!("{name} holds a line break or another character that no key has; copy it again"),
+    };
     value.set_sensitive(true);
     Ok(value)
 }

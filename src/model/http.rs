@@ -19,7 +19,7 @@ const SHORT_BYTES: usize = 64 << 10;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
 /// For the rest of a stream whose answer is whole, in which the token counts may come.
 const LINGER: Duration = Duration::from_secs(5);
-/// What a vendor's support asks for.
+/// The headers that may hold the request's id, which a vendor's support asks for.
 const REQUEST_ID: [&str; 4] = ["request-id", "x-request-id", "x-amzn-requestid", "cf-ray"];
 
 /// The start of every HTTP client in the program.
@@ -75,38 +75,40 @@ impl Connection {
         beta: Option<&str>,
         reply: &mut ReplyBody<'_>,
     ) -> Result<Option<Duration>, ApiError> {
-        let exchange = async {
-            let mut response = self.send(body, beta).await?;
-            let reset =
-                wait_headers::until_reset(response.headers()).map(|wait| Instant::now() + wait);
-            loop {
-                let silence = if reply.is_whole() {
-                    LINGER.min(self.timeout / 2)
-                } else {
-                    self.timeout / 2
-                };
-                let Ok(chunk) = timeout(silence, response.chunk()).await else {
-                    let seconds = silence.as_secs_f64();
-                    return Err(Cause::CutOff.error(format!(
-                        "the reply fell silent for {seconds} s, half of --timeout"
-                    )));
-                };
-                match chunk.map_err(|error| self.broken(&error))? {
-                    Some(chunk) => reply.take_in(&chunk)?,
-                    None => {
-                        return Ok(
-                            reset.and_then(|reset| reset.checked_duration_since(Instant::now()))
-                        );
-                    }
-                }
-            }
-        };
+        let exchange = self.exchange(body, beta, reply);
         timeout(self.timeout, exchange).await.unwrap_or_else(|_| {
             let seconds = self.timeout.as_secs_f64();
             Err(Cause::Timeout.error(format!(
                 "no reply within {seconds} s; raise --timeout if the model is just slow"
             )))
         })
+    }
+
+    async fn exchange(
+        &self,
+        body: Vec<u8>,
+        beta: Option<&str>,
+        reply: &mut ReplyBody<'_>,
+    ) -> Result<Option<Duration>, ApiError> {
+        let mut response = self.send(body, beta).await?;
+        let reset = wait_headers::until_reset(response.headers()).map(|wait| Instant::now() + wait);
+        loop {
+            let mut silence = self.timeout / 2;
+            if reply.is_whole() {
+                silence = silence.min(LINGER);
+            }
+            let Ok(chunk) = timeout(silence, response.chunk()).await else {
+                let seconds = silence.as_secs_f64();
+                return Err(Cause::CutOff.error(format!(
+                    "the reply fell silent for {seconds} s, half of --timeout"
+                )));
+            };
+            match chunk.map_err(|error| self.broken(&error))? {
+                Some(chunk) => reply.take_in(&chunk)?,
+                None => break,
+            }
+        }
+        Ok(reset.and_then(|reset| reset.checked_duration_since(Instant::now())))
     }
 
     /// Gives the response if its status is a success.
@@ -205,7 +207,8 @@ pub fn is_loopback(url: &Url) -> bool {
 /// The innermost error says what happened; the outer ones repeat the URL.
 fn cause(error: &reqwest::Error) -> String {
     let causes = std::iter::successors(error.source(), |&error| error.source());
-    causes
-        .last()
-        .map_or_else(|| "no cause given".to_owned(), ToString::to_string)
+    match causes.last() {
+        Some(innermost) => innermost.to_string(),
+        None => "no cause given".to_owned(),
+    }
 }

@@ -64,15 +64,18 @@ impl ModelId {
 
     /// Whether it runs on the user's own hardware, and so needs no consent.
     pub fn is_free(&self) -> bool {
-        // Ollama passes these on to its cloud, which charges for them.
-        let is_cloud = |(_, tag): (&str, &str)| tag == "cloud" || tag.ends_with("-cloud");
-        self.is_local()
-            || (self.provider == Provider::Ollama
-                && !self
-                    .id
-                    .to_lowercase()
-                    .rsplit_once(':')
-                    .is_some_and(is_cloud))
+        match self.provider {
+            Provider::Local => true,
+            Provider::Ollama => !self.has_cloud_tag(),
+            _ => false,
+        }
+    }
+
+    /// Ollama passes such a model's calls on to its cloud, which charges for them.
+    fn has_cloud_tag(&self) -> bool {
+        let id = self.id.to_lowercase();
+        id.rsplit_once(':')
+            .is_some_and(|(_, tag)| tag == "cloud" || tag.ends_with("-cloud"))
     }
 
     /// Whether it is a model of this vendor's, reached through OpenRouter.
@@ -112,31 +115,40 @@ impl FromStr for ModelId {
     }
 }
 
+impl fmt::Display for ModelId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.provider.name(), self.id)
+    }
+}
+
 fn unknown_provider(text: &str, name: &str, id: &str) -> anyhow::Error {
-    let by_family = [
-        ("claude", "anthropic"),
-        ("gpt", "openai"),
-        ("gemini", "gemini"),
-    ]
-    .into_iter()
-    .find(|(family, _)| id.is_empty() && name.starts_with(family))
-    .map(|(_, provider)| format!("{provider}/{text}"));
-    let by_spelling = Provider::ALL
-        .into_iter()
-        .find(|provider| !id.is_empty() && strsim::damerau_levenshtein(provider.name(), name) <= 2)
-        .map(|provider| format!("{}/{id}", provider.name()));
-    let guess = by_family
-        .or(by_spelling)
-        .map(|guess| format!(" (did you mean `{guess}`?)"))
-        .unwrap_or_default();
+    let guess = match likely_meant(text, name, id) {
+        Some(guess) => format!(" (did you mean `{guess}`?)"),
+        None => String::new(),
+    };
     anyhow!(
         "`{text}` names no known provider{guess}\n{}",
         ModelId::CHOICES
     )
 }
 
-impl fmt::Display for ModelId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}", self.provider.name(), self.id)
+/// Adds the provider to a bare id of a well-known family, or mends the spelling of the provider `name`.
+fn likely_meant(text: &str, name: &str, id: &str) -> Option<String> {
+    const FAMILIES: [(&str, &str); 3] = [
+        ("claude", "anthropic"),
+        ("gpt", "openai"),
+        ("gemini", "gemini"),
+    ];
+    const MOST_TYPOS: usize = 2;
+
+    if id.is_empty() {
+        let (_, provider) = FAMILIES
+            .into_iter()
+            .find(|(family, _)| name.starts_with(family))?;
+        return Some(format!("{provider}/{text}"));
     }
+    let provider = Provider::ALL
+        .into_iter()
+        .find(|provider| strsim::damerau_levenshtein(provider.name(), name) <= MOST_TYPOS)?;
+    Some(format!("{}/{id}", provider.name()))
 }

@@ -34,15 +34,18 @@ impl CallOptions {
         if model.is_local() {
             return Some(Price::FREE);
         }
-        let listed = || {
-            self.price_file
-                .as_ref()
-                .and_then(|file| file.find(model))
-                .unwrap_or_else(|| price::table::find(model))
-        };
-        self.price
-            .or_else(|| model.is_free().then_some(Price::FREE))
-            .or_else(listed)
+        if self.price.is_some() {
+            return self.price;
+        }
+        if model.is_free() {
+            return Some(Price::FREE);
+        }
+        if let Some(file) = &self.price_file
+            && let Some(listed) = file.find(model)
+        {
+            return listed;
+        }
+        price::table::find(model)
     }
 
     pub fn price_for_budget(&self, model: &ModelId) -> anyhow::Result<Price> {

@@ -18,12 +18,7 @@ use crate::base::record::{Spent, TrialError};
 const TRIES: u32 = 3;
 /// After this many requests in a row are refused, the trouble may be the account or a flag.
 const SUSPECT_REFUSALS: u32 = 10;
-
-pub struct RemoteModel {
-    server: ModelServer,
-    throttle: Rc<Throttle>,
-    refusals: Cell<u32>,
-}
+const GREETING_TOKENS: u32 = 16;
 
 /// How one request has failed so far.
 #[derive(Default)]
@@ -34,6 +29,24 @@ struct Failures {
     unusable: u32,
     /// How long to wait before the next try.
     delay: Duration,
+}
+
+impl Failures {
+    fn count(&mut self, cause: Cause) {
+        self.all += 1;
+        match cause {
+            Cause::ServerError | Cause::CutOff | Cause::Timeout => self.suspect += 1,
+            Cause::Unusable => self.unusable += 1,
+            _ => {}
+        }
+    }
+}
+
+pub struct RemoteModel {
+    server: ModelServer,
+    throttle: Rc<Throttle>,
+    /// How many requests in a row the server has refused.
+    refusals: Cell<u32>,
 }
 
 impl RemoteModel {
@@ -50,34 +63,22 @@ impl RemoteModel {
         })
     }
 
-    pub fn takes_images(&self) -> bool {
-        self.server.support.allows(Feature::Images)
-    }
-
     pub async fn call(&self, request: &ModelRequest) -> Result<ModelReply, TrialError> {
         static CALLS: AtomicU64 = AtomicU64::new(1);
-        self.call_patiently(request)
-            .instrument(debug_span!(
-                "call",
-                n = CALLS.fetch_add(1, Ordering::Relaxed)
-            ))
-            .await
+        let span = debug_span!("call", n = CALLS.fetch_add(1, Ordering::Relaxed));
+        self.call_patiently(request).instrument(span).await
     }
 
     async fn call_patiently(&self, request: &ModelRequest) -> Result<ModelReply, TrialError> {
         let mut spent = Spent::default();
         let mut failures = Failures::default();
         loop {
-            let permit = self
-                .throttle
-                .enter(std::mem::take(&mut failures.delay))
-                .await?;
+            let delay = std::mem::take(&mut failures.delay);
+            let permit = self.throttle.enter(delay).await?;
             // A greeting tells whether the server or the request is at fault, and costs little if it is lost.
             if failures.suspect > 0 && permit.failures_before >= TRIES {
-                if let Some(error) = self
-                    .greet(&permit)
-                    .await?
-                    .filter(|error| error.cause.may_pass())
+                if let Some(error) = self.greet(&permit).await?
+                    && error.cause.may_pass()
                 {
                     permit.failed(&error)?;
                 }
@@ -146,33 +147,27 @@ impl RemoteModel {
         let messages = vec![Message::User("Hi".to_owned())];
         let greeting = ModelRequest {
             messages,
-            max_tokens: 16,
+            max_tokens: GREETING_TOKENS,
             ..ModelRequest::default()
         };
-        let outcome = self
-            .try_once(&greeting, permit)
-            .await?
-            .filter(|outcome| outcome.refused.is_none());
-        let error = outcome.and_then(|outcome| outcome.reply.err());
-        if let Some(ApiError {
-            cause: Cause::Account | Cause::Forbidden,
-            message,
-            ..
-        }) = error
-        {
-            return Err(self.throttle.stop(TrialError::Stop(message)));
+        let Some(outcome) = self.try_once(&greeting, permit).await? else {
+            return Ok(None);
+        };
+        if outcome.refused.is_some() {
+            return Ok(None);
         }
-        // So few tokens are never slow.
-        Ok(error.map(|error| {
-            if error.cause == Cause::Timeout {
-                ApiError {
-                    cause: Cause::Outage,
-                    ..error
-                }
-            } else {
-                error
+        let Err(mut error) = outcome.reply else {
+            return Ok(None);
+        };
+        match error.cause {
+            Cause::Account | Cause::Forbidden => {
+                return Err(self.throttle.stop(TrialError::Stop(error.message)));
             }
-        }))
+            // So few tokens are never slow, so the server must be down.
+            Cause::Timeout => error.cause = Cause::Outage,
+            _ => {}
+        }
+        Ok(Some(error))
     }
 
     /// Fails unless the request is worth another try.
@@ -182,21 +177,15 @@ impl RemoteModel {
         permit: &CallPermit<'_>,
         failures: &mut Failures,
     ) -> Result<(), TrialError> {
-        failures.all += 1;
-        failures.suspect += u32::from(matches!(
-            error.cause,
-            Cause::ServerError | Cause::CutOff | Cause::Timeout
-        ));
-        failures.unusable += u32::from(error.cause == Cause::Unusable);
+        failures.count(error.cause);
         let is_to_blame = failures.suspect >= TRIES && permit.failures_before == 0;
         let tries = failures.suspect;
         let message = &error.message;
         match error.cause {
             Cause::Forbidden if self.greet(permit).await?.is_none() => {
-                let said = message
-                    .split_once(" (")
-                    .map_or(&**message, |(_, said)| said.trim_end_matches(')'));
-                return Err(TrialError::Refused(said.to_owned()));
+                // The key works for a greeting, so advice to check it would mislead.
+                let said = error.server_said.unwrap_or(error.message);
+                return Err(TrialError::Refused(said.trim_end_matches(')').to_owned()));
             }
             Cause::Account | Cause::Forbidden => {
                 return Err(self.throttle.stop(TrialError::Stop(error.message)));
@@ -209,14 +198,10 @@ impl RemoteModel {
             }
             Cause::ServerError if is_to_blame => return Err(TrialError::Error(error.message)),
             // A server that hangs is down, and a model that is slow would be as slow again.
-            Cause::Timeout => match self
-                .greet(permit)
-                .await?
-                .filter(|error| error.cause.may_pass())
-            {
-                Some(outage) => permit.failed(&outage)?,
-                None if permit.is_outdated() => {}
-                None => return Err(TrialError::Error(error.message)),
+            Cause::Timeout => match self.greet(permit).await? {
+                Some(outage) if outage.cause.may_pass() => permit.failed(&outage)?,
+                _ if permit.is_outdated() => {}
+                _ => return Err(TrialError::Error(error.message)),
             },
             Cause::Unusable if failures.unusable < TRIES => {}
             cause if cause.may_pass() => permit.failed(&error)?,
@@ -225,26 +210,22 @@ impl RemoteModel {
         if error.cause.may_pass() && !self.throttle.is_paused() {
             failures.delay = backoff(failures.all).max(error.wait.unwrap_or_default());
         }
-        debug!(
-            "trying again{}",
-            if failures.delay.is_zero() {
-                String::new()
-            } else {
-                format!(" in {:.1?}", failures.delay)
-            }
-        );
+        if failures.delay.is_zero() {
+            debug!("trying again");
+        } else {
+            debug!("trying again in {:.1?}", failures.delay);
+        }
         Ok(())
     }
 
     async fn refusal(&self, error: ApiError, permit: &CallPermit<'_>) -> TrialError {
-        self.refusals
-            .update(|refusals| refusals + u32::from(error.status.is_some()));
-        if error.status.is_some()
-            && self.refusals.get() == SUSPECT_REFUSALS
-            && let Ok(Some(ApiError {
-                cause: Cause::Request,
-                ..
-            })) = self.greet(permit).await
+        if error.status.is_none() {
+            return TrialError::Refused(error.message);
+        }
+        self.refusals.update(|refusals| refusals + 1);
+        if self.refusals.get() == SUSPECT_REFUSALS
+            && let Ok(Some(greeting_error)) = self.greet(permit).await
+            && greeting_error.cause == Cause::Request
         {
             let why = format!(
                 "the server refuses every call, however small ({})",

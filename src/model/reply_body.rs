@@ -13,7 +13,8 @@ const MOST_MIB: usize = 32;
 /// Parsed, a value takes up to a hundred times its bytes. No model writes this many tokens in a call.
 const MOST_VALUES: usize = 1_000_000;
 /// A stream may wrap each token in an event of this many bytes and values.
-const EVENT_SIZE: (usize, usize) = (512, 32);
+const EVENT_BYTES: usize = 512;
+const EVENT_VALUES: usize = 32;
 /// Several times what a model that hides its thinking is known to write.
 const MOST_TOKENS_A_SECOND: f64 = 1000.0;
 
@@ -27,18 +28,6 @@ pub struct ReplyBody<'a> {
     streamed: Option<StreamedReply>,
     bytes: usize,
     values: usize,
-}
-
-/// What is known of a reply, even of one that failed.
-pub struct ReceivedReply {
-    pub json: Value,
-    pub error: Option<ApiError>,
-    pub was_streamed: bool,
-    pub has_output: bool,
-    /// The model may have gone on writing after the last count of tokens.
-    pub is_partial: bool,
-    /// The most tokens that it can have written.
-    pub most_output: u32,
 }
 
 impl<'a> ReplyBody<'a> {
@@ -73,10 +62,10 @@ impl<'a> ReplyBody<'a> {
         let over = |limit: String| {
             Err(Cause::Request.error(format!("the reply is over the limit of {limit}")))
         };
-        if self.bytes > (MOST_MIB << 20) + events * EVENT_SIZE.0 {
+        if self.bytes > (MOST_MIB << 20) + events * EVENT_BYTES {
             return over(format!("{MOST_MIB} MiB"));
         }
-        if self.values > MOST_VALUES + events * EVENT_SIZE.1 {
+        if self.values > MOST_VALUES + events * EVENT_VALUES {
             return over(format!("{MOST_VALUES} JSON values"));
         }
         if self.streamed.is_none() {
@@ -111,27 +100,34 @@ impl<'a> ReplyBody<'a> {
     /// `transfer` is how the bytes ended.
     pub fn finish(mut self, transfer: Result<(), ApiError>) -> ReceivedReply {
         // Some servers leave the blank line off their last event.
-        let error = transfer.and_then(|()| self.take_in(b"\n\n")).err();
-        let Some(StreamedReply {
+        let ending = transfer.and_then(|()| self.take_in(b"\n\n"));
+        match self.streamed.take() {
+            Some(reply) => self.finish_stream(reply, ending.err()),
+            None => self.finish_plain(ending),
+        }
+    }
+
+    fn finish_plain(&self, ending: Result<(), ApiError>) -> ReceivedReply {
+        let (json, error) = match ending.and_then(|()| parse(&self.plain)) {
+            Ok(json) => (json, None),
+            Err(error) => (Value::Null, Some(error)),
+        };
+        ReceivedReply {
+            json,
+            error,
+            was_streamed: false,
+            has_output: false,
+            is_partial: false,
+            most_output: self.max_tokens,
+        }
+    }
+
+    fn finish_stream(&self, reply: StreamedReply, error: Option<ApiError>) -> ReceivedReply {
+        let StreamedReply {
             json,
             has_output,
             is_whole,
-        }) = self.streamed
-        else {
-            let (json, error) = match error.map_or_else(|| parse(&self.plain), Err) {
-                Ok(json) => (json, None),
-                Err(error) => (Value::Null, Some(error)),
-            };
-            let most_output = self.max_tokens;
-            return ReceivedReply {
-                json,
-                error,
-                was_streamed: false,
-                has_output: false,
-                is_partial: false,
-                most_output,
-            };
-        };
+        } = reply;
         // What goes wrong after the end has lost nothing, and asking again would pay again.
         let error = if is_whole {
             None
@@ -163,6 +159,18 @@ impl<'a> ReplyBody<'a> {
             most_output,
         }
     }
+}
+
+/// What is known of a reply, even of one that failed.
+pub struct ReceivedReply {
+    pub json: Value,
+    pub error: Option<ApiError>,
+    pub was_streamed: bool,
+    pub has_output: bool,
+    /// The model may have gone on writing after the last count of tokens.
+    pub is_partial: bool,
+    /// The most tokens that it can have written.
+    pub most_output: u32,
 }
 
 fn parse(plain: &[u8]) -> Result<Value, ApiError> {

@@ -1,5 +1,7 @@
 //! Takes out the thinking that a server with no reasoning parser leaves in a reply's text.
 
+use std::ops::Range;
+
 /// What opens and closes the thinking of each family of models, in lower case.
 const TOKENS: &[(&str, &str)] = &[
     ("<think>", "</think>"),
@@ -35,6 +37,19 @@ const WRAPPERS: &[&str] = &[
     "<|END_RESPONSE|>",
 ];
 
+/// Each pass copies the text, so their number must not grow with it.
+const MOST_PASSES: usize = 16;
+/// Telling whether a tag is quoted reads all the text before it, so only this many are tried.
+const MOST_TAGS_TRIED: usize = 64;
+
+#[derive(Clone, Copy, PartialEq)]
+enum TagKind {
+    /// One of `TOKENS`.
+    Token,
+    /// One of `PLAIN_TAGS`.
+    Plain,
+}
+
 /// Whether this model's thinking blocks can be set to hold only what it says to the user between tool calls. Those of
 /// Claude 3 and 4, and of other vendors' models, hold reasoning.
 pub fn gives_updates_as_thinking(model: &str) -> bool {
@@ -49,27 +64,14 @@ pub fn gives_updates_as_thinking(model: &str) -> bool {
 
 /// The answer in `text`. A tag that the prompt holds too may be what the answer is about.
 pub fn without_thinking(text: &str, prompt_holds: &dyn Fn(&str) -> bool) -> String {
-    let wrappers = WRAPPERS
-        .iter()
-        .filter(|wrapper| text.contains(*wrapper) && !prompt_holds(wrapper));
-    let mut answer = wrappers.fold(text.to_owned(), |text, wrapper| text.replace(wrapper, ""));
-    // Each pass copies the text, so their number must not grow with it.
-    for _ in 0..16 {
-        let lower = answer.to_ascii_lowercase();
-        let tags = TOKENS
-            .iter()
-            .map(|pair| (pair, false))
-            .chain(PLAIN_TAGS.iter().map(|pair| (pair, true)));
-        let found =
-            tags.filter_map(|(&pair, is_plain)| thinking_in(&lower, pair, is_plain, prompt_holds));
-        let opened = PREAMBLES
-            .iter()
-            .filter(|(open, _)| lower.trim_start().starts_with(open) && !prompt_holds(open));
-        let found = found.chain(
-            opened
-                .map(|(_, close)| 0..lower.find(close).map_or(lower.len(), |at| at + close.len())),
-        );
-        let Some(thinking) = found.min_by_key(|thinking| thinking.start) else {
+    let mut answer = text.to_owned();
+    for wrapper in WRAPPERS {
+        if text.contains(wrapper) && !prompt_holds(wrapper) {
+            answer = answer.replace(wrapper, "");
+        }
+    }
+    for _ in 0..MOST_PASSES {
+        let Some(thinking) = first_thinking(&answer, prompt_holds) else {
             break;
         };
         answer = format!(
@@ -85,33 +87,60 @@ pub fn without_thinking(text: &str, prompt_holds: &dyn Fn(&str) -> bool) -> Stri
     }
 }
 
+/// Where the earliest block of thinking lies in `text`.
+fn first_thinking(text: &str, prompt_holds: &dyn Fn(&str) -> bool) -> Option<Range<usize>> {
+    let lower = text.to_ascii_lowercase();
+    let mut found = Vec::new();
+    for &tags in TOKENS {
+        found.extend(thinking_in(&lower, tags, TagKind::Token, prompt_holds));
+    }
+    for &tags in PLAIN_TAGS {
+        found.extend(thinking_in(&lower, tags, TagKind::Plain, prompt_holds));
+    }
+    for (open, close) in PREAMBLES {
+        if lower.trim_start().starts_with(open) && !prompt_holds(open) {
+            found.push(block(&lower, 0, close));
+        }
+    }
+    found.into_iter().min_by_key(|thinking| thinking.start)
+}
+
+/// From `start` to the end of the next `close`, or of the text if the model was cut before that.
+fn block(text: &str, start: usize, close: &str) -> Range<usize> {
+    match text[start..].find(close) {
+        Some(at) => start..start + at + close.len(),
+        None => start..text.len(),
+    }
+}
+
 fn thinking_in(
     text: &str,
     (open, close): (&str, &str),
-    is_plain: bool,
+    kind: TagKind,
     prompt_holds: &dyn Fn(&str) -> bool,
-) -> Option<std::ops::Range<usize>> {
+) -> Option<Range<usize>> {
     let is_the_topic = || prompt_holds(open) || prompt_holds(close);
-    let block_from = |start: usize| {
-        start
-            ..text[start..]
-                .find(close)
-                .map_or(text.len(), |at| start + at + close.len())
-    };
     if text.trim_start().starts_with(open) {
-        return (!is_plain || !is_the_topic()).then(|| block_from(0));
+        if kind == TagKind::Plain && is_the_topic() {
+            return None;
+        }
+        return Some(block(text, 0, close));
     }
     match (first_unquoted(text, open), first_unquoted(text, close)) {
         // Some templates put the opening tag in the prompt.
         (start, Some(end)) if start.is_none_or(|start| start > end) => {
-            let is_alone = !is_plain
-                && text[..end].ends_with('\n')
-                && text[end + close.len()..].starts_with('\n');
-            (is_alone || !is_the_topic()).then_some(0..end + close.len())
+            let is_on_its_own_line =
+                text[..end].ends_with('\n') && text[end + close.len()..].starts_with('\n');
+            if (kind == TagKind::Token && is_on_its_own_line) || !is_the_topic() {
+                Some(0..end + close.len())
+            } else {
+                None
+            }
         }
-        (Some(start), _) if !is_plain && !is_the_topic() => {
-            // In a sentence about the tag, a space comes before it.
-            (!text[..start].ends_with(' ')).then(|| block_from(start))
+        // In a sentence about the tag, a space comes before it.
+        (Some(start), _) if text[..start].ends_with(' ') => None,
+        (Some(start), _) if kind == TagKind::Token && !is_the_topic() => {
+            Some(block(text, start, close))
         }
         _ => None,
     }
@@ -120,18 +149,17 @@ fn thinking_in(
 fn first_unquoted(text: &str, tag: &str) -> Option<usize> {
     text.match_indices(tag)
         .map(|(at, _)| at)
-        .take(64)
+        .take(MOST_TAGS_TRIED)
         .find(|&at| !is_quoted(text, at..at + tag.len()))
 }
 
 /// Whether that part of `text` is in Markdown's code, or between quotation marks.
-pub fn is_quoted(text: &str, part: std::ops::Range<usize>) -> bool {
+pub fn is_quoted(text: &str, part: Range<usize>) -> bool {
     let before = &text[..part.start];
     let after = &text[part.end..];
-    (before.matches('`').count() % 2 == 1 && after.contains('`'))
-        || ['"', '\'']
-            .into_iter()
-            .any(|mark| before.ends_with(mark) && after.starts_with(mark))
+    let is_code = before.matches('`').count() % 2 == 1 && after.contains('`');
+    let is_between = |mark: char| before.ends_with(mark) && after.starts_with(mark);
+    is_code || is_between('"') || is_between('\'')
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use tokio::sync::Notify;
@@ -31,29 +31,59 @@ thread_local! {
     static HAS_SUCCEEDED: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Why callers are held, until when, and whether a probe follows. The progress bar reads it on its own thread.
-static HELD: Mutex<Option<(String, Instant, bool)>> = Mutex::new(None);
+/// The latest pause. The progress bar reads it on its own thread.
+static HELD: Mutex<Option<Pause>> = Mutex::new(None);
+
+#[derive(Clone)]
+struct Pause {
+    why: String,
+    until: Instant,
+    /// A probe follows it, so callers are still held when it is over.
+    will_probe: bool,
+}
+
+fn held() -> MutexGuard<'static, Option<Pause>> {
+    HELD.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// What calls are waiting for, if anything, in a few words for the progress line.
 pub fn waiting_for() -> Option<String> {
-    let (why, until, will_probe) = HELD
-        .lock()
-        .unwrap_or_else(PoisonError::into_inner)
-        .clone()?;
+    let Pause {
+        why,
+        until,
+        will_probe,
+    } = held().clone()?;
     match until.checked_duration_since(Instant::now()) {
         Some(left) => Some(format!("waiting {} s: {why}", left.as_secs() + 1)),
-        None => will_probe.then(|| format!("trying again: {why}")),
+        None if will_probe => Some(format!("trying again: {why}")),
+        None => None,
     }
 }
 
 /// The pause after so many failures in a row.
 pub fn backoff(failures: u32) -> Duration {
-    (FIRST_PAUSE * 2u32.pow(failures.clamp(1, 10) - 1)).min(LONGEST_PAUSE)
+    // By then the pause is at its longest, and more could overflow.
+    const MOST_DOUBLINGS: u32 = 9;
+    let doublings = failures.saturating_sub(1).min(MOST_DOUBLINGS);
+    (FIRST_PAUSE * 2u32.pow(doublings)).min(LONGEST_PAUSE)
+}
+
+#[derive(Clone, Copy)]
+struct Outage {
+    since: Instant,
+    pauses: u32,
+}
+
+impl Outage {
+    fn beginning_at(since: Instant) -> Self {
+        Self { since, pauses: 0 }
+    }
 }
 
 pub struct Throttle {
     patience: Option<Duration>,
     paused_until: Cell<Instant>,
+    /// How many calls may be open. It grows by a fraction of a call with each answer.
     allowed: Cell<f64>,
     open: Cell<u32>,
     /// In a row, of all callers.
@@ -65,20 +95,6 @@ pub struct Throttle {
     /// Callers take turns to probe, so that one request that always fails cannot pass for an outage.
     queue: tokio::sync::Mutex<()>,
     changed: Notify,
-}
-
-#[derive(Clone, Copy)]
-struct Outage {
-    since: Instant,
-    pauses: u32,
-}
-
-/// The right to have one call open.
-pub struct CallPermit<'a> {
-    throttle: &'a Throttle,
-    is_probe: bool,
-    /// How many calls in a row had failed when it was given.
-    pub failures_before: u32,
 }
 
 impl Throttle {
@@ -109,17 +125,19 @@ impl Throttle {
         let _turn = self.queue.lock().await;
         loop {
             let is_down = self.outage.get().is_some();
+            let another_is_probing = is_down && self.is_probing.get();
+            let is_full = f64::from(self.open.get() + 1) > self.allowed.get();
             if let Some(error) = self.stopped.get() {
                 return Err(error.clone());
             } else if self.is_paused() {
                 let _ = timeout_at(self.paused_until.get(), self.changed.notified()).await;
-            } else if (is_down && self.is_probing.get())
-                || f64::from(self.open.get() + 1) > self.allowed.get()
-            {
+            } else if another_is_probing || is_full {
                 self.changed.notified().await;
             } else {
                 self.open.update(|open| open + 1);
-                self.is_probing.update(|is_probing| is_probing || is_down);
+                if is_down {
+                    self.is_probing.set(true);
+                }
                 return Ok(CallPermit {
                     throttle: self,
                     is_probe: is_down,
@@ -131,7 +149,7 @@ impl Throttle {
 
     /// Fails this call and all later ones.
     pub fn stop(&self, error: TrialError) -> TrialError {
-        *HELD.lock().unwrap_or_else(PoisonError::into_inner) = None;
+        *held() = None;
         self.changed.notify_waiters();
         self.stopped.get_or_init(|| error).clone()
     }
@@ -140,17 +158,24 @@ impl Throttle {
         debug!("all calls wait {wait:.1?}: {why}");
         self.paused_until
             .update(|until| until.max(Instant::now() + wait));
-        let held = (
-            why.to_owned(),
-            self.paused_until.get(),
-            self.outage.get().is_some(),
-        );
-        *HELD.lock().unwrap_or_else(PoisonError::into_inner) = Some(held);
+        *held() = Some(Pause {
+            why: why.to_owned(),
+            until: self.paused_until.get(),
+            will_probe: self.outage.get().is_some(),
+        });
     }
 
     pub fn is_paused(&self) -> bool {
         Instant::now() < self.paused_until.get()
     }
+}
+
+/// The right to have one call open.
+pub struct CallPermit<'a> {
+    throttle: &'a Throttle,
+    is_probe: bool,
+    /// How many calls in a row had failed when it was given.
+    pub failures_before: u32,
 }
 
 impl CallPermit<'_> {
@@ -164,19 +189,21 @@ impl CallPermit<'_> {
     /// The server is up, whatever it made of the request.
     pub fn answered(&self, is_success: bool) {
         let throttle = self.throttle;
-        HAS_SUCCEEDED.set(HAS_SUCCEEDED.get() || is_success);
+        if is_success {
+            HAS_SUCCEEDED.set(true);
+        }
         throttle.allowed.update(|allowed| allowed + 1.0 / allowed);
         if throttle.outage.get().is_some() && !self.is_probe {
             // A call from before the outage earns more patience, but does not show that new ones get in.
-            return throttle.outage.set(Some(Outage {
-                since: Instant::now(),
-                pauses: 0,
-            }));
+            throttle
+                .outage
+                .set(Some(Outage::beginning_at(Instant::now())));
+            return;
         }
         throttle.failures.set(0);
         if throttle.outage.take().is_some() {
             debug!("the server answers again");
-            *HELD.lock().unwrap_or_else(PoisonError::into_inner) = None;
+            *held() = None;
         }
     }
 
@@ -206,23 +233,21 @@ impl CallPermit<'_> {
         // The calls refused in one burst count as one signal.
         let is_news = self.is_probe || throttle.outage.get().is_none();
         if is_rate_limit && throttle.outage.get().is_none() {
-            throttle
-                .allowed
-                .set((f64::from(throttle.open.get()) / 2.0).max(1.0));
+            let half = f64::from(throttle.open.get()) / 2.0;
+            throttle.allowed.set(half.max(1.0));
         }
-        let Outage { since, pauses } = throttle.outage.get().unwrap_or(Outage {
-            since: now,
-            pauses: 0,
-        });
-        let pauses = pauses + u32::from(is_news);
-        throttle.outage.set(Some(Outage { since, pauses }));
+        let mut outage = throttle.outage.get().unwrap_or(Outage::beginning_at(now));
+        if is_news {
+            outage.pauses += 1;
+        }
+        throttle.outage.set(Some(outage));
 
-        let patience = throttle.patience.unwrap_or(if HAS_SUCCEEDED.get() {
-            PATIENCE
-        } else {
-            FIRST_PATIENCE
-        });
-        let left = patience.saturating_sub(now - since);
+        let patience = match throttle.patience {
+            Some(chosen) => chosen,
+            None if HAS_SUCCEEDED.get() => PATIENCE,
+            None => FIRST_PATIENCE,
+        };
+        let left = patience.saturating_sub(now - outage.since);
         // A call that is still open may yet succeed.
         if left.is_zero() && throttle.open.get() == 1 {
             let hint = if error.cause == Cause::CutOff {
@@ -236,11 +261,10 @@ impl CallPermit<'_> {
                 error.message
             ));
         }
-        let pause = if left.is_zero() {
-            backoff(pauses)
-        } else {
-            backoff(pauses).min(left)
-        };
+        let mut pause = backoff(outage.pauses);
+        if !left.is_zero() {
+            pause = pause.min(left);
+        }
         let why = match error.status {
             _ if is_rate_limit => "rate limit".to_owned(),
             Some(status) => format!("HTTP {status}"),
@@ -254,9 +278,9 @@ impl CallPermit<'_> {
 impl Drop for CallPermit<'_> {
     fn drop(&mut self) {
         self.throttle.open.update(|open| open - 1);
-        self.throttle
-            .is_probing
-            .update(|is_probing| is_probing && !self.is_probe);
+        if self.is_probe {
+            self.throttle.is_probing.set(false);
+        }
         self.throttle.changed.notify_waiters();
     }
 }

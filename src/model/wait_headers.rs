@@ -7,13 +7,19 @@ use reqwest::header::HeaderMap;
 
 /// A limit refills bit by bit, and its reset is only when it is full again.
 const LONGEST_RESET: Duration = Duration::from_secs(60);
+/// A larger number is no count of seconds, but a moment in milliseconds since 1970.
+const LARGEST_COUNT: f64 = 1e12;
 
 /// The wait that the server asks for before this request is sent again.
 pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let header = |name| headers.get(name)?.to_str().ok();
-    let millis =
-        header("retry-after-ms").and_then(|text| seconds(text.trim().parse::<f64>().ok()? / 1e3));
-    millis.or_else(|| time_until(header("retry-after")?))
+    if let Some(text) = header("retry-after-ms")
+        && let Ok(millis) = text.trim().parse::<f64>()
+        && let Some(wait) = seconds(millis / 1000.0)
+    {
+        return Some(wait);
+    }
+    time_until(header("retry-after")?)
 }
 
 /// When the rate limits that are used up have room again. Every vendor pairs a `remaining` header with a `reset`.
@@ -23,12 +29,8 @@ pub fn until_reset(headers: &HeaderMap) -> Option<Duration> {
         .filter(|(name, left)| name.as_str().contains("ratelimit") && *left == "0");
     let resets = used_up.filter_map(|(name, _)| {
         let (before, after) = name.as_str().split_once("remaining")?;
-        time_until(
-            headers
-                .get(format!("{before}reset{after}"))?
-                .to_str()
-                .ok()?,
-        )
+        let reset = headers.get(format!("{before}reset{after}"))?;
+        time_until(reset.to_str().ok()?)
     });
     Some(resets.max()?.min(LONGEST_RESET))
 }
@@ -36,14 +38,20 @@ pub fn until_reset(headers: &HeaderMap) -> Option<Duration> {
 /// Reads `1.5`, `6m0s`, a date of HTTP or RFC 3339, or OpenRouter's milliseconds since 1970.
 pub fn time_until(text: &str) -> Option<Duration> {
     let text = text.trim();
-    let moment = match (text.parse::<f64>(), text.parse::<SignedDuration>()) {
-        (Ok(millis), _) if millis > 1e12 => Timestamp::from_millisecond(millis as i64).ok()?,
-        (Ok(number), _) => return seconds(number),
-        (_, Ok(duration)) => return duration.try_into().ok(),
-        _ => text
-            .parse()
-            .or_else(|_| jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text))
-            .ok()?,
+    let moment = if let Ok(number) = text.parse::<f64>() {
+        if number > LARGEST_COUNT {
+            Timestamp::from_millisecond(number as i64).ok()?
+        } else {
+            return seconds(number);
+        }
+    } else if let Ok(duration) = text.parse::<SignedDuration>() {
+        return duration.try_into().ok();
+    } else if let Ok(moment) = text.parse::<Timestamp>() {
+        moment
+    } else {
+        jiff::fmt::rfc2822::DateTimeParser::new()
+            .parse_timestamp(text)
+            .ok()?
     };
     moment.duration_since(Timestamp::now()).try_into().ok()
 }

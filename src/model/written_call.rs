@@ -16,6 +16,9 @@ const PARSING_HOSTS: [&str; 3] = [
     "generativelanguage.googleapis.com",
 ];
 
+/// Each match may search the whole prompt, so only this many are tried.
+const MOST_MATCHES: usize = 64;
+
 fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("a built-in pattern")
 }
@@ -75,18 +78,17 @@ pub fn written_call(
         .find_iter(&text)
         .take(MOST_MATCHES)
         .any(|token| !is_quoted(&text, token.range()) && !prompt_holds(token.as_str()));
-    let has_call = groups(&NAMED, &text).any(|found| tool_named(found[0]).is_some())
-        || groups(&WITH_PARAMETER, &text).any(|found| takes(found[0], found[1]))
-        || ARGUMENTS.is_match(&text) && groups(&OBJECT, &text).any(|found| is_callable(found[0]));
-    (has_token || has_call).then(|| {
-        "the model's tool call arrived as text, so the server did not parse it; \
-         turn on its tool-call parser, or use a model that is better at tools"
-            .to_owned()
-    })
+    let has_named = groups(&NAMED, &text).any(|found| tool_named(found[0]).is_some());
+    let has_parameter = groups(&WITH_PARAMETER, &text).any(|found| takes(found[0], found[1]));
+    let has_object =
+        ARGUMENTS.is_match(&text) && groups(&OBJECT, &text).any(|found| is_callable(found[0]));
+    if !(has_token || has_named || has_parameter || has_object) {
+        return None;
+    }
+    let why = "the model's tool call arrived as text, so the server did not parse it; \
+               turn on its tool-call parser, or use a model that is better at tools";
+    Some(why.to_owned())
 }
-
-/// Each match may search the whole prompt.
-const MOST_MATCHES: usize = 64;
 
 /// For each match, the groups that took part in it.
 fn groups<'a>(pattern: &'a Regex, text: &'a str) -> impl Iterator<Item = Vec<&'a str>> {

@@ -89,7 +89,9 @@ impl TrialDirs {
             let copy = self.skill_dir(&bundle.skill);
             for path in install_paths(bundle) {
                 match path {
-                    InstallPath::InHome(place) => drop(link(&home, &place, &copy)?),
+                    InstallPath::InHome(place) => {
+                        link(&home, &place, &copy)?;
+                    }
                     InstallPath::InProject(place) => in_project.add(place, &copy)?,
                 }
             }
@@ -200,7 +202,7 @@ fn open(dir: &Path) -> io::Result<Dir> {
     Dir::open_ambient_dir(dir, cap_std::ambient_authority())
 }
 
-/// Makes the link, and says so. The case's own files come first: nothing is replaced, or followed out of `dir`.
+/// Gives whether the link was made. The case's own files come first: nothing is replaced, or followed out of `dir`.
 fn link(dir: &Dir, place: &Path, _target: &Path) -> io::Result<bool> {
     use io::ErrorKind::{AlreadyExists, NotADirectory, NotFound, PermissionDenied, Unsupported};
     let folder = place.parent().unwrap_or(place);

@@ -19,6 +19,8 @@ const REVISION: u32 = 3;
 const NAMES: [&str; 4] = ["builtin", "claude-code", "codex", "command"];
 /// The longest that the built-in agent's shell runs one command, as in Claude Code.
 const COMMAND_TIME: Duration = Duration::from_secs(120);
+/// A rough figure for English prose and code.
+const BYTES_PER_TOKEN: usize = 4;
 
 #[derive(Clone)]
 pub enum AgentKind {
@@ -38,23 +40,20 @@ impl std::fmt::Display for AgentKind {
 
 impl AgentKind {
     pub fn parse(name: &str, command: Option<&str>) -> Result<Self> {
-        Ok(Self::External(match name {
-            "builtin" => return Ok(Self::Builtin),
-            "claude-code" => CliKind::ClaudeCode,
-            "codex" => CliKind::Codex,
-            "command" => CliKind::Command(
-                command
-                    .context("--agent command needs --agent-command COMMAND")?
-                    .to_owned(),
-            ),
-            _ => {
-                bail!(
-                    "unknown agent `{name}`{}; the choices are {}",
-                    text::did_you_mean(name, NAMES),
-                    NAMES.join(", ")
-                )
+        match name {
+            "builtin" => Ok(Self::Builtin),
+            "claude-code" => Ok(Self::External(CliKind::ClaudeCode)),
+            "codex" => Ok(Self::External(CliKind::Codex)),
+            "command" => {
+                let command = command.context("--agent command needs --agent-command COMMAND")?;
+                Ok(Self::External(CliKind::Command(command.to_owned())))
             }
-        }))
+            _ => bail!(
+                "unknown agent `{name}`{}; the choices are {}",
+                text::did_you_mean(name, NAMES),
+                NAMES.join(", ")
+            ),
+        }
     }
 
     /// Who asks `model` a question: this agent where it can, so that one login serves for everything.
@@ -79,19 +78,16 @@ impl AgentKind {
         }
         let client = ModelClient::open(model, options, Rc::clone(wallet))?;
         let max_tokens = options.max_tokens;
-        Ok(if client.has_tools() {
-            let timeout = options.timeout.min(COMMAND_TIME);
-            let list_budget = list_budget(model);
-            Rc::new(BuiltinAgent {
-                client,
-                max_tokens,
-                sandbox,
-                timeout,
-                list_budget,
-            })
-        } else {
-            Rc::new(RoutingAgent { client, max_tokens })
-        })
+        if !client.has_tools() {
+            return Ok(Rc::new(RoutingAgent { client, max_tokens }));
+        }
+        Ok(Rc::new(BuiltinAgent {
+            client,
+            max_tokens,
+            sandbox,
+            timeout: options.timeout.min(COMMAND_TIME),
+            list_budget: list_budget(model),
+        }))
     }
 
     /// All that decides how this agent answers on `model`, for cache keys. It needs no key.
@@ -101,11 +97,13 @@ impl AgentKind {
             Self::External(kind) => external::identity(kind, model, options),
         };
         // A budget gives a CLI our limit too, but must not make a run pay again for what it has.
-        let has_ours = options.max_tokens_given || matches!(self, Self::Builtin);
-        format!(
-            "revision {REVISION}, {who}, {:?} tokens",
-            has_ours.then_some(options.max_tokens)
-        )
+        let has_our_limit = options.max_tokens_given || matches!(self, Self::Builtin);
+        let limit = if has_our_limit {
+            Some(options.max_tokens)
+        } else {
+            None
+        };
+        format!("revision {REVISION}, {who}, {limit:?} tokens")
     }
 
     /// What its own sandbox forbids a command beyond what ours does, each as the end of "it cannot".
@@ -122,15 +120,21 @@ impl AgentKind {
 
     /// The CLIs that are on `PATH`.
     pub fn installed() -> Vec<Self> {
-        let clis = [("claude", CliKind::ClaudeCode), ("codex", CliKind::Codex)].into_iter();
-        clis.filter(|(program, _)| which::which(program).is_ok())
-            .map(|(_, kind)| Self::External(kind))
-            .collect()
+        let mut installed = Vec::new();
+        for (program, kind) in [("claude", CliKind::ClaudeCode), ("codex", CliKind::Codex)] {
+            if which::which(program).is_ok() {
+                installed.push(Self::External(kind));
+            }
+        }
+        installed
     }
 
     /// Whether its calls to `model` go to a subscription, and so are not paid for by the token.
     pub fn uses_subscription(&self, model: &ModelId, options: &CallOptions) -> bool {
-        matches!(self, Self::External(kind) if kind.serves(model) && kind.uses_subscription(model, options))
+        match self {
+            Self::Builtin => false,
+            Self::External(kind) => kind.serves(model) && kind.uses_subscription(model, options),
+        }
     }
 
     pub fn has_tools(&self, model: &ModelId) -> bool {
@@ -141,7 +145,7 @@ impl AgentKind {
     pub fn prompt_bytes(&self) -> usize {
         match self {
             Self::Builtin => builtin::fixed_bytes(),
-            Self::External(kind) => kind.traits().prompt_tokens as usize * 4,
+            Self::External(kind) => kind.traits().prompt_tokens as usize * BYTES_PER_TOKEN,
         }
     }
 
@@ -150,7 +154,8 @@ impl AgentKind {
         match self {
             Self::Builtin => price.worst_case(request_bytes, max_tokens),
             Self::External(kind) => {
-                let prompt_tokens = kind.traits().prompt_tokens + request_bytes as u64 / 4;
+                let prompt_tokens =
+                    kind.traits().prompt_tokens + (request_bytes / BYTES_PER_TOKEN) as u64;
                 external::first_reservation(price, prompt_tokens, max_tokens)
             }
         }

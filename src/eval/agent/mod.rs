@@ -82,10 +82,10 @@ pub struct Prompt {
 impl Prompt {
     /// A little over its size on the wire.
     pub fn bytes(&self) -> usize {
-        serde_json::json!([self.system, self.user])
-            .to_string()
-            .len()
-            + 400
+        // For the fields that an API puts around the two texts.
+        const WRAPPING_BYTES: usize = 400;
+        let texts = serde_json::json!([self.system, self.user]).to_string();
+        texts.len() + WRAPPING_BYTES
     }
 }
 

@@ -57,6 +57,8 @@ const EXAMPLES: [(&str, &str, &[RoutingExample]); 3] = [
 const HOSTED_TOKENS: u32 = 8192;
 const ANSWER_TOKENS: u32 = 256;
 const TOPIC_TOKENS: u32 = 24;
+/// A reply to a prompt may be twice as long as a good one, which is taken to have at least this many tokens.
+const LEAST_REPLY_TOKENS: u32 = 100;
 /// How much of a case's files is put in the prompt.
 const FILE_BYTES: u64 = 4096;
 
@@ -180,7 +182,9 @@ impl Agent for RoutingAgent {
 
     async fn complete(&self, prompt: &Prompt, seed: u64) -> Result<Answer, TrialError> {
         // A small model that starts to ramble would go on for an hour.
-        let max_tokens = self.max_tokens.min(prompt.reply_tokens.max(100) * 2);
+        let max_tokens = self
+            .max_tokens
+            .min(prompt.reply_tokens.max(LEAST_REPLY_TOKENS) * 2);
         let mut request = first_request(&prompt.system, prompt.user.clone(), max_tokens, seed);
         if !prompt.opening.is_empty() {
             request
@@ -237,27 +241,33 @@ fn named(reply: &str) -> &str {
 fn opening(task: &AgentTask, answer: &mut Answer) -> Result<String, TrialError> {
     let mut parts = Vec::new();
     let in_use = |id| task.preload.contains(id) || answer.loaded.contains(id);
-    for bundle in task
-        .dirs
-        .skills
-        .iter()
-        .filter(|bundle| in_use(&bundle.skill.id))
-    {
-        let body = bundle.skill.document.body.trim();
-        if bundle
-            .files
-            .files
+    for bundle in &task.dirs.skills {
+        let skill = &bundle.skill;
+        if !in_use(&skill.id) {
+            continue;
+        }
+        let body = skill.document.body.trim();
+        let files = &bundle.files.files;
+        if files
             .iter()
             .any(|(place, _)| body.contains(&slashed(place)))
         {
-            answer
-                .lacked
-                .push(format!("a tool to open the files of {}", bundle.skill.id));
+            let lacked = format!("a tool to open the files of {}", skill.id);
+            answer.lacked.push(lacked);
         }
         parts.push(body.replace("$ARGUMENTS", task.request));
     }
+    parts.extend(quoted_files(&task.dirs.work, answer)?);
+    for tool in task.tools {
+        answer.lacked.push(format!("a way to call `{}`", tool.name));
+    }
+    parts.push(task.request.trim().to_owned());
+    Ok(parts.join("\n\n"))
+}
 
-    let work = &task.dirs.work;
+/// The files in `work` that fit in the prompt. If any does not, `answer` notes that.
+fn quoted_files(work: &Path, answer: &mut Answer) -> Result<Vec<String>, TrialError> {
+    let mut quoted = Vec::new();
     let hidden = |place: &Path| place.starts_with(".git");
     let listing = FolderListing::of(work, work, &hidden)
         .map_err(|problem| TrialError::Error(problem.to_string()))?;
@@ -265,19 +275,15 @@ fn opening(task: &AgentTask, answer: &mut Answer) -> Result<String, TrialError> 
     let mut all_shown = true;
     for (place, source) in &listing.files {
         let name = slashed(place);
-        let cost = source
-            .metadata()
-            .ok()
-            .map(|metadata| metadata.len() + name.len() as u64);
-        match cost
-            .filter(|&cost| cost <= room)
-            .and_then(|cost| Some((cost, text::read(source, SizeLimit::CASES).ok()?)))
+        if let Ok(metadata) = source.metadata()
+            && let size = metadata.len() + name.len() as u64
+            && size <= room
+            && let Ok(content) = text::read(source, SizeLimit::CASES)
         {
-            Some((cost, content)) => {
-                room -= cost;
-                parts.push(format!("{name}:\n```\n{}\n```", content.trim_end()));
-            }
-            None => all_shown = false,
+            room -= size;
+            quoted.push(format!("{name}:\n```\n{}\n```", content.trim_end()));
+        } else {
+            all_shown = false;
         }
     }
     if !all_shown {
@@ -285,13 +291,7 @@ fn opening(task: &AgentTask, answer: &mut Answer) -> Result<String, TrialError> 
             .lacked
             .push("a tool to read large or binary files".to_owned());
     }
-    answer.lacked.extend(
-        task.tools
-            .iter()
-            .map(|tool| format!("a way to call `{}`", tool.name)),
-    );
-    parts.push(task.request.trim().to_owned());
-    Ok(parts.join("\n\n"))
+    Ok(quoted)
 }
 
 #[cfg(test)]

@@ -56,11 +56,11 @@ impl TrialDirs {
     pub fn body(&self, skill: &Skill, arguments: &str) -> String {
         let body = self.with_paths(skill, &skill.document.body);
         let names = skill.document.list("arguments");
-        let body = with_arguments(
-            &body,
-            arguments,
-            &Vec::from_iter(names.iter().flat_map(|name| name.split_whitespace())),
-        );
+        let names: Vec<_> = names
+            .iter()
+            .flat_map(|name| name.split_whitespace())
+            .collect();
+        let body = with_arguments(&body, arguments, &names);
         format!(
             "Base directory for this skill: {}\n\n{}",
             self.skill_dir(skill).display(),
@@ -92,11 +92,12 @@ impl TrialDirs {
             ("PLUGIN_DATA", self.plugin_data()),
             ("PROJECT_DIR", self.work.clone()),
         ];
-        paths.iter().fold(text, |text, (name, path)| {
+        for (name, path) in paths {
             let path = path.to_string_lossy();
-            text.replace(&format!("${{CLAUDE_{name}}}"), &path)
-                .replace(&format!("$CLAUDE_{name}"), &path)
-        })
+            text = text.replace(&format!("${{CLAUDE_{name}}}"), &path);
+            text = text.replace(&format!("$CLAUDE_{name}"), &path);
+        }
+        text
     }
 }
 
@@ -121,6 +122,10 @@ fn with_arguments(body: &str, arguments: &str, names: &[&str]) -> String {
         .unwrap_or_else(|| arguments.split_whitespace().map(str::to_owned).collect());
     let mut was_filled = false;
     let fill = |blank: &Captures| {
+        let is_escaped = blank[0].starts_with('\\');
+        if is_escaped {
+            return blank[0].to_owned();
+        }
         let name = blank
             .get(1)
             .or(blank.get(2))
@@ -134,7 +139,7 @@ fn with_arguments(body: &str, arguments: &str, names: &[&str]) -> String {
         } else {
             index.and_then(|index| Some(words.get(index)?.as_str()))
         };
-        let value = value.filter(|_| !blank[0].starts_with('\\'));
+
         was_filled |= value.is_some();
         value.unwrap_or(&blank[0]).to_owned()
     };

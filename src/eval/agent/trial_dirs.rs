@@ -40,9 +40,9 @@ impl TrialDirs {
         if !dirs.skills.is_empty() {
             std::fs::create_dir(dirs.config.join("skills"))?;
         }
-        dirs.skills
-            .iter()
-            .try_for_each(|bundle| dirs.stage(bundle))?;
+        for bundle in &dirs.skills {
+            dirs.stage(bundle)?;
+        }
         for agent in dirs.agents.iter() {
             let dir = dirs.config.join("agents");
             std::fs::create_dir_all(&dir)?;
@@ -55,6 +55,11 @@ impl TrialDirs {
             )?;
         }
         Ok(dirs)
+    }
+
+    /// Folders with no skills or agents in them.
+    pub fn empty() -> io::Result<Self> {
+        Self::new(Vec::new(), Rc::new([]), false)
     }
 
     /// A plugin's skill lies where it does in the plugin, so that `../..` leads where its author meant.
@@ -107,26 +112,31 @@ impl TrialDirs {
             .skills
             .iter()
             .find(|bundle| bundle.plugin.as_ref().is_some_and(is_its_plugin));
-        let text = sibling.map_or_else(
-            || text.to_owned(),
-            |bundle| self.with_paths(&bundle.skill, text),
-        );
-        let Some(written) = agent.document.text("procedure") else {
-            return text;
+        let text = match sibling {
+            Some(bundle) => self.with_paths(&bundle.skill, text),
+            None => text.to_owned(),
         };
-        let staged = self.skills.iter().find_map(|bundle| {
-            let folder = Path::new(bundle.skill.dir.file_name()?);
-            let (place, _) = bundle
-                .files
-                .files
-                .iter()
-                .find(|(place, _)| Path::new(written).ends_with(folder.join(place)))?;
-            Some(self.skill_dir(&bundle.skill).join(place))
-        });
-        staged.map_or_else(
-            || text.clone(),
-            |path| text.replace(written, &path.to_string_lossy()),
-        )
+        if let Some(written) = agent.document.text("procedure")
+            && let Some(staged) = self.staged_copy(Path::new(written))
+        {
+            return text.replace(written, &staged.to_string_lossy());
+        }
+        text
+    }
+
+    /// The trial's copy of the skill's file at `path`.
+    fn staged_copy(&self, path: &Path) -> Option<PathBuf> {
+        for bundle in &self.skills {
+            let Some(folder) = bundle.skill.dir.file_name() else {
+                continue;
+            };
+            for (place, _) in &bundle.files.files {
+                if path.ends_with(Path::new(folder).join(place)) {
+                    return Some(self.skill_dir(&bundle.skill).join(place));
+                }
+            }
+        }
+        None
     }
 
     /// Where an agent finds the skill. For one that is staged in its plugin, this is a link.
@@ -135,11 +145,12 @@ impl TrialDirs {
     }
 
     pub fn skill_dir(&self, skill: &Skill) -> PathBuf {
-        let in_plugin = self.plugin_place(skill).zip(self.plugin_dir(skill));
-        in_plugin.map_or_else(
-            || self.listed_dir(skill),
-            |(within, top)| top.join(&within.place),
-        )
+        if let Some(within) = self.plugin_place(skill)
+            && let Some(top) = self.plugin_dir(skill)
+        {
+            return top.join(&within.place);
+        }
+        self.listed_dir(skill)
     }
 
     pub fn plugins(&self) -> PathBuf {
@@ -148,10 +159,9 @@ impl TrialDirs {
     }
 
     pub fn plugin_dir(&self, skill: &Skill) -> Option<PathBuf> {
-        Some(
-            self.plugins()
-                .join(&self.plugin_place(skill)?.plugin.hash[..8]),
-        )
+        const NAME_CHARS: usize = 8;
+        let hash = &self.plugin_place(skill)?.plugin.hash;
+        Some(self.plugins().join(&hash[..NAME_CHARS]))
     }
 
     pub fn plugin_data(&self) -> PathBuf {

@@ -29,8 +29,9 @@ async fn arrival(signal: libc::c_int) {
             && action.sa_sigaction == libc::SIG_IGN
     };
     // A handler would undo `nohup`.
-    match (!is_ignored).then(|| tokio::signal::unix::signal(signal.into())) {
-        Some(Ok(mut signals)) => signals.recv().await.unwrap_or_default(),
-        _ => pending().await,
+    if !is_ignored && let Ok(mut signals) = tokio::signal::unix::signal(signal.into()) {
+        signals.recv().await;
+    } else {
+        pending().await
     }
 }

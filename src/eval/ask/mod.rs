@@ -17,6 +17,9 @@ use crate::eval::agent::Agent;
 pub use crate::eval::agent::Prompt;
 
 const AT_ONCE: usize = 4;
+/// How much of a complaint about a reply the model is shown, and how much the user.
+const COMPLAINT_CHARS: usize = 600;
+const ERROR_CHARS: usize = 300;
 
 pub struct Asker {
     agent: Rc<dyn Agent>,
@@ -36,7 +39,7 @@ impl Asker {
     ) -> Result<T, TrialError> {
         let complaint = match self.once(question, 0).await?.and_then(|reply| read(&reply)) {
             Ok(value) => return Ok(value),
-            Err(complaint) => text::clip(&complaint, 600),
+            Err(complaint) => text::clip(&complaint, COMPLAINT_CHARS),
         };
         let user = format!(
             "{}\n\nAn earlier reply to this could not be used: {complaint}\nAvoid that fault.",
@@ -102,14 +105,15 @@ pub async fn several<T>(
     let asking = stream::iter(0..count)
         .map(|index| ask_unless_stopped(index))
         .buffer_unordered(AT_ONCE);
-    for (index, answer) in asking.take_until(interruption()).collect::<Vec<_>>().await {
+    let finished: Vec<_> = asking.take_until(interruption()).collect().await;
+    for (index, answer) in finished {
         answers[index] = answer;
     }
     answers
 }
 
 pub fn unusable_twice(complaint: &str) -> TrialError {
-    let complaint = text::clip(&text::one_line(complaint), 300);
+    let complaint = text::clip(&text::one_line(complaint), ERROR_CHARS);
     TrialError::Error(format!(
         "the model's reply was unusable twice ({complaint}); try a stronger --model"
     ))

@@ -45,11 +45,9 @@ pub fn objects(reply: &str) -> Vec<Result<Value, String>> {
             Ok(value) => (Ok(value), strict.byte_offset()),
             Err(error) => {
                 let length = extent(rest);
-                (
-                    repair(&rest[..length])
-                        .ok_or_else(|| format!("its JSON is not as asked: {error}")),
-                    length,
-                )
+                let repaired = repair(&rest[..length])
+                    .ok_or_else(|| format!("its JSON is not as asked: {error}"));
+                (repaired, length)
             }
         };
         found.push(object);
@@ -79,13 +77,9 @@ fn extent(text: &str) -> usize {
 
 fn repair(object: &str) -> Option<Value> {
     let object = object.trim_end_matches(|c: char| c == '`' || c.is_whitespace());
-    let depths = object.bytes().scan(0_usize, |depth, byte| {
-        *depth = (*depth + usize::from(b"[{".contains(&byte)))
-            .saturating_sub(b"]}".contains(&byte).into());
-        Some(*depth)
-    });
+
     // One that breaks off in mid-value is not slightly broken: the rest of it is unknown.
-    if !object.ends_with(['}', ']']) || depths.max()? > MOST_DEPTH {
+    if !object.ends_with(['}', ']']) || deepest_nesting(object) > MOST_DEPTH {
         return None;
     }
     // The parser would drop a stray backslash, and so change a regex or a path.
@@ -93,30 +87,45 @@ fn repair(object: &str) -> Option<Value> {
         Some(_) => escape[0].to_owned(),
         None => r"\\".to_owned(),
     });
-    serde_json::from_str(&object).ok().or_else(|| {
-        let repaired = std::panic::catch_unwind(|| {
-            jsonrepair::repair_json(&object, &jsonrepair::Options::default())
-        });
-        serde_json::from_str(&repaired.ok()?.ok()?)
-            .ok()
-            .filter(Value::is_object)
-    })
+    if let Ok(value) = serde_json::from_str(&object) {
+        return Some(value);
+    }
+    let outcome = std::panic::catch_unwind(|| {
+        jsonrepair::repair_json(&object, &jsonrepair::Options::default())
+    });
+    let Ok(Ok(repaired)) = outcome else {
+        return None;
+    };
+    serde_json::from_str(&repaired)
+        .ok()
+        .filter(Value::is_object)
+}
+
+/// Brackets in strings count too, since a broken object's quotes cannot be trusted.
+fn deepest_nesting(text: &str) -> usize {
+    let mut depth: usize = 0;
+    let mut deepest = 0;
+    for byte in text.bytes() {
+        match byte {
+            b'[' | b'{' => depth += 1,
+            b']' | b'}' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        deepest = deepest.max(depth);
+    }
+    deepest
 }
 
 /// `reply` without a code fence that encloses all of it.
 pub fn unfenced(reply: &str) -> &str {
     let reply = reply.trim();
-    let inside = || {
-        Some(
-            reply
-                .strip_prefix("```")?
-                .split_once('\n')?
-                .1
-                .strip_suffix("```")?
-                .trim_end_matches('`'),
-        )
-    };
-    inside().map_or(reply, str::trim)
+    if let Some(opened) = reply.strip_prefix("```")
+        && let Some((_language, rest)) = opened.split_once('\n')
+        && let Some(inside) = rest.strip_suffix("```")
+    {
+        return inside.trim_end_matches('`').trim();
+    }
+    reply
 }
 
 #[cfg(test)]

@@ -45,10 +45,11 @@ impl TrialArtifacts {
                     .iter()
                     .all(|(_, content)| matches!(content, FileContent::Text(_)))
         };
-        FileGlob::read_by(case)
-            .all(|pattern| self.named.contains(&pattern.source) || is_kept(&pattern))
-            && FileGlob::sought_by(case)
-                .all(|pattern| self.sought.contains(&pattern.source) || is_listed(&pattern))
+        let has_all_read = FileGlob::read_by(case)
+            .all(|pattern| self.named.contains(&pattern.source) || is_kept(&pattern));
+        let has_all_sought = FileGlob::sought_by(case)
+            .all(|pattern| self.sought.contains(&pattern.source) || is_listed(&pattern));
+        has_all_read && has_all_sought
     }
 
     /// The file with this very name, or else those that match it as a glob.
@@ -81,15 +82,15 @@ impl FileGlob {
     const WILD: [char; 4] = ['*', '?', '[', '{'];
 
     pub fn new(source: &str) -> Self {
-        let glob = source.contains(Self::WILD).then(|| {
-            GlobBuilder::new(source)
-                .literal_separator(true)
-                .build()
-                .ok()
-        });
+        let mut glob = None;
+        if source.contains(Self::WILD)
+            && let Ok(built) = GlobBuilder::new(source).literal_separator(true).build()
+        {
+            glob = Some(built.compile_matcher());
+        }
         Self {
             source: source.to_owned(),
-            glob: glob.flatten().map(|glob| glob.compile_matcher()),
+            glob,
         }
     }
 
@@ -135,6 +136,6 @@ impl FileGlob {
         let fixed = self.source.split(Self::WILD).next().unwrap_or_default();
         let is_deep = self.source.contains("**")
             || self.source.matches('/').count() >= folder.matches('/').count();
-        fixed.starts_with(folder) || self.glob.is_some() && is_deep && folder.starts_with(fixed)
+        fixed.starts_with(folder) || (self.glob.is_some() && is_deep && folder.starts_with(fixed))
     }
 }

@@ -17,6 +17,9 @@ static LOOKALIKE: LazyLock<Regex> = LazyLock::new(|| {
         .expect("a built-in pattern")
 });
 const PLAIN: [&str; 6] = ["", "", " ", "'", "\"", "-"];
+/// How much a check's reason quotes of a message, and of a schema's complaint.
+const MESSAGE_CHARS: usize = 200;
+const FAULT_CHARS: usize = 300;
 
 pub fn check(check: &Check, artifacts: &TrialArtifacts) -> Result<CheckMark, String> {
     match &check.file {
@@ -91,7 +94,7 @@ fn may_be_a_result(test: &CheckKind, cells: &str) -> bool {
         | CheckKind::Equals(sought) => {
             let at_hand = words(&format!("{cells} true false"));
             let is_a_formula = sought.starts_with('=');
-            sought.starts_with('#') || !is_a_formula && words(sought).is_subset(&at_hand)
+            sought.starts_with('#') || (!is_a_formula && words(sought).is_subset(&at_hand))
         }
         CheckKind::Regex(pattern) | CheckKind::NotRegex(pattern) => {
             let source = pattern.as_str();
@@ -120,7 +123,7 @@ fn check_messages(check: &Check, answer: &Answer) -> Result<CheckMark, String> {
     for message in answer.earlier_messages() {
         let mut mark = check_text(check, message, None)?;
         if decides(&mark) {
-            let quoted = text::clip(&text::one_line(message), 200);
+            let quoted = text::clip(&text::one_line(message), MESSAGE_CHARS);
             mark.reason = Some(format!("in an earlier message: {quoted}"));
             return Ok(mark);
         }
@@ -138,15 +141,13 @@ fn forbids(check: &Check) -> bool {
 fn check_text(check: &Check, content: &str, file: Option<&str>) -> Result<CheckMark, String> {
     let content = text::nfc(content).replace("\r\n", "\n");
     if let CheckKind::JsonSchema(_, schema) = &check.test {
-        let json = serde_json::from_str(crate::eval::ask::unfenced(&content))
-            .map_err(|why| format!("not JSON: {why}"));
-        let fault = json
-            .and_then(|json| {
-                schema
-                    .validate(&json)
-                    .map_err(|why| text::clip(&why.to_string(), 300))
-            })
-            .err();
+        let fault = match serde_json::from_str(crate::eval::ask::unfenced(&content)) {
+            Ok(json) => match schema.validate(&json) {
+                Ok(()) => None,
+                Err(why) => Some(text::clip(&why.to_string(), FAULT_CHARS)),
+            },
+            Err(why) => Some(format!("not JSON: {why}")),
+        };
         return Ok(CheckMark::new(fault.is_none(), fault));
     }
     let exact = holds(&check.test, &content, file.is_some())?;
@@ -154,23 +155,26 @@ fn check_text(check: &Check, content: &str, file: Option<&str>) -> Result<CheckM
         return Ok(CheckMark::new(exact != forbids(check), None));
     }
     let plain = plain_form(&content, &check.to_string());
-    let squeezed = |text: &str| text.split_whitespace().collect::<String>();
-    let ignored = if plain != content && holds(&check.test, &plain, file.is_some())? {
-        Some("invisible or typographic characters")
-    } else if let (CheckKind::Contains(words), Some(DocumentKind::Pdf)) =
-        (&check.test, file.and_then(DocumentKind::of))
+    if plain != content && holds(&check.test, &plain, file.is_some())? {
+        return Ok(passes_ignoring("invisible or typographic characters"));
+    }
+    // A PDF places glyphs, so its spaces and line ends are the reader's guess.
+    let is_pdf = matches!(file.and_then(DocumentKind::of), Some(DocumentKind::Pdf));
+    if is_pdf
+        && let CheckKind::Contains(words) = &check.test
+        && without_spaces(&plain).contains(&without_spaces(words))
     {
-        // A PDF places glyphs, so its spaces and line ends are the reader's guess.
-        squeezed(&plain)
-            .contains(&squeezed(words))
-            .then_some("spaces and line ends")
-    } else {
-        None
-    };
-    Ok(CheckMark::new(
-        ignored.is_some(),
-        ignored.map(|what| format!("it passes once {what} are ignored")),
-    ))
+        return Ok(passes_ignoring("spaces and line ends"));
+    }
+    Ok(CheckMark::new(false, None))
+}
+
+fn passes_ignoring(what: &str) -> CheckMark {
+    CheckMark::new(true, Some(format!("it passes once {what} are ignored")))
+}
+
+fn without_spaces(text: &str) -> String {
+    text.split_whitespace().collect()
 }
 
 /// Whether `content` has what the test wants or forbids.

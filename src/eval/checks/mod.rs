@@ -106,16 +106,17 @@ pub fn score(
             check: check.to_string(),
             passed: mark.passed,
             reason: mark.reason,
-            weight: Some(weight).filter(|weight| *weight != 1.0),
+            weight: if weight == 1.0 { None } else { Some(weight) },
         });
     }
-    let unscored = |assertion: &String| CheckResult {
-        check: assertion.clone(),
-        passed: None,
-        reason: None,
-        weight: None,
-    };
-    results.extend(case.unscored.iter().map(unscored));
+    for assertion in &case.unscored {
+        results.push(CheckResult {
+            check: assertion.clone(),
+            passed: None,
+            reason: None,
+            weight: None,
+        });
+    }
     Ok(results)
 }
 

@@ -14,6 +14,11 @@ use crate::library::cases::Case;
 const REFUSED_CHARS: usize = 8_000;
 const MOST_REFUSED: usize = 8;
 
+struct RefusedCase {
+    case: Value,
+    why: String,
+}
+
 pub struct DraftBatch<'a> {
     drafter: &'a CaseDrafter,
     wanted: CaseCounts,
@@ -22,11 +27,6 @@ pub struct DraftBatch<'a> {
     known: Vec<Case>,
     kept: WrittenCases,
     refused: Vec<RefusedCase>,
-}
-
-struct RefusedCase {
-    case: Value,
-    why: String,
 }
 
 impl<'a> DraftBatch<'a> {
@@ -72,7 +72,14 @@ impl<'a> DraftBatch<'a> {
 
     /// Half of a large batch will do, since asking again pays for the whole prompt again.
     pub fn is_enough(&self) -> bool {
-        let will_do = |kept: usize, wanted: usize| kept >= wanted.div_ceil(2).max(wanted.min(2));
+        let will_do = |kept: usize, wanted: usize| {
+            let needed = if wanted <= 2 {
+                wanted
+            } else {
+                wanted.div_ceil(2)
+            };
+            kept >= needed
+        };
         let kept = self.kept.counts();
         will_do(kept.should_trigger, self.wanted.should_trigger)
             && will_do(kept.should_not_trigger, self.wanted.should_not_trigger)

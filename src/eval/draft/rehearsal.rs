@@ -1,6 +1,5 @@
 //! Tries a drafted case's `command` checks on its untouched files, always in the sandbox.
 
-use std::rc::Rc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -35,7 +34,7 @@ pub async fn rehearse(case: &Case) -> Result<()> {
 }
 
 async fn try_untouched(command: &str, case: &Case, sandbox: &Sandbox) -> Result<()> {
-    let mut dirs = TrialDirs::new(Vec::new(), Rc::new([]), false)?;
+    let mut dirs = TrialDirs::empty()?;
     for (name, content) in &case.files {
         write_inside(&dirs.work, name.as_ref(), content.as_bytes(), false)?;
     }

@@ -8,6 +8,9 @@ use crate::base::text::{self, secrets};
 use crate::library::Skill;
 use crate::library::cases::Suite;
 
+/// A request with fewer letters and digits than this is no sentence.
+const FEWEST_LETTERS: usize = 5;
+
 /// A skill's requests so far, to which only fair and new ones are added.
 pub struct VettedRequests<'a> {
     skill: &'a Skill,
@@ -30,7 +33,7 @@ impl<'a> VettedRequests<'a> {
     pub fn admit(&mut self, case: &Value) -> Result<String, String> {
         let written = case.get("request").unwrap_or(case);
         let request = text::nfc(written.as_str().unwrap_or_default().trim());
-        if request.chars().filter(|c| c.is_alphanumeric()).count() < 5 {
+        if request.chars().filter(|c| c.is_alphanumeric()).count() < FEWEST_LETTERS {
             Err("a request must be a sentence that a user would type".to_owned())
         } else if names_skill(&request, self.skill) {
             Err("a request must not name the skill".to_owned())

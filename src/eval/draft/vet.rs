@@ -133,11 +133,8 @@ fn require_known_keys(reply: &Value) -> Result<(), String> {
     let checks = reply["expect"]
         .as_array()
         .ok_or("`expect` must be a list of checks")?;
-    for name in checks
-        .iter()
-        .filter_map(Value::as_object)
-        .flat_map(Map::keys)
-    {
+    let maps = checks.iter().filter_map(Value::as_object);
+    for name in maps.flat_map(Map::keys) {
         if !CHECK_KEYS.contains(&name.as_str()) {
             return Err(format!("`{name}` is not one of the checks on offer"));
         }

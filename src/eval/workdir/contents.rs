@@ -11,7 +11,7 @@ use crate::eval::checks::TrialArtifacts;
 /// Bytes kept of all changed files that no check reads, and of all unchanged ones.
 const CHANGED_BYTES: u64 = 2 << 20;
 const UNCHANGED_BYTES: u64 = 64 << 10;
-/// Of those that no check reads.
+/// How many documents and images are kept of those that no check reads.
 const MOST_DOCUMENTS: usize = 20;
 pub const MOST_IMAGES: usize = 4;
 
@@ -35,13 +35,13 @@ pub fn keep(
     let mut for_changed = CHANGED_BYTES;
     let mut for_others = UNCHANGED_BYTES;
     let mut documents = 0;
-    for KeptEntry {
-        name,
-        entry,
-        is_changed,
-        is_read,
-    } in entries
-    {
+    for kept in entries {
+        let KeptEntry {
+            name,
+            entry,
+            is_changed,
+            is_read,
+        } = kept;
         let room = match (is_read, is_changed) {
             (true, _) => &mut for_checks,
             (false, true) => &mut for_changed,
@@ -51,23 +51,24 @@ pub fn keep(
             artifacts.images.remove(name);
         }
         let with_media = if DocumentKind::of(name).is_some() {
-            documents += usize::from(is_changed);
-            is_read || is_changed && documents <= MOST_DOCUMENTS
+            if is_changed {
+                documents += 1;
+            }
+            is_read || (is_changed && documents <= MOST_DOCUMENTS)
         } else {
             is_changed && artifacts.images.len() < MOST_IMAGES
         };
-        let is_wanted = is_read
-            || !name.ends_with('/') && !entry.is_generated && (entry.bytes <= *room || with_media);
-        let reading = match is_wanted
-            .then(|| reader.read(name, &entry.place, *room, with_media))
-            .transpose()?
-        {
-            // A case may give plain text as a stand-in for a document, and the agent may only have moved it.
-            Some(FileReading::Fault(FileFault::Broken(_))) if is_supplied(entry) => {
-                reader.read("", &entry.place, *room, false)?
-            }
-            reading => reading.unwrap_or(FileReading::Opaque),
-        };
+        let is_own_file = !name.ends_with('/') && !entry.is_generated;
+        let may_fit = entry.bytes <= *room || with_media;
+        let mut reading = FileReading::Opaque;
+        if is_read || (is_own_file && may_fit) {
+            reading = reader.read(name, &entry.place, *room, with_media)?;
+        }
+        // A case may give plain text as a stand-in for a document, and the agent may only have moved it. Without its
+        // name, it is read as text.
+        if matches!(reading, FileReading::Fault(FileFault::Broken(_))) && is_supplied(entry) {
+            reading = reader.read("", &entry.place, *room, false)?;
+        }
         let mut content = FileContent::Opaque(entry.bytes);
         match reading {
             FileReading::Text(text) if text.len() as u64 <= *room => {
@@ -81,8 +82,12 @@ pub fn keep(
                 }
                 content = FileContent::Text(document.text);
             }
-            FileReading::Image(image) => drop(artifacts.images.insert(name.to_owned(), image)),
-            FileReading::Fault(fault) => drop(artifacts.faults.insert(name.to_owned(), fault)),
+            FileReading::Image(image) => {
+                artifacts.images.insert(name.to_owned(), image);
+            }
+            FileReading::Fault(fault) => {
+                artifacts.faults.insert(name.to_owned(), fault);
+            }
             FileReading::Opaque if entry.bytes <= *room => {}
             _ if is_read => {
                 let why = format!(

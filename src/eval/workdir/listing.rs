@@ -17,6 +17,15 @@ pub struct WorkDirEntry {
     pub is_generated: bool,
 }
 
+/// A folder that is still to be listed.
+#[derive(Default)]
+struct PendingFolder {
+    /// As the listing spells it.
+    name: String,
+    place: PathBuf,
+    is_generated: bool,
+}
+
 #[derive(Default)]
 pub struct WorkDirListing {
     /// By path. A folder's ends in `/`.
@@ -30,27 +39,33 @@ impl WorkDirListing {
     /// outside the work dir is looked at.
     pub fn of(work: &Path, enters: impl Fn(&str) -> bool) -> io::Result<Self> {
         let mut listing = Self::default();
-        let mut pending = vec![(String::new(), PathBuf::new(), false)];
-        while let Some((folder, inside, is_generated)) = pending.pop() {
-            for entry in unless_withheld(std::fs::read_dir(work.join(&inside)))?
-                .into_iter()
-                .flatten()
-            {
+        let mut pending = vec![PendingFolder::default()];
+        while let Some(folder) = pending.pop() {
+            let Some(entries) = if_reachable(std::fs::read_dir(work.join(&folder.place)))? else {
+                continue;
+            };
+            let is_generated = folder.is_generated;
+            for entry in entries {
                 let entry = entry?;
-                let Some(found) = unless_withheld(entry.metadata())? else {
+                let Some(found) = if_reachable(entry.metadata())? else {
                     continue;
                 };
                 let own_name = nfc(&entry.file_name().to_string_lossy());
-                let place = inside.join(entry.file_name());
-                let name = format!(
-                    "{folder}{own_name}{}",
-                    if found.is_dir() { "/" } else { "" }
-                );
+                let place = folder.place.join(entry.file_name());
+                let mut name = format!("{}{own_name}", folder.name);
                 if found.is_dir() {
-                    let starts = !is_generated && is_filled_by_a_tool(&own_name, &entry.path());
-                    listing.generated.extend(starts.then(|| name.clone()));
-                    if !starts || enters(&name) {
-                        pending.push((name.clone(), place.clone(), is_generated || starts));
+                    name.push('/');
+                    let is_a_tools_top =
+                        !is_generated && is_filled_by_a_tool(&own_name, &entry.path());
+                    if is_a_tools_top {
+                        listing.generated.push(name.clone());
+                    }
+                    if !is_a_tools_top || enters(&name) {
+                        pending.push(PendingFolder {
+                            name: name.clone(),
+                            place: place.clone(),
+                            is_generated: is_generated || is_a_tools_top,
+                        });
                     }
                 }
                 let bytes = if found.is_dir() { 0 } else { found.len() };
@@ -84,17 +99,13 @@ fn is_filled_by_a_tool(name: &str, folder: &Path) -> bool {
 }
 
 /// What the agent removed or locked is simply not there. Any other failure is the machine's.
-pub fn unless_withheld<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+pub fn if_reachable<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     use ErrorKind::{InvalidFilename, NotADirectory, NotFound, PermissionDenied};
     match result {
-        Err(error)
-            if matches!(
-                error.kind(),
-                NotFound | PermissionDenied | NotADirectory | InvalidFilename
-            ) =>
-        {
-            Ok(None)
-        }
-        other => other.map(Some),
+        Ok(value) => Ok(Some(value)),
+        Err(error) => match error.kind() {
+            NotFound | PermissionDenied | NotADirectory | InvalidFilename => Ok(None),
+            _ => Err(error),
+        },
     }
 }

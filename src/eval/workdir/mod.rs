@@ -25,8 +25,16 @@ const MOST_NAMES: usize = 1_000;
 /// Of the files that the request is about: how many, and the largest.
 const MOST_GIVEN: usize = 20;
 const GIVEN_BYTES: u64 = 256 << 10;
+/// Of the files that are told apart by content: how many, and the largest.
 const MOST_HASHED: usize = 200;
 const HASHED_BYTES: u64 = 64 << 10;
+
+/// The entries whose names are kept.
+struct Selection<'a> {
+    kept: Vec<KeptEntry<'a>>,
+    /// Some of the agent's files or the case's were left out.
+    is_partial: bool,
+}
 
 /// The work dir as the agent finds it.
 #[derive(Default)]
@@ -62,17 +70,16 @@ impl WorkDirSnapshot {
             let own_name = name.rsplit('/').next().unwrap_or(name);
             files.len() <= MOST_GIVEN
                 || case.files.contains_key(*name)
-                || own_name.len() > 2 && task.contains(own_name)
+                || (own_name.len() > 2 && task.contains(own_name))
         });
         given.sort_by_key(|(name, _)| !task.contains(*name));
+        // Only a judge is shown documents and images.
+        let with_media = !judge::criteria(case).is_empty();
         for (name, entry) in given.into_iter().take(MOST_GIVEN) {
-            match reader.read(
-                name,
-                &entry.place,
-                GIVEN_BYTES,
-                !judge::criteria(case).is_empty(),
-            )? {
-                FileReading::Text(content) => drop(snapshot.given.insert(name.clone(), content)),
+            match reader.read(name, &entry.place, GIVEN_BYTES, with_media)? {
+                FileReading::Text(content) => {
+                    snapshot.given.insert(name.clone(), content);
+                }
                 FileReading::Document(document) => {
                     snapshot.given.insert(name.clone(), document.text);
                 }
@@ -84,12 +91,9 @@ impl WorkDirSnapshot {
         }
         files.retain(|(_, entry)| entry.bytes <= HASHED_BYTES);
         files.sort_by_key(|(_, entry)| Reverse(entry.modified));
-        snapshot.hashes.extend(
-            files
-                .iter()
-                .take(MOST_HASHED)
-                .map(|(name, entry)| ((*name).clone(), hash(work, entry))),
-        );
+        for (name, entry) in files.into_iter().take(MOST_HASHED) {
+            snapshot.hashes.insert(name.clone(), hash(work, entry));
+        }
         Ok(snapshot)
     }
 
@@ -126,48 +130,48 @@ impl WorkDirSnapshot {
             .entries
             .keys()
             .filter(|name| !name.ends_with('/') && !now.entries.contains_key(*name));
-        artifacts.answer.files.extend(
-            deleted
-                .take(MOST_NAMES)
-                .map(|name| (name.clone(), FileContent::Deleted)),
-        );
+        for name in deleted.take(MOST_NAMES) {
+            artifacts
+                .answer
+                .files
+                .insert(name.clone(), FileContent::Deleted);
+        }
         if !now.entries.is_empty() {
             let reader = WorkDirReader::open(&dirs.work)?;
             // What a check names may lie behind a link.
             for FileGlob { source, .. } in named.iter().chain(&sought) {
-                if let Some((bytes, is_folder)) = reader.find(source.as_ref()) {
+                if let Some(found) = reader.find(source.as_ref()) {
+                    let slash = if found.is_dir() { "/" } else { "" };
                     let entry = WorkDirEntry {
                         place: source.into(),
-                        bytes,
+                        bytes: found.len(),
                         modified: None,
                         is_generated: true,
                     };
                     now.entries
-                        .entry(format!("{source}{}", if is_folder { "/" } else { "" }))
+                        .entry(format!("{source}{slash}"))
                         .or_insert(entry);
                 }
             }
-            let (kept, is_partial) = self.select(&dirs.work, &now, &named, &sought);
-            artifacts.unlisted.extend(is_partial.then(String::new));
-            contents::keep(
-                kept,
-                &reader,
-                |entry| self.held_document(hash(&dirs.work, entry)),
-                &mut artifacts,
-            )?;
+            let Selection { kept, is_partial } = self.select(&dirs.work, &now, &named, &sought);
+            if is_partial {
+                // The empty name stands for the work dir itself.
+                artifacts.unlisted.push(String::new());
+            }
+            let is_supplied = |entry: &WorkDirEntry| self.held_document(hash(&dirs.work, entry));
+            contents::keep(kept, &reader, is_supplied, &mut artifacts)?;
         }
         forget_root(&dirs.root().to_string_lossy(), &mut artifacts.answer);
         Ok(artifacts)
     }
 
-    /// The entries whose names are kept, and whether any of the agent's or the case's were left out.
     fn select<'a>(
         &self,
         work: &Path,
         now: &'a WorkDirListing,
         named: &[FileGlob],
         sought: &[FileGlob],
-    ) -> (Vec<KeptEntry<'a>>, bool) {
+    ) -> Selection<'a> {
         // The shallowest come first, so that a deep tree of output cannot crowd out a report at the top.
         let mut entries = Vec::from_iter(&now.entries);
         entries.sort_by_cached_key(|(name, _)| name.matches('/').count());
@@ -188,22 +192,26 @@ impl WorkDirSnapshot {
                 .iter()
                 .zip(&mut matches)
                 .any(|(pattern, count)| pattern.matches(name) && has_place(count));
-            let is_listed = !entry.is_generated
-                && has_place(if is_changed {
-                    &mut changed
-                } else {
-                    &mut unchanged
+            let count = if is_changed {
+                &mut changed
+            } else {
+                &mut unchanged
+            };
+            let is_listed = !entry.is_generated && has_place(count);
+            if is_read || is_sought || is_listed {
+                kept.push(KeptEntry {
+                    name,
+                    entry,
+                    is_changed,
+                    is_read,
                 });
-            kept.extend((is_read || is_sought || is_listed).then_some(KeptEntry {
-                name,
-                entry,
-                is_changed,
-                is_read,
-            }));
+            }
         }
-        (kept, changed.max(unchanged) > MOST_NAMES)
+        let is_partial = changed > MOST_NAMES || unchanged > MOST_NAMES;
+        Selection { kept, is_partial }
     }
 
+    /// Whether a document had this hash before the agent started.
     fn held_document(&self, content: Option<String>) -> bool {
         content.is_some()
             && self
@@ -213,26 +221,27 @@ impl WorkDirSnapshot {
     }
 
     fn is_changed(&self, work: &Path, name: &str, now: &WorkDirEntry) -> bool {
-        let differs = |before: &WorkDirEntry| {
-            before.bytes != now.bytes
-                || self
-                    .hashes
-                    .get(name)
-                    .map_or(before.modified != now.modified, |hashed| {
-                        *hashed != hash(work, now)
-                    })
+        if now.is_generated || name.ends_with('/') {
+            return false;
+        }
+        let Some(before) = self.listing.entries.get(name) else {
+            return true;
         };
-        !now.is_generated
-            && !name.ends_with('/')
-            && self.listing.entries.get(name).is_none_or(differs)
+        if before.bytes != now.bytes {
+            return true;
+        }
+        match self.hashes.get(name) {
+            Some(hashed) => *hashed != hash(work, now),
+            None => before.modified != now.modified,
+        }
     }
 }
 
 fn hash(work: &Path, entry: &WorkDirEntry) -> Option<String> {
     let path = work.join(&entry.place);
-    path.symlink_metadata()
-        .ok()
-        .filter(std::fs::Metadata::is_file)?;
+    if !path.symlink_metadata().ok()?.is_file() {
+        return None;
+    }
     std::fs::read(path).ok().map(text::digest)
 }
 
@@ -246,10 +255,16 @@ fn forget_root(root: &str, answer: &mut Answer) {
     fn forget_inside(root: &str, value: &mut Value) {
         match value {
             Value::String(words) => forget(root, words),
-            Value::Array(items) => items.iter_mut().for_each(|item| forget_inside(root, item)),
-            Value::Object(fields) => fields
-                .values_mut()
-                .for_each(|field| forget_inside(root, field)),
+            Value::Array(items) => {
+                for item in items {
+                    forget_inside(root, item);
+                }
+            }
+            Value::Object(fields) => {
+                for field in fields.values_mut() {
+                    forget_inside(root, field);
+                }
+            }
             _ => {}
         }
     }

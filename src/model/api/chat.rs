@@ -43,6 +43,26 @@ pub struct ChatApi {
     pub invented_ids: Cell<u64>,
 }
 
+impl ChatApi {
+    /// Also mends `call`, which is sent back to the server with the next request.
+    fn read_call(&self, call: &mut Value) -> ToolCall {
+        // Gemini leaves ids empty, and a result needs one to answer to.
+        if string(&call["id"]).is_empty() {
+            self.invented_ids.update(|count| count + 1);
+            call["id"] = format!("call_{}", self.invented_ids.get()).into();
+        }
+        // The index only tells a stream's pieces apart, and strict servers refuse to take it back.
+        if let Some(fields) = call.as_object_mut() {
+            fields.shift_remove("index");
+        }
+        ToolCall {
+            id: string(&call["id"]),
+            name: string(&call["function"]["name"]),
+            input: arguments(&call["function"]["arguments"]),
+        }
+    }
+}
+
 impl Api for ChatApi {
     fn features(&self) -> &'static [Feature] {
         &[
@@ -100,12 +120,16 @@ impl Api for ChatApi {
         }
         // Gemini adds its own reason after a colon.
         let reason = choice["finish_reason"].as_str().unwrap_or_default();
-        let finish = &*reason.split(':').next().unwrap_or_default().to_lowercase();
+        let (finish, detail) = match reason.split_once(':') {
+            Some((finish, detail)) => (finish, Some(detail)),
+            None => (reason, None),
+        };
+        let finish = &*finish.to_lowercase();
         if BROKEN.contains(&finish) {
             return Err(unfinished(reason));
         }
         if FILTERED.contains(&finish) {
-            return Err(filtered(reason.split_once(':').map(|(_, detail)| detail)));
+            return Err(filtered(detail));
         }
         if !choice["message"].is_object() {
             return Err(misshapen("Chat Completions", json));
@@ -113,28 +137,13 @@ impl Api for ChatApi {
         let mut raw = choice["message"].clone();
         let mut calls = Vec::new();
         // Gemini ends a turn of calls with "stop", so only the calls can tell.
-        for call in raw
-            .get_mut("tool_calls")
-            .and_then(Value::as_array_mut)
-            .into_iter()
-            .flatten()
-        {
-            if !call["function"].is_object() {
-                return Err(misshapen("Chat Completions", json));
+        if let Some(Value::Array(listed)) = raw.get_mut("tool_calls") {
+            for call in listed {
+                if !call["function"].is_object() {
+                    return Err(misshapen("Chat Completions", json));
+                }
+                calls.push(self.read_call(call));
             }
-            // It also leaves ids empty, and a result needs one to answer to.
-            if string(&call["id"]).is_empty() {
-                self.invented_ids.update(|count| count + 1);
-                call["id"] = format!("call_{}", self.invented_ids.get()).into();
-            }
-            // It only tells a stream's pieces apart, and strict servers refuse to take it back.
-            call.as_object_mut()
-                .and_then(|call| call.shift_remove("index"));
-            calls.push(ToolCall {
-                id: string(&call["id"]),
-                name: string(&call["function"]["name"]),
-                input: arguments(&call["function"]["arguments"]),
-            });
         }
         if finish == "tool_calls" && calls.is_empty() {
             return Err(call_lost());
@@ -160,15 +169,14 @@ impl Api for ChatApi {
         // Gemini bills its thinking, but counts it in the total alone.
         let rest = count(&usage["total_tokens"]).map(|total| total.saturating_sub(input));
         let output = count(&usage["completion_tokens"]).max(rest)?;
-        let cost_usd = openrouter_cost(usage).filter(|_| self.provider == Provider::OpenRouter);
+        let tokens = split_cached(input, usage, &usage["prompt_tokens_details"], output);
+        let cost_usd = match self.provider {
+            Provider::OpenRouter => openrouter_cost(usage),
+            _ => None,
+        };
         Some(ReportedUsage {
             cost_usd,
-            ..ReportedUsage::of(split_cached(
-                input,
-                usage,
-                &usage["prompt_tokens_details"],
-                output,
-            ))
+            ..ReportedUsage::of(tokens)
         })
     }
 }
@@ -180,7 +188,8 @@ fn openrouter_cost(usage: &Value) -> Option<f64> {
     } else {
         0.0
     };
-    Some(usage["cost"].as_f64()? + vendor).filter(|cost| *cost > 0.0)
+    let cost = usage["cost"].as_f64()? + vendor;
+    if cost > 0.0 { Some(cost) } else { None }
 }
 
 pub(super) fn tools(request: &ModelRequest, choices: &RequestChoices) -> Value {
@@ -194,7 +203,7 @@ pub(super) fn tools(request: &ModelRequest, choices: &RequestChoices) -> Value {
     choices.tools(request).map(declare).collect()
 }
 
-/// OpenRouter caches other vendors' prompts unasked.
+/// Whether OpenRouter caches this model's prompts only when asked. It caches other vendors' unasked.
 fn caches_on_request(model: &ModelId) -> bool {
     model.is_resold_from("anthropic") || model.is_resold_from("qwen")
 }
@@ -267,14 +276,13 @@ fn is_thinking(part: &Value) -> bool {
 }
 
 fn has_thought(message: &Value) -> bool {
-    let is_filled = |value: &Value| !string(value).trim().is_empty() || !list(value).is_empty();
-    [
+    const FIELDS: [&str; 4] = [
         "reasoning",
         "reasoning_content",
         "reasoning_details",
         "thinking",
-    ]
-    .iter()
-    .any(|key| is_filled(&message[key]))
-        || list(&message["content"]).iter().any(is_thinking)
+    ];
+    let is_filled = |value: &Value| !string(value).trim().is_empty() || !list(value).is_empty();
+    let has_field = FIELDS.iter().any(|key| is_filled(&message[key]));
+    has_field || list(&message["content"]).iter().any(is_thinking)
 }

@@ -1,6 +1,6 @@
 //! Puts the chunks of a Chat Completions stream together, unknown fields too, since some must be sent back.
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::{StreamedReply, field, update, update_usage};
 
@@ -35,46 +35,58 @@ fn merge(whole: &mut Value, piece: Value) {
     match (whole, piece) {
         (_, Value::Null) => {}
         (Value::String(text), Value::String(more)) => text.push_str(&more),
-        (whole, Value::Object(fields)) => {
-            for (key, value) in fields {
-                let known = field(whole, &key);
-                if key == "arguments" {
-                    merge_arguments(known, value);
-                    continue;
-                }
-                let is_named = known.as_str().is_some_and(|label| !label.is_empty());
-                // A name alone may come in parts.
-                if !(LABELS.contains(&key.as_str())
-                    && is_named
-                    && (key != "name" || *known == value))
-                {
-                    merge(known, value);
-                }
-            }
-        }
-        (whole, Value::Array(pieces)) => {
-            let mut items = match whole.take() {
-                Value::Array(items) => items,
-                Value::String(text) if !text.is_empty() => vec![text_part(text)],
-                _ => Vec::new(),
-            };
-            for piece in pieces {
-                match items
-                    .iter()
-                    .rposition(|item| item["index"] == piece["index"] || piece["index"].is_null())
-                {
-                    Some(last) if continues(&items[last], &piece) => merge(&mut items[last], piece),
-                    _ => items.push(piece),
-                }
-            }
-            *whole = items.into();
-        }
+        (whole, Value::Object(fields)) => merge_fields(whole, fields),
+        (whole, Value::Array(pieces)) => merge_items(whole, pieces),
         // Mistral sends its thinking as parts, and then its answer as a string.
         (Value::Array(parts), Value::String(text)) => {
-            parts.extend((!text.is_empty()).then(|| text_part(text)))
+            if !text.is_empty() {
+                parts.push(text_part(text));
+            }
         }
         (whole, piece) => *whole = piece,
     }
+}
+
+fn merge_fields(whole: &mut Value, fields: Map<String, Value>) {
+    for (key, value) in fields {
+        let known = field(whole, &key);
+        if key == "arguments" {
+            merge_arguments(known, value);
+        } else if !is_repeated_label(&key, known, &value) {
+            merge(known, value);
+        }
+    }
+}
+
+fn is_repeated_label(key: &str, known: &Value, new: &Value) -> bool {
+    if !LABELS.contains(&key) || !has_text(known) {
+        return false;
+    }
+    // Of all the labels, only a name may come in parts.
+    key != "name" || known == new
+}
+
+fn merge_items(whole: &mut Value, pieces: Vec<Value>) {
+    let mut items = match whole.take() {
+        Value::Array(items) => items,
+        Value::String(text) if !text.is_empty() => vec![text_part(text)],
+        _ => Vec::new(),
+    };
+    for piece in pieces {
+        let index = &piece["index"];
+        let last_with_index = items
+            .iter()
+            .rposition(|item| index.is_null() || item["index"] == *index);
+        match last_with_index {
+            Some(last) if continues(&items[last], &piece) => merge(&mut items[last], piece),
+            _ => items.push(piece),
+        }
+    }
+    *whole = items.into();
+}
+
+fn has_text(value: &Value) -> bool {
+    value.as_str().is_some_and(|text| !text.is_empty())
 }
 
 /// Most servers send arguments piece by piece. Some open or close them with `{}`, and some send the whole again.
@@ -102,22 +114,23 @@ fn text_part(text: String) -> Value {
     json!({"type": "text", "text": text})
 }
 
-/// Servers leave out an index, or give every call the same, so it does not tell where the next item starts.
+/// Whether `piece` adds to `item`. The index cannot tell, since servers leave it out or give every call the same.
 fn continues(item: &Value, piece: &Value) -> bool {
-    let given = |value: &Value| value.as_str().is_some_and(|text| !text.is_empty());
-    let differs = |key: &str| given(&item[key]) && given(&piece[key]) && item[key] != piece[key];
+    let differs =
+        |key: &str| has_text(&item[key]) && has_text(&piece[key]) && item[key] != piece[key];
     let call = &item["function"];
     let more = &piece["function"];
     if !call.is_object() {
         return piece["index"].is_number() && !differs("id") && !differs("type");
     }
     let has_same_id =
-        given(&item["id"]) && item["id"] == piece["id"] && call["name"] == more["name"];
-    let has_arguments = given(&more["arguments"]) || more["arguments"].is_object();
+        has_text(&item["id"]) && item["id"] == piece["id"] && call["name"] == more["name"];
+    let has_arguments = has_text(&more["arguments"]) || more["arguments"].is_object();
     let is_mended =
         has_same_id && (call["arguments"] == "{}" || call["arguments"] == more["arguments"]);
     let starts_over = has_arguments && !is_mended && is_complete(&call["arguments"]);
-    !(given(&more["name"]) && (differs("id") || starts_over))
+    let is_new_call = has_text(&more["name"]) && (differs("id") || starts_over);
+    !is_new_call
 }
 
 #[cfg(test)]

@@ -77,7 +77,7 @@ impl Feature {
 pub struct FeatureSupport(RefCell<HashMap<Feature, bool>>);
 
 impl FeatureSupport {
-    pub fn allows(&self, feature: Feature) -> bool {
+    fn allows(&self, feature: Feature) -> bool {
         self.0.borrow().get(&feature) != Some(&false)
     }
 
@@ -90,8 +90,10 @@ impl FeatureSupport {
     }
 
     pub fn accept(&self, sent: &[Feature]) {
-        sent.iter()
-            .for_each(|&feature| _ = self.0.borrow_mut().entry(feature).or_insert(true));
+        let mut known = self.0.borrow_mut();
+        for &feature in sent {
+            known.entry(feature).or_insert(true);
+        }
     }
 
     pub fn give_up(&self, feature: Feature) {

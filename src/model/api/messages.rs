@@ -146,11 +146,10 @@ impl Api for MessagesApi {
             Some("tool_use") if reply.calls.is_empty() => return Err(call_lost()),
             _ => {}
         }
-        if !reply.cut
-            && blocks
-                .iter()
-                .any(|block| block.get("partial_json").is_some())
-        {
+        let has_partial_call = blocks
+            .iter()
+            .any(|block| block.get("partial_json").is_some());
+        if has_partial_call && !reply.cut {
             return Err(call_lost());
         }
         // Hidden thinking comes before every reply, even a deliberate silence.
@@ -205,20 +204,37 @@ fn extend_block(block: &mut Value, delta: &Value) {
         Some("input_json_delta") => append(field(block, "partial_json"), &delta["partial_json"]),
         Some("citations_delta") => push(field(block, "citations"), delta["citation"].clone()),
         Some(_) => {}
-        None => {
-            let Some(text) = block["partial_json"].as_str() else {
-                return;
-            };
-            match serde_json::from_str(text) {
-                Ok(input) => block["input"] = input,
-                Err(_) if text.is_empty() => {}
-                Err(_) => return,
-            }
-            block
-                .as_object_mut()
-                .and_then(|block| block.shift_remove("partial_json"));
-        }
+        None => end_block(block),
     }
+}
+
+/// Parses a tool call's arguments. Those that are not JSON stay in `partial_json`, which marks the call as lost.
+fn end_block(block: &mut Value) {
+    let Some(text) = block["partial_json"].as_str() else {
+        return;
+    };
+    match serde_json::from_str(text) {
+        Ok(input) => block["input"] = input,
+        Err(_) if text.is_empty() => {}
+        Err(_) => return,
+    }
+    if let Some(fields) = block.as_object_mut() {
+        fields.shift_remove("partial_json");
+    }
+}
+
+/// The API sends empty text blocks at times, yet refuses to take one.
+fn without_blank_text(blocks: &[Value]) -> Value {
+    let is_blank = |block: &Value| {
+        block["text"]
+            .as_str()
+            .is_some_and(|text| text.trim().is_empty())
+    };
+    blocks
+        .iter()
+        .filter(|block| !is_blank(block))
+        .cloned()
+        .collect()
 }
 
 fn message(message: &Message) -> Value {
@@ -226,22 +242,7 @@ fn message(message: &Message) -> Value {
     let (role, content) = match message {
         Message::User(words) => ("user", text(words)),
         Message::Assistant(reply) => match reply.raw.as_array() {
-            // The API sends empty text blocks at times, yet refuses to take one.
-            Some(blocks) => {
-                let is_blank = |block: &Value| {
-                    block["text"]
-                        .as_str()
-                        .is_some_and(|text| text.trim().is_empty())
-                };
-                (
-                    "assistant",
-                    blocks
-                        .iter()
-                        .filter(|block| !is_blank(block))
-                        .cloned()
-                        .collect(),
-                )
-            }
+            Some(blocks) => ("assistant", without_blank_text(blocks)),
             None => ("assistant", text(&reply.text)),
         },
         Message::ToolResults(results) => {

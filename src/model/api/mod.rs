@@ -17,8 +17,6 @@ use crate::base::record::Tokens;
 use features::Feature;
 pub use tools::ToolRules;
 
-pub const ONLY_THINKING: &str = "the reply holds the model's thinking and no answer";
-
 pub trait Api {
     /// What it can ask for that not every server or model takes.
     fn features(&self) -> &'static [Feature];
@@ -113,22 +111,18 @@ fn count(value: &Value) -> Option<u64> {
 
 /// Splits an input count that includes the cached tokens, as OpenAI's do. Its imitators have their own names for them.
 fn split_cached(input: u64, usage: &Value, details: &Value, output: u64) -> Tokens {
-    let most = |names: &[&str]| {
-        names
-            .iter()
-            .flat_map(|name| [&usage[name], &details[name]])
-            .filter_map(count)
-            .max()
-            .unwrap_or(0)
-    };
-    let cache_read = most(&[
+    const READS: &[&str] = &[
         "cached_tokens",
         "prompt_cache_hit_tokens",
         "cache_read_input_tokens",
-    ])
-    .min(input);
-    let cache_write =
-        most(&["cache_write_tokens", "cache_creation_input_tokens"]).min(input - cache_read);
+    ];
+    const WRITES: &[&str] = &["cache_write_tokens", "cache_creation_input_tokens"];
+    let largest = |names: &[&str]| {
+        let fields = names.iter().flat_map(|name| [&usage[name], &details[name]]);
+        fields.filter_map(count).max().unwrap_or(0)
+    };
+    let cache_read = largest(READS).min(input);
+    let cache_write = largest(WRITES).min(input - cache_read);
     Tokens {
         input: input - cache_read - cache_write,
         cache_read,
@@ -162,8 +156,8 @@ fn call_lost() -> ApiError {
     Cause::Unusable.error("the model called a tool, but the server did not pass the call on")
 }
 
-fn only_thinking() -> ApiError {
-    Cause::Unusable.error(ONLY_THINKING)
+pub fn only_thinking() -> ApiError {
+    Cause::Unusable.error("the reply holds the model's thinking and no answer")
 }
 
 /// `reason` is the provider's name for the filter, where it gives one.
@@ -209,13 +203,10 @@ fn push(list: &mut Value, item: Value) {
 
 /// Copies the fields of `newer` that are not null.
 fn update(object: &mut Value, newer: &Value) {
-    for (key, value) in newer
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(_, value)| !value.is_null())
-    {
-        *field(object, key) = value.clone();
+    for (key, value) in newer.as_object().into_iter().flatten() {
+        if !value.is_null() {
+            *field(object, key) = value.clone();
+        }
     }
 }
 
@@ -223,9 +214,10 @@ fn update(object: &mut Value, newer: &Value) {
 fn update_usage(usage: &mut Value, newer: &Value) {
     for (key, value) in newer.as_object().into_iter().flatten() {
         let known = field(usage, key);
+        let is_blank = value.is_null() || value.as_f64() == Some(0.0);
         if value.is_object() {
             update_usage(known, value);
-        } else if known.is_null() || !(value.is_null() || value.as_f64() == Some(0.0)) {
+        } else if known.is_null() || !is_blank {
             *known = value.clone();
         }
     }

@@ -38,19 +38,20 @@ impl Api for ResponsesApi {
             body["service_tier"] = "default".into();
         }
         let mut input: Vec<Value> = request.messages.iter().flat_map(items).collect();
-        if let Some(first) = input.first_mut().filter(|_| !request.images.is_empty()) {
+        if !request.images.is_empty()
+            && let Some(first) = input.first_mut()
+        {
             let images = request.images.iter();
             let images =
                 images.map(|image| json!({"type": "input_image", "image_url": data_url(image), "detail": "high"}));
-            first["content"] = once(json!({"type": "input_text", "text": first["content"]}))
-                .chain(images)
-                .collect();
+            let text = json!({"type": "input_text", "text": first["content"]});
+            first["content"] = once(text).chain(images).collect();
         }
         if !request.system.is_empty() && features.contains(&Feature::CacheBreakpoint) {
             // OpenAI's own breakpoint is at the last message, so each trial would pay to write the shared prefix again.
             let text = json!({"type": "input_text", "text": request.system, "prompt_cache_breakpoint": {"mode": "explicit"}});
             input.insert(0, json!({"role": "developer", "content": [text]}));
-            // That one pays only if a turn may follow.
+            // OpenAI's own breakpoint pays only if a turn may follow.
             if request.tools.is_empty() {
                 body["prompt_cache_options"] = json!({"mode": "explicit"});
             }
@@ -101,7 +102,8 @@ impl Api for ResponsesApi {
                 if list(&whole["output"]).is_empty() && reply.json["output"].is_array() {
                     *field(&mut whole, "output") = reply.json["output"].take();
                 }
-                (reply.json, reply.is_whole) = (whole, true);
+                reply.json = whole;
+                reply.is_whole = true;
             }
             _ => {}
         }
@@ -153,12 +155,8 @@ impl Api for ResponsesApi {
         let usage = &json["usage"];
         let input = count(&usage["input_tokens"])?;
         let output = count(&usage["output_tokens"])?;
-        Some(ReportedUsage::of(split_cached(
-            input,
-            usage,
-            &usage["input_tokens_details"],
-            output,
-        )))
+        let tokens = split_cached(input, usage, &usage["input_tokens_details"], output);
+        Some(ReportedUsage::of(tokens))
     }
 }
 

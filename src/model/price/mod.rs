@@ -13,13 +13,7 @@ use crate::base::record::{Spent, Tokens};
 
 /// What the vendors that charge for a cache write add to the input price.
 const WRITE_PREMIUM: f64 = 1.25;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Price {
-    usual: Rates,
-    /// The rates for a whole call whose prompt has more tokens than this.
-    long: Option<(u64, Rates)>,
-}
+const MILLION: f64 = 1e6;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Rates {
@@ -57,6 +51,20 @@ impl Rates {
     }
 }
 
+/// The rates for a whole call whose prompt is long.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Tier {
+    /// They apply to a prompt of more tokens than this.
+    above: u64,
+    rates: Rates,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Price {
+    usual: Rates,
+    long: Option<Tier>,
+}
+
 impl Price {
     pub const FREE: Self = Self {
         usual: Rates {
@@ -73,9 +81,10 @@ impl Price {
     }
 
     fn rates(&self, prompt_tokens: u64) -> Rates {
-        self.long
-            .filter(|(above, _)| prompt_tokens > *above)
-            .map_or(self.usual, |(_, rates)| rates)
+        match self.long {
+            Some(tier) if prompt_tokens > tier.above => tier.rates,
+            _ => self.usual,
+        }
     }
 
     /// The cost of one call. For a sum of calls, see [`Self::cost_of_many`].
@@ -85,13 +94,13 @@ impl Price {
 
     /// The cost of `calls` like calls that use `tokens` between them.
     pub fn cost_of_many(&self, calls: u64, tokens: &Tokens) -> f64 {
-        let rates =
-            self.rates((tokens.input + tokens.cache_read + tokens.cache_write) / calls.max(1));
-        (tokens.input as f64 * rates.input
-            + tokens.cache_read as f64 * rates.cache_read
-            + tokens.cache_write as f64 * rates.cache_write
-            + tokens.output as f64 * rates.output)
-            / 1e6
+        let prompt_tokens = tokens.input + tokens.cache_read + tokens.cache_write;
+        let rates = self.rates(prompt_tokens / calls.max(1));
+        let input = tokens.input as f64 * rates.input;
+        let cache_read = tokens.cache_read as f64 * rates.cache_read;
+        let cache_write = tokens.cache_write as f64 * rates.cache_write;
+        let output = tokens.output as f64 * rates.output;
+        (input + cache_read + cache_write + output) / MILLION
     }
 
     /// The most that one call can cost. No tokenizer makes more than a token of
@@ -99,7 +108,7 @@ impl Price {
     pub fn worst_case(&self, request_bytes: usize, max_tokens: u32) -> f64 {
         let rates = self.rates(request_bytes as u64);
         let input = rates.input.max(rates.cache_write).max(rates.cache_read);
-        (request_bytes as f64 * input + f64::from(max_tokens) * rates.output) / 1e6
+        (request_bytes as f64 * input + f64::from(max_tokens) * rates.output) / MILLION
     }
 }
 

@@ -1,6 +1,6 @@
 //! The prices built in, from LiteLLM 1.114.2 and 1.115.1 in December 2026, and from the vendors' pages for the newest models.
 
-use super::{Price, Rates};
+use super::{Price, Rates, Tier};
 use crate::model::{ModelId, Provider};
 
 /// The id; input, output, cache read and cache write; and for long prompts, the
@@ -74,7 +74,10 @@ pub fn find(model: &ModelId) -> Option<Price> {
         cache_read,
         cache_write,
     };
-    let long = long.map(|(above, input, output)| (above * 1000, usual.raised_to(input, output)));
+    let long = long.map(|(above, input, output)| Tier {
+        above: above * 1000,
+        rates: usual.raised_to(input, output),
+    });
     Some(Price { usual, long })
 }
 

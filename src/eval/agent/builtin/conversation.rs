@@ -13,6 +13,13 @@ use crate::eval::agent::{AgentTask, first_request};
 use crate::eval::machine::Hindrance;
 use crate::model::{Message, ModelRequest, ToolCall, ToolResult, ToolSpec};
 
+/// Whom a conversation's words are for.
+#[derive(Clone, Copy, PartialEq)]
+enum Audience {
+    User,
+    MainAgent,
+}
+
 pub struct BuiltinConversation<'a> {
     agent: &'a BuiltinAgent,
     task: &'a AgentTask<'a>,
@@ -20,13 +27,6 @@ pub struct BuiltinConversation<'a> {
     answer: Answer,
     /// The tools whose latest call arrived without readable arguments.
     garbled: BTreeSet<String>,
-}
-
-/// Whom a conversation's words are for.
-#[derive(Clone, Copy, PartialEq)]
-enum Audience {
-    User,
-    MainAgent,
 }
 
 impl<'a> BuiltinConversation<'a> {
@@ -46,10 +46,10 @@ impl<'a> BuiltinConversation<'a> {
             text: task.request.to_owned(),
         });
         let mut request = self.request(None, prompt::tools(task), task.preload, task.request);
-        let mut turns = task.max_turns;
+        let mut turns_left = task.max_turns;
         loop {
             self.answer.text = self
-                .converse(&mut request, &mut turns, Audience::User)
+                .converse(&mut request, &mut turns_left, Audience::User)
                 .await?;
             if !self.answer.text.is_empty() && !task.is_decided(&self.answer) {
                 self.answer.transcript.push(TranscriptStep::Assistant {
@@ -59,7 +59,7 @@ impl<'a> BuiltinConversation<'a> {
             let Some(reply) = task.reply(&self.answer).await? else {
                 break;
             };
-            if turns == 0 {
+            if turns_left == 0 {
                 self.answer.cut = Some(LimitHit::MaxTurns);
                 break;
             }
@@ -77,7 +77,7 @@ impl<'a> BuiltinConversation<'a> {
             )));
         }
         Ok(Answer {
-            turns: Some(task.max_turns - turns),
+            turns: Some(task.max_turns - turns_left),
             ..self.answer
         })
     }
@@ -103,19 +103,21 @@ impl<'a> BuiltinConversation<'a> {
     async fn converse(
         &mut self,
         request: &mut ModelRequest,
-        turns: &mut u32,
+        turns_left: &mut u32,
         audience: Audience,
     ) -> Result<String, TrialError> {
         let mut words = String::new();
         while !self.task.is_decided(&self.answer) {
-            if *turns == 0 {
+            if *turns_left == 0 {
                 self.answer.cut = Some(LimitHit::MaxTurns);
                 break;
             }
-            *turns -= 1;
+            *turns_left -= 1;
             let reply = self.agent.client.call(request).await?;
             self.answer.spent += reply.spent;
-            self.answer.cut = reply.cut.then_some(LimitHit::MaxTokens).or(self.answer.cut);
+            if reply.cut {
+                self.answer.cut = Some(LimitHit::MaxTokens);
+            }
             let calls = reply.calls.clone();
             let is_silent = reply.text.trim().is_empty();
             // A model may give its answer beside its last tool call, and then have nothing to add. One that was
@@ -134,12 +136,7 @@ impl<'a> BuiltinConversation<'a> {
             }
             let mut results = Vec::new();
             for call in calls {
-                let (content, is_error) = self.use_tool(&call, &request.tools).await?;
-                results.push(ToolResult {
-                    id: call.id,
-                    is_error,
-                    content,
-                });
+                results.push(self.use_tool(&call, &request.tools).await?);
                 if self.task.is_decided(&self.answer) {
                     break;
                 }
@@ -149,12 +146,12 @@ impl<'a> BuiltinConversation<'a> {
         Ok(words)
     }
 
-    /// What the tool tells the model, and whether that is a complaint.
+    /// Runs the tool, and records the call in the transcript.
     async fn use_tool(
         &mut self,
         call: &ToolCall,
         offered: &[ToolSpec],
-    ) -> Result<(String, bool), TrialError> {
+    ) -> Result<ToolResult, TrialError> {
         let input = &call.input;
         let tool = offered.iter().find(|tool| tool.name == call.name);
         let is_garbled = tool.is_some_and(|tool| is_garbled(input, tool));
@@ -180,17 +177,22 @@ impl<'a> BuiltinConversation<'a> {
             {
                 tool.answer(input).map_err(ToolError::Complaint)
             }
-            _ => Err(self.lacks(match input["subagent_type"].as_str() {
-                Some(agent) => format!("the agent `{agent}`"),
-                None => format!("the tool `{}`", call.name),
-            })),
+            _ => {
+                let missing = match input["subagent_type"].as_str() {
+                    Some(agent) => format!("the agent `{agent}`"),
+                    None => format!("the tool `{}`", call.name),
+                };
+                Err(self.lacks(missing))
+            }
         };
         let (output, failed) = match told {
             Ok(output) => (output, false),
             Err(ToolError::Complaint(complaint)) => (complaint, true),
             Err(ToolError::Trial(error)) => return Err(error),
         };
-        if call.name != "Skill" || !offered.iter().any(|tool| tool.name == "Skill") {
+        // A load has a step of its own, which no check or judge sees.
+        let is_load = tool.is_some_and(|tool| tool.name == "Skill");
+        if !is_load {
             self.answer.transcript.push(TranscriptStep::Tool {
                 name: call.name.clone(),
                 input: input.clone(),
@@ -200,7 +202,11 @@ impl<'a> BuiltinConversation<'a> {
         }
         let program_calls = self.task.dirs.programs.take_calls();
         self.answer.transcript.extend(program_calls);
-        Ok((output, failed))
+        Ok(ToolResult {
+            id: call.id.clone(),
+            content: output,
+            is_error: failed,
+        })
     }
 
     fn load(&mut self, input: &Value) -> ToolReply {
@@ -223,10 +229,8 @@ impl<'a> BuiltinConversation<'a> {
         self.answer.transcript.push(TranscriptStep::Load {
             skill: skill.id.clone(),
         });
-        Ok(self
-            .task
-            .dirs
-            .body(skill, input["args"].as_str().unwrap_or_default()))
+        let arguments = input["args"].as_str().unwrap_or_default();
+        Ok(self.task.dirs.body(skill, arguments))
     }
 
     async fn bash(&mut self, input: &Value) -> ToolReply {
@@ -248,10 +252,10 @@ impl<'a> BuiltinConversation<'a> {
                 "the shell did not start: {error}"
             )))
         })?;
-        match output
+        let hindrance = output
             .code
-            .and_then(|code| Hindrance::of(code, &output.text))
-        {
+            .and_then(|code| Hindrance::of(code, &output.text));
+        match hindrance {
             Some(Hindrance::Lacked(what)) => self.answer.lack(what),
             Some(Hindrance::Fault(error)) => return Err(ToolError::Trial(error)),
             None => {}
@@ -286,19 +290,20 @@ impl<'a> BuiltinConversation<'a> {
             return Err(self.lacks(format!("the agent `{name}`")));
         }
         let role = agent.map(|agent| dirs.agent_text(agent, &agent.document.body));
-        let preload = agent.map_or_else(Vec::new, |agent| agent.document.list("skills"));
+        let preload = match agent {
+            Some(agent) => agent.document.list("skills"),
+            None => Vec::new(),
+        };
         let mut request = self.request(
             role.as_deref(),
             prompt::subagent_tools(self.task, agent),
             &preload,
             work,
         );
+        // A subagent's turns do not count against the main conversation's.
+        let mut turns_left = self.task.max_turns;
         let report = self
-            .converse(
-                &mut request,
-                &mut self.task.max_turns.clone(),
-                Audience::MainAgent,
-            )
+            .converse(&mut request, &mut turns_left, Audience::MainAgent)
             .await
             .map_err(ToolError::Trial)?;
         if report.is_empty() {

@@ -12,6 +12,13 @@ use crate::base::text::{self, SizeLimit};
 
 /// About 25,000 tokens.
 const MOST_BYTES: usize = 100_000;
+const LONGEST_LINE: usize = MOST_BYTES / 4;
+const FILE_LIMIT: SizeLimit = SizeLimit {
+    what: "this tool",
+    mebibytes: 32,
+};
+/// The most that one edit may put into a file.
+const MOST_REPLACED_BYTES: usize = 32 << 20;
 
 pub type ToolReply = Result<String, ToolError>;
 
@@ -37,18 +44,15 @@ pub fn read(folders: &ToolFolders, input: &Value) -> ToolReply {
     let content = ToolPath::of(folders, input)?.read()?;
     let number = |name| input[name].as_u64().map(|number| number as usize);
     let skipped = number("offset").unwrap_or(1).saturating_sub(1);
+    let limit = number("limit").unwrap_or(usize::MAX);
+    let lines = content.split_inclusive('\n').enumerate();
     let mut shown = String::new();
-    for (index, line) in content
-        .split_inclusive('\n')
-        .enumerate()
-        .skip(skipped)
-        .take(number("limit").unwrap_or(usize::MAX))
-    {
+    for (index, line) in lines.skip(skipped).take(limit) {
         if shown.len() > MOST_BYTES {
             shown += &format!("\n[cut: read on from offset {}]", index + 1);
             break;
         }
-        shown += &text::clip(line, MOST_BYTES / 4);
+        shown += &text::clip(line, LONGEST_LINE);
     }
     Ok(if shown.is_empty() {
         "(no lines)".to_owned()
@@ -66,18 +70,22 @@ pub fn edit(folders: &ToolFolders, input: &Value) -> ToolReply {
     let old = argument(input, "old_string")?;
     let new = argument(input, "new_string")?;
     let content = place.read()?;
-    match content.matches(old).count() {
-        _ if old.is_empty() && !content.is_empty() => Err("`old_string` is empty".into()),
-        0 => Err("`old_string` is not in the file".into()),
-        count if count > 1 && input["replace_all"] != true => Err(format!(
-            "`old_string` occurs {count} times; give more of it, or set `replace_all`"
-        )
-        .into()),
-        count if count.saturating_mul(new.len()) > 32 << 20 => {
-            Err("the file would be too large".into())
-        }
-        _ => place.write(&content.replace(old, new)),
+    if old.is_empty() && !content.is_empty() {
+        return Err("`old_string` is empty".into());
     }
+    let count = content.matches(old).count();
+    if count == 0 {
+        return Err("`old_string` is not in the file".into());
+    }
+    if count > 1 && input["replace_all"] != true {
+        let complaint =
+            format!("`old_string` occurs {count} times; give more of it, or set `replace_all`");
+        return Err(complaint.into());
+    }
+    if count.saturating_mul(new.len()) > MOST_REPLACED_BYTES {
+        return Err("the file would be too large".into());
+    }
+    place.write(&content.replace(old, new))
 }
 
 /// A path that a tool was given, inside one of the trial's folders.
@@ -108,10 +116,8 @@ impl ToolPath {
     fn of(folders: &ToolFolders, input: &Value) -> Result<Self, String> {
         let file = Self::at(folders, argument(input, "file_path")?)?;
         // Opening a FIFO would stall every trial.
-        if file
-            .dir
-            .metadata(&file.inside)
-            .is_ok_and(|found| !found.is_file())
+        if let Ok(found) = file.dir.metadata(&file.inside)
+            && !found.is_file()
         {
             return Err("that is not a regular file; list a folder with Glob".to_owned());
         }
@@ -134,12 +140,9 @@ impl ToolPath {
             .metadata(&self.inside)
             .map_err(|error| error.to_string())?
             .len();
-        SizeLimit {
-            what: "this tool",
-            mebibytes: 32,
-        }
-        .check(&self.inside, size)
-        .map_err(|problem| problem.message)?;
+        FILE_LIMIT
+            .check(&self.inside, size)
+            .map_err(|problem| problem.message)?;
         let bytes = self
             .dir
             .read(&self.inside)

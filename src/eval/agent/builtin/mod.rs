@@ -13,8 +13,7 @@ use async_trait::async_trait;
 use super::{Agent, AgentTask, Prompt, TrialDirs, answer_from, first_request};
 use crate::base::record::{Answer, TrialError};
 use crate::base::sandbox::Sandbox;
-use crate::model::Image;
-use crate::model::ModelClient;
+use crate::model::{Image, ModelClient};
 use conversation::BuiltinConversation;
 
 pub use prompt::{fixed_bytes, tools};
@@ -51,11 +50,9 @@ impl Agent for BuiltinAgent {
         schema: serde_json::Value,
         images: Vec<Image>,
     ) -> Result<Answer, TrialError> {
-        if !images.is_empty() && !self.client.takes_images() {
-            return Err(TrialError::Refused("the model takes no images".to_owned()));
-        }
         let mut request = first_request(&prompt.system, prompt.user.clone(), self.max_tokens, 0);
-        (request.schema, request.images) = (Some(schema.into()), images);
+        request.schema = Some(schema.into());
+        request.images = images;
         self.client.call(&request).await.map(answer_from)
     }
 }

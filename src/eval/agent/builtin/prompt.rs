@@ -77,11 +77,11 @@ static TOOLS: LazyLock<Vec<ToolSpec>> = LazyLock::new(|| {
 
 /// About how many bytes every call carries before the skills and the request.
 pub fn fixed_bytes() -> usize {
-    ROLE.len()
-        + TOOLS
-            .iter()
-            .map(|tool| tool.description.len() + tool.schema.to_string().len() + 60)
-            .sum::<usize>()
+    // For a tool's name and the JSON around its parts.
+    const WRAPPING_BYTES: usize = 60;
+    let bytes =
+        |tool: &ToolSpec| tool.description.len() + tool.schema.to_string().len() + WRAPPING_BYTES;
+    ROLE.len() + TOOLS.iter().map(bytes).sum::<usize>()
 }
 
 /// Ours, then those that the case scripts.
@@ -102,22 +102,26 @@ pub fn tools(task: &AgentTask) -> Vec<ToolSpec> {
 
 /// A subagent has the tools that its file allows, and cannot hand work on.
 pub fn subagent_tools(task: &AgentTask, agent: Option<&AgentFile>) -> Vec<ToolSpec> {
-    let list = |key| agent.map_or_else(Vec::new, |agent| agent.document.list(key));
+    let list = |key| match agent {
+        Some(agent) => agent.document.list(key),
+        None => Vec::new(),
+    };
     let allowed = list("tools");
     let denied = list("disallowedTools");
-    let names = |list: &[String], tool: &ToolSpec| {
-        // A server's name stands for all of its tools.
-        let server = |name: &str| format!("{}__", name.trim_end_matches(['*', '_']));
-        let mut names = list.iter().flat_map(|entry| entry.split([' ', '(']));
-        names.any(|name| name == tool.name || tool.name.starts_with(&server(name)))
-    };
     all_tools(task)
-        .filter(|tool| {
-            tool.name != "Agent"
-                && (allowed.is_empty() || names(&allowed, tool))
-                && !names(&denied, tool)
-        })
+        .filter(|tool| tool.name != "Agent")
+        .filter(|tool| allowed.is_empty() || is_named_in(&allowed, tool))
+        .filter(|tool| !is_named_in(&denied, tool))
         .collect()
+}
+
+fn is_named_in(list: &[String], tool: &ToolSpec) -> bool {
+    let mut names = list.iter().flat_map(|entry| entry.split([' ', '(']));
+    names.any(|name| {
+        // A server's name stands for all of its tools.
+        let server_prefix = format!("{}__", name.trim_end_matches(['*', '_']));
+        name == tool.name || tool.name.starts_with(&server_prefix)
+    })
 }
 
 /// `role`, then the skills and agents that `tools` can reach.

@@ -30,10 +30,10 @@ pub fn grep(folders: &ToolFolders, input: &Value) -> ToolReply {
         .case_insensitive(input["-i"] == true)
         .build();
     let pattern = pattern.map_err(|error| error.to_string())?;
-    let most = input["head_limit"]
-        .as_u64()
-        .filter(|most| *most > 0)
-        .map_or(MOST_LINES, |most| MOST_LINES.min(most as usize));
+    let most = match input["head_limit"].as_u64() {
+        None | Some(0) => MOST_LINES,
+        Some(asked) => MOST_LINES.min(asked as usize),
+    };
     let mut found = Vec::new();
     for file in files(&top, input["glob"].as_str())? {
         let Some(content) = searchable(&top, &file).map_err(|error| error.to_string())? else {
@@ -45,13 +45,15 @@ pub fn grep(folders: &ToolFolders, input: &Value) -> ToolReply {
             .zip(1..)
             .filter(|(line, _)| pattern.is_match(line))
             .peekable();
+        if hits.peek().is_none() {
+            continue;
+        }
         match input["output_mode"].as_str() {
-            _ if hits.peek().is_none() => {}
             Some("content") => {
-                let shown = |(line, number): (&str, usize)| {
-                    format!("{name}:{number}:{}", text::clip(line, LINE_CHARS))
-                };
-                found.extend(hits.take(most + 1).map(shown));
+                // One line too many shows that there are more.
+                for (line, number) in hits.take(most + 1) {
+                    found.push(format!("{name}:{number}:{}", text::clip(line, LINE_CHARS)));
+                }
             }
             Some("count") => found.push(format!("{name}:{}", hits.count())),
             _ => found.push(name),
@@ -74,42 +76,24 @@ fn searchable(top: &ToolPath, file: &Path) -> io::Result<Option<String>> {
     }
 }
 
-/// The files at or below `top` that match `glob`, sorted. A glob with no slash is for the name, at any depth.
+/// The files at or below `top` that match `glob`, sorted.
 fn files(top: &ToolPath, glob: Option<&str>) -> Result<Vec<PathBuf>, ToolError> {
-    let matcher = |glob: &str| -> Result<GlobMatcher, String> {
-        let spellings = top.spellings();
-        let below_top = spellings
-            .iter()
-            .filter(|path| path.is_absolute())
-            .find_map(|path| Path::new(glob).strip_prefix(path).ok());
-        let inside = below_top.map_or_else(|| glob.to_owned(), slashed);
-        let glob = if glob.contains('/') {
-            inside.trim_start_matches("./").to_owned()
-        } else {
-            format!("**/{glob}")
-        };
-        Ok(GlobBuilder::new(&glob)
-            .literal_separator(true)
-            .build()
-            .map_err(|error| error.to_string())?
-            .compile_matcher())
-    };
-    let glob = glob.map(matcher).transpose()?;
+    let glob = glob.map(|glob| matcher(top, glob)).transpose()?;
     if top.dir.is_file(&top.inside) {
         return Ok(vec![top.inside.clone()]);
     }
     let mut files = Vec::new();
     let mut pending = vec![top.inside.clone()];
     while let Some(folder) = pending.pop() {
-        for entry in top
+        let entries = top
             .dir
             .read_dir(Path::new(".").join(&folder))
-            .map_err(|error| error.to_string())?
-            .flatten()
-        {
-            let (place, Ok(kind)) = (folder.join(entry.file_name()), entry.file_type()) else {
+            .map_err(|error| error.to_string())?;
+        for entry in entries.flatten() {
+            let Ok(kind) = entry.file_type() else {
                 continue;
             };
+            let place = folder.join(entry.file_name());
             let below = place.strip_prefix(&top.inside).unwrap_or(&place);
             if kind.is_dir() && !SKIPPED.iter().any(|name| place.ends_with(name)) {
                 pending.push(place);
@@ -120,6 +104,31 @@ fn files(top: &ToolPath, glob: Option<&str>) -> Result<Vec<PathBuf>, ToolError> 
     }
     files.sort();
     Ok(files)
+}
+
+/// Matches paths that start at `top`. A glob with no slash is for the name, at any depth.
+fn matcher(top: &ToolPath, glob: &str) -> Result<GlobMatcher, String> {
+    let pattern = if glob.contains('/') {
+        relative_to(top, glob).trim_start_matches("./").to_owned()
+    } else {
+        format!("**/{glob}")
+    };
+    match GlobBuilder::new(&pattern).literal_separator(true).build() {
+        Ok(glob) => Ok(glob.compile_matcher()),
+        Err(error) => Err(error.to_string()),
+    }
+}
+
+/// A model may begin its glob with the whole path of `top`.
+fn relative_to(top: &ToolPath, glob: &str) -> String {
+    for spelling in top.spellings() {
+        if spelling.is_absolute()
+            && let Ok(below) = Path::new(glob).strip_prefix(&spelling)
+        {
+            return slashed(below);
+        }
+    }
+    glob.to_owned()
 }
 
 fn listed(mut lines: Vec<String>, most: usize) -> String {

@@ -7,14 +7,7 @@ use crate::eval::agent::TrialDirs;
 
 const OUTSIDE: &str = "that path is outside the project folder; use a relative one";
 
-/// The folders that the file tools may use.
-pub struct ToolFolders<'a> {
-    dirs: &'a TrialDirs,
-    /// The folder that the shell sees as `/tmp`, if it has one.
-    tmp: Option<PathBuf>,
-}
-
-/// A place in one of those folders.
+/// A place in one of the [`ToolFolders`].
 pub struct ToolPlace {
     pub root: PathBuf,
     pub inside: PathBuf,
@@ -22,13 +15,20 @@ pub struct ToolPlace {
     pub root_name: PathBuf,
 }
 
+/// The folders that the file tools may use.
+pub struct ToolFolders<'a> {
+    dirs: &'a TrialDirs,
+    /// The folder that the shell sees as `/tmp`, if it has one.
+    tmp: Option<PathBuf>,
+}
+
 impl<'a> ToolFolders<'a> {
     pub fn new(dirs: &'a TrialDirs, shell: Option<&Sandbox>) -> Self {
-        let has_own_tmp = shell.is_some_and(Sandbox::has_namespaces);
-        Self {
-            dirs,
-            tmp: has_own_tmp.then(|| tmp_beside(&dirs.home())),
-        }
+        let tmp = match shell {
+            Some(sandbox) if sandbox.has_namespaces() => Some(tmp_beside(&dirs.home())),
+            _ => None,
+        };
+        Self { dirs, tmp }
     }
 
     pub fn find(&self, given: &str) -> Result<ToolPlace, String> {

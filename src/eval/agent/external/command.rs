@@ -11,6 +11,7 @@ use super::{
     tool_server,
 };
 use crate::base::record::FORMAT;
+use crate::eval::agent::TrialDirs;
 use crate::library::SKILL_FILE;
 use crate::model::{CallOptions, ModelId, Provider, account_headers, key_variables};
 
@@ -27,15 +28,17 @@ impl CliAdapter for CustomCommand {
         let home = dirs.home();
         let own_home = shell::agents_home(dirs);
         // A second Landlock layer hides the agent's own environment. Seatbelt cannot be nested.
-        let inner = sandbox
-            .access(&[&dirs.work, &home, &dirs.config])
-            .filter(|_| cfg!(target_os = "linux"));
+        let inner = if cfg!(target_os = "linux") {
+            sandbox.access(&[&dirs.work, &home, &dirs.config])
+        } else {
+            None
+        };
         let script = shell::write(dirs, sandbox, inner.as_ref())?;
         // We cannot see which of its commands are a skill's, so all of it is confined.
         let mut access = self
             .program
             .access(sandbox, &[&dirs.work, &home, &dirs.config, &own_home]);
-        for access in access.iter_mut() {
+        if let Some(access) = &mut access {
             access.readable.push(script.clone());
         }
         let mut command = self.program.command(sandbox, access.as_ref(), &own_home)?;
@@ -43,14 +46,13 @@ impl CliAdapter for CustomCommand {
             command.envs(credential(key_variables(self.model.provider)));
             // Reading them checks them, and hides the keys among them.
             account_headers(self.model.provider)?;
-            let names = account_variables(self.model.provider).iter();
-            command.envs(names.filter_map(|name| Some((name, std::env::var_os(name)?))));
+            for name in account_variables(self.model.provider) {
+                if let Some(value) = std::env::var_os(name) {
+                    command.env(name, value);
+                }
+            }
         }
 
-        let skills = dirs.skills.iter().map(|bundle| &bundle.skill).filter(|skill| skill.is_listed()).map(|skill| {
-            let path = dirs.skill_dir(skill).join(SKILL_FILE);
-            json!({"name": skill.id, "description": skill.description, "path": path.to_string_lossy()})
-        });
         let messages = ["user", "assistant"].iter().cycle().zip(turn.messages);
         let input = json!({
             "format": FORMAT,
@@ -59,7 +61,7 @@ impl CliAdapter for CustomCommand {
             "base_url": self.options.base_url,
             "system": turn.system,
             "messages": messages.map(|(role, text)| json!({"role": role, "text": text})).collect::<Value>(),
-            "skills": skills.collect::<Value>(),
+            "skills": listed_skills(dirs),
             "config_dir": dirs.config.to_string_lossy(),
             "mcp_servers": tool_server::servers(dirs, turn.tools)?,
             "shell": script.to_string_lossy(),
@@ -74,6 +76,22 @@ impl CliAdapter for CustomCommand {
     fn reader(&self) -> Box<dyn CliOutputReader> {
         Box::new(CommandEvents::default())
     }
+}
+
+fn listed_skills(dirs: &TrialDirs) -> Vec<Value> {
+    let mut listed = Vec::new();
+    for bundle in &dirs.skills {
+        let skill = &bundle.skill;
+        if skill.is_listed() {
+            let path = dirs.skill_dir(skill).join(SKILL_FILE);
+            listed.push(json!({
+                "name": skill.id,
+                "description": skill.description,
+                "path": path.to_string_lossy(),
+            }));
+        }
+    }
+    listed
 }
 
 /// What the vendor's SDK reads beside the key.
@@ -103,11 +121,11 @@ impl CliOutputReader for CommandEvents {
                 usage(event, trial);
                 self.has_just_called = true;
             }
-            "load" => trial
-                .dirs()
-                .skill(&text_of(&event["skill"]))
-                .into_iter()
-                .for_each(|skill| trial.load(skill)),
+            "load" => {
+                if let Some(skill) = trial.dirs().skill(&text_of(&event["skill"])) {
+                    trial.load(skill);
+                }
+            }
             "tool" => {
                 let output = text_of(&event["output"]);
                 let failed = event["failed"] == true;
@@ -136,15 +154,14 @@ impl CliOutputReader for CommandEvents {
 }
 
 fn usage(event: &Value, trial: &mut CliTrial) {
-    let tokens = tokens(
-        event,
-        [
-            "input_tokens",
-            "cache_read_tokens",
-            "cache_write_tokens",
-            "output_tokens",
-        ],
-    );
+    let keys = [
+        "input_tokens",
+        "cache_read_tokens",
+        "cache_write_tokens",
+        "output_tokens",
+    ];
+    let tokens = tokens(event, keys);
+    // One call without a cost makes the sum unknown.
     let so_far = if trial.usage.calls == 0 {
         Some(0.0)
     } else {

@@ -25,6 +25,10 @@ const POLL: Duration = Duration::from_millis(20);
 /// How long a program may take to leave once it has answered. It saves its session in that time.
 const GRACE: Duration = Duration::from_secs(5);
 
+/// How much of the end of a program's stderr an error quotes.
+const QUOTED_LINES: usize = 3;
+const QUOTED_CHARS: usize = 400;
+
 /// What a program needs in order to answer one message.
 pub struct CliTurn<'a> {
     pub dirs: &'a TrialDirs,
@@ -83,7 +87,7 @@ impl Agent for CliAgent {
 
     async fn complete(&self, prompt: &Prompt, seed: u64) -> Result<Answer, TrialError> {
         loop {
-            let dirs = &TrialDirs::new(Vec::new(), Rc::new([]), false).map_err(error)?;
+            let dirs = &TrialDirs::empty().map_err(error)?;
             let request = &prompt.user;
             let user = &TrialUser::default();
             let task = AgentTask {
@@ -111,13 +115,12 @@ impl CliAgent {
         task: &AgentTask<'_>,
         system: Option<&str>,
     ) -> Result<Answer, TrialError> {
-        let permit = if system.is_some() {
+        let throttle = if system.is_some() {
             &self.prompts
         } else {
             &self.trials
-        }
-        .enter(Duration::ZERO)
-        .await?;
+        };
+        let permit = throttle.enter(Duration::ZERO).await?;
         let answer = self.converse(task, system).await;
         match &answer {
             Err(TrialError::Error(why) | TrialError::TurnedAway(why)) if is_outage(why) => {
@@ -151,10 +154,11 @@ impl CliAgent {
                 messages: &messages,
                 turns_left: task.max_turns.saturating_sub(trial.turns),
             };
-            let ended = self.run(&turn, &mut *reader, &mut trial, &mut meter).await;
-            let ended = ended
-                .map_err(|failure| self.named(failure))?
-                .and_then(|()| trial.tidy_answer(system.is_none() && self.may_lack_parser));
+            let ran = self.run(&turn, &mut *reader, &mut trial, &mut meter).await;
+            // Leaving early drops the meter, which then charges all that it has reserved.
+            let ended = ran.map_err(|failure| self.named(failure))?;
+            let may_hold_a_call = system.is_none() && self.may_lack_parser;
+            let ended = ended.and_then(|()| trial.tidy_answer(may_hold_a_call));
             if ended.is_err() || trial.halted {
                 break ended;
             }
@@ -162,7 +166,8 @@ impl CliAgent {
             meter.release();
             let reply = match task.reply(&trial.answer).await {
                 Ok(Some(reply)) => reply,
-                over => break over.map(drop),
+                Ok(None) => break Ok(()),
+                Err(failure) => break Err(failure),
             };
             if trial.turns >= task.max_turns {
                 trial.answer.cut = Some(LimitHit::MaxTurns);
@@ -185,16 +190,21 @@ impl CliAgent {
         } else {
             meter.close(trial.halted)
         };
-        ended
-            .map(|()| Answer {
-                spent,
-                turns: Some(trial.turns).filter(|turns| *turns > 0),
-                ..trial.answer
-            })
-            .map_err(|failure| self.named(failure))
+        ended.map_err(|failure| self.named(failure))?;
+        let turns = if trial.turns > 0 {
+            Some(trial.turns)
+        } else {
+            None
+        };
+        Ok(Answer {
+            spent,
+            turns,
+            ..trial.answer
+        })
     }
 
-    /// The outer failure is a program that we broke off, perhaps in the middle of a paid call.
+    /// Runs the program for one turn. The inner result is how that turn ended. The outer error means that we broke the
+    /// program off, perhaps in the middle of a paid call.
     async fn run(
         &self,
         turn: &CliTurn<'_>,
@@ -228,8 +238,8 @@ impl CliAgent {
             let mut follow = std::pin::pin!(self.follow(stdout, reader, trial, meter));
             tokio::select! { biased; () = &mut aside => follow.await, followed = &mut follow => followed }
         };
-        let silent = followed.is_ok() && trial.end.is_none();
-        let status = if silent {
+        let left_without_answer = followed.is_ok() && trial.end.is_none();
+        let status = if left_without_answer {
             timeout(GRACE, process.0.wait())
                 .await
                 .ok()
@@ -240,10 +250,10 @@ impl CliAgent {
         drop(process);
         reader.poll(trial);
         meter.update(&trial.usage);
-        let ending = followed
-            .as_ref()
-            .err()
-            .or(trial.end.as_ref().and_then(|end| end.as_ref().err()));
+        let ending = match (&followed, &trial.end) {
+            (Err(failure), _) | (_, Some(Err(failure))) => Some(failure),
+            _ => None,
+        };
         tracing::debug!(
             calls = trial.usage.calls,
             ?status,
@@ -253,13 +263,16 @@ impl CliAgent {
             began.elapsed()
         );
         followed?;
-        Ok(trial.end.take().unwrap_or_else(|| {
-            let status = status.map_or("no exit status".to_owned(), |status| status.to_string());
-            Err(error(format!(
-                "it ended without an answer ({status}){}",
-                self.explain(&complaint.text())
-            )))
-        }))
+        if let Some(end) = trial.end.take() {
+            return Ok(end);
+        }
+        let status = match status {
+            Some(status) => status.to_string(),
+            None => "no exit status".to_owned(),
+        };
+        let explanation = self.explain(&complaint.text());
+        let why = format!("it ended without an answer ({status}){explanation}");
+        Ok(Err(error(why)))
     }
 
     /// Reads events until the output ends or the trial is over.
@@ -326,10 +339,8 @@ impl CliAgent {
             .lines()
             .filter(|line| !line.trim().is_empty())
             .collect();
-        let last = text::clip(
-            &text::one_line(&lines[lines.len().saturating_sub(3)..].join(" ")),
-            400,
-        );
+        let last_lines = &lines[lines.len().saturating_sub(QUOTED_LINES)..];
+        let last = text::clip(&text::one_line(&last_lines.join(" ")), QUOTED_CHARS);
         let mut explanation = if last.is_empty() {
             last
         } else {

@@ -219,7 +219,8 @@ impl SpendMeter {
     /// Ends a trial that answered and reported no call. Its cost is unknown, which is not free.
     pub fn close_unreported(mut self) -> Spent {
         let is_free = self.price.is_some_and(|price| price.is_free());
-        let spent = Spent::call(Tokens::default(), is_free.then_some(0.0));
+        let cost_usd = if is_free { Some(0.0) } else { None };
+        let spent = Spent::call(Tokens::default(), cost_usd);
         self.wallet.pay(&spent);
         self.wallet.presume(self.worst_call());
         self.release();

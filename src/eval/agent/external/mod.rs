@@ -31,14 +31,6 @@ use program::CliProgram;
 pub use tool_server::serve_tools;
 use trial::CliTrial;
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum CliKind {
-    ClaudeCode,
-    Codex,
-    /// The user's `--agent-command`.
-    Command(String),
-}
-
 /// What differs between the programs.
 trait CliAdapter {
     /// Checks, before the first trial, that the program's commands will be confined.
@@ -64,6 +56,14 @@ trait CliOutputReader {
 
     /// Takes in what the program reports elsewhere than on its output.
     fn poll(&mut self, _: &mut CliTrial) {}
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum CliKind {
+    ClaudeCode,
+    Codex,
+    /// The user's `--agent-command`.
+    Command(String),
 }
 
 impl CliKind {
@@ -105,17 +105,18 @@ impl CliKind {
     }
 }
 
-pub struct CliTraits {
-    name: &'static str,
-    served: &'static str,
-    /// Roughly what the program's own prompt and tools add to each call.
-    pub prompt_tokens: u64,
-}
-
 impl fmt::Display for CliKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.traits().name)
     }
+}
+
+pub struct CliTraits {
+    name: &'static str,
+    /// The models that it runs, as an error names them.
+    served: &'static str,
+    /// Roughly what the program's own prompt and tools add to each call.
+    pub prompt_tokens: u64,
 }
 
 /// Finds the program and its login. It calls no model.
@@ -157,24 +158,18 @@ pub fn open(
             options: options.clone(),
         }),
     };
-    let kind = kind.clone();
-    let sandbox = Sandbox::unprobed(policy)?;
-    let price = options.price_of(model);
-    let [trials, prompts] = ["trials", "prompts"]
-        .map(|work| Throttle::of(format!("{kind} {work} on {model}"), options.patience));
-    let probed = OnceCell::new();
-    let options = options.clone();
+    let throttle = |work: &str| Throttle::of(format!("{kind} {work} on {model}"), options.patience);
     Ok(Rc::new(CliAgent {
-        kind,
+        kind: kind.clone(),
         cli,
-        sandbox,
-        probed,
+        sandbox: Sandbox::unprobed(policy)?,
+        probed: OnceCell::new(),
         wallet,
-        price,
-        may_lack_parser: crate::model::url(model, &options).is_ok_and(|url| may_lack_parser(&url)),
-        options,
-        trials,
-        prompts,
+        price: options.price_of(model),
+        may_lack_parser: crate::model::url(model, options).is_ok_and(|url| may_lack_parser(&url)),
+        options: options.clone(),
+        trials: throttle("trials"),
+        prompts: throttle("prompts"),
     }))
 }
 
@@ -204,12 +199,15 @@ fn credential(names: &[&'static str]) -> Option<(&'static str, String)> {
     Some((name, value.trim().to_owned()))
 }
 
-/// The model's address as the vendors' programs spell it, without the path of the call, and its query apart.
-fn base_url(
-    model: &ModelId,
-    options: &CallOptions,
-    call: &str,
-) -> anyhow::Result<(String, Map<String, Value>)> {
+/// A model's address as the vendors' programs take it.
+struct BaseUrl {
+    /// Without the path of the call, or the query.
+    address: String,
+    query: Map<String, Value>,
+}
+
+/// `call` is the path that the program adds by itself.
+fn base_url(model: &ModelId, options: &CallOptions, call: &str) -> anyhow::Result<BaseUrl> {
     let mut url = crate::model::url(model, options)?;
     let query = url
         .query_pairs()
@@ -218,7 +216,8 @@ fn base_url(
     let root = url.path().trim_end_matches(call).to_owned();
     url.set_path(&root);
     url.set_query(None);
-    Ok((url.as_str().trim_end_matches('/').to_owned(), query))
+    let address = url.as_str().trim_end_matches('/').to_owned();
+    Ok(BaseUrl { address, query })
 }
 
 /// One line of a program's JSON, without our keys. Any other line is null.
@@ -247,8 +246,9 @@ fn text_of(value: &Value) -> String {
 /// Reads the counts under these keys: uncached input, cache reads, cache writes and output.
 fn tokens(usage: &Value, keys: [&str; 4]) -> Tokens {
     // Far above any real count, and low enough that no sum overflows.
+    const LARGEST_COUNT: u64 = 1 << 40;
     let [input, cache_read, cache_write, output] =
-        keys.map(|key| usage[key].as_u64().unwrap_or(0).min(1 << 40));
+        keys.map(|key| usage[key].as_u64().unwrap_or(0).min(LARGEST_COUNT));
     Tokens {
         input,
         cache_read,

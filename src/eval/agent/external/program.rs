@@ -17,8 +17,11 @@ use crate::base::sandbox::{self, Layer, PathAccess, Sandbox, SandboxPolicy};
 use crate::base::text;
 use crate::model::is_loopback;
 
+const SHORTEST_START: Duration = Duration::from_secs(5);
 const LONGEST_START: Duration = Duration::from_secs(30);
 const LONGEST_ANSWER_BYTES: u64 = 32 << 20;
+const POLL: Duration = Duration::from_millis(5);
+const QUOTED_CHARS: usize = 300;
 const NO_PROXY: [&str; 2] = ["NO_PROXY", "no_proxy"];
 
 thread_local! {
@@ -42,42 +45,24 @@ impl CliProgram {
         FOUND.with_borrow_mut(|found| {
             found.take_if(|(known, _)| known != kind);
             let (_, program) = found.get_or_insert_with(|| {
-                let program = match kind {
-                    CliKind::ClaudeCode => {
-                        Self::installed("claude", "@anthropic-ai/claude-code", timeout)
-                    }
-                    CliKind::Codex => Self::installed("codex", "@openai/codex", timeout),
-                    CliKind::Command(line) => Self::given(line),
-                };
-                (
-                    kind.clone(),
-                    program.map_err(|error| format!("--agent {kind}: {error:#}")),
-                )
+                let program = Self::look_up(kind, timeout)
+                    .map_err(|error| format!("--agent {kind}: {error:#}"));
+                (kind.clone(), program)
             });
             program.clone().map_err(anyhow::Error::msg)
         })
     }
 
-    /// It needs the file behind `path`, and the package that it is part of.
+    fn look_up(kind: &CliKind, timeout: Duration) -> anyhow::Result<Self> {
+        match kind {
+            CliKind::ClaudeCode => Self::installed("claude", "@anthropic-ai/claude-code", timeout),
+            CliKind::Codex => Self::installed("codex", "@openai/codex", timeout),
+            CliKind::Command(line) => Self::given(line),
+        }
+    }
+
     fn at(path: PathBuf) -> Self {
-        let file = path.canonicalize().unwrap_or_else(|_| path.clone());
-        let packages = file
-            .ancestors()
-            .filter(|dir| dir.ends_with("node_modules"))
-            .last();
-        let bundle = file
-            .ancestors()
-            .skip(1)
-            .take(2)
-            .find(|dir| dir.join("codex-resources").is_dir());
-        let beside = Some(file.with_file_name("node_modules")).filter(|dir| dir.is_dir());
-        let files = packages
-            .into_iter()
-            .chain(bundle)
-            .map(PathBuf::from)
-            .chain(beside)
-            .chain([file.clone()])
-            .collect();
+        let files = files_needed_by(&path);
         Self {
             path,
             args: Vec::new(),
@@ -112,14 +97,13 @@ impl CliProgram {
         let mut program = Self::at(std::path::absolute(path)?);
         let mut scripts = vec![program.path.clone()];
         for word in args {
-            let file = Path::new(word)
-                .canonicalize()
-                .ok()
-                .filter(|path| path.is_file());
-            program
-                .args
-                .push(file.clone().map_or_else(|| word.into(), OsString::from));
-            scripts.extend(file);
+            match Path::new(word).canonicalize() {
+                Ok(file) if file.is_file() => {
+                    program.args.push(file.clone().into());
+                    scripts.push(file);
+                }
+                _ => program.args.push(word.into()),
+            }
         }
         // An edit to the script is a new agent, whose old trials must not be reused.
         let stamps: Vec<_> = scripts
@@ -134,7 +118,7 @@ impl CliProgram {
 
     /// What it prints when it is run with `args` in an empty home.
     pub fn ask(&self, args: &[&str], timeout: Duration) -> anyhow::Result<String> {
-        let limit = timeout.clamp(Duration::from_secs(5), LONGEST_START);
+        let limit = timeout.clamp(SHORTEST_START, LONGEST_START);
         let home = tempfile::tempdir()?;
         let stdout = tempfile::tempfile()?;
         let stderr = tempfile::tempfile()?;
@@ -154,12 +138,12 @@ impl CliProgram {
                 child.wait()?;
                 bail!("it hangs: no answer in {} s", limit.as_secs());
             }
-            std::thread::sleep(Duration::from_millis(5));
+            std::thread::sleep(POLL);
         }
         let said = read_back(stdout)?;
         if !child.wait()?.success() {
             let complaint = said + &read_back(stderr)?;
-            bail!("{}", text::clip(&text::one_line(&complaint), 300));
+            bail!("{}", text::clip(&text::one_line(&complaint), QUOTED_CHARS));
         }
         Ok(said)
     }
@@ -205,6 +189,29 @@ impl CliProgram {
         access.layer = Layer::Outer;
         Some(access)
     }
+}
+
+/// The file behind `program`, and the package that it is part of.
+fn files_needed_by(program: &Path) -> Vec<PathBuf> {
+    let file = program
+        .canonicalize()
+        .unwrap_or_else(|_| program.to_owned());
+    let mut files = Vec::new();
+
+    let package_folders = file.ancestors().filter(|dir| dir.ends_with("node_modules"));
+    if let Some(outermost) = package_folders.last() {
+        files.push(outermost.to_owned());
+    }
+    let mut nearest_folders = file.ancestors().skip(1).take(2);
+    if let Some(bundle) = nearest_folders.find(|dir| dir.join("codex-resources").is_dir()) {
+        files.push(bundle.to_owned());
+    }
+    let packages_beside = file.with_file_name("node_modules");
+    if packages_beside.is_dir() {
+        files.push(packages_beside);
+    }
+    files.push(file);
+    files
 }
 
 fn read_back(mut file: File) -> std::io::Result<String> {

@@ -15,6 +15,10 @@ const ROLE: &str = "__tools";
 /// A CLI's own `WebFetch` cannot be scripted, so this server has it.
 const WEB_SERVER: &str = "web";
 
+// JSON-RPC's codes for errors.
+const METHOD_NOT_FOUND: i32 = -32601;
+const INVALID_PARAMS: i32 = -32602;
+
 fn server_and_name(tool: &ScriptedTool) -> (&str, &str) {
     tool.mcp_name().unwrap_or((WEB_SERVER, &tool.name))
 }
@@ -39,23 +43,30 @@ pub fn servers(dirs: &TrialDirs, tools: &[ScriptedTool]) -> io::Result<Map<Strin
     let script = shell::agents_home(dirs).join("tools.json");
     std::fs::create_dir_all(shell::agents_home(dirs))?;
     std::fs::write(&script, serde_json::to_vec(tools)?)?;
-    let entry = |server| json!({"command": exe.to_string_lossy(), "args": [ROLE, script.to_string_lossy(), server]});
-    Ok(tools
-        .iter()
-        .map(server_and_name)
-        .map(|(server, _)| (server.to_owned(), entry(server)))
-        .collect())
+    let mut servers = Map::new();
+    for tool in tools {
+        let (server, _) = server_and_name(tool);
+        let entry = json!({
+            "command": exe.to_string_lossy(),
+            "args": [ROLE, script.to_string_lossy(), server],
+        });
+        servers.insert(server.to_owned(), entry);
+    }
+    Ok(servers)
 }
 
 /// Plays the server, if this process was started as one.
 pub fn serve_tools() -> Option<ExitCode> {
     let mut args = std::env::args_os().skip(1);
-    args.next().filter(|first| first == ROLE)?;
-    let (script, server) = args.next().zip(args.next())?;
-    Some(
-        serve(script.as_ref(), &server.to_string_lossy())
-            .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS),
-    )
+    if args.next()? != ROLE {
+        return None;
+    }
+    let script = args.next()?;
+    let server = args.next()?;
+    match serve(script.as_ref(), &server.to_string_lossy()) {
+        Ok(()) => Some(ExitCode::SUCCESS),
+        Err(_) => Some(ExitCode::FAILURE),
+    }
 }
 
 fn serve(script: &Path, server: &str) -> io::Result<()> {
@@ -94,7 +105,7 @@ fn result(tools: &[ScriptedTool], server: &str, request: &Value) -> Result<Value
         "ping" => json!({}),
         "tools/list" => never_cached(json!({"tools": Value::from_iter(tools.iter().map(listed))})),
         "tools/call" => call(tools, params)?,
-        _ => return Err(json!({"code": -32601, "message": "Method not found"})),
+        _ => return Err(json!({"code": METHOD_NOT_FOUND, "message": "Method not found"})),
     };
     // Only the newest revision names itself in each request, and only it has this field.
     if params["_meta"]["io.modelcontextprotocol/protocolVersion"].is_string() {
@@ -121,7 +132,7 @@ fn listed(tool: &ScriptedTool) -> Value {
 fn call(tools: &[ScriptedTool], params: &Value) -> Result<Value, Value> {
     let name = &params["name"];
     let Some(tool) = tools.iter().find(|tool| *name == server_and_name(tool).1) else {
-        return Err(json!({"code": -32602, "message": format!("Unknown tool: {name}")}));
+        return Err(json!({"code": INVALID_PARAMS, "message": format!("Unknown tool: {name}")}));
     };
     let told = tool.answer(params.get("arguments").unwrap_or(&json!({})));
     let (Ok(text) | Err(text)) = &told;

@@ -18,6 +18,9 @@ use crate::library::{SKILL_FILE, Skill};
 use crate::model::{ToolSpec, without_thinking, written_call};
 
 const LONGEST_OUTPUT: usize = 30_000;
+const LONGEST_ERROR: usize = 400;
+/// An output that holds this much of the start of a skill's file is that file.
+const OPENING_CHARS: usize = 300;
 
 pub struct CliTrial<'a> {
     pub task: &'a AgentTask<'a>,
@@ -59,7 +62,8 @@ impl<'a> CliTrial<'a> {
             text: said.to_owned(),
         });
         self.answer.text.clear();
-        (self.goes_on, self.used_a_tool) = (false, false);
+        self.goes_on = false;
+        self.used_a_tool = false;
     }
 
     pub fn dirs(&self) -> &'a TrialDirs {
@@ -121,35 +125,35 @@ impl<'a> CliTrial<'a> {
         }
     }
 
-    /// By the path in the command, or by what it printed where it gave no path.
+    /// The skills whose own file a command printed.
     fn skills_read(&self, command: &str, output: &str, failed: bool) -> Vec<&'a Skill> {
-        let dirs = self.dirs();
-        let was_read = |skill: &&Skill| {
-            let named =
-                [dirs.skill_dir(skill), dirs.listed_dir(skill)].map(|dir| dir.join(SKILL_FILE));
-            let named = named
-                .iter()
-                .any(|file| command.contains(&*file.to_string_lossy()));
-            let opening: String = dirs
-                .with_paths(skill, &skill.source)
-                .trim()
-                .chars()
-                .take(300)
-                .collect();
-            let body = skill
-                .document
-                .body
-                .lines()
-                .find(|line| !line.trim().is_empty());
-            let body = body.map(|line| dirs.with_paths(skill, line));
-            output.contains(&opening)
-                || (named && body.map_or(!failed, |line| output.contains(line.trim())))
-        };
-        dirs.skills
-            .iter()
-            .map(|bundle| &bundle.skill)
-            .filter(was_read)
+        let skills = self.dirs().skills.iter().map(|bundle| &bundle.skill);
+        skills
+            .filter(|skill| self.was_read(skill, command, output, failed))
             .collect()
+    }
+
+    /// The start of the file in the output is proof enough. If the command names the file, so is one line of it.
+    fn was_read(&self, skill: &Skill, command: &str, output: &str, failed: bool) -> bool {
+        let dirs = self.dirs();
+        let source = dirs.with_paths(skill, &skill.source);
+        let opening: String = source.trim().chars().take(OPENING_CHARS).collect();
+        if output.contains(&opening) {
+            return true;
+        }
+
+        let files = [dirs.skill_dir(skill), dirs.listed_dir(skill)].map(|dir| dir.join(SKILL_FILE));
+        let is_named = files
+            .iter()
+            .any(|file| command.contains(&*file.to_string_lossy()));
+        if !is_named {
+            return false;
+        }
+        let mut lines = skill.document.body.lines();
+        match lines.find(|line| !line.trim().is_empty()) {
+            Some(first) => output.contains(dirs.with_paths(skill, first).trim()),
+            None => !failed,
+        }
     }
 
     /// Takes in how a command ended.
@@ -172,12 +176,8 @@ impl<'a> CliTrial<'a> {
         let task = self.task;
         let answer = &mut self.answer;
         let prompt_holds = |part: &str| {
-            task.request.contains(part)
-                || task
-                    .dirs
-                    .skills
-                    .iter()
-                    .any(|bundle| bundle.skill.source.contains(part))
+            let mut sources = task.dirs.skills.iter().map(|bundle| &bundle.skill.source);
+            task.request.contains(part) || sources.any(|source| source.contains(part))
         };
         let tidy = without_thinking(&answer.text, &prompt_holds);
         if answer.cut.is_none() && !self.halted {
@@ -240,7 +240,8 @@ impl<'a> CliTrial<'a> {
         )));
     }
 
-    /// The CLIs would let a subagent go on without end. Whatever it says, another call follows.
+    /// Counts a subagent's call against `--max-turns`, since the CLIs would let it go on without end. Another call
+    /// always follows, if only the main agent's.
     pub fn subagent_called(&mut self, transcript: &Path, call: String) {
         let calls = self.delegated.entry(transcript.to_owned()).or_default();
         self.goes_on |= calls.insert(call);
@@ -303,7 +304,7 @@ pub fn failure(message: &str, lasting: bool) -> TrialError {
         "spend cap",
         "you've hit your",
     ];
-    let message = text::clip(&text::one_line(message), 400);
+    let message = text::clip(&text::one_line(message), LONGEST_ERROR);
     let lower = message.to_lowercase();
     if lasting || LASTING.iter().any(|words| lower.contains(words)) {
         TrialError::Stop(message)

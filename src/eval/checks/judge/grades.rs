@@ -10,6 +10,7 @@ use crate::eval::checks::CheckMark;
 
 /// The reason in the prompt's form of a reply.
 const SAMPLE_REASON: &str = "one sentence";
+const REASON_CHARS: usize = 1000;
 
 /// The last grade of each criterion counts, whether a correction repeats all results or only one.
 /// `unseen` are the files that the judge could not be shown.
@@ -60,14 +61,10 @@ fn numbered(object: Value, count: usize) -> Result<Vec<(u64, Value)>, String> {
             .as_u64()
             .or_else(|| result["criterion"].as_str()?.parse().ok())
     };
-    let numbers = match results.iter().map(number).collect::<Option<Vec<_>>>() {
-        Some(numbers)
-            if numbers
-                .iter()
-                .all(|number| (1..=count as u64).contains(number)) =>
-        {
-            numbers
-        }
+    let given: Option<Vec<u64>> = results.iter().map(number).collect();
+    let is_in_range = |number: &u64| (1..=count as u64).contains(number);
+    let numbers = match given {
+        Some(numbers) if numbers.iter().all(is_in_range) => numbers,
         Some(_) => return Err("it numbers the criteria wrongly".to_owned()),
         None if results.len() == count => (1..=count as u64).collect(),
         None => return Err(format!("it grades {} of {count} criteria", results.len())),
@@ -80,7 +77,7 @@ fn mark(result: &Value, criterion: &str, unseen: &[String]) -> Result<CheckMark,
     let reason = result["reason"]
         .as_str()
         .filter(|reason| !reason.trim().is_empty())
-        .map(|reason| text::clip(reason, 1000));
+        .map(|reason| text::clip(reason, REASON_CHARS));
     let explained = |cause: &str| match &reason {
         Some(reason) => format!("{cause}. {reason}"),
         None => cause.to_owned(),

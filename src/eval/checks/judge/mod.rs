@@ -26,6 +26,7 @@ Reply with only this JSON, with one entry for each criterion, in order:
 
 /// A small local model is handed this much of its reply.
 const OPENING: &str = r#"{"results": [{"criterion": 1, "pass":"#;
+const REPLY_TOKENS: u32 = 384;
 
 pub fn criteria(case: &Case) -> Vec<&str> {
     let mut criteria = Vec::new();
@@ -77,7 +78,7 @@ impl JudgeTask<'_> {
             system: SYSTEM.to_owned(),
             user: self.question(&work),
             opening: OPENING,
-            reply_tokens: 384,
+            reply_tokens: REPLY_TOKENS,
         };
         let images = work
             .images

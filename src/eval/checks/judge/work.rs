@@ -10,11 +10,11 @@ use crate::base::text::{clip, clip_middle};
 use crate::eval::checks::{StoredImage, TrialArtifacts};
 use crate::library::cases::Case;
 
-// In characters, for one of each.
+// The most characters that are shown of the answer, of one file, and of one tool's output.
 const ANSWER: usize = 100_000;
 const FILE: usize = 40_000;
 const OUTPUT: usize = 4_000;
-// In characters, for all of each kind together.
+// The most characters that are shown of all of each kind together.
 const CHANGED_FILES: usize = 160_000;
 const GIVEN_FILES: usize = 60_000;
 const MESSAGES: usize = 60_000;
@@ -24,26 +24,6 @@ const OUTPUTS: usize = 30_000;
 const MOST_FILES: usize = 200;
 /// From this length on, an argument that is shown as a file is not paid for a second time.
 const LONG_ARGUMENT: usize = 1_000;
-
-#[derive(Serialize)]
-pub struct ShownWork<'a> {
-    request: &'a str,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    given_files: Vec<ShownFile>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    steps: Vec<ShownStep<'a>>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    changed_files: Vec<ShownFile>,
-    answer: String,
-    #[serde(skip)]
-    pub images: Vec<&'a StoredImage>,
-    /// The files whose content is missing from all this.
-    #[serde(skip)]
-    pub unseen: Vec<String>,
-    /// Whether it holds the text of a document, and so lacks the look.
-    #[serde(skip)]
-    pub has_documents: bool,
-}
 
 #[derive(Serialize)]
 struct ShownFile {
@@ -66,6 +46,26 @@ enum ShownStep<'a> {
         output: String,
         failed: bool,
     },
+}
+
+#[derive(Serialize)]
+pub struct ShownWork<'a> {
+    request: &'a str,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    given_files: Vec<ShownFile>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    steps: Vec<ShownStep<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    changed_files: Vec<ShownFile>,
+    answer: String,
+    #[serde(skip)]
+    pub images: Vec<&'a StoredImage>,
+    /// The files whose content is missing from all this.
+    #[serde(skip)]
+    pub unseen: Vec<String>,
+    /// Whether it holds the text of a document, and so lacks the look.
+    #[serde(skip)]
+    pub has_documents: bool,
 }
 
 impl<'a> ShownWork<'a> {

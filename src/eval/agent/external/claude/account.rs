@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::base::config::{AgentHomes, variable};
 use crate::base::text::{self, SizeLimit};
-use crate::eval::agent::external::{base_url, credential};
+use crate::eval::agent::external::{BaseUrl, base_url, credential};
 use crate::model::{CallOptions, ModelId};
 
 const SUBSCRIPTION: &str = "CLAUDE_CODE_OAUTH_TOKEN";
@@ -47,18 +47,18 @@ pub fn variables(model: &ModelId, options: &CallOptions) -> Result<Vec<(&'static
          With a subscription, run `claude setup-token` and set CLAUDE_CODE_OAUTH_TOKEN.\n\
          With an API key, set ANTHROPIC_API_KEY.",
     )?;
-    let (address, query) = base_url(model, options, "/v1/messages")?;
+    let BaseUrl { address, query } = base_url(model, options, "/v1/messages")?;
     ensure!(
         query.is_empty(),
         "Claude Code cannot send a query in the base URL; leave it out, or use --agent builtin"
     );
     // Reading them checks them, and hides the keys among them.
     crate::model::account_headers(model.provider)?;
-    let headers = variable(HEADERS).map(|headers| (HEADERS, headers));
-    Ok([login, ("ANTHROPIC_BASE_URL", address)]
-        .into_iter()
-        .chain(headers)
-        .collect())
+    let mut variables = vec![login, ("ANTHROPIC_BASE_URL", address)];
+    if let Some(headers) = variable(HEADERS) {
+        variables.push((HEADERS, headers));
+    }
+    Ok(variables)
 }
 
 /// Trials do not get these settings, so they would be billed to whichever other key is at hand.
@@ -72,9 +72,7 @@ fn refuse_clouds() -> Result<()> {
     for (cloud, address) in CLOUDS {
         let name = format!("CLAUDE_CODE_USE_{cloud}");
         let value = variable(&name).unwrap_or_else(|| saved["env"][&name].to_string());
-        if ["1", "true", "yes", "on"]
-            .contains(&value.trim_matches(['"', ' ']).to_lowercase().as_str())
-        {
+        if is_switched_on(&value) {
             let way = match address {
                 Some(address) => format!("put that cloud's API key in ANTHROPIC_API_KEY, and add --base-url {address}"),
                 None => "use an Anthropic key or subscription, or --base-url with a gateway to that cloud".to_owned(),
@@ -87,24 +85,15 @@ fn refuse_clouds() -> Result<()> {
     Ok(())
 }
 
+/// `value` is that of a variable, or a setting in JSON's spelling.
+fn is_switched_on(value: &str) -> bool {
+    let word = value.trim_matches(['"', ' ']).to_lowercase();
+    matches!(word.as_str(), "1" | "true" | "yes" | "on")
+}
+
 /// Claude Code runs a level that it or the model lacks at another, with no warning.
 pub fn check_effort(model: &str, effort: &str) -> Result<()> {
-    let is = |families: &[&str]| {
-        families
-            .iter()
-            .any(|family| model.contains(&format!("claude-{family}")))
-    };
-    let levels: &[&str] = match () {
-        () if is(&["opus-4-6", "sonnet-4-6"]) => &["low", "medium", "high", "max"],
-        () if is(&["opus-4-5"]) => &EFFORTS[..3],
-        () if is(&[
-            "3", "haiku-4", "sonnet-4", "opus-4-0", "opus-4-1", "opus-4-2",
-        ]) =>
-        {
-            &[]
-        }
-        () => &EFFORTS,
-    };
+    let levels = effort_levels(model);
     ensure!(
         !levels.is_empty(),
         "Claude Code would ignore --effort on {model}; leave it out"
@@ -115,4 +104,23 @@ pub fn check_effort(model: &str, effort: &str) -> Result<()> {
         levels.join(", ")
     );
     Ok(())
+}
+
+fn effort_levels(model: &str) -> &'static [&'static str] {
+    let is_among = |families: &[&str]| {
+        families
+            .iter()
+            .any(|family| model.contains(&format!("claude-{family}")))
+    };
+    if is_among(&["opus-4-6", "sonnet-4-6"]) {
+        &["low", "medium", "high", "max"]
+    } else if is_among(&["opus-4-5"]) {
+        &["low", "medium", "high"]
+    } else if is_among(&[
+        "3", "haiku-4", "sonnet-4", "opus-4-0", "opus-4-1", "opus-4-2",
+    ]) {
+        &[]
+    } else {
+        &EFFORTS
+    }
 }

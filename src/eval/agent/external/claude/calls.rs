@@ -71,21 +71,26 @@ impl ClaudeCalls {
             "cacheCreationInputTokens",
             "outputTokens",
         ];
-        let tokens = total(&Vec::from_iter(
-            models.iter().map(|model| tokens(model, keys)),
-        ));
+        let each_model: Vec<_> = models.iter().map(|model| tokens(model, keys)).collect();
+        let tokens = total(&each_model);
         // After a crash the totals are zero.
         if tokens != Tokens::default() {
             self.reported = tokens;
             self.uncounted = 0;
             // For a model that it does not know, the CLI's figure is a guess.
             let is_known = models.iter().all(|model| model["costBasis"] != "unknown");
-            self.cost_usd = event["total_cost_usd"].as_f64().filter(|_| is_known);
+            self.cost_usd = if is_known {
+                event["total_cost_usd"].as_f64()
+            } else {
+                None
+            };
         }
     }
 
     fn break_off(&mut self) {
-        self.lost += u64::from(self.streaming.take().is_some());
+        if self.streaming.take().is_some() {
+            self.lost += 1;
+        }
     }
 
     /// Counts only grow, and a repeat may carry an early one.

@@ -64,10 +64,9 @@ impl ClaudeCode {
             "`{}` is an alias, and a verdict is about one model: give its full id, such as anthropic/claude-opus-5-5",
             model.id
         );
-        options
-            .effort
-            .iter()
-            .try_for_each(|effort| account::check_effort(&model.id, effort))?;
+        if let Some(effort) = &options.effort {
+            account::check_effort(&model.id, effort)?;
+        }
         let mut variables = account::variables(model, options)?;
         variables.push(("CLAUDE_CODE_MAX_RETRIES", "2".to_owned()));
         // A budget can be kept only if a call's worst case is known.
@@ -88,6 +87,20 @@ impl ClaudeCode {
         })
     }
 
+    /// The command for a judge or a drafter, whose prompt replaces Claude Code's own.
+    fn without_tools(&self, turn: &CliTurn, system: &str) -> anyhow::Result<Command> {
+        let file = turn.dirs.config.join("system-prompt.md");
+        std::fs::write(&file, system)?;
+        let own_home = shell::agents_home(turn.dirs);
+        let mut command = self.program.command(turn.sandbox, None, &own_home)?;
+        // Otherwise an `@path` in the answer being judged would attach that file.
+        command.env("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1");
+        command.args(["--tools", "", "--disable-slash-commands"]);
+        command.arg("--system-prompt-file").arg(file);
+        Ok(command)
+    }
+
+    /// The command for a trial.
     fn with_tools(&self, turn: &CliTurn) -> anyhow::Result<Command> {
         let dirs = turn.dirs;
         let home = dirs.home();
@@ -173,24 +186,7 @@ impl CliAdapter for ClaudeCode {
         }
         let mut command = match turn.system {
             None => self.with_tools(turn)?,
-            Some(system) => {
-                let file = dirs.config.join("system-prompt.md");
-                std::fs::write(&file, system)?;
-                let mut command =
-                    self.program
-                        .command(turn.sandbox, None, &shell::agents_home(dirs))?;
-                // Or an `@path` in the answer being judged would attach that file.
-                command.env("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1");
-                command
-                    .args([
-                        "--tools",
-                        "",
-                        "--disable-slash-commands",
-                        "--system-prompt-file",
-                    ])
-                    .arg(file);
-                command
-            }
+            Some(system) => self.without_tools(turn, system)?,
         };
         command
             .envs(self.variables.iter().cloned())
@@ -206,12 +202,12 @@ impl CliAdapter for ClaudeCode {
         command
             .arg(format!("--model={}", self.model))
             .arg(format!("--max-turns={}", turn.turns_left));
-        command.args(
-            self.effort
-                .iter()
-                .map(|effort| format!("--effort={effort}")),
-        );
-        command.args((!turn.is_first()).then_some("--continue"));
+        if let Some(effort) = &self.effort {
+            command.arg(format!("--effort={effort}"));
+        }
+        if !turn.is_first() {
+            command.arg("--continue");
+        }
         // A leading slash would run one of the CLI's commands, or load a skill with no event.
         let guard = if turn.message().trim_start().starts_with('/') {
             "Request: "
@@ -235,21 +231,15 @@ fn configure(dirs: &TrialDirs) -> anyhow::Result<()> {
         "permissions": {"deny": own_files_closed(dirs)},
     });
     std::fs::write(dirs.config.join("settings.json"), settings.to_string())?;
-    let skills = dirs
-        .skills
-        .iter()
-        .map(|bundle| dirs.skill_dir(&bundle.skill).join(SKILL_FILE));
-    let agents = dirs
-        .config
-        .join("agents")
-        .read_dir()
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path());
-    skills
-        .chain(agents)
-        .try_for_each(|file| disable_keys(&file))
+    for bundle in &dirs.skills {
+        disable_keys(&dirs.skill_dir(&bundle.skill).join(SKILL_FILE))?;
+    }
+    if let Ok(agents) = dirs.config.join("agents").read_dir() {
+        for agent in agents.flatten() {
+            disable_keys(&agent.path())?;
+        }
+    }
+    Ok(())
 }
 
 /// The file tools may use the trial's `/tmp`, under which Claude Code's own files may lie too.
@@ -275,7 +265,9 @@ fn disable_keys(file: &Path) -> anyhow::Result<()> {
             .expect("a valid pattern")
     });
     let source = std::fs::read_to_string(file)?;
-    if let Some(end) = source.find("\n---").filter(|_| source.starts_with("---")) {
+    if source.starts_with("---")
+        && let Some(end) = source.find("\n---")
+    {
         let (frontmatter, body) = source.split_at(end);
         std::fs::write(
             file,

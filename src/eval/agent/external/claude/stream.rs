@@ -31,21 +31,14 @@ const LASTING: [&str; 9] = [
     "verification_required",
 ];
 
-#[derive(Default)]
-pub struct ClaudeStream {
-    model: String,
-    calls: ClaudeCalls,
-    text: ClaudeText,
-    /// Tool calls that await their result, by id.
-    pending: HashMap<String, (String, Value)>,
-    /// The thinking blocks of the reply so far. If a tool call follows, they were said to the user.
-    updates: Vec<String>,
-    lasting_error: bool,
-    /// Set once a subagent or a forked skill has started.
-    subagents: Option<Subagents>,
+/// A tool call that awaits its result.
+struct PendingCall {
+    name: String,
+    input: Value,
 }
 
-/// The output lacks their last call, their output tokens and their errors. Their transcripts have all.
+/// A trial's subagents. The output lacks their last call, their output tokens and their errors, so these are read
+/// from their transcripts.
 #[derive(Default)]
 struct Subagents {
     transcripts: FileTail,
@@ -55,53 +48,32 @@ struct Subagents {
     failed: bool,
 }
 
+#[derive(Default)]
+pub struct ClaudeStream {
+    model: String,
+    calls: ClaudeCalls,
+    text: ClaudeText,
+    /// By the call's id.
+    pending: HashMap<String, PendingCall>,
+    /// The thinking blocks of the reply so far. If a tool call follows, they were said to the user.
+    updates: Vec<String>,
+    lasting_error: bool,
+    /// Set once a subagent or a forked skill has started.
+    subagents: Option<Subagents>,
+}
+
 impl CliOutputReader for ClaudeStream {
     fn event(&mut self, event: &Value, trial: &mut CliTrial) {
-        match (event["type"].as_str(), event["subtype"].as_str()) {
-            (Some("stream_event"), _) => self.partial(event, trial),
-            (Some("assistant"), _) => self.assistant(event, trial),
-            (Some("user"), _) => {
-                if event["parent_tool_use_id"].is_null() {
-                    self.text.prompt();
-                }
-                for block in blocks(event, "tool_result") {
-                    self.tool_result(block, trial);
-                }
-                // A reply that was not streamed has given no earlier sign.
-                trial.goes_on |= self.calls.streaming.is_none();
-                self.poll(trial);
-            }
-            (Some("system"), Some("model_fallback" | "model_refusal_fallback")) => {
-                trial.switched(&text_of(&event["content"]));
-            }
-            (Some("system"), Some("compact_boundary")) => {
-                self.calls.compacted();
-                trial.goes_on = true;
-            }
-            (Some("system"), Some("task_started" | "task_notification")) => {
-                self.subagents.get_or_insert_default().failed |= event["status"] == "failed";
-            }
-            (Some("system"), Some("permission_denied"))
-                if event["decision_reason_type"] == "safetyCheck" =>
-            {
-                trial
-                    .answer
-                    .lack("leave to edit a file that Claude Code protects".to_owned());
-            }
-            (Some("system"), Some("init")) => {
-                let mut servers = event["mcp_servers"].as_array().into_iter().flatten();
-                if let Some(server) = servers.find(|server| server["status"] == "failed") {
-                    trial.abandon(failure(
-                        &format!("the scripted tools of {} did not start", server["name"]),
-                        false,
-                    ));
-                }
-            }
-            (Some("result"), _) => self.result(event, trial),
+        match event["type"].as_str().unwrap_or_default() {
+            "stream_event" => self.partial(event, trial),
+            "assistant" => self.assistant(event, trial),
+            "user" => self.user(event, trial),
+            "system" => self.system(event, trial),
+            "result" => self.result(event, trial),
             _ => {}
         }
         trial.usage = self.usage();
-        // Not before the call's tokens are known, nor so late that the next is sent.
+        // A decided trial ends between calls: the last one's tokens are known, and the next is not yet sent.
         if trial.task.is_decided(&trial.answer) && self.calls.streaming.is_none() {
             trial.halt(None);
         }
@@ -125,16 +97,16 @@ impl CliOutputReader for ClaudeStream {
             },
         );
         // The CLI hands the error to the main agent as the subagent's answer, and ends well.
-        match subagents.error.take_if(|_| subagents.failed) {
-            Some(record) if record["error"] == "max_output_tokens" => {
-                trial.answer.cut = Some(LimitHit::MaxTokens)
-            }
-            Some(record) => {
+        if subagents.failed
+            && let Some(record) = subagents.error.take()
+        {
+            if record["error"] == "max_output_tokens" {
+                trial.answer.cut = Some(LimitHit::MaxTokens);
+            } else {
                 let lasting = is_lasting([&record["error"], &record["apiError"]])
                     || refuses(&record["apiErrorStatus"]);
                 trial.subagent_failed(&text_of(&record["message"]["content"]), lasting);
             }
-            None => {}
         }
         self.subagents = Some(subagents);
         trial.usage = self.usage();
@@ -152,10 +124,49 @@ impl ClaudeStream {
     fn usage(&self) -> CliUsage {
         // A skill may be forked, and then runs as a subagent too.
         let delegates = |name: &str| matches!(name, "Agent" | "Task" | "Skill");
-        let subagents = self.pending.values().filter(|(name, _)| delegates(name));
+        let subagents = self.pending.values().filter(|call| delegates(&call.name));
         CliUsage {
             conversations: subagents.count() as u64,
             ..self.calls.usage()
+        }
+    }
+
+    fn user(&mut self, event: &Value, trial: &mut CliTrial) {
+        if event["parent_tool_use_id"].is_null() {
+            self.text.prompt();
+        }
+        for block in blocks(event, "tool_result") {
+            self.tool_result(block, trial);
+        }
+        // A reply that was not streamed has given no earlier sign that another call follows.
+        trial.goes_on |= self.calls.streaming.is_none();
+        self.poll(trial);
+    }
+
+    fn system(&mut self, event: &Value, trial: &mut CliTrial) {
+        match event["subtype"].as_str().unwrap_or_default() {
+            "model_fallback" | "model_refusal_fallback" => {
+                trial.switched(&text_of(&event["content"]));
+            }
+            "compact_boundary" => {
+                self.calls.compacted();
+                trial.goes_on = true;
+            }
+            "task_started" | "task_notification" => {
+                self.subagents.get_or_insert_default().failed |= event["status"] == "failed";
+            }
+            "permission_denied" if event["decision_reason_type"] == "safetyCheck" => {
+                let lacked = "leave to edit a file that Claude Code protects";
+                trial.answer.lack(lacked.to_owned());
+            }
+            "init" => {
+                let mut servers = event["mcp_servers"].as_array().into_iter().flatten();
+                if let Some(server) = servers.find(|server| server["status"] == "failed") {
+                    let why = format!("the scripted tools of {} did not start", server["name"]);
+                    trial.abandon(failure(&why, false));
+                }
+            }
+            _ => {}
         }
     }
 
@@ -164,11 +175,8 @@ impl ClaudeStream {
         match inner["type"].as_str() {
             Some("message_start") => {
                 self.calls.start(&inner["message"]);
-                self.call(
-                    &inner["message"],
-                    event["parent_tool_use_id"].is_null(),
-                    trial,
-                );
+                let is_main = event["parent_tool_use_id"].is_null();
+                self.call(&inner["message"], is_main, trial);
             }
             Some("message_delta") => {
                 self.calls.end(&inner["usage"]);
@@ -226,15 +234,21 @@ impl ClaudeStream {
             let input = block["input"].clone();
             // The call itself is the load: a forked skill's result comes only after all its work.
             let skill = trial.dirs().skill(&text_of(&input["skill"]));
-            if let Some(skill) = skill.filter(|skill| name == "Skill" && skill.is_listed()) {
+            if name == "Skill"
+                && let Some(skill) = skill
+                && skill.is_listed()
+            {
                 trial.load(skill);
             }
-            self.pending.insert(text_of(&block["id"]), (name, input));
+            self.pending
+                .insert(text_of(&block["id"]), PendingCall { name, input });
         }
     }
 
     fn tool_result(&mut self, block: &Value, trial: &mut CliTrial) {
-        let Some((name, input)) = self.pending.remove(&text_of(&block["tool_use_id"])) else {
+        let Some(PendingCall { name, input }) =
+            self.pending.remove(&text_of(&block["tool_use_id"]))
+        else {
             return;
         };
         let output = text_of(&block["content"]);
@@ -242,23 +256,7 @@ impl ClaudeStream {
         let is_confined = trial.sandbox.policy.no_sandbox || shell::mark(trial.dirs()).exists();
         match name.as_str() {
             "Skill" => {
-                let wanted = text_of(&input["skill"]);
-                // Before any skill has asked for it, an unknown name is just the model's guess.
-                let was_asked_for =
-                    !trial.answer.loaded.is_empty() || !trial.task.preload.is_empty();
-                match trial.dirs().skill(&wanted) {
-                    Some(skill) if !failed => trial.load(skill),
-                    // A command in its body failed, so the model never saw it.
-                    Some(skill) if skill.is_listed() => {
-                        trial
-                            .answer
-                            .lack(format!("what `{wanted}` runs as it loads"));
-                    }
-                    None if failed && was_asked_for => {
-                        trial.answer.lack(format!("the skill `{wanted}`"));
-                    }
-                    _ => {}
-                }
+                skill_result(&text_of(&input["skill"]), failed, trial);
                 return;
             }
             "Bash" if !failed && !is_confined => {
@@ -319,7 +317,26 @@ impl ClaudeStream {
     }
 }
 
-/// The CLI puts it on a line of its own, before all that the command printed.
+/// Takes in how the call that was to load the skill `wanted` ended.
+fn skill_result(wanted: &str, failed: bool, trial: &mut CliTrial) {
+    // Before any skill has asked for it, an unknown name is just the model's guess.
+    let was_asked_for = !trial.answer.loaded.is_empty() || !trial.task.preload.is_empty();
+    match trial.dirs().skill(wanted) {
+        Some(skill) if !failed => trial.load(skill),
+        // A command in its body failed, so the model never saw it.
+        Some(skill) if skill.is_listed() => {
+            trial
+                .answer
+                .lack(format!("what `{wanted}` runs as it loads"));
+        }
+        None if failed && was_asked_for => {
+            trial.answer.lack(format!("the skill `{wanted}`"));
+        }
+        _ => {}
+    }
+}
+
+/// The CLI puts a command's exit code on a line of its own, before all that the command printed.
 fn exit_code(result: &str) -> Option<i64> {
     let first_line = result.lines().next()?;
     first_line.strip_prefix("Exit code ")?.parse().ok()
@@ -331,6 +348,7 @@ fn is_lasting(kinds: [&Value; 2]) -> bool {
         .any(|kind| kind.as_str().is_some_and(|kind| LASTING.contains(&kind)))
 }
 
+/// Whether the status is about the key, the account or the model, and so would meet every trial.
 fn refuses(status: &Value) -> bool {
     matches!(status.as_u64(), Some(401..=404))
 }
@@ -345,15 +363,18 @@ fn blocks<'a>(event: &'a Value, kind: &'a str) -> impl Iterator<Item = &'a Value
 
 /// A dated snapshot is the same model, and a gateway's own names cannot be compared.
 fn is_another(asked: &str, answered: &str) -> bool {
-    fn family(id: &str) -> &str {
-        let id = id.trim_end_matches("[1m]").trim_end_matches("-latest");
-        let is_date =
-            |tail: &str| tail.len() == 8 && tail.bytes().all(|byte| byte.is_ascii_digit());
-        id.rsplit_once('-')
-            .filter(|(_, tail)| is_date(tail))
-            .map_or(id, |(family, _)| family)
-            .trim_end_matches("-0")
+    let both_are_claude = asked.starts_with("claude-") && answered.starts_with("claude-");
+    both_are_claude && family(asked) != family(answered)
+}
+
+/// A model's id without the endings that name the same model.
+fn family(id: &str) -> &str {
+    let mut id = id.trim_end_matches("[1m]").trim_end_matches("-latest");
+    if let Some((undated, tail)) = id.rsplit_once('-')
+        && tail.len() == "YYYYMMDD".len()
+        && tail.bytes().all(|byte| byte.is_ascii_digit())
+    {
+        id = undated;
     }
-    [asked, answered].iter().all(|id| id.starts_with("claude-"))
-        && family(asked) != family(answered)
+    id.trim_end_matches("-0")
 }

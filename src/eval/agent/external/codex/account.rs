@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 use crate::base::config::{AgentHomes, variable};
 use crate::base::text::{self, SizeLimit};
 use crate::eval::agent::TrialDirs;
-use crate::eval::agent::external::{base_url, credential};
+use crate::eval::agent::external::{BaseUrl, base_url, credential};
 use crate::model::{CallOptions, ModelId, account_headers};
 
 const OPENAI: &str = "https://api.openai.com/v1";
@@ -22,13 +22,11 @@ const OWN_HEADERS: [(&str, &str); 2] = [
     ("openai-project", "OPENAI_PROJECT"),
 ];
 
-pub struct CodexAccount {
-    /// Set where it is not OpenAI's own.
-    server: Option<String>,
-    query: Map<String, Value>,
-    /// Each header, the variable that carries it so that it is in no file, and its value.
-    headers: Vec<(String, String, String)>,
-    login: Option<CodexLogin>,
+/// Codex reads a header's value from a variable, so that it is in no file.
+struct Header {
+    name: String,
+    variable: String,
+    value: String,
 }
 
 enum CodexLogin {
@@ -38,50 +36,56 @@ enum CodexLogin {
     Saved(PathBuf),
 }
 
+impl CodexLogin {
+    fn key_in(variable: &'static str) -> Option<Self> {
+        let (_, key) = credential(&[variable])?;
+        Some(Self::Key(key))
+    }
+
+    fn subscription() -> Option<Self> {
+        if let Some((_, token)) = credential(&[TOKEN]) {
+            return Some(Self::Token(token));
+        }
+        let file = AgentHomes::find().codex?.join(SAVED_LOGIN);
+        file.canonicalize().ok().map(Self::Saved)
+    }
+}
+
+pub struct CodexAccount {
+    /// Set where it is not OpenAI's own.
+    server: Option<String>,
+    query: Map<String, Value>,
+    headers: Vec<Header>,
+    login: Option<CodexLogin>,
+}
+
 impl CodexAccount {
     pub fn find(model: &ModelId, options: &CallOptions) -> Result<Self> {
-        let (address, query) = base_url(model, options, "/responses")?;
-        let server = Some(address).filter(|address| address != OPENAI);
-        let key = |name| credential(&[name]).map(|(_, key)| CodexLogin::Key(key));
-        // A subscription comes before OPENAI_API_KEY, as in Codex, and goes to no other server.
-        let subscription = || {
-            let token = credential(&[TOKEN]).map(|(_, token)| CodexLogin::Token(token));
-            token.or_else(|| {
-                AgentHomes::find()
-                    .codex?
-                    .join(SAVED_LOGIN)
-                    .canonicalize()
-                    .ok()
-                    .map(CodexLogin::Saved)
-            })
+        let BaseUrl { address, query } = base_url(model, options, "/responses")?;
+        let server = if address == OPENAI {
+            None
+        } else {
+            Some(address)
         };
-        let login = key(KEY)
-            .or_else(|| server.is_none().then(subscription)?)
-            .or_else(|| key("OPENAI_API_KEY"));
+
+        let mut login = CodexLogin::key_in(KEY);
+        // A subscription comes before OPENAI_API_KEY, as in Codex, and goes to no other server.
+        if login.is_none() && server.is_none() {
+            login = CodexLogin::subscription();
+        }
+        if login.is_none() {
+            login = CodexLogin::key_in("OPENAI_API_KEY");
+        }
         ensure!(
             login.is_some() || server.is_some(),
             "Codex is not logged in\n\
              With a subscription, run `codex login` or set CODEX_ACCESS_TOKEN.\n\
              With an API key, set CODEX_API_KEY."
         );
-        let mut given = account_headers(model.provider)?;
-        for (header, name) in OWN_HEADERS {
-            if let Some(value) = variable(name) {
-                given.insert(header, value.trim().parse()?);
-            }
-        }
-        let headers = given.iter().enumerate().map(|(index, (header, value))| {
-            let own = OWN_HEADERS.iter().find(|(own, _)| header == own);
-            let name = own.map_or_else(
-                || format!("SKILLSIFT_HEADER_{index}"),
-                |(_, name)| (*name).to_owned(),
-            );
-            Ok((header.to_string(), name, value.to_str()?.to_owned()))
-        });
         Ok(Self {
             server,
             query,
-            headers: headers.collect::<Result<_>>()?,
+            headers: headers(model)?,
             login,
         })
     }
@@ -89,19 +93,7 @@ impl CodexAccount {
     pub fn is_subscription(&self) -> bool {
         match &self.login {
             Some(CodexLogin::Token(_)) => true,
-            // `codex login` saves an API key in the same file.
-            Some(CodexLogin::Saved(file)) => {
-                let saved: Value = serde_json::from_str(
-                    &text::read(file, SizeLimit::SETTINGS).unwrap_or_default(),
-                )
-                .unwrap_or_default();
-                saved["tokens"].is_object()
-                    && saved["auth_mode"]
-                        .as_str()
-                        .map_or(!saved["OPENAI_API_KEY"].is_string(), |mode| {
-                            mode != "apikey"
-                        })
-            }
+            Some(CodexLogin::Saved(file)) => holds_subscription(file),
             _ => false,
         }
     }
@@ -111,7 +103,7 @@ impl CodexAccount {
         let is_own = |name: &String| OWN_HEADERS.iter().any(|(_, own)| name == own);
         if self.server.is_none()
             && self.query.is_empty()
-            && self.headers.iter().all(|(_, name, _)| is_own(name))
+            && self.headers.iter().all(|header| is_own(&header.variable))
         {
             return None;
         }
@@ -119,7 +111,7 @@ impl CodexAccount {
         let headers: Map<_, _> = self
             .headers
             .iter()
-            .map(|(header, name, _)| (header.clone(), name.clone().into()))
+            .map(|header| (header.name.clone(), header.variable.clone().into()))
             .collect();
         Some(json!({
             "name": "given",
@@ -144,16 +136,55 @@ impl CodexAccount {
     }
 
     pub fn log_in(&self, command: &mut Command, dirs: &TrialDirs) -> std::io::Result<()> {
-        command.envs(self.headers.iter().map(|(_, name, value)| (name, value)));
+        for header in &self.headers {
+            command.env(&header.variable, &header.value);
+        }
         let linked = dirs.config.join(SAVED_LOGIN);
         match &self.login {
-            Some(CodexLogin::Key(key)) => drop(command.env(KEY, key)),
-            Some(CodexLogin::Token(token)) => drop(command.env(TOKEN, token)),
+            Some(CodexLogin::Key(key)) => {
+                command.env(KEY, key);
+            }
+            Some(CodexLogin::Token(token)) => {
+                command.env(TOKEN, token);
+            }
             Some(CodexLogin::Saved(file)) if !linked.exists() => link(file, &linked)?,
             _ => {}
         }
         Ok(())
     }
+}
+
+fn headers(model: &ModelId) -> Result<Vec<Header>> {
+    let mut given = account_headers(model.provider)?;
+    for (header, name) in OWN_HEADERS {
+        if let Some(value) = variable(name) {
+            given.insert(header, value.trim().parse()?);
+        }
+    }
+    let mut headers = Vec::new();
+    for (index, (name, value)) in given.iter().enumerate() {
+        let variable = match OWN_HEADERS.iter().find(|(own, _)| name == own) {
+            Some((_, variable)) => (*variable).to_owned(),
+            None => format!("SKILLSIFT_HEADER_{index}"),
+        };
+        headers.push(Header {
+            name: name.to_string(),
+            variable,
+            value: value.to_str()?.to_owned(),
+        });
+    }
+    Ok(headers)
+}
+
+/// `codex login` saves a subscription and an API key in the same file.
+fn holds_subscription(file: &Path) -> bool {
+    let source = text::read(file, SizeLimit::SETTINGS).unwrap_or_default();
+    let saved: Value = serde_json::from_str(&source).unwrap_or_default();
+    let uses_key = match saved["auth_mode"].as_str() {
+        Some(mode) => mode == "apikey",
+        None => saved["OPENAI_API_KEY"].is_string(),
+    };
+    saved["tokens"].is_object() && !uses_key
 }
 
 /// A refresh token works once, so a copy that refreshed it would log the user out.

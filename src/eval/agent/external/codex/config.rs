@@ -87,14 +87,21 @@ pub fn write(
         }
     }
     std::fs::write(dirs.config.join("config.toml"), document(&config))?;
+    write_agents(dirs)
+}
 
+fn write_agents(dirs: &TrialDirs) -> std::io::Result<()> {
     for (index, agent) in dirs.agents.iter().enumerate() {
         let description = if agent.description.is_empty() {
             &agent.name
         } else {
             &agent.description
         };
-        let role = json!({"name": agent.name, "description": description, "developer_instructions": dirs.agent_text(agent, &agent.document.body)});
+        let role = json!({
+            "name": agent.name,
+            "description": description,
+            "developer_instructions": dirs.agent_text(agent, &agent.document.body),
+        });
         std::fs::write(
             dirs.config.join(format!("agents/{index}.toml")),
             document(&role),
@@ -106,15 +113,13 @@ pub fn write(
 fn permissions(access: &PathAccess) -> Value {
     // `.git` stays read-only, as Codex has it: a rule that opened it would follow a link out.
     let mut files = json!({":minimal": "read"});
-    let readable = access
-        .readable
-        .iter()
-        .filter(|path| !PROVIDED.iter().any(|dir| path.starts_with(dir)));
-    for (path, right) in readable
-        .map(|path| (path, "read"))
-        .chain(access.writable.iter().map(|path| (path, "write")))
-    {
-        files[&*path.to_string_lossy()] = right.into();
+    for path in &access.readable {
+        if !PROVIDED.iter().any(|dir| path.starts_with(dir)) {
+            files[&*path.to_string_lossy()] = "read".into();
+        }
+    }
+    for path in &access.writable {
+        files[&*path.to_string_lossy()] = "write".into();
     }
     json!({"filesystem": files, "network": {"enabled": access.network}})
 }
@@ -136,14 +141,14 @@ fn document(table: &Value) -> String {
 
 /// TOML has no null, so such an entry is left out.
 fn entries(table: &Value) -> Vec<String> {
-    let entries = table
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(_, value)| !value.is_null());
+    let mut entries = Vec::new();
+    for (key, value) in table.as_object().into_iter().flatten() {
+        if !value.is_null() {
+            let quoted_key = inline(&key.as_str().into());
+            entries.push(format!("{quoted_key} = {}", inline(value)));
+        }
+    }
     entries
-        .map(|(key, value)| format!("{} = {}", inline(&key.as_str().into()), inline(value)))
-        .collect()
 }
 
 /// Apart from tables and one control character, JSON's spelling is TOML's.

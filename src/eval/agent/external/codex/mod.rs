@@ -9,7 +9,6 @@ mod stream;
 
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::rc::Rc;
 
 use anyhow::Context;
 
@@ -75,10 +74,8 @@ impl CliAdapter for Codex {
         if sandbox.policy.no_sandbox {
             return Ok(());
         }
-        let (dirs, probe) = (
-            TrialDirs::new(Vec::new(), Rc::new([]), false)?,
-            SandboxProbe::new(sandbox)?,
-        );
+        let dirs = TrialDirs::empty()?;
+        let probe = SandboxProbe::new(sandbox)?;
         config::write(
             self,
             &dirs,

@@ -11,6 +11,7 @@ use crate::eval::agent::external::tail::FileTail;
 use crate::eval::agent::external::trial::{CliTrial, failure};
 use crate::eval::agent::external::{self, CliOutputReader, text_of};
 
+/// The words of the errors that every later trial would meet too.
 const LASTING: &[&str] = &[
     "status 401",
     "status 402",
@@ -50,7 +51,7 @@ impl CliOutputReader for CodexStream {
     fn event(&mut self, event: &Value, trial: &mut CliTrial) {
         match event["type"].as_str().unwrap_or_default() {
             "thread.started" => self.thread = text_of(&event["thread_id"]),
-            "turn.started" => mentions(trial),
+            "turn.started" => load_mentioned_skills(trial),
             "item.completed" => item(&event["item"], trial),
             "turn.completed" => {
                 self.reported_turns += 1;
@@ -63,9 +64,7 @@ impl CliOutputReader for CodexStream {
                 message => trial.fail(failure(&message, has_any(&message, LASTING))),
             },
             // It retries by itself, so this does not end the turn.
-            "error" => {
-                trial.usage.lost += u64::from(has_any(&text_of(&event["message"]), BROKEN_OFF))
-            }
+            "error" if has_any(&text_of(&event["message"]), BROKEN_OFF) => trial.usage.lost += 1,
             _ => {}
         }
         self.poll(trial);
@@ -162,10 +161,7 @@ fn item(item: &Value, trial: &mut CliTrial) {
     match item["type"].as_str().unwrap_or_default() {
         "agent_message" => trial.say(text_of(&item["text"])),
         "command_execution" => {
-            let line = text_of(&item["command"]);
-            let inner =
-                shlex::split(&line).filter(|words| words.len() == 3 && words[1].ends_with('c'));
-            let command = inner.and_then(|mut words| words.pop()).unwrap_or(line);
+            let command = without_shell(text_of(&item["command"]));
             let output = text_of(&item["aggregated_output"]);
             trial.exited(item["exit_code"].as_i64(), &output);
             trial.tool("Bash", json!({"command": command}), &output, failed);
@@ -200,8 +196,16 @@ fn item(item: &Value, trial: &mut CliTrial) {
     }
 }
 
+/// Codex reports a command with the shell around it, as in `bash -lc 'ls'`.
+fn without_shell(line: String) -> String {
+    match shlex::split(&line).as_deref() {
+        Some([_shell, flags, command]) if flags.ends_with('c') => command.clone(),
+        _ => line,
+    }
+}
+
 /// `$name` in the user's message loads that skill, with no event.
-fn mentions(trial: &mut CliTrial) {
+fn load_mentioned_skills(trial: &mut CliTrial) {
     let said = trial
         .answer
         .transcript
@@ -224,15 +228,13 @@ fn mentions(trial: &mut CliTrial) {
 
 /// Codex counts cached tokens among the input.
 fn tokens(usage: &Value) -> Tokens {
-    let all = external::tokens(
-        usage,
-        [
-            "input_tokens",
-            "cached_input_tokens",
-            "cache_write_input_tokens",
-            "output_tokens",
-        ],
-    );
+    let keys = [
+        "input_tokens",
+        "cached_input_tokens",
+        "cache_write_input_tokens",
+        "output_tokens",
+    ];
+    let all = external::tokens(usage, keys);
     Tokens {
         input: all.input.saturating_sub(all.cache_read + all.cache_write),
         ..all
