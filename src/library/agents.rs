@@ -30,14 +30,15 @@ impl AgentFile {
         let stem = file.file_stem().unwrap_or_default().to_string_lossy();
         let name = text::nfc(document.text("name").unwrap_or(&stem));
         let description = text::one_line(document.text("description").unwrap_or_default());
+        // A plugin can name one file as a root.
+        let folder = match file.parent() {
+            Some(parent) if file == root.dir => parent,
+            _ => root.dir.as_path(),
+        };
         Ok(Self {
             name,
             file: file.to_owned(),
-            root: file
-                .parent()
-                .filter(|_| file == root.dir)
-                .unwrap_or(&root.dir)
-                .to_owned(),
+            root: folder.to_owned(),
             plugin: root.plugin.clone(),
             description,
             source,
@@ -49,28 +50,33 @@ impl AgentFile {
     /// plugin's, from the folder above `agents/`.
     pub fn procedure_path(&self, settings: &Settings) -> Option<PathBuf> {
         let written = self.document.text("procedure")?;
-        if let (Some(rest), Some(home)) = (written.strip_prefix("~/"), &settings.homes.user) {
+        if let Some(rest) = written.strip_prefix("~/")
+            && let Some(home) = &settings.homes.user
+        {
             return Some(home.join(rest));
         }
         let above = self.root.parent()?;
         let in_project =
             above.ends_with(".claude") && settings.homes.claude.as_deref() != Some(above);
-        Some(if in_project { above.parent()? } else { above }.join(written))
+        let base = if in_project { above.parent()? } else { above };
+        Some(base.join(written))
     }
 }
 
 /// The workspace's agents folder, or the user's own and installed plugins', or both.
 pub fn agent_dirs(settings: &Settings, scope: Option<Scope>) -> Vec<SkillRoot> {
-    let ours = Some(settings.workspace.join(".claude/agents"))
-        .filter(|dir| markdown_files(dir).next().is_some());
+    let project_dir = settings.workspace.join(".claude/agents");
+    let mut project = Vec::new();
+    if markdown_files(&project_dir).next().is_some() {
+        project.push(SkillRoot::at(&project_dir));
+    }
     let own = settings
         .homes
         .claude
         .iter()
         .map(|home| SkillRoot::at(home.join("agents")));
-    let mut roots = Scope::pick(scope, Vec::from_iter(ours.map(SkillRoot::at)), || {
-        own.chain(plugin_agent_dirs(settings)).collect()
-    });
+    let user = || own.chain(plugin_agent_dirs(settings)).collect();
+    let mut roots = Scope::pick(scope, project, user);
     // In the home folder the two are one.
     roots.dedup_by(|a, b| a.dir == b.dir);
     roots

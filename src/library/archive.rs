@@ -10,10 +10,6 @@ use crate::base::config::Settings;
 use crate::base::paths::{resolve, resolve_parent};
 use crate::base::state;
 
-pub struct Archive {
-    pub dir: PathBuf,
-}
-
 #[derive(Serialize, Deserialize)]
 pub struct ArchiveLabel {
     /// `None` for a file that an undone proposal had created.
@@ -35,6 +31,17 @@ pub struct ArchivedSkill {
     pub stored: PathBuf,
     /// For a skill that went along inside another, its place in that one, which the other fields describe.
     pub inside: PathBuf,
+}
+
+impl ArchivedSkill {
+    /// The number of the proposal that archived it.
+    pub(super) fn proposal(&self) -> &str {
+        self.slot.split('-').next().unwrap_or_default()
+    }
+}
+
+pub struct Archive {
+    pub dir: PathBuf,
 }
 
 impl Archive {

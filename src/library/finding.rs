@@ -19,11 +19,9 @@ impl Library {
     pub fn find(settings: &Settings, flags: &[PathBuf], scope: Option<Scope>) -> Result<Self> {
         let was_archived =
             |dirs: &[PathBuf]| anyhow::Ok(!Archive::open(settings)?.skills_from(dirs)?.is_empty());
-        let scope = settings
-            .values
-            .scope
-            .get_as(scope)?
-            .filter(|_| flags.is_empty());
+        let chosen = settings.values.scope.get_as(scope)?;
+        // `--skills` names the places itself.
+        let scope = if flags.is_empty() { chosen } else { None };
         let mut ours = settings.values.skills.paths(flags)?;
         for missing in ours.iter().filter(|dir| !dir.exists()) {
             let fix = "give --skills a folder that holds a SKILL.md, or a tree of such folders";
@@ -36,41 +34,29 @@ impl Library {
             ours = places::project_dirs(settings);
             if !is_home(settings) {
                 if scope.is_some() {
-                    &mut ours
+                    ours.extend(places::passed_over(settings));
                 } else {
-                    &mut passed_over
+                    passed_over.extend(places::passed_over(settings));
                 }
-                .extend(places::passed_over(settings));
             }
         }
-        let project = Self::under(ours.iter().filter(|_| scope != Some(Scope::User)).cloned());
-        // In the home folder the workspace's skills are the user's, who has plugins too.
-        let is_open = scope.is_none() && !is_given;
+        let project = if scope == Some(Scope::User) {
+            Self::default()
+        } else {
+            Self::under(ours.clone())
+        };
+        let is_unchosen = scope.is_none() && !is_given;
         let fell_back =
-            is_open && !is_home(settings) && project.is_empty() && !was_archived(&ours)?;
-        let mut library = project;
-        if fell_back
-            || is_open && is_home(settings)
-            || matches!(scope, Some(Scope::User | Scope::All))
-        {
-            let plugins = plugins::all(settings);
-            let own = agent_homes(settings)
-                .into_iter()
-                .map(|home| SkillRoot::at(home.join("skills")));
-            let of_plugins = plugins
-                .iter()
-                .filter(|plugin| plugin.is_on)
-                .flat_map(Plugin::skills);
-            library = Self::read(
-                library
-                    .roots
-                    .into_iter()
-                    .chain(own)
-                    .chain(of_plugins)
-                    .collect(),
-            );
-            library.plugins = plugins;
-        }
+            is_unchosen && !is_home(settings) && project.is_empty() && !was_archived(&ours)?;
+        // In the home folder the workspace's skills are the user's, who has plugins too.
+        let reads_users = fell_back
+            || (is_unchosen && is_home(settings))
+            || matches!(scope, Some(Scope::User | Scope::All));
+        let mut library = if reads_users {
+            Self::with_users_own(project.roots, settings)
+        } else {
+            project
+        };
         switches::mark(&mut library.skills, settings);
         Ok(Self {
             fell_back,
@@ -80,9 +66,24 @@ impl Library {
         })
     }
 
+    /// The skills under `roots`, then the user's own, then those of the plugins that are on.
+    fn with_users_own(mut roots: Vec<SkillRoot>, settings: &Settings) -> Self {
+        for home in agent_homes(settings) {
+            roots.push(SkillRoot::at(home.join("skills")));
+        }
+        let plugins = plugins::all(settings);
+        let enabled = plugins.iter().filter(|plugin| plugin.is_on);
+        roots.extend(enabled.flat_map(Plugin::skills));
+        Self {
+            plugins,
+            ..Self::read(roots)
+        }
+    }
+
     /// A hint for each folder of the workspace's that is not searched, and has skills that were not found elsewhere.
     pub fn unread(&self) -> Vec<String> {
-        let hint = |dir: &PathBuf| {
+        let mut hints = Vec::new();
+        for dir in &self.passed_over {
             let there = Self::under([dir.clone()]).skills;
             let new = there
                 .iter()
@@ -90,11 +91,11 @@ impl Library {
                 .count();
             let dir = shown(dir);
             let skills = count(new, "skill");
-            (new > 0).then(|| {
-                format!("{dir} is not searched, and has {skills}\n fix: pass --skills {dir}, or list it under `skills:` in skillsift.yaml")
-            })
-        };
-        self.passed_over.iter().filter_map(hint).collect()
+            if new > 0 {
+                hints.push(format!("{dir} is not searched, and has {skills}\n fix: pass --skills {dir}, or list it under `skills:` in skillsift.yaml"));
+            }
+        }
+        hints
     }
 
     /// What was found, in a sentence however many places there are.
@@ -111,7 +112,9 @@ impl Library {
         } else {
             Vec::from_iter(folders)
         };
-        places.extend((!plugins.is_empty()).then(|| count(plugins.len(), "plugin")));
+        if !plugins.is_empty() {
+            places.push(count(plugins.len(), "plugin"));
+        }
         let last = places.pop().unwrap_or_default();
         let places = if places.is_empty() {
             last
@@ -154,10 +157,10 @@ impl Library {
             let skills: Vec<_> = self.skills.iter().filter(is_here).collect();
             let holds_all = |dir: &&Path| skills.iter().all(|skill| skill.root.starts_with(dir));
             let dir = skills.first()?.root.ancestors().find(holds_all)?;
-            let plugin = group[0]
-                .plugin
-                .as_ref()
-                .map_or_else(String::new, |name| format!(" (plugin {name})"));
+            let plugin = match &group[0].plugin {
+                Some(name) => format!(" (plugin {name})"),
+                None => String::new(),
+            };
             Some(format!(
                 "{} in {}{plugin}",
                 count(skills.len(), "skill"),
@@ -172,7 +175,10 @@ impl Library {
 
     /// A sentence on the skills that the agents load here beside these, if there are any.
     pub fn also_loaded(&self) -> Option<String> {
-        let others = Some(self.lists.outside_the_library().len()).filter(|others| *others > 0)?;
+        let others = self.lists.outside_the_library().len();
+        if others == 0 {
+            return None;
+        }
         let next = if self.scope == Some(Scope::All) {
             "--verbose names them"
         } else {

@@ -23,41 +23,42 @@ pub fn of(skill: &Skill) -> Vec<Diagnostic> {
         document,
         ..
     } = skill;
-    let explained = |problem: Option<Diagnostic>, costs: &str, fix: &str| {
-        let problem = problem?;
-        let message = format!("{}. {costs}", problem.message);
-        Some(Diagnostic {
-            message,
-            fix: problem.fix.clone().or(Some(fix.into())),
-            ..problem
-        })
-    };
-    let header = explained(
-        bad_header(file, source, document),
-        BAD_HEADER_COSTS,
-        BAD_HEADER_FIX,
-    );
-    let description = explained(
-        no_description(skill),
-        NO_DESCRIPTION_COSTS,
-        NO_DESCRIPTION_FIX,
-    );
+    let mut problems = Vec::new();
+    if let Some(problem) = bad_header(file, source, document) {
+        problems.push(explained(problem, BAD_HEADER_COSTS, BAD_HEADER_FIX));
+    }
+    if let Some(problem) = no_description(skill) {
+        problems.push(explained(problem, NO_DESCRIPTION_COSTS, NO_DESCRIPTION_FIX));
+    }
     let mut cut = pitfalls::find(file, source, &document.fields);
     cut.retain(|problem| problem.line == document.line_of("description"));
-    header.into_iter().chain(description).chain(cut).collect()
+    problems.extend(cut);
+    problems
+}
+
+/// `problem` with what it costs, and with `fix` unless it has its own.
+fn explained(problem: Diagnostic, costs: &str, fix: &str) -> Diagnostic {
+    Diagnostic {
+        message: format!("{}. {costs}", problem.message),
+        fix: problem.fix.clone().or(Some(fix.into())),
+        ..problem
+    }
 }
 
 pub fn no_description(skill: &Skill) -> Option<Diagnostic> {
-    let message = match skill.document.fields.get("description") {
-        _ if skill.document.text("description").is_some() => return None,
-        _ if skill.document.header_line.is_none() => "there is no frontmatter",
-        None => "there is no `description`",
-        Some(_) => "`description` is blank, or is not text",
+    let document = &skill.document;
+    if document.text("description").is_some() {
+        return None;
+    }
+    let message = if document.header_line.is_none() {
+        "there is no frontmatter"
+    } else if document.fields.get("description").is_none() {
+        "there is no `description`"
+    } else {
+        "`description` is blank, or is not text"
     };
-    Some(
-        Diagnostic::new(&skill.file, message)
-            .line(skill.document.line_of("description").unwrap_or(1)),
-    )
+    let line = document.line_of("description").unwrap_or(1);
+    Some(Diagnostic::new(&skill.file, message).line(line))
 }
 
 /// Frontmatter that Claude Code, Codex and opencode all fail to read.
@@ -69,10 +70,11 @@ pub fn bad_header(file: &Path, source: &str, document: &Document) -> Option<Diag
                 .fix("remove it"),
         );
     }
-    document
-        .sloppy
-        .clone()
-        .filter(|_| !only_has_bare_colons(source, document))
+    let problem = document.sloppy.as_ref()?;
+    if only_has_bare_colons(source, document) {
+        return None;
+    }
+    Some(problem.clone())
 }
 
 /// Whether the header is valid once each one-line value that holds a colon is quoted, which is the

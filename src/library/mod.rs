@@ -18,7 +18,7 @@ mod switches;
 mod with_archive;
 
 use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
@@ -51,6 +51,31 @@ pub struct BrokenSkill {
     pub hidden_by: Option<String>,
 }
 
+impl BrokenSkill {
+    fn unreadable(dir: &Path, root: &SkillRoot, problem: Diagnostic) -> Self {
+        Self {
+            id: skill::id_of(dir, root.plugin.as_deref()),
+            problem,
+            hidden_by: None,
+        }
+    }
+
+    fn twin(hidden: &Skill, first: &Skill) -> Self {
+        let message = format!(
+            "`{}` is hidden by the skill of the same name in {}",
+            first.id,
+            shown(&first.dir)
+        );
+        let fix = "rename one of the folders, or give just this one to --skills";
+        let problem = Diagnostic::new(&hidden.file, message).fix(fix);
+        Self {
+            id: shown(&hidden.dir),
+            problem,
+            hidden_by: Some(first.id.clone()),
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Library {
     /// Sorted by id.
@@ -79,23 +104,6 @@ pub struct Library {
     relinked: Option<Arc<tempfile::TempDir>>,
 }
 
-impl BrokenSkill {
-    fn twin(hidden: &Skill, first: &Skill) -> Self {
-        let message = format!(
-            "`{}` is hidden by the skill of the same name in {}",
-            first.id,
-            shown(&first.dir)
-        );
-        let fix = "rename one of the folders, or give just this one to --skills";
-        let problem = Diagnostic::new(&hidden.file, message).fix(fix);
-        Self {
-            id: shown(&hidden.dir),
-            problem,
-            hidden_by: Some(first.id.clone()),
-        }
-    }
-}
-
 impl Library {
     /// The skills under `dirs`. Missing ones hold none, and a SKILL.md stands for its folder.
     pub fn under(dirs: impl IntoIterator<Item = PathBuf>) -> Self {
@@ -116,30 +124,30 @@ impl Library {
     pub fn read(roots: Vec<SkillRoot>) -> Self {
         let mut library = Self::default();
         let mut visited = HashSet::new();
-        let mut ids = HashMap::new();
+        let mut index_of: HashMap<String, usize> = HashMap::new();
         for root in &roots {
-            for (dir, problem) in scan::skill_dirs(root, &mut visited) {
-                match problem.map_or_else(|| Skill::read(&dir, root), Err) {
+            for found in scan::skill_dirs(root, &mut visited) {
+                let read = match found.problem {
+                    Some(problem) => Err(problem),
+                    None => Skill::read(&found.dir, root),
+                };
+                let skill = match read {
+                    Ok(skill) => skill,
                     Err(problem) => {
-                        let id = skill::id_of(&dir, root.plugin.as_deref());
-                        library.broken.push(BrokenSkill {
-                            id,
-                            problem,
-                            hidden_by: None,
-                        });
+                        library
+                            .broken
+                            .push(BrokenSkill::unreadable(&found.dir, root, problem));
+                        continue;
                     }
-                    Ok(skill) => match ids
-                        .get(&skill.id)
-                        .map(|&index: &usize| &library.skills[index])
-                    {
-                        // The same skill, installed for two agents.
-                        Some(first) if first.source == skill.source => {}
-                        Some(first) => library.broken.push(BrokenSkill::twin(&skill, first)),
-                        None => {
-                            ids.insert(skill.id.clone(), library.skills.len());
-                            library.skills.push(skill);
-                        }
-                    },
+                };
+                match index_of.get(&skill.id).map(|&index| &library.skills[index]) {
+                    // The same skill, installed for two agents.
+                    Some(first) if first.source == skill.source => {}
+                    Some(first) => library.broken.push(BrokenSkill::twin(&skill, first)),
+                    None => {
+                        index_of.insert(skill.id.clone(), library.skills.len());
+                        library.skills.push(skill);
+                    }
                 }
             }
         }

@@ -48,16 +48,15 @@ impl Scope {
         mut project: Vec<T>,
         user: impl FnOnce() -> Vec<T>,
     ) -> Vec<T> {
-        match scope.unwrap_or(if project.is_empty() {
-            Self::User
-        } else {
-            Self::Project
-        }) {
-            Self::Project => {}
-            Self::User => project = user(),
-            Self::All => project.extend(user()),
+        match scope {
+            None if project.is_empty() => user(),
+            None | Some(Self::Project) => project,
+            Some(Self::User) => user(),
+            Some(Self::All) => {
+                project.extend(user());
+                project
+            }
         }
-        project
     }
 }
 
@@ -119,5 +118,8 @@ pub fn is_home(settings: &Settings) -> bool {
 
 /// The folder of the agents that are the project's own. Those in the home folder are the user's.
 pub fn project_agents_dir(settings: &Settings) -> Option<PathBuf> {
-    (!is_home(settings)).then(|| settings.workspace.join(".claude/agents"))
+    if is_home(settings) {
+        return None;
+    }
+    Some(settings.workspace.join(".claude/agents"))
 }

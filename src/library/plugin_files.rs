@@ -3,13 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde_json::Value;
-
 use super::skill::{holds_cases, is_a_run};
+use super::switches::json;
 use super::{SKILL_FILE, SkillBundle};
 use crate::base::text::file_set::FileSet;
 use crate::base::text::folder::FolderListing;
-use crate::base::text::{self, Diagnostic, SizeLimit};
+use crate::base::text::{self, Diagnostic};
 
 /// At a plugin's top: what an agent would start or offer, and what holds answers.
 const ACTIVE: &[&str] = &[
@@ -73,13 +72,8 @@ impl PluginFiles {
             !(is_data && file.holds("should_trigger"))
         });
         // With its name, since two plugins may have no such files at all.
-        let name = text::read(
-            &root.join(".claude-plugin/plugin.json"),
-            SizeLimit::SETTINGS,
-        )
-        .unwrap_or_default();
-        let name = serde_json::from_str(&name)
-            .map_or(Value::Null, |manifest: Value| manifest["name"].clone());
+        let manifest = json(&root.join(".claude-plugin/plugin.json"));
+        let name = &manifest["name"];
         let hash = text::digest(format!("{name}{}{}", contents.digest(), listing.modes()));
         Ok(Self {
             root: root.to_owned(),
@@ -103,12 +97,12 @@ impl SkillBundle {
     /// without, so that an edit to the plugin's README does not make a run pay for them again.
     pub fn plugin_in_use(&self) -> Option<(PathBuf, PathBuf)> {
         let skill = &self.skill;
-        let says = |text: &&str| {
+        let says = |text: &str| {
             skill.source.contains(text) || self.contents.0.iter().any(|file| file.holds(text))
         };
-        ["CLAUDE_PLUGIN_ROOT", "../"]
-            .iter()
-            .find(|text| says(text))?;
+        if !says("CLAUDE_PLUGIN_ROOT") && !says("../") {
+            return None;
+        }
         let dir = skill.dir.canonicalize().ok()?;
         let marked = dir
             .ancestors()

@@ -34,13 +34,6 @@ pub struct Profile {
     preload: Vec<SkillPattern>,
 }
 
-#[derive(Clone, Debug)]
-enum SkillPattern {
-    UnderTest,
-    Name(String),
-    Glob(GlobMatcher),
-}
-
 impl Profile {
     /// The workspace's `profiles/<name>.yaml`, else the built-in profile of that name.
     pub fn load(workspace: &Path, name: &str) -> Result<Self> {
@@ -86,17 +79,12 @@ impl Profile {
         let (mut saved, problems) =
             Diagnostic::sift(Self::files(workspace).iter().map(|file| Self::read(file)));
         saved.retain(|profile| !Self::is_built_in(&profile.name) && !profile.is_for_trials());
-        Ok((
-            [
-                vec![
-                    Self::load(workspace, "no-skills")?,
-                    Self::load(workspace, "all")?,
-                ],
-                saved,
-            ]
-            .concat(),
-            problems,
-        ))
+        let mut usable = vec![
+            Self::load(workspace, "no-skills")?,
+            Self::load(workspace, "all")?,
+        ];
+        usable.extend(saved);
+        Ok((usable, problems))
     }
 
     pub fn is_built_in(name: &str) -> bool {
@@ -122,35 +110,15 @@ impl Profile {
                 .problem(file, "a profile needs `skills` or `drop`")
                 .fix("list names or globs, or write `skills: []`"));
         }
-        let pattern = |node: &YamlNode| {
-            Ok(match node.expect_text(file, "a skill's name")?.trim() {
-                "$skill" => SkillPattern::UnderTest,
-                name if !name.contains(['*', '?', '[', '{', '\\']) => {
-                    SkillPattern::Name(name.to_owned())
-                }
-                glob => SkillPattern::Glob(
-                    Glob::new(glob)
-                        .map_err(|error| {
-                            node.problem(file, error.to_string())
-                                .fix("use a name, or a glob such as 'golang-*'")
-                        })?
-                        .compile_matcher(),
-                ),
-            })
-        };
-        let list = |key| {
-            fields
-                .get(key)
-                .into_iter()
-                .flat_map(YamlNode::items)
-                .map(pattern)
-                .collect::<Result<Vec<_>, Diagnostic>>()
+        let list = |key| -> Result<Vec<SkillPattern>, Diagnostic> {
+            let items = fields.get(key).into_iter().flat_map(YamlNode::items);
+            items.map(|node| SkillPattern::parse(file, node)).collect()
         };
         Ok(Self {
             name: stem(file),
             skills: list("skills")?,
             except: list("except")?,
-            drop: has_drop.then(|| list("drop")).transpose()?,
+            drop: if has_drop { Some(list("drop")?) } else { None },
             preload: list("preload")?,
             fields,
         })
@@ -216,16 +184,43 @@ impl Profile {
 
     /// The plain names in it that none of `skills` has.
     pub fn unknown_names<'a>(&'a self, skills: &[Skill]) -> Vec<&'a str> {
-        let names = self.patterns().filter_map(|pattern| {
-            if let SkillPattern::Name(name) = pattern {
-                Some(name.as_str())
-            } else {
-                None
-            }
-        });
+        let names = self.patterns().filter_map(SkillPattern::name);
         names
             .filter(|name| Skill::named(skills, name).is_none())
             .collect()
+    }
+}
+
+#[derive(Clone, Debug)]
+enum SkillPattern {
+    /// Written as `$skill`.
+    UnderTest,
+    Name(String),
+    Glob(GlobMatcher),
+}
+
+impl SkillPattern {
+    fn parse(file: &Path, node: &YamlNode) -> Result<Self, Diagnostic> {
+        let written = node.expect_text(file, "a skill's name")?.trim();
+        if written == "$skill" {
+            return Ok(Self::UnderTest);
+        }
+        if !written.contains(['*', '?', '[', '{', '\\']) {
+            return Ok(Self::Name(written.to_owned()));
+        }
+        match Glob::new(written) {
+            Ok(glob) => Ok(Self::Glob(glob.compile_matcher())),
+            Err(error) => Err(node
+                .problem(file, error.to_string())
+                .fix("use a name, or a glob such as 'golang-*'")),
+        }
+    }
+
+    fn name(&self) -> Option<&str> {
+        match self {
+            Self::Name(name) => Some(name),
+            Self::UnderTest | Self::Glob(_) => None,
+        }
     }
 }
 

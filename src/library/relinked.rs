@@ -37,26 +37,18 @@ fn mend(
     for entry in WalkDir::new(stored).follow_root_links(false) {
         let entry = entry?;
         let inside = entry.path().strip_prefix(stored).unwrap_or(entry.path());
-        let [was, to]: [PathBuf; 2] =
-            [from, copy].map(|top| top.join(inside).components().collect());
+        let was = without_end_slash(&from.join(inside));
+        let to = without_end_slash(&copy.join(inside));
         if entry.file_type().is_dir() {
             std::fs::create_dir_all(&to)?;
         } else if entry.file_type().is_file() {
             std::fs::copy(entry.path(), &to)?;
-        } else if let Some(target) = entry
-            .path()
-            .read_link()
-            .ok()
-            .and_then(|link| resolve(&was.with_file_name(link)).ok())
+        } else if let Ok(written) = entry.path().read_link()
+            && let Ok(target) = resolve(&was.with_file_name(written))
         {
-            let moved = archived
-                .iter()
-                .find_map(|gone| Some(gone.stored.join(target.strip_prefix(&gone.from).ok()?)));
-            match moved
-                .map(|moved| moved.components().collect::<PathBuf>())
-                .filter(|moved| moved.symlink_metadata().is_ok())
-            {
-                Some(moved) if hops > 0 && !was.starts_with(&target) => {
+            let leads_above_itself = was.starts_with(&target);
+            match place_in_archive(&target, archived) {
+                Some(moved) if hops > 0 && !leads_above_itself => {
                     mend(&moved, &target, &to, archived, hops - 1)?
                 }
                 _ => link(&target, &to)?,
@@ -64,6 +56,20 @@ fn mend(
         }
     }
     Ok(())
+}
+
+/// Where `path` is now, if it left with one of `archived`.
+fn place_in_archive(path: &Path, archived: &[ArchivedSkill]) -> Option<PathBuf> {
+    let moved = archived.iter().find_map(|gone| {
+        let inside = path.strip_prefix(&gone.from).ok()?;
+        Some(without_end_slash(&gone.stored.join(inside)))
+    })?;
+    moved.symlink_metadata().is_ok().then_some(moved)
+}
+
+/// Joining an empty path adds a slash, with which a file cannot be opened.
+fn without_end_slash(path: &Path) -> PathBuf {
+    path.components().collect()
 }
 
 #[cfg(unix)]

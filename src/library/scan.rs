@@ -41,26 +41,41 @@ const PARTS_OF_A_SKILL: &[&str] = &[
 /// How far below a skill another is looked for.
 const MAX_NESTING: usize = 3;
 
-/// Each skill folder under `root`, with the problem if it cannot be one. `visited` holds real
-/// paths, so that a link loop ends and a folder linked from two places is found once.
-pub fn skill_dirs(
-    root: &SkillRoot,
-    visited: &mut HashSet<PathBuf>,
-) -> Vec<(PathBuf, Option<Diagnostic>)> {
+/// A folder that was meant as a skill.
+pub struct SkillDir {
+    pub dir: PathBuf,
+    /// Why it cannot be one, where that shows before its SKILL.md is read.
+    pub problem: Option<Diagnostic>,
+}
+
+impl SkillDir {
+    fn sound(dir: PathBuf) -> Self {
+        Self { dir, problem: None }
+    }
+
+    fn broken(dir: PathBuf, problem: Diagnostic) -> Self {
+        Self {
+            dir,
+            problem: Some(problem),
+        }
+    }
+}
+
+/// Each skill folder under `root`. `visited` holds real paths, so that a link loop ends and a
+/// folder linked from two places is found once.
+pub fn skill_dirs(root: &SkillRoot, visited: &mut HashSet<PathBuf>) -> Vec<SkillDir> {
     let mut found = Vec::new();
     let mut pending = vec![(root.dir.clone(), 0)];
     while let Some((dir, depth)) = pending.pop() {
         let Ok(real) = dir.canonicalize() else {
             // Elsewhere in a tree, a dead link need not have been a skill.
-            if depth > 0
-                && dir.is_symlink()
-                && dir
-                    .parent()
-                    .is_some_and(|parent| parent.ends_with("skills"))
-            {
+            let is_in_skills = dir
+                .parent()
+                .is_some_and(|parent| parent.ends_with("skills"));
+            if depth > 0 && dir.is_symlink() && is_in_skills {
                 let problem = Diagnostic::new(&dir, "this link leads nowhere")
                     .fix("point it at the skill, or remove it");
-                found.push((dir, Some(problem)));
+                found.push(SkillDir::broken(dir, problem));
             }
             continue;
         };
@@ -71,17 +86,20 @@ pub fn skill_dirs(
             Ok(entries) => entries.flatten().collect(),
             Err(error) => {
                 if error.kind() != ErrorKind::NotADirectory {
-                    found.push((dir.clone(), Some(Diagnostic::io(&dir, &error))));
+                    let problem = Diagnostic::io(&dir, &error);
+                    found.push(SkillDir::broken(dir, problem));
                 }
                 continue;
             }
         };
         entries.sort_by_cached_key(std::fs::DirEntry::file_name);
         if entries.iter().any(|entry| entry.file_name() == SKILL_FILE) {
-            let nested: Vec<_> = nested(&dir, root)
-                .filter(|inner| visited.insert(identity(inner)))
-                .collect();
-            found.extend([dir].into_iter().chain(nested).map(|dir| (dir, None)));
+            found.push(SkillDir::sound(dir.clone()));
+            for inner in nested(&dir, root) {
+                if visited.insert(identity(&inner)) {
+                    found.push(SkillDir::sound(inner));
+                }
+            }
         } else if let Some(entry) = entries
             .iter()
             .find(|entry| entry.file_name().eq_ignore_ascii_case(SKILL_FILE))
@@ -91,27 +109,26 @@ pub fn skill_dirs(
                 "agents load a skill only from a file named exactly SKILL.md",
             )
             .fix("rename the file");
-            found.push((dir, Some(problem)));
+            found.push(SkillDir::broken(dir, problem));
         } else if depth < MAX_DEPTH {
-            let below = entries
-                .iter()
-                .rev()
-                .filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_file()));
-            pending.extend(
-                below
-                    .map(std::fs::DirEntry::path)
-                    .filter(|path| !is_skipped(path))
-                    .map(|path| (path, depth + 1)),
-            );
+            // In reverse, so that they come off the stack in the order of their names.
+            for entry in entries.iter().rev() {
+                let may_be_folder = entry.file_type().is_ok_and(|kind| !kind.is_file());
+                if may_be_folder && !is_skipped(&entry.path()) {
+                    pending.push((entry.path(), depth + 1));
+                }
+            }
         }
     }
     found
 }
 
 /// The folders of the skills that lie inside `skill`.
-pub fn nested(skill: &Path, root: &SkillRoot) -> impl Iterator<Item = PathBuf> + use<> {
+pub fn nested(skill: &Path, root: &SkillRoot) -> Vec<PathBuf> {
     // Claude Code looks no further in its own folders.
-    let may_nest = root.plugin.is_none() && !root.dir.ends_with(".claude/skills");
+    if root.plugin.is_some() || root.dir.ends_with(".claude/skills") {
+        return Vec::new();
+    }
     let may_hold_one = |entry: &walkdir::DirEntry| {
         let name = entry.file_name().to_string_lossy();
         entry.file_type().is_dir()
@@ -119,17 +136,16 @@ pub fn nested(skill: &Path, root: &SkillRoot) -> impl Iterator<Item = PathBuf> +
             && !PARTS_OF_A_SKILL.contains(&&*name)
             && !is_skipped(entry.path())
     };
-    let walk = walkdir::WalkDir::new(skill)
+    walkdir::WalkDir::new(skill)
         .min_depth(1)
         .max_depth(MAX_NESTING)
         .sort_by_file_name()
-        .into_iter();
-    may_nest
-        .then(|| walk.filter_entry(may_hold_one).flatten())
         .into_iter()
+        .filter_entry(may_hold_one)
         .flatten()
         .map(walkdir::DirEntry::into_path)
         .filter(|dir| dir.join(SKILL_FILE).is_file())
+        .collect()
 }
 
 fn is_skipped(dir: &Path) -> bool {

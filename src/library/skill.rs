@@ -62,11 +62,8 @@ pub struct SkillBundle {
 
 impl Skill {
     pub fn read(dir: &Path, root: &SkillRoot) -> Result<Self, Diagnostic> {
-        Self::parse(
-            dir,
-            root,
-            text::read(&dir.join(SKILL_FILE), SizeLimit::MARKDOWN)?,
-        )
+        let source = text::read(&dir.join(SKILL_FILE), SizeLimit::MARKDOWN)?;
+        Self::parse(dir, root, source)
     }
 
     /// The skill in `dir`, as part of no tree.
@@ -78,10 +75,8 @@ impl Skill {
     pub fn parse(dir: &Path, root: &SkillRoot, source: String) -> Result<Self, Diagnostic> {
         let file = dir.join(SKILL_FILE);
         let document = Document::parse(&file, &source)?;
-        if let Some(unclosed) = document
-            .sloppy
-            .as_ref()
-            .filter(|_| document.header_line.is_none())
+        if document.header_line.is_none()
+            && let Some(unclosed) = &document.sloppy
         {
             return Err(unclosed.clone());
         }
@@ -95,10 +90,11 @@ impl Skill {
                     .fix("add `description:` between two `---` lines, then the instructions"),
             );
         };
-        let when = document
-            .text("when_to_use")
-            .map_or_else(String::new, |when| format!(" - {when}"));
-        let description = text::nfc(&text::one_line(&format!("{summary}{when}")));
+        let listed = match document.text("when_to_use") {
+            Some(when) => format!("{summary} - {when}"),
+            None => summary.to_owned(),
+        };
+        let description = text::nfc(&text::one_line(&listed));
         let id = match (&root.plugin, document.text("name")) {
             // The folder of a plugin that is one skill is named for its version.
             (Some(plugin), Some(name)) if dir == root.dir && !name.contains(['/', '\\']) => {
@@ -152,14 +148,16 @@ impl Skill {
 
     /// Whether an agent offers it to the model at the start of a session.
     pub fn is_listed(&self) -> bool {
+        self.model_may_load() && self.document.list("paths").is_empty()
+    }
+
+    fn model_may_load(&self) -> bool {
         self.document.flag("disable-model-invocation") != Some(true)
-            && self.document.list("paths").is_empty()
     }
 
     /// Claude Code ignores `paths` in a plugin's skill.
     pub fn is_listed_where_installed(&self) -> bool {
-        self.is_listed()
-            || self.plugin.is_some() && self.document.flag("disable-model-invocation") != Some(true)
+        self.is_listed() || (self.plugin.is_some() && self.model_may_load())
     }
 
     pub fn chars_per_turn(&self) -> usize {
@@ -177,9 +175,10 @@ impl Skill {
 
     /// Whether its files differ from those that `row` judged. A run that kept no hash cannot tell.
     pub fn was_edited_since(&self, row: &SkillVerdict) -> bool {
-        row.skill_hash
-            .as_ref()
-            .is_some_and(|then| !self.bundle().is_ok_and(|now| now.hash == *then))
+        let Some(judged) = &row.skill_hash else {
+            return false;
+        };
+        !self.bundle().is_ok_and(|now| now.hash == *judged)
     }
 
     pub fn bundle(&self) -> Result<SkillBundle, Diagnostic> {
@@ -244,5 +243,8 @@ pub fn id_of(dir: &Path, plugin: Option<&str>) -> String {
         .map(ToOwned::to_owned)
         .or_else(|| Some(dir.canonicalize().ok()?.file_name()?.to_owned()));
     let name = text::nfc(&name.unwrap_or_default().to_string_lossy());
-    plugin.map_or_else(|| name.clone(), |plugin| format!("{plugin}:{name}"))
+    match plugin {
+        Some(plugin) => format!("{plugin}:{name}"),
+        None => name,
+    }
 }

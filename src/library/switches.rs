@@ -21,32 +21,40 @@ pub fn json(file: &Path) -> Value {
 }
 
 /// Claude Code's local, project and user settings. Of those that name a thing, the first decides.
-pub struct ClaudeSettings(Vec<(PathBuf, Value)>);
+pub struct ClaudeSettings(Vec<SettingsFile>);
+
+struct SettingsFile {
+    path: PathBuf,
+    content: Value,
+}
 
 impl ClaudeSettings {
     pub fn read(settings: &Settings) -> Self {
-        let project = ["settings.local.json", "settings.json"]
-            .map(|name| settings.workspace.join(".claude").join(name));
-        let own = settings
-            .homes
-            .claude
-            .iter()
-            .map(|home| home.join("settings.json"));
-        Self(
-            project
-                .into_iter()
-                .chain(own)
-                .map(|file| (file.clone(), json(&file)))
-                .collect(),
-        )
+        let project = settings.workspace.join(".claude");
+        let mut paths = vec![
+            project.join("settings.local.json"),
+            project.join("settings.json"),
+        ];
+        if let Some(home) = &settings.homes.claude {
+            paths.push(home.join("settings.json"));
+        }
+        let files = paths.into_iter().map(|path| SettingsFile {
+            content: json(&path),
+            path,
+        });
+        Self(files.collect())
+    }
+
+    fn contents(&self) -> impl DoubleEndedIterator<Item = &Value> {
+        self.0.iter().map(|file| &file.content)
     }
 
     pub fn value(&self, key: &str) -> Option<&Value> {
-        self.0.iter().find_map(|(_, file)| file.get(key))
+        self.contents().find_map(|content| content.get(key))
     }
 
     pub fn get(&self, table: &str, key: &str) -> Option<&Value> {
-        self.0.iter().find_map(|(_, file)| file[table].get(key))
+        self.contents().find_map(|content| content[table].get(key))
     }
 
     /// A variable of the environment that Claude Code runs in, which its settings add to.
@@ -59,16 +67,15 @@ impl ClaudeSettings {
 
     /// The keys of `table`, the user's file first.
     pub fn keys(&self, table: &str) -> Vec<&String> {
-        self.0
-            .iter()
+        self.contents()
             .rev()
-            .filter_map(|(_, file)| file[table].as_object())
+            .filter_map(|content| content[table].as_object())
             .flat_map(|table| table.keys())
             .collect()
     }
 
     pub fn has(&self, table: &str) -> bool {
-        self.0.iter().any(|(_, file)| file[table].is_object())
+        self.contents().any(|content| content[table].is_object())
     }
 
     /// The file that decides on `key`. Where none does yet, that is the user's or else the local one.
@@ -76,17 +83,14 @@ impl ClaudeSettings {
         let deciding = self
             .0
             .iter()
-            .find(|(_, file)| file[table].get(key).is_some());
-        deciding
-            .unwrap_or(&self.0[if is_users { self.0.len() - 1 } else { 0 }])
-            .0
-            .clone()
+            .find(|file| file.content[table].get(key).is_some());
+        let fallback = if is_users { self.0.len() - 1 } else { 0 };
+        deciding.unwrap_or(&self.0[fallback]).path.clone()
     }
 
     pub fn denies(&self, rule: &str) -> bool {
-        self.0
-            .iter()
-            .any(|(_, file)| texts(&file["permissions"]["deny"]).any(|denied| denied == rule))
+        self.contents()
+            .any(|content| texts(&content["permissions"]["deny"]).any(|denied| denied == rule))
     }
 }
 
@@ -195,14 +199,7 @@ pub fn mark(skills: &mut [Skill], settings: &Settings) {
         .iter()
         .flat_map(|dir| disabled(&json(&dir.join("settings.json"))))
         .collect();
-    let in_hermes = homes.hermes.as_ref().and_then(|home| {
-        let file = home.join("config.yaml");
-        Some(disabled(
-            &yaml::tree(&file, &text::read(&file, SizeLimit::SETTINGS).ok()?)
-                .ok()?
-                .to_json(),
-        ))
-    });
+    let in_hermes = homes.hermes.as_deref().and_then(disabled_in_hermes);
     for skill in skills.iter_mut().filter(|skill| skill.plugin.is_none()) {
         let lies_in = |dirs: &[PathBuf]| {
             dirs.iter()
@@ -217,11 +214,20 @@ pub fn mark(skills: &mut [Skill], settings: &Settings) {
         let state = overrides
             .get("skillOverrides", &skill.id)
             .and_then(Value::as_str);
-        skill.switched_off = (matches!(state, Some("off" | "user-invocable-only" | "name-only"))
-            && lies_in(&claude))
-            || (is_among(&in_gemini) && lies_in(&gemini))
-            || (in_hermes.as_deref().is_some_and(is_among) && lies_in(homes.hermes.as_slice()));
+        let off_in_claude =
+            matches!(state, Some("off" | "user-invocable-only" | "name-only")) && lies_in(&claude);
+        let off_in_gemini = is_among(&in_gemini) && lies_in(&gemini);
+        let off_in_hermes =
+            in_hermes.as_deref().is_some_and(is_among) && lies_in(homes.hermes.as_slice());
+        skill.switched_off = off_in_claude || off_in_gemini || off_in_hermes;
     }
+}
+
+fn disabled_in_hermes(home: &Path) -> Option<Vec<String>> {
+    let file = home.join("config.yaml");
+    let source = text::read(&file, SizeLimit::SETTINGS).ok()?;
+    let config = yaml::tree(&file, &source).ok()?;
+    Some(disabled(&config.to_json()))
 }
 
 fn disabled(config: &Value) -> Vec<String> {

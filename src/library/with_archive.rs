@@ -32,6 +32,7 @@ impl LibraryWithArchive {
     pub fn new(mut installed: Library, settings: &Settings) -> Result<Self> {
         let mut departed =
             Archive::open(settings)?.skills_from(installed.roots.iter().map(|root| &root.dir))?;
+        // The sort is stable, so the newest from each place is the one that is kept.
         departed.sort_by(|a, b| a.from.cmp(&b.from));
         departed.dedup_by(|older, newer| older.from == newer.from);
         departed.sort_by_key(|gone| std::cmp::Reverse(gone.time));
@@ -47,10 +48,12 @@ impl LibraryWithArchive {
             .iter()
             .filter(|root| root.plugin.is_none() && root.dir.exists())
             .collect();
-        let several = roots.iter().filter(|_| roots.len() > 1);
-        let copies = several
-            .flat_map(|&root| Library::read(vec![root.clone()]).skills)
-            .collect();
+        let mut copies = Vec::new();
+        if roots.len() > 1 {
+            for root in roots {
+                copies.extend(Library::read(vec![root.clone()]).skills);
+            }
+        }
         Ok(Self {
             installed,
             archived,
@@ -115,10 +118,11 @@ impl LibraryWithArchive {
 
     /// The skill `id` in the archive, once for every place that it last left.
     pub fn last_archived(&self, id: &str) -> Vec<&ArchivedSkill> {
-        let all: Vec<_> = self.departed.iter().filter(|gone| gone.id == id).collect();
-        let by_one_proposal =
-            |gone: &&ArchivedSkill| gone.slot.split('-').next() == all[0].slot.split('-').next();
-        all.iter().copied().filter(by_one_proposal).collect()
+        let mut copies: Vec<_> = self.departed.iter().filter(|gone| gone.id == id).collect();
+        if let Some(&newest) = copies.first() {
+            copies.retain(|gone| gone.proposal() == newest.proposal());
+        }
+        copies
     }
 }
 
@@ -127,39 +131,27 @@ impl Library {
     fn take_in_departed(&mut self, departed: Vec<ArchivedSkill>) -> Result<Vec<Skill>> {
         let mut skills = Vec::new();
         for gone in &departed {
-            let mut folder = gone.folder.clone();
-            if relinked::is_needed(gone) {
-                let temp = match &self.relinked {
-                    Some(temp) => temp,
-                    None => self.relinked.insert(Arc::new(
-                        tempfile::Builder::new().prefix("skillsift-").tempdir()?,
-                    )),
-                };
-                folder = temp
-                    .path()
-                    .join(&gone.slot)
-                    .join(folder.file_name().unwrap_or_default());
-                relinked::copy(gone, &departed, &folder)
-                    .with_context(|| format!("cannot read `{}` in the archive", gone.id))?;
-            }
+            let folder = self.readable_folder(gone, &departed)?;
             // Its links are followed as far as they were before it left.
             let root = self
                 .roots
                 .iter()
                 .find(|root| resolve(&root.dir).is_ok_and(|dir| gone.from.starts_with(dir)));
             let root = root.cloned().unwrap_or_else(|| SkillRoot::at(&folder));
-            skills.extend(Skill::read(&folder, &root).map(|skill| Skill {
-                id: gone.id.clone(),
-                ..skill
-            }));
+            if let Ok(skill) = Skill::read(&folder, &root) {
+                skills.push(Skill {
+                    id: gone.id.clone(),
+                    ..skill
+                });
+            }
             self.departed.push(gone.clone());
             for dir in scan::nested(&folder, &root) {
-                let Some(skill) = Skill::read(&dir, &root)
-                    .ok()
-                    .filter(|skill| self.get(&skill.id).is_none())
-                else {
+                let Ok(skill) = Skill::read(&dir, &root) else {
                     continue;
                 };
+                if self.get(&skill.id).is_some() {
+                    continue;
+                }
                 let inside = dir.strip_prefix(&folder)?.to_owned();
                 self.departed.push(ArchivedSkill {
                     id: skill.id.clone(),
@@ -170,6 +162,29 @@ impl Library {
             }
         }
         Ok(skills)
+    }
+
+    /// Where the files of `gone` can be read. If it holds links, that is a copy in which they are mended.
+    fn readable_folder(
+        &mut self,
+        gone: &ArchivedSkill,
+        departed: &[ArchivedSkill],
+    ) -> Result<PathBuf> {
+        if !relinked::is_needed(gone) {
+            return Ok(gone.folder.clone());
+        }
+        let temp = match &self.relinked {
+            Some(temp) => temp,
+            None => {
+                let temp = tempfile::Builder::new().prefix("skillsift-").tempdir()?;
+                self.relinked.insert(Arc::new(temp))
+            }
+        };
+        let name = gone.folder.file_name().unwrap_or_default();
+        let copy = temp.path().join(&gone.slot).join(name);
+        relinked::copy(gone, departed, &copy)
+            .with_context(|| format!("cannot read `{}` in the archive", gone.id))?;
+        Ok(copy)
     }
 
     /// Gives the plugins' skills that skillsift has switched off, and which are still off.

@@ -17,12 +17,10 @@ pub fn extend(
     comment: &str,
 ) -> Result<String, Diagnostic> {
     native::parse(path, source)?;
-    let stuck =
-        || {
-            Diagnostic::new(path, "cannot add cases to this file without changing what it has").fix(
-            "write `should_trigger` and `should_not_trigger` as lists with a `- ` before each case",
-        )
-        };
+    let message = "cannot add cases to this file without changing what it has";
+    let fix =
+        "write `should_trigger` and `should_not_trigger` as lists with a `- ` before each case";
+    let stuck = || Diagnostic::new(path, message).fix(fix);
     let mut extended = source.to_owned();
     for (key, new) in [
         ("should_trigger", should),

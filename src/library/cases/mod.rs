@@ -141,15 +141,10 @@ impl CaseIndex {
         let unlisted = listed.as_ref().err().cloned();
         let on_disk = listed.unwrap_or_default();
         for file in on_disk.into_iter().chain(drafts.new_files_in(dir)) {
-            if file.extension().is_some_and(|ending| {
-                ending.eq_ignore_ascii_case("yaml") || ending.eq_ignore_ascii_case("yml")
-            }) {
-                files
-                    .entry(text::nfc(
-                        &file.file_stem().unwrap_or_default().to_string_lossy(),
-                    ))
-                    .or_default()
-                    .push(file);
+            let ending = file.extension().unwrap_or_default();
+            if ending.eq_ignore_ascii_case("yaml") || ending.eq_ignore_ascii_case("yml") {
+                let skill = text::nfc(&file.file_stem().unwrap_or_default().to_string_lossy());
+                files.entry(skill).or_default().push(file);
             }
         }
         Self {
@@ -185,10 +180,12 @@ impl CaseIndex {
 
     /// The skill's file in our format: the one that exists, else where it would go.
     pub fn file_for(&self, owner: CaseOwner) -> PathBuf {
-        self.own_files(owner).first().cloned().unwrap_or_else(|| {
-            self.dir
-                .join(format!("{}.yaml", owner.id.replace(':', "-")))
-        })
+        match self.own_files(owner).first() {
+            Some(file) => file.clone(),
+            None => self
+                .dir
+                .join(format!("{}.yaml", owner.id.replace(':', "-"))),
+        }
     }
 
     /// Files that belong to none of `owners`, which usually means a misspelt or renamed skill.
@@ -243,6 +240,12 @@ impl Case {
             || !self.fixture.files.is_empty()
             || self.setup.is_some()
             || self.repo.is_some()
+    }
+
+    /// Records an assertion that is shown and not scored.
+    pub fn show_only(&mut self, assertion: &str, reason: &str) {
+        self.unscored
+            .push(format!("{} ({reason})", text::one_line(assertion)));
     }
 }
 

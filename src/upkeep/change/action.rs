@@ -29,36 +29,6 @@ pub enum FileAction {
     },
 }
 
-/// A path that is not as the change expects.
-#[derive(Debug, thiserror::Error)]
-#[error("{} {what}", shown(.path))]
-pub struct PathConflict {
-    pub path: PathBuf,
-    pub what: &'static str,
-}
-
-fn expect(path: &Path, wanted: Option<&str>) -> Result<()> {
-    let what = match (tree::hash_at(path)?.as_deref(), wanted) {
-        (found, wanted) if found == wanted => return Ok(()),
-        (None, _) => "is gone",
-        (_, None) => "exists now",
-        _ => "has changed",
-    };
-    bail!(PathConflict {
-        path: path.to_owned(),
-        what
-    })
-}
-
-/// The names of an action's temporary files, which lie beside the real ones.
-pub struct TempNames(pub String);
-
-impl TempNames {
-    fn beside(&self, place: &OpenEntry, suffix: &str) -> std::io::Result<OpenEntry> {
-        OpenEntry::within(&place.dir, format!(".skillsift-{}.{suffix}", self.0))
-    }
-}
-
 impl FileAction {
     pub fn target(&self) -> &Path {
         match self {
@@ -79,7 +49,8 @@ impl FileAction {
                 expect(path, before.as_ref().map(FileBytes::hash).as_deref())
             }
             Self::Move { from, to, hash } => {
-                expect(from, Some(hash)).and_then(|()| expect(to, None))
+                expect(from, Some(hash))?;
+                expect(to, None)
             }
         }
     }
@@ -157,8 +128,12 @@ impl FileAction {
                 if aside.metadata()?.is_some() {
                     aside.move_to(&source)?;
                 }
-                match tree::hash_at(from)? {
-                    _ if found.as_ref() != Some(hash) => {}
+                let at_source = tree::hash_at(from)?;
+                let has_arrived = found.as_ref() == Some(hash);
+                if !has_arrived {
+                    return Ok(());
+                }
+                match at_source {
                     None => to.move_to(&source)?,
                     Some(original) if original == *hash => {
                         to.move_to(&staged)?;
@@ -179,5 +154,41 @@ impl FileAction {
             temp.beside(&source, "old")?.discard()?;
         }
         Ok(())
+    }
+}
+
+/// A path that is not as the change expects.
+#[derive(Debug, thiserror::Error)]
+#[error("{} {what}", shown(.path))]
+pub struct PathConflict {
+    pub path: PathBuf,
+    pub what: &'static str,
+}
+
+/// Fails unless what is at `path` has the hash `wanted`. `None` wants nothing to be there.
+fn expect(path: &Path, wanted: Option<&str>) -> Result<()> {
+    let found = tree::hash_at(path)?;
+    if found.as_deref() == wanted {
+        return Ok(());
+    }
+    let what = if found.is_none() {
+        "is gone"
+    } else if wanted.is_none() {
+        "exists now"
+    } else {
+        "has changed"
+    };
+    bail!(PathConflict {
+        path: path.to_owned(),
+        what
+    })
+}
+
+/// The names of an action's temporary files, which lie beside the real ones.
+pub struct TempNames(pub String);
+
+impl TempNames {
+    fn beside(&self, place: &OpenEntry, suffix: &str) -> std::io::Result<OpenEntry> {
+        OpenEntry::within(&place.dir, format!(".skillsift-{}.{suffix}", self.0))
     }
 }

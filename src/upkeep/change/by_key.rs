@@ -9,7 +9,8 @@ use serde_json::{Map, Value, json};
 
 use super::action::FileAction;
 use super::content::FileBytes;
-use super::proposal::{ProposalStep, limit_for};
+use super::proposal::limit_for;
+use super::step::ProposalStep;
 use super::{Proposal, ProposalQueue};
 use crate::base::config::Settings;
 use crate::base::{state, text};
@@ -157,8 +158,10 @@ fn items(list: &Value) -> &[Value] {
 
 /// Reverses in `now` what changed from `before` to `after`. A value that has changed again is left alone.
 fn take_back(before: &Value, after: &Value, now: &mut Value) {
+    if before == after {
+        return;
+    }
     match now {
-        _ if before == after => {}
         Value::Object(fields) => take_back_fields(before, after, fields),
         Value::Array(list) => {
             list.retain(|item| items(before).contains(item) || !items(after).contains(item));

@@ -13,33 +13,6 @@ use crate::base::text::{self, Diagnostic, encoding::TextStyle};
 #[serde(into = "StoredBytes", try_from = "StoredBytes")]
 pub struct FileBytes(pub Vec<u8>);
 
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum StoredBytes {
-    Text(String),
-    Base64(String),
-}
-
-impl From<FileBytes> for StoredBytes {
-    fn from(content: FileBytes) -> Self {
-        String::from_utf8(content.0).map_or_else(
-            |raw| Self::Base64(BASE64_STANDARD.encode(raw.as_bytes())),
-            Self::Text,
-        )
-    }
-}
-
-impl TryFrom<StoredBytes> for FileBytes {
-    type Error = base64::DecodeError;
-
-    fn try_from(stored: StoredBytes) -> Result<Self, Self::Error> {
-        match stored {
-            StoredBytes::Text(text) => Ok(Self(text.into_bytes())),
-            StoredBytes::Base64(coded) => BASE64_STANDARD.decode(coded).map(Self),
-        }
-    }
-}
-
 impl FileBytes {
     pub fn bytes(&self) -> &[u8] {
         &self.0
@@ -81,5 +54,33 @@ impl FileBytes {
         let rest = format!("{}{lines}{}", end(&start), end(lines));
         let added = TextStyle::of(old.bytes()).encode(&rest);
         Ok(Self([old.bytes(), &added].concat()))
+    }
+}
+
+/// Text is stored as text, so that a person can read a proposal's file.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum StoredBytes {
+    Text(String),
+    Base64(String),
+}
+
+impl From<FileBytes> for StoredBytes {
+    fn from(content: FileBytes) -> Self {
+        match String::from_utf8(content.0) {
+            Ok(text) => Self::Text(text),
+            Err(not_text) => Self::Base64(BASE64_STANDARD.encode(not_text.as_bytes())),
+        }
+    }
+}
+
+impl TryFrom<StoredBytes> for FileBytes {
+    type Error = base64::DecodeError;
+
+    fn try_from(stored: StoredBytes) -> Result<Self, Self::Error> {
+        match stored {
+            StoredBytes::Text(text) => Ok(Self(text.into_bytes())),
+            StoredBytes::Base64(coded) => BASE64_STANDARD.decode(coded).map(Self),
+        }
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use similar::TextDiff;
 
 use super::Proposal;
-use super::proposal::ProposalStep;
+use super::step::ProposalStep;
 use crate::base::text::shown;
 
 impl Proposal {

@@ -34,18 +34,7 @@ pub fn commit(
     actions: Vec<FileAction>,
 ) -> Result<()> {
     actions.iter().try_for_each(FileAction::check)?;
-    let missing = actions.iter().flat_map(|action| {
-        action
-            .target()
-            .ancestors()
-            .skip(1)
-            .take_while(|dir| !dir.exists())
-    });
-    let folders = missing
-        .map(Path::to_owned)
-        .collect::<BTreeSet<_>>()
-        .into_iter()
-        .collect();
+    let folders = missing_folders(&actions);
     let tag = format!("{:08x}", fastrand::u32(..));
     let journal = Journal {
         proposal: entry.id,
@@ -64,10 +53,22 @@ pub fn commit(
             .collect();
     }
     let done = journal.perform().and_then(|()| store.settle(entry, goal));
-    match (done, recover(store)) {
+    let closed = recover(store);
+    match (done, closed) {
+        (Ok(()), Ok(_)) => Ok(()),
+        (Err(error), Ok(_)) | (Ok(()), Err(error)) => Err(error),
         (Err(error), Err(stuck)) => Err(stuck.context(format!("{error:#}"))),
-        (done, closed) => done.and(closed.map(drop)),
     }
+}
+
+/// The folders that must be made before `actions` can be performed, parents first.
+fn missing_folders(actions: &[FileAction]) -> Vec<PathBuf> {
+    let mut missing = BTreeSet::new();
+    for action in actions {
+        let above = action.target().ancestors().skip(1);
+        missing.extend(above.take_while(|dir| !dir.exists()).map(Path::to_owned));
+    }
+    missing.into_iter().collect()
 }
 
 /// Closes the journal, if one is open, and names the proposal if it was rolled back. Needs the lock.
@@ -77,8 +78,8 @@ pub fn recover(store: &ChangeStore) -> Result<Option<u64>> {
         return Ok(None);
     };
     let id = journal.proposal;
-    let counts = store.load(&id.to_string())?.status == journal.goal;
-    let closed = if counts {
+    let took_effect = store.load(&id.to_string())?.status == journal.goal;
+    let closed = if took_effect {
         journal.each(FileAction::finish)
     } else {
         journal.roll_back()
@@ -86,7 +87,7 @@ pub fn recover(store: &ChangeStore) -> Result<Option<u64>> {
     closed.and_then(|()| Ok(std::fs::remove_file(&file)?)).with_context(|| {
         format!("proposal {id} is half done, as {} records; remove the cause and run `skillsift pending`", shown(&file))
     })?;
-    Ok((!counts).then_some(id))
+    Ok(if took_effect { None } else { Some(id) })
 }
 
 impl Journal {
@@ -109,13 +110,11 @@ impl Journal {
     }
 
     fn each(&self, act: fn(&FileAction, &TempNames) -> Result<()>) -> Result<()> {
-        self.actions
-            .iter()
-            .enumerate()
-            .try_for_each(|(index, action)| {
-                act(action, &TempNames(format!("{}-{index}", self.tag)))
-                    .with_context(|| action.failure())
-            })
+        for (index, action) in self.actions.iter().enumerate() {
+            let temp = TempNames(format!("{}-{index}", self.tag));
+            act(action, &temp).with_context(|| action.failure())?;
+        }
+        Ok(())
     }
 }
 

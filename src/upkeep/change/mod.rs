@@ -11,6 +11,7 @@ mod preview;
 mod proposal;
 mod queue;
 mod settle;
+mod step;
 mod store;
 mod tree;
 mod unattended;

@@ -29,30 +29,6 @@ pub struct Pins {
     own_roots: Vec<PathBuf>,
 }
 
-/// The workspaces in which a pins file has been seen.
-#[derive(Default, Serialize, Deserialize)]
-struct PinningWorkspaces {
-    workspaces: BTreeSet<PathBuf>,
-}
-
-impl PinningWorkspaces {
-    /// In the private folder.
-    const FILE: &str = "pinned-in.json";
-
-    fn read(private: &Path) -> Result<Self> {
-        Ok(state::read_json(&private.join(Self::FILE))?.unwrap_or_default())
-    }
-}
-
-/// What Hermes's usage file says of one skill.
-#[derive(Default)]
-pub struct HermesRecord {
-    pub pinned: bool,
-    pub created: Option<Timestamp>,
-    pub last_used: Option<Timestamp>,
-    pub last_patched: Option<Timestamp>,
-}
-
 impl Pins {
     pub fn read(settings: &Settings) -> Result<Self> {
         Self::everywhere(&settings.workspace, &ProposalQueue::open(settings)?)
@@ -167,39 +143,13 @@ impl Pins {
         };
         let mut files = self.hermes_files.borrow_mut();
         if !files.contains_key(&file) {
-            let json = text::read(&file, SizeLimit::SETTINGS)?;
-            let damaged = |error: serde_json::Error| {
-                Diagnostic::new(
-                    &file,
-                    format!("Hermes's usage file, which holds its pins, is damaged: {error}"),
-                )
-                .line(error.line())
-                .fix("repair it, or move it away")
-            };
-            let records = if json.trim().is_empty() {
-                Value::Null
-            } else {
-                serde_json::from_str(&json).map_err(damaged)?
-            };
-            files.insert(file.clone(), records);
+            files.insert(file.clone(), read_hermes_file(&file)?);
         }
-        let record = skill
-            .name()
-            .and_then(|name| files[&file].get(name))
-            .unwrap_or(&files[&file][&skill.id]);
-        let time = |key: &str| {
-            let written = record[key].as_str()?;
-            written
-                .parse::<Timestamp>()
-                .or_else(|_| format!("{written}Z").parse())
-                .ok()
-        };
-        Ok(HermesRecord {
-            pinned: record["pinned"] == true,
-            created: time("created_at"),
-            last_used: time("last_used_at").max(time("last_viewed_at")),
-            last_patched: time("last_patched_at"),
-        })
+        let records = &files[&file];
+        let by_name = skill.name().and_then(|name| records.get(name));
+        Ok(HermesRecord::from_json(
+            by_name.unwrap_or(&records[&skill.id]),
+        ))
     }
 
     /// Empty if the workspace pins it already.
@@ -216,10 +166,10 @@ impl Pins {
         let is_it = |pinned: &str| {
             pinned == text::nfc(name) || skill.is_some_and(|skill| skill.is_called(pinned))
         };
-        let by_hermes = skill
-            .map(|skill| self.hermes(skill))
-            .transpose()?
-            .is_some_and(|record| record.pinned);
+        let by_hermes = match skill {
+            Some(skill) => self.hermes(skill)?.pinned,
+            None => false,
+        };
         if !self.names().any(|pinned| is_it(&pinned)) {
             if let Some(other) = skill.and_then(|skill| self.other_workspace(skill)) {
                 anyhow::bail!(
@@ -244,17 +194,71 @@ impl Pins {
             .split_inclusive('\n')
             .filter(|line| !is_it(&name_on(line)))
             .collect();
-        let mut proposal = Proposal::new(format!(
-            "Unpin {name}{}",
-            if by_hermes {
-                " (Hermes still pins it)"
-            } else {
-                ""
-            }
-        ));
+        let remark = if by_hermes {
+            " (Hermes still pins it)"
+        } else {
+            ""
+        };
+        let mut proposal = Proposal::new(format!("Unpin {name}{remark}"));
         proposal.write(&self.workspace, FILE, rest)?;
         Ok(proposal)
     }
+}
+
+/// The workspaces in which a pins file has been seen.
+#[derive(Default, Serialize, Deserialize)]
+struct PinningWorkspaces {
+    workspaces: BTreeSet<PathBuf>,
+}
+
+impl PinningWorkspaces {
+    /// In the private folder.
+    const FILE: &str = "pinned-in.json";
+
+    fn read(private: &Path) -> Result<Self> {
+        Ok(state::read_json(&private.join(Self::FILE))?.unwrap_or_default())
+    }
+}
+
+/// What Hermes's usage file says of one skill.
+#[derive(Default)]
+pub struct HermesRecord {
+    pub pinned: bool,
+    pub created: Option<Timestamp>,
+    pub last_used: Option<Timestamp>,
+    pub last_patched: Option<Timestamp>,
+}
+
+impl HermesRecord {
+    fn from_json(record: &Value) -> Self {
+        let time = |key: &str| -> Option<Timestamp> {
+            let written = record[key].as_str()?;
+            // A time with no zone is taken as UTC.
+            written
+                .parse()
+                .or_else(|_| format!("{written}Z").parse())
+                .ok()
+        };
+        Self {
+            pinned: record["pinned"] == true,
+            created: time("created_at"),
+            last_used: time("last_used_at").max(time("last_viewed_at")),
+            last_patched: time("last_patched_at"),
+        }
+    }
+}
+
+fn read_hermes_file(file: &Path) -> Result<Value, Diagnostic> {
+    let json = text::read(file, SizeLimit::SETTINGS)?;
+    if json.trim().is_empty() {
+        return Ok(Value::Null);
+    }
+    serde_json::from_str(&json).map_err(|error| {
+        let message = format!("Hermes's usage file, which holds its pins, is damaged: {error}");
+        Diagnostic::new(file, message)
+            .line(error.line())
+            .fix("repair it, or move it away")
+    })
 }
 
 /// A link that leads nowhere counts, so that reading it fails: it may have led to pins.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use super::open_entry::OpenEntry;
-use super::proposal::ProposalStep;
+use super::step::ProposalStep;
 use super::{ProposalQueue, QueuedProposal};
 use crate::base::paths::{resolve, resolve_parent};
 use crate::base::text::folder::FolderListing;
@@ -32,13 +32,10 @@ impl ProposalQueue {
         let mut restored = BTreeMap::new();
         for step in &entry.proposal.steps {
             if let ProposalStep::Restore { path, slot, .. } = step {
-                let archived = self
-                    .store
-                    .archive()
-                    .skills()?
-                    .into_iter()
-                    .find(|archived| archived.slot == *slot);
-                restored.extend(archived.map(|archived| (path.clone(), archived.folder)));
+                let skills = self.store.archive().skills()?;
+                if let Some(archived) = skills.into_iter().find(|archived| archived.slot == *slot) {
+                    restored.insert(path.clone(), archived.folder);
+                }
             }
         }
         Ok(ProposalPreview { entry, restored })
@@ -62,11 +59,11 @@ impl PendingChange for ProposalPreview {
         // A skill may be a link to anywhere, and the size limit is each skill's own.
         let skills = Library::under([folder.to_owned()]).skills;
         let mut parts = vec![PathBuf::new()];
-        parts.extend(
-            skills
-                .iter()
-                .filter_map(|skill| Some(skill.dir.strip_prefix(folder).ok()?.to_owned())),
-        );
+        for skill in &skills {
+            if let Ok(part) = skill.dir.strip_prefix(folder) {
+                parts.push(part.to_owned());
+            }
+        }
         parts.dedup();
         for part in &parts {
             let source: PathBuf = folder.join(part).components().collect();
@@ -84,9 +81,9 @@ impl PendingChange for ProposalPreview {
                     .stray_links
                     .iter()
                     .find(|link| **link == real.join(SKILL_FILE) && link.is_file());
-                listing
-                    .files
-                    .extend(linked.map(|link| (SKILL_FILE.into(), link.clone())));
+                if let Some(link) = linked {
+                    listing.files.push((SKILL_FILE.into(), link.clone()));
+                }
                 listing
                     .copy_to(&target)
                     .with_context(|| format!("cannot copy {}", shown(&source)))?;

@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::content::FileBytes;
 use super::open_entry::confine;
+use super::step::{Append, ProposalStep};
 use super::tree;
 use crate::base::paths::resolve_parent;
 use crate::base::text::{self, Diagnostic, SizeLimit, shown};
@@ -23,83 +24,6 @@ pub struct Proposal {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub drafted_from: Option<DraftSource>,
     pub(super) steps: Vec<ProposalStep>,
-}
-
-/// What a model was shown when it drafted cases.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum DraftSource {
-    Skill,
-    /// Requests from the logs too, which must stay out of the workspace until a person approves.
-    Logs,
-}
-
-/// Paths are absolute and hold no link.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "step", rename_all = "lowercase")]
-pub(super) enum ProposalStep {
-    /// Creates the file if there is no `before`.
-    Write {
-        path: PathBuf,
-        before: Option<FileBytes>,
-        after: FileBytes,
-        append: Option<Append>,
-        /// For a new file only: one that exists keeps its permissions.
-        #[serde(default)]
-        executable: bool,
-    },
-    Archive {
-        path: PathBuf,
-        hash: String,
-        skill: String,
-    },
-    Restore {
-        path: PathBuf,
-        hash: String,
-        slot: String,
-    },
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Append {
-    lines: String,
-    cap: Option<usize>,
-}
-
-impl Append {
-    pub fn step(self, path: PathBuf, before: Option<FileBytes>) -> Result<ProposalStep> {
-        let after = FileBytes::appended(before.as_ref(), &path, &self.lines)?;
-        let length = text::chars(&after.text(&path)?);
-        if let Some(cap) = self.cap.filter(|cap| length > *cap) {
-            let message = format!("the file would have {length} characters, over its cap of {cap}");
-            bail!(
-                Diagnostic::new(&path, message)
-                    .fix("shorten the text, or make room in the file first")
-            );
-        }
-        Ok(ProposalStep::Write {
-            path,
-            before,
-            after,
-            append: Some(self),
-            executable: false,
-        })
-    }
-}
-
-impl ProposalStep {
-    pub fn path(&self) -> &Path {
-        let (Self::Write { path, .. } | Self::Archive { path, .. } | Self::Restore { path, .. }) =
-            self;
-        path
-    }
-}
-
-pub struct TextEdit<'a> {
-    pub path: &'a Path,
-    /// Empty for a new file.
-    pub before: String,
-    pub after: String,
 }
 
 impl Proposal {
@@ -240,13 +164,11 @@ impl Proposal {
     ) -> Result<()> {
         let path = confine(root, file.as_ref())?;
         let before = read(&path)?;
-        self.push(
-            Append {
-                lines: lines.as_ref().to_owned(),
-                cap,
-            }
-            .step(path, before)?,
-        )
+        let append = Append {
+            lines: lines.as_ref().to_owned(),
+            cap,
+        };
+        self.push(append.step(path, before)?)
     }
 
     /// Moves each of the skill's folders to the archive. A link goes as a link, and its target stays.
@@ -266,20 +188,17 @@ impl Proposal {
 
     /// Brings the skill `id` back to every place that it last left.
     pub fn restore(&mut self, library: &LibraryWithArchive, id: &str) -> Result<()> {
-        library
-            .last_archived(id)
-            .into_iter()
-            .try_for_each(|archived| {
-                let path = vacant(resolve_parent(&archived.from)?)?;
-                if self.covers(&path) {
-                    return Ok(());
-                }
+        for archived in library.last_archived(id) {
+            let path = vacant(resolve_parent(&archived.from)?)?;
+            if !self.covers(&path) {
                 self.push(ProposalStep::Restore {
                     path,
                     hash: hash_of(&archived.stored)?,
                     slot: archived.slot.clone(),
-                })
-            })
+                })?;
+            }
+        }
+        Ok(())
     }
 
     fn push(&mut self, step: ProposalStep) -> Result<()> {
@@ -299,6 +218,22 @@ impl Proposal {
         self.steps.push(step);
         Ok(())
     }
+}
+
+/// What a model was shown when it drafted cases.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum DraftSource {
+    Skill,
+    /// Requests from the logs too, which must stay out of the workspace until a person approves.
+    Logs,
+}
+
+pub struct TextEdit<'a> {
+    pub path: &'a Path,
+    /// Empty for a new file.
+    pub before: String,
+    pub after: String,
 }
 
 pub(super) fn limit_for(path: &Path) -> SizeLimit {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use jiff::Timestamp;
 
-use super::proposal::ProposalStep;
+use super::step::ProposalStep;
 use super::store::{ChangeStore, ProposalStatus, QueuedProposal};
 use super::{Proposal, journal};
 use crate::base::config::Settings;
@@ -24,16 +24,6 @@ pub struct ProposalQueue {
     /// The folders that hold the user's own skills.
     pub(super) own_roots: Vec<PathBuf>,
     held: Option<File>,
-}
-
-/// Rolls back a change that a killed process left half done, and names its proposal.
-pub fn recover(settings: &Settings) -> Result<Option<u64>> {
-    if !ChangeStore(settings.private.clone()).journal().exists() {
-        return Ok(None);
-    }
-    let queue = ProposalQueue::open(settings)?;
-    let _lock = state::lock(&queue.lock_file())?;
-    journal::recover(&queue.store)
 }
 
 impl ProposalQueue {
@@ -101,6 +91,7 @@ impl ProposalQueue {
         Ok(self.history()?.iter().any(known))
     }
 
+    /// Whether it still answers for its change, so that the same one is not queued again.
     fn stands(&self, entry: &QueuedProposal) -> bool {
         match entry.status {
             ProposalStatus::Rejected => self.is_here(entry),
@@ -181,18 +172,39 @@ impl ProposalQueue {
 
     /// Gives a function that tells when a skill's folder last came back from the archive.
     pub fn returns(&self) -> Result<impl Fn(&Path) -> Option<Timestamp> + use<>> {
-        let mut times = HashMap::new();
+        let mut times: HashMap<PathBuf, Option<Timestamp>> = HashMap::new();
         for entry in self.history()? {
             for step in entry.proposal.steps {
-                if let (ProposalStep::Restore { path, .. }, ProposalStatus::Applied)
-                | (ProposalStep::Archive { path, .. }, ProposalStatus::Undone) =
-                    (step, entry.status)
-                {
-                    let time = times.entry(path).or_default();
-                    *time = entry.settled.max(*time);
-                }
+                let returned = match step {
+                    ProposalStep::Restore { path, .. }
+                        if entry.status == ProposalStatus::Applied =>
+                    {
+                        path
+                    }
+                    ProposalStep::Archive { path, .. }
+                        if entry.status == ProposalStatus::Undone =>
+                    {
+                        path
+                    }
+                    _ => continue,
+                };
+                let time = times.entry(returned).or_default();
+                *time = entry.settled.max(*time);
             }
         }
-        Ok(move |dir: &Path| *times.get(&resolve_parent(dir).ok()?)?)
+        Ok(move |dir: &Path| {
+            let dir = resolve_parent(dir).ok()?;
+            times.get(&dir).copied().flatten()
+        })
     }
+}
+
+/// Rolls back a change that a killed process left half done, and names its proposal.
+pub fn recover(settings: &Settings) -> Result<Option<u64>> {
+    if !ChangeStore(settings.private.clone()).journal().exists() {
+        return Ok(None);
+    }
+    let queue = ProposalQueue::open(settings)?;
+    let _lock = state::lock(&queue.lock_file())?;
+    journal::recover(&queue.store)
 }

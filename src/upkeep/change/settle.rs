@@ -8,10 +8,11 @@ use anyhow::{Result, anyhow, bail, ensure};
 
 use super::action::{FileAction, PathConflict};
 use super::content::FileBytes;
-use super::proposal::{ProposalStep, limit_for};
+use super::proposal::limit_for;
+use super::step::ProposalStep;
 use super::store::{ProposalStatus, QueuedProposal};
 use super::{Pins, ProposalQueue, journal};
-use crate::base::{state, text};
+use crate::base::state;
 use crate::library::{Archive, ArchiveLabel, Skill};
 
 impl ProposalQueue {
@@ -29,15 +30,14 @@ impl ProposalQueue {
     /// `ids` without repeats, if all of them wait, so that a slip in the last changes nothing.
     pub fn all_waiting(&self, ids: &[String]) -> Result<Vec<String>> {
         let mut seen = BTreeSet::new();
-        let ids = ids
-            .iter()
-            .map(|id| Ok(self.waiting(id)?.id))
-            .collect::<Result<Vec<_>>>()?;
-        Ok(ids
-            .into_iter()
-            .filter(|id| seen.insert(*id))
-            .map(|id| id.to_string())
-            .collect())
+        let mut distinct = Vec::new();
+        for typed in ids {
+            let id = self.waiting(typed)?.id;
+            if seen.insert(id) {
+                distinct.push(id.to_string());
+            }
+        }
+        Ok(distinct)
     }
 
     /// Why a pending proposal cannot be applied as the files are now.
@@ -80,10 +80,8 @@ impl ProposalQueue {
         match entry.status {
             ProposalStatus::Applied => {}
             ProposalStatus::Rejected => {
-                return self
-                    .store
-                    .settle(&mut entry, ProposalStatus::Pending)
-                    .map(|()| entry);
+                self.store.settle(&mut entry, ProposalStatus::Pending)?;
+                return Ok(entry);
             }
             status => bail!("proposal {id} is {status}, so there is nothing to undo"),
         }
@@ -186,42 +184,28 @@ impl ProposalQueue {
             else {
                 continue;
             };
-            let after = &Some(after.clone());
-            let (was, now) = if settled.status == ProposalStatus::Applied {
-                (before, after)
-            } else {
-                (after, before)
-            };
-            for mut entry in self
-                .history()?
-                .into_iter()
-                .filter(|entry| entry.status == ProposalStatus::Pending)
-            {
-                let carried = entry
-                    .proposal
-                    .steps
-                    .iter_mut()
-                    .find_map(|step| match &*step {
-                        ProposalStep::Write {
-                            path,
-                            before,
-                            append: Some(append),
-                            ..
-                        } if path == file && before == was => append
-                            .clone()
-                            .step(file.clone(), now.clone())
-                            .ok()
-                            .map(|moved| *step = moved),
-                        _ => None,
-                    });
-                if carried.is_some() {
-                    self.store.save(&entry)?;
+            let after = Some(after);
+            let before = before.as_ref();
+            let is_applied = settled.status == ProposalStatus::Applied;
+            let was = if is_applied { before } else { after };
+            let now = if is_applied { after } else { before };
+            for mut entry in self.history()? {
+                if entry.status != ProposalStatus::Pending {
+                    continue;
+                }
+                for waiting in &mut entry.proposal.steps {
+                    if let Some(carried) = waiting.carried(file, was, now) {
+                        *waiting = carried;
+                        self.store.save(&entry)?;
+                        break;
+                    }
                 }
             }
         }
         Ok(())
     }
 
+    /// What approving `entry` does on disk.
     fn forward(&self, entry: &QueuedProposal) -> Result<Vec<FileAction>> {
         respect_pins(entry, self)?;
         let archive = self.store.archive();
@@ -255,6 +239,7 @@ impl ProposalQueue {
         Ok(actions)
     }
 
+    /// What undoing `entry` does on disk.
     fn backward(&self, entry: &QueuedProposal) -> Result<Vec<FileAction>> {
         let archive = self.store.archive();
         let mut actions = Vec::new();
@@ -325,7 +310,8 @@ fn put_away(
         from: path.to_owned(),
         time: jiff::Timestamp::now(),
     };
-    let after = FileBytes((serde_json::to_string_pretty(&state::versioned(&label))? + "\n").into());
+    let json = serde_json::to_string_pretty(&state::versioned(&label))? + "\n";
+    let after = FileBytes(json.into());
     Ok([
         FileAction::Write {
             path: archive.label_file(slot),
@@ -369,26 +355,4 @@ fn respect_pins(entry: &QueuedProposal, queue: &ProposalQueue) -> Result<()> {
         );
     }
     Ok(())
-}
-
-impl QueuedProposal {
-    /// Each step with the slot in the archive that is set aside for it.
-    fn slots(&self) -> impl Iterator<Item = (String, &ProposalStep)> {
-        self.proposal
-            .steps
-            .iter()
-            .zip(1..)
-            .map(|(step, number)| (format!("{}-{number}", self.id), step))
-    }
-
-    /// Each text file that it writes, as it would be.
-    pub fn texts(&self) -> Vec<(&Path, String)> {
-        let written = self.proposal.steps.iter().filter_map(|step| match step {
-            ProposalStep::Write { path, after, .. } => {
-                Some((path.as_path(), text::decode(path, after.bytes()).ok()?))
-            }
-            _ => None,
-        });
-        written.collect()
-    }
 }

@@ -1,12 +1,13 @@
 //! Where proposals are kept: a file each, from the day it is made to long after it is settled.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::proposal::Proposal;
+use super::step::ProposalStep;
 use crate::base::state;
 use crate::base::text::Diagnostic;
 use crate::library::Archive;
@@ -50,6 +51,28 @@ impl QueuedProposal {
     /// It holds a person's own work, so nothing may replace it.
     pub fn was_edited(&self) -> bool {
         !self.before_edits.is_empty()
+    }
+
+    /// Each step with the slot in the archive that is set aside for it.
+    pub(super) fn slots(&self) -> impl Iterator<Item = (String, &ProposalStep)> {
+        self.proposal
+            .steps
+            .iter()
+            .zip(1..)
+            .map(|(step, number)| (format!("{}-{number}", self.id), step))
+    }
+
+    /// Each text file that it writes, as it would be.
+    pub fn texts(&self) -> Vec<(&Path, String)> {
+        let mut texts = Vec::new();
+        for step in &self.proposal.steps {
+            if let ProposalStep::Write { path, after, .. } = step
+                && let Ok(text) = after.text(path)
+            {
+                texts.push((path.as_path(), text));
+            }
+        }
+        texts
     }
 }
 
@@ -109,7 +132,8 @@ impl ChangeStore {
     }
 
     pub fn settle(&self, entry: &mut QueuedProposal, status: ProposalStatus) -> Result<()> {
-        (entry.status, entry.settled) = (status, Some(Timestamp::now()));
+        entry.status = status;
+        entry.settled = Some(Timestamp::now());
         self.save(entry)
     }
 }

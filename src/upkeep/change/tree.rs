@@ -11,6 +11,8 @@ use sha2::{Digest, Sha256};
 use super::open_entry::OpenEntry;
 use crate::base::text::shown;
 
+const READ_BUFFER_BYTES: usize = 64 * 1024;
+
 /// The hash of what is at `path`, or `None` if nothing is.
 pub fn hash_at(path: &Path) -> Result<Option<String>> {
     let hash = OpenEntry::existing(path)?
@@ -24,24 +26,20 @@ pub fn hash(place: &OpenEntry) -> io::Result<String> {
     let kind = place.dir.symlink_metadata(&place.name)?;
     let mut hasher = Sha256::new();
     let prefix = if kind.is_symlink() {
-        hasher.update(
-            place
-                .dir
-                .read_link_contents(&place.name)?
-                .as_os_str()
-                .as_encoded_bytes(),
-        );
+        let target = place.dir.read_link_contents(&place.name)?;
+        hasher.update(target.as_os_str().as_encoded_bytes());
         "link:"
     } else if kind.is_dir() {
         let dir = place.open_dir()?;
         for name in names(&dir)? {
             hasher.update(name.as_encoded_bytes());
-            hasher.update(format!("\0{}\0", hash(&OpenEntry::within(&dir, name)?)?));
+            let inner = hash(&OpenEntry::within(&dir, name)?)?;
+            hasher.update(format!("\0{inner}\0"));
         }
         "folder:"
     } else if kind.is_file() {
         let mut file = place.open_file()?;
-        let mut buffer = vec![0; 1 << 16];
+        let mut buffer = vec![0; READ_BUFFER_BYTES];
         while let read @ 1.. = file.read(&mut buffer)? {
             hasher.update(&buffer[..read]);
         }

@@ -62,6 +62,7 @@ pub fn why_it_waits(proposal: &Proposal, settings: &Settings) -> Result<Option<S
     Ok(None)
 }
 
+/// The reason to wait that the path alone gives.
 fn by_place(path: &Path, workspace: &Path) -> Option<&'static str> {
     let Some(inside) = OPEN_FOLDERS
         .iter()
@@ -94,86 +95,94 @@ fn by_place(path: &Path, workspace: &Path) -> Option<&'static str> {
     }
 }
 
+/// The reason to wait that comes from what an agent is set to read.
 fn by_use(path: &Path, workspace: &Path, settings: &Settings) -> Result<Option<&'static str>> {
-    let homes = &settings.homes;
     let mut configs: Vec<_> = [".claude", ".agents", ".codex", ".gemini"]
         .map(|dir| workspace.join(dir))
         .into();
     configs.extend(agent_homes(settings));
 
-    let mut orders: Vec<_> = configs
-        .iter()
-        .flat_map(|dir| AGENT_PARTS.iter().map(|part| dir.join(part)))
-        .collect();
-    orders.extend(
-        Library::find(settings, &[], Some(Scope::All))?
-            .roots
-            .into_iter()
-            .map(|root| root.dir),
-    );
-    orders.extend(["skills", "agents", "hooks", "memories"].map(|part| workspace.join(part)));
-    let entries = orders
-        .iter()
-        .flat_map(|dir| all_under(dir, true, TOOL_FOLDERS));
-    if orders
-        .iter()
-        .cloned()
-        .chain(entries)
-        .any(|order| leads_to(&order, path))
-    {
+    if is_loaded(path, workspace, &configs, settings)? {
         return Ok(Some(
             "is loaded by an agent as a skill, an agent, a rule or a hook",
         ));
     }
-
-    let above = workspace
-        .ancestors()
-        .chain(configs.iter().map(PathBuf::as_path));
-    let mut docs: Vec<_> = above
-        .flat_map(|dir| MEMORY_NAMES.iter().map(|name| dir.join(name)))
-        .collect();
-    docs.extend(
-        all_under(workspace, false, TOOL_FOLDERS)
-            .filter(|file| MEMORY_NAMES.iter().any(|name| file.ends_with(name))),
-    );
-    let loaded = configs
-        .iter()
-        .flat_map(|dir| ["rules", "memories"].map(|part| dir.join(part)));
-    docs.extend(
-        loaded
-            .flat_map(|dir| all_under(&dir, true, TOOL_FOLDERS))
-            .filter(|file| file.extension() == Some("md".as_ref())),
-    );
-    for file in docs {
-        if leads_to(&file, path) {
+    for doc in memory_files(workspace, &configs) {
+        if leads_to(&doc, path) {
             return Ok(Some("is a memory doc, through a link"));
         }
-        // Imports are relative to the doc, and agents differ on whether that is the link or its target.
-        for file in [resolve(&file)?, file].iter().filter(|file| file.is_file()) {
-            let doc = MemoryDoc::read(file, homes.user.as_deref())?;
-            let imports = doc
-                .imports
-                .iter()
-                .map(|(import, _)| import)
-                .chain(&doc.missing_imports);
-            if imports
-                .filter(|import| !import.is_dir())
-                .any(|import| leads_to(import, path))
-            {
-                return Ok(Some("is imported by a memory doc"));
-            }
+        if is_imported_by(&doc, path, settings)? {
+            return Ok(Some("is imported by a memory doc"));
         }
     }
+    if is_in_hook_settings(path, &configs) {
+        return Ok(Some("is named in an agent's hook settings"));
+    }
+    Ok(None)
+}
 
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let mut files = configs
+/// Whether a folder that agents take orders from leads to `path`, or holds a link that does.
+fn is_loaded(
+    path: &Path,
+    workspace: &Path,
+    configs: &[PathBuf],
+    settings: &Settings,
+) -> Result<bool> {
+    let mut folders: Vec<_> = each_in(configs, AGENT_PARTS).collect();
+    let library = Library::find(settings, &[], Some(Scope::All))?;
+    folders.extend(library.roots.into_iter().map(|root| root.dir));
+    folders.extend(["skills", "agents", "hooks", "memories"].map(|part| workspace.join(part)));
+    let mut entries = folders
         .iter()
-        .flat_map(|dir| HOOK_SETTINGS.iter().map(|name| dir.join(name)));
-    let named = files.any(|file| {
+        .flat_map(|dir| all_under(dir, true, TOOL_FOLDERS));
+    Ok(
+        folders.iter().any(|dir| leads_to(dir, path))
+            || entries.any(|entry| leads_to(&entry, path)),
+    )
+}
+
+/// Every file that an agent in `workspace` may load as memory. They need not exist.
+fn memory_files(workspace: &Path, configs: &[PathBuf]) -> Vec<PathBuf> {
+    let above: Vec<_> = workspace.ancestors().map(Path::to_owned).collect();
+    let mut docs: Vec<_> = each_in(&above, MEMORY_NAMES).collect();
+    docs.extend(each_in(configs, MEMORY_NAMES));
+    let below = all_under(workspace, false, TOOL_FOLDERS);
+    docs.extend(below.filter(|file| MEMORY_NAMES.iter().any(|name| file.ends_with(name))));
+    for dir in each_in(configs, &["rules", "memories"]) {
+        let files = all_under(&dir, true, TOOL_FOLDERS);
+        docs.extend(files.filter(|file| file.extension() == Some("md".as_ref())));
+    }
+    docs
+}
+
+fn is_imported_by(doc: &Path, path: &Path, settings: &Settings) -> Result<bool> {
+    // Imports are relative to the doc, and agents differ on whether that is the link or its target.
+    for file in [resolve(doc)?, doc.to_owned()] {
+        if !file.is_file() {
+            continue;
+        }
+        let doc = MemoryDoc::read(&file, settings.homes.user.as_deref())?;
+        let found = doc.imports.iter().map(|(import, _)| import);
+        let mut imports = found.chain(&doc.missing_imports);
+        if imports.any(|import| !import.is_dir() && leads_to(import, path)) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+fn is_in_hook_settings(path: &Path, configs: &[PathBuf]) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    each_in(configs, HOOK_SETTINGS).any(|file| {
         leads_to(&file, path)
             || text::read(&file, SizeLimit::SETTINGS).is_ok_and(|json| json.contains(&*name))
-    });
-    Ok(named.then_some("is named in an agent's hook settings"))
+    })
+}
+
+/// Each of `names` in each of `dirs`.
+fn each_in(dirs: &[PathBuf], names: &[&str]) -> impl Iterator<Item = PathBuf> {
+    dirs.iter()
+        .flat_map(move |dir| names.iter().map(move |name| dir.join(name)))
 }
 
 /// Whether `path` is at or under what `other` leads to, on a disk that ignores case too.

@@ -42,10 +42,11 @@ pub fn add_all(
     for item in &items {
         let shown = || text::clip(&item.to_json().to_string(), 200);
         let Some(weight) = weight(item, path)? else {
-            case.show_only(
-                &prose(item).map_or_else(shown, str::to_owned),
-                "its weight is 0",
-            );
+            let assertion = match prose(item) {
+                Some(sentence) => sentence.to_owned(),
+                None => shown(),
+            };
+            case.show_only(&assertion, "its weight is 0");
             continue;
         };
         let name = kind(item).unwrap_or_default();
@@ -70,18 +71,14 @@ pub fn add_all(
             );
         }
     }
-    let fair = fair(
-        import,
-        &Vec::from_iter(sentences.iter().map(|(sentence, _)| *sentence)),
-        case,
-    );
-    let judged = sentences
-        .into_iter()
-        .filter(|(sentence, _)| fair.contains(sentence));
-    case.checks.extend(judged.map(|(sentence, weight)| Check {
-        weight,
-        ..CheckKind::Judge(sentence.to_owned()).into()
-    }));
+    let texts: Vec<_> = sentences.iter().map(|(sentence, _)| *sentence).collect();
+    let fair = fair(import, &texts, case);
+    for (sentence, weight) in sentences {
+        if fair.contains(&sentence) {
+            let check = Check::from(CheckKind::Judge(sentence.to_owned()));
+            case.checks.push(Check { weight, ..check });
+        }
+    }
     Ok(())
 }
 
@@ -96,7 +93,10 @@ pub fn weight(item: &YamlNode, path: &Path) -> Result<Option<f64>, Diagnostic> {
     let is_zero = weight
         .and_then(filled)
         .is_some_and(|weight| weight.parse() == Ok(0.0));
-    (!is_zero).then(|| check::weight(weight, path)).transpose()
+    if is_zero {
+        return Ok(None);
+    }
+    Ok(Some(check::weight(weight, path)?))
 }
 
 /// A paragraph about a good answer is one check, less its sentences that name the skill.
@@ -132,9 +132,14 @@ fn kind(item: &YamlNode) -> Option<String> {
 fn prose(item: &YamlNode) -> Option<&str> {
     let is_sentence = |text: &&str| text.contains(' ') || !text.is_ascii();
     let mut texts = PROSE.iter().filter_map(|name| filled(item.get(name)?));
-    filled(item)
-        .or_else(|| texts.find(is_sentence))
-        .or_else(|| filled(item.get("text")?).filter(|_| kind(item).is_none()))
+    if let Some(sentence) = filled(item).or_else(|| texts.find(is_sentence)) {
+        return Some(sentence);
+    }
+    // In a typed assertion, a `text` of one word is what to look for.
+    if kind(item).is_some() {
+        return None;
+    }
+    filled(item.get("text")?)
 }
 
 /// The checks of an assertion that needs no judge.
@@ -171,20 +176,22 @@ fn typed(path: &Path, item: &YamlNode, dialect: Dialect) -> Result<Option<Vec<Ch
         .unwrap_or(by_dialect);
     let negate = flag(&["negate"]) == Some(true);
     let regex = |source: &str, wanted: bool| {
-        let pattern = CheckPattern::read(
-            &format!("{}{source}", if any_case { "(?i)" } else { "" }),
-            problem,
-        )?;
+        let flags = if any_case { "(?i)" } else { "" };
+        let pattern = CheckPattern::read(&format!("{flags}{source}"), problem)?;
         Ok(if wanted != negate {
             CheckKind::Regex(pattern)
         } else {
             CheckKind::NotRegex(pattern)
         })
     };
-    let literal = |text: &str, wanted: bool| match (any_case, wanted != negate) {
-        (true, _) => regex(&fancy_regex::escape(text), wanted),
-        (false, true) => Ok(CheckKind::Contains(text.to_owned())),
-        (false, false) => Ok(CheckKind::NotContains(text.to_owned())),
+    let literal = |text: &str, wanted: bool| {
+        if any_case {
+            regex(&fancy_regex::escape(text), wanted)
+        } else if wanted != negate {
+            Ok(CheckKind::Contains(text.to_owned()))
+        } else {
+            Ok(CheckKind::NotContains(text.to_owned()))
+        }
     };
     let texts = |wanted| {
         values
@@ -207,15 +214,13 @@ fn typed(path: &Path, item: &YamlNode, dialect: Dialect) -> Result<Option<Vec<Ch
         "not_contains" | "excludes" | "excludes_any" | "contains_none" => texts(false).collect(),
         "regex" | "matches" => regexes(true).collect(),
         "not_regex" | "not_matches" => regexes(false).collect(),
-        "contains_any" if !values.is_empty() => regex(
-            &values
+        "contains_any" if !values.is_empty() => {
+            let choices: Vec<_> = values
                 .iter()
                 .map(|text| fancy_regex::escape(text))
-                .collect::<Vec<_>>()
-                .join("|"),
-            true,
-        )
-        .map(|test| vec![test]),
+                .collect();
+            Ok(vec![regex(&choices.join("|"), true)?])
+        }
         "equals" => Ok(values
             .iter()
             .map(|text| CheckKind::Equals((*text).to_owned()))
@@ -238,5 +243,8 @@ fn typed(path: &Path, item: &YamlNode, dialect: Dialect) -> Result<Option<Vec<Ch
         })
         .collect();
     let lacks_its_file = kind.starts_with("file_") && file.is_none();
-    Ok((!checks.is_empty() && !lacks_its_file).then_some(checks))
+    if checks.is_empty() || lacks_its_file {
+        return Ok(None);
+    }
+    Ok(Some(checks))
 }

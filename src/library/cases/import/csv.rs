@@ -22,19 +22,12 @@ struct CsvRow {
 }
 
 pub fn entries(path: &Path, source: &str) -> Result<CaseEntries, Diagnostic> {
-    let is_header = |row: &CsvRow| {
-        let names = record(row, row);
-        entry::has_request(&names)
-            && (label::is_labelled(&names) || entry::has_expectations(&names))
-    };
-    let found = [',', ';', '\t', '|'].into_iter().find_map(|delimiter| {
-        let tidy = without_padding(source, delimiter);
-        let skipped = rows(&tidy.text, delimiter)
-            .take(ROWS_TO_HEADER)
-            .position(|row| is_header(&row))?;
-        Some((tidy, delimiter, skipped))
-    });
-    let Some((tidy, delimiter, skipped)) = found else {
+    let Some(CsvLayout {
+        tidy,
+        delimiter,
+        rows_above_header,
+    }) = CsvLayout::find(source)
+    else {
         return Err(Diagnostic::new(
             path,
             "unknown shape for a case file: no row names a `prompt` and a `should_trigger` column",
@@ -49,7 +42,7 @@ pub fn entries(path: &Path, source: &str) -> Result<CaseEntries, Diagnostic> {
                 .fix("end the cell with `\"`, and write a quote inside it as `\"\"`"),
         );
     }
-    let mut rows = rows(&tidy.text, delimiter).skip(skipped);
+    let mut rows = rows(&tidy.text, delimiter).skip(rows_above_header);
     let header = rows.next().unwrap_or_default();
     let mut cases = Vec::new();
     for row in rows.filter(|row| row.cells != header.cells) {
@@ -78,6 +71,37 @@ pub fn entries(path: &Path, source: &str) -> Result<CaseEntries, Diagnostic> {
         cases,
         ..CaseEntries::default()
     })
+}
+
+struct CsvLayout {
+    tidy: CleanCsv,
+    delimiter: char,
+    rows_above_header: usize,
+}
+
+impl CsvLayout {
+    /// Takes the first delimiter with which some row reads as a header.
+    fn find(source: &str) -> Option<Self> {
+        for delimiter in [',', ';', '\t', '|'] {
+            let tidy = without_padding(source, delimiter);
+            let header = rows(&tidy.text, delimiter)
+                .take(ROWS_TO_HEADER)
+                .position(|row| is_header(&row));
+            if let Some(rows_above_header) = header {
+                return Some(Self {
+                    tidy,
+                    delimiter,
+                    rows_above_header,
+                });
+            }
+        }
+        None
+    }
+}
+
+fn is_header(row: &CsvRow) -> bool {
+    let names = record(row, row);
+    entry::has_request(&names) && (label::is_labelled(&names) || entry::has_expectations(&names))
 }
 
 /// The rows that hold anything, without their trailing empty cells.

@@ -42,43 +42,22 @@ pub fn flattened(case: &YamlNode) -> YamlNode {
     let mut pairs = Vec::new();
     let mut assertions = Vec::new();
     for (key, value) in case.entries() {
-        match GROUPS
-            .iter()
-            .find(|(names, _)| is_one_of(key, names))
-            .filter(|_| !value.entries().is_empty())
+        let group = GROUPS.iter().find(|(names, _)| is_one_of(key, names));
+        let is_conversation =
+            is_one_of(key, &["turns"]) && value.items().iter().all(|turn| turn.text().is_some());
+        if let Some((_, known)) = group
+            && !value.entries().is_empty()
         {
-            Some((_, known)) => {
-                assertions.extend(listed(value, None));
-                for (inner, value) in value
-                    .entries()
-                    .iter()
-                    .filter(|(inner, _)| list_type(inner).is_none())
-                {
-                    let dotted = format!(
-                        "{}.{}",
-                        key.text().unwrap_or_default(),
-                        inner.text().unwrap_or_default()
-                    );
-                    let name = if is_one_of(inner, known) {
-                        inner.clone()
-                    } else {
-                        scalar(&dotted, inner.line)
-                    };
-                    pairs.push((name, value.clone()));
-                }
+            assertions.extend(listed(value, None));
+            pairs.extend(opened(key, value, known));
+        } else if is_conversation {
+            let mut turns = value.items().iter().cloned();
+            if let Some(first) = turns.next() {
+                pairs.push((scalar("request", key.line), first));
             }
-            None if is_one_of(key, &["turns"])
-                && value.items().iter().all(|turn| turn.text().is_some()) =>
-            {
-                let (first, rest) = value.items().split_at(value.items().len().min(1));
-                pairs.extend(
-                    first
-                        .iter()
-                        .map(|first| (scalar("request", key.line), first.clone())),
-                );
-                pairs.push((scalar("replies", key.line), list(rest.to_vec(), value)));
-            }
-            None => pairs.push((key.clone(), value.clone())),
+            pairs.push((scalar("replies", key.line), list(turns.collect(), value)));
+        } else {
+            pairs.push((key.clone(), value.clone()));
         }
     }
     if !assertions.is_empty() {
@@ -89,6 +68,25 @@ pub fn flattened(case: &YamlNode) -> YamlNode {
     } else {
         map(pairs, case)
     }
+}
+
+/// The entries of `group` that list no assertions, under the names that they have at the top.
+fn opened(name: &YamlNode, group: &YamlNode, known: &[&str]) -> Vec<(YamlNode, YamlNode)> {
+    let name = name.text().unwrap_or_default();
+    let mut pairs = Vec::new();
+    for (key, value) in group.entries() {
+        if list_type(key).is_some() {
+            continue;
+        }
+        let key = if is_one_of(key, known) {
+            key.clone()
+        } else {
+            let dotted = format!("{name}.{}", key.text().unwrap_or_default());
+            scalar(&dotted, key.line)
+        };
+        pairs.push((key, value.clone()));
+    }
+    pairs
 }
 
 /// A grader as plain assertions, with its `config` opened. Its name is a label, and no sentence for a judge.
@@ -126,11 +124,10 @@ fn list_type(key: &YamlNode) -> Option<&'static str> {
 
 fn listed(owner: &YamlNode, weight: Option<&YamlNode>) -> Vec<YamlNode> {
     let mut found = Vec::new();
-    for (kind, texts) in owner
-        .entries()
-        .iter()
-        .filter_map(|(key, texts)| Some((list_type(key)?, texts)))
-    {
+    for (key, texts) in owner.entries() {
+        let Some(kind) = list_type(key) else {
+            continue;
+        };
         let each = if kind.ends_with("_any") {
             std::slice::from_ref(texts)
         } else {

@@ -116,17 +116,10 @@ pub fn read(
     case.replies = words(&["replies"]).collect();
     case.max_turns = fields(node, &["maxturns"]).find_map(inputs::max_turns);
     for (key, value) in node.entries() {
-        let is_known = [
-            REQUEST, WANTED, UNWANTED, NAMES, ASSERTIONS, INCLUDES, EXCLUDES, SUMMARY, SKILL,
-            OTHER, REMARKS,
-        ]
-        .iter()
-        .any(|names| is_one_of(key, names));
-        if is_one_of(key, &["context"])
-            && let Some(context) = filled(value)
-        {
+        let is_context = is_one_of(key, &["context"]);
+        if is_context && let Some(context) = filled(value) {
             case.request += &format!("\n\nContext: {context}");
-        } else if !is_blank(value) && (!is_known || is_one_of(key, &["context"])) {
+        } else if !is_blank(value) && (is_context || !is_known(key)) {
             import.drop_key(path, key);
         }
     }
@@ -142,35 +135,39 @@ pub fn read(
         import.add_check(&mut case, test.into(), None);
     }
     if case.checks.is_empty() && case.unscored.is_empty() && wanted {
-        for (key, summary) in node
-            .entries()
-            .iter()
-            .filter(|(key, value)| is_one_of(key, SUMMARY) && !is_blank(value))
-        {
-            match summary
-                .items()
-                .iter()
-                .map(filled)
-                .collect::<Option<Vec<_>>>()
-            {
-                Some(_)
-                    if is_one_of(key, &["expected"])
-                        && filled(summary).and_then(label::yes_or_no).is_some() => {}
-                Some(texts) => texts
-                    .iter()
-                    .for_each(|text| assertion::add_summary(import, text, &mut case)),
-                None => import.drop_key(path, key),
-            }
+        add_summaries(import, path, node, &mut case);
+    }
+    Ok(Some((label::kind(wanted), case)))
+}
+
+fn is_known(key: &YamlNode) -> bool {
+    let known = [
+        REQUEST, WANTED, UNWANTED, NAMES, ASSERTIONS, INCLUDES, EXCLUDES, SUMMARY, SKILL, OTHER,
+        REMARKS,
+    ];
+    known.iter().any(|names| is_one_of(key, names))
+}
+
+/// Adds a check for each description of a good answer.
+fn add_summaries(import: &mut SuiteImport, path: &Path, node: &YamlNode, case: &mut Case) {
+    for (key, summary) in node.entries() {
+        if !is_one_of(key, SUMMARY) || is_blank(summary) {
+            continue;
+        }
+        let texts: Option<Vec<_>> = summary.items().iter().map(filled).collect();
+        let Some(texts) = texts else {
+            import.drop_key(path, key);
+            continue;
+        };
+        let is_a_label =
+            is_one_of(key, &["expected"]) && filled(summary).and_then(label::yes_or_no).is_some();
+        if is_a_label {
+            continue;
+        }
+        for text in texts {
+            assertion::add_summary(import, text, case);
         }
     }
-    Ok(Some((
-        if wanted {
-            CaseKind::ShouldTrigger
-        } else {
-            CaseKind::ShouldNotTrigger
-        },
-        case,
-    )))
 }
 
 /// By a label, else by a grader of loading, else by its names. `None` leaves the case out.
@@ -224,11 +221,9 @@ fn should_load(
     };
     // It holds neither a flag nor this skill's name.
     let is_garbled = fields(node, &["shouldnottrigger"]).next().is_some();
-    if wanted == Some(true)
-        && (source.is_trigger_set && !has_expectations(node)
-            || is_garbled
-            || node.entries().iter().any(is_misspelt))
-    {
+    let lacks_its_label = source.is_trigger_set && !has_expectations(node);
+    let is_unclear = lacks_its_label || is_garbled || node.entries().iter().any(is_misspelt);
+    if wanted == Some(true) && is_unclear {
         return Err(node
             .problem(path, "the case does not say whether the skill should load")
             .fix("add `should_trigger`, true or false"));

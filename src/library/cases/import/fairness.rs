@@ -48,9 +48,10 @@ pub fn unfair(assertion: &str, case: &Case, own: &SkillVocabulary) -> Option<Uns
 
 /// Whether a check that needs no judge looks for the skill's name in the answer.
 pub fn seeks_the_name(check: &Check, case: &Case, own: &SkillVocabulary) -> bool {
-    let (CheckKind::Contains(_) | CheckKind::Regex(_), None) = (&check.test, &check.file) else {
+    let seeks_text = matches!(check.test, CheckKind::Contains(_) | CheckKind::Regex(_));
+    if !seeks_text || check.file.is_some() {
         return false;
-    };
+    }
     let (_, value) = check.test.name_and_value();
     let sought = value.to_lowercase().replace(r"\b", "").replace('\\', "");
     holds_private_name(&sought, &given(case), own)

@@ -50,47 +50,22 @@ const OUTPUT_WORDS: &[&str] = &[
     "result", "grading", "timing", "metadata", "schema", "feedback",
 ];
 
-/// All that was found of one skill's cases.
-#[derive(Default)]
-pub struct FoundCases {
-    pub files: Vec<CaseFile>,
-    /// The folders outside the skill that bear its name.
-    pub folders: Vec<PathBuf>,
-    /// What is named as cases are, whether or not it can be read.
-    pub lookalikes: Vec<PathBuf>,
-}
-
 /// `tests` are the folders that may hold cases for several skills, the workspace's first.
 pub fn cases(owner: CaseOwner, tests: &[PathBuf]) -> Result<FoundCases, Diagnostic> {
-    let mut names: Vec<String> = [
-        Some(owner.id.replace(':', "-")),
-        owner.alias.map(str::to_owned),
-    ]
-    .into_iter()
-    .flatten()
-    .chain(
-        owner
-            .dir
-            .file_name()
-            .map(|name| name.to_string_lossy().into_owned()),
-    )
-    .filter(|name| !name.contains(['/', '\\']) && !name.starts_with('.'))
-    .collect();
-    names.dedup();
+    let names = names_of(owner);
     let mut found = FoundCases::default();
     for entry in children(owner.dir)? {
-        match entry
-            .file_name()
-            .and_then(|name| name.to_str())
-            .unwrap_or_default()
-        {
+        let name = entry.file_name().and_then(|name| name.to_str());
+        match name.unwrap_or_default() {
             "evaluations" => {
-                found.add(files_in(&entry, &names)?.map(|(path, _)| (path, CaseFileClaim::Named)))
+                for file in files_in(&entry, &names)? {
+                    found.add(file.path, CaseFileClaim::Named);
+                }
             }
             "evals" => found.add_evals(&entry, &names)?,
             "tests" => found.add_tests(&entry, &names)?,
-            "eval.yaml" | "eval.yml" => found.add([(entry, CaseFileClaim::Nearby)]),
-            name if AT_THE_TOP.contains(&name) => found.add([(entry, CaseFileClaim::Named)]),
+            "eval.yaml" | "eval.yml" => found.add(entry, CaseFileClaim::Nearby),
+            name if AT_THE_TOP.contains(&name) => found.add(entry, CaseFileClaim::Named),
             // A skill's own text may well be about evals or triggers.
             _ if ENDINGS.contains(&&*ending(&entry)) && looks_like_cases(&entry, &names) => {
                 found.lookalikes.push(entry)
@@ -109,26 +84,24 @@ pub fn cases(owner: CaseOwner, tests: &[PathBuf]) -> Result<FoundCases, Diagnost
         for folder in places::named_for(dir, owner.dir, &names) {
             if holds_only_cases {
                 // Such a folder may as well be the fixture of a case in our own format.
-                found.add(
-                    files_in(&folder, &names)?.filter(|(_, claim)| *claim == CaseFileClaim::Named),
-                );
+                for file in files_in(&folder, &names)? {
+                    if file.claim == CaseFileClaim::Named {
+                        found.files.push(file);
+                    }
+                }
             }
             found.add_tests(&folder, &names)?;
             found.add_evals(&folder.join("evals"), &names)?;
             found.folders.push(folder);
         }
-        found.add(
-            Some(dir.join("evals.json"))
-                .filter(|path| path.exists())
-                .map(|path| (path, CaseFileClaim::Shared)),
-        );
+        let shared = dir.join("evals.json");
+        if shared.exists() {
+            found.add(shared, CaseFileClaim::Shared);
+        }
     }
-    for dir in found
-        .folders
-        .iter()
-        .cloned()
-        .chain(["evals", "evaluations", "tests"].map(|name| owner.dir.join(name)))
-    {
+    let mut searched = found.folders.clone();
+    searched.extend(["evals", "evaluations", "tests"].map(|name| owner.dir.join(name)));
+    for dir in searched {
         lookalikes(&dir, &names, strays::DEPTH, &mut found.lookalikes);
     }
     // Such as `evals-extra`, beside a plugin's `evals`.
@@ -144,38 +117,61 @@ pub fn cases(owner: CaseOwner, tests: &[PathBuf]) -> Result<FoundCases, Diagnost
     Ok(found)
 }
 
+/// The names that a skill's case files and folders may bear.
+fn names_of(owner: CaseOwner) -> Vec<String> {
+    let mut names = vec![owner.id.replace(':', "-")];
+    if let Some(alias) = owner.alias {
+        names.push(alias.to_owned());
+    }
+    if let Some(folder) = owner.dir.file_name() {
+        names.push(folder.to_string_lossy().into_owned());
+    }
+    names.retain(|name| !name.contains(['/', '\\']) && !name.starts_with('.'));
+    names.dedup();
+    names
+}
+
+/// All that was found of one skill's cases.
+#[derive(Default)]
+pub struct FoundCases {
+    pub files: Vec<CaseFile>,
+    /// The folders outside the skill that bear its name.
+    pub folders: Vec<PathBuf>,
+    /// What is named as cases are, whether or not it can be read.
+    pub lookalikes: Vec<PathBuf>,
+}
+
 impl FoundCases {
-    fn add(&mut self, files: impl IntoIterator<Item = (PathBuf, CaseFileClaim)>) {
-        self.files.extend(
-            files
-                .into_iter()
-                .map(|(path, claim)| CaseFile { path, claim }),
-        );
+    fn add(&mut self, path: PathBuf, claim: CaseFileClaim) {
+        self.files.push(CaseFile { path, claim });
     }
 
     fn add_named(&mut self, dir: &Path, name: &str, endings: &[&str]) {
         for ending in endings {
             let path = dir.join(format!("{name}.{ending}"));
             if path.exists() {
-                self.add([(path, CaseFileClaim::Named)]);
+                self.add(path, CaseFileClaim::Named);
             }
         }
     }
 
     /// A folder that holds nothing but cases and their inputs.
     fn add_evals(&mut self, dir: &Path, names: &[String]) -> Result<(), Diagnostic> {
-        self.add(files_in(dir, names)?.chain(files_in(&dir.join("tasks"), names)?));
+        self.files.extend(files_in(dir, names)?);
+        self.files.extend(files_in(&dir.join("tasks"), names)?);
         Ok(())
     }
 
     /// A folder that may hold tests of any sort, so a file must say by its name that it is for an agent.
     fn add_tests(&mut self, dir: &Path, names: &[String]) -> Result<(), Diagnostic> {
-        let is_for_an_agent =
-            |path: &Path| ["eval", "trigger"].iter().any(|word| has_word(path, word));
-        self.add(files_in(dir, names)?.filter(|(path, _)| is_for_an_agent(path)));
-        self.add(
-            files_in(&dir.join("tasks"), names)?.map(|(path, _)| (path, CaseFileClaim::Nearby)),
-        );
+        for file in files_in(dir, names)? {
+            if has_word(&file.path, "eval") || has_word(&file.path, "trigger") {
+                self.files.push(file);
+            }
+        }
+        for file in files_in(&dir.join("tasks"), names)? {
+            self.add(file.path, CaseFileClaim::Nearby);
+        }
         Ok(())
     }
 }
@@ -213,13 +209,14 @@ fn looks_like_cases(path: &Path, names: &[String]) -> bool {
         .iter()
         .chain(&["toml", "xlsx", "txt", "md", "json5", "xml"])
         .any(|known| ending(path) == *known);
-    let rest = names.iter().fold(stem(path), |rest, name| {
-        without(&rest, &name.to_lowercase())
-    });
+    let rest = without_any(stem(path), names);
+    // `has_word` drops the last ending, which must not be a part of `rest`.
+    let as_file = PathBuf::from(format!("{rest}.x"));
+    let has_case_word = ["eval", "trigger", "cases", "scenarios", "prompts"]
+        .iter()
+        .any(|word| has_word(&as_file, word));
     is_data
-        && ["eval", "trigger", "cases", "scenarios", "prompts"]
-            .iter()
-            .any(|word| has_word(Path::new(&(rest.clone() + ".x")), word))
+        && has_case_word
         && !rest.starts_with(['.', '~'])
         && !OUTPUT_WORDS.iter().any(|word| rest.contains(word))
 }
@@ -260,49 +257,57 @@ pub fn tasks(suite: &Path, globs: &[String]) -> Vec<PathBuf> {
     files
 }
 
-fn files_in<'a>(
-    dir: &Path,
-    names: &'a [String],
-) -> Result<impl Iterator<Item = (PathBuf, CaseFileClaim)> + use<'a>, Diagnostic> {
-    Ok(children(dir)?.into_iter().filter_map(move |path| {
-        let ending = ending(&path);
-        let whole = stem(&path);
-        let is_the_skills = |name: &String| whole == text::nfc(name).to_lowercase();
-        let is_ours =
-            ending.starts_with('y') && (whole == "cases" || names.iter().any(is_the_skills));
-        // A skill may itself be called `json-schema`.
-        let rest = names.iter().fold(whole.clone(), |rest, name| {
-            without(&rest, &name.to_lowercase())
-        });
-        let has = |words: &[&str]| words.iter().any(|word| rest.contains(word));
-        // Editors leave `.#x` and `~$x` beside an open file.
-        let is_junk = whole.starts_with(['.', '~']);
-        let is_output = has(OUTPUT_WORDS)
-            && !path
-                .parent()
-                .is_some_and(|dir| dir.ends_with("evaluations"));
-        let claim = if has(CASE_WORDS) || rest.is_empty() {
-            CaseFileClaim::Named
-        } else {
-            CaseFileClaim::Nearby
-        };
-        (ENDINGS.contains(&ending.as_str()) && !is_ours && !is_junk && !is_output)
-            .then_some((path, claim))
-    }))
+/// The files in `dir` that may hold cases in another tool's format, for the skill called `names`.
+fn files_in(dir: &Path, names: &[String]) -> Result<Vec<CaseFile>, Diagnostic> {
+    let mut files = Vec::new();
+    for path in children(dir)? {
+        if let Some(claim) = claim_of(&path, names) {
+            files.push(CaseFile { path, claim });
+        }
+    }
+    Ok(files)
+}
+
+fn claim_of(path: &Path, names: &[String]) -> Option<CaseFileClaim> {
+    let ending = ending(path);
+    let whole = stem(path);
+    let is_the_skills = |name: &String| whole == text::nfc(name).to_lowercase();
+    let is_ours = ending.starts_with('y') && (whole == "cases" || names.iter().any(is_the_skills));
+    // A skill may itself be called `json-schema`.
+    let rest = without_any(whole.clone(), names);
+    let has = |words: &[&str]| words.iter().any(|word| rest.contains(word));
+    // Editors leave `.#x` and `~$x` beside an open file.
+    let is_junk = whole.starts_with(['.', '~']);
+    let is_in_evaluations = path
+        .parent()
+        .is_some_and(|dir| dir.ends_with("evaluations"));
+    let is_output = has(OUTPUT_WORDS) && !is_in_evaluations;
+    if !ENDINGS.contains(&ending.as_str()) || is_ours || is_junk || is_output {
+        None
+    } else if has(CASE_WORDS) || rest.is_empty() {
+        Some(CaseFileClaim::Named)
+    } else {
+        Some(CaseFileClaim::Nearby)
+    }
+}
+
+fn without_any(mut stem: String, names: &[String]) -> String {
+    for name in names {
+        stem = without(&stem, &name.to_lowercase());
+    }
+    stem
 }
 
 /// `stem` less `name` where that stands as a word: a skill called `eval` takes nothing from `evals`.
 fn without(stem: &str, name: &str) -> String {
-    let sides = stem
-        .match_indices(name)
-        .map(|(at, _)| (&stem[..at], &stem[at + name.len()..]));
-    let mut apart = sides.filter(|(before, after)| {
-        !before.ends_with(char::is_alphanumeric) && !after.starts_with(char::is_alphanumeric)
-    });
-    apart.next().map_or_else(
-        || stem.to_owned(),
-        |(before, after)| [before, after].concat(),
-    )
+    for (at, _) in stem.match_indices(name) {
+        let before = &stem[..at];
+        let after = &stem[at + name.len()..];
+        if !before.ends_with(char::is_alphanumeric) && !after.starts_with(char::is_alphanumeric) {
+            return [before, after].concat();
+        }
+    }
+    stem.to_owned()
 }
 
 pub fn ending(path: &Path) -> String {

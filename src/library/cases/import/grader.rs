@@ -29,13 +29,6 @@ pub struct ImportedGrader {
     body: String,
 }
 
-/// What a `tool_used: Skill` grader asks for.
-pub struct LoadExpectation {
-    pub wanted: bool,
-    /// Which skill, as a pattern for the call's JSON.
-    pub input: Option<CheckPattern>,
-}
-
 impl ImportedGrader {
     pub fn new(path: &Path, name: String, fields: YamlNode, body: &str) -> Self {
         Self {
@@ -58,143 +51,158 @@ impl ImportedGrader {
 
     pub fn add_to(&self, import: &mut SuiteImport, case: &mut Case) -> Result<(), Diagnostic> {
         let Some(weight) = assertion::weight(&self.fields, &self.path)? else {
-            case.show_only(&format!("grader `{}`", self.name), "its weight is 0");
+            self.show_only(case, "its weight is 0");
             return Ok(());
         };
         let kind = self.text("type").unwrap_or_default();
-        let check = match kind {
-            "tool_used" if self.text("tool") == Some("Skill") => return Ok(()),
-            _ if self.text("arm") == Some("with-only") => {
-                case.show_only(
-                    &format!("grader `{}`", self.name),
-                    "it is marked `arm: with-only`",
-                );
-                return Ok(());
-            }
+        // Loading is measured apart, and never scored.
+        if kind == "tool_used" && self.text("tool") == Some("Skill") {
+            return Ok(());
+        }
+        if self.text("arm") == Some("with-only") {
+            self.show_only(case, "it is marked `arm: with-only`");
+            return Ok(());
+        }
+        let translation = match kind {
             "llm" => match self.target("focus")? {
                 // The judge sees the calls, and both sides have the mocks.
                 GraderTarget::Other("mock_calls") if case.tools.is_empty() => {
-                    Err("`llm` graders of `mock_calls`".to_owned())
+                    Translation::NoCounterpart("`llm` graders of `mock_calls`".to_owned())
                 }
-                target => {
-                    let criteria = self.required("criteria", &self.body)?;
-                    let place = if let GraderTarget::File(file) = target {
-                        format!("In the file {file}: ")
-                    } else {
-                        String::new()
-                    };
-                    let fair = assertion::fair(import, &[criteria], case);
-                    case.checks.extend(fair.iter().map(|text| Check {
-                        weight,
-                        ..CheckKind::Judge(format!("{place}{text}")).into()
-                    }));
-                    return Ok(());
-                }
+                target => return self.add_judged(import, case, target, weight),
             },
             "regex" => self.regex()?,
-            "tool_used" => match (self.text("min").unwrap_or("1"), self.text("max")) {
-                (_, max @ Some("0")) | ("1", max @ None) => {
-                    calls::add(
-                        import,
-                        case,
-                        self.required("tool", "")?,
-                        max.is_none(),
-                        self.input()?,
-                        weight,
-                    );
+            "tool_used" => match self.wants_a_call() {
+                Some(wanted) => {
+                    let tool = self.required("tool", "")?;
+                    calls::add(import, case, tool, wanted, self.input()?, weight);
                     return Ok(());
                 }
-                _ => Err("`tool_used` graders that count calls".to_owned()),
-            },
-            "file_exists" => {
-                let path = self.work_path(self.required("path", "")?)?;
-                let exists = self.fields.get("exists").and_then(YamlNode::flag) != Some(false);
-                match exists {
-                    // There, only the files that the agent creates count.
-                    _ if is_given(&path, case) => {
-                        Err("`file_exists` graders that an input file matches".to_owned())
-                    }
-                    true => Ok(CheckKind::FileExists(path).into()),
-                    false => Ok(CheckKind::FileAbsent(path).into()),
+                None => {
+                    Translation::NoCounterpart("`tool_used` graders that count calls".to_owned())
                 }
-            }
-            "tool_order" | "baseline" => Err(format!("`{kind}` graders")),
-            _ => {
-                let message = format!(
-                    "unknown grader type `{}`{}",
-                    text::clip(kind, 40),
-                    text::did_you_mean(kind, TYPES)
-                );
-                return Err(self
-                    .problem(message)
-                    .fix(format!("set `type` to one of: {}", TYPES.join(", "))));
-            }
+            },
+            "file_exists" => self.file_exists(case)?,
+            "tool_order" | "baseline" => Translation::NoCounterpart(format!("`{kind}` graders")),
+            _ => return Err(self.unknown_type(kind)),
         };
-        match check {
-            Ok(check) => import.add_check(case, Check { weight, ..check }, None),
-            Err(what) => {
-                case.show_only(
-                    &format!("grader `{}`", self.name),
-                    &format!("{what} are not carried over"),
-                );
-                import.drop_field(self.problem(""), what);
+        match translation {
+            Translation::Check(check) => import.add_check(case, Check { weight, ..check }, None),
+            Translation::NoCounterpart(sort) => {
+                self.show_only(case, &format!("{sort} are not carried over"));
+                import.drop_field(self.problem(""), sort);
             }
         }
         Ok(())
     }
 
-    /// The inner error names the sort of grader that has no counterpart.
-    fn regex(&self) -> Result<Result<Check, String>, Diagnostic> {
+    fn show_only(&self, case: &mut Case, reason: &str) {
+        case.show_only(&format!("grader `{}`", self.name), reason);
+    }
+
+    fn unknown_type(&self, kind: &str) -> Diagnostic {
+        let message = format!(
+            "unknown grader type `{}`{}",
+            text::clip(kind, 40),
+            text::did_you_mean(kind, TYPES)
+        );
+        self.problem(message)
+            .fix(format!("set `type` to one of: {}", TYPES.join(", ")))
+    }
+
+    fn add_judged(
+        &self,
+        import: &mut SuiteImport,
+        case: &mut Case,
+        target: GraderTarget,
+        weight: f64,
+    ) -> Result<(), Diagnostic> {
+        let criteria = self.required("criteria", &self.body)?;
+        let place = match target {
+            GraderTarget::File(file) => format!("In the file {file}: "),
+            GraderTarget::Answer | GraderTarget::Other(_) => String::new(),
+        };
+        for text in assertion::fair(import, &[criteria], case) {
+            let check = Check::from(CheckKind::Judge(format!("{place}{text}")));
+            case.checks.push(Check { weight, ..check });
+        }
+        Ok(())
+    }
+
+    /// Whether the tool must be called, or must not be. `None` if the grader counts the calls.
+    fn wants_a_call(&self) -> Option<bool> {
+        let min = self.text("min").unwrap_or("1");
+        match self.text("max") {
+            Some("0") => Some(false),
+            None if min == "1" => Some(true),
+            _ => None,
+        }
+    }
+
+    fn file_exists(&self, case: &Case) -> Result<Translation, Diagnostic> {
+        let path = self.work_path(self.required("path", "")?)?;
+        // For `claude plugin eval`, only the files that the agent creates count.
+        if is_given(&path, case) {
+            let sort = "`file_exists` graders that an input file matches";
+            return Ok(Translation::NoCounterpart(sort.to_owned()));
+        }
+        let test = match self.fields.get("exists").and_then(YamlNode::flag) {
+            Some(false) => CheckKind::FileAbsent(path),
+            _ => CheckKind::FileExists(path),
+        };
+        Ok(Translation::Check(test.into()))
+    }
+
+    fn regex(&self) -> Result<Translation, Diagnostic> {
         let file = match self.target("target")? {
             GraderTarget::Answer => None,
             GraderTarget::File(file) => Some(file),
             GraderTarget::Other(target) => {
-                return Ok(Err(format!("`regex` graders of `{target}`")));
+                return Ok(Translation::NoCounterpart(format!(
+                    "`regex` graders of `{target}`"
+                )));
             }
         };
-        let source = js_regex::translate(
-            self.fields
-                .get("pattern")
-                .and_then(YamlNode::text)
-                .map_or_else(|| self.required("pattern", &self.body), Ok)?,
-        );
-        let flags: String = self
-            .text("flags")
-            .unwrap_or_default()
-            .matches(['i', 'm', 's'])
-            .collect();
-        let compile = |source: &str| {
-            self.pattern(&if flags.is_empty() {
-                source.to_owned()
-            } else {
-                format!("(?{flags}){source}")
-            })
+        // It is not trimmed, since its spaces count.
+        let written = match self.fields.get("pattern").and_then(YamlNode::text) {
+            Some(written) => written,
+            None => self.required("pattern", &self.body)?,
         };
+        let source = js_regex::translate(written);
         let mode = self.text("match").unwrap_or("contains");
-        let test = match (
-            mode,
-            mode.strip_prefix("count:")
-                .and_then(|count| count.trim().parse::<u16>().ok()),
-        ) {
-            ("contains", _) => CheckKind::Regex(compile(&source)?),
-            ("not_contains", _) | (_, Some(0)) => CheckKind::NotRegex(compile(&source)?),
+        let count = mode
+            .strip_prefix("count:")
+            .and_then(|count| count.trim().parse::<u16>().ok());
+        let test = if mode == "contains" {
+            CheckKind::Regex(self.pattern_with_flags(&source)?)
+        } else if mode == "not_contains" || count == Some(0) {
+            CheckKind::NotRegex(self.pattern_with_flags(&source)?)
+        } else if let Some(count) = count {
             // Written twice below, a pattern's groups would change their numbers.
-            (_, Some(_)) if source.contains(r"\1") || source.contains(r"\k<") => {
-                return Ok(Err("counts of a pattern with a backreference".to_owned()));
+            if source.contains(r"\1") || source.contains(r"\k<") {
+                let sort = "counts of a pattern with a backreference";
+                return Ok(Translation::NoCounterpart(sort.to_owned()));
             }
-            (_, Some(count)) => CheckKind::Regex(compile(&format!(
-                r"\A(?>[\s\S]*?(?:{source})){{{count}}}(?![\s\S]*?(?:{source}))"
-            ))?),
-            _ => {
-                return Err(self
-                    .problem(format!("unknown `match: {mode}`"))
-                    .fix("write `not_contains` or `count:N`"));
-            }
+            let exactly = format!(r"\A(?>[\s\S]*?(?:{source})){{{count}}}(?![\s\S]*?(?:{source}))");
+            CheckKind::Regex(self.pattern_with_flags(&exactly)?)
+        } else {
+            let problem = self.problem(format!("unknown `match: {mode}`"));
+            return Err(problem.fix("write `not_contains` or `count:N`"));
         };
-        Ok(Ok(Check {
+        Ok(Translation::Check(Check {
             file,
             ..test.into()
         }))
+    }
+
+    fn pattern_with_flags(&self, source: &str) -> Result<CheckPattern, Diagnostic> {
+        let written = self.text("flags").unwrap_or_default();
+        let flags: String = written.matches(['i', 'm', 's']).collect();
+        if flags.is_empty() {
+            self.pattern(source)
+        } else {
+            self.pattern(&format!("(?{flags}){source}"))
+        }
     }
 
     /// A pattern for the JSON of a call.
@@ -208,13 +216,13 @@ impl ImportedGrader {
         let Some(target) = self.fields.get(key) else {
             return Ok(GraderTarget::Answer);
         };
-        Ok(
-            match (target.get("path").and_then(filled), filled(target)) {
-                (Some(path), _) => GraderTarget::File(self.work_path(path)?),
-                (_, None | Some("last_message")) => GraderTarget::Answer,
-                (_, Some(other)) => GraderTarget::Other(other),
-            },
-        )
+        if let Some(path) = target.get("path").and_then(filled) {
+            return Ok(GraderTarget::File(self.work_path(path)?));
+        }
+        Ok(match filled(target) {
+            None | Some("last_message") => GraderTarget::Answer,
+            Some(other) => GraderTarget::Other(other),
+        })
     }
 
     fn work_path(&self, path: &str) -> Result<String, Diagnostic> {
@@ -259,6 +267,21 @@ fn is_given(glob: &str, case: &Case) -> bool {
         .any(|place| glob.is_match(slashed(place)))
 }
 
+/// What a `tool_used: Skill` grader asks for.
+pub struct LoadExpectation {
+    pub wanted: bool,
+    /// Which skill, as a pattern for the call's JSON.
+    pub input: Option<CheckPattern>,
+}
+
+/// What becomes of a grader that needs no judge.
+enum Translation {
+    Check(Check),
+    /// Names the sort of grader, such as "`baseline` graders".
+    NoCounterpart(String),
+}
+
+/// What a grader looks at.
 enum GraderTarget<'a> {
     Answer,
     File(String),

@@ -32,146 +32,209 @@ pub fn attach(
     dialect: Dialect,
     case: &mut Case,
 ) -> Result<Option<Diagnostic>, Diagnostic> {
-    let owner = import.owner;
-    let beside = path.parent().unwrap_or(path);
-    let commands: Vec<_> = fields(entry, &["commands"])
-        .flat_map(YamlNode::items)
-        .filter_map(filled)
-        .collect();
-    if dialect == Dialect::Common {
-        // Elsewhere the word may mean the commands that are expected.
-        for _ in commands.iter() {
-            import.drop_field(entry.problem(path, ""), "`commands`".to_owned());
-        }
-    } else if !commands.is_empty() {
-        case.setup = Some(
-            Vec::from_iter(commands.iter().map(|command| format!("({command}\n)"))).join(" && "),
-        );
-        if commands.iter().any(|command| command.contains("://")) {
-            let note = entry.problem(
-                path,
-                "a case's setup commands use the network, which trials lack",
-            );
-            import.note_once(note.fix("read the commands, and then pass --allow-network"));
-        }
-    }
+    add_commands(import, path, entry, dialect, case);
+    let inputs = InputPlaces {
+        case_file: path,
+        beside: path.parent().unwrap_or(path),
+        skill: import.owner.dir,
+    };
+    let copies_all = fields(entry, &["copytestfiles"]).any(|flag| flag.flag() == Some(true));
     // Beside SKILL.md, this would hand the skill to both sides.
-    if fields(entry, &["copytestfiles"]).any(|flag| flag.flag() == Some(true))
-        && beside != owner.dir
-    {
-        case.fixture = FolderListing::of(beside, beside, &|place| {
-            Some(place.as_os_str()) == path.file_name()
-        })?;
+    if copies_all && inputs.beside != inputs.skill {
+        let is_case_file = |place: &Path| Some(place.as_os_str()) == path.file_name();
+        case.fixture = FolderListing::of(inputs.beside, inputs.beside, &is_case_file)?;
     }
     let Some(files) = fields(entry, &["files"]).next() else {
         return Ok(None);
     };
-    let inside = |node: &YamlNode| match filled(node)
-        .map(|written| PathBuf::from(written.replace('\\', "/")))
-    {
-        Some(place) if stays_inside(&place) => Ok(PathBuf::from(slashed(&place))),
-        Some(place) => Err(node
-            .problem(
-                path,
-                format!("`{}` leaves the skill's folder", place.display()),
-            )
-            .fix("use a relative path without `..`")),
-        None => Err(node
-            .problem(path, "an item of `files` names no file")
-            .fix("write its path from the skill's folder")),
-    };
-    let name_of = |item| fields(item, &["path", "name", "src"]).next();
-    let mut copies = Vec::new();
+    let mut listed = Vec::new();
     for item in files.items().iter().filter(|item| item.text() != Some("")) {
-        let from = fields(item, &["source", "src"]).find_map(filled);
-        if let Some((from, to)) = from.zip(fields(item, &["dest", "path"]).next()) {
-            let place = if filled(to).is_some_and(|to| to == "." || to == "./") {
-                PathBuf::new()
-            } else {
-                inside(to)?
-            };
-            let written = PathBuf::from(from.replace('\\', "/"));
-            let bases = [beside.to_owned(), owner.dir.to_owned()];
-            let source = locate(&written, &bases, owner.dir)
-                .and_then(|(base, within)| base.join(within).canonicalize().ok());
-            let Some(source) = source else {
-                return Ok(Some(absent(item, path, from)));
-            };
-            // A path may go round by the repository's top, so long as it ends among the cases or in the skill.
-            let bound = [beside, owner.dir].into_iter().find(|base| {
-                base.canonicalize()
-                    .is_ok_and(|base| source.starts_with(base))
-            });
-            let leaves = || {
-                item.problem(
-                    path,
-                    format!("`{from}` leaves the skill's folder and that of its cases"),
-                )
-            };
-            copy(
-                &source,
-                &place,
-                bound.ok_or_else(|| leaves().fix("put a copy beside the case file"))?,
-                case,
-            )?;
+        if let Some(from) = fields(item, &["source", "src"]).find_map(filled)
+            && let Some(to) = fields(item, &["dest", "path"]).next()
+        {
+            if let Some(missing) = inputs.copy_renamed(item, from, to, case)? {
+                return Ok(Some(missing));
+            }
             continue;
         }
-        match (name_of(item), item.get("content").and_then(YamlNode::text)) {
-            (Some(name), Some(content)) => drop(
-                case.files
-                    .insert(slashed(&inside(name)?), content.to_owned()),
-            ),
-            (None, _) if item.text().is_none() => {
-                for (name, content) in item.entries() {
-                    case.files.insert(
-                        slashed(&inside(name)?),
-                        content.expect_text(path, "a file's content")?.to_owned(),
-                    );
-                }
+        let name = fields(item, &["path", "name", "src"]).next();
+        let content = item.get("content").and_then(YamlNode::text);
+        if let Some(name) = name
+            && let Some(content) = content
+        {
+            case.files
+                .insert(slashed(&inputs.relative(name)?), content.to_owned());
+        } else if name.is_none() && item.text().is_none() {
+            // A map from each file's name to its content.
+            for (name, content) in item.entries() {
+                let place = slashed(&inputs.relative(name)?);
+                let content = content.expect_text(path, "a file's content")?;
+                case.files.insert(place, content.to_owned());
             }
-            (name, _) => copies.push((item, inside(name.unwrap_or(item))?)),
-        }
-    }
-    // `evals/files/` means nothing in the work dir, unless the request spells it out.
-    let first = copies.first().map_or(Path::new(""), |(_, written)| written);
-    let common = first.ancestors().skip(1).find(|dir| {
-        copies
-            .iter()
-            .all(|(_, written)| written != dir && written.starts_with(dir))
-    });
-    let above = beside.with_file_name("");
-    let bases = [
-        owner.dir.to_owned(),
-        beside.to_owned(),
-        beside.join("files"),
-        beside.join("fixtures"),
-        above.join("fixtures"),
-        above,
-    ];
-    let mut unnamed = Vec::new();
-    for (item, written) in &copies {
-        let Some((base, within)) = locate(written, &bases, owner.dir) else {
-            return Ok(Some(absent(item, path, &written.to_string_lossy())));
-        };
-        let source = resolve_inside(base, &within.to_string_lossy())
-            .map_err(|why| item.problem(path, why).fix("replace the link with a copy"))?;
-        let short = common
-            .and_then(|dir| written.strip_prefix(dir).ok())
-            .unwrap_or(written);
-        let place = if case.request.contains(&slashed(written)) {
-            written
         } else {
-            short
-        };
-        if !case.request.contains(&slashed(place)) {
-            unnamed.push(slashed(place));
+            let written = inputs.relative(name.unwrap_or(item))?;
+            listed.push(ListedFile { item, written });
         }
-        copy(&source, place, base, case)?;
     }
-    if !unnamed.is_empty() {
-        case.request += &format!("\n\nInput files: {}", unnamed.join(", "));
+    inputs.copy_listed(&listed, case)
+}
+
+fn add_commands(
+    import: &mut SuiteImport,
+    path: &Path,
+    entry: &YamlNode,
+    dialect: Dialect,
+    case: &mut Case,
+) {
+    let commands: Vec<_> = fields(entry, &["commands"])
+        .flat_map(YamlNode::items)
+        .filter_map(filled)
+        .collect();
+    if commands.is_empty() {
+        return;
     }
-    Ok(None)
+    if dialect == Dialect::Common {
+        // In these formats the word may mean the commands that are expected.
+        import.drop_field(entry.problem(path, ""), "`commands`".to_owned());
+        return;
+    }
+    let subshells: Vec<_> = commands
+        .iter()
+        .map(|command| format!("({command}\n)"))
+        .collect();
+    case.setup = Some(subshells.join(" && "));
+    if commands.iter().any(|command| command.contains("://")) {
+        let note = entry.problem(
+            path,
+            "a case's setup commands use the network, which trials lack",
+        );
+        import.note_once(note.fix("read the commands, and then pass --allow-network"));
+    }
+}
+
+/// An item of `files` that only names a file.
+struct ListedFile<'a> {
+    item: &'a YamlNode,
+    written: PathBuf,
+}
+
+/// Where the inputs of one case file are looked for.
+struct InputPlaces<'a> {
+    case_file: &'a Path,
+    /// The case file's folder.
+    beside: &'a Path,
+    skill: &'a Path,
+}
+
+impl InputPlaces<'_> {
+    /// The path that `node` holds, which may not lead upwards.
+    fn relative(&self, node: &YamlNode) -> Result<PathBuf, Diagnostic> {
+        let Some(written) = filled(node) else {
+            let problem = node.problem(self.case_file, "an item of `files` names no file");
+            return Err(problem.fix("write its path from the skill's folder"));
+        };
+        let place = PathBuf::from(written.replace('\\', "/"));
+        if !stays_inside(&place) {
+            let message = format!("`{}` leaves the skill's folder", place.display());
+            return Err(node
+                .problem(self.case_file, message)
+                .fix("use a relative path without `..`"));
+        }
+        Ok(PathBuf::from(slashed(&place)))
+    }
+
+    /// Copies an item that says where it goes. As with `attach`, `Some` is a file that is not there.
+    fn copy_renamed(
+        &self,
+        item: &YamlNode,
+        from: &str,
+        to: &YamlNode,
+        case: &mut Case,
+    ) -> Result<Option<Diagnostic>, Diagnostic> {
+        let place = match filled(to) {
+            Some("." | "./") => PathBuf::new(),
+            _ => self.relative(to)?,
+        };
+        let written = PathBuf::from(from.replace('\\', "/"));
+        let bases = [self.beside.to_owned(), self.skill.to_owned()];
+        let source = locate(&written, &bases, self.skill)
+            .and_then(|(base, within)| base.join(within).canonicalize().ok());
+        let Some(source) = source else {
+            return Ok(Some(absent(item, self.case_file, from)));
+        };
+        // A path may go round by the repository's top, so long as it ends among the cases or in the skill.
+        let holds_source = |base: &&PathBuf| {
+            base.canonicalize()
+                .is_ok_and(|base| source.starts_with(base))
+        };
+        let Some(bound) = bases.iter().find(holds_source) else {
+            let message = format!("`{from}` leaves the skill's folder and that of its cases");
+            return Err(item
+                .problem(self.case_file, message)
+                .fix("put a copy beside the case file"));
+        };
+        copy(&source, &place, bound, case)?;
+        Ok(None)
+    }
+
+    /// Copies `files`, and adds to the request those that it does not name. `Some` is one that is not there.
+    fn copy_listed(
+        &self,
+        files: &[ListedFile],
+        case: &mut Case,
+    ) -> Result<Option<Diagnostic>, Diagnostic> {
+        let common = common_folder(files);
+        let above = self.beside.with_file_name("");
+        let bases = [
+            self.skill.to_owned(),
+            self.beside.to_owned(),
+            self.beside.join("files"),
+            self.beside.join("fixtures"),
+            above.join("fixtures"),
+            above,
+        ];
+        let mut unnamed = Vec::new();
+        for ListedFile { item, written } in files {
+            let Some((base, within)) = locate(written, &bases, self.skill) else {
+                return Ok(Some(absent(
+                    item,
+                    self.case_file,
+                    &written.to_string_lossy(),
+                )));
+            };
+            let source = resolve_inside(base, &within.to_string_lossy()).map_err(|why| {
+                item.problem(self.case_file, why)
+                    .fix("replace the link with a copy")
+            })?;
+            // `evals/files/` means nothing in the work dir, unless the request spells it out.
+            let short = common
+                .and_then(|dir| written.strip_prefix(dir).ok())
+                .unwrap_or(written);
+            let place = if case.request.contains(&slashed(written)) {
+                written
+            } else {
+                short
+            };
+            if !case.request.contains(&slashed(place)) {
+                unnamed.push(slashed(place));
+            }
+            copy(&source, place, base, case)?;
+        }
+        if !unnamed.is_empty() {
+            case.request += &format!("\n\nInput files: {}", unnamed.join(", "));
+        }
+        Ok(None)
+    }
+}
+
+/// The deepest folder that holds all of `files`.
+fn common_folder<'a>(files: &'a [ListedFile]) -> Option<&'a Path> {
+    let mut folders = files.first()?.written.ancestors().skip(1);
+    folders.find(|dir| {
+        files
+            .iter()
+            .all(|file| file.written != *dir && file.written.starts_with(dir))
+    })
 }
 
 /// The one of `bases` in which `written` lies, and its path from there. It may be written from that
@@ -217,9 +280,9 @@ pub fn copy(source: &Path, place: &Path, bound: &Path, case: &mut Case) -> Resul
                 .map(|(inside, from)| (place.join(inside), from)),
         );
     } else if let Some(metadata) = source.metadata().ok().filter(Metadata::is_file) {
-        case.fixture
-            .executables
-            .extend(is_executable(&metadata).then(|| place.to_owned()));
+        if is_executable(&metadata) {
+            case.fixture.executables.push(place.to_owned());
+        }
         case.fixture.files.retain(|(taken, _)| taken != place);
         case.fixture
             .files

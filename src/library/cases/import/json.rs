@@ -61,12 +61,14 @@ impl<'a> JsonTreeReader<'a> {
         }
     }
 
+    /// Moves on to the start of `part`, and gives its line and column.
     fn reach(&mut self, part: &str) -> (usize, usize) {
         let offset = part.as_ptr().addr() - self.source.as_ptr().addr();
         let mut between = &self.source[self.passed..offset];
         if let Some((above, rest)) = between.rsplit_once('\n') {
             self.line += 1 + memchr::memchr_iter(b'\n', above.as_bytes()).count();
-            (self.column, between) = (1, rest);
+            self.column = 1;
+            between = rest;
         }
         self.column += between.chars().count();
         self.passed = offset;
@@ -75,21 +77,31 @@ impl<'a> JsonTreeReader<'a> {
 
     fn parse<T: Deserialize<'a>>(&mut self, part: &'a str) -> Result<T, Diagnostic> {
         let (line, column) = self.reach(part);
-        serde_json::from_str(part).map_err(|error| {
-            let message = error.to_string();
-            let column = if error.line() > 1 { error.column() } else { column - 1 + error.column() };
-            let fix = match self.source.trim() {
-                "" => "write the cases, or remove the empty file",
-                fenced if fenced.starts_with("```") => "remove the ``` lines around the JSON",
-                _ => "check the commas, quotes and brackets there: JSON has no comments and no trailing comma",
-            };
-            Diagnostic::new(
-                self.path,
-                format!("broken JSON: {}", message.split(" at line ").next().unwrap_or_default()),
-            )
-            .at(line + error.line().saturating_sub(1), column.max(1))
+        serde_json::from_str(part).map_err(|error| self.broken(&error, line, column))
+    }
+
+    /// `error` is placed within a part that starts at `line` and `column`.
+    fn broken(&self, error: &serde_json::Error, line: usize, column: usize) -> Diagnostic {
+        let line = line + error.line().saturating_sub(1);
+        let column = if error.line() > 1 {
+            error.column()
+        } else {
+            column - 1 + error.column()
+        };
+        // serde_json gives its reason only together with its own place, which is wrong here.
+        let message = error.to_string();
+        let reason = message.split(" at line ").next().unwrap_or_default();
+        let source = self.source.trim();
+        let fix = if source.is_empty() {
+            "write the cases, or remove the empty file"
+        } else if source.starts_with("```") {
+            "remove the ``` lines around the JSON"
+        } else {
+            "check the commas, quotes and brackets there: JSON has no comments and no trailing comma"
+        };
+        Diagnostic::new(self.path, format!("broken JSON: {reason}"))
+            .at(line, column.max(1))
             .fix(fix)
-        })
     }
 
     fn node(&mut self, raw: &'a RawValue, depth: usize) -> Result<YamlNode, Diagnostic> {

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::fields::{fields, filled};
 use super::suite::{SuiteImport, left_out};
+use crate::base::record::CaseKind;
 use crate::base::text::yaml::{self, YamlNode};
 use crate::base::text::{self, Diagnostic};
 
@@ -58,18 +59,26 @@ enum NameMark {
     Negative,
 }
 
+pub fn kind(should_load: bool) -> CaseKind {
+    if should_load {
+        CaseKind::ShouldTrigger
+    } else {
+        CaseKind::ShouldNotTrigger
+    }
+}
+
 /// A yes or no, in a spreadsheet's words too.
 pub fn yes_or_no(text: &str) -> Option<bool> {
-    yaml::flag(text).or(
-        match text.trim().to_lowercase().replace(['-', ' '], "_").as_str() {
-            "y" | "t" | "참" | "예" | "네" | "trigger" | "should_trigger" | "positive" => {
-                Some(true)
-            }
-            "n" | "f" | "거짓" | "아니오" | "아니요" | "no_trigger" | "not_trigger"
-            | "should_not_trigger" | "negative" => Some(false),
-            _ => None,
-        },
-    )
+    if let Some(flag) = yaml::flag(text) {
+        return Some(flag);
+    }
+    let word = text.trim().to_lowercase().replace(['-', ' '], "_");
+    match word.as_str() {
+        "y" | "t" | "참" | "예" | "네" | "trigger" | "should_trigger" | "positive" => Some(true),
+        "n" | "f" | "거짓" | "아니오" | "아니요" | "no_trigger" | "not_trigger"
+        | "should_not_trigger" | "negative" => Some(false),
+        _ => None,
+    }
 }
 
 pub fn is_labelled(node: &YamlNode) -> bool {
@@ -85,12 +94,8 @@ pub fn stated(
     path: &Path,
     node: &YamlNode,
 ) -> Result<Option<bool>, Diagnostic> {
-    if let Some(value) = [node]
-        .into_iter()
-        .chain(node.get("metadata"))
-        .flat_map(|map| fields(map, WANTED))
-        .next()
-    {
+    let in_metadata = || fields(node.get("metadata")?, WANTED).next();
+    if let Some(value) = fields(node, WANTED).next().or_else(in_metadata) {
         let written = text::clip(value.text().unwrap_or_default(), 30);
         let message = format!("`should_trigger` is `{written}`, which is neither true nor false");
         return yes_or_no(&written)
@@ -104,27 +109,27 @@ pub fn stated(
             .filter_map(filled)
             .any(|name| import.is_named(name))
     };
-    // It is a flag, or else the skills that must not load.
-    let unwanted = |value: &YamlNode| {
-        filled(value)
-            .and_then(yes_or_no)
-            .or(names_us(value).then_some(true))
-    };
+    for value in fields(node, UNWANTED) {
+        // It is a flag, or else the skills that must not load.
+        if let Some(unwanted) = filled(value).and_then(yes_or_no) {
+            return Ok(Some(!unwanted));
+        }
+        if names_us(value) {
+            return Ok(Some(false));
+        }
+    }
+    if let Some(skills) = fields(node, &["expectedskill", "expectedskills"]).next() {
+        return Ok(Some(names_us(skills)));
+    }
     // `expected` holds a label in some trigger sets, and an answer such as `0` or `no` elsewhere.
-    let expected = fields(node, &["expected"])
-        .find_map(filled)
-        .map(str::to_lowercase);
-    let expected =
-        expected.filter(|text| text.contains("trigger") || text == "true" || text == "false");
-    Ok((fields(node, UNWANTED)
-        .find_map(unwanted)
-        .map(|unwanted| !unwanted))
-    .or_else(|| {
-        fields(node, &["expectedskill", "expectedskills"])
-            .next()
-            .map(names_us)
+    let expected = fields(node, &["expected"]).find_map(filled);
+    let expected = expected.unwrap_or_default().to_lowercase();
+    let is_a_label = expected.contains("trigger") || expected == "true" || expected == "false";
+    Ok(if is_a_label {
+        yes_or_no(&expected)
+    } else {
+        None
     })
-    .or_else(|| yes_or_no(&expected?)))
 }
 
 /// The texts of the fields that name or sort the case.
@@ -175,13 +180,20 @@ pub fn by_name<'a>(
     }
 }
 
-fn mark(name: &str) -> NameMark {
-    let name: String = name.chars().fold(String::new(), |mut apart, c| {
-        apart.extend((c.is_uppercase() && apart.ends_with(char::is_lowercase)).then_some(' '));
+/// `noTrigger` as `no Trigger`.
+fn split_camel_case(name: &str) -> String {
+    let mut apart = String::new();
+    for c in name.chars() {
+        if c.is_uppercase() && apart.ends_with(char::is_lowercase) {
+            apart.push(' ');
+        }
         apart.push(c);
-        apart
-    });
-    let name = name.to_lowercase();
+    }
+    apart
+}
+
+fn mark(name: &str) -> NameMark {
+    let name = split_camel_case(name).to_lowercase();
     let words: Vec<_> = name
         .split(|c: char| !c.is_alphabetic())
         .filter(|word| !word.is_empty())

@@ -44,7 +44,7 @@ pub fn load(
     ours: &Suite,
 ) -> Result<Suite, Diagnostic> {
     let mut import = SuiteImport::new(owner, ours);
-    let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+
     let folders = tests.around(owner.dir, evals);
     let mut found = find::cases(owner, &folders)?;
     found.lookalikes.extend(
@@ -52,6 +52,7 @@ pub fn load(
             .iter()
             .flat_map(|dir| tests.strays(dir, suite::bare(owner.id))),
     );
+    // What lies among the cases and is not read, to be noted unless it is some case's input.
     let mut strangers = Vec::new();
     let mut seen = HashSet::new();
     let our_inputs = inputs_of(ours);
@@ -67,73 +68,75 @@ pub fn load(
         if !seen.insert(real(&file.path)) || is_our_input {
             continue;
         }
-        match (entries(&file.path), file.claim) {
-            (Ok(list), claim) => {
-                // A fault in one of these is to be shown in this file.
-                assertion::add_all(
-                    &mut import,
-                    &file.path,
-                    &list.graders,
-                    list.dialect,
-                    &mut Case::default(),
-                )?;
-                let tasks = find::tasks(&file.path, &list.task_globs);
-                if tasks.is_empty() && !list.task_globs.is_empty() {
-                    strangers.push(
-                        Diagnostic::new(&file.path, "its `tasks` match no file")
-                            .fix("list them as `tasks/*.yaml`"),
-                    );
+        let list = match entries(&file.path) {
+            Ok(list) => list,
+            Err(problem) => {
+                match file.claim {
+                    CaseFileClaim::Named => return Err(problem),
+                    CaseFileClaim::Nearby => strangers.push(problem),
+                    CaseFileClaim::Shared => import.suite.notes.push(left_out("file", problem)),
                 }
-                let graders: Rc<[_]> = list.graders.clone().into();
-                for path in tasks.into_iter().rev() {
-                    pending.push_front((CaseFile { path, claim }, graders.clone()))
-                }
-                add_file(
-                    &mut import,
-                    &file,
-                    &list,
-                    if shared.is_empty() { &graders } else { &shared },
-                )?;
+                continue;
             }
-            (Err(problem), CaseFileClaim::Named) => return Err(problem),
-            (Err(problem), CaseFileClaim::Nearby) => strangers.push(problem),
-            (Err(problem), CaseFileClaim::Shared) => {
-                import.suite.notes.push(left_out("file", problem))
-            }
+        };
+        // The graders are tried on a spare case, so that a fault in one is shown in this file.
+        let mut spare = Case::default();
+        assertion::add_all(
+            &mut import,
+            &file.path,
+            &list.graders,
+            list.dialect,
+            &mut spare,
+        )?;
+        let tasks = find::tasks(&file.path, &list.task_globs);
+        if tasks.is_empty() && !list.task_globs.is_empty() {
+            let problem = Diagnostic::new(&file.path, "its `tasks` match no file");
+            strangers.push(problem.fix("list them as `tasks/*.yaml`"));
         }
+        let own_graders: Rc<[_]> = list.graders.clone().into();
+        for path in tasks.into_iter().rev() {
+            let task = CaseFile {
+                path,
+                claim: file.claim,
+            };
+            pending.push_front((task, own_graders.clone()));
+        }
+        let graders = if shared.is_empty() {
+            own_graders
+        } else {
+            shared
+        };
+        add_file(&mut import, &file, &list, &graders)?;
     }
     let case_folders = plugin::load(&mut import, &found.folders)?;
     seen.extend(ours.sources.iter().map(|file| real(file)));
-    let unread = found
-        .lookalikes
-        .iter()
-        .filter(|path| !case_folders.iter().any(|dir| path.starts_with(dir)));
-    strangers.extend(unread.filter(|path| seen.insert(real(path))).map(|path| {
-        Diagnostic::new(
-            path,
-            "it looks like cases, but is not in a place or format that is read",
-        )
-        .fix("if it holds cases, save them in the skill's `evals` folder as JSON, YAML or CSV")
-    }));
+    for path in &found.lookalikes {
+        let is_in_a_case = case_folders.iter().any(|dir| path.starts_with(dir));
+        if !is_in_a_case && seen.insert(real(path)) {
+            let message = "it looks like cases, but is not in a place or format that is read";
+            let fix =
+                "if it holds cases, save them in the skill's `evals` folder as JSON, YAML or CSV";
+            strangers.push(Diagnostic::new(path, message).fix(fix));
+        }
+    }
     let inputs = inputs_of(&import.suite);
     strangers.retain(|problem| {
-        [&inputs, &our_inputs]
-            .iter()
-            .all(|inputs| !inputs.contains(&real(&problem.path)))
+        let path = real(&problem.path);
+        !inputs.contains(&path) && !our_inputs.contains(&path)
     });
-    let what = |problem: &Diagnostic| {
-        if problem.path.is_dir() {
+    for problem in strangers {
+        let what = if problem.path.is_dir() {
             "folder"
         } else {
             "file"
-        }
-    };
-    import.suite.notes.extend(
-        strangers
-            .into_iter()
-            .map(|problem| left_out(what(&problem), problem)),
-    );
+        };
+        import.suite.notes.push(left_out(what, problem));
+    }
     Ok(import.finish())
+}
+
+fn real(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 
 fn inputs_of(suite: &Suite) -> HashSet<&PathBuf> {
@@ -152,14 +155,24 @@ fn entries(path: &Path) -> Result<CaseEntries, Diagnostic> {
         "jsonl" => json::lines(path, &source)?,
         _ => yaml::tree(path, &source)?,
     };
-    shapes::entries(&root).ok_or_else(|| {
-        let keys = root.items().first().map_or(&[][..], YamlNode::entries).iter().filter_map(|(key, _)| key.text());
-        let keys: Vec<_> = keys.take(6).map(|key| format!("`{}`", text::clip(key, 30))).collect();
-        let found = if keys.is_empty() { String::new() } else { format!(" (it has {})", keys.join(", ")) };
-        root.problem(path, format!("unknown shape for a case file{found}")).fix(
-            r#"write {"evals": [{"prompt": …, "assertions": […]}]} or [{"query": …, "should_trigger": true}], or move the file"#,
-        )
-    })
+    shapes::entries(&root).ok_or_else(|| unknown_shape(path, &root))
+}
+
+fn unknown_shape(path: &Path, root: &YamlNode) -> Diagnostic {
+    const KEYS_SHOWN: usize = 6;
+    const FIX: &str = r#"write {"evals": [{"prompt": …, "assertions": […]}]} or [{"query": …, "should_trigger": true}], or move the file"#;
+    let first = root.items().first().map_or(&[][..], YamlNode::entries);
+    let keys: Vec<_> = first
+        .iter()
+        .filter_map(|(key, _)| key.text())
+        .take(KEYS_SHOWN)
+        .map(|key| format!("`{}`", text::clip(key, 30)))
+        .collect();
+    let mut message = "unknown shape for a case file".to_owned();
+    if !keys.is_empty() {
+        message += &format!(" (it has {})", keys.join(", "));
+    }
+    root.problem(path, message).fix(FIX)
 }
 
 fn add_file(
@@ -204,21 +217,21 @@ fn add_file(
             }
             continue;
         }
-        if let Some((kind, case)) = entry::read(import, &source, node)? {
-            let known = if kind == CaseKind::ShouldTrigger {
-                &wanted
-            } else {
-                &unwanted
-            };
-            if !(plain(&case) && known.contains(&case.request)) {
-                if entries.dialect == Dialect::Graders && kind == CaseKind::ShouldTrigger {
-                    import
-                        .may_have_guards
-                        .push(import.suite.should_trigger.len());
-                }
-                import.add(&file.path, kind, case);
-            }
+        let Some((kind, case)) = entry::read(import, &source, node)? else {
+            continue;
+        };
+        let known = match kind {
+            CaseKind::ShouldTrigger => &wanted,
+            CaseKind::ShouldNotTrigger => &unwanted,
+        };
+        if plain(&case) && known.contains(&case.request) {
+            continue;
         }
+        if entries.dialect == Dialect::Graders && kind == CaseKind::ShouldTrigger {
+            let index = import.suite.should_trigger.len();
+            import.may_have_guards.push(index);
+        }
+        import.add(&file.path, kind, case);
     }
     Ok(())
 }

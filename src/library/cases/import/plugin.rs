@@ -18,6 +18,8 @@ use crate::library::cases::{Case, resolve_inside};
 const PROMPT: &str = "prompt.md";
 const CASE: [&str; 2] = ["case.yaml", "case.yml"];
 const MAX_DEPTH: usize = 6;
+/// How many folders are looked at for a manifest, from the skill's own upwards.
+const LEVELS_TO_PLUGIN: usize = 4;
 /// Fields that are read here, or that are only for people.
 const TAKEN: &[&str] = &[
     "schema_version",
@@ -84,15 +86,11 @@ struct PluginEvals {
 
 impl PluginEvals {
     fn of(skill: &Path) -> Option<Self> {
-        let manifests =
-            |root: &Path| [".claude-plugin/plugin.json", "plugin.json"].map(|name| root.join(name));
-        let mut roots = skill.ancestors().take(4);
-        let (root, manifest) = roots.find_map(|root| {
-            Some((
-                root,
-                manifests(root).into_iter().find(|file| file.is_file())?,
-            ))
-        })?;
+        let has_manifest = |root| Some((root, manifest_in(root)?));
+        let (root, manifest) = skill
+            .ancestors()
+            .take(LEVELS_TO_PLUGIN)
+            .find_map(has_manifest)?;
         let manifest: serde_json::Value = text::read(&manifest, SizeLimit::SETTINGS)
             .ok()
             .and_then(|json| serde_json::from_str(&json).ok())
@@ -118,27 +116,29 @@ impl PluginEvals {
     }
 }
 
+fn manifest_in(root: &Path) -> Option<PathBuf> {
+    let places = [".claude-plugin/plugin.json", "plugin.json"].map(|name| root.join(name));
+    places.into_iter().find(|file| file.is_file())
+}
+
 fn case_dirs(dir: &Path, depth: usize) -> Result<Vec<PathBuf>, Diagnostic> {
     let inside = children(dir)?;
-    if depth > 0
-        && inside
-            .iter()
-            .any(|path| path.ends_with(PROMPT) || CASE.iter().any(|name| path.ends_with(name)))
-    {
+    let is_case_file =
+        |path: &PathBuf| path.ends_with(PROMPT) || CASE.iter().any(|name| path.ends_with(name));
+    if depth > 0 && inside.iter().any(is_case_file) {
         return Ok(vec![dir.to_owned()]);
     }
-    let is_other = |path: &&PathBuf| NOT_CASES.iter().any(|name| path.ends_with(name));
-    let is_folder = |path: &&PathBuf| {
-        path.symlink_metadata()
-            .is_ok_and(|kind| kind.is_dir() || depth == 0 && kind.is_symlink())
-    };
-    let below = inside
-        .iter()
-        .filter(|path| depth < MAX_DEPTH && !is_other(path) && is_folder(path));
-    Ok(below
-        .map(|path| case_dirs(path, depth + 1))
-        .collect::<Result<Vec<_>, _>>()?
-        .concat())
+    let mut found = Vec::new();
+    for path in inside {
+        let is_other = NOT_CASES.iter().any(|name| path.ends_with(name));
+        let is_folder = path
+            .symlink_metadata()
+            .is_ok_and(|kind| kind.is_dir() || (depth == 0 && kind.is_symlink()));
+        if depth < MAX_DEPTH && is_folder && !is_other {
+            found.extend(case_dirs(&path, depth + 1)?);
+        }
+    }
+    Ok(found)
 }
 
 #[derive(Default)]
@@ -192,7 +192,8 @@ impl CaseFolder {
         if prompt.exists() {
             let document = markdown(&prompt)?;
             if !document.body.trim().is_empty() {
-                (folder.request, folder.source) = (text::nfc(document.body.trim()), prompt.clone());
+                folder.request = text::nfc(document.body.trim());
+                folder.source = prompt.clone();
             }
             folder.settings.insert(0, (prompt, document.fields));
         }
@@ -217,12 +218,14 @@ impl CaseFolder {
     }
 
     fn setting(&self, key: &str) -> Option<(&Path, &YamlNode)> {
-        self.settings.iter().find_map(|(path, map)| {
-            Some((
-                path.as_path(),
-                map.get(key).filter(|node| !node.is_empty())?,
-            ))
-        })
+        for (path, map) in &self.settings {
+            if let Some(node) = map.get(key)
+                && !node.is_empty()
+            {
+                return Some((path, node));
+            }
+        }
+        None
     }
 
     fn add_to(&self, import: &mut SuiteImport, plugin: &PluginEvals) -> Result<(), Diagnostic> {
@@ -249,10 +252,9 @@ impl CaseFolder {
         let is_unread = |file: &PathBuf| {
             ending(file) == "md" && !file.ends_with(PROMPT) && stem(file) != "readme"
         };
-        if let Some(file) = children(&self.dir)?
-            .into_iter()
-            .find(is_unread)
-            .filter(|_| self.graders.is_empty())
+        let unread = children(&self.dir)?.into_iter().find(is_unread);
+        if self.graders.is_empty()
+            && let Some(file) = unread
         {
             let problem = Diagnostic::new(
                 file,
@@ -286,10 +288,9 @@ impl CaseFolder {
                     .iter()
                     .any(|it| dir.ends_with(it))
         };
-        if let Some(dir) = children(&self.dir)?
-            .into_iter()
-            .find(is_input)
-            .filter(|_| case.fixture.files.is_empty())
+        let input = children(&self.dir)?.into_iter().find(is_input);
+        if case.fixture.files.is_empty()
+            && let Some(dir) = input
         {
             let problem =
                 Diagnostic::new(dir, "its case does not name it, so trials lack its files");
@@ -338,19 +339,11 @@ impl CaseFolder {
         let named = loads
             .iter()
             .find(|load| load.input.as_ref().is_some_and(means_us));
-        let kind = |wanted| {
-            Ok(Some(if wanted {
-                CaseKind::ShouldTrigger
-            } else {
-                CaseKind::ShouldNotTrigger
-            }))
-        };
-        if let Some(load) = named.or_else(|| {
-            loads
-                .iter()
-                .find(|load| load.input.is_none() && !load.wanted)
-        }) {
-            return kind(load.wanted);
+        let forbids_any = loads
+            .iter()
+            .find(|load| load.input.is_none() && !load.wanted);
+        if let Some(load) = named.or(forbids_any) {
+            return Ok(Some(label::kind(load.wanted)));
         }
         if plugin.skills > 1 && loads.iter().any(|load| load.input.is_some()) {
             return Ok(None);
@@ -365,18 +358,17 @@ impl CaseFolder {
             .chain(self.settings.iter().flat_map(|(_, map)| label::names(map)))
             .collect();
         if plugin.skills <= 1 || labels.iter().any(|label| import.is_named(label)) {
-            let stated = self
-                .settings
-                .iter()
-                .find_map(|(path, map)| label::stated(import, path, map).transpose());
-            let stated = stated.transpose()?.or(loads
-                .iter()
-                .find(|load| load.input.is_none())
-                .map(|load| load.wanted));
+            for (path, map) in &self.settings {
+                if let Some(wanted) = label::stated(import, path, map)? {
+                    return Ok(Some(label::kind(wanted)));
+                }
+            }
+            if let Some(load) = loads.iter().find(|load| load.input.is_none()) {
+                return Ok(Some(label::kind(load.wanted)));
+            }
             let place = Diagnostic::new(&self.source, "");
-            return stated
-                .or_else(|| label::by_name(import, place, false, labels.into_iter()))
-                .map_or(Ok(None), kind);
+            let wanted = label::by_name(import, place, false, labels.into_iter());
+            return Ok(wanted.map(label::kind));
         }
         if !labels
             .iter()
@@ -394,6 +386,7 @@ impl CaseFolder {
         Ok(None)
     }
 
+    /// Gives `case` the folders of `add_dirs`, and the scaffold script as its setup.
     fn seed(&self, case: &mut Case) -> Result<(), Diagnostic> {
         let resolve = |path: &Path, node: &YamlNode| {
             let written = node.expect_text(path, "a path")?.trim().to_owned();
@@ -437,5 +430,8 @@ impl CaseFolder {
 /// Unlike a skill, a case with broken frontmatter is refused: it would be scored by the wrong rule.
 fn markdown(path: &Path) -> Result<Document, Diagnostic> {
     let mut document = Document::parse(path, &text::read(path, SizeLimit::MARKDOWN)?)?;
-    document.sloppy.take().map_or(Ok(document), Err)
+    match document.sloppy.take() {
+        Some(problem) => Err(problem),
+        None => Ok(document),
+    }
 }

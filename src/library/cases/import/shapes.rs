@@ -44,18 +44,21 @@ pub struct CaseEntries {
     pub graders: Vec<YamlNode>,
 }
 
-pub fn entries(root: &YamlNode) -> Option<CaseEntries> {
-    let is_list = |list: &&YamlNode| matches!(list.value, YamlValue::List(_));
+fn is_list(node: &YamlNode) -> bool {
+    matches!(node.value, YamlValue::List(_))
+}
+
+/// The cases that lie in a list of each kind, with that kind written into each.
+fn labelled_by_list(root: &YamlNode) -> Vec<YamlNode> {
+    let mut groups = vec![root];
+    groups.extend(fields(root, &["trigger", "triggers"]));
     let mut cases = Vec::new();
     for (names, label) in [(WANTED, "true"), (UNWANTED, "false")] {
-        let groups = [root]
-            .into_iter()
-            .chain(fields(root, &["trigger", "triggers"]));
-        for item in groups
+        let lists = groups
+            .iter()
             .flat_map(|group| fields(group, names))
-            .filter(is_list)
-            .flat_map(YamlNode::items)
-        {
+            .filter(|node| is_list(node));
+        for item in lists.flat_map(YamlNode::items) {
             let word = |text: &str| scalar(text, item.line);
             let mut pairs = if item.text().is_some() {
                 vec![(word("prompt"), item.clone())]
@@ -69,17 +72,29 @@ pub fn entries(root: &YamlNode) -> Option<CaseEntries> {
             });
         }
     }
+    cases
+}
+
+/// `None` if the file has no shape that is known.
+pub fn entries(root: &YamlNode) -> Option<CaseEntries> {
+    let mut cases = labelled_by_list(root);
     let holds_cases =
         |items: &Vec<YamlNode>| items.is_empty() || items.iter().any(entry::has_request);
-    let lists = fields(root, LISTS).chain([root]).filter(is_list);
+    let lists = fields(root, LISTS)
+        .chain([root])
+        .filter(|node| is_list(node));
     let lists: Vec<Vec<_>> = lists
         .map(|list| list.items().iter().map(flattened).collect())
         .filter(holds_cases)
         .collect();
-    let alone = lists
-        .is_empty()
-        .then(|| flattened(root))
-        .filter(entry::has_request);
+    let mut is_one_case = false;
+    if lists.is_empty() {
+        let case = flattened(root);
+        if entry::has_request(&case) {
+            is_one_case = true;
+            cases.push(case);
+        }
+    }
     let items = |key| root.get(key).map_or(&[][..], YamlNode::items);
     let task_globs: Vec<_> = items("tasks")
         .iter()
@@ -96,14 +111,17 @@ pub fn entries(root: &YamlNode) -> Option<CaseEntries> {
     } else {
         Dialect::Common
     };
-    let graders = if alone.is_none() && dialect == Dialect::Graders {
+    let graders = if !is_one_case && dialect == Dialect::Graders {
         items("graders").to_vec()
     } else {
         Vec::new()
     };
-    cases.extend(alone.into_iter().chain(lists.concat()));
+    cases.extend(lists.concat());
+    if cases.is_empty() && lists.is_empty() && task_globs.is_empty() {
+        return None;
+    }
     let skill = entry::skill(root).map(str::to_owned);
-    (!cases.is_empty() || !lists.is_empty() || !task_globs.is_empty()).then_some(CaseEntries {
+    Some(CaseEntries {
         skill,
         cases,
         dialect,

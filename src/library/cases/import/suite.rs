@@ -38,16 +38,15 @@ pub struct SuiteImport<'a> {
 impl<'a> SuiteImport<'a> {
     pub fn new(owner: CaseOwner<'a>, ours: &'a Suite) -> Self {
         let vocabulary = SkillVocabulary::new(bare(owner.id), owner.dir);
-        let (suite, may_have_guards, ruled, dropped, first_dropped) = Default::default();
         Self {
             owner,
             vocabulary,
-            suite,
-            may_have_guards,
+            suite: Suite::default(),
+            may_have_guards: Vec::new(),
             ours,
-            ruled,
-            dropped,
-            first_dropped,
+            ruled: BTreeSet::new(),
+            dropped: BTreeSet::new(),
+            first_dropped: None,
         }
     }
 
@@ -75,21 +74,24 @@ impl<'a> SuiteImport<'a> {
             .filter(|(_, ruling)| plain(assertion).contains(&plain(&ruling.words)))
             .collect();
         self.ruled.extend(fitting.iter().map(|(at, _)| at));
+        // The longest ruling is the most particular one.
         let reason = match fitting.iter().max_by_key(|(_, ruling)| ruling.words.len()) {
-            Some((_, ruling)) => (!ruling.scored).then_some(UnscoredReason::Ruled),
+            Some((_, ruling)) if ruling.scored => None,
+            Some(_) => Some(UnscoredReason::Ruled),
             None => reason,
         };
-        reason
-            .inspect(|reason| case.show_only(assertion, reason.reason()))
-            .is_none()
+        let Some(reason) = reason else {
+            return true;
+        };
+        case.show_only(assertion, reason.reason());
+        false
     }
 
     /// Adds a check that needs no judge, if `admits` allows.
-    pub fn add_check(&mut self, case: &mut Case, check: Check, reason: Option<UnscoredReason>) {
-        let reason = reason.or_else(|| {
-            fairness::seeks_the_name(&check, case, &self.vocabulary)
-                .then_some(UnscoredReason::OwnName)
-        });
+    pub fn add_check(&mut self, case: &mut Case, check: Check, mut reason: Option<UnscoredReason>) {
+        if reason.is_none() && fairness::seeks_the_name(&check, case, &self.vocabulary) {
+            reason = Some(UnscoredReason::OwnName);
+        }
         if self.admits(case, &check.to_string(), reason) {
             case.checks.push(check);
         }
@@ -112,7 +114,8 @@ impl<'a> SuiteImport<'a> {
             self.suite.sources.push(source.to_owned());
         }
         if kind == CaseKind::ShouldTrigger {
-            return self.suite.should_trigger.push(case);
+            self.suite.should_trigger.push(case);
+            return;
         }
         if !case.checks.is_empty() {
             self.drop_field(Diagnostic::new(source, ""), MUST_NOT_CHECKS.to_owned());
@@ -187,23 +190,22 @@ impl<'a> SuiteImport<'a> {
         self.suite
             .needs
             .retain(|name| self.ours.tools.iter().all(|tool| tool.name != *name));
-        let idle = self
-            .ours
-            .rulings
-            .iter()
-            .enumerate()
-            .filter(|(at, _)| !self.ruled.contains(at));
-        self.suite.notes.extend(idle.map(|(_, ruling)| {
+        for (at, ruling) in self.ours.rulings.iter().enumerate() {
+            if self.ruled.contains(&at) {
+                continue;
+            }
             let message = format!(
                 "no imported assertion holds `{}`",
                 text::clip(&ruling.words, 60)
             );
-            Diagnostic {
+            let note = Diagnostic {
                 message,
                 ..ruling.place.clone()
-            }
-            .fix("copy some of its words from `run --dry-run --json`")
-        }));
+            };
+            self.suite
+                .notes
+                .push(note.fix("copy some of its words from `run --dry-run --json`"));
+        }
         if let Some(place) = self.first_dropped {
             let fields = self.dropped.into_iter().collect::<Vec<_>>().join(", ");
             self.suite.notes.push(Diagnostic {
@@ -218,11 +220,4 @@ impl<'a> SuiteImport<'a> {
 /// A skill's name without its plugin's.
 pub fn bare(name: &str) -> &str {
     name.rsplit(':').next().unwrap_or(name)
-}
-
-impl Case {
-    pub fn show_only(&mut self, assertion: &str, reason: &str) {
-        self.unscored
-            .push(format!("{} ({reason})", text::one_line(assertion)));
-    }
 }

@@ -16,6 +16,15 @@ use crate::base::text::folder::FolderListing;
 use crate::base::text::yaml::{self, YamlNode, YamlValue};
 use values::{filled, items, optional, texts};
 
+const FILE_KEYS: &[&str] = &[
+    "should_trigger",
+    "should_not_trigger",
+    "requires",
+    "tools",
+    "programs",
+    "scored",
+    "unscored",
+];
 const CASE_KEYS: &[&str] = &[
     "request",
     "expect",
@@ -37,19 +46,7 @@ pub fn parse(path: &Path, source: &str) -> Result<Suite, Diagnostic> {
     // A case may write a key into its work dir, from where a model can repeat it.
     crate::base::text::secrets::learn(source);
     let root = yaml::tree(path, source)?;
-    root.expect_keys(
-        path,
-        "key",
-        &[
-            "should_trigger",
-            "should_not_trigger",
-            "requires",
-            "tools",
-            "programs",
-            "scored",
-            "unscored",
-        ],
-    )?;
+    root.expect_keys(path, "key", FILE_KEYS)?;
     let mut suite = Suite {
         sources: vec![path.to_owned()],
         requires: texts(path, &root, "requires")?,
@@ -72,15 +69,13 @@ pub fn parse(path: &Path, source: &str) -> Result<Suite, Diagnostic> {
         suite.should_trigger.push(case);
     }
     for node in items(&root, "should_not_trigger") {
-        if let Some(expect) = node
-            .get("expect")
-            .filter(|expect| !expect.items().is_empty())
+        if let Some(expect) = node.get("expect")
+            && !expect.items().is_empty()
         {
-            suite.notes.push(
-                expect
-                    .problem(path, "a must-not case is judged only by whether the skill loads, so `expect` is not used")
-                    .fix("remove it"),
-            );
+            let message = "a must-not case is judged only by whether the skill loads, so `expect` is not used";
+            suite
+                .notes
+                .push(expect.problem(path, message).fix("remove it"));
         }
         let case = case(path, node, &mut suite)?;
         suite.should_not_trigger.push(Case {
@@ -95,6 +90,7 @@ pub fn parse(path: &Path, source: &str) -> Result<Suite, Diagnostic> {
 fn case(path: &Path, node: &YamlNode, file: &mut Suite) -> Result<Case, Diagnostic> {
     let tools = tool::merged(tools::read(path, node)?, &file.tools);
     let programs = program::merged(programs::read(path, node)?, &file.programs);
+    // YAML reads a bare request that holds a colon as a map, whose key is half a sentence.
     let is_sentence =
         |(key, _): &(YamlNode, YamlNode)| key.text().is_some_and(|key| key.contains(' '));
     if !matches!(node.value, YamlValue::Map(_)) || node.entries().iter().any(is_sentence) {
@@ -189,18 +185,14 @@ fn fixture(path: &Path, node: &YamlNode) -> Result<FolderListing, Diagnostic> {
         return Err(bad("the fixture is not a folder".to_owned()));
     }
     let listing = FolderListing::of(&dir, base, &|_| false)?;
-    match listing.stray_links.first() {
-        Some(link) => Err(node
-            .problem(
-                path,
-                format!(
-                    "the fixture's link {} leaves its folder or leads nowhere",
-                    crate::base::text::shown(link)
-                ),
-            )
-            .fix("replace the link with a copy")),
-        None => Ok(listing),
+    if let Some(link) = listing.stray_links.first() {
+        let link = crate::base::text::shown(link);
+        let message = format!("the fixture's link {link} leaves its folder or leads nowhere");
+        return Err(node
+            .problem(path, message)
+            .fix("replace the link with a copy"));
     }
+    Ok(listing)
 }
 
 #[cfg(test)]
