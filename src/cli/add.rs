@@ -15,6 +15,9 @@ use crate::history::logs::KeptText;
 use crate::upkeep::propose::lesson::{self, Lesson, LessonKind, LessonPlaces};
 use crate::upkeep::propose::skeleton::SkeletonTarget;
 
+/// The longest name that a skill may have.
+const NAME_BYTES: usize = 64;
+
 const EXAMPLES: &str = "\
 Examples:
   skillsift add 'The staging database is on port 5433.'
@@ -87,7 +90,10 @@ pub fn run(args: AddArgs, settings: &Settings) -> Result<Exit> {
     };
 
     let chosen = args.chosen(&lesson)?;
-    let (mut kind, mut why) = chosen.map_or_else(|| lesson.route(), |kind| (kind, "you said so"));
+    let (mut kind, mut why) = match chosen {
+        Some(kind) => (kind, "you said so"),
+        None => lesson.route(),
+    };
     let mut written = None;
     let mut spent = None;
     // With the place settled and no skill to draft, a model has nothing to add. A dry run must still change nothing.
@@ -95,7 +101,10 @@ pub fn run(args: AddArgs, settings: &Settings) -> Result<Exit> {
         skill.is_some() || matches!(chosen, Some(LessonKind::Memory | LessonKind::Guard));
     if let Some(paid) = &args.paid {
         let model = paid.resolve(settings)?;
-        let prompts = Vec::from_iter((!is_settled).then(|| lesson::prompt(&lesson, chosen)));
+        let mut prompts = Vec::new();
+        if !is_settled {
+            prompts.push(lesson::prompt(&lesson, chosen));
+        }
         if model.dry_run || !is_settled {
             let Some(asker) = model.asker(settings, &prompts)? else {
                 return Ok(Exit::Done);
@@ -104,11 +113,9 @@ pub fn run(args: AddArgs, settings: &Settings) -> Result<Exit> {
             let answer = paid::until_interrupted(async { Ok(asker.ask(&prompts[0], read).await?) });
             model.note_spent();
             (kind, written) = answer?;
-            why = if chosen.is_some() {
-                why
-            } else {
-                "the model says so"
-            };
+            if chosen.is_none() {
+                why = "the model says so";
+            }
             spent = Some(model.wallet.spent());
         }
     }
@@ -126,10 +133,9 @@ pub fn run(args: AddArgs, settings: &Settings) -> Result<Exit> {
     } else {
         format!("This goes in {place}: {why}.")
     });
-    target
-        .displaces(&library, [&proposal])
-        .iter()
-        .for_each(out::warn);
+    if let Some(warning) = target.displaces(&library, [&proposal]) {
+        out::warn(warning);
+    }
     let queued = args.apply.submit_to(&queue, settings, vec![proposal])?;
     if settings.json {
         out::json(&AddJson {
@@ -190,7 +196,8 @@ fn name(given: &str) -> Result<String, &'static str> {
                 .bytes()
                 .all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
     };
-    let fits = given.len() <= 64 && given.split('-').all(is_word);
-    fits.then(|| given.to_owned())
-        .ok_or("use lower-case letters, digits and hyphens, as in cut-release")
+    if given.len() > NAME_BYTES || !given.split('-').all(is_word) {
+        return Err("use lower-case letters, digits and hyphens, as in cut-release");
+    }
+    Ok(given.to_owned())
 }

@@ -35,11 +35,12 @@ impl SkillsFlag {
     /// As `library`, for a command that reports the broken skills itself.
     pub fn announced(&self, settings: &Settings) -> Result<LibraryWithArchive> {
         let library = LibraryWithArchive::new(self.find(settings)?, settings)?;
-        library
-            .found()
-            .into_iter()
-            .chain(library.also_loaded())
-            .for_each(out::note);
+        if let Some(found) = library.found() {
+            out::note(found);
+        }
+        if let Some(others) = library.also_loaded() {
+            out::note(others);
+        }
         if tracing::enabled!(tracing::Level::DEBUG) {
             for line in library.found_in_each_place().iter() {
                 tracing::debug!("found {line}");
@@ -57,16 +58,14 @@ impl SkillsFlag {
 
     /// These flags again, for a command that is suggested.
     pub fn words(&self) -> Vec<String> {
-        let dirs = self
-            .dirs
-            .iter()
-            .map(|dir| ["--skills".to_owned(), shown(dir)]);
-        dirs.chain(
-            self.scope
-                .map(|scope| ["--scope", scope.name()].map(str::to_owned)),
-        )
-        .flatten()
-        .collect()
+        let mut words = Vec::new();
+        for dir in &self.dirs {
+            words.extend(["--skills".to_owned(), shown(dir)]);
+        }
+        if let Some(scope) = self.scope {
+            words.extend(["--scope".to_owned(), scope.name().to_owned()]);
+        }
+        words
     }
 }
 

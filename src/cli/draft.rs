@@ -16,6 +16,7 @@ use crate::base::text::count;
 use crate::eval::ask;
 use crate::eval::draft::{CaseCounts, CaseDraft, CaseDrafter};
 use crate::history::logs::KeptText;
+use crate::library::Skill;
 use crate::library::cases::CaseIndex;
 use crate::upkeep::change::DraftSource;
 use crate::upkeep::propose::cases::{proposal, real_requests};
@@ -88,15 +89,43 @@ struct UntestableSkill {
     why: String,
 }
 
-/// A skill, and how many cases it lacks.
-type CaseGap = (CaseDrafter, CaseCounts);
+/// A skill that has too few cases.
+struct CaseGap {
+    drafter: CaseDrafter,
+    lacks: CaseCounts,
+}
 
-pub fn run(
-    DraftArgs {
-        what: DraftCommand::Cases(args),
-    }: DraftArgs,
-    settings: &Settings,
-) -> Result<Exit> {
+impl CaseGap {
+    /// The key of its proposal. Naming a skill asks for a new draft, whatever became of the last.
+    fn key(&self, args: &DraftCasesArgs, model: &str) -> Option<String> {
+        if !args.names.is_empty() {
+            return None;
+        }
+        Some(self.drafter.key(self.lacks, model))
+    }
+}
+
+/// Those of `skills` that have fewer cases than `wanted`. One that cannot be drafted for gets a warning.
+fn gaps(skills: Vec<&Skill>, index: &CaseIndex, wanted: CaseCounts) -> Result<Vec<CaseGap>> {
+    let mut gaps = Vec::new();
+    for skill in skills {
+        let gap = CaseDrafter::new(skill, index, SandboxPolicy::default()).and_then(|drafter| {
+            drafter
+                .lacks(wanted)
+                .map(|lacks| CaseGap { drafter, lacks })
+        });
+        match gap {
+            Ok(gap) => gaps.push(gap),
+            Err(problem) => out::warn(problem),
+        }
+    }
+    ensure!(!gaps.is_empty(), "no skill is left to write cases for");
+    gaps.retain(|gap| gap.lacks.total() > 0);
+    Ok(gaps)
+}
+
+pub fn run(args: DraftArgs, settings: &Settings) -> Result<Exit> {
+    let DraftCommand::Cases(args) = args.what;
     let library = args.skills.library(settings)?;
     library.require_any()?;
     let mut queued_drafts = drafts::queued(&proposing::queue(settings)?)?;
@@ -107,18 +136,7 @@ pub fn run(
         should_trigger: args.should_trigger,
         should_not_trigger: args.should_not_trigger,
     };
-    let found = library.select(&args.names)?.into_iter().map(|skill| {
-        CaseDrafter::new(skill, &index, SandboxPolicy::default())
-            .and_then(|drafter| drafter.lacks(wanted).map(|more| (drafter, more)))
-    });
-    let found: Vec<_> = found
-        .filter_map(|gap| gap.map_err(out::warn).ok())
-        .collect();
-    ensure!(!found.is_empty(), "no skill is left to write cases for");
-    let mut gaps: Vec<CaseGap> = found
-        .into_iter()
-        .filter(|(_, more)| more.total() > 0)
-        .collect();
+    let mut gaps = gaps(library.select(&args.names)?, &index, wanted)?;
 
     let terms = args.paid.resolve(settings)?;
     let model = terms
@@ -126,8 +144,7 @@ pub fn run(
         .as_ref()
         .map(ToString::to_string)
         .unwrap_or_default();
-    // Naming a skill asks for a new draft, whatever became of the last.
-    let key = |(drafter, more): &CaseGap| args.names.is_empty().then(|| drafter.key(*more, &model));
+    let key = |gap: &CaseGap| gap.key(&args, &model);
     let queue = proposing::queue(settings)?;
     let lacking = gaps.len();
     gaps.retain(|gap| !key(gap).is_some_and(|key| queue.knows(&key).unwrap_or(false)));
@@ -143,51 +160,49 @@ pub fn run(
         ));
     }
 
-    let use_logs = !args.no_logs && gaps.iter().any(|(_, more)| more.should_trigger > 0);
+    let use_logs = !args.no_logs && gaps.iter().any(|gap| gap.lacks.should_trigger > 0);
     let mut history = None;
     if use_logs {
         let mut logged = args.logs.read(settings, KeptText::Requests)?;
         args.projects.narrow(&mut logged, settings);
         history = Some(logged);
     }
-    let real =
-        |(drafter, more): &CaseGap| match history.as_ref().filter(|_| more.should_trigger > 0) {
-            Some(history) => real_requests(history, &library, &drafter.skill),
-            None => Vec::new(),
-        };
-    let real: Vec<_> = gaps.iter().map(real).collect();
-    if let n @ 1.. = real.iter().map(Vec::len).sum() {
+    let real_for = |gap: &CaseGap| match &history {
+        Some(history) if gap.lacks.should_trigger > 0 => {
+            real_requests(history, &library, &gap.drafter.skill)
+        }
+        _ => Vec::new(),
+    };
+    let real: Vec<_> = gaps.iter().map(real_for).collect();
+    let from_logs: usize = real.iter().map(Vec::len).sum();
+    if from_logs > 0 {
         out::note(format!(
             "The model will see {} from your logs, masked; --no-logs prevents that.",
-            count(n, "request")
+            count(from_logs, "request")
         ));
     }
     let prompts: Vec<_> = gaps
         .iter()
         .zip(&real)
-        .map(|((drafter, more), real)| drafter.prompt(*more, real))
+        .map(|(gap, real)| gap.drafter.prompt(gap.lacks, real))
         .collect();
     let Some(asker) = terms.asker(settings, &prompts)? else {
         return Ok(Exit::Done);
     };
     let draft = async |index: usize| {
-        let (drafter, more) = &gaps[index];
-        drafter.draft(&asker, *more, &real[index]).await
+        let gap = &gaps[index];
+        gap.drafter.draft(&asker, gap.lacks, &real[index]).await
     };
     let drafts = paid::block_on(ask::several(gaps.len(), draft))?;
     terms.note_spent();
-    let mut exit = paid::failures(
-        gaps.iter()
-            .map(|(drafter, _)| &*drafter.skill.id)
-            .zip(&drafts),
-    )?;
+    let mut exit = paid::failures(gaps.iter().map(|gap| &*gap.drafter.skill.id).zip(&drafts))?;
 
     let mut proposals = Vec::new();
     let mut errors = Vec::new();
     let mut untestable = Vec::new();
     for ((gap, draft), real) in gaps.into_iter().zip(drafts).zip(&real) {
         let key = key(&gap);
-        let (mut drafter, _) = gap;
+        let mut drafter = gap.drafter;
         let skill = drafter.skill.id.clone();
         match draft {
             Ok(CaseDraft::Cases(batch)) => {

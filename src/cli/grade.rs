@@ -56,11 +56,13 @@ struct MeasuredVerdict<'a> {
 pub fn run(args: GradeArgs, settings: &Settings) -> Result<Exit> {
     let library = args.skills.library(settings)?;
     library.require_any()?;
-    let bundles = library
-        .select(&args.names)?
-        .into_iter()
-        .map(|skill| skill.bundle().map_err(out::warn));
-    let bundles: Vec<_> = bundles.flatten().collect();
+    let mut bundles = Vec::new();
+    for skill in library.select(&args.names)? {
+        match skill.bundle() {
+            Ok(bundle) => bundles.push(bundle),
+            Err(problem) => out::warn(problem),
+        }
+    }
     anyhow::ensure!(!bundles.is_empty(), "no skill is left to grade");
     let verdicts = VerdictIndex::read(&args.results.dir(settings)?, out::warn);
 
@@ -119,10 +121,10 @@ fn print(rows: &[GradeRow], evidence: bool) {
                 .collect(),
             None => vec!["-".to_owned(); AXES.len() + 1],
         };
-        let verdict = row
-            .measured
-            .as_ref()
-            .map_or_else(|| "not run".to_owned(), |measured| measured.row.marked());
+        let verdict = match &row.measured {
+            Some(measured) => measured.row.marked(),
+            None => "not run".to_owned(),
+        };
         grid.row(
             [row.skill.to_owned()]
                 .into_iter()
@@ -136,10 +138,12 @@ fn print(rows: &[GradeRow], evidence: bool) {
         .filter_map(|row| Some((row.skill, row.grade.as_ref()?)))
     {
         out::print(format!("\n{skill}"));
-        for mark in grade.axes.iter().filter(|_| evidence) {
-            out::say(format!("  {} {}: {}", mark.axis, mark.score, mark.why));
-            for quote in mark.quote.iter() {
-                out::say(format!("    \"{quote}\""));
+        if evidence {
+            for mark in &grade.axes {
+                out::say(format!("  {} {}: {}", mark.axis, mark.score, mark.why));
+                if let Some(quote) = &mark.quote {
+                    out::say(format!("    \"{quote}\""));
+                }
             }
         }
         out::say(format!("  Best fix: {}", grade.fix));

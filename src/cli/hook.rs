@@ -146,7 +146,9 @@ fn deliver(answer: HookAnswer) -> ExitCode {
         .iter()
         .map(|warning| without_secrets(warning))
         .collect();
-    warnings.iter().for_each(out::warn);
+    for warning in &warnings {
+        out::warn(warning);
+    }
     if answer.block.is_some() {
         return ExitCode::from(BLOCK);
     }
@@ -155,7 +157,9 @@ fn deliver(answer: HookAnswer) -> ExitCode {
         let message = HookMessageJson {
             system_message: fitted(&format!("skillsift: {}", warnings.join("\n"))),
         };
-        serde_json::to_string(&message).iter().for_each(out::print);
+        if let Ok(json) = serde_json::to_string(&message) {
+            out::print(json);
+        }
     }
     ExitCode::SUCCESS
 }
@@ -190,24 +194,18 @@ fn without_secrets(text: &str) -> String {
 }
 
 fn install(args: &InstallHooksArgs, settings: &Settings) -> Result<()> {
-    let (root, name) = if args.user {
-        (
-            settings
-                .homes
-                .claude
-                .as_ref()
-                .context("no home folder: set CLAUDE_CONFIG_DIR")?,
-            "settings.json",
-        )
+    let root = if args.user {
+        let home = settings.homes.claude.as_ref();
+        home.context("no home folder: set CLAUDE_CONFIG_DIR")?
     } else {
-        (
-            &settings.workspace,
-            if args.local {
-                ".claude/settings.local.json"
-            } else {
-                ".claude/settings.json"
-            },
-        )
+        &settings.workspace
+    };
+    let name = if args.user {
+        "settings.json"
+    } else if args.local {
+        ".claude/settings.local.json"
+    } else {
+        ".claude/settings.json"
     };
     let hooks::HookInstall { proposal, disabled } = hooks::install(root, name, &program()?)?;
     if disabled {
@@ -226,10 +224,8 @@ fn install(args: &InstallHooksArgs, settings: &Settings) -> Result<()> {
     if args.example {
         proposals.push(hooks::example_rule(&settings.workspace)?);
     }
-    args.apply
-        .submit(settings, proposals)?
-        .report(settings)
-        .map(drop)
+    args.apply.submit(settings, proposals)?.report(settings)?;
+    Ok(())
 }
 
 /// The bare name if a shell would find it, so that the settings work on a colleague's machine too.

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 use super::{Exit, out};
 use crate::base::config::Settings;
@@ -17,6 +17,11 @@ use crate::model::{CallOptions, Price, PriceFile, Wallet};
 pub use crate::eval::ModelSettings;
 use crate::eval::ask::interruption;
 pub use consent::says_yes;
+
+const DEFAULT_TIMEOUT_SECONDS: f64 = 600.0;
+const DEFAULT_MAX_TOKENS: u32 = 16_000;
+/// About three years. A longer wait is cut to this, so that adding it to a time cannot overflow.
+const MOST_SECONDS: f64 = 1e8;
 
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Model and money")]
@@ -78,10 +83,13 @@ impl ModelFlags {
             .model
             .get_as(self.model.as_deref().map(str::parse).transpose()?)?;
         let price_file = settings.values.price_file.path(self.price_file.as_ref())?;
-        let seconds = settings.values.timeout.get(self.timeout)?.unwrap_or(600.0);
+        let seconds = settings
+            .values
+            .timeout
+            .get(self.timeout)?
+            .unwrap_or(DEFAULT_TIMEOUT_SECONDS);
         let patience = settings.values.patience.get(self.patience)?;
-        let patience =
-            patience.map(|seconds| Duration::try_from_secs_f64(seconds.clamp(-1.0, 1e8)));
+
         let options = CallOptions {
             base_url: settings.values.base_url.get(self.base_url.clone())?,
             price: settings.values.price.get_as(self.price)?,
@@ -90,19 +98,13 @@ impl ModelFlags {
                 .map(PriceFile::read)
                 .transpose()?
                 .map(Rc::new),
-            timeout: Duration::try_from_secs_f64(seconds.min(1e8))
-                .ok()
-                .filter(|_| seconds > 0.0)
-                .context("--timeout must be a number of seconds above 0")?,
-            patience: patience
-                .transpose()
-                .ok()
-                .context("--patience must be a number of seconds, 0 or more")?,
+            timeout: as_timeout(seconds)?,
+            patience: patience.map(as_patience).transpose()?,
             max_tokens: settings
                 .values
                 .max_tokens
                 .get(self.max_tokens)?
-                .unwrap_or(16_000),
+                .unwrap_or(DEFAULT_MAX_TOKENS),
             max_tokens_given: settings.values.max_tokens.get(self.max_tokens)?.is_some(),
             temperature: settings.values.temperature.get(self.temperature)?,
             effort: settings.values.effort.get(self.effort.clone())?,
@@ -117,8 +119,11 @@ impl ModelFlags {
             .values
             .agent_command
             .get(self.agent_command.clone())?;
-        let implied = self.agent_command.is_some().then(|| "command".to_owned());
-        let agent = settings.values.agent.get(self.agent.clone().or(implied))?;
+        let mut named = self.agent.clone();
+        if named.is_none() && self.agent_command.is_some() {
+            named = Some("command".to_owned());
+        }
+        let agent = settings.values.agent.get(named)?;
         let resolved = ModelSettings {
             model,
             agent: AgentKind::parse(
@@ -144,6 +149,22 @@ impl ModelFlags {
     }
 }
 
+fn as_timeout(seconds: f64) -> Result<Duration> {
+    ensure!(
+        seconds > 0.0,
+        "--timeout must be a number of seconds above 0"
+    );
+    Ok(Duration::from_secs_f64(seconds.min(MOST_SECONDS)))
+}
+
+fn as_patience(seconds: f64) -> Result<Duration> {
+    ensure!(
+        seconds >= 0.0,
+        "--patience must be a number of seconds, 0 or more"
+    );
+    Ok(Duration::from_secs_f64(seconds.min(MOST_SECONDS)))
+}
+
 #[derive(Clone, Copy)]
 struct Dollars(f64);
 
@@ -165,15 +186,13 @@ pub fn failures<'a, T: 'a>(
     let mut any_answered = false;
     let mut failures: Vec<(&TrialError, Vec<&str>)> = Vec::new();
     for (skill, answer) in answers {
-        match (
-            answer,
-            failures
-                .iter_mut()
-                .find(|(known, _)| answer.as_ref().err() == Some(known)),
-        ) {
-            (Ok(_), _) => any_answered = true,
-            (Err(_), Some((_, skills))) => skills.push(skill),
-            (Err(failure), None) => failures.push((failure, vec![skill])),
+        let Err(failure) = answer else {
+            any_answered = true;
+            continue;
+        };
+        match failures.iter_mut().find(|(known, _)| *known == failure) {
+            Some((_, skills)) => skills.push(skill),
+            None => failures.push((failure, vec![skill])),
         }
     }
     let exit = if failures.is_empty() {
@@ -181,7 +200,7 @@ pub fn failures<'a, T: 'a>(
     } else {
         Exit::CutShort
     };
-    let last = failures.pop_if(|_| !any_answered);
+    let last = if any_answered { None } else { failures.pop() };
     for (failure, skills) in failures.iter() {
         out::warn(format!("{}: {failure}", skills.join(", ")));
     }

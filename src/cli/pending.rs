@@ -1,7 +1,7 @@
 //! `skillsift pending`: lists the queue, shows one proposal, or opens it in an editor.
 
 use std::io::IsTerminal;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
@@ -12,7 +12,7 @@ use super::{Exit, out};
 use crate::base::config::{Settings, variable};
 use crate::base::state;
 use crate::base::text::frontmatter::Document;
-use crate::base::text::{self, SizeLimit, count, shown, yaml};
+use crate::base::text::{self, Diagnostic, SizeLimit, count, shown, yaml};
 use crate::library::SKILL_FILE;
 use crate::report::grid::Grid;
 use crate::upkeep::change::{ProposalQueue, ProposalStatus, QueuedProposal};
@@ -72,8 +72,10 @@ fn list(queue: &ProposalQueue, all: bool, settings: &Settings) -> Result<Exit> {
     }
     let mut grid = Grid::new(&[">ID", "MADE", "STATUS", ">PATHS", "TITLE"]);
     for entry in &entries {
-        let status = obstacle(queue, entry)
-            .map_or_else(|| entry.status.to_string(), |_| "outdated".to_owned());
+        let status = match obstacle(queue, entry) {
+            Some(_) => "outdated".to_owned(),
+            None => entry.status.to_string(),
+        };
         let made = entry.created.strftime("%Y-%m-%d").to_string();
         let paths = entry.proposal.paths().len();
         let place = if queue.is_here(entry) {
@@ -95,9 +97,10 @@ fn list(queue: &ProposalQueue, all: bool, settings: &Settings) -> Result<Exit> {
 }
 
 fn obstacle(queue: &ProposalQueue, entry: &QueuedProposal) -> Option<String> {
-    (entry.status == ProposalStatus::Pending)
-        .then(|| queue.obstacle(entry))?
-        .map(|error| format!("{error:#}"))
+    if entry.status != ProposalStatus::Pending {
+        return None;
+    }
+    queue.obstacle(entry).map(|error| format!("{error:#}"))
 }
 
 fn show(queue: &ProposalQueue, entry: &QueuedProposal, settings: &Settings) -> Result<Exit> {
@@ -119,11 +122,11 @@ fn show(queue: &ProposalQueue, entry: &QueuedProposal, settings: &Settings) -> R
         return Ok(Exit::Done);
     }
     out::say(headline(entry));
-    for note in entry.proposal.note.iter() {
+    if let Some(note) = &entry.proposal.note {
         out::say(format!("\n{}", note.trim_end()));
     }
     out::print(format!("\n{}", diff.trim_end()));
-    for why in obstacle.iter() {
+    if let Some(why) = obstacle {
         out::warn(format!("it can no longer be approved: {why}"));
     }
     Ok(Exit::Done)
@@ -160,38 +163,64 @@ fn edit(queue: &ProposalQueue, id: &str, settings: &Settings) -> Result<QueuedPr
     }
     // Once one file has been edited there is work to lose, so a later failure keeps the drafts.
     editor(&files[0])?;
-    let read = |file: &std::path::PathBuf| text::read(file, SizeLimit::CASES);
-    let edited = files[1..].iter().try_for_each(|file| editor(file));
-    let revised = edited.and_then(|()| {
-        queue.revise(
-            &entry,
-            &files.iter().map(read).collect::<Result<Vec<_>, _>>()?,
-        )
-    });
-    let revised = revised.with_context(|| {
+    let revised = finish_editing(queue, &entry, &files).with_context(|| {
         format!(
             "your edit was not saved; it is kept in {}",
             shown(&drafts.keep())
         )
     })?;
     for (path, text) in revised.texts() {
-        let problem = match path.extension().and_then(|ending| ending.to_str()) {
-            Some("yaml" | "yml") => yaml::tree(path, &text).err(),
-            _ if path.ends_with(SKILL_FILE) => {
-                Document::parse(path, &text).map_or_else(Some, |skill| skill.sloppy)
-            }
-            _ => None,
-        };
-        problem.iter().for_each(out::warn);
+        if let Some(problem) = syntax_problem(path, &text) {
+            out::warn(problem);
+        }
     }
     Ok(revised)
 }
 
-fn editor(file: &Path) -> Result<()> {
+/// Opens the files after the first, and then saves all of them to the proposal.
+fn finish_editing(
+    queue: &ProposalQueue,
+    entry: &QueuedProposal,
+    files: &[PathBuf],
+) -> Result<QueuedProposal> {
+    for file in &files[1..] {
+        editor(file)?;
+    }
+    let mut texts = Vec::new();
+    for file in files {
+        texts.push(text::read(file, SizeLimit::CASES)?);
+    }
+    queue.revise(entry, &texts)
+}
+
+fn syntax_problem(path: &Path, text: &str) -> Option<Diagnostic> {
+    let ending = path.extension().unwrap_or_default();
+    if ending == "yaml" || ending == "yml" {
+        return yaml::tree(path, text).err();
+    }
+    if !path.ends_with(SKILL_FILE) {
+        return None;
+    }
+    match Document::parse(path, text) {
+        Ok(skill) => skill.sloppy,
+        Err(problem) => Some(problem),
+    }
+}
+
+fn editor_command() -> Result<String> {
+    if let Some(line) = variable("VISUAL").or_else(|| variable("EDITOR")) {
+        return Ok(line);
+    }
+    ensure!(
+        std::io::stdin().is_terminal(),
+        "there is no terminal to edit in\n fix: run this in one, or name a program in VISUAL or EDITOR"
+    );
     let fallback = if cfg!(windows) { "notepad" } else { "vi" };
-    let line = (variable("VISUAL").or_else(|| variable("EDITOR")))
-        .or_else(|| std::io::stdin().is_terminal().then(|| fallback.to_owned()))
-        .context("there is no terminal to edit in\n fix: run this in one, or name a program in VISUAL or EDITOR")?;
+    Ok(fallback.to_owned())
+}
+
+fn editor(file: &Path) -> Result<()> {
+    let line = editor_command()?;
     let words = if Path::new(&line).is_file() {
         Some(vec![line.clone()])
     } else {

@@ -144,10 +144,10 @@ pub fn run(args: ProfileArgs, settings: &Settings) -> Result<Exit> {
     match args.action {
         ProfileCommand::Show(args) => {
             let library = args.skills.library(settings)?;
-            args.name.map_or_else(
-                || list(&library, settings),
-                |name| show(&name, &library, settings),
-            )?;
+            match &args.name {
+                Some(name) => show(name, &library, settings)?,
+                None => list(&library, settings)?,
+            }
         }
         ProfileCommand::Save(args) => run_save(&args, settings)?,
         ProfileCommand::Use(args) => run_use(&args, settings)?,
@@ -178,7 +178,9 @@ fn weight<'a>(skills: impl IntoIterator<Item = &'a Skill>) -> usize {
 
 fn list(library: &LibraryWithArchive, settings: &Settings) -> Result<()> {
     let (profiles, problems) = Profile::usable(&settings.workspace)?;
-    problems.iter().for_each(out::warn);
+    for problem in &problems {
+        out::warn(problem);
+    }
     let mut rows = Vec::new();
     let mut grid = Grid::new(&["PROFILE", ">SKILLS", ">CHARS/TURN", "MEASURED ON"]);
     for profile in &profiles {
@@ -246,7 +248,7 @@ fn show(name: &str, library: &LibraryWithArchive, settings: &Settings) -> Result
     out::say(format!(
         "{name} holds {skills}: {chars} characters of description, where the library has {now}."
     ));
-    for model in model.iter() {
+    if let Some(model) = model {
         out::say(format!("It was measured on {model}."));
     }
     if profile.is_for_trials() {
@@ -364,7 +366,9 @@ fn run_use(args: &UseProfileArgs, settings: &Settings) -> Result<()> {
         settings,
     };
     let (switch, proposal) = ProfileSwitch::to(&profile, &library, &inputs)?;
-    switch.warnings.iter().for_each(out::warn);
+    for warning in &switch.warnings {
+        out::warn(warning);
+    }
     for plugin in switch.plugins.iter() {
         out::note(plugin.explained());
     }
@@ -383,7 +387,9 @@ fn run_use(args: &UseProfileArgs, settings: &Settings) -> Result<()> {
             "Skill descriptions on every turn: {before} characters before, {after} after."
         ));
     }
-    switch.lists.iter().for_each(out::say);
+    for list in &switch.lists {
+        out::say(list);
+    }
     for (ids, why) in [
         (&switch.pinned, "Pinned, so they stay"),
         (&switch.read_only, "Not skillsift's to move"),

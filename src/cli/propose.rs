@@ -49,7 +49,7 @@ pub fn run(args: ProposeArgs, settings: &Settings) -> Result<Exit> {
     }
 
     let mut entries = queue.submit(vec![proposal])?;
-    if let Some(entry) = entries.first_mut().filter(|_| auto_apply) {
+    if auto_apply && let Some(entry) = entries.first_mut() {
         match change::why_it_waits(&entry.proposal, settings)
             .unwrap_or_else(|error| Some(format!("{error:#}")))
         {

@@ -11,7 +11,7 @@ use crate::base::config::Settings;
 use crate::base::text::{clip, count, shown};
 use crate::report::grid::Grid;
 use crate::upkeep::lint::Severity;
-use crate::upkeep::refs::{LookupResult, RefFinding, RefLookup, Refs, Relations};
+use crate::upkeep::refs::{LookupResult, RefFinding, RefLookup, Refs, RefsCheck, Relations};
 
 #[derive(clap::Args)]
 #[command(
@@ -84,10 +84,9 @@ struct RefsStatsJson {
 }
 
 pub fn run(args: RefsArgs, settings: &Settings) -> Result<Exit> {
+    let dir = settings.dir(&settings.values.refs, args.refs.as_ref())?;
     // The process ends next, and freeing every entry would only delay that.
-    let refs = ManuallyDrop::new(Refs::load(
-        &settings.dir(&settings.values.refs, args.refs.as_ref())?,
-    )?);
+    let refs = ManuallyDrop::new(Refs::load(&dir)?);
     refs.require_entries()?;
     if !matches!(args.command, RefsCommand::Check) && !refs.faults.is_empty() {
         for fault in refs.faults.iter().take(3) {
@@ -160,7 +159,7 @@ fn print_hits(found: &LookupResult) {
 }
 
 fn check(refs: &Refs, as_json: bool) -> Result<Exit> {
-    let (queries, findings) = refs.check();
+    let RefsCheck { queries, findings } = refs.check();
     let entries = refs.entries.len();
     if as_json {
         let rows = findings

@@ -48,7 +48,9 @@ pub fn run(args: SplitArgs, settings: &Settings) -> anyhow::Result<Exit> {
         args.name.as_deref(),
         settings,
     )?;
-    split.cautions.iter().for_each(out::warn);
+    for caution in &split.cautions {
+        out::warn(caution);
+    }
     let queued = args.apply.submit(settings, vec![proposal])?;
     if settings.json {
         return out::json(&SplitJson {

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use crate::base::config::Settings;
 use crate::base::text::{self, Diagnostic, SizeLimit};
 use crate::hooks::guard;
-use crate::library::cases::{self, CaseIndex};
+use crate::library::cases::{self, CaseIndex, Suite};
 use crate::library::{Archive, Library, Profile, Skill};
 use crate::upkeep::lint::{Inventory, LintFinding, LintScope, RuleLevels, Severity, SizeCaps};
 use crate::upkeep::refs;
@@ -14,23 +14,18 @@ use crate::upkeep::refs;
 /// The errors in the workspace, each as text for an agent to act on.
 pub fn failures(settings: &Settings) -> Result<Vec<String>> {
     let inventory = Inventory::around(Library::find(settings, &[], None)?, settings);
-    let errors = errors(
-        &inventory,
-        &CaseIndex::of(&settings.dir(&settings.values.evals, None)?),
-        settings,
-    )?;
-    Ok(errors
-        .iter()
-        .map(|error| {
-            format!(
-                "{}: {} [{}]\n  fix: {}",
-                error.place(),
-                error.message,
-                error.rule,
-                error.fix
-            )
-        })
-        .collect())
+    let cases = CaseIndex::of(&settings.dir(&settings.values.evals, None)?);
+    let mut failures = Vec::new();
+    for error in errors(&inventory, &cases, settings)? {
+        let LintFinding {
+            message, rule, fix, ..
+        } = &error;
+        failures.push(format!(
+            "{}: {message} [{rule}]\n  fix: {fix}",
+            error.place()
+        ));
+    }
+    Ok(failures)
 }
 
 /// Fails if there is nothing to check.
@@ -87,88 +82,103 @@ pub fn errors(
 
 /// A typo in the `lint` setting is one more error, and must not switch off the rest.
 fn lint(inventory: &Inventory, cases: &CaseIndex, settings: &Settings) -> Result<Vec<LintFinding>> {
-    match RuleLevels::load(settings, &[]).and_then(|levels| Ok((levels, SizeCaps::load(settings)?)))
-    {
-        Ok((levels, caps)) => Ok(LintScope {
+    let scope_findings = || -> Result<_> {
+        let levels = RuleLevels::load(settings, &[])?;
+        let scope = LintScope {
             inventory,
             cases,
-            caps,
+            caps: SizeCaps::load(settings)?,
             settings,
-        }
-        .findings(&levels, Severity::Error)),
-        Err(error) => Ok(vec![LintFinding::error(
-            "invalid-setting",
-            "Lint cannot run without its settings.",
-            "correct it",
-            error.downcast()?,
-        )]),
-    }
+        };
+        Ok(scope.findings(&levels, Severity::Error))
+    };
+    let problem = match scope_findings() {
+        Ok(findings) => return Ok(findings),
+        Err(error) => error.downcast()?,
+    };
+    let why = "Lint cannot run without its settings.";
+    Ok(vec![LintFinding::error(
+        "invalid-setting",
+        why,
+        "correct it",
+        problem,
+    )])
 }
 
 fn case_files(inventory: &Inventory, cases: &CaseIndex, settings: &Settings) -> Vec<Diagnostic> {
-    let library = &inventory.library;
     let of_skill = |skill: &Skill| match cases.load(skill.case_owner()) {
+        Ok(suite) => unknown_requirement(&suite, inventory, settings),
         Err(problem) => Some(problem),
-        Ok(suite) => {
-            let name = suite
-                .requires
-                .iter()
-                .find(|name| !is_known(name, inventory, settings))?;
-            let hint =
-                text::did_you_mean(name, library.skills.iter().map(|skill| skill.id.as_str()));
-            Some(
-                Diagnostic::new(
-                    suite.sources.first()?,
-                    format!("`requires` names `{name}`, which is no skill{hint}"),
-                )
-                .fix("correct the name, or add the skill"),
-            )
-        }
     };
-    let mut problems: Vec<_> = library.skills.par_iter().filter_map(of_skill).collect();
-    problems.extend(
-        inventory
-            .orphans(cases)
-            .filter_map(|(file, source)| cases::parse(file, &source).err()),
-    );
+    let mut problems: Vec<_> = inventory
+        .library
+        .skills
+        .par_iter()
+        .filter_map(of_skill)
+        .collect();
+    for (file, source) in inventory.orphans(cases) {
+        if let Err(problem) = cases::parse(file, &source) {
+            problems.push(problem);
+        }
+    }
     problems.retain(|problem| !inventory.is_read_only(&problem.path));
     problems
+}
+
+fn unknown_requirement(
+    suite: &Suite,
+    inventory: &Inventory,
+    settings: &Settings,
+) -> Option<Diagnostic> {
+    let name = suite
+        .requires
+        .iter()
+        .find(|name| !is_known(name, inventory, settings))?;
+    let hint = near_skill(name, inventory);
+    let message = format!("`requires` names `{name}`, which is no skill{hint}");
+    Some(Diagnostic::new(suite.sources.first()?, message).fix("correct the name, or add the skill"))
 }
 
 fn profiles(inventory: &Inventory, settings: &Settings) -> Vec<Diagnostic> {
     let mut problems = Vec::new();
     for file in Profile::files(&settings.workspace) {
-        match Profile::read(&file) {
-            Ok(profile) => {
-                let skills = &inventory.library.skills;
-                let unknown = profile
-                    .unknown_names(skills)
-                    .into_iter()
-                    .filter(|name| !is_known(name, inventory, settings));
-                problems.extend(unknown.map(|name| {
-                    let mut written = profile
-                        .fields
-                        .entries()
-                        .iter()
-                        .flat_map(|(_, list)| list.items());
-                    let line = written
-                        .find(|item| item.text() == Some(name))
-                        .map_or(1, |item| item.line);
-                    let hint =
-                        text::did_you_mean(name, skills.iter().map(|skill| skill.id.as_str()));
-                    Diagnostic::new(&file, format!("no skill is named `{name}`{hint}"))
-                        .line(line)
-                        .fix("correct the name, or remove it")
-                }));
+        let profile = match Profile::read(&file) {
+            Ok(profile) => profile,
+            Err(problem) => {
+                // `profiles/` is a common name. Outside a workspace of ours, a file there may be anyone's.
+                if settings.has_workspace_file() || mentions_skills(&file) {
+                    problems.push(problem);
+                }
+                continue;
             }
-            // `profiles/` is a common name. Outside a workspace of ours, a file there may be anyone's.
-            Err(_) if !settings.has_workspace_file() && !mentions_skills(&file) => {}
-            Err(problem) => problems.push(problem),
+        };
+        for name in profile.unknown_names(&inventory.library.skills) {
+            if is_known(name, inventory, settings) {
+                continue;
+            }
+            let hint = near_skill(name, inventory);
+            let problem = Diagnostic::new(&file, format!("no skill is named `{name}`{hint}"))
+                .line(line_naming(&profile, name));
+            problems.push(problem.fix("correct the name, or remove it"));
         }
     }
     problems
 }
 
+fn line_naming(profile: &Profile, name: &str) -> usize {
+    let lists = profile.fields.entries().iter();
+    let mut items = lists.flat_map(|(_, list)| list.items());
+    items
+        .find(|item| item.text() == Some(name))
+        .map_or(1, |item| item.line)
+}
+
+fn near_skill(name: &str, inventory: &Inventory) -> String {
+    let skills = inventory.library.skills.iter();
+    text::did_you_mean(name, skills.map(|skill| skill.id.as_str()))
+}
+
+/// Only the key's start is looked for, since a misspelt `skills:` is one way to be unreadable.
 fn mentions_skills(file: &std::path::Path) -> bool {
     text::read(file, SizeLimit::SETTINGS)
         .is_ok_and(|source| source.lines().any(|line| line.starts_with("skil")))

@@ -21,27 +21,16 @@ fn table() -> String {
 }
 
 #[test]
-fn lessons_are_routed_by_their_shape_in_english_and_korean() {
+fn a_lesson_of_any_kind_changes_nothing_until_it_is_approved() {
     let scratch = Scratch::new();
-    let mut kind = "";
-    let mut wrong = Vec::new();
-    for line in include_str!("add-lessons.txt")
-        .lines()
-        .filter(|line| !line.is_empty() && !line.starts_with('#'))
-    {
-        if let Some(heading) = line.strip_prefix('[') {
-            kind = heading.trim_end_matches(']');
-        } else if let got = add(&scratch, &[&line.replace('⏎', "\n")])["kind"].clone()
-            && got != kind
-        {
-            wrong.push(format!("{line}: {got}, not {kind}"));
-        }
+    for (lesson, kind) in [
+        ("The staging database is on port 5433.", "memory"),
+        ("Never run `npm publish`.", "guard"),
+        ("1. Tag the commit.\n2. Push the tag.", "skill"),
+        (&table(), "reference"),
+    ] {
+        assert_eq!(add(&scratch, &[lesson])["kind"], kind);
     }
-    assert!(
-        kind == "reference" && wrong.is_empty(),
-        "{}",
-        wrong.join("\n")
-    );
     assert!(
         files_under(&scratch.work).is_empty(),
         "nothing was approved"

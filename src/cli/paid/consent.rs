@@ -36,12 +36,12 @@ impl ModelSettings {
         } else {
             "--price IN,OUT and "
         };
-        let refusal = match self.is_on_subscription() {
-            true => "this uses your subscription, and there is no terminal to ask on: add --yes"
-                .to_owned(),
-            false => format!(
+        let refusal = if self.is_on_subscription() {
+            "this uses your subscription, and there is no terminal to ask on: add --yes".to_owned()
+        } else {
+            format!(
                 "this spends money, and there is no terminal to ask on: add {price}--budget USD to cap it, or --yes"
-            ),
+            )
         };
         ensure!(
             std::io::stdin().is_terminal() && std::io::stderr().is_terminal(),
@@ -53,14 +53,12 @@ impl ModelSettings {
 
     /// Shows what `prompts` would cost, and gets consent. A dry run prints its whole result here, and gives `None`.
     pub fn asker(&self, settings: &Settings, prompts: &[Prompt]) -> Result<Option<Asker>> {
-        let open = || {
-            self.answerer(None)?.open(
-                &self.wallet,
-                ConfinementFlags::default().policy(settings)?,
-                None,
-            )
-        };
-        let agent = (!self.dry_run).then(open).transpose()?;
+        let mut agent = None;
+        if !self.dry_run {
+            let answerer = self.answerer(None)?;
+            let policy = ConfinementFlags::default().policy(settings)?;
+            agent = Some(answerer.open(&self.wallet, policy, None)?);
+        }
         let estimator = Estimator::new(self);
         self.agree(
             settings,
@@ -73,16 +71,12 @@ impl ModelSettings {
     /// Shows the estimate of `work`, and gets consent unless this is a dry run.
     pub fn agree(&self, settings: &Settings, work: AmountRange, prompts: &[Prompt]) -> Result<()> {
         let estimate = work.figures(self.price().is_some(), 1.0);
-        let unpriced = self
-            .model
-            .as_ref()
-            .filter(|_| self.price().is_none())
-            .map(|model| format!(" {}", model.unknown_price()));
-        let text = format!(
-            "Estimate: {}.{}",
-            brief_in_calls(&estimate),
-            unpriced.unwrap_or_default()
-        );
+        let mut text = format!("Estimate: {}.", brief_in_calls(&estimate));
+        if self.price().is_none()
+            && let Some(model) = &self.model
+        {
+            text += &format!(" {}", model.unknown_price());
+        }
         if self.dry_run && settings.json {
             out::json(&EstimateJson {
                 model: self.model.as_ref().map(ModelId::to_string),

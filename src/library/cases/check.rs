@@ -156,9 +156,9 @@ impl fmt::Display for Check {
         }
         let (name, value) = self.test.name_and_value();
         write!(f, "{name}: {value}")?;
-        self.with
-            .iter()
-            .try_for_each(|with| write!(f, ", with: {}", with.as_str()))?;
+        if let Some(with) = &self.with {
+            write!(f, ", with: {}", with.as_str())?;
+        }
         if self.weight == 1.0 {
             Ok(())
         } else {
@@ -185,10 +185,9 @@ pub fn work_path(
     written: &str,
     problem: impl Fn(String) -> Diagnostic,
 ) -> Result<String, Diagnostic> {
-    let leaves = || {
-        problem(format!("`{written}` leaves the work dir")).fix("use a relative path without `..`")
-    };
-    stays_inside(Path::new(written))
-        .then(|| written.to_owned())
-        .ok_or_else(leaves)
+    if !stays_inside(Path::new(written)) {
+        let message = format!("`{written}` leaves the work dir");
+        return Err(problem(message).fix("use a relative path without `..`"));
+    }
+    Ok(written.to_owned())
 }

@@ -47,15 +47,11 @@ fn pitfall(path: &Path, node: &YamlNode, line: &str) -> Option<Diagnostic> {
     }
     // A comment that is meant as one has a space after its `#`, or stands further off.
     let (_, lost) = line.split_once(&format!("{written} #"))?;
-    lost.starts_with(|next: char| !next.is_whitespace())
-        .then(|| {
-            node.problem(
-                path,
-                format!(
-                    "`#{}` is read as a comment, and is not part of the text",
-                    text::clip(lost, 40)
-                ),
-            )
-            .fix("put the text in quotes; if it is a comment, put a space after the `#`")
-        })
+    if !lost.starts_with(|next: char| !next.is_whitespace()) {
+        return None;
+    }
+    let lost = text::clip(lost, 40);
+    let message = format!("`#{lost}` is read as a comment, and is not part of the text");
+    let fix = "put the text in quotes; if it is a comment, put a space after the `#`";
+    Some(node.problem(path, message).fix(fix))
 }

@@ -45,16 +45,14 @@ impl GradedFiles {
         let mut room = OTHER_FILES_CHARS;
         for (name, path) in bundle.files.files.iter().take(MOST_FILES) {
             let name = text::folder::slashed(name);
-            shown += &match text::read(path, SizeLimit::MARKDOWN)
-                .ok()
-                .filter(|content| text::chars(content) <= room)
+            if let Ok(content) = text::read(path, SizeLimit::MARKDOWN)
+                && text::chars(&content) <= room
             {
-                Some(content) => {
-                    room -= text::chars(&content);
-                    format!("<file path=\"{name}\">\n{}\n</file>\n", content.trim_end())
-                }
-                None => format!("<file path=\"{name}\" shown=\"no: binary or long\"/>\n"),
-            };
+                room -= text::chars(&content);
+                shown += &format!("<file path=\"{name}\">\n{}\n</file>\n", content.trim_end());
+            } else {
+                shown += &format!("<file path=\"{name}\" shown=\"no: binary or long\"/>\n");
+            }
         }
         Self(shown)
     }
@@ -87,30 +85,23 @@ impl GradedFiles {
             if scored.score > POINTS {
                 return Err(format!("the score for `{name}` must be from 0 to {POINTS}"));
             }
-            match &quote {
-                Some(quote)
-                    if !quote
-                        .replace("...", "…")
-                        .split('…')
-                        .all(|part| words.contains(&bare(part))) =>
-                {
-                    return Err(format!(
-                        "the quote for `{name}` is not in the files; copy the words exactly"
-                    ));
-                }
-                None if axis.needs_quote && scored.score > POINTS / 2 => {
-                    return Err(format!(
-                        "a score above {} for `{name}` needs a quote",
-                        POINTS / 2
-                    ));
-                }
-                _ => axes.push(AxisScore {
-                    axis: name,
-                    score: scored.score,
-                    quote,
-                    why: text::one_line(&scored.why),
-                }),
+            if let Some(quote) = &quote
+                && !is_quoted_from(quote, &words)
+            {
+                return Err(format!(
+                    "the quote for `{name}` is not in the files; copy the words exactly"
+                ));
             }
+            let half = POINTS / 2;
+            if quote.is_none() && axis.needs_quote && scored.score > half {
+                return Err(format!("a score above {half} for `{name}` needs a quote"));
+            }
+            axes.push(AxisScore {
+                axis: name,
+                score: scored.score,
+                quote,
+                why: text::one_line(&scored.why),
+            });
         }
         let fix = fields
             .get("fix")
@@ -124,6 +115,12 @@ impl GradedFiles {
             fix,
         })
     }
+}
+
+/// Whether each part of `quote`, between its ellipses, is in the bare text `words`.
+fn is_quoted_from(quote: &str, words: &str) -> bool {
+    let quote = quote.replace("...", "…");
+    quote.split('…').all(|part| words.contains(&bare(part)))
 }
 
 /// Letters and digits alone, since a faithful quote may still drop Markdown or straighten its punctuation.

@@ -114,13 +114,14 @@ impl From<Diagnostic> for RuleViolation {
 impl LintScope<'_> {
     /// What breaks the rules, errors first. Rules milder than `down_to` are not run.
     pub fn findings(&self, levels: &RuleLevels, down_to: Severity) -> Vec<LintFinding> {
-        let active = |rule: &&'static LintRule| {
-            Some((
-                *rule,
-                levels.of(rule).filter(|severity| *severity <= down_to)?,
-            ))
-        };
-        let active: Vec<_> = RULES.iter().filter_map(active).collect();
+        let mut active = Vec::new();
+        for &rule in RULES.iter() {
+            if let Some(severity) = levels.of(rule)
+                && severity <= down_to
+            {
+                active.push((rule, severity));
+            }
+        }
         let of_rule = |&(rule, severity): &(&'static LintRule, Severity)| {
             let violations = match rule.check {
                 RuleCheck::EachSkill(check) => self.each_skill(|skill| check(skill, self)),
@@ -183,7 +184,7 @@ impl LintFinding {
             fix: own,
             ..
         } = problem;
-        let fix = own.map_or_else(|| fix.to_owned(), String::from);
+        let fix = own.as_deref().unwrap_or(fix).to_owned();
         Self {
             rule,
             severity: Severity::Error,
@@ -197,7 +198,9 @@ impl LintFinding {
 
     /// `path:line`, as editors read it.
     pub fn place(&self) -> String {
-        self.line
-            .map_or_else(|| self.path.clone(), |line| format!("{}:{line}", self.path))
+        match self.line {
+            Some(line) => format!("{}:{line}", self.path),
+            None => self.path.clone(),
+        }
     }
 }

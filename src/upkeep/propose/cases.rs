@@ -1,7 +1,5 @@
 //! Proposes the cases that a model has drafted, and finds real requests for it to draw on.
 
-use std::collections::HashSet;
-
 use anyhow::{Context, Result};
 
 use crate::base::text::{self, count, secrets};
@@ -47,16 +45,22 @@ pub(super) fn proposal_of(
 pub fn real_requests(history: &History, library: &Library, skill: &Skill) -> Vec<String> {
     let is_ours =
         |name: &str| usage::installed(library, name).is_some_and(|loaded| loaded.id == skill.id);
-    let mut seen = HashSet::new();
-    (history.requests.iter().rev())
-        .filter(|request| {
-            request.skills.iter().any(|name| is_ours(name)) && usage::is_spelt_out(request)
-        })
-        .filter(|request| {
-            text::chars(&request.text) <= REQUEST_CHARS && !names_skill(&request.text, skill)
-        })
-        .map(|request| secrets::mask(request.text.trim()))
-        .filter(|request| seen.insert(request.clone()))
-        .take(REAL_REQUESTS)
-        .collect()
+    let mut found = Vec::new();
+    for request in history.requests.iter().rev() {
+        let could_serve = request.skills.iter().any(|name| is_ours(name))
+            && usage::is_spelt_out(request)
+            && text::chars(&request.text) <= REQUEST_CHARS
+            && !names_skill(&request.text, skill);
+        if !could_serve {
+            continue;
+        }
+        let masked = secrets::mask(request.text.trim());
+        if !found.contains(&masked) {
+            found.push(masked);
+        }
+        if found.len() == REAL_REQUESTS {
+            break;
+        }
+    }
+    found
 }

@@ -27,14 +27,10 @@ pub fn install(root: &Path, name: &str, program: &str) -> Result<HookInstall> {
     let mut settings = ClaudeSettingsFile::read(root, name)?;
     for hook in Hook::ALL {
         let groups = groups_for(&mut settings.json, hook).ok_or_else(|| {
-            Diagnostic::new(
-                &file,
-                format!("`hooks.{}` cannot be added to this file", hook.event()),
-            )
-            .fix(format!(
-                r#"give it the shape {{"hooks": {{"{}": […]}}}}"#,
-                hook.event()
-            ))
+            let event = hook.event();
+            let message = format!("`hooks.{event}` cannot be added to this file");
+            let fix = format!(r#"give it the shape {{"hooks": {{"{event}": […]}}}}"#);
+            Diagnostic::new(&file, message).fix(fix)
         })?;
         let mut handlers = groups
             .iter()

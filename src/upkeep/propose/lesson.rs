@@ -95,9 +95,10 @@ pub fn stated(requests: &[String]) -> Option<(LessonKind, &String)> {
         .iter()
         .filter(|request| route::is_standing(request))
         .collect();
-    let typical = standing
-        .first()
-        .filter(|_| 2 * standing.len() > requests.len())?;
+    if 2 * standing.len() <= requests.len() {
+        return None;
+    }
+    let typical = standing[0];
     Some((route::route(typical).0, typical))
 }
 

@@ -66,14 +66,16 @@ impl SkeletonTarget {
             .find(|skill| skill.plugin.is_none())?
             .root;
         let mut paths = proposals.into_iter().flat_map(Proposal::paths);
-        (library.fell_back && paths.any(|path| path.ends_with(SKILL_FILE) && !path.exists())).then(|| {
-            format!(
-                "this is the workspace's first skill. Once it is in {}, commands here read that folder in place of \
-                 your own skills. To put it with them instead, pass --skills {}",
-                text::shown(&self.skills),
-                text::shown(own)
-            )
-        })
+        let adds_a_skill = paths.any(|path| path.ends_with(SKILL_FILE) && !path.exists());
+        if !library.fell_back || !adds_a_skill {
+            return None;
+        }
+        Some(format!(
+            "this is the workspace's first skill. Once it is in {}, commands here read that folder in place of \
+             your own skills. To put it with them instead, pass --skills {}",
+            text::shown(&self.skills),
+            text::shown(own)
+        ))
     }
 
     /// `name`, with a number if a skill, a folder or a case file has it already.
@@ -180,13 +182,17 @@ impl Skeleton {
                 "# The checks are model-written: read them before you trust a verdict.".to_owned(),
             );
         }
-        lines.push(match self.requests.is_empty() {
-            true => "# No logged request stands alone, without the turns before it.\nshould_trigger: []  # TODO: write two that do".to_owned(),
-            false => "should_trigger:".to_owned(),
-        });
+        if self.requests.is_empty() {
+            lines.push("# No logged request stands alone, without the turns before it.".to_owned());
+            lines.push("should_trigger: []  # TODO: write two that do".to_owned());
+        } else {
+            lines.push("should_trigger:".to_owned());
+        }
         for (at, request) in self.requests.iter().enumerate() {
             lines.push(format!("  - request: {}", scalar(&json!(request))));
-            lines.extend(self.model_written.then(|| "    drafted: true".to_owned()));
+            if self.model_written {
+                lines.push("    drafted: true".to_owned());
+            }
             match self.checks.get(at).filter(|checks| !checks.is_empty()) {
                 Some(checks) => {
                     lines.push("    expect:".to_owned());

@@ -59,7 +59,7 @@ pub fn propose(
     refuse_unfit(skill)?;
     let body = &skill.document.body;
     let role = role.unwrap_or_else(|| role_of(skill));
-    let (agents, procedure) = places(skill, settings);
+    let AgentPlace { agents, procedure } = AgentPlace::of(skill, settings);
     let agent = agent_name(skill, role, name, &agents)?;
     let header = &skill.source[..skill.source.len() - body.len()];
     let slim = format!("{header}{}", hand_off(skill, &agent, role, &procedure));
@@ -84,21 +84,19 @@ pub fn propose(
         );
         bail!(Diagnostic::new(&skill.file, message).fix("leave it as it is"));
     }
-    let mut proposal = Proposal::new(format!(
+    let title = format!(
         "Split {} into a hand-off and the agent {}",
         skill.id, split.agent
-    ))
-    .with_note(format!(
+    );
+    let note = format!(
         "SKILL.md goes from {} lines to {}.",
         split.lines_before, split.lines_after
-    ));
+    );
+    let mut proposal = Proposal::new(title).with_note(note);
     proposal.create(&skill.dir, PROCEDURE, body)?;
     proposal.write(&skill.dir, SKILL_FILE, slim)?;
-    proposal.create(
-        &agents,
-        format!("{}.md", split.agent),
-        agent_file(skill, &split, role, &procedure, SizeCaps::load(settings)?)?,
-    )?;
+    let agent_source = agent_file(skill, &split, role, &procedure, SizeCaps::load(settings)?)?;
+    proposal.create(&agents, format!("{}.md", split.agent), agent_source)?;
     Ok((split, proposal))
 }
 
@@ -131,6 +129,11 @@ fn refuse_unfit(skill: &Skill) -> Result<(), Diagnostic> {
 
 /// The name counts most, then the description's first verb, its other verbs and the headings.
 fn role_of(skill: &Skill) -> AgentRole {
+    const NAME_WEIGHT: usize = 8;
+    const FIRST_VERB_WEIGHT: usize = 4;
+    const MOST_MENTIONS: usize = 3;
+    /// A "Verify" step in a procedure does not make it a review, so the worker starts ahead.
+    const WORKERS_LEAD: usize = 2;
     let described = role::mentions(&skill.description);
     let headings: String = skill
         .document
@@ -140,43 +143,58 @@ fn role_of(skill: &Skill) -> AgentRole {
         .collect();
     let named = role::mentions(&skill.id);
     let headed = role::mentions(&headings);
+    let first_verb = &described[..described.len().min(1)];
     let score = |role: &AgentRole| {
-        let count =
-            |roles: &[AgentRole]| roles.iter().filter(|other| *other == role).count().min(3);
-        8 * count(&named)
-            + 4 * count(&described[..described.len().min(1)])
+        let count = |roles: &[AgentRole]| {
+            let mentions = roles.iter().filter(|other| *other == role).count();
+            mentions.min(MOST_MENTIONS)
+        };
+        let lead = if *role == AgentRole::Worker {
+            WORKERS_LEAD
+        } else {
+            0
+        };
+        lead + NAME_WEIGHT * count(&named)
+            + FIRST_VERB_WEIGHT * count(first_verb)
             + count(&described)
             + count(&headed)
     };
-    // A "Verify" step in a procedure does not make it a review, so the worker starts ahead.
-    let ahead = |role: &AgentRole| score(role) + if *role == AgentRole::Worker { 2 } else { 0 };
     [AgentRole::Judge, AgentRole::Analyst, AgentRole::Worker]
         .into_iter()
-        .max_by_key(ahead)
+        .max_by_key(score)
         .unwrap_or(AgentRole::Worker)
 }
 
-/// The folder for the agent, and the procedure's path as that agent's file must give it.
-fn places(skill: &Skill, settings: &Settings) -> (PathBuf, String) {
-    let file = skill.dir.join(PROCEDURE);
-    let is_own = library::agent_homes(settings)
-        .iter()
-        .any(|home| skill.dir.starts_with(home));
-    let project = skill
-        .dir
-        .ancestors()
-        .find(|dir| dir.ends_with(".claude"))
-        .and_then(Path::parent)
-        .unwrap_or(&settings.workspace);
-    let (agents, base) = match settings.homes.claude.as_deref().filter(|_| is_own) {
-        Some(claude) => (claude.join("agents"), claude),
-        None => (project.join(".claude/agents"), project),
-    };
-    (
-        agents,
-        file.strip_prefix(base)
-            .map_or_else(|_| file.display().to_string(), slashed),
-    )
+struct AgentPlace {
+    /// The folder for the agent's file.
+    agents: PathBuf,
+    /// The procedure's path, as that file must give it.
+    procedure: String,
+}
+
+impl AgentPlace {
+    fn of(skill: &Skill, settings: &Settings) -> Self {
+        let homes = library::agent_homes(settings);
+        let is_users_own = homes.iter().any(|home| skill.dir.starts_with(home));
+        if is_users_own && let Some(claude) = &settings.homes.claude {
+            return Self::new(skill, claude, "agents");
+        }
+        let config = skill.dir.ancestors().find(|dir| dir.ends_with(".claude"));
+        let project = config.and_then(Path::parent).unwrap_or(&settings.workspace);
+        Self::new(skill, project, ".claude/agents")
+    }
+
+    fn new(skill: &Skill, base: &Path, agents: &str) -> Self {
+        let file = skill.dir.join(PROCEDURE);
+        let procedure = match file.strip_prefix(base) {
+            Ok(inside) => slashed(inside),
+            Err(_) => file.display().to_string(),
+        };
+        Self {
+            agents: base.join(agents),
+            procedure,
+        }
+    }
 }
 
 fn agent_name(
@@ -216,15 +234,12 @@ fn tools(skill: &Skill, role: AgentRole) -> Vec<String> {
     let allowed = tool_names(skill.document.fields.get("allowed-tools"));
     let body = skill.document.body.to_lowercase();
     let mut tools = vec!["Read", "Grep", "Glob"];
-    tools.extend(if role == AgentRole::Judge {
-        &[][..]
-    } else {
-        &["Write", "Edit"]
-    });
-    tools.extend(
-        (allowed.contains(&"Bash") || SHELLS.iter().any(|sign| body.contains(sign)))
-            .then_some("Bash"),
-    );
+    if role != AgentRole::Judge {
+        tools.extend(["Write", "Edit"]);
+    }
+    if allowed.contains(&"Bash") || SHELLS.iter().any(|sign| body.contains(sign)) {
+        tools.push("Bash");
+    }
     tools.extend(allowed.iter().filter(|tool| tool.starts_with("mcp__")));
     tools.into_iter().map(str::to_owned).collect()
 }
@@ -236,29 +251,41 @@ fn needs_the_web(skill: &Skill) -> bool {
 
 fn cautions(skill: &Skill) -> Vec<&'static str> {
     let body = skill.document.body.to_lowercase();
-    let asks = ASKING.iter().any(|sign| body.contains(sign));
-    [
-        asks.then_some("The procedure asks the user things, and an agent cannot: each question costs a new hand-off."),
-        needs_the_web(skill)
-            .then_some("The agent has no web tools: the skill fetches what is needed and hands it over."),
-        body.contains("!`").then_some("Inline !`commands` no longer run at load: the agent runs them itself."),
-    ]
-    .into_iter()
-    .flatten()
-    .collect()
+    let mut cautions = Vec::new();
+    if ASKING.iter().any(|sign| body.contains(sign)) {
+        cautions.push("The procedure asks the user things, and an agent cannot: each question costs a new hand-off.");
+    }
+    if needs_the_web(skill) {
+        cautions.push(
+            "The agent has no web tools: the skill fetches what is needed and hands it over.",
+        );
+    }
+    if body.contains("!`") {
+        cautions.push("Inline !`commands` no longer run at load: the agent runs them itself.");
+    }
+    cautions
 }
 
 fn hand_off(skill: &Skill, agent: &str, role: AgentRole, procedure: &str) -> String {
-    let mut items = vec![
-        format!("Procedure: `${{CLAUDE_SKILL_DIR}}/{PROCEDURE}` (`{procedure}`), which it must read first."),
-        "Request: the user's own words, in full.".to_owned(),
-        match role {
-            AgentRole::Judge => "Subject: the path of each file, diff or commit to judge, or the text itself. Leave out your own opinion.",
-            AgentRole::Analyst => "Material: the path of each file or log to examine, any pasted text, and what has been ruled out.",
-            AgentRole::Worker => "Inputs: the path of each file to work on, any pasted text, and where the result should go.",
+    let material = match role {
+        AgentRole::Judge => {
+            "Subject: the path of each file, diff or commit to judge, or the text itself. Leave out your own opinion."
         }
-        .to_owned(),
-        "Decisions: whatever the user has settled in this conversation, which the agent cannot see.".to_owned(),
+        AgentRole::Analyst => {
+            "Material: the path of each file or log to examine, any pasted text, and what has been ruled out."
+        }
+        AgentRole::Worker => {
+            "Inputs: the path of each file to work on, any pasted text, and where the result should go."
+        }
+    };
+    let decisions = "Decisions: whatever the user has settled in this conversation, which the agent cannot see.";
+    let mut items = vec![
+        format!(
+            "Procedure: `${{CLAUDE_SKILL_DIR}}/{PROCEDURE}` (`{procedure}`), which it must read first."
+        ),
+        "Request: the user's own words, in full.".to_owned(),
+        material.to_owned(),
+        decisions.to_owned(),
     ];
     if skill.document.body.contains("$ARGUMENTS")
         || skill.document.fields.get("argument-hint").is_some()

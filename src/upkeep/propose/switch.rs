@@ -118,7 +118,10 @@ impl<'a> ProfileSwitch<'a> {
             .map(PluginSwitch::explained)
             .chain(fixable)
             .collect();
-        proposal.note = Some(notes.join("\n")).filter(|note| !note.is_empty());
+        let note = notes.join("\n");
+        if !note.is_empty() {
+            proposal.note = Some(note);
+        }
         Ok((switch, proposal))
     }
 
@@ -150,8 +153,9 @@ impl<'a> ProfileSwitch<'a> {
             .into_iter()
             .partition(|skill| library.can_move(skill) && !library.nested_in(skill).any(&wanted));
         let mut returning = own(&library.archived, true);
-        [self.archive, self.restore, self.read_only] = [&leaving, &returning, &staying]
-            .map(|skills| skills.iter().map(|&skill| skill.id.as_str()).collect());
+        self.archive = ids_of(&leaving);
+        self.restore = ids_of(&returning);
+        self.read_only = ids_of(&staying);
         // A skill goes before those inside it, which its move takes along.
         leaving.sort_by_key(|skill| &skill.dir);
         returning.sort_by_key(|skill| {
@@ -161,12 +165,12 @@ impl<'a> ProfileSwitch<'a> {
                 .map(|gone| &gone.from)
         });
         let mut proposal = Proposal::new("");
-        leaving
-            .iter()
-            .try_for_each(|skill| proposal.archive(library, skill))?;
-        returning
-            .iter()
-            .try_for_each(|skill| proposal.restore(library, &skill.id))?;
+        for skill in leaving {
+            proposal.archive(library, skill)?;
+        }
+        for skill in returning {
+            proposal.restore(library, &skill.id)?;
+        }
         Ok(proposal)
     }
 
@@ -180,11 +184,18 @@ impl<'a> ProfileSwitch<'a> {
         };
         let today: usize = library.skills.iter().map(Skill::chars_per_turn).sum();
         self.lists = library.lists.change(library, leaving, returning);
-        (self.chars_before, self.chars_after) = match self.lists.first() {
-            Some(list) => (list.chars_before, list.chars_after),
-            None => (today, today + weight(returning) - weight(leaving)),
-        };
+        if let Some(list) = self.lists.first() {
+            self.chars_before = list.chars_before;
+            self.chars_after = list.chars_after;
+        } else {
+            self.chars_before = today;
+            self.chars_after = today + weight(returning) - weight(leaving);
+        }
     }
+}
+
+fn ids_of<'a>(skills: &[&'a Skill]) -> Vec<&'a str> {
+    skills.iter().map(|&skill| skill.id.as_str()).collect()
 }
 
 /// The library may have changed since the profile was saved, or be a teammate's. So what the profile
@@ -259,24 +270,19 @@ fn does_harm(profile: &Profile, skill: &Skill) -> Option<bool> {
 /// By the skill's latest verdict or, where no run is at hand, by the one that the profile recorded.
 fn fixable_warning(id: &str, profile: &Profile, verdicts: &VerdictIndex) -> Option<String> {
     if let Some(LatestVerdict { row, .. }) = verdicts.get(id) {
-        let caution = || {
-            fixable_caution(
-                id,
-                &row.reason.to_string(),
-                row.preloaded_lift().or(row.lift),
-            )
-        };
-        return (row.action == Action::Tune).then(caution);
+        if row.action != Action::Tune {
+            return None;
+        }
+        let lift = row.preloaded_lift().or(row.lift);
+        return Some(fixable_caution(id, &row.reason.to_string(), lift));
     }
     let recorded = |field| profile.recorded(id, field);
-    let lift = recorded("preloaded_lift")
-        .or(recorded("lift"))
-        .and_then(|lift| lift.parse().ok());
-    (recorded("action")? == Action::Tune.to_string()).then_some(fixable_caution(
-        id,
-        recorded("reason")?,
-        lift,
-    ))
+    if recorded("action")? != Action::Tune.to_string() {
+        return None;
+    }
+    let lift = recorded("preloaded_lift").or(recorded("lift"));
+    let lift = lift.and_then(|lift| lift.parse().ok());
+    Some(fixable_caution(id, recorded("reason")?, lift))
 }
 
 /// A profile that was saved in one scope says nothing of the skills of another.
@@ -300,20 +306,14 @@ fn scope_warnings(
         .into_iter()
         .filter(is_weighed)
         .collect();
-    let warnings = [
-        (
-            unseen,
-            "these go although the profile was saved without a look at them",
-            "save it again, with the same --scope",
-        ),
-        (
-            unread,
-            "the profile also speaks of skills that are not read here, and stay",
-            "add --scope all",
-        ),
-    ];
-    let given = warnings.into_iter().filter(|(ids, ..)| !ids.is_empty());
-    given
-        .map(|(ids, what, fix)| format!("{what}: {}\n fix: {fix}", some_of(&ids)))
-        .collect()
+    let mut warnings = Vec::new();
+    if !unseen.is_empty() {
+        let ids = some_of(&unseen);
+        warnings.push(format!("these go although the profile was saved without a look at them: {ids}\n fix: save it again, with the same --scope"));
+    }
+    if !unread.is_empty() {
+        let ids = some_of(&unread);
+        warnings.push(format!("the profile also speaks of skills that are not read here, and stay: {ids}\n fix: add --scope all"));
+    }
+    warnings
 }

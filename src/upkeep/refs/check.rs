@@ -11,15 +11,30 @@ const SUGGESTIONS: usize = 50;
 
 /// Everything that is wrong under `dir`, an unreadable ontology included.
 pub fn check(dir: &Path) -> Vec<RefFinding> {
-    Refs::load(dir).map_or_else(
-        |problem| vec![RefFinding::unreadable(problem)],
-        |refs| refs.check().1,
-    )
+    match Refs::load(dir) {
+        Ok(refs) => refs.check().findings,
+        Err(problem) => vec![RefFinding::unreadable(problem)],
+    }
+}
+
+pub struct RefsCheck {
+    /// How many of the searches in `queries.yaml` were run.
+    pub queries: usize,
+    /// In file order.
+    pub findings: Vec<RefFinding>,
+}
+
+/// A "did you mean" for `name`, unless there are too many findings `earlier` than its own.
+fn suggestion<'a>(name: &str, known: impl Iterator<Item = &'a str>, earlier: usize) -> String {
+    if earlier < SUGGESTIONS {
+        text::did_you_mean(name, known)
+    } else {
+        String::new()
+    }
 }
 
 impl Refs {
-    /// How many queries were run, and the findings in file order.
-    pub fn check(&self) -> (usize, Vec<RefFinding>) {
+    pub fn check(&self) -> RefsCheck {
         let (queries, mut findings) = queries::run(self);
         findings.extend(self.faults.iter().cloned());
         self.check_entries(&mut findings);
@@ -28,7 +43,7 @@ impl Refs {
         findings.sort_by(|a, b| {
             (&a.problem.path, a.problem.line).cmp(&(&b.problem.path, b.problem.line))
         });
-        (queries, findings)
+        RefsCheck { queries, findings }
     }
 
     fn check_entries(&self, findings: &mut Vec<RefFinding>) {
@@ -51,12 +66,7 @@ impl Refs {
                 .iter()
                 .filter(|concept| !known.contains(concept.name.as_str()))
             {
-                let candidates = if findings.len() < SUGGESTIONS {
-                    known.len()
-                } else {
-                    0
-                };
-                let hint = text::did_you_mean(name, known.iter().copied().take(candidates));
+                let hint = suggestion(name, known.iter().copied(), findings.len());
                 let message = format!("unknown concept `{name}`{hint}");
                 let fix = format!("correct it, or add it to {}", shown(&self.ontology.path));
                 findings.push(RefFinding::new(
@@ -177,12 +187,8 @@ impl Refs {
         line: usize,
         earlier: usize,
     ) -> RefFinding {
-        let candidates = self
-            .entries
-            .iter()
-            .take_while(|_| earlier < SUGGESTIONS)
-            .map(|entry| entry.id.as_str());
-        let message = format!("unknown entry `{id}`{}", text::did_you_mean(id, candidates));
+        let ids = self.entries.iter().map(|entry| entry.id.as_str());
+        let message = format!("unknown entry `{id}`{}", suggestion(id, ids, earlier));
         RefFinding::new(
             "unknown-entry",
             path,

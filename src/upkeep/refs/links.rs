@@ -52,23 +52,7 @@ pub fn follow(dir: &Path, entries: &mut [RefEntry]) -> Vec<RefFinding> {
                     entry.see_instead.push(id.clone());
                 }
                 None if !folder.join(rest).exists() => {
-                    let fix = match ids.contains(&named) {
-                        true => format!(
-                            "`{named}` is in another folder: correct the path, or write [[{named}]]"
-                        ),
-                        false => "correct the link or remove it".to_owned(),
-                    };
-                    let message = format!(
-                        "the link to `{}` leads nowhere",
-                        text::clip(&link.target, 200)
-                    );
-                    dead.push(RefFinding::new(
-                        "dead-link",
-                        &entry.path,
-                        link.line,
-                        message,
-                        fix,
-                    ));
+                    dead.push(dead_link(&entry.path, link, ids.get(&named).copied()));
                 }
                 _ => {}
             }
@@ -78,26 +62,41 @@ pub fn follow(dir: &Path, entries: &mut [RefEntry]) -> Vec<RefFinding> {
     entries.par_iter_mut().flat_map_iter(follow_one).collect()
 }
 
+/// `namesake` is an entry in another folder that has the name of the link's target.
+fn dead_link(path: &Path, link: &RefLink, namesake: Option<&String>) -> RefFinding {
+    let fix = match namesake {
+        Some(id) => format!("`{id}` is in another folder: correct the path, or write [[{id}]]"),
+        None => "correct the link or remove it".to_owned(),
+    };
+    let message = format!(
+        "the link to `{}` leads nowhere",
+        text::clip(&link.target, 200)
+    );
+    RefFinding::new("dead-link", path, link.line, message, fix)
+}
+
 /// The file that a link names, unless it leads to the web or to a heading of the same entry.
 fn local_part(link: &RefLink) -> Option<String> {
     let file = link.target.split(['#', '?']).next()?.trim();
     let has_scheme = file
         .split_once(':')
         .is_some_and(|(scheme, _)| !link.by_id && !scheme.contains('/'));
-    (!file.is_empty() && !has_scheme && !file.starts_with("//"))
-        .then(|| text::nfc(&percent_decode_str(file).decode_utf8_lossy()))
+    if file.is_empty() || has_scheme || file.starts_with("//") {
+        return None;
+    }
+    Some(text::nfc(&percent_decode_str(file).decode_utf8_lossy()))
 }
 
 /// `rest` under `folder`, spelt so that two ways to one file are equal.
 fn key(folder: &str, rest: &str) -> String {
     let mut parts = Vec::with_capacity(16);
-    for part in folder
-        .split(is_separator)
-        .chain(rest.split(is_separator))
-        .filter(|part| !matches!(*part, "" | "."))
-    {
-        if part != ".." || parts.pop().is_none() {
-            parts.push(part);
+    for part in folder.split(is_separator).chain(rest.split(is_separator)) {
+        match part {
+            "" | "." => {}
+            ".." if !parts.is_empty() => {
+                parts.pop();
+            }
+            _ => parts.push(part),
         }
     }
     text::nfc(&parts.join("/"))

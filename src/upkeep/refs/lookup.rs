@@ -37,21 +37,19 @@ pub struct LookupHit<'a> {
 
 impl Refs {
     /// With a concept and no query, its entries in the order of their ids.
-    pub fn look_up<'a>(
-        &'a self,
-        RefLookup {
+    pub fn look_up<'a>(&'a self, lookup: RefLookup) -> Result<LookupResult<'a>> {
+        let RefLookup {
             query,
             concept,
             all,
             limit,
-        }: RefLookup,
-    ) -> Result<LookupResult<'a>> {
-        let mut fitting = match (query.contains(char::is_alphanumeric), concept) {
-            (true, _) => search::rank(&self.entries, &[query]).concat(),
-            (false, Some(_)) => self.entries.iter().map(|entry| (entry, 0.0)).collect(),
-            (false, None) => bail!(
-                "the query has no words\n fix: describe the situation, or pass --concept NAME"
-            ),
+        } = lookup;
+        let mut fitting = if query.contains(char::is_alphanumeric) {
+            search::rank(&self.entries, &[query]).concat()
+        } else if concept.is_some() {
+            self.entries.iter().map(|entry| (entry, 0.0)).collect()
+        } else {
+            bail!("the query has no words\n fix: describe the situation, or pass --concept NAME");
         };
         if let Some(concept) = concept {
             let within = self.ontology.within(concept)?;
@@ -86,15 +84,15 @@ impl Refs {
         score: f32,
         successors: Option<&Vec<&'a str>>,
     ) -> LookupHit<'a> {
-        let both_ways = self
-            .ontology
-            .opposes
-            .iter()
-            .flat_map(|[a, b]| [(a, b), (b, a)]);
-        let mut opposes: Vec<_> = both_ways
-            .filter(|(a, _)| a.name == entry.id)
-            .map(|(_, b)| b.name.as_str())
-            .collect();
+        let mut opposes = Vec::new();
+        for [one, other] in &self.ontology.opposes {
+            if one.name == entry.id {
+                opposes.push(other.name.as_str());
+            }
+            if other.name == entry.id {
+                opposes.push(one.name.as_str());
+            }
+        }
         opposes.sort_unstable();
         opposes.dedup();
         LookupHit {

@@ -14,12 +14,11 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use rayon::iter::Either::{Left, Right};
 use rayon::prelude::*;
 
 use crate::base::text::Diagnostic;
 
-pub use check::check;
+pub use check::{RefsCheck, check};
 pub use entry::RefEntry;
 pub use lookup::{LookupResult, RefLookup};
 pub use ontology::Ontology;
@@ -96,11 +95,11 @@ impl Refs {
         let (ontology, (files, problems)) =
             rayon::join(|| Ontology::read(file), || markdown_files(dir));
         let ontology = ontology?;
-        let read = files
+        let read: Vec<_> = files
             .par_iter()
-            .filter_map(|file| RefEntry::read(file).transpose());
-        let (mut entries, unreadable): (Vec<_>, Vec<_>) =
-            read.partition_map(|read| read.map_or_else(Right, Left));
+            .filter_map(|file| RefEntry::read(file).transpose())
+            .collect();
+        let (mut entries, unreadable) = Diagnostic::sift(read.into_iter());
         entries.sort_by(|a, b| (&a.id, &a.path).cmp(&(&b.id, &b.path)));
         let mut faults: Vec<_> = problems
             .into_iter()
@@ -138,25 +137,20 @@ impl Refs {
         let concepts = self.ontology.concepts();
         let mut all = Relations::<BTreeSet<_>>::default();
         for entry in &self.entries {
-            let known = entry
-                .concepts
-                .iter()
-                .filter_map(|concept| concepts.get(concept.name.as_str()));
-            all.covers
-                .extend(known.map(|concept| (entry.id.as_str(), *concept)));
-            all.see_instead.extend(
-                entry
-                    .see_instead
-                    .iter()
-                    .map(|other| (entry.id.as_str(), other.as_str())),
-            );
+            for concept in &entry.concepts {
+                if let Some(&known) = concepts.get(concept.name.as_str()) {
+                    all.covers.insert((entry.id.as_str(), known));
+                }
+            }
+            for other in &entry.see_instead {
+                all.see_instead.insert((entry.id.as_str(), other.as_str()));
+            }
         }
         for (broad, narrower) in &self.ontology.levels {
-            all.broader.extend(
-                narrower
-                    .iter()
-                    .map(|narrow| (narrow.name.as_str(), broad.name.as_str())),
-            );
+            for narrow in narrower {
+                all.broader
+                    .insert((narrow.name.as_str(), broad.name.as_str()));
+            }
         }
         let ids = |[a, b]: &[RefName; 2]| {
             Some((
@@ -207,15 +201,12 @@ fn markdown_files(dir: &Path) -> (Vec<PathBuf>, Vec<Diagnostic>) {
         .filter_entry(visible)
     {
         match item {
-            Ok(item)
-                if item
-                    .path()
-                    .extension()
-                    .is_some_and(|ending| ending.eq_ignore_ascii_case("md")) =>
-            {
-                files.extend((!item.file_type().is_dir()).then(|| item.path().to_owned()));
+            Ok(item) => {
+                let ending = item.path().extension().unwrap_or_default();
+                if ending.eq_ignore_ascii_case("md") && !item.file_type().is_dir() {
+                    files.push(item.into_path());
+                }
             }
-            Ok(_) => {}
             Err(error) => problems.push(
                 Diagnostic::new(error.path().unwrap_or(dir), "cannot be read")
                     .fix("check that you may read it, and that it is not a broken or looping link"),

@@ -19,17 +19,19 @@ impl Prefilter {
             .kind(Some(AhoCorasickKind::DFA));
         // Its prefilter stops at every one of a few letters, which in prose is slower than not skipping.
         builder.prefilter(false);
-        Self(
-            (terms.len() <= MOST_TERMS)
-                .then(|| builder.build(terms.flat_map(traces)).ok())
-                .flatten(),
-        )
+        if terms.len() > MOST_TERMS {
+            return Self(None);
+        }
+        Self(builder.build(terms.flat_map(traces)).ok())
     }
 
     /// Gives `each` at least the words that have one of the terms among their keys.
     pub fn sift<'a>(&self, text: &'a str, mut each: impl FnMut(ScriptRun<'a>)) {
         let Some(table) = &self.0 else {
-            return words(text).for_each(each);
+            for word in words(text) {
+                each(word);
+            }
+            return;
         };
         let mut done = 0;
         while let Some(found) = table.find(&text[done..]) {

@@ -13,6 +13,20 @@ use super::words::{ScriptRun, SearchTerm, query_terms};
 const SATURATION: f32 = 1.6;
 const LENGTH_PENALTY: f32 = 0.6;
 
+// What a word counts for in each field, where one in prose of average length counts for 1.
+const TITLE_WEIGHT: f32 = 3.0;
+const LABEL_WEIGHT: f32 = 2.0;
+const CONCEPT_WEIGHT: f32 = 1.5;
+/// These words describe when the entry does not apply.
+const NOT_FOR_WEIGHT: f32 = 0.1;
+
+#[derive(Clone, Copy, Default)]
+struct EntryScore {
+    score: f32,
+    /// It holds a term that is not doubtful.
+    is_hit: bool,
+}
+
 /// For each query, the entries that share a word with it and their scores, best first.
 pub fn rank<'a>(entries: &'a [RefEntry], queries: &[&str]) -> Vec<Vec<(&'a RefEntry, f32)>> {
     let queries: Vec<Vec<SearchTerm>> = queries.iter().map(|query| query_terms(query)).collect();
@@ -23,23 +37,25 @@ pub fn rank<'a>(entries: &'a [RefEntry], queries: &[&str]) -> Vec<Vec<(&'a RefEn
     }
     let postings = postings(entries, &wanted);
     let hits = |terms: &Vec<SearchTerm>| {
-        let mut scores = vec![(0.0, false); entries.len()];
+        let mut scores = vec![EntryScore::default(); entries.len()];
         for term in terms {
             let holders = &postings[wanted[term.text.as_str()]];
             let all = entries.len() as f32;
             let some = holders.len() as f32;
             let rarity = (1.0 + (all - some + 0.5) / (some + 0.5)).ln();
             for &(entry, count) in holders {
-                let (score, found) = &mut scores[entry];
-                *score += term.weight * rarity * count * (SATURATION + 1.0) / (count + SATURATION);
-                *found |= !term.doubtful;
+                let so_far = &mut scores[entry];
+                so_far.score +=
+                    term.weight * rarity * count * (SATURATION + 1.0) / (count + SATURATION);
+                so_far.is_hit |= !term.doubtful;
             }
         }
-        let found = entries
-            .iter()
-            .zip(scores)
-            .filter_map(|(entry, (score, found))| found.then_some((entry, score)));
-        let mut hits: Vec<_> = found.collect();
+        let mut hits = Vec::new();
+        for (entry, scored) in entries.iter().zip(scores) {
+            if scored.is_hit {
+                hits.push((entry, scored.score));
+            }
+        }
         hits.sort_by(|a, b| b.1.total_cmp(&a.1));
         hits
     };
@@ -83,14 +99,16 @@ impl<'a> TermCounter<'a> {
         let length = entry.prose.len() as f32 / mean_length;
         let prose = 1.0 / (1.0 - LENGTH_PENALTY + LENGTH_PENALTY * length);
         let fields = [
-            (&entry.title, 3.0),
-            (&entry.id, 2.0),
-            (&entry.labels, 2.0),
+            (&entry.title, TITLE_WEIGHT),
+            (&entry.id, LABEL_WEIGHT),
+            (&entry.labels, LABEL_WEIGHT),
             (&entry.prose, prose),
-            // These words describe when the entry does not apply.
-            (&entry.not_for, 0.1 * prose),
+            (&entry.not_for, NOT_FOR_WEIGHT * prose),
         ];
-        let concepts = entry.concepts.iter().map(|concept| (&concept.name, 1.5));
+        let concepts = entry
+            .concepts
+            .iter()
+            .map(|concept| (&concept.name, CONCEPT_WEIGHT));
         let mut counts = FxHashMap::default();
         let prefilter = self.prefilter;
         for (text, weight) in fields.into_iter().chain(concepts) {

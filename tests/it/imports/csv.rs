@@ -33,39 +33,6 @@ fn each_way_of_saving_gives_the_same_requests() {
 }
 
 #[test]
-fn a_row_that_could_be_misread_is_refused_by_line() {
-    for (rows, words) in [
-        (
-            "\n\n4,true,Notes, please\n",
-            "4 cells and the header 3 --> evals/notes.prompts.csv:7",
-        ),
-        (
-            "4,true,\"Notes\n5,false,Rain\n",
-            "not closed where it ends --> evals/notes.prompts.csv:5",
-        ),
-        (
-            "4,true,\"Notes\n5,false,\"Rain\"\n",
-            "not closed where it ends --> evals/notes.prompts.csv:5",
-        ),
-        (
-            "4,,Notes\n",
-            "neither true nor false --> evals/notes.prompts.csv:5",
-        ),
-        ("4,true\n", "no `prompt`"),
-    ] {
-        let scratch = with_skill();
-        scratch.write(CSV, format!("{CLEAN}{rows}"));
-        scratch.run(&["run", "--dry-run"]).exits(2).says(words);
-    }
-    let scratch = with_skill();
-    scratch.write(CSV, "1,true,No header\n");
-    scratch
-        .run(&["run", "--dry-run"])
-        .exits(2)
-        .says("id,should_trigger,prompt");
-}
-
-#[test]
 fn a_broken_case_file_is_an_error_whatever_the_skill_is_called() {
     for (skill, file) in [("r", "r.prompts.csv"), ("eval", "evals.json")] {
         let scratch = crate::support::Scratch::new();

@@ -9,17 +9,25 @@ use crate::base::text::Diagnostic;
 use crate::base::text::yaml::YamlNode;
 use crate::library::cases::{Case, Check, CheckKind, CheckPattern};
 
-/// The skills that a `skill-invocation` grader requires, and those that it forbids.
-pub fn skills(grader: &YamlNode) -> [impl Iterator<Item = &str>; 2] {
-    [
-        &["required", "requiredskills"],
-        &["disallowed", "forbiddenskills"],
-    ]
-    .map(|names| {
-        fields(grader, names)
-            .flat_map(YamlNode::items)
-            .filter_map(filled)
-    })
+/// What a `skill-invocation` grader asks for.
+pub struct SkillInvocation<'a> {
+    pub required: Vec<&'a str>,
+    pub forbidden: Vec<&'a str>,
+}
+
+impl<'a> SkillInvocation<'a> {
+    pub fn of(grader: &'a YamlNode) -> Self {
+        let skills = |names| -> Vec<&'a str> {
+            fields(grader, names)
+                .flat_map(YamlNode::items)
+                .filter_map(filled)
+                .collect()
+        };
+        Self {
+            required: skills(&["required", "requiredskills"]),
+            forbidden: skills(&["disallowed", "forbiddenskills"]),
+        }
+    }
 }
 
 /// Vally's `tool-calls` and `shell-command-invoked`. Only the shell is the same tool there and here.
@@ -41,18 +49,13 @@ pub fn add_commands(
             // An anchor means the edge of the command there, and of the call's JSON here.
             let command = pattern(call.get("command"))?
                 .filter(|it| !it.as_str().replace("[^", "").contains(['^', '$']));
-            match command.filter(|_| is_shell) {
-                Some(command) => add(import, case, "Bash", wanted, Some(command), 1.0),
-                None => {
-                    case.show_only(
-                        &format!("{key} call {}", call.to_json()),
-                        "there is no such check here",
-                    );
-                    import.drop_field(
-                        call.problem(path, ""),
-                        "checks of calls other than commands".to_owned(),
-                    );
-                }
+            if is_shell && command.is_some() {
+                add(import, case, "Bash", wanted, command, 1.0);
+            } else {
+                let assertion = format!("{key} call {}", call.to_json());
+                case.show_only(&assertion, "there is no such check here");
+                let what = "checks of calls other than commands";
+                import.drop_field(call.problem(path, ""), what.to_owned());
             }
         }
     }

@@ -187,7 +187,10 @@ fn should_load(
         .flat_map(dialects::assertions)
         .filter(assertion::is_about_loading)
     {
-        let [required, forbidden] = calls::skills(&grader).map(Vec::from_iter);
+        let calls::SkillInvocation {
+            required,
+            forbidden,
+        } = calls::SkillInvocation::of(&grader);
         for (skills, wanted) in [(&forbidden, false), (&required, true)] {
             if skills.iter().any(|name| import.is_named(name)) {
                 return Ok(Some(wanted));

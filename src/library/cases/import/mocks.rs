@@ -21,18 +21,16 @@ pub fn read(
     plugin: Option<&str>,
 ) -> Result<Vec<ScriptedTool>, Diagnostic> {
     let mut tools = Vec::new();
-    let prefix = plugin.map_or_else(String::new, |plugin| format!("plugin_{plugin}_"));
+    let prefix = match plugin {
+        Some(plugin) => format!("plugin_{plugin}_"),
+        None => String::new(),
+    };
     for server in children(mocks)?
         .iter()
         .filter(|dir| !name(dir).starts_with('.'))
     {
         let full_name = |tool: &str| format!("mcp__{prefix}{}__{tool}", name(server));
-        let listing = server.join("_tools.json");
-        let listing = listing
-            .exists()
-            .then(|| json::tree(&listing, &inside(mocks, &listing)?))
-            .transpose()?;
-        let listing = listing.map(|listing| listing.to_json()).unwrap_or_default();
+        let listing = tool_listing(mocks, server)?;
         let listed = [&listing["result"]["tools"], &listing["tools"], &listing]
             .into_iter()
             .find_map(Value::as_array);
@@ -42,7 +40,9 @@ pub fn read(
         {
             let short = file.file_stem().unwrap_or_default().to_string_lossy();
             let mut document = Document::parse(file, &inside(mocks, file)?)?;
-            document.sloppy.take().map_or(Ok(()), Err)?;
+            if let Some(problem) = document.sloppy.take() {
+                return Err(problem);
+            }
             let mut tool = ScriptedTool::named(&full_name(&short));
             if tool.mcp_name().is_none() {
                 return Err(Diagnostic::new(file, "this mock's name cannot name a tool")
@@ -50,31 +50,24 @@ pub fn read(
             }
             let is_fixed = document.text("type") != Some("agent") && short != "_server";
             let error = document.flag("error") == Some(true);
-            match is_fixed
-                .then(|| replies(file, document.body.trim(), error))
-                .transpose()?
-                .flatten()
-            {
-                Some(replies) => tool.replies = replies,
-                None => {
-                    let several = document
-                        .fields
-                        .get("tools")
-                        .map_or(&[][..], YamlNode::items)
-                        .iter()
-                        .filter_map(filled);
-                    import.suite.needs.extend(
-                        several
-                            .chain((short != "_server").then_some(&*short))
-                            .map(full_name),
-                    );
-                    import.drop_field(
-                        Diagnostic::new(file, ""),
-                        "mocks that are not fixed".to_owned(),
-                    );
-                    continue;
+            let fixed = if is_fixed {
+                replies(file, document.body.trim(), error)?
+            } else {
+                None
+            };
+            let Some(fixed) = fixed else {
+                let listed = document.fields.get("tools").into_iter();
+                for name in listed.flat_map(YamlNode::items).filter_map(filled) {
+                    import.suite.needs.push(full_name(name));
                 }
-            }
+                if short != "_server" {
+                    import.suite.needs.push(full_name(&short));
+                }
+                let what = "mocks that are not fixed";
+                import.drop_field(Diagnostic::new(file, ""), what.to_owned());
+                continue;
+            };
+            tool.replies = fixed;
             if let Some(expect) = document.fields.get("expect") {
                 import.drop_field(expect.problem(file, ""), "a mock's `expect`".to_owned());
             }
@@ -94,6 +87,15 @@ pub fn read(
         }
     }
     Ok(tools)
+}
+
+/// The server's own list of its tools, or null if it has none.
+fn tool_listing(mocks: &Path, server: &Path) -> Result<Value, Diagnostic> {
+    let file = server.join("_tools.json");
+    if !file.exists() {
+        return Ok(Value::Null);
+    }
+    Ok(json::tree(&file, &inside(mocks, &file)?)?.to_json())
 }
 
 /// The replies that `body` stands for, with each `{{file:…}}` read in. A file that an argument names gives a reply
@@ -152,8 +154,8 @@ fn replies(mock: &Path, body: &str, error: bool) -> Result<Option<Vec<ScriptedRe
             &format!("{start}{{input.{argument}}}{end}}}}}"),
             &format!("{start}{value}{end}}}}}"),
         );
-        let [key, value] =
-            [argument.rsplit('.').next().unwrap_or(argument), value].map(fancy_regex::escape);
+        let key = fancy_regex::escape(argument.rsplit('.').next().unwrap_or(argument));
+        let value = fancy_regex::escape(value);
         let when = CheckPattern::new(&format!(r#""{key}":"?{value}"?[,}}]"#)).ok();
         let Ok(say) = filled(&body) else {
             return Ok(None);

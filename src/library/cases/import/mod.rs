@@ -19,6 +19,8 @@ mod plugin;
 mod shapes;
 mod strays;
 mod suite;
+#[cfg(test)]
+mod tests;
 mod vocabulary;
 
 use std::collections::{HashSet, VecDeque};

@@ -14,12 +14,10 @@ pub const RULE: LintRule = LintRule {
     check: RuleCheck::EachAgent(|agent, scope| {
         let used = text::chars(&agent.description);
         let cap = scope.caps.agent_description;
-        (used > cap).then(|| {
-            RuleViolation::in_agent(
-                agent,
-                "description",
-                format!("{used} characters, over the cap of {cap}"),
-            )
-        })
+        if used <= cap {
+            return None;
+        }
+        let message = format!("{used} characters, over the cap of {cap}");
+        Some(RuleViolation::in_agent(agent, "description", message))
     }),
 };

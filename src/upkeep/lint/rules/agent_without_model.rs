@@ -12,13 +12,10 @@ pub const RULE: LintRule = LintRule {
     why: "It runs on the main conversation's model, too dear for routine steps or too weak to judge.",
     fix: "add `model:`, such as `opus` to judge, `sonnet` to follow steps, or `inherit` if you mean it",
     check: RuleCheck::EachAgent(|agent, _| {
-        let missing = || {
-            RuleViolation::new(
-                &agent.file,
-                None,
-                format!("`{}` has no `model`", agent.name),
-            )
-        };
-        agent.document.text("model").is_none().then(missing)
+        if agent.document.text("model").is_some() {
+            return None;
+        }
+        let message = format!("`{}` has no `model`", agent.name);
+        Some(RuleViolation::new(&agent.file, None, message))
     }),
 };

@@ -13,8 +13,10 @@ pub const RULE: LintRule = LintRule {
     why: "It gets every tool, so it can read the web, write and run, and pays for each definition.",
     fix: "list the tools that it needs, such as `tools: Read, Grep, Glob`",
     check: RuleCheck::EachAgent(|agent, _| {
-        inherits_tools(agent).then(|| {
-            RuleViolation::in_agent(agent, "tools", format!("`{}` lists no `tools`", agent.name))
-        })
+        if !inherits_tools(agent) {
+            return None;
+        }
+        let message = format!("`{}` lists no `tools`", agent.name);
+        Some(RuleViolation::in_agent(agent, "tools", message))
     }),
 };

@@ -69,7 +69,7 @@ fn blanks(file: &Path, document: &Document) -> Vec<RuleViolation> {
         let opens_a_block =
             || next().is_some_and(|next| indent(next) > indent(line) || next.starts_with("```"));
         in_code ^= line.trim_start().starts_with("```");
-        if let Some(depth) = level(line).filter(|_| !in_code) {
+        if !in_code && let Some(depth) = level(line) {
             let heading = line.to_lowercase();
             section = section.filter(|open| *open < depth);
             if HEADINGS.iter().any(|word| heading.contains(word)) {
@@ -84,24 +84,39 @@ fn blanks(file: &Path, document: &Document) -> Vec<RuleViolation> {
                 .strip_prefix(['-', '*'])
                 .filter(|item| item.starts_with(' '));
             let value = item.map(|item| item.split_once(':').map_or(item, |(_, value)| value));
-            if value.map_or_else(
-                || is_placeholder(line),
-                |value| is_placeholder(value) || bare(value).is_empty() && !opens_a_block(),
-            ) {
+            let is_blank = match value {
+                Some(value) => {
+                    is_placeholder(value) || (bare(value).is_empty() && !opens_a_block())
+                }
+                None => is_placeholder(line),
+            };
+            if is_blank {
                 hit("this part of the hand-off is not filled in");
             }
-        } else if let Some((_, rest)) = line.split_once("prompt")
-            && let Some(value) = rest.trim_start_matches(['"', ' ']).strip_prefix([':', '='])
-            && lines[at.saturating_sub(4)..=at]
-                .iter()
-                .any(|line| CALLS.iter().any(|call| line.contains(call)))
-            && (["\"\"", "''"].contains(&value.trim().trim_end_matches([',', ')', '}']))
-                || bare(value).eq_ignore_ascii_case("todo"))
-        {
+        } else if has_blank_prompt(line) && is_in_a_call(&lines, at) {
             hit("the agent's `prompt` is blank");
         }
     }
     violations
+}
+
+fn has_blank_prompt(line: &str) -> bool {
+    let Some((_, rest)) = line.split_once("prompt") else {
+        return false;
+    };
+    let Some(value) = rest.trim_start_matches(['"', ' ']).strip_prefix([':', '=']) else {
+        return false;
+    };
+    let written = value.trim().trim_end_matches([',', ')', '}']);
+    ["\"\"", "''"].contains(&written) || bare(value).eq_ignore_ascii_case("todo")
+}
+
+/// Whether the line `at`, or one shortly above it, calls an agent.
+fn is_in_a_call(lines: &[&str], at: usize) -> bool {
+    const LINES_ABOVE: usize = 4;
+    let near = &lines[at.saturating_sub(LINES_ABOVE)..=at];
+    near.iter()
+        .any(|line| CALLS.iter().any(|call| line.contains(call)))
 }
 
 fn bare(text: &str) -> &str {

@@ -18,9 +18,11 @@ pub const RULE: LintRule = LintRule {
             && !has("when_to_use")
             && skill.is_listed()
             && !says_when(&skill.description);
-        (is_silent && !is_hermes(skill, scope.settings)).then(|| {
-            RuleViolation::in_skill(skill, "description", "it never says when to use the skill")
-        })
+        if !is_silent || is_hermes(skill, scope.settings) {
+            return None;
+        }
+        let message = "it never says when to use the skill";
+        Some(RuleViolation::in_skill(skill, "description", message))
     }),
 };
 

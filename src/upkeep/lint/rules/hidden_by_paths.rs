@@ -13,14 +13,11 @@ pub const RULE: LintRule = LintRule {
     why: "Until the agent touches a matching file, no request can trigger the skill.",
     fix: "remove `paths`, unless the skill only matters once such a file is open",
     check: RuleCheck::EachSkill(|skill, _| {
+        if skill.is_listed_where_installed() || is_manual(skill) {
+            return None;
+        }
         let paths = text::clip(&skill.document.list("paths").join(", "), 60);
-        let hidden = || {
-            RuleViolation::in_skill(
-                skill,
-                "paths",
-                format!("listed only after a file matches {paths}"),
-            )
-        };
-        (!skill.is_listed_where_installed() && !is_manual(skill)).then(hidden)
+        let message = format!("listed only after a file matches {paths}");
+        Some(RuleViolation::in_skill(skill, "paths", message))
     }),
 };

@@ -18,15 +18,19 @@ pub const RULE: LintRule = LintRule {
 
 fn check(scope: &LintScope) -> Vec<RuleViolation> {
     let mut first = HashMap::new();
-    let violations = scope.agents().filter_map(|agent| {
-        let body = Some(text::nfc(&text::one_line(&agent.document.body)))
-            .filter(|body| !body.is_empty())?;
-        let original = *first
-            .entry((body, agent.document.text("procedure")))
-            .or_insert(&agent.file);
-        let message = || format!("the body is the same as in {}", text::shown(original));
-        (*original != agent.file)
-            .then(|| RuleViolation::new(&agent.file, Some(agent.document.body_line), message()))
-    });
-    violations.collect()
+    let mut violations = Vec::new();
+    for agent in scope.agents() {
+        let body = text::nfc(&text::one_line(&agent.document.body));
+        if body.is_empty() {
+            continue;
+        }
+        let procedure = agent.document.text("procedure");
+        let original = *first.entry((body, procedure)).or_insert(&agent.file);
+        if *original != agent.file {
+            let message = format!("the body is the same as in {}", text::shown(original));
+            let line = Some(agent.document.body_line);
+            violations.push(RuleViolation::new(&agent.file, line, message));
+        }
+    }
+    violations
 }

@@ -24,9 +24,13 @@ fn check(scope: &LintScope) -> Vec<RuleViolation> {
     let violations = scope.inventory.agents.iter().filter_map(|agent| {
         let document = &agent.document;
         let message = if document.header_line.is_none() {
+            // Frontmatter that is there but broken has a rule of its own.
+            if document.sloppy.is_some() {
+                return None;
+            }
             let hit = RuleViolation::new(&agent.file, None, "it has no frontmatter, so it is no agent")
                 .fix("add some, or move the file out of `agents/`");
-            return document.sloppy.is_none().then(|| hit.mild_if(true));
+            return Some(hit.mild_if(true));
         } else if is_in_plugin(agent) && document.text("description").is_none() {
             let message = "there is no `description`: a plugin's agent still loads, but nothing says when to call it";
             return Some(RuleViolation::new(&agent.file, None, message).mild_if(true));

@@ -15,43 +15,48 @@ pub const RULE: LintRule = LintRule {
     check: RuleCheck::Whole(check),
 };
 
+// The spec's limits.
+const DESCRIPTION_CHARS: usize = 1024;
+const COMPATIBILITY_CHARS: usize = 500;
+
 fn check(scope: &LintScope) -> Vec<RuleViolation> {
-    let violations = scope.skills().flat_map(|skill| {
-        skill
-            .document
-            .fields
-            .entries()
-            .iter()
-            .filter_map(|(key, value)| {
-                let name = key.text()?;
-                Some(RuleViolation::new(
-                    &skill.file,
-                    Some(key.line),
-                    format!("`{name}` {}", fault(name, value)?),
-                ))
-            })
-    });
-    violations.collect()
+    let mut violations = Vec::new();
+    for skill in scope.skills() {
+        for (key, value) in skill.document.fields.entries() {
+            if let Some(name) = key.text()
+                && let Some(fault) = fault(name, value)
+            {
+                let message = format!("`{name}` {fault}");
+                violations.push(RuleViolation::new(&skill.file, Some(key.line), message));
+            }
+        }
+    }
+    violations
 }
 
 fn fault(name: &str, value: &YamlNode) -> Option<String> {
-    let at_most = |cap| {
-        let used = text::chars(value.text()?.trim());
-        (used > cap).then(|| format!("has {used} characters, and the spec allows {cap}"))
-    };
-    let must = |is_right: bool, what: &str| (!is_right).then(|| format!("must be {what}"));
+    if value.is_empty() {
+        return None;
+    }
+    let is_map = matches!(value.value, YamlValue::Map(_));
     match name {
-        _ if value.is_empty() => None,
-        "description" => at_most(1024),
-        "name" | "license" | "when_to_use" => must(value.text().is_some(), "text"),
-        "compatibility" => must(value.text().is_some(), "text").or_else(|| at_most(500)),
-        "metadata" => must(
-            matches!(value.value, YamlValue::Map(_)),
-            "a map of `key: value`",
-        ),
-        "disable-model-invocation" | "user-invocable" | "background" => {
-            must(value.flag().is_some(), "true or false")
+        "name" | "license" | "when_to_use" | "compatibility" if value.text().is_none() => {
+            Some("must be text".to_owned())
+        }
+        "description" => over_limit(value, DESCRIPTION_CHARS),
+        "compatibility" => over_limit(value, COMPATIBILITY_CHARS),
+        "metadata" if !is_map => Some("must be a map of `key: value`".to_owned()),
+        "disable-model-invocation" | "user-invocable" | "background" if value.flag().is_none() => {
+            Some("must be true or false".to_owned())
         }
         _ => None,
     }
+}
+
+fn over_limit(value: &YamlNode, cap: usize) -> Option<String> {
+    let used = text::chars(value.text()?.trim());
+    if used <= cap {
+        return None;
+    }
+    Some(format!("has {used} characters, and the spec allows {cap}"))
 }

@@ -14,8 +14,10 @@ pub const RULE: LintRule = LintRule {
     why: "A judge that can edit can make the work pass instead of reporting on it.",
     fix: "list its `tools` without Write and Edit, and have it return its findings",
     check: RuleCheck::EachAgent(|agent, _| {
-        let tool =
-            first_held(agent, WRITING).filter(|_| role::judges(&agent.name, &agent.description))?;
+        let tool = first_held(agent, WRITING)?;
+        if !role::judges(&agent.name, &agent.description) {
+            return None;
+        }
         let how = if inherits_tools(agent) {
             "inherits"
         } else {

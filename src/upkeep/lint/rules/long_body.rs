@@ -13,8 +13,11 @@ pub const RULE: LintRule = LintRule {
     check: RuleCheck::EachSkill(|skill, scope| {
         let lines = skill.document.body.trim().lines().count();
         let advised = scope.caps.body_lines;
-        let message = || format!("{lines} lines, where {advised} are advised at most");
-        (lines > advised)
-            .then(|| RuleViolation::new(&skill.file, Some(skill.document.body_line), message()))
+        if lines <= advised {
+            return None;
+        }
+        let message = format!("{lines} lines, where {advised} are advised at most");
+        let line = Some(skill.document.body_line);
+        Some(RuleViolation::new(&skill.file, line, message))
     }),
 };

@@ -19,23 +19,21 @@ fn check(scope: &LintScope) -> Vec<RuleViolation> {
     if scope.inventory.is_partial {
         return Vec::new();
     }
-    let violations = scope
-        .inventory
-        .orphans(scope.cases)
-        .filter_map(|(file, _)| {
-            let name = text::nfc(&file.file_stem()?.to_string_lossy());
-            let is_broken = scope
-                .inventory
-                .library
-                .broken
-                .iter()
-                .any(|broken| broken.id == name);
-            let is_inside =
-                name == "cases" && scope.skills().any(|skill| file.starts_with(&skill.dir));
-            let hint = text::did_you_mean(&name, scope.skills().map(|skill| skill.id.as_str()));
-            (!Archive::has(scope.settings, &name) && !is_broken && !is_inside).then(|| {
-                RuleViolation::new(file, None, format!("no skill is named `{name}`{hint}"))
-            })
-        });
-    violations.collect()
+    let broken = &scope.inventory.library.broken;
+    let mut violations = Vec::new();
+    for (file, _) in scope.inventory.orphans(scope.cases) {
+        let Some(stem) = file.file_stem() else {
+            continue;
+        };
+        let name = text::nfc(&stem.to_string_lossy());
+        let is_broken = broken.iter().any(|broken| broken.id == name);
+        let is_inside = name == "cases" && scope.skills().any(|skill| file.starts_with(&skill.dir));
+        if is_broken || is_inside || Archive::has(scope.settings, &name) {
+            continue;
+        }
+        let hint = text::did_you_mean(&name, scope.skills().map(|skill| skill.id.as_str()));
+        let message = format!("no skill is named `{name}`{hint}");
+        violations.push(RuleViolation::new(file, None, message));
+    }
+    violations
 }

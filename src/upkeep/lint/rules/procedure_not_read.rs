@@ -21,10 +21,13 @@ pub const RULE: LintRule = LintRule {
             .split(|c: char| !c.is_ascii_alphabetic())
             .any(|word| READING.contains(&word))
             || KOREAN.iter().any(|verb| body.contains(verb));
-        let message = match body.contains(written.rsplit(['/', '\\']).next()?) {
-            true if orders => return None,
-            true => format!("the body names {written}, and never says to read it"),
-            false => format!("the body never names {written}"),
+        let file_name = written.rsplit(['/', '\\']).next()?;
+        let message = if !body.contains(file_name) {
+            format!("the body never names {written}")
+        } else if !orders {
+            format!("the body names {written}, and never says to read it")
+        } else {
+            return None;
         };
         Some(RuleViolation::new(
             &agent.file,

@@ -15,13 +15,10 @@ pub const RULE: LintRule = LintRule {
     check: RuleCheck::EachSkill(|skill, scope| {
         let used = text::chars(&skill.description);
         let cap = scope.caps.description_of(skill, scope.settings);
-        let over = || {
-            RuleViolation::in_skill(
-                skill,
-                "description",
-                format!("{used} characters, over the cap of {cap}"),
-            )
-        };
-        (used > cap && !is_manual(skill)).then(over)
+        if used <= cap || is_manual(skill) {
+            return None;
+        }
+        let message = format!("{used} characters, over the cap of {cap}");
+        Some(RuleViolation::in_skill(skill, "description", message))
     }),
 };

@@ -54,11 +54,10 @@ fn storage(skill: &Skill) -> Option<RuleViolation> {
 }
 
 fn bare_colon(skill: &Skill) -> Option<RuleViolation> {
-    let problem = skill
-        .document
-        .sloppy
-        .as_ref()
-        .filter(|_| only_has_bare_colons(&skill.source, &skill.document))?;
+    let problem = skill.document.sloppy.as_ref()?;
+    if !only_has_bare_colons(&skill.source, &skill.document) {
+        return None;
+    }
     let message = "this unquoted value is not valid YAML: the agents mend it, and a strict reader refuses the skill";
     Some(RuleViolation::new(&skill.file, problem.line, message).fix("put the value in quotes"))
 }

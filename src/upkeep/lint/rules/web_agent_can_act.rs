@@ -13,7 +13,10 @@ pub const RULE: LintRule = LintRule {
     fix: "let one agent read the web and return text, and another act on it",
     check: RuleCheck::EachAgent(|agent, _| {
         // One that lists no tools has a rule of its own.
-        let reads = first_held(agent, BROWSING).filter(|_| !inherits_tools(agent))?;
+        if inherits_tools(agent) {
+            return None;
+        }
+        let reads = first_held(agent, BROWSING)?;
         let acts = first_held(agent, RUNNING).or(first_held(agent, WRITING))?;
         Some(RuleViolation::in_agent(
             agent,

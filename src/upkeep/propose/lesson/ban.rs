@@ -16,12 +16,13 @@ const PROGRAMS: &str = "git gh npm npx pnpm yarn bun pip pip3 uv poetry conda py
 /// Programs that are ordinary words too, so only `run` or backticks make them a command.
 const AMBIGUOUS: &str = "make go node kill find";
 const BRANCHES: &str = "main master develop dev trunk release staging production prod";
-/// These change nothing about a ban.
+/// These change nothing about a ban. Stop words such as `if` and `after` do, so this is no stop list.
 const FILLER: &str = "please you we agent agents claude should must shall can ever again directly manually by hand yourself the a any it \
     this our here in under inside anything repo repository project command commands file files folder directory dir \
     branch to or nor and is are be at all strictly rule remember \
     절대 절대로 직접 바로 수동으로 손으로 다시 다시는 제발 앞으로 이 우리 저장소 프로젝트 레포 명령 명령어 파일 폴더 디렉터리 디렉토리 \
     브랜치 아래 안 밑 및 또는 하 해 할 것 을 를 은 는 가 도 로 에 에는 에서 에서는 의 와 과 나 이나 으로";
+/// Fewer than all the Korean endings, since one such as `만` (only) or `까지` (until) is a condition.
 const PARTICLES: [&str; 11] = [
     "에서는",
     "에서",
@@ -123,47 +124,41 @@ pub struct Ban {
 }
 
 impl Ban {
-    /// `None` unless `lesson` forbids a command, a write or a push.
-    pub fn read(lesson: &str) -> Option<Self> {
-        let mut ban = Self {
+    /// It is absolute until a word turns up that is not understood.
+    fn empty() -> Self {
+        Self {
             is_absolute: true,
             ..Self::default()
-        };
+        }
+    }
+
+    /// `None` unless `lesson` forbids a command, a write or a push.
+    pub fn read(lesson: &str) -> Option<Self> {
+        let mut ban = Self::empty();
         let mut banning = false;
         // What follows `…지 말고` is the alternative.
-        for clause in clauses(
-            &lesson
-                .replace("지 말고", "지 마;")
-                .replace("지말고", "지 마;"),
-        ) {
+        let lesson = lesson
+            .replace("지 말고", "지 마;")
+            .replace("지말고", "지 마;");
+        for clause in clauses(&lesson) {
             if let Some(mark) = FORBIDS.find(clause) {
-                let before = ban.targets().count();
-                ban.take(
-                    &format!(
-                        "{} {}",
-                        &clause[..mark.start()],
-                        FORBIDS.replace_all(&clause[mark.end()..], " ")
-                    ),
-                    None,
-                );
-                ban.is_absolute &= ban.targets().count() > before;
+                let targets_before = ban.targets().count();
+                let start = &clause[..mark.start()];
+                let rest = FORBIDS.replace_all(&clause[mark.end()..], " ");
+                ban.take(&format!("{start} {rest}"), None);
+                ban.is_absolute &= ban.targets().count() > targets_before;
                 banning = true;
                 continue;
             }
             // A list goes on after its commas; other clauses give a reason or an alternative.
-            let mut item = Self {
-                is_absolute: true,
-                ..Self::default()
-            };
+            let mut item = Self::empty();
             let words = tokens(clause);
-            item.take(
-                clause,
-                Some(if ban.paths.is_empty() {
-                    Verb::Use
-                } else {
-                    Verb::Write
-                }),
-            );
+            let implied = if ban.paths.is_empty() {
+                Verb::Use
+            } else {
+                Verb::Write
+            };
+            item.take(clause, Some(implied));
             banning &= item.is_absolute && !words.iter().any(|word| verb(word).is_some());
             if banning {
                 ban.commands.extend(item.commands);
@@ -188,8 +183,10 @@ impl Ban {
         let is_bare = is_path(bare)
             || !(FORBIDS.is_match(lesson)
                 || bare.starts_with(|c: char| !c.is_ascii_lowercase() && c != '.'));
-        Self::read(lesson)
-            .or_else(|| Self::read(&format!("never {verb} `{bare}`")).filter(|_| is_bare))
+        match Self::read(lesson) {
+            None if is_bare => Self::read(&format!("never {verb} `{bare}`")),
+            read => read,
+        }
     }
 
     pub fn targets(&self) -> impl Iterator<Item = &String> {
@@ -199,6 +196,7 @@ impl Ban {
             .chain(&self.branches)
     }
 
+    /// Adds the targets that `clause` names. `acting` is the verb to go by if it has none of its own.
     fn take(&mut self, clause: &str, mut acting: Option<Verb>) {
         let clause = FORCE_PUSH.replace(clause, " `git push --force` `git push -f` ");
         let words = tokens(&clause);
@@ -225,7 +223,7 @@ impl Ban {
                 .last()
                 .is_some_and(|before| among(before, "in inside under at"))
                 || rest.get(1).is_some_and(|next| next.starts_with("에서"));
-            if let Some(length) = command_length(rest, acting).filter(|_| !is_place) {
+            if !is_place && let Some(length) = command_length(rest, acting) {
                 self.commands.push(if quoted {
                     bare.to_owned()
                 } else {

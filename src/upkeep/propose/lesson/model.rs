@@ -63,7 +63,10 @@ pub fn read_reply(
     struct RoutedLesson {
         kind: LessonKind,
     }
-    let kind = kind.map_or_else(|| ask::json(reply).map(|RoutedLesson { kind }| kind), Ok)?;
+    let kind = match kind {
+        Some(chosen) => chosen,
+        None => ask::json::<RoutedLesson>(reply)?.kind,
+    };
     match kind {
         LessonKind::Guard if Ban::read(&lesson.text).is_none() => {
             Err("the lesson bans no command or path: choose another kind".into())

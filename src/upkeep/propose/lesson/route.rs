@@ -130,3 +130,32 @@ fn has_steps(lesson: &str, lines: &[&str]) -> bool {
         || (links == 1 && (announced || clauses >= 3) && !is_conditional)
         || (announced && (clauses >= 4 || bullets == 2))
 }
+
+#[cfg(test)]
+mod tests {
+    use clap::ValueEnum;
+
+    use super::LessonKind;
+    use crate::upkeep::propose::lesson::Lesson;
+
+    #[test]
+    fn lessons_are_routed_by_their_shape_in_english_and_korean() {
+        let mut expected = None;
+        let mut wrong = Vec::new();
+        for line in include_str!("labelled-lessons.txt").lines() {
+            if line.is_empty() || line.starts_with('#') {
+                continue;
+            }
+            if let Some(heading) = line.strip_prefix('[') {
+                expected = LessonKind::from_str(heading.trim_end_matches(']'), false).ok();
+                continue;
+            }
+            let (kind, _) = Lesson::typed(&line.replace('⏎', "\n")).unwrap().route();
+            if Some(kind) != expected {
+                wrong.push(format!("{line}: {kind:?}, not {expected:?}"));
+            }
+        }
+        assert_eq!(expected, Some(LessonKind::Reference), "the last section");
+        assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+    }
+}

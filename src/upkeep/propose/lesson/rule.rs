@@ -21,6 +21,17 @@ struct RuleFile<'a> {
     instead: String,
 }
 
+/// Such as `no-edit-dist`.
+fn name_for(ban: &Ban, verb: &str) -> String {
+    const MOST_WORDS: usize = 5;
+    let target = ban.targets().next().map_or("", String::as_str);
+    let spelt = any_ascii::any_ascii(&format!("no {verb}{target}")).to_lowercase();
+    let words = spelt
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty());
+    words.take(MOST_WORDS).collect::<Vec<_>>().join("-")
+}
+
 pub fn propose(lesson: &str, settings: &Settings, name: Option<&str>) -> Result<Proposal> {
     let ban = Ban::assume(lesson).context(
         "the lesson names no command, path or branch that a guard rule could recognise\n \
@@ -40,23 +51,17 @@ pub fn propose(lesson: &str, settings: &Settings, name: Option<&str>) -> Result<
         .map(String::as_str)
         .collect::<Vec<_>>()
         .join(", ");
-    let verb = match (ban.commands.is_empty(), ban.paths.is_empty()) {
-        (false, _) => "",
-        (true, false) => "edit ",
-        (true, true) => "push to ",
+    let verb = if !ban.commands.is_empty() {
+        ""
+    } else if !ban.paths.is_empty() {
+        "edit "
+    } else {
+        "push to "
     };
-    let spelt = any_ascii::any_ascii(&format!(
-        "no {verb}{}",
-        ban.targets().next().map_or("", String::as_str)
-    ))
-    .to_lowercase();
-    let words = spelt
-        .split(|c: char| !c.is_ascii_alphanumeric())
-        .filter(|word| !word.is_empty());
-    let wanted = name.map_or_else(
-        || words.take(5).collect::<Vec<_>>().join("-"),
-        str::to_owned,
-    );
+    let wanted = match name {
+        Some(given) => given.to_owned(),
+        None => name_for(&ban, verb),
+    };
 
     let mut proposal = Proposal::new(format!("Guard rule: no {verb}{}", text::clip(&targets, 45)));
     if let Some(file) = free_file(

@@ -16,6 +16,7 @@ use crate::upkeep::propose::skeleton::numbered;
 
 const MAX_STEPS: usize = 40;
 const STEP_CHARS: usize = 300;
+const REQUEST_CHARS: usize = 1_000;
 
 /// Where a command takes a credential, which may have any shape.
 static CREDENTIAL: LazyLock<Regex> = LazyLock::new(|| {
@@ -59,7 +60,7 @@ pub fn from_session(
     worked.reverse();
     let requests: Vec<_> = worked
         .iter()
-        .map(|(request, _)| text::clip(&clean(request.text.trim()), 1_000))
+        .map(|(request, _)| text::clip(&clean(request.text.trim()), REQUEST_CHARS))
         .collect();
     if requests.is_empty() {
         let said = session.iter().rfind(|request| is_spelt_out(request));
@@ -76,7 +77,7 @@ pub fn from_session(
         return Ok(Lesson {
             text,
             topic: topic.or(Some(said.clone())),
-            requests: vec![text::clip(&said, 1_000)],
+            requests: vec![text::clip(&said, REQUEST_CHARS)],
         });
     }
 
@@ -104,21 +105,21 @@ pub fn from_session(
 /// `Bash: cargo test` as an instruction, unless it changes nothing or is the call that saves the lesson.
 fn written(step: &str) -> Option<String> {
     let (tool, target) = step.split_once(": ")?;
-    let verb = match ActionKind::of_tool(tool)
-        .filter(|_| !tool.starts_with("Web") && !target.contains("--from-session"))?
-    {
+    if tool.starts_with("Web") || target.contains("--from-session") {
+        return None;
+    }
+    let verb = match ActionKind::of_tool(tool)? {
         ActionKind::Edit => "Edit".to_owned(),
         ActionKind::Command => "Run".to_owned(),
         ActionKind::Subagent | ActionKind::Tool => format!("Use {tool} on"),
     };
     let target = CREDENTIAL.replace_all(target, "$1[secret]");
     let first = target.trim().lines().next()?;
-    let target = text::clip(first, STEP_CHARS)
-        + if first.len() < target.trim().len() {
-            " …"
-        } else {
-            ""
-        };
+    let has_more_lines = first.len() < target.trim().len();
+    let mut target = text::clip(first, STEP_CHARS);
+    if has_more_lines {
+        target += " …";
+    }
     Some(if target.contains('`') || target.ends_with('!') {
         format!("{verb} `` {target} ``")
     } else {

@@ -16,6 +16,7 @@ use crate::upkeep::propose::skeleton::{self, Skeleton};
 
 /// A listing or a table longer than this would crowd the steps out of a skill's body.
 const BULKY_BLOCK_CHARS: usize = 1_000;
+const TOPIC_CHARS: usize = 80;
 const REFERENCE: &str = "references/details.md";
 
 pub fn create(
@@ -86,7 +87,10 @@ pub fn extend(lesson: &Lesson, skill: &Skill) -> Result<Proposal> {
 pub fn attach(lesson: &Lesson, skill: &Skill, name: Option<&str>) -> Result<Proposal> {
     let mut proposal = change_to(skill, "A reference")?;
     let topic = topic(lesson);
-    let name = name.map_or_else(|| mine::name_for(&topic), str::to_owned);
+    let name = match name {
+        Some(given) => given.to_owned(),
+        None => mine::name_for(&topic),
+    };
     let content = format!("{}\n", lesson.text);
     if let Some(file) = skeleton::free_file(
         &skill.dir,
@@ -132,62 +136,77 @@ fn topic(lesson: &Lesson) -> String {
         .next()
         .unwrap_or_default();
     let line = line.trim_start_matches(|c: char| c.is_ascii_digit() || "#-*.)| ".contains(c));
-    let opening = [": ", ". ", ", ", " 1)", " 1."]
-        .iter()
-        .fold(line, |line, end| line.split(end).next().unwrap_or(line));
+    let mut opening = line;
+    for end in [": ", ". ", ", ", " 1)", " 1."] {
+        if let Some((before, _)) = opening.split_once(end) {
+            opening = before;
+        }
+    }
     let opening = ["How to ", "how to ", "To ", "to "]
         .iter()
         .find_map(|start| opening.strip_prefix(start))
         .unwrap_or(opening);
-    text::clip(
-        &text::one_line(
-            &opening
-                .trim_end_matches([':', '.'])
-                .replace(['`', '|'], " "),
-        ),
-        80,
-    )
+    let plain = opening
+        .trim_end_matches([':', '.'])
+        .replace(['`', '|'], " ");
+    text::clip(&text::one_line(&plain), TOPIC_CHARS)
+}
+
+/// Stand-in requests, in the language of a lesson's topic.
+struct TemplateRequests {
+    asking: String,
+    doing: String,
+    near_miss: String,
+}
+
+impl TemplateRequests {
+    /// `word` is a word of the topic, which the near miss uses for something else.
+    fn about(topic: &str, word: &str) -> Self {
+        let is_korean = topic.chars().any(|c| ('가'..='힣').contains(&c));
+        if is_korean {
+            Self {
+                asking: format!("{topic}: 어떻게 하는지 알려 줘."),
+                doing: format!("{topic}: 도와줘."),
+                near_miss: format!("\"{word}\"의 어원이 뭐야?"),
+            }
+        } else {
+            Self {
+                asking: format!("Tell me how we do this here: {topic}."),
+                doing: format!("Help me with this: {topic}."),
+                near_miss: format!("Where does the word \"{word}\" come from?"),
+            }
+        }
+    }
+}
+
+/// The first text in backticks that is on one line.
+fn first_code(text: &str) -> Option<&str> {
+    let mut quoted = text.split('`').skip(1).step_by(2);
+    quoted.find(|code| !code.is_empty() && !code.contains('\n'))
 }
 
 fn from_template(lesson: &Lesson, topic: &str) -> Skeleton {
     let word = similar::keywords(&[similar::normalize(topic)])
         .pop()
         .unwrap_or_else(|| topic.to_owned());
-    let templates = match topic.chars().any(|c| ('가'..='힣').contains(&c)) {
-        true => [
-            "{}: 어떻게 하는지 알려 줘.",
-            "{}: 도와줘.",
-            "\"{}\"의 어원이 뭐야?",
-        ],
-        false => [
-            "Tell me how we do this here: {}.",
-            "Help me with this: {}.",
-            "Where does the word \"{}\" come from?",
-        ],
-    };
-    let [asking, doing] =
-        [templates[0], templates[1]].map(|template| template.replace("{}", topic));
-    // Naming the project's own command is what someone who asks how wants.
-    let command = lesson
-        .text
-        .split('`')
-        .skip(1)
-        .step_by(2)
-        .find(|code| !code.is_empty() && !code.contains('\n'));
-    let checks = command
-        .filter(|_| lesson.requests.is_empty())
-        .map(|command| json!({"contains": command}));
-    let others = if lesson.requests.is_empty() {
-        vec![doing]
+    let template = TemplateRequests::about(topic, &word);
+    let mut requests = vec![template.asking];
+    let mut checks = Vec::new();
+    if lesson.requests.is_empty() {
+        requests.push(template.doing);
+        // Naming the project's own command is what someone who asks how wants.
+        if let Some(command) = first_code(&lesson.text) {
+            checks.push(json!({"contains": command}));
+        }
     } else {
-        lesson.requests.clone()
-    };
+        requests.extend_from_slice(&lesson.requests);
+    }
     Skeleton {
         name: mine::name_for(topic),
         description: skeleton::description(&format!("a request is about {topic}"), &[]),
-        requests: [vec![asking], others].concat(),
-        checks: vec![checks.into_iter().collect()],
-        near_miss: Some(templates[2].replace("{}", &word)),
+        requests,
+        checks: vec![checks],
+        near_miss: Some(template.near_miss),
         ..Skeleton::default()
     }
 }
