@@ -1,4 +1,4 @@
-//! The README's commands, as written, with a scripted server in Anthropic's place.
+//! The commands of the README and the guide, as written, with a scripted server in Anthropic's place.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -9,7 +9,7 @@ use crate::support::server::{Say, Seen, Server};
 use crate::support::{Ran, Scratch, files_under};
 
 const README: &str = include_str!("../../README.md");
-const TUTORIAL: &str = include_str!("../../docs/tutorial.md");
+const GUIDE: &str = include_str!("../../docs/guide.md");
 
 fn model(seen: &Seen) -> Say {
     // The mined skill's must-not is about a ticket.
@@ -122,26 +122,25 @@ fn release_day_archives_what_is_of_no_use() {
 }
 
 #[test]
-fn the_tutorial_gives_the_table_that_it_shows() {
+fn the_guide_gives_the_verdict_that_it_shows() {
+    let (through_release_day, _) = GUIDE.split_once("## Writing cases").unwrap();
     let scratch = Scratch::new();
     scratch.write(
         "skills/commit-subjects/SKILL.md",
-        blocks(TUTORIAL, "markdown")[0],
+        blocks(GUIDE, "markdown")[0],
     );
-    scratch.write("evals/commit-subjects.yaml", blocks(TUTORIAL, "yaml")[0]);
-    let output = run_lines(&scratch, &blocks(TUTORIAL, "sh").concat(), |line| {
-        panic!("{line}")
-    });
-    let row = Vec::from_iter(
-        blocks(TUTORIAL, "text")[0]
-            .lines()
-            .last()
-            .unwrap()
-            .split_whitespace(),
-    )
-    .join(" ");
+    scratch.write("evals/commit-subjects.yaml", blocks(GUIDE, "yaml")[0]);
+    let commands = blocks(through_release_day, "sh").concat();
+    let output = run_lines(&scratch, &commands, |line| panic!("{line}"));
+    let row = GUIDE
+        .lines()
+        .find(|line| line.starts_with("commit-subjects keep"))
+        .unwrap();
+    // The columns after the confidence depend on how the server counts tokens.
+    let through_confidence = Vec::from_iter(row.split_whitespace().take(8)).join(" ");
     assert!(
-        output.contains(&row) && scratch.work.join("skills/commit-subjects").exists(),
+        output.contains(&through_confidence)
+            && scratch.work.join("skills/commit-subjects").exists(),
         "{output}"
     );
 }
