@@ -286,3 +286,42 @@ fn has_thought(message: &Value) -> bool {
     let has_field = FIELDS.iter().any(|key| is_filled(&message[key]));
     has_field || list(&message["content"]).iter().any(is_thinking)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{CallOptions, Price, api};
+
+    /// To a millionth of a dollar.
+    fn cost(provider: Provider, price: Price, usage: Value) -> f64 {
+        let usage = api::of(provider).usage(&json!({"usage": usage})).unwrap();
+        (price.cost(&usage.tokens) * 1e6).round() / 1e6
+    }
+
+    #[test]
+    fn cache_hits_are_read_under_each_servers_name_for_them() {
+        let price = "1,2,0.1".parse().unwrap();
+        for name in [
+            "prompt_cache_hit_tokens",
+            "cached_tokens",
+            "cache_read_input_tokens",
+        ] {
+            let usage = json!({"prompt_tokens": 10_000, "completion_tokens": 0, name: 9000});
+            assert_eq!(cost(Provider::Compat, price, usage), 0.0019, "{name}");
+        }
+    }
+
+    #[test]
+    fn a_long_prompt_and_hidden_thinking_are_priced() {
+        let model = "gemini/gemini-3.1-pro-preview".parse().unwrap();
+        let price = CallOptions::default().price_of(&model).unwrap();
+        for (prompt, expected) in [(200_000, 0.412), (250_000, 1.018)] {
+            let usage = json!({
+                "prompt_tokens": prompt,
+                "completion_tokens": 10,
+                "total_tokens": prompt + 1000,
+            });
+            assert_eq!(cost(Provider::Gemini, price, usage), expected);
+        }
+    }
+}

@@ -138,3 +138,33 @@ fn rate(entry: &Value, key: &str) -> Option<f64> {
         .filter(|rate| *rate >= 0.0)
         .map(|per_token| per_token * MILLION)
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::base::record::Tokens;
+
+    #[test]
+    fn a_price_file_may_give_ranges_and_a_price_for_thinking() {
+        let tier = |from: u64, to: u64, input: f64| {
+            json!({
+                "range": [from, to],
+                "input_cost_per_token": input,
+                "output_cost_per_token": 2e-6,
+                "output_cost_per_reasoning_token": 5e-6,
+            })
+        };
+        let tiers = [tier(0, 100_000, 1e-6), tier(100_000, 1_000_000, 3e-6)];
+        let price = price(&json!({"tiered_pricing": tiers})).unwrap();
+        for (input, expected) in [(100_000, 0.105), (200_000, 0.605)] {
+            let tokens = Tokens {
+                input,
+                output: 1000,
+                ..Tokens::default()
+            };
+            assert_eq!((price.cost(&tokens) * MILLION).round() / MILLION, expected);
+        }
+    }
+}

@@ -84,25 +84,6 @@ fn the_clis_default_models_have_a_price_and_an_unknown_one_is_offered_none() {
 }
 
 #[test]
-fn cache_hits_are_read_under_each_servers_name_for_them() {
-    for name in [
-        "prompt_cache_hit_tokens",
-        "cached_tokens",
-        "cache_read_input_tokens",
-    ] {
-        let usage = json!({"prompt_tokens": 10_000, "completion_tokens": 0, name: 9000});
-        assert_eq!(
-            cost_of_a_call(
-                &workspace(),
-                usage,
-                &["--model", "compat/any", "--price", "1,2,0.1"]
-            ),
-            0.0019
-        );
-    }
-}
-
-#[test]
 fn openai_is_told_where_the_shared_prefix_ends_unless_the_model_is_too_old_for_that() {
     for is_old in [false, true] {
         let is_marked = |seen: &Seen| {
@@ -172,15 +153,6 @@ fn a_call_whose_bill_is_lost_is_charged_in_full() {
 }
 
 #[test]
-fn a_long_prompt_and_hidden_thinking_are_priced() {
-    let scratch = workspace();
-    let model = ["--model", "gemini/gemini-3.1-pro-preview"];
-    let usage = |prompt: u64| json!({"prompt_tokens": prompt, "completion_tokens": 10, "total_tokens": prompt + 1000});
-    assert_eq!(cost_of_a_call(&scratch, usage(200_000), &model), 0.412);
-    assert_eq!(cost_of_a_call(&scratch, usage(250_000), &model), 1.018);
-}
-
-#[test]
 fn openrouters_own_figure_is_the_cost_and_the_vendors_is_added_for_a_users_own_key() {
     for (is_byok, cost) in [(false, 0.25), (true, 5.25)] {
         let mut usage =
@@ -216,21 +188,6 @@ fn counts_of_zero_are_no_bill() {
     let server = Server::start(move |_| raw(200, &reply));
     run(&server, Api::Chat, &["--budget", "0.4"]).exits(3);
     assert_eq!(server.bill().calls, 2);
-}
-
-#[test]
-fn a_price_file_may_give_ranges_and_a_price_for_thinking() {
-    let scratch = workspace();
-    let tier = |from: u64, to: u64, input: f64| {
-        json!({"range": [from, to], "input_cost_per_token": input, "output_cost_per_token": 2e-6,
-               "output_cost_per_reasoning_token": 5e-6})
-    };
-    let prices = json!({"ranged": {"tiered_pricing": [tier(0, 100_000, 1e-6), tier(100_000, 1_000_000, 3e-6)]}});
-    scratch.write("prices.json", prices.to_string());
-    let flags = ["--model", "compat/ranged", "--price-file", "prices.json"];
-    let usage = |prompt: u64| json!({"prompt_tokens": prompt, "completion_tokens": 1000});
-    assert_eq!(cost_of_a_call(&scratch, usage(100_000), &flags), 0.105);
-    assert_eq!(cost_of_a_call(&scratch, usage(200_000), &flags), 0.605);
 }
 
 #[test]
