@@ -8,6 +8,7 @@ use super::text::shown;
 
 /// As many links as Linux follows before it reports a loop.
 const MAX_LINKS: usize = 40;
+const MAX_DEPTH: usize = 10;
 
 /// Where `path` leads once every link is followed. It need not exist.
 pub fn resolve(path: &Path) -> Result<PathBuf> {
@@ -54,13 +55,11 @@ pub fn all_under(
 ) -> impl Iterator<Item = PathBuf> + use<> {
     let walk = walkdir::WalkDir::new(dir)
         .follow_links(follow_links)
-        .max_depth(10)
+        .max_depth(MAX_DEPTH)
         .into_iter();
     walk.filter_entry(|entry| !skipped.iter().any(|name| entry.file_name() == *name))
-        .filter_map(|entry| {
-            entry.map_or_else(
-                |error| error.path().map(Path::to_owned),
-                |entry| Some(entry.into_path()),
-            )
+        .filter_map(|entry| match entry {
+            Ok(entry) => Some(entry.into_path()),
+            Err(error) => error.path().map(Path::to_owned),
         })
 }

@@ -103,7 +103,11 @@ pub fn json_lines(path: PathBuf, file: File) -> impl Iterator<Item = Result<Vec<
             .map_err(|error| Diagnostic::io(path, &error))?;
         SizeLimit::STORED_LINE.check(path, line.len() as u64)?;
         check_format(path, &line)?;
-        Ok((!line.is_empty()).then_some(line))
+        if line.is_empty() {
+            Ok(None)
+        } else {
+            Ok(Some(line))
+        }
     };
     std::iter::from_fn(move || read().transpose())
 }
@@ -126,16 +130,12 @@ fn check_format(path: &Path, json: &[u8]) -> Result<(), Diagnostic> {
 
 /// The names of the JSON files in `dir`, without their ending.
 pub fn json_names(dir: &Path) -> Result<Vec<String>> {
-    let name = |file: &PathBuf| {
-        Some(
-            file.file_name()?
-                .to_str()?
-                .strip_suffix(".json")?
-                .to_owned(),
-        )
-    };
-    Ok(text::folder::children(dir)?
-        .iter()
-        .filter_map(name)
-        .collect())
+    let mut names = Vec::new();
+    for file in text::folder::children(dir)? {
+        let file_name = file.file_name().and_then(|name| name.to_str());
+        if let Some(name) = file_name.and_then(|name| name.strip_suffix(".json")) {
+            names.push(name.to_owned());
+        }
+    }
+    Ok(names)
 }

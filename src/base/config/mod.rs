@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use etcetera::BaseStrategy;
 
+use crate::base::text::yaml::YamlNode;
 use crate::base::text::{self, Diagnostic, SizeLimit, yaml};
 
 pub use homes::AgentHomes;
@@ -37,21 +38,22 @@ impl Settings {
     /// The settings that apply in the folder `here`.
     pub fn load(here: &Path) -> Result<Self> {
         let (settings, problems) = Self::load_leniently(here)?;
-        problems
-            .into_iter()
-            .next()
-            .map_or(Ok(settings), |problem| Err(problem.into()))
+        match problems.into_iter().next() {
+            Some(problem) => Err(problem.into()),
+            None => Ok(settings),
+        }
     }
 
     /// As `load`, leaving out each file that cannot be read, and saying why.
     pub fn load_leniently(here: &Path) -> Result<(Self, Vec<Diagnostic>)> {
         let here = std::path::absolute(here).context("cannot find the current folder")?;
-        let found = here
+        let workspace_file = here
             .ancestors()
-            .find_map(|dir| Some((dir, yaml_file(&dir.join(WORKSPACE_FILE))?)));
-        let workspace = found
-            .as_ref()
-            .map_or(here.as_path(), |(dir, _)| dir)
+            .find_map(|dir| yaml_file(&dir.join(WORKSPACE_FILE)));
+        let workspace = workspace_file
+            .as_deref()
+            .and_then(Path::parent)
+            .unwrap_or(&here)
             .to_owned();
         let private = match variable("SKILLSIFT_HOME") {
             Some(dir) => std::path::absolute(dir)?,
@@ -60,31 +62,24 @@ impl Settings {
                 .data_dir()
                 .join("skillsift"),
         };
-        let files = [
-            (found.map(|(_, file)| file), false),
-            (yaml_file(&private.join("config.yaml")), true),
-        ];
-        let mut problems = Vec::new();
-        let files: Vec<_> = files
-            .into_iter()
-            .filter_map(|(path, personal)| {
-                read(path?, personal)
-                    .map_err(|problem| problems.push(problem))
-                    .ok()
-            })
-            .collect();
+        let mut readings = Vec::new();
+        if let Some(path) = workspace_file {
+            readings.push(read_workspace_file(path));
+        }
+        if let Some(path) = yaml_file(&private.join("config.yaml")) {
+            readings.push(read_personal_file(path));
+        }
+        let (files, problems) = Diagnostic::sift(readings);
         let values = SettingValues::within(&files);
-        Ok((
-            Self {
-                workspace,
-                private,
-                homes: AgentHomes::find(),
-                json: false,
-                files,
-                values,
-            },
-            problems,
-        ))
+        let settings = Self {
+            workspace,
+            private,
+            homes: AgentHomes::find(),
+            json: false,
+            files,
+            values,
+        };
+        Ok((settings, problems))
     }
 
     /// A workspace in `dir`, with no settings files and no agent's home.
@@ -134,12 +129,26 @@ impl Settings {
     }
 }
 
-fn read(path: PathBuf, personal: bool) -> Result<WrittenSetting, Diagnostic> {
-    let node = yaml::tree(&path, &text::read(&path, SizeLimit::SETTINGS)?)?;
-    let keys = SettingValues::keys();
-    for (key, _) in node.entries().iter().filter(|_| !personal) {
+fn read_tree(path: &Path) -> Result<YamlNode, Diagnostic> {
+    yaml::tree(path, &text::read(path, SizeLimit::SETTINGS)?)
+}
+
+fn read_personal_file(path: PathBuf) -> Result<WrittenSetting, Diagnostic> {
+    let node = read_tree(&path)?;
+    with_known_keys(WrittenSetting {
+        path,
+        node,
+        personal: true,
+    })
+}
+
+fn read_workspace_file(path: PathBuf) -> Result<WrittenSetting, Diagnostic> {
+    let node = read_tree(&path)?;
+    let known = SettingValues::keys();
+    for (key, _) in node.entries() {
         let name = key.text().unwrap_or_default();
-        if keys.contains(&(name.to_owned(), true)) || name.replace('_', "-").ends_with("api-key") {
+        let is_personal = known.iter().any(|key| key.name == name && key.is_personal);
+        if is_personal || name.replace('_', "-").ends_with("api-key") {
             let message = format!(
                 "{WORKSPACE_FILE} cannot set `{name}`: a cloned repository must not spend money, hold or redirect a key, or lift a protection"
             );
@@ -148,11 +157,14 @@ fn read(path: PathBuf, personal: bool) -> Result<WrittenSetting, Diagnostic> {
             ));
         }
     }
-    let file = WrittenSetting {
+    with_known_keys(WrittenSetting {
         path,
         node,
-        personal,
-    };
+        personal: false,
+    })
+}
+
+fn with_known_keys(file: WrittenSetting) -> Result<WrittenSetting, Diagnostic> {
     let unknown =
         |problem: Diagnostic| problem.fix("settings are named as the flags are, without `--`");
     file.expect_keys::<SettingValues>("setting")

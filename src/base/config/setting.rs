@@ -11,14 +11,6 @@ use super::variable;
 use crate::base::text::Diagnostic;
 use crate::base::text::yaml::{self, YamlNode};
 
-/// A value is parsed when it is read, so that a bad one stops only the commands that use it.
-pub struct Setting<T> {
-    pub key: String,
-    /// In each file that has it, strongest first.
-    pub written: Vec<WrittenSetting>,
-    value: PhantomData<T>,
-}
-
 pub struct WrittenSetting {
     pub path: PathBuf,
     pub node: YamlNode,
@@ -26,10 +18,23 @@ pub struct WrittenSetting {
     pub personal: bool,
 }
 
+impl WrittenSetting {
+    pub(super) fn expect_keys<T: SettingGroup>(&self, what: &str) -> Result<(), Diagnostic> {
+        let keys = T::keys();
+        let names: Vec<&str> = keys.iter().map(|key| key.name.as_str()).collect();
+        self.node.expect_keys(&self.path, what, &names)
+    }
+}
+
+pub struct SettingKey {
+    pub name: String,
+    /// Only the user may set it, and no file that came with a repository.
+    pub is_personal: bool,
+}
+
 /// A struct of settings, as `settings!` declares one.
 pub trait SettingGroup {
-    /// Each key, and whether only the user may set it.
-    fn keys() -> Vec<(String, bool)>;
+    fn keys() -> Vec<SettingKey>;
     fn within(parents: &[WrittenSetting]) -> Self;
 }
 
@@ -41,23 +46,28 @@ pub enum OneOrMore<T> {
     More(Vec<T>),
 }
 
+/// A value is parsed when it is read, so that a bad one stops only the commands that use it.
+pub struct Setting<T> {
+    pub key: String,
+    /// In each file that has it, strongest first.
+    pub written: Vec<WrittenSetting>,
+    value: PhantomData<T>,
+}
+
 impl<T> Setting<T> {
     pub(super) fn within(parents: &[WrittenSetting], key: String) -> Self {
-        let written = parents.iter().filter_map(
-            |WrittenSetting {
-                 path,
-                 node,
-                 personal,
-             }| {
-                Some(WrittenSetting {
-                    path: path.clone(),
-                    node: node.get(&key)?.clone(),
-                    personal: *personal,
-                })
-            },
-        );
+        let mut written = Vec::new();
+        for parent in parents {
+            if let Some(node) = parent.node.get(&key) {
+                written.push(WrittenSetting {
+                    path: parent.path.clone(),
+                    node: node.clone(),
+                    personal: parent.personal,
+                });
+            }
+        }
         Self {
-            written: written.collect(),
+            written,
             key,
             value: PhantomData,
         }
@@ -144,10 +154,12 @@ impl<T> Setting<T> {
         };
         let resolve = |item: &YamlNode| {
             let written = item.expect_text(path, &format!("a path in `{}`", self.key))?;
-            Ok(match (written.strip_prefix("~/"), std::env::home_dir()) {
-                (Some(rest), Some(home)) => home.join(rest),
-                _ => path.with_file_name("").join(written).components().collect(),
-            })
+            if let Some(in_home) = written.strip_prefix("~/")
+                && let Some(home) = std::env::home_dir()
+            {
+                return Ok(home.join(in_home));
+            }
+            Ok(path.with_file_name("").join(written).components().collect())
         };
         node.items().iter().map(resolve).collect()
     }
@@ -156,36 +168,24 @@ impl<T> Setting<T> {
 impl Setting<bool> {
     /// Whether the switch was given, or the setting is true.
     pub fn is_on(&self, flag: bool) -> Result<bool> {
-        Ok(flag
-            || self
-                .parsed(|text| yaml::flag(text).ok_or("expected true or false".into()))?
-                .unwrap_or(false))
+        if flag {
+            return Ok(true);
+        }
+        let set = self.parsed(|text| yaml::flag(text).ok_or("expected true or false".into()))?;
+        Ok(set.unwrap_or(false))
     }
 }
 
 impl Setting<PathBuf> {
     pub fn path(&self, flag: Option<&PathBuf>) -> Result<Option<PathBuf>> {
-        Ok(self
-            .resolved(flag.map_or(&[], std::slice::from_ref))?
-            .into_iter()
-            .next())
+        let paths = self.resolved(flag.cloned().as_slice())?;
+        Ok(paths.into_iter().next())
     }
 }
 
 impl Setting<OneOrMore<PathBuf>> {
     pub fn paths(&self, flags: &[PathBuf]) -> Result<Vec<PathBuf>> {
         self.resolved(flags)
-    }
-}
-
-impl WrittenSetting {
-    pub(super) fn expect_keys<T: SettingGroup>(&self, what: &str) -> Result<(), Diagnostic> {
-        let keys = T::keys();
-        self.node.expect_keys(
-            &self.path,
-            what,
-            &keys.iter().map(|(key, _)| key.as_str()).collect::<Vec<_>>(),
-        )
     }
 }
 
@@ -214,9 +214,9 @@ macro_rules! settings {
         }
 
         impl SettingGroup for $name {
-            fn keys() -> Vec<(String, bool)> {
+            fn keys() -> Vec<SettingKey> {
                 [$((stringify!($field), false),)* $($((stringify!($own), true),)*)?]
-                    .map(|(field, personal)| (field.replace('_', "-"), personal))
+                    .map(|(field, is_personal)| SettingKey { name: field.replace('_', "-"), is_personal })
                     .into()
             }
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::setting::{OneOrMore, Setting, SettingGroup, WrittenSetting, settings};
+use super::setting::{OneOrMore, Setting, SettingGroup, SettingKey, WrittenSetting, settings};
 
 settings! {
     /// The settings of skillsift. Each is named as its flag.

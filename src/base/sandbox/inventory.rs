@@ -10,12 +10,11 @@ pub fn installed_names(path: &OsStr) -> HashSet<String> {
     let mut names = HashSet::new();
     let mut prefixes = Vec::from_iter(env::home_dir().map(|home| home.join(".local")));
     for dir in env::split_paths(path) {
-        names.extend(
-            entries(&dir)
-                .iter()
-                .filter_map(|program| name_of(program))
-                .map(str::to_owned),
-        );
+        for program in entries(&dir) {
+            if let Some(name) = name_of(&program) {
+                names.insert(name.to_owned());
+            }
+        }
         if let Some(prefix) = dir.parent() {
             // A version manager's shims stand for the installations beside them.
             if dir.ends_with("shims") {

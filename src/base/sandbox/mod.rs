@@ -44,6 +44,8 @@ const SUPERVISOR: &str = "__supervisor";
 const PROBE: &str = "__probe";
 /// Begins the supervisor's own errors, to tell them from the command's.
 const SUPERVISOR_FAILED: &str = "skillsift could not start the command: ";
+/// A shell's exit code for a command that it cannot run.
+const CANNOT_RUN: i32 = 126;
 
 /// Plays the supervisor or the probe, if this process was started as one.
 pub fn serve() -> Option<ExitCode> {
@@ -274,7 +276,7 @@ impl Sandbox {
             {
                 let text = format!("the command cannot be run as written: {error}");
                 return Ok(ShellOutput {
-                    code: Some(126),
+                    code: Some(CANNOT_RUN),
                     text,
                     timed_out: false,
                 });

@@ -40,7 +40,10 @@ pub fn serve(mut args: impl Iterator<Item = OsString>) -> ExitCode {
     {
         let _ = TcpStream::connect_timeout(&address, Duration::from_secs(2));
     }
-    fs::write(root.join(INSIDE).join(DONE), "").map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+    match fs::write(root.join(INSIDE).join(DONE), "") {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(_) => ExitCode::FAILURE,
+    }
 }
 
 pub struct SandboxProbe {
@@ -60,18 +63,20 @@ impl SandboxProbe {
         let inside = root.path().join(INSIDE);
         fs::create_dir(&inside)?;
         fs::write(root.path().join(PRIVATE), CANARY)?;
-        let listen = || TcpListener::bind((Ipv4Addr::LOCALHOST, 0));
-        let listener = (!sandbox.policy.allow_network).then(listen).transpose()?;
-        let address = listener
-            .as_ref()
-            .map(TcpListener::local_addr)
-            .transpose()?
-            .map(|address| address.to_string());
+        let listener = if sandbox.policy.allow_network {
+            None
+        } else {
+            Some(TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?)
+        };
+        let address = match &listener {
+            Some(listener) => listener.local_addr()?.to_string(),
+            None => String::new(),
+        };
         let words = vec![
             sandbox.exe.clone().into(),
             PROBE.into(),
             root.path().into(),
-            address.unwrap_or_default().into(),
+            address.into(),
         ];
         Ok(Self {
             words,

@@ -38,15 +38,15 @@ impl ScratchDir {
 
     /// Removes the folders of runs that were killed.
     pub fn clear_abandoned() {
-        for entry in fs::read_dir(std::env::temp_dir())
-            .into_iter()
-            .flatten()
-            .flatten()
-        {
-            let is_ours = entry
+        let Ok(entries) = fs::read_dir(std::env::temp_dir()) else {
+            return;
+        };
+        for entry in entries.flatten() {
+            let has_prefix = entry
                 .file_name()
                 .as_encoded_bytes()
-                .starts_with(PREFIX.as_bytes())
+                .starts_with(PREFIX.as_bytes());
+            let is_ours = has_prefix
                 && entry
                     .metadata()
                     .is_ok_and(|found| found.is_dir() && is_the_users(&found));
@@ -81,18 +81,18 @@ fn is_the_users(_found: &fs::Metadata) -> bool {
 
 /// Removes a folder even if a command has made parts of it read-only, as Go does with its modules.
 pub fn remove_tree(dir: &Path) -> io::Result<()> {
-    fs::remove_dir_all(dir).or_else(|_| {
-        let mut pending = vec![dir.to_owned()];
-        while let Some(dir) = pending.pop() {
-            #[cfg(unix)]
-            fs::set_permissions(&dir, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
-            let entries = fs::read_dir(dir)?.flatten();
-            pending.extend(
-                entries
-                    .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
-                    .map(|entry| entry.path()),
-            );
+    if fs::remove_dir_all(dir).is_ok() {
+        return Ok(());
+    }
+    let mut pending = vec![dir.to_owned()];
+    while let Some(folder) = pending.pop() {
+        #[cfg(unix)]
+        fs::set_permissions(&folder, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+        for entry in fs::read_dir(folder)?.flatten() {
+            if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                pending.push(entry.path());
+            }
         }
-        fs::remove_dir_all(dir)
-    })
+    }
+    fs::remove_dir_all(dir)
 }

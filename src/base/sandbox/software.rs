@@ -152,7 +152,11 @@ fn package_of(opt: &Path, dir: &Path) -> Option<PathBuf> {
         .iter()
         .any(|name| dir.ends_with(name));
     let package = if is_a_part { dir.parent()? } else { dir };
-    is_a_package(opt, package).then(|| package.to_owned())
+    if is_a_package(opt, package) {
+        Some(package.to_owned())
+    } else {
+        None
+    }
 }
 
 fn is_a_package(opt: &Path, dir: &Path) -> bool {
@@ -166,7 +170,11 @@ fn is_a_project(dir: &Path) -> bool {
 /// What must stay closed even where it lies in a folder of software, with links resolved.
 fn private_paths(home: &Path) -> Vec<PathBuf> {
     let mut private = vec![home.to_owned(), env::temp_dir()];
-    private.extend(env::current_dir().ok().filter(|dir| is_a_project(dir)));
+    if let Ok(here) = env::current_dir()
+        && is_a_project(&here)
+    {
+        private.push(here);
+    }
     // Each one costs a mount for every entry beside it, so an empty one is left alone.
     let holds_any = |dir: &PathBuf| {
         dir.read_dir()

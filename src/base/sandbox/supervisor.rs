@@ -20,14 +20,22 @@ use super::{Layer, PathAccess, SUPERVISOR_FAILED};
 const LARGEST_FILE: u64 = 1 << 30;
 /// How often it looks at its parent and at the caps.
 const TICK: Duration = Duration::from_millis(100);
-const STOPPED: u8 = 128 + libc::SIGTERM as u8;
+/// A shell adds this to the number of the signal that ended a command.
+const SIGNAL_BASE: i32 = 128;
+const STOPPED: u8 = (SIGNAL_BASE + libc::SIGTERM) as u8;
+/// The exit code for the supervisor's own failure, as `env` and `timeout` have it.
+const FAILED: u8 = 125;
+const MOST_SWEEPS: usize = 5_000;
 
 /// The arguments are a [`PathAccess`] in JSON or `null`, a program, and its arguments.
 pub fn serve(args: impl Iterator<Item = OsString>) -> ExitCode {
-    ExitCode::from(supervise(args).unwrap_or_else(|error| {
-        eprintln!("{SUPERVISOR_FAILED}{error:#}");
-        125
-    }))
+    match supervise(args) {
+        Ok(code) => ExitCode::from(code),
+        Err(error) => {
+            eprintln!("{SUPERVISOR_FAILED}{error:#}");
+            ExitCode::from(FAILED)
+        }
+    }
 }
 
 fn supervise(mut args: impl Iterator<Item = OsString>) -> anyhow::Result<u8> {
@@ -164,7 +172,9 @@ impl Watch {
 fn reap(child: Pid) -> Option<u8> {
     while let Ok(Some((pid, status))) = sys::wait(WaitOptions::NOHANG) {
         if pid == child {
-            let killed = status.terminating_signal().map(|signal| 128 + signal);
+            let killed = status
+                .terminating_signal()
+                .map(|signal| SIGNAL_BASE + signal);
             let code = status.exit_status().or(killed);
             return Some(code.map_or(STOPPED, |code| code as u8));
         }
@@ -199,7 +209,7 @@ fn enforce_caps(_: Layer) -> Option<u8> {
 fn sweep(group: Pid) {
     let _ = sys::kill_process_group(group, Signal::KILL);
     // Bounded, since an unconfined command may have started one that we cannot kill.
-    for _ in 0..5_000 {
+    for _ in 0..MOST_SWEEPS {
         loop {
             match sys::wait(WaitOptions::NOHANG) {
                 Ok(Some(_)) => {}

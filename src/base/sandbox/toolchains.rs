@@ -65,16 +65,22 @@ impl Toolchains {
         let software = InstalledSoftware::find(&path, &home);
         let path =
             env::join_paths(path.iter().filter(|dir| software.holds(dir))).unwrap_or_default();
-        let roots = ROOTS.iter().filter_map(|(name, usual)| {
-            let root = env::var_os(name).map_or_else(|| home.join(usual), PathBuf::from);
-            root.is_dir().then(|| (name.into(), root.into()))
-        });
+        let mut roots = Vec::new();
+        for (name, usual) in ROOTS {
+            let root = match env::var_os(name) {
+                Some(given) => PathBuf::from(given),
+                None => home.join(usual),
+            };
+            if root.is_dir() {
+                roots.push((name.into(), root.into()));
+            }
+        }
         let shell = ["bash", "/bin/bash", "sh"]
             .into_iter()
             .find_map(|name| which::which(name).ok());
         Self {
             shell: shell.unwrap_or_else(|| "/bin/sh".into()),
-            roots: roots.collect(),
+            roots,
             software,
             path,
             first_on_path: None,

@@ -31,13 +31,15 @@ impl Diagnostic {
 
     /// What could be read, and the faults of the rest.
     pub fn sift<T>(read: impl IntoIterator<Item = Result<T, Self>>) -> (Vec<T>, Vec<Self>) {
+        let mut values = Vec::new();
         let mut faults = Vec::new();
-        (
-            read.into_iter()
-                .filter_map(|item| item.map_err(|fault| faults.push(fault)).ok())
-                .collect(),
-            faults,
-        )
+        for item in read {
+            match item {
+                Ok(value) => values.push(value),
+                Err(fault) => faults.push(fault),
+            }
+        }
+        (values, faults)
     }
 
     pub fn line(self, line: usize) -> Self {
@@ -68,9 +70,10 @@ impl fmt::Display for Diagnostic {
         for number in self.line.iter().chain(&self.column) {
             write!(f, ":{number}")?;
         }
-        self.fix
-            .iter()
-            .try_for_each(|fix| write!(f, "\n fix: {fix}"))
+        if let Some(fix) = &self.fix {
+            write!(f, "\n fix: {fix}")?;
+        }
+        Ok(())
     }
 }
 

@@ -33,7 +33,10 @@ pub fn decode(path: &Path, bytes: &[u8]) -> Result<String, Diagnostic> {
 /// What is not UTF-8 shows as U+FFFD, which is how agents see it. `None` if it is binary.
 pub fn decode_lossy(bytes: &[u8]) -> Option<String> {
     let (text, _, _) = UTF_8.decode(bytes);
-    (!text.contains('\0')).then(|| normalised(&text))
+    if text.contains('\0') {
+        return None;
+    }
+    Some(normalised(&text))
 }
 
 fn normalised(text: &str) -> String {

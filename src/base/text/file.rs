@@ -64,12 +64,8 @@ pub fn read_bytes(path: &Path, limit: SizeLimit) -> Result<Vec<u8>, Diagnostic> 
         return Err(Diagnostic::new(path, "not a regular file").fix("replace it with a text file"));
     }
     limit.check(path, metadata.len())?;
-    read_within(
-        path,
-        std::fs::File::open(path).map_err(failed)?,
-        metadata.len(),
-        limit,
-    )
+    let file = std::fs::File::open(path).map_err(failed)?;
+    read_within(path, file, metadata.len(), limit)
 }
 
 pub(super) fn read_within(
@@ -83,5 +79,6 @@ pub(super) fn read_within(
         .take(limit.bytes() + 1)
         .read_to_end(&mut bytes)
         .map_err(|error| Diagnostic::io(path, &error))?;
-    limit.check(path, bytes.len() as u64).map(|()| bytes)
+    limit.check(path, bytes.len() as u64)?;
+    Ok(bytes)
 }

@@ -11,9 +11,6 @@ use super::{Diagnostic, SizeLimit, digest, read_bytes, secrets};
 /// A larger file is data, and no place for settings or keys.
 const SEARCHED_BYTES: usize = 64 << 10;
 
-#[derive(Debug, Default)]
-pub struct FileSet(pub Vec<HeldFile>);
-
 #[derive(Debug)]
 pub struct HeldFile {
     pub place: PathBuf,
@@ -21,22 +18,32 @@ pub struct HeldFile {
     is_executable: bool,
 }
 
+impl HeldFile {
+    pub fn holds(&self, text: &str) -> bool {
+        memchr::memmem::find(&self.bytes, text.as_bytes()).is_some()
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct FileSet(pub Vec<HeldFile>);
+
 impl FileSet {
     /// A trial can read these files and repeat what they hold, so their secrets are learned here.
     pub fn read(listing: &FolderListing) -> Result<Self, Diagnostic> {
-        let files = listing.files.iter().map(|(place, source)| {
+        let mut files = Vec::new();
+        for (place, source) in &listing.files {
             let is_executable = listing.executables.binary_search(place).is_ok();
             let bytes = read_bytes(source, SizeLimit::FOLDER)?;
             if bytes.len() <= SEARCHED_BYTES {
                 secrets::learn(&String::from_utf8_lossy(&bytes));
             }
-            Ok(HeldFile {
+            files.push(HeldFile {
                 place: place.clone(),
                 bytes,
                 is_executable,
-            })
-        });
-        files.collect::<Result<_, _>>().map(Self)
+            });
+        }
+        Ok(Self(files))
     }
 
     /// A hash of the names and contents.
@@ -46,9 +53,10 @@ impl FileSet {
     }
 
     pub fn write_to(&self, dir: &Path) -> io::Result<()> {
-        self.0
-            .iter()
-            .try_for_each(|file| write_inside(dir, &file.place, &file.bytes, file.is_executable))
+        for file in &self.0 {
+            write_inside(dir, &file.place, &file.bytes, file.is_executable)?;
+        }
+        Ok(())
     }
 }
 
@@ -62,10 +70,4 @@ pub fn write_inside(dir: &Path, place: &Path, bytes: &[u8], is_executable: bool)
         file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
     }
     file.write_all(bytes)
-}
-
-impl HeldFile {
-    pub fn holds(&self, text: &str) -> bool {
-        memchr::memmem::find(&self.bytes, text.as_bytes()).is_some()
-    }
 }

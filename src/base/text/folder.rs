@@ -8,6 +8,8 @@ use super::{Diagnostic, SizeLimit, nfc};
 
 /// Tool droppings, which no trial needs.
 const JUNK: &[&str] = &[".git", ".DS_Store", "__pycache__"];
+/// The least that an entry counts toward the size limit.
+const BLOCK_BYTES: u64 = 1024;
 
 #[derive(Clone, Debug, Default)]
 pub struct FolderListing {
@@ -29,6 +31,7 @@ impl FolderListing {
         let bound = bound.canonicalize().unwrap_or_else(|_| real.clone());
         let mut listing = Self::default();
         let mut bytes = 0;
+        // A folder's trail is the real path of each folder down to it, by which a link that loops is told.
         let mut pending = vec![(PathBuf::new(), vec![real.clone()])];
         while let Some((inside, trail)) = pending.pop() {
             let here = trail.last().unwrap_or(&real);
@@ -53,14 +56,14 @@ impl FolderListing {
                 }
                 let metadata = std::fs::metadata(&source).map_err(failed)?;
                 // Every entry takes a block, which also bounds a tree of links to empty folders.
-                bytes += metadata.len().max(1024);
+                bytes += metadata.len().max(BLOCK_BYTES);
                 SizeLimit::FOLDER.check(dir, bytes)?;
                 if metadata.is_dir() {
                     pending.push((place, trail.iter().cloned().chain([source]).collect()));
                 } else if metadata.is_file() {
-                    listing
-                        .executables
-                        .extend(is_executable(&metadata).then(|| place.clone()));
+                    if is_executable(&metadata) {
+                        listing.executables.push(place.clone());
+                    }
                     listing.files.push((place, source));
                 }
             }
@@ -140,10 +143,10 @@ pub fn slashed(path: &Path) -> String {
     let parts = path
         .components()
         .filter(|part| *part != std::path::Component::CurDir);
-    nfc(&parts
+    let names: Vec<_> = parts
         .map(|part| part.as_os_str().to_string_lossy())
-        .collect::<Vec<_>>()
-        .join("/"))
+        .collect();
+    nfc(&names.join("/"))
 }
 
 /// Whether `path` names something below the folder that it is joined to, links aside.

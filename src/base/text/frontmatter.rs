@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::yaml::{self, YamlNode, YamlValue};
+use super::yaml::{self, YamlFault, YamlNode, YamlValue};
 use super::{Diagnostic, nfc};
 
 #[derive(Clone, Debug, Default)]
@@ -48,17 +48,16 @@ impl Document {
         };
         // Blank lines stand in for the top of the file, so that places need no adjusting.
         let header = "\n".repeat(open + 1) + &source[opening.end..closing.start];
-        let (fields, sloppy) = match yaml::tree(path, &header) {
+        let (fields, sloppy) = match yaml::tree_or_fault(path, &header) {
             Ok(node) if matches!(node.value, YamlValue::Map(_) | YamlValue::Empty) => (node, None),
-            Ok(node) => (
-                salvage(path, &header),
-                Some(
-                    node.problem(path, "the frontmatter is not `key: value` lines")
-                        .fix("put a space after each colon"),
-                ),
-            ),
-            Err(problem) if problem.message.starts_with("over the limit") => return Err(problem),
-            Err(problem) => (salvage(path, &header), Some(problem)),
+            Ok(node) => {
+                let problem = node
+                    .problem(path, "the frontmatter is not `key: value` lines")
+                    .fix("put a space after each colon");
+                (salvage(path, &header), Some(problem))
+            }
+            Err(YamlFault::OverLimit(problem)) => return Err(problem),
+            Err(YamlFault::Invalid(problem)) => (salvage(path, &header), Some(problem)),
         };
         Ok(Self {
             fields,
@@ -122,29 +121,40 @@ fn salvage(path: &Path, header: &str) -> YamlNode {
             block.push_str(&line.replace('\t', "  "));
         }
     }
-    let field = |(line, block): (usize, String)| {
-        let at = |value| YamlNode {
-            value,
-            line,
-            column: 1,
-        };
-        let scalar = |text: &str| YamlValue::Scalar {
-            text: nfc(text),
-            plain: true,
-        };
+    let mut fields = Vec::new();
+    for (line, block) in blocks {
         let (key, rest) = block.split_once(':').unwrap_or_default();
-        let parsed = yaml::tree(path, &block)
-            .ok()
-            .and_then(|node| node.get(key).cloned());
-        let is_prose = |node: &YamlNode| key == "description" && node.text().is_none();
-        let value = parsed
-            .filter(|node| !is_prose(node))
-            .map_or_else(|| scalar(&unquoted(rest)), |node| node.value);
-        (at(scalar(key)), at(value))
-    };
+        let value = match parsed_alone(path, &block, key) {
+            Some(value) => value,
+            None => plain_scalar(&unquoted(rest)),
+        };
+        fields.push((at_line(line, plain_scalar(key)), at_line(line, value)));
+    }
+    at_line(1, YamlValue::Map(fields))
+}
+
+/// The value of `key`, if its own lines are valid YAML.
+fn parsed_alone(path: &Path, block: &str, key: &str) -> Option<YamlValue> {
+    let root = yaml::tree(path, block).ok()?;
+    let node = root.get(key)?;
+    // A description is prose, even where it happens to read as a list or a map.
+    if key == "description" && node.text().is_none() {
+        return None;
+    }
+    Some(node.value.clone())
+}
+
+fn plain_scalar(text: &str) -> YamlValue {
+    YamlValue::Scalar {
+        text: nfc(text),
+        plain: true,
+    }
+}
+
+fn at_line(line: usize, value: YamlValue) -> YamlNode {
     YamlNode {
-        value: YamlValue::Map(blocks.into_iter().map(field).collect()),
-        line: 1,
+        value,
+        line,
         column: 1,
     }
 }
@@ -168,6 +178,19 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
+
+    #[test]
+    fn a_header_over_a_limit_is_refused_and_a_broken_one_is_salvaged() {
+        let parse = |value: &str| {
+            Document::parse(Path::new("x"), &format!("---\nname: x\nb: {value}\n---\n"))
+        };
+        let deep = "[".repeat(100) + &"]".repeat(100);
+        assert!(parse(&deep).unwrap_err().message.contains("YAML depth"));
+
+        let broken = parse("[").unwrap();
+        assert!(broken.sloppy.is_some());
+        assert_eq!(broken.text("name"), Some("x"));
+    }
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(3), failure_persistence: None, cases: 1000, ..ProptestConfig::default() })]

@@ -78,11 +78,13 @@ pub fn clip_middle(text: &str, max: usize) -> String {
 /// Where `word` first stands in `text` as a whole name. A Korean particle may follow it.
 pub fn find_word(text: &str, word: &str) -> Option<usize> {
     let goes_on = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
+    if !word.contains(char::is_alphanumeric) {
+        return None;
+    }
     let is_whole = |at: &usize| {
         !text[..*at].ends_with(goes_on) && !text[at + word.len()..].starts_with(goes_on)
     };
-    word.contains(char::is_alphanumeric)
-        .then(|| text.match_indices(word).map(|(at, _)| at).find(is_whole))?
+    text.match_indices(word).map(|(at, _)| at).find(is_whole)
 }
 
 /// "1 skill", "2 skills".
@@ -92,23 +94,31 @@ pub fn count(n: usize, noun: &str) -> String {
 
 /// The first ten of `names`, and how many more there are.
 pub fn some_of(names: &[impl std::borrow::Borrow<str>]) -> String {
-    match names.split_at_checked(10) {
-        Some((first, rest @ [_, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
-        _ => names.join(", "),
+    const SHOWN: usize = 10;
+    if names.len() <= SHOWN {
+        return names.join(", ");
     }
+    let (first, rest) = names.split_at(SHOWN);
+    format!("{} and {} more", first.join(", "), rest.len())
 }
 
 /// " (did you mean `x`?)" for the closest of `known`, or nothing if none is close.
 pub fn did_you_mean<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    let word = clip(word, 80).to_lowercase();
-    known
+    // Comparing takes time in proportion to the length, and no name is longer.
+    const COMPARED_CHARS: usize = 80;
+    const LEAST_LIKENESS: f64 = 0.6;
+
+    let word = clip(word, COMPARED_CHARS).to_lowercase();
+    let closest = known
         .into_iter()
         .map(|name| (strsim::normalized_damerau_levenshtein(&word, name), name))
-        .filter(|(likeness, _)| *likeness >= 0.6)
-        .max_by(|a, b| a.0.total_cmp(&b.0))
-        .map_or_else(String::new, |(_, name)| {
+        .max_by(|(one, _), (other, _)| one.total_cmp(other));
+    match closest {
+        Some((likeness, name)) if likeness >= LEAST_LIKENESS => {
             format!(" (did you mean `{name}`?)")
-        })
+        }
+        _ => String::new(),
+    }
 }
 
 /// SHA-256 in hex.

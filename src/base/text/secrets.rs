@@ -13,6 +13,18 @@ use regex::Regex;
 pub use redact::{learn, redact, redact_html, redact_json, redacted};
 
 const HIDDEN: &str = "[secret]";
+/// Hiding a shorter key, such as the dummy "ollama" or "test", would mangle any text.
+const SHORTEST_KEY: usize = 8;
+const PLACEHOLDER_WORDS: [&str; 6] = [
+    "example",
+    "xxxxxx",
+    "your-",
+    "your_",
+    "placeholder",
+    "redacted",
+];
+/// A private key is this long at least, and may hold one of those words by chance.
+const PRIVATE_KEY_BYTES: usize = 200;
 
 /// What it is, texts of which one must be present, and its pattern. The hooks run on every tool
 /// call, so a pattern is compiled only once such a text has been seen.
@@ -111,15 +123,14 @@ fn shaped(text: &str) -> Vec<FoundSecret> {
         };
         if hints.iter().any(hinted) {
             let regex = compiled.get_or_init(|| Regex::new(pattern).expect("a built-in pattern"));
-            found.extend(
-                regex
-                    .find_iter(text)
-                    .filter(|hit| starts_a_word(hit.start()))
-                    .map(|hit| FoundSecret {
+            for hit in regex.find_iter(text) {
+                if starts_a_word(hit.start()) {
+                    found.push(FoundSecret {
                         kind,
                         range: hit.range(),
-                    }),
-            );
+                    });
+                }
+            }
         }
     }
     found.sort_by_key(|secret| secret.range.start);
@@ -128,26 +139,14 @@ fn shaped(text: &str) -> Vec<FoundSecret> {
 
 fn is_placeholder(secret: &str) -> bool {
     let lower = secret.to_lowercase();
-    // A private key is long enough to hold such a word by chance.
-    secret.len() < 200
-        && [
-            "example",
-            "xxxxxx",
-            "your-",
-            "your_",
-            "placeholder",
-            "redacted",
-        ]
-        .iter()
-        .any(|word| lower.contains(word))
+    secret.len() < PRIVATE_KEY_BYTES && PLACEHOLDER_WORDS.iter().any(|word| lower.contains(word))
 }
 
 /// Registers a key that this process uses, so that `scrub` hides it whatever its shape.
 pub fn remember(key: &str) {
-    // Hiding a dummy such as "ollama" or "test" would mangle any text.
     let key = key.trim();
     let mut keys = IN_USE.lock().unwrap_or_else(PoisonError::into_inner);
-    if key.len() >= 8 && !keys.iter().any(|known| known == key) {
+    if key.len() >= SHORTEST_KEY && !keys.iter().any(|known| known == key) {
         keys.push(key.to_owned());
     }
 }
@@ -155,20 +154,30 @@ pub fn remember(key: &str) {
 /// Whether a key is plain words or a short number, such as the `not-needed` that a server with no keys is given.
 /// An answer or a verdict may hold the same by chance.
 fn reads_as_text(key: &str) -> bool {
+    // From these lengths on, digits or words are taken for a key that somebody chose.
+    const LONG_NUMBER: usize = 12;
+    const LONG_PHRASE: usize = 16;
+
     let words = || key.split(['-', '_', ' ']);
-    let is_word = |word: &str| {
-        let mut letters = word.bytes();
-        letters.clone().all(|letter| letter.is_ascii_uppercase())
-            || (letters
-                .next()
-                .is_none_or(|first| first.is_ascii_alphabetic())
-                && letters.all(|c| c.is_ascii_lowercase()))
-    };
+
     let says_so = |word: &str| {
         ["no", "not", "your", "dummy", "placeholder"].contains(&&*word.to_ascii_lowercase())
     };
-    (key.len() < 12 && key.bytes().all(|digit| digit.is_ascii_digit()))
-        || (words().all(is_word) && (key.len() < 16 || words().any(says_so)))
+    let is_short_number =
+        key.len() < LONG_NUMBER && key.bytes().all(|digit| digit.is_ascii_digit());
+    let may_be_passphrase = key.len() >= LONG_PHRASE && !words().any(says_so);
+    is_short_number || (words().all(is_word) && !may_be_passphrase)
+}
+
+/// Whether it is all capitals, or letters of which only the first may be a capital.
+fn is_word(word: &str) -> bool {
+    match word.as_bytes() {
+        [] => true,
+        all if all.iter().all(u8::is_ascii_uppercase) => true,
+        [first, rest @ ..] => {
+            first.is_ascii_alphabetic() && rest.iter().all(u8::is_ascii_lowercase)
+        }
+    }
 }
 
 /// `text` without the keys that this process uses, except those that read as ordinary text.
@@ -183,12 +192,27 @@ pub fn scrub_with_placeholders(text: &str) -> Cow<'_, str> {
 
 fn hide(text: &str, is_hidden: fn(&str) -> bool) -> Cow<'_, str> {
     let keys = IN_USE.lock().unwrap_or_else(PoisonError::into_inner);
-    let present = keys
-        .iter()
-        .filter(|key| text.contains(*key) && is_hidden(key));
-    present.fold(Cow::Borrowed(text), |text, key| {
-        text.replace(key, HIDDEN).into()
-    })
+    let mut hidden = Cow::Borrowed(text);
+    for key in keys.iter() {
+        if text.contains(key) && is_hidden(key) {
+            hidden = hidden.replace(key, HIDDEN).into();
+        }
+    }
+    hidden
+}
+
+/// `ranges` are in the order of their starts. Those that overlap are hidden as one.
+fn hide_ranges(text: &str, ranges: impl IntoIterator<Item = Range<usize>>) -> String {
+    let mut hidden = String::with_capacity(text.len());
+    let mut done = 0;
+    for range in ranges {
+        if range.start >= done {
+            hidden += &text[done..range.start];
+            hidden += HIDDEN;
+        }
+        done = done.max(range.end);
+    }
+    hidden + &text[done..]
 }
 
 /// `text` without secrets, passwords, e-mail addresses and home paths: for log text on its way to
@@ -241,16 +265,8 @@ pub fn mask_credentials(text: &str) -> String {
         .into()
     });
     let text = scrub(text);
-    let mut masked = String::new();
-    let mut done = 0;
-    for FoundSecret { range, .. } in shaped(&text) {
-        if range.start >= done {
-            masked += &text[done..range.start];
-            masked += HIDDEN;
-        }
-        done = done.max(range.end);
-    }
-    masked += &text[done..];
+    let found = shaped(&text).into_iter().map(|secret| secret.range);
+    let mut masked = hide_ranges(&text, found);
     for (regex, with) in CREDENTIALS.iter() {
         masked = regex.replace_all(&masked, *with).into_owned();
     }

@@ -8,8 +8,7 @@ use super::{Diagnostic, SizeLimit, decode, file::read_within};
 pub const NAME: &str = "stdin";
 
 pub fn read(limit: SizeLimit) -> Result<String, Diagnostic> {
-    decode(
-        Path::new(NAME),
-        &read_within(Path::new(NAME), std::io::stdin(), 0, limit)?,
-    )
+    let path = Path::new(NAME);
+    let bytes = read_within(path, std::io::stdin(), 0, limit)?;
+    decode(path, &bytes)
 }

@@ -25,28 +25,23 @@ pub fn is_unsafe(c: char) -> bool {
 
 /// Wraps prose at spaces, keeping each line's indent or bullet. Long words, such as paths, stay whole.
 pub fn wrap(text: &str) -> String {
-    let wrap_line = |line: &str| {
-        let indent = " ".repeat(
-            line.len() - line.trim_start_matches(' ').len()
-                + if line.starts_with("- ") { 2 } else { 0 },
-        );
-        let options = textwrap::Options::new(WIDTH)
-            .subsequent_indent(&indent)
-            .break_words(false);
-        // A place stays on its arrow's line, where editors and terminals look for it.
-        if line.starts_with(" --> ") {
-            line.to_owned()
-        } else {
-            textwrap::fill(
-                line,
-                options.word_splitter(textwrap::WordSplitter::NoHyphenation),
-            )
-        }
-    };
-    text.split('\n')
-        .map(wrap_line)
-        .collect::<Vec<_>>()
-        .join("\n")
+    let lines: Vec<String> = text.split('\n').map(wrap_line).collect();
+    lines.join("\n")
+}
+
+fn wrap_line(line: &str) -> String {
+    // A place stays on its arrow's line, where editors and terminals look for it.
+    if line.starts_with(" --> ") {
+        return line.to_owned();
+    }
+    let spaces = line.len() - line.trim_start_matches(' ').len();
+    let bullet = if line.starts_with("- ") { 2 } else { 0 };
+    let indent = " ".repeat(spaces + bullet);
+    let options = textwrap::Options::new(WIDTH)
+        .subsequent_indent(&indent)
+        .break_words(false)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation);
+    textwrap::fill(line, options)
 }
 
 /// Every progress bar joins this, so that two never draw over each other.

@@ -23,6 +23,10 @@ use super::PathAccess;
 
 /// The newest Landlock that this was tested on. An older kernel enforces what it knows.
 const TESTED: ABI = ABI::V9;
+// The versions of Landlock that first confine truncation, signals and abstract sockets, and sockets that are files.
+const TRUNCATION_VERSION: i64 = 3;
+const SCOPES_VERSION: i64 = 6;
+const SOCKET_FILES_VERSION: i64 = 9;
 const DEVICES: [&str; 5] = [
     "/dev/null",
     "/dev/zero",
@@ -97,8 +101,10 @@ fn landlock_rules(
     let scoped = Ruleset::default().scope(Scope::from_all(TESTED))?;
     // Under any rule about files, Landlock forbids mounting. The mounts alone then confine the files.
     if hosts_namespaces(access) {
-        let has_scopes = version >= 6;
-        return has_scopes.then(|| scoped.create()).transpose();
+        if version < SCOPES_VERSION {
+            return Ok(None);
+        }
+        return scoped.create().map(Some);
     }
     let read = AccessFs::from_read(TESTED);
     let all = AccessFs::from_all(TESTED);

@@ -73,9 +73,10 @@ pub fn excess() -> Option<Excess> {
     let resident = |process: &Process| process.resident_bytes;
     let proportional =
         |process: &Process| process.proportional_bytes().unwrap_or(resident(process));
+    // The quick count overstates shared pages, so the slow one has the last word.
     let is_over = processes.iter().map(resident).sum::<u64>() > most_bytes
         && processes.iter().map(proportional).sum::<u64>() > most_bytes;
-    is_over.then_some(Excess::Memory)
+    if is_over { Some(Excess::Memory) } else { None }
 }
 
 /// Ends the commands of an agent CLI that gives each a PID namespace inside ours, and spares the CLI.

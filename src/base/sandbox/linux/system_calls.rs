@@ -9,6 +9,7 @@ use seccompiler::{
     SeccompRule,
 };
 
+use super::{SCOPES_VERSION, SOCKET_FILES_VERSION, TRUNCATION_VERSION};
 use crate::base::sandbox::PathAccess;
 
 /// The x32 calls pass for x86-64 ones, under numbers that have this bit.
@@ -38,8 +39,8 @@ fn sockets(access: &PathAccess, landlock: i64) -> anyhow::Result<Denied> {
         open.extend([libc::AF_INET, libc::AF_INET6, libc::AF_NETLINK]);
     }
     // A Unix socket could reach Docker or an SSH agent, by a file or by an abstract name.
-    let files_are_closed = has_namespaces || landlock >= 9;
-    let names_are_closed = (has_namespaces && !access.network) || landlock >= 6;
+    let files_are_closed = has_namespaces || landlock >= SOCKET_FILES_VERSION;
+    let names_are_closed = (has_namespaces && !access.network) || landlock >= SCOPES_VERSION;
     if files_are_closed && names_are_closed {
         open.push(libc::AF_UNIX);
     }
@@ -61,11 +62,11 @@ fn ways_around(landlock: i64) -> anyhow::Result<Denied> {
         libc::SYS_request_key,
     ];
     let mut denied: Denied = always.map(|call| (call as _, vec![])).into();
-    if landlock < 3 {
+    if landlock < TRUNCATION_VERSION {
         denied.push((libc::SYS_truncate as _, vec![]));
     }
-    // Before version 6 Landlock lets signals out, so the supervisor needs this shield.
-    if landlock < 6 {
+    // An older Landlock lets signals out, so the supervisor needs this shield.
+    if landlock < SCOPES_VERSION {
         let supervisor = getpid().as_raw_pid();
         let targets = [supervisor, -supervisor, -1].map(|target| argument_rule(0, &[(Eq, target)]));
         denied.push((

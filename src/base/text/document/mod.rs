@@ -10,14 +10,8 @@ use serde::{Deserialize, Serialize};
 
 /// The most text that one document may give.
 const MOST_TEXT: usize = 8 << 20;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum DocumentKind {
-    Docx,
-    Xlsx,
-    Pptx,
-    Pdf,
-}
+/// The most that is quoted of a parser's complaint.
+const QUOTED_CHARS: usize = 200;
 
 pub struct DocumentText {
     pub text: String,
@@ -44,6 +38,14 @@ pub enum FileFault {
     Unread(String),
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum DocumentKind {
+    Docx,
+    Xlsx,
+    Pptx,
+    Pdf,
+}
+
 impl DocumentKind {
     pub fn of(name: &str) -> Option<Self> {
         match name.rsplit_once('.')?.1.to_ascii_lowercase().as_str() {
@@ -62,10 +64,10 @@ impl DocumentKind {
             Self::Pptx => office::slides(bytes).map(DocumentText::whole),
             Self::Pdf => pdf::text(bytes).map(DocumentText::whole),
         };
-        let parsed = std::panic::catch_unwind(parse);
-        match parsed
-            .unwrap_or_else(|_| Err(FileFault::Unread("the parser gave up on it".to_owned())))
-        {
+        let Ok(parsed) = std::panic::catch_unwind(parse) else {
+            return Err(FileFault::Unread("the parser gave up on it".to_owned()));
+        };
+        match parsed {
             Err(FileFault::Broken(why)) => Err(FileFault::Broken(format!(
                 "it is not a valid {}: {why}",
                 self.noun()
@@ -85,7 +87,10 @@ impl DocumentKind {
 }
 
 fn broken(why: impl Display) -> FileFault {
-    FileFault::Broken(super::clip(&super::one_line(&why.to_string()), 200))
+    FileFault::Broken(super::clip(
+        &super::one_line(&why.to_string()),
+        QUOTED_CHARS,
+    ))
 }
 
 fn over_limit(bytes: usize, what: &str) -> FileFault {

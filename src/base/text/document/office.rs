@@ -9,6 +9,17 @@ use zip::ZipArchive;
 use super::{FileFault, broken, check_length, over_limit};
 
 const MOST_UNPACKED: usize = 64 << 20;
+// The roles of the linked parts whose text counts as a document's or a slide's.
+const WORD_ROLES: &[&str] = &[
+    "header",
+    "footer",
+    "footnotes",
+    "endnotes",
+    "comments",
+    "chart",
+    "diagramData",
+];
+const SLIDE_ROLES: &[&str] = &["notesSlide", "chart", "diagramData"];
 
 struct OfficePackage<'a>(ZipArchive<Cursor<&'a [u8]>>);
 
@@ -51,23 +62,11 @@ impl<'a> OfficePackage<'a> {
         };
         let link = |mut fields: HashMap<String, String>| {
             let target = fields.remove("Target")?;
-            let mut steps = Vec::from_iter(
-                folder
-                    .split_terminator('/')
-                    .filter(|_| !target.starts_with('/')),
-            );
-            for step in target.split('/').filter(|step| !matches!(*step, "" | ".")) {
-                if step == ".." {
-                    steps.truncate(steps.len().saturating_sub(1))
-                } else {
-                    steps.push(step)
-                }
-            }
             let role = fields.get("Type")?.rsplit('/').next()?.to_owned();
             Some(PartLink {
                 id: fields.remove("Id")?,
                 role,
-                part: steps.join("/"),
+                part: part_name(folder, &target),
             })
         };
         Ok(attributes(&xml, "Relationship")?
@@ -77,15 +76,12 @@ impl<'a> OfficePackage<'a> {
     }
 
     fn main_part(&mut self, usual: &str) -> Result<String, FileFault> {
-        let main = self
-            .links("")?
-            .into_iter()
-            .find(|link| link.role == "officeDocument")
-            .map(|link| link.part);
-        // A workbook under a .docx name has a main part too, in another folder.
-        Ok(main
-            .filter(|main| main.split('/').next() == usual.split('/').next())
-            .unwrap_or_else(|| usual.to_owned()))
+        let links = self.links("")?;
+        match links.into_iter().find(|link| link.role == "officeDocument") {
+            // A workbook under a .docx name has a main part too, in another folder.
+            Some(main) if main.part.split('/').next() == usual.split('/').next() => Ok(main.part),
+            _ => Ok(usual.to_owned()),
+        }
     }
 
     /// Adds the text of `owner`, and then that of the parts which it links to in one of `roles`.
@@ -115,23 +111,29 @@ struct PartLink {
     part: String,
 }
 
+/// The part that a link in `folder` means by `target`, which is relative unless it starts with a slash.
+fn part_name(folder: &str, target: &str) -> String {
+    let mut steps = Vec::new();
+    if !target.starts_with('/') {
+        steps.extend(folder.split_terminator('/'));
+    }
+    for step in target.split('/') {
+        match step {
+            "" | "." => {}
+            ".." => {
+                steps.pop();
+            }
+            _ => steps.push(step),
+        }
+    }
+    steps.join("/")
+}
+
 pub fn word(bytes: &[u8]) -> Result<String, FileFault> {
     let mut package = OfficePackage::open(bytes)?;
     let mut text = String::new();
     let main = package.main_part("word/document.xml")?;
-    package.add_text(
-        &main,
-        &[
-            "header",
-            "footer",
-            "footnotes",
-            "endnotes",
-            "comments",
-            "chart",
-            "diagramData",
-        ],
-        &mut text,
-    )?;
+    package.add_text(&main, WORD_ROLES, &mut text)?;
     Ok(text)
 }
 
@@ -143,18 +145,15 @@ pub fn slides(bytes: &[u8]) -> Result<String, FileFault> {
     for (slide, number) in attributes(&package.part(&main)?, "sldId")?.iter().zip(1..) {
         let id = slide
             .iter()
-            .find_map(|(name, id)| name.ends_with(":id").then_some(id));
+            .find(|(name, _)| name.ends_with(":id"))
+            .map(|(_, id)| id);
         let link = links
             .iter()
             .position(|link| Some(&link.id) == id)
             .map(|at| links.swap_remove(at));
         let link = link.ok_or_else(|| broken(format!("slide {number} is missing")))?;
         text += &format!("# Slide {number}\n");
-        package.add_text(
-            &link.part,
-            &["notesSlide", "chart", "diagramData"],
-            &mut text,
-        )?;
+        package.add_text(&link.part, SLIDE_ROLES, &mut text)?;
     }
     Ok(text)
 }
@@ -203,18 +202,17 @@ fn add_paragraphs(xml: &str, text: &mut String) -> Result<(), FileFault> {
     };
     loop {
         match reader.read_event().map_err(broken)? {
-            // The first holds tab stops, and the second repeats a text box for older programs.
+            // `pPr` holds tab stops, and `Fallback` repeats a text box for older programs.
             Event::Start(tag) if matches!(tag.local_name().into_inner(), "pPr" | "Fallback") => {
                 reader.read_to_end(tag.name()).map_err(broken)?;
             }
             Event::Start(tag) => {
-                (depth, in_text) = (
-                    depth + 1,
-                    matches!(tag.local_name().into_inner(), "t" | "v"),
-                )
+                depth += 1;
+                in_text = matches!(tag.local_name().into_inner(), "t" | "v");
             }
             Event::End(tag) => {
-                (depth, in_text) = (depth - 1, false);
+                depth -= 1;
+                in_text = false;
                 match tag.local_name().into_inner() {
                     "p" | "br" | "v" => text.push('\n'),
                     "tc" => end_with(text, '\t'),

@@ -29,6 +29,8 @@ const SECRET_PARTS: [&str; 7] = [
 const ABOUT_A_SECRET: [&str; 7] = ["FILE", "PATH", "URL", "NAME", "ID", "ENV", "TYPE"];
 /// Shorter than this, letters and digits in turn may well be a name, such as `utf8mb4`.
 const GENERATED_CHARS: usize = 12;
+/// A shorter value is taken for a setting, whatever its variable is called.
+const SHORTEST_VALUE: usize = 6;
 
 /// Where the values lie, in no order.
 pub fn find(text: &str) -> Vec<Range<usize>> {
@@ -78,7 +80,7 @@ fn is_secret_variable(name: &str, value: &str) -> bool {
     if value.starts_with(['/', '~', '.']) {
         return names_a_secret && has_generated_part(value);
     }
-    names_a_secret && value.len() >= 6 || has_generated_part(value)
+    (names_a_secret && value.len() >= SHORTEST_VALUE) || has_generated_part(value)
 }
 
 fn in_urls(text: &str) -> Vec<Range<usize>> {
@@ -127,8 +129,8 @@ fn could_be_a_secret(value: &str, is_assigned: bool) -> bool {
         .contains(['!', '@', '#', '$', '%', '^', '&', '*']);
     let has_digit = value.contains(|c: char| c.is_ascii_digit());
     let has_letter = value.contains(|c: char| c.is_ascii_alphabetic());
-    let is_a_name = value.contains('/') || !is_assigned && value.contains(['-', '_', '.']);
-    has_letter && (has_symbol || has_digit && !is_a_name)
+    let is_a_name = value.contains('/') || (!is_assigned && value.contains(['-', '_', '.']));
+    has_letter && (has_symbol || (has_digit && !is_a_name))
 }
 
 fn has_generated_part(value: &str) -> bool {
@@ -141,7 +143,7 @@ fn has_generated_part(value: &str) -> bool {
 pub fn looks_generated(run: &str) -> bool {
     let is_change = |pair: &&[u8]| {
         pair[0].is_ascii_digit() != pair[1].is_ascii_digit()
-            || pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase()
+            || (pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
     };
     let changes = run.as_bytes().windows(2).filter(is_change).count();
     let has_digit = run.contains(|c: char| c.is_ascii_digit());

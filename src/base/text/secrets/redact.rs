@@ -11,7 +11,7 @@ use aho_corasick::AhoCorasick;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{HIDDEN, find, labelled, reads_as_text, scrub};
+use super::{find, hide_ranges, labelled, reads_as_text, scrub};
 
 /// A shorter value would turn up in other text by chance.
 const SHORTEST_LEARNED: usize = 6;
@@ -33,16 +33,16 @@ static LEARNED: Mutex<LearnedSecrets> = Mutex::new(LearnedSecrets {
     searcher: None,
 });
 
-struct LearnedSecrets {
-    values: BTreeSet<String>,
-    /// Built when it is next needed.
-    searcher: Option<HeadSearcher>,
-}
-
 /// Finds the start of any of `values`.
 struct HeadSearcher {
     values: Vec<String>,
     heads: AhoCorasick,
+}
+
+struct LearnedSecrets {
+    values: BTreeSet<String>,
+    /// Built when it is next needed.
+    searcher: Option<HeadSearcher>,
 }
 
 impl LearnedSecrets {
@@ -191,16 +191,7 @@ fn json_strings(json: &str) -> Vec<JsonString> {
 fn without_learned(text: &str, mut found: Vec<Range<usize>>) -> String {
     found.extend(LearnedSecrets::lock().find(text));
     found.sort_by_key(|range| range.start);
-    let mut hidden = String::with_capacity(text.len());
-    let mut done = 0;
-    for range in found {
-        if range.start >= done {
-            hidden += &text[done..range.start];
-            hidden += HIDDEN;
-        }
-        done = done.max(range.end);
-    }
-    hidden + &text[done..]
+    hide_ranges(text, found)
 }
 
 #[cfg(test)]

@@ -16,13 +16,6 @@ pub struct ListItem {
     pub value: Value,
 }
 
-pub struct YamlComment {
-    /// Counted from 1.
-    pub line: usize,
-    /// With its `#`.
-    pub text: String,
-}
-
 impl ListItem {
     pub fn bare(value: Value) -> Self {
         Self {
@@ -32,12 +25,21 @@ impl ListItem {
     }
 }
 
+pub struct YamlComment {
+    /// Counted from 1.
+    pub line: usize,
+    /// With its `#`.
+    pub text: String,
+}
+
 pub fn comments(source: &str) -> Vec<YamlComment> {
-    let ranges = Outline::of(source).map_or_else(Vec::new, |outline| outline.comments);
+    let Some(outline) = Outline::of(source) else {
+        return Vec::new();
+    };
     let mut found = Vec::new();
     let mut line = 1;
     let mut counted = 0;
-    for range in ranges {
+    for range in outline.comments {
         line += source[counted..range.start].matches('\n').count();
         counted = range.start;
         let text = source[range].trim_end().to_owned();
@@ -82,14 +84,6 @@ pub fn remove(source: &str, key: &str, is_unwanted: impl Fn(&YamlNode) -> bool) 
     list.rewritten(&items).filter(is_right)
 }
 
-/// One top-level key of a document, whose value is or is to be a list.
-struct TopList<'a> {
-    key: &'a str,
-    source: String,
-    root: YamlNode,
-    outline: Outline,
-}
-
 /// Where a key's value is written.
 struct ValuePlace {
     /// From after the colon to the end of the value.
@@ -97,6 +91,14 @@ struct ValuePlace {
     /// Where the next key starts, or the map ends.
     next: usize,
     key_column: usize,
+}
+
+/// One top-level key of a document, whose value is or is to be a list.
+struct TopList<'a> {
+    key: &'a str,
+    source: String,
+    root: YamlNode,
+    outline: Outline,
 }
 
 impl<'a> TopList<'a> {

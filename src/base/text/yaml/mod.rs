@@ -10,15 +10,7 @@ use serde::Serialize;
 
 use super::{Diagnostic, did_you_mean};
 
-pub use reader::tree;
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct YamlNode {
-    pub value: YamlValue,
-    /// Counted from 1.
-    pub line: usize,
-    pub column: usize,
-}
+pub use reader::{YamlFault, tree, tree_or_fault};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum YamlValue {
@@ -32,6 +24,14 @@ pub enum YamlValue {
     },
     List(Vec<YamlNode>),
     Map(Vec<(YamlNode, YamlNode)>),
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct YamlNode {
+    pub value: YamlValue,
+    /// Counted from 1.
+    pub line: usize,
+    pub column: usize,
 }
 
 impl YamlNode {
@@ -125,10 +125,13 @@ impl YamlNode {
         use serde_json::Value as Json;
         match &self.value {
             YamlValue::Empty => Json::Null,
-            YamlValue::Scalar { text, plain } => plain
-                .then(|| serde_json::from_str(text).ok())
-                .flatten()
-                .unwrap_or_else(|| text.as_str().into()),
+            YamlValue::Scalar { text, plain } => {
+                if *plain && let Ok(typed) = serde_json::from_str(text) {
+                    typed
+                } else {
+                    text.as_str().into()
+                }
+            }
             YamlValue::List(items) => items.iter().map(Self::to_json).collect(),
             YamlValue::Map(entries) => Json::Object(
                 entries
