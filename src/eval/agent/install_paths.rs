@@ -138,7 +138,10 @@ fn actual_path(dir: &Path, home: &Path) -> Option<InstallPath> {
     }
     let skills = dir.ancestors().find(|above| above.ends_with("skills"))?;
     let place = dir.strip_prefix(skills.parent()?.parent()?).ok()?;
-    is_in_an_agents_folder(place).then(|| InstallPath::InProject(place.to_owned()))
+    if !is_in_an_agents_folder(place) {
+        return None;
+    }
+    Some(InstallPath::InProject(place.to_owned()))
 }
 
 /// The paths in `text` that end in `skills/NAME`.
