@@ -20,7 +20,7 @@ mod verdict;
 
 use std::collections::BTreeSet;
 
-use base::record::{Doubt, Reason, RunKind, Verdict};
+use base::record::{Comparison, Doubt, Reason, Verdict};
 use verdict::simulation::scenarios::{self, Scenario};
 use verdict::simulation::{Accuracy, SimulatedSkill, mean, share};
 
@@ -158,7 +158,7 @@ fn gate() -> bool {
 
 /// Prints its row, and gives the percentage that were called worse.
 fn play_edit(prefix: &str, edit: &Scenario) -> f64 {
-    let plays = edit.skill.plays(RunKind::BeforeAndAfter, EDIT_PLAYS);
+    let plays = edit.skill.plays(Comparison::Edit, EDIT_PLAYS);
     let worse = share(&plays, |row| row.verdict == Verdict::Worse);
     let better = share(&plays, |row| row.verdict == Verdict::Better);
     let no_loss = share(&plays, |row| row.verdict == Verdict::Same && row.no_loss);
@@ -176,7 +176,7 @@ fn misfires() {
     );
     for chance in [0.02, 0.05, 0.2] {
         let skill = SimulatedSkill::simple(0.05, 0.95, 2).misfiring(0.0, chance);
-        let plays = skill.plays(RunKind::KeepOrRemove, PLAYS);
+        let plays = skill.plays(Comparison::Keep, PLAYS);
         let kept = share(&plays, |row| row.verdict == Verdict::Keep);
         let unsure = share(&plays, |row| row.verdict == Verdict::Remove && !row.firm);
         let firm = share(&plays, |row| row.verdict == Verdict::Remove && row.firm);
@@ -194,7 +194,7 @@ fn costs() {
     for ratio in [1.0, 0.5, 0.25] {
         for cases in [2, 6] {
             let skill = SimulatedSkill::simple(0.95, 0.95, cases).costing(ratio);
-            let plays = skill.plays(RunKind::KeepOrRemove, PLAYS);
+            let plays = skill.plays(Comparison::Keep, PLAYS);
             let cheaper = share(&plays, |row| row.reason == Reason::Cheaper);
             let held = share(&plays, |row| row.doubts.contains(&Doubt::Cost));
             println!(

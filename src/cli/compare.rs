@@ -6,7 +6,7 @@ use super::common::ResultsFlag;
 use super::{Exit, out};
 use crate::base::config::Settings;
 use crate::base::text::count;
-use crate::eval::compare::{RunComparison, compare};
+use crate::eval::compare::{RunChanges, compare};
 use crate::eval::results::StoredRun;
 use crate::report::table;
 
@@ -47,7 +47,7 @@ pub fn run(args: CompareArgs, settings: &Settings) -> anyhow::Result<Exit> {
     Ok(Exit::Done)
 }
 
-fn tally(comparison: &RunComparison) -> String {
+fn tally(comparison: &RunChanges) -> String {
     let skills = &comparison.skills;
     let compared = skills.iter().filter(|change| change.compared).count();
     let changed = skills.iter().filter(|change| change.changed).count();

@@ -12,10 +12,9 @@ use super::paid::{self, ModelFlags};
 use super::proposing::{ApplyFlag, SubmittedProposals};
 use super::{Exit, out};
 use crate::base::config::Settings;
-use crate::base::record::Spent;
+use crate::base::record::{Spent, Trial};
 use crate::base::text::terminal::BARS;
-use crate::eval::estimate::Estimator;
-use crate::eval::{RunSetup, TrialOptions, TriggerTest};
+use crate::eval::{Session, TrialOptions};
 use crate::report::grid::Grid;
 use crate::upkeep::lint::SizeCaps;
 use crate::upkeep::propose::tune::{MAX_TURNS, TriggerScore, TuneFinding, TuneResult, Tuning};
@@ -106,32 +105,26 @@ pub fn run(args: TuneArgs, settings: &Settings) -> Result<Exit> {
         loads_only: true,
         review: false,
     };
-    let work = tuning.estimate(&Estimator::for_trials(&paying, options, None)?)?;
+    let session = Session::new(paying, None, options)?;
+    let paying = &session.model;
+    let work = tuning.estimate(&session.estimator)?;
     if paying.dry_run {
-        return paying.agree(settings, work, &[]).map(|()| Exit::Done);
+        paying.agree(settings, work, &[])?;
+        return Ok(Exit::Done);
     }
-    let setup = RunSetup::new(&paying, None, options)?;
-    let runner = setup.open(
-        &Vec::from_iter(suite.should_trigger.iter().chain(&suite.should_not_trigger)),
-        false,
-    )?;
+    let cases = Vec::from_iter(suite.should_trigger.iter().chain(&suite.should_not_trigger));
+    let session = session.open(&cases, false)?;
     paying.agree(settings, work, &tuning.questions())?;
 
     let style = ProgressStyle::with_template("{spinner} {pos} trials, spent {msg}")?;
     let bar = BARS.add(ProgressBar::no_length().with_style(style));
-    let tick = || {
+    let tick = |trial: &Trial| {
         bar.set_message(paying.wallet.spent().dollars());
-        bar.inc(1);
+        if trial.answer().is_some() {
+            bar.inc(1);
+        }
     };
-    let tuned = paid::until_interrupted(async {
-        Ok(tuning
-            .run(&TriggerTest {
-                runner,
-                jobs,
-                tick: &tick,
-            })
-            .await?)
-    });
+    let tuned = paid::until_interrupted(async { Ok(tuning.run(&session, &tick).await?) });
     bar.finish_and_clear();
     paying.note_spent();
     let tuned = tuned.inspect_err(|_| {
@@ -150,7 +143,7 @@ pub fn run(args: TuneArgs, settings: &Settings) -> Result<Exit> {
             "the skill never loaded under any description; the endpoint may be dropping tools, or the model may not use them",
         );
     }
-    let model = setup.worker.model.to_string();
+    let model = paying.model()?.to_string();
     let mut proposals = tuning.propose(&tuned, &model)?;
     // Both replace the same line, so only one can be applied.
     if settings.values.apply.is_on(args.apply.apply)? {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use crate::base::record::{Reason, RunKind, RunSummary, SkillVerdict, Verdict};
+use crate::base::record::{Comparison, Reason, RunSummary, SkillVerdict, Verdict};
 
 #[derive(Serialize)]
 pub struct VerdictChange<'a> {
@@ -48,12 +48,12 @@ impl<'a> VerdictChange<'a> {
 }
 
 #[derive(Serialize)]
-pub struct RunComparison<'a> {
+pub struct RunChanges<'a> {
     pub skills: Vec<VerdictChange<'a>>,
     pub warnings: Vec<String>,
 }
 
-pub fn compare<'a>(before: &'a RunSummary, after: &'a RunSummary) -> RunComparison<'a> {
+pub fn compare<'a>(before: &'a RunSummary, after: &'a RunSummary) -> RunChanges<'a> {
     let rows = before.skills.iter().chain(&after.skills);
     let names: BTreeSet<&str> = rows.map(|row| row.skill.as_str()).collect();
     let skills: Vec<_> = names
@@ -61,16 +61,16 @@ pub fn compare<'a>(before: &'a RunSummary, after: &'a RunSummary) -> RunComparis
         .map(|skill| VerdictChange::of(skill, before, after))
         .collect();
     let warnings = warnings(before, after, &skills);
-    RunComparison { skills, warnings }
+    RunChanges { skills, warnings }
 }
 
 /// What the row's trials answered. `None` if they answered nothing.
-fn question(row: &SkillVerdict) -> Option<RunKind> {
+fn question(row: &SkillVerdict) -> Option<Comparison> {
     match row.verdict {
         Verdict::Unmeasured => None,
         Verdict::Same if row.reason == Reason::Unchanged => None,
-        Verdict::Keep | Verdict::Remove => Some(RunKind::KeepOrRemove),
-        Verdict::Better | Verdict::Same | Verdict::Worse => Some(RunKind::BeforeAndAfter),
+        Verdict::Keep | Verdict::Remove => Some(Comparison::Keep),
+        Verdict::Better | Verdict::Same | Verdict::Worse => Some(Comparison::Edit),
     }
 }
 

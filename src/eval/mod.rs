@@ -2,6 +2,7 @@
 
 pub mod agent;
 pub mod ask;
+mod case_keys;
 pub mod checks;
 pub mod compare;
 pub mod decision;
@@ -16,6 +17,7 @@ mod model_settings;
 mod needs;
 mod old_commit;
 mod plan;
+mod planner;
 pub mod programs;
 mod provisions;
 pub mod results;
@@ -31,16 +33,17 @@ mod tally;
 mod trial_cache;
 mod trial_options;
 mod trial_runner;
-mod triggers;
 pub mod verdict;
 mod workdir;
 
 pub use fixture::RepoAccess;
 use library_snapshot::LibrarySnapshot;
 pub use model_settings::ModelSettings;
-pub use run::{FinishedRun, Run, RunListener, RunStanding, RunStatus};
-pub use setup::RunSetup;
+pub use run::{
+    FinishedRun, OpenSession, Run, RunListener, RunStanding, RunStatus, Session, TrialListener,
+};
+pub use side_contents::{SideContents, Sides};
+pub use skill_plan::{SkillPlan, SkillTerms};
 pub use sources::{PendingChange, RunSources};
 pub use spec::{RunOptions, RunSpec};
 pub use trial_options::{DEFAULT_MAX_TURNS, TrialOptions};
-pub use triggers::{TriggerTest, trigger_plan};

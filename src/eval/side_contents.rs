@@ -1,11 +1,38 @@
-//! What one side's trials are given.
+//! What each side's trials are given.
 
 use std::rc::Rc;
 
 use serde_json::json;
 
+use crate::base::record::Side;
 use crate::base::text::digest;
 use crate::library::{AgentFile, SkillBundle};
+
+#[derive(Clone)]
+pub struct Sides {
+    pub baseline: SideContents,
+    pub profile: SideContents,
+    pub preloaded: SideContents,
+}
+
+impl Sides {
+    /// For a question that tries only one side.
+    pub fn alike(contents: SideContents) -> Self {
+        Self {
+            baseline: contents.clone(),
+            profile: contents.clone(),
+            preloaded: contents,
+        }
+    }
+
+    pub fn get(&self, side: Side) -> &SideContents {
+        match side {
+            Side::Baseline => &self.baseline,
+            Side::Profile => &self.profile,
+            Side::Preloaded => &self.preloaded,
+        }
+    }
+}
 
 #[derive(Clone)]
 pub struct SideContents {

@@ -9,6 +9,7 @@ use super::LibrarySnapshot;
 use super::old_commit::OldCommit;
 use crate::base::config::Settings;
 use crate::base::paths::resolve;
+use crate::base::record::Comparison;
 use crate::base::text::{Diagnostic, shown};
 use crate::library::cases::{CaseIndex, Suite};
 use crate::library::{BrokenSkill, Library, Skill, SkillRoot};
@@ -179,6 +180,30 @@ impl RunSources {
             origin: Origin::Proposal,
             _files: Some(files),
         })
+    }
+
+    /// What the run asks.
+    pub fn comparison(&self) -> Comparison {
+        match self.before {
+            Some(_) => Comparison::Edit,
+            None => Comparison::Keep,
+        }
+    }
+
+    /// What it asks of one skill.
+    pub fn comparison_of(&self, id: &str) -> Comparison {
+        if self.is_new(id) {
+            Comparison::Keep
+        } else {
+            self.comparison()
+        }
+    }
+
+    /// The proposal in which some of the skill's cases wait.
+    pub fn waiting_draft(&self, id: &str) -> Option<u64> {
+        let skill = self.snapshot.library.get(id)?;
+        let draft = self.index.waiting_draft(skill.case_owner())?;
+        Some(draft.proposal)
     }
 
     /// Whether the skills that are the same in both versions are beside the point.

@@ -8,13 +8,12 @@ use anyhow::{Result, ensure};
 
 use super::fixture::RepoAccess;
 use super::library_snapshot::LibrarySnapshot;
-use super::model_settings::ModelSettings;
-use super::side_contents::SideContents;
+use super::side_contents::{SideContents, Sides};
 use super::sources::RunSources;
 use super::trial_options::TrialOptions;
-use crate::base::record::{RunKind, Verdict};
+use crate::base::record::{Comparison, Verdict};
 use crate::base::text::Diagnostic;
-use crate::eval::verdict::VerdictRule;
+use crate::eval::verdict::{Facts, VerdictRule, question};
 use crate::library::{BrokenSkill, Profile, Skill, SkillBundle};
 use crate::model::ModelId;
 
@@ -27,7 +26,6 @@ pub struct RunSpec {
     /// What the side without the change is called.
     pub baseline_name: String,
     pub options: RunOptions,
-    pub model: ModelSettings,
     /// Where the run's folder goes.
     pub results: PathBuf,
 }
@@ -50,26 +48,43 @@ pub struct RunOptions {
     pub repos: RepoAccess,
 }
 
+pub struct ChosenSkills<'a> {
+    /// To test, the heaviest first.
+    pub skills: Vec<&'a Skill>,
+    /// To report.
+    pub broken: Vec<&'a BrokenSkill>,
+}
+
 impl RunSpec {
-    pub fn kind(&self) -> RunKind {
-        self.sources.before.is_some().into()
-    }
-
-    /// A warning, if `--fail-on` waits for the bad verdict of the other kind of run.
+    /// A warning, if `--fail-on` waits only for the bad verdict of another comparison.
     pub fn idle_gate(&self) -> Option<String> {
-        let (given, absent) = match self.kind() {
-            RunKind::KeepOrRemove => (Verdict::Remove, Verdict::Worse),
-            RunKind::BeforeAndAfter => (Verdict::Worse, Verdict::Remove),
-        };
+        let gates = &self.options.fail_on;
+        let given = question(self.sources.comparison()).failing_verdict()?;
         // Against a commit, a new skill gets keep or remove.
-        let is_idle = self.options.fail_on.contains(&absent) && !self.sources.is_against_commit();
-        (is_idle && !self.options.fail_on.contains(&given)).then(|| {
-            format!("this run never says `{absent}`, so --fail-on {absent} cannot fail it; add --fail-on {given}")
-        })
+        if gates.contains(&given) || self.sources.is_against_commit() {
+            return None;
+        }
+        let absent = gates
+            .iter()
+            .find(|gate| matches!(gate, Verdict::Remove | Verdict::Worse))?;
+        Some(format!(
+            "this run never says `{absent}`, so --fail-on {absent} cannot fail it; add --fail-on {given}"
+        ))
     }
 
-    /// The skills to test, heaviest first, and the broken ones to report.
-    pub fn chosen(&self) -> Result<(Vec<&Skill>, Vec<&BrokenSkill>)> {
+    pub fn facts(&self, skill: &Skill) -> Facts {
+        Facts {
+            skill: skill.id.clone(),
+            chars_per_turn: skill.chars_per_turn(),
+            plugin: skill.plugin.clone(),
+            pinned: self.sources.pinned.contains(&skill.id),
+            archived: self.sources.is_archived(&skill.id),
+            deleted: self.sources.is_deleted(&skill.id),
+            ..Facts::default()
+        }
+    }
+
+    pub fn chosen(&self) -> Result<ChosenSkills<'_>> {
         let mut broken = self.chosen_broken();
         let mut skills = if self.names.is_empty() {
             self.all_in_profile()
@@ -99,7 +114,7 @@ impl RunSpec {
         if self.unused.is_some() || self.options.limit.is_some() {
             broken.clear();
         }
-        Ok((skills, broken))
+        Ok(ChosenSkills { skills, broken })
     }
 
     fn chosen_broken(&self) -> Vec<&BrokenSkill> {
@@ -155,7 +170,8 @@ impl RunSpec {
 
     /// Such a skill would pass "without" itself, and be called not needed.
     pub fn is_on_both_sides(&self, skill: &Skill) -> bool {
-        self.sources.before.is_none() && self.options.baseline.includes(skill, Some(&skill.id))
+        self.sources.comparison() == Comparison::Keep
+            && self.options.baseline.includes(skill, Some(&skill.id))
     }
 
     /// Against a commit only what has changed is paid for, whatever else is on its sides.
@@ -173,12 +189,7 @@ impl RunSpec {
             .is_none_or(|before| before.version(&skill.id, now) != now.version(&skill.id, before))
     }
 
-    /// In the order of `Side`.
-    pub fn sides(
-        &self,
-        skill: &Skill,
-        requires: &[String],
-    ) -> Result<[SideContents; 3], Diagnostic> {
+    pub fn sides(&self, skill: &Skill, requires: &[String]) -> Result<Sides, Diagnostic> {
         let now = &self.sources.snapshot;
         let before = self.sources.before.as_ref();
         let new = SideSource {
@@ -212,11 +223,11 @@ impl RunSpec {
             }
             SideContents::new(bundles.to_vec(), preload, source.snapshot.agents_for(&both))
         };
-        Ok([
-            contents(&old, &without, false),
-            contents(&new, &with, false),
-            contents(&new, &with, true),
-        ])
+        Ok(Sides {
+            baseline: contents(&old, &without, false),
+            profile: contents(&new, &with, false),
+            preloaded: contents(&new, &with, true),
+        })
     }
 
     /// The skills that one side has while `skill` is under test.

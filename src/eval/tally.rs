@@ -4,14 +4,16 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 
-use super::verdict::{CaseSide, Evidence, Observation, SamplingPlan, TrialId};
+use super::verdict::{
+    CaseSide, EditedPart, Evidence, Facts, Measurements, Observation, Ruling, SamplingPlan, Scores,
+    TrialId,
+};
 use crate::base::record::{
-    Answer, CaseKind, CheckResult, LimitHit, Side, SkillVerdict, Trial, TrialOutcome, TrialUse,
-    Verdict,
+    Answer, CaseKind, CheckResult, LimitHit, Side, Trial, TrialOutcome, TrialUse,
 };
 
 /// How often one try is attempted in a run.
-pub const ATTEMPTS: usize = 3;
+const ATTEMPTS: usize = 3;
 
 /// All but its trials that a skill's verdict rests on.
 #[derive(Clone, Serialize, Deserialize)]
@@ -22,6 +24,9 @@ pub struct SkillRecord {
     pub unread_drafts: bool,
     /// A hash of the cases, checks included.
     pub cases_hash: String,
+    /// For cases that clone a repository. Only the summary stores it.
+    #[serde(skip)]
+    pub written_cases_hash: Option<String>,
     pub skill_hash: Option<String>,
     /// Skills that both sides have, and so are no rivals.
     pub requires: Vec<String>,
@@ -32,11 +37,35 @@ pub struct SkillRecord {
     pub sampling: SamplingPlan,
 }
 
+impl SkillRecord {
+    pub fn facts(&self) -> Facts {
+        Facts {
+            skill: self.skill.clone(),
+            chars_per_turn: self.chars_per_turn,
+            plugin: self.plugin.clone(),
+            pinned: self.pinned,
+            archived: self.archived,
+            deleted: self.sampling.edited == EditedPart::Deleted,
+            unread_drafts: self.unread_drafts,
+            skill_hash: self.skill_hash.clone(),
+            cases_hash: Some(self.cases_hash.clone()),
+            written_cases_hash: self.written_cases_hash.clone(),
+        }
+    }
+}
+
+/// A skill whose trials are over, and which may yet be reviewed.
+pub struct MeasuredSkill {
+    pub facts: Facts,
+    pub measurements: Measurements,
+    pub ruling: Ruling,
+}
+
 #[derive(Default)]
 pub struct SkillTally {
     pub evidence: Evidence,
     failures: HashMap<TrialId, usize>,
-    last_error: Option<String>,
+    pub last_error: Option<String>,
     taken_by: BTreeMap<String, usize>,
     name_only: bool,
     /// In the order of `Side`.
@@ -57,36 +86,18 @@ impl SkillTally {
         };
         match &trial.outcome {
             TrialOutcome::Finished { answer, checks } => {
-                if trial.kind == CaseKind::ShouldTrigger
-                    && trial.side != Side::Preloaded
-                    && !trial.loaded()
-                {
-                    let rivals = answer
-                        .loaded
-                        .iter()
-                        .filter(|other| !record.requires.contains(other));
-                    for other in rivals.take(1) {
-                        *self.taken_by.entry(other.clone()).or_default() += 1;
-                    }
-                }
-                // Other trials end as the skill loads, and have no twin on the other side.
-                if trial.kind == CaseKind::ShouldTrigger && !checks.is_empty() {
-                    self.used[trial.side as usize].push(use_of(answer));
-                }
-                self.name_only |= trial.side == Side::Profile && answer.name_only;
-                let mut seen = observe(&trial.skill, answer, checks);
-                seen.saw_edit = record.sampling.shows_edit(trial);
+                self.count(record, trial, answer, checks);
+                let seen = Observation {
+                    saw_edit: record.sampling.shows_edit(trial),
+                    ..observe(&trial.skill, answer, checks)
+                };
                 self.evidence.insert(id, Some(seen));
             }
             TrialOutcome::Failed { error } => {
                 self.last_error = Some(error.clone());
-                if *self
-                    .failures
-                    .entry(id)
-                    .and_modify(|count| *count += 1)
-                    .or_insert(1)
-                    >= ATTEMPTS
-                {
+                let failures = self.failures.entry(id).or_default();
+                *failures += 1;
+                if *failures >= ATTEMPTS {
                     self.evidence.insert(id, None);
                 }
             }
@@ -94,48 +105,66 @@ impl SkillTally {
         self.evidence.contains_key(&id)
     }
 
-    pub fn verdict(mut self, record: &SkillRecord) -> SkillVerdict {
+    /// Counts what the rule does not read: rivals, cost, and how the skill was listed.
+    fn count(
+        &mut self,
+        record: &SkillRecord,
+        trial: &Trial,
+        answer: &Answer,
+        checks: &[CheckResult],
+    ) {
+        self.name_only |= trial.side == Side::Profile && answer.name_only;
+        if trial.kind != CaseKind::ShouldTrigger {
+            return;
+        }
+        let was_passed_over = trial.side != Side::Preloaded && !trial.loaded();
+        let rival = answer
+            .loaded
+            .iter()
+            .find(|other| !record.requires.contains(other));
+        if was_passed_over && let Some(rival) = rival {
+            *self.taken_by.entry(rival.clone()).or_default() += 1;
+        }
+        // A trial with no checks ends as the skill loads, and has no twin on the other side.
+        if !checks.is_empty() {
+            self.used[trial.side as usize].push(use_of(answer));
+        }
+    }
+
+    pub fn finish(mut self, record: &SkillRecord) -> MeasuredSkill {
         // A run that stops between attempts has not made those failures good.
         for id in self.failures.keys() {
             self.evidence.entry(*id).or_insert(None);
         }
-        let row = record.sampling.assess(&self.evidence).verdict;
+        let assessment = record.sampling.assess(&self.evidence);
+        MeasuredSkill {
+            facts: record.facts(),
+            measurements: self.measurements(record, assessment.scores),
+            ruling: assessment.ruling,
+        }
+    }
+
+    fn measurements(self, record: &SkillRecord, scores: Scores) -> Measurements {
         let finished = || self.evidence.values().flatten();
-        let is_tried = |(id, seen): &(&TrialId, &Option<_>)| {
-            id.cell.kind == CaseKind::ShouldTrigger && seen.is_some()
-        };
-        let cases: BTreeSet<usize> = self
-            .evidence
-            .iter()
-            .filter(is_tried)
-            .map(|(id, _)| id.cell.case)
-            .collect();
-        SkillVerdict {
-            skill: record.skill.clone(),
-            chars_per_turn: record.chars_per_turn,
-            archived: record.archived,
-            unread_drafts: record.unread_drafts,
+        let mut cases = BTreeSet::new();
+        for (id, seen) in &self.evidence {
+            if id.cell.kind == CaseKind::ShouldTrigger && seen.is_some() {
+                cases.insert(id.cell.case);
+            }
+        }
+        let drafted = record.drafted.iter().filter(|case| cases.contains(case));
+        Measurements {
+            scores,
             trials: finished().count(),
             cut: finished().filter(|seen| seen.cut).count(),
             errors: self.failures.values().sum(),
-            detail: row.detail.clone().or(self
-                .last_error
-                .filter(|_| row.verdict == Verdict::Unmeasured || !row.firm)),
-            taken_by: self.taken_by,
-            cases_hash: Some(record.cases_hash.clone()),
-            skill_hash: record.skill_hash.clone(),
+            last_error: self.last_error,
             cases_tried: cases.len(),
-            drafted_cases: record
-                .drafted
-                .iter()
-                .filter(|case| cases.contains(case))
-                .count(),
+            drafted_cases: drafted.count(),
+            taken_by: self.taken_by,
+            name_only: self.name_only,
             baseline_use: mean_use(&self.used[Side::Baseline as usize]),
             profile_use: mean_use(&self.used[Side::Profile as usize]),
-            name_only: self.name_only,
-            pinned: record.pinned,
-            plugin: record.plugin.clone(),
-            ..row
         }
     }
 }
@@ -152,16 +181,23 @@ fn use_of(answer: &Answer) -> TrialUse {
 fn mean_use(trials: &[TrialUse]) -> Option<TrialUse> {
     let mean = |measure: fn(&TrialUse) -> Option<f64>| {
         let mut values = Vec::from_iter(trials.iter().filter_map(measure));
+        if values.is_empty() {
+            return None;
+        }
         // Rounding would otherwise depend on the order in which trials finished.
         values.sort_by(f64::total_cmp);
-        (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)
+        Some(values.iter().sum::<f64>() / values.len() as f64)
     };
+    let is_priced = trials.iter().all(|trial| trial.cost_usd.is_some());
     Some(TrialUse {
         tokens: mean(|trial| Some(trial.tokens))?,
         turns: mean(|trial| Some(trial.turns))?,
         seconds: mean(|trial| trial.seconds),
-        cost_usd: mean(|trial| trial.cost_usd)
-            .filter(|_| trials.iter().all(|trial| trial.cost_usd.is_some())),
+        cost_usd: if is_priced {
+            mean(|trial| trial.cost_usd)
+        } else {
+            None
+        },
     })
 }
 

@@ -3,7 +3,9 @@
 use super::commands::{CommandLine, PlaceFlags, Remedy, SKILLS_NAMED};
 use super::row::{REMARK_CHARS, VerdictRow};
 use super::use_cost::UseCost;
-use crate::base::record::{Action, Doubt, Hold, Reason, RunSummary, SkillVerdict, Verdict};
+use crate::base::record::{
+    Action, Comparison, Doubt, Hold, Reason, RunSummary, SkillVerdict, Verdict,
+};
 use crate::base::text::{clip, count, one_line};
 
 /// Said once with every set of verdicts.
@@ -43,7 +45,7 @@ impl<'a> Advice<'a> {
             }),
         };
         for &row in rows {
-            if let Some((text, remedy)) = next_step(row, summary.kind.compares_versions()) {
+            if let Some((text, remedy)) = next_step(row, summary.comparison) {
                 add(row, &VerdictRow { of: row }.group(), text, remedy, false);
             }
         }
@@ -122,7 +124,7 @@ impl<'a> Advice<'a> {
 }
 
 /// Puts the row's action in words. What is said of the profile must hold for `profile save`.
-fn next_step(row: &SkillVerdict, versions: bool) -> Option<(&'static str, Option<Remedy>)> {
+fn next_step(row: &SkillVerdict, comparison: Comparison) -> Option<(&'static str, Option<Remedy>)> {
     let has = |doubt| row.doubts.contains(&doubt);
     let text = match (row.action, row.reason) {
         (_, Reason::Unchanged) => return None,
@@ -193,7 +195,7 @@ fn next_step(row: &SkillVerdict, versions: bool) -> Option<(&'static str, Option
         (Action::AddCases, Reason::NoCases) if row.deleted => {
             "The skill was deleted and had no cases, so the change is untested."
         }
-        (Action::AddCases, Reason::NoCases) if versions => {
+        (Action::AddCases, Reason::NoCases) if comparison == Comparison::Edit => {
             let text = "The skill changed and has no cases, so the change is untested. Write some, or draft them:";
             return Some((text, Some(Remedy::FirstCases)));
         }

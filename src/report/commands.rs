@@ -6,6 +6,7 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::base::record::{RunSummary, SkillVerdict, Verdict};
 use crate::base::text::terminal::WIDTH;
+use crate::eval::verdict::question;
 use crate::library::Profile;
 
 /// With more skills than this, a command that names each is too long to read.
@@ -115,7 +116,7 @@ impl CommandLine {
         let name = id.replace(|c: char| !c.is_alphanumeric() && !"_.".contains(c), "-");
         let name = Some(name.trim_start_matches(['-', '_', '.']))
             .filter(|name| !name.is_empty() && !Profile::is_built_in(name));
-        (changes_something && !summary.kind.compares_versions()).then(|| {
+        (changes_something && question(summary.comparison).decides_removal()).then(|| {
             Self::new(&[
                 &["profile", "save", name.unwrap_or("measured")],
                 &places.words().concat(),

@@ -8,8 +8,11 @@ use super::advice::Advice;
 use super::commands::{CommandLine, PlaceFlags};
 use super::figures::{grouped, percent};
 use super::row::VerdictRow;
-use crate::base::record::{ListChange, Reason, RunSummary, SURE, SkillVerdict, Verdict};
+use crate::base::record::{
+    Comparison, ListChange, Reason, RunSummary, SURE, SkillVerdict, Verdict,
+};
 use crate::base::text::count;
+use crate::eval::verdict::question;
 
 pub struct RunOverview<'a> {
     pub summary: &'a RunSummary,
@@ -108,13 +111,11 @@ impl<'a> RunOverview<'a> {
 
     /// The heaviest first.
     pub fn plugins(&self) -> Vec<PluginTally<'a>> {
+        if !question(self.summary.comparison).decides_removal() {
+            return Vec::new();
+        }
         let mut plugins = BTreeMap::new();
-        for row in self
-            .summary
-            .skills
-            .iter()
-            .filter(|_| !self.summary.kind.compares_versions())
-        {
+        for row in &self.summary.skills {
             let Some(name) = row.plugin.as_deref() else {
                 continue;
             };
@@ -142,11 +143,7 @@ impl<'a> RunOverview<'a> {
 
     /// What to call the baseline and the profile.
     pub fn sides(&self) -> [&'static str; 2] {
-        if self.summary.kind.compares_versions() {
-            ["Before", "After"]
-        } else {
-            ["Without", "With"]
-        }
+        question(self.summary.comparison).side_names()
     }
 
     pub fn groups(&self) -> Vec<VerdictGroup> {
@@ -166,7 +163,7 @@ impl<'a> RunOverview<'a> {
     pub fn headline(&self) -> String {
         let rows = self.changed();
         let with = |verdict| rows.iter().filter(|row| row.of.verdict == verdict).count();
-        if self.summary.kind.compares_versions() {
+        if self.summary.comparison == Comparison::Edit {
             let outcomes = [
                 (Verdict::Worse, "worse"),
                 (Verdict::Better, "better"),
@@ -221,7 +218,7 @@ impl<'a> RunOverview<'a> {
             )
         };
         match &self.summary.lists[..] {
-            _ if self.summary.kind.compares_versions() => None,
+            _ if !question(self.summary.comparison).decides_removal() => None,
             [] => Some(promise(self.summary.saving()?, self.summary.weight()) + "."),
             lists => Some(Vec::from_iter(lists.iter().map(of_list)).join(" ")),
         }

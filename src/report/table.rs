@@ -8,7 +8,7 @@ use super::overview::RunOverview;
 use super::row::VerdictRow;
 use crate::base::record::{Reason, RunSummary, SkillVerdict};
 use crate::base::text::count;
-use crate::eval::compare::RunComparison;
+use crate::eval::compare::RunChanges;
 
 #[derive(Clone, Copy, PartialEq)]
 enum VerdictColumn {
@@ -33,18 +33,17 @@ const LAYOUTS: [&[VerdictColumn]; 4] = {
 };
 
 impl VerdictColumn {
-    fn heading(self, versions: bool) -> &'static str {
-        match self {
-            Self::Baseline if versions => ">BEFORE",
-            Self::Baseline => ">WITHOUT",
-            Self::Profile if versions => ">AFTER",
-            Self::Profile => ">WITH",
-            Self::Lift => ">LIFT",
-            Self::LiftWithInterval => ">LIFT (~90%)",
-            Self::Confidence => ">CONF",
-            Self::Cost => ">COST",
-            Self::Chars => ">CHARS",
-        }
+    fn heading(self, [baseline, profile]: [&str; 2]) -> String {
+        let name = match self {
+            Self::Baseline => baseline,
+            Self::Profile => profile,
+            Self::Lift => "lift",
+            Self::LiftWithInterval => "lift (~90%)",
+            Self::Confidence => "conf",
+            Self::Cost => "cost",
+            Self::Chars => "chars",
+        };
+        format!(">{}", name.to_uppercase())
     }
 
     fn cell(self, row: &VerdictRow) -> Option<String> {
@@ -68,16 +67,20 @@ impl VerdictColumn {
 
 /// Grouped by action, heaviest first. Skills that an edit left as they were have no row.
 pub fn verdicts(summary: &RunSummary) -> String {
-    let rows = RunOverview::of(summary).changed();
+    let overview = RunOverview::of(summary);
+    let rows = overview.changed();
     let laid_out = |columns: &[VerdictColumn]| {
         let has_figures =
             |column: &&VerdictColumn| rows.iter().any(|row| column.cell(row).is_some());
         let columns: Vec<_> = columns.iter().filter(has_figures).collect();
         let headings = columns
             .iter()
-            .map(|column| column.heading(summary.kind.compares_versions()));
+            .map(|column| column.heading(overview.sides()))
+            .collect::<Vec<_>>();
         let mut grid = Grid::new(&Vec::from_iter(
-            ["SKILL", "=VERDICT", "=WHY"].into_iter().chain(headings),
+            ["SKILL", "=VERDICT", "=WHY"]
+                .into_iter()
+                .chain(headings.iter().map(String::as_str)),
         ));
         for group in rows.chunk_by(|a, b| a.group() == b.group()) {
             let skills = count(group.len(), "skill");
@@ -215,7 +218,7 @@ fn totals(overview: &RunOverview) -> String {
 }
 
 /// Changed verdicts first.
-pub fn changes(comparison: &RunComparison) -> Grid {
+pub fn changes(comparison: &RunChanges) -> Grid {
     let mut grid = Grid::new(&[
         "SKILL", "=BEFORE", "=AFTER", "=WHY NOW", ">WITHOUT", ">LIFT", ">CHANGE",
     ]);

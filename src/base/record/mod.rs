@@ -2,17 +2,17 @@
 //! else of the crate, so that the benchmark of verdicts can compile them in.
 
 mod action;
+mod comparison;
 mod saving;
 mod spent;
 mod summary;
 mod trial;
 
 pub use action::{Action, Hold};
+pub use comparison::Comparison;
 pub use saving::ListChange;
 pub use spent::{Spent, Tokens, TrialUse};
-pub use summary::{
-    Doubt, Reason, Review, ReviewCause, RunKind, RunSummary, SURE, SkillVerdict, Verdict,
-};
+pub use summary::{Doubt, Reason, Review, ReviewCause, RunSummary, SURE, SkillVerdict, Verdict};
 pub use trial::{
     Answer, CaseKind, CheckResult, FileContent, LimitHit, Side, TranscriptStep, Trial, TrialError,
     TrialOutcome,

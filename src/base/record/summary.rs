@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Action, Hold, Spent, TrialUse, action};
+use super::{Action, Comparison, Hold, Spent, TrialUse, action};
 
 /// The confidence from which a verdict is shown without `?` and acted on, unless a person names another.
 pub const SURE: f64 = 0.9;
@@ -27,7 +27,7 @@ pub struct RunSummary {
     pub baseline: String,
     pub profile: String,
     #[serde(default, rename = "versions")]
-    pub kind: RunKind,
+    pub comparison: Comparison,
     pub started: jiff::Timestamp,
     #[serde(deserialize_with = "action::stored_rows")]
     pub skills: Vec<SkillVerdict>,
@@ -43,38 +43,7 @@ pub struct RunSummary {
     pub warnings: Vec<String>,
 }
 
-/// What a run asks of a skill. It is stored as whether two versions are compared.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(from = "bool", into = "bool")]
-pub enum RunKind {
-    #[default]
-    KeepOrRemove,
-    /// Better, same or worse than another version of itself.
-    BeforeAndAfter,
-}
-
-impl From<bool> for RunKind {
-    fn from(versions: bool) -> Self {
-        if versions {
-            Self::BeforeAndAfter
-        } else {
-            Self::KeepOrRemove
-        }
-    }
-}
-
-impl From<RunKind> for bool {
-    fn from(kind: RunKind) -> Self {
-        kind.compares_versions()
-    }
-}
-
-impl RunKind {
-    pub fn compares_versions(self) -> bool {
-        self == Self::BeforeAndAfter
-    }
-}
-
+/// A verdict as it is stored and shown: the facts, the measurements and the decision in one flat row.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct SkillVerdict {
@@ -356,49 +325,6 @@ impl SkillVerdict {
 
     pub fn errors_left_a_question(&self) -> bool {
         self.reason == Reason::Errors || self.errors > 0 && self.doubts.contains(&Doubt::Errors)
-    }
-
-    /// Whether the judge is to read its failing trials before the verdict stands.
-    pub fn needs_review(&self) -> bool {
-        let rests_on_failures = matches!(
-            self.reason,
-            Reason::Harmful | Reason::NoGain | Reason::NeverPasses | Reason::UnderTriggers
-        );
-        rests_on_failures
-            && matches!(
-                self.verdict,
-                Verdict::Remove | Verdict::Unmeasured | Verdict::Worse
-            )
-    }
-
-    /// Takes in a review, or `None` for one that could not be had. It can spare a skill, and never keeps one.
-    pub fn apply_review(&mut self, review: Option<Review>) {
-        match &review {
-            Some(Review {
-                cause: ReviewCause::Waiting | ReviewCause::Lacking,
-                why,
-            }) => {
-                (self.verdict, self.reason, self.detail) =
-                    (Verdict::Unmeasured, Reason::CannotRun, Some(why.clone()));
-                (self.firm, self.confidence, self.doubts) = (false, None, Vec::new());
-            }
-            Some(Review {
-                cause: ReviewCause::Checks,
-                ..
-            }) => self.doubt(Doubt::Checks),
-            Some(Review {
-                cause: ReviewCause::Skill,
-                ..
-            }) => {}
-            None => self.doubt(Doubt::Unreviewed),
-        }
-        self.review = review;
-    }
-
-    fn doubt(&mut self, doubt: Doubt) {
-        self.doubts
-            .extend(Some(doubt).filter(|doubt| !self.doubts.contains(doubt)));
-        self.firm = false;
     }
 
     /// The characters that it adds to every turn today.

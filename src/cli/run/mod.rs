@@ -72,17 +72,17 @@ pub fn run(args: RunArgs, settings: &Settings) -> Result<Exit> {
         unused,
         baseline_name,
         options,
-        model,
         results,
     })?;
+    let session = run.session(model)?;
+    let model = &session.model;
     let RunSpec {
-        options,
-        model,
-        results,
-        ..
+        options, results, ..
     } = &run.spec;
-    run.warnings().for_each(out::warn);
-    let estimate = run.estimate()?;
+    for warning in run.warnings() {
+        out::warn(warning);
+    }
+    let estimate = run.estimate(&session)?;
     let notes = report::estimate::notes(&estimate, model.wallet.budget());
     if model.dry_run {
         return show_estimate(&estimate, &notes, settings.json).map(|()| Exit::Done);
@@ -97,6 +97,7 @@ pub fn run(args: RunArgs, settings: &Settings) -> Result<Exit> {
     }
 
     let finished = paid::block_on(run.execute(
+        &session,
         &estimate,
         &mut RunProgress::new(model, estimate.subscription),
     ))?;

@@ -8,7 +8,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
 
 use crate::base::text::terminal::{BARS, safe};
 use crate::cli::{out, paid};
-use crate::eval::{ModelSettings, RunListener, RunStanding};
+use crate::eval::{ModelSettings, RunListener, RunStanding, TrialListener};
 use crate::model::{dollars, waiting_for};
 
 /// Its bar is drawn only on a terminal, and cleared when dropped.
@@ -33,6 +33,12 @@ impl RunListener for RunProgress<'_> {
         self.model.ask_to_spend()
     }
 
+    fn warn(&mut self, warning: String) {
+        out::warn(warning);
+    }
+}
+
+impl TrialListener for RunProgress<'_> {
     async fn consent_again(&mut self, standing: RunStanding) -> bool {
         self.bar = None;
         let outlook = standing
@@ -71,10 +77,6 @@ impl RunListener for RunProgress<'_> {
                 },
             );
         }
-    }
-
-    fn warn(&mut self, warning: String) {
-        out::warn(warning);
     }
 }
 

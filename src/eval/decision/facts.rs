@@ -6,8 +6,8 @@ use rayon::prelude::*;
 
 use crate::base::record::{Hold, Reason, RunSummary, SkillVerdict, Verdict};
 use crate::base::text::find_word;
+use crate::eval::case_keys::written_cases_hash;
 use crate::eval::results::LatestVerdict;
-use crate::eval::skill_plan::written_cases_hash;
 use crate::library::cases::{CaseIndex, Suite};
 use crate::library::{Library, LibraryWithArchive, Skill};
 

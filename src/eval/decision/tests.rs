@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::base::record::{Action, Doubt, Reason, Review, ReviewCause};
+use crate::eval::verdict::{self, Decision, Facts, Measurements, ReviewOutcome, Ruling};
 
 const STRICT: HoldPolicy = HoldPolicy {
     strict: true,
@@ -82,9 +83,23 @@ fn the_mark_and_the_hold_move_together() {
 #[test]
 fn a_review_can_spare_a_skill_and_never_keeps_it() {
     let reviewed = |cause: Option<ReviewCause>| {
-        let mut rows = vec![needless("a").row];
+        let ruling = Ruling {
+            verdict: Verdict::Remove,
+            reason: Reason::NoGain,
+            ..Ruling::default()
+        };
         let why = "It asked.".to_owned();
-        rows[0].apply_review(cause.map(|cause| Review { cause, why }));
+        let review = match cause {
+            Some(cause) => ReviewOutcome::Given(Review { cause, why }),
+            None => ReviewOutcome::Missing,
+        };
+        let facts = Facts {
+            chars_per_turn: 90,
+            ..Facts::default()
+        };
+        let measurements = Measurements::default();
+        let decision = Decision::new(ruling, &measurements, review);
+        let mut rows = vec![verdict::row(facts, measurements, decision)];
         decide_alone(&mut rows, HoldPolicy::default());
         (rows[0].verdict, rows[0].action, rows[0].doubts.clone())
     };

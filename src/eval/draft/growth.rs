@@ -2,15 +2,15 @@
 
 use std::rc::Rc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::{CaseCounts, CaseDraft};
-use crate::base::record::{Reason, SkillVerdict, TrialError};
+use crate::base::record::{Reason, TrialError};
 use crate::eval::ask::{Asker, Prompt};
 use crate::eval::skill_plan::SkillPlan;
 use crate::eval::trial_cache::TrialCache;
 use crate::eval::trial_runner::{TrialRunner, stop};
-use crate::eval::verdict::{Evidence, SamplingPlan, TrialId};
+use crate::eval::verdict::{Evidence, Ruling, SamplingPlan, Scores, TrialId};
 
 /// What a skill needs for a first verdict.
 pub const FIRST_CASES: CaseCounts = CaseCounts {
@@ -22,8 +22,9 @@ pub const FIRST_CASES: CaseCounts = CaseCounts {
 pub struct WantedWork {
     pub trials: Vec<TrialId>,
     pub cases: Option<CaseCounts>,
-    /// The best guess without them.
-    pub verdict: SkillVerdict,
+    pub scores: Scores,
+    /// The best guess without that work.
+    pub ruling: Ruling,
 }
 
 pub fn wanted(sampling: &SamplingPlan, evidence: &Evidence) -> WantedWork {
@@ -35,72 +36,69 @@ pub fn wanted(sampling: &SamplingPlan, evidence: &Evidence) -> WantedWork {
         return WantedWork {
             trials: Vec::new(),
             cases: Some(lacking),
-            verdict: SkillVerdict::default(),
+            scores: Scores::default(),
+            ruling: Ruling::default(),
         };
     }
     let assessment = sampling.assess(evidence);
-    let more = CaseCounts {
-        should_trigger: assessment.cases_wanted,
-        should_not_trigger: 0,
+    let cases = match assessment.cases_wanted {
+        0 => None,
+        should_trigger => Some(CaseCounts {
+            should_trigger,
+            should_not_trigger: 0,
+        }),
     };
     WantedWork {
         trials: assessment.wanted,
-        cases: (more.total() > 0).then_some(more),
-        verdict: assessment.verdict,
+        cases,
+        scores: assessment.scores,
+        ruling: assessment.ruling,
     }
 }
 
-impl SkillPlan {
-    pub fn draft_prompt(&self, more: CaseCounts) -> Option<Prompt> {
-        Some(self.drafter.as_ref()?.prompt(more, &[]))
-    }
+/// What to ask for `more` cases, if the plan has a drafter.
+pub fn prompt(plan: &SkillPlan, more: CaseCounts) -> Option<Prompt> {
+    Some(plan.drafter.as_ref()?.prompt(more, &[]))
+}
 
-    pub fn cached_draft(&self, cache: &TrialCache, more: CaseCounts) -> Result<Option<CaseDraft>> {
-        let Some(drafter) = &self.drafter else {
-            return Ok(None);
-        };
-        let reply = cache.reply(&drafter.prompt(more, &[]))?;
-        Ok(reply.and_then(|reply| drafter.read_again(&reply, more)))
-    }
+pub fn cached(plan: &SkillPlan, cache: &TrialCache, more: CaseCounts) -> Result<Option<CaseDraft>> {
+    let Some(drafter) = &plan.drafter else {
+        return Ok(None);
+    };
+    let reply = cache.reply(&drafter.prompt(more, &[]))?;
+    Ok(reply.and_then(|reply| drafter.read_again(&reply, more)))
+}
 
-    /// Asks the model under test, unless the cache has its draft.
-    pub async fn draft(
-        &self,
-        runner: &TrialRunner<'_>,
-        more: CaseCounts,
-    ) -> Result<CaseDraft, TrialError> {
-        let Some(drafter) = &self.drafter else {
-            return Err(TrialError::Error("there is no drafter".to_owned()));
-        };
-        if let Some(draft) = self.cached_draft(runner.cache, more).map_err(stop)? {
-            return Ok(draft);
+/// Asks the model under test, unless the cache has its draft.
+pub async fn draft(
+    plan: &SkillPlan,
+    runner: &TrialRunner<'_>,
+    more: CaseCounts,
+) -> Result<CaseDraft, TrialError> {
+    let Some(drafter) = &plan.drafter else {
+        return Err(TrialError::Error("there is no drafter".to_owned()));
+    };
+    let cache = runner.cache;
+    if let Some(draft) = cached(plan, cache, more).map_err(stop)? {
+        return Ok(draft);
+    }
+    let asker = Asker::new(Rc::clone(&runner.agent));
+    let draft = drafter.draft(&asker, more, &[]).await?;
+    let prompt = drafter.prompt(more, &[]);
+    cache.keep_reply(&prompt, &draft.as_reply()).map_err(stop)?;
+    Ok(draft)
+}
+
+/// A new plan with the drafted cases last, as approval would leave them. If none came, it asks for no more.
+pub fn grown(plan: &SkillPlan, draft: Result<CaseDraft, TrialError>) -> Result<SkillPlan> {
+    let why = match draft {
+        Ok(CaseDraft::Cases(batch)) => {
+            let mut drafter = plan.drafter.clone().context("there is no drafter")?;
+            drafter.add(*batch);
+            return Ok(plan.with_cases_of(drafter)?);
         }
-        let asker = Asker::new(Rc::clone(&runner.agent));
-        let draft = drafter.draft(&asker, more, &[]).await?;
-        let prompt = drafter.prompt(more, &[]);
-        runner
-            .cache
-            .keep_reply(&prompt, &draft.as_reply())
-            .map_err(stop)?;
-        Ok(draft)
-    }
-
-    /// With the drafted cases after its own, as approval would leave them. If none came, no more are asked for.
-    pub fn with_draft(&self, draft: Result<CaseDraft, String>) -> Result<Self> {
-        let mut plan = self.clone();
-        match draft {
-            Ok(CaseDraft::Cases(batch)) => {
-                if let Some(mut drafter) = plan.drafter.take() {
-                    drafter.add(*batch);
-                    plan = plan.with_suite(&drafter.skill, drafter.suite.clone())?;
-                    plan.drafter = Some(drafter);
-                    plan.record.unread_drafts = true;
-                }
-            }
-            Ok(CaseDraft::Untestable(why)) => plan.undrafted = Some((Reason::CannotRun, why)),
-            Err(why) => plan.undrafted = Some((Reason::Errors, why)),
-        }
-        plan.record.sampling.more_cases = plan.undrafted.is_none();
-        Ok(plan)
-    }
+        Ok(CaseDraft::Untestable(why)) => Ruling::unmeasured(Reason::CannotRun, Some(why)),
+        Err(error) => Ruling::unmeasured(Reason::Errors, Some(error.to_string())),
+    };
+    Ok(plan.without_more_cases(why))
 }

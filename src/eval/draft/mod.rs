@@ -2,7 +2,7 @@
 
 mod asking;
 mod batch;
-mod growth;
+pub mod growth;
 mod prompt;
 mod references;
 mod rehearsal;
@@ -15,7 +15,7 @@ use std::sync::{Arc, OnceLock};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-pub use growth::{FIRST_CASES, wanted};
+pub use growth::FIRST_CASES;
 pub use prompt::{BODY_CHARS, REQUEST_CHARS, listed};
 pub use requests::{VettedRequests, names_skill};
 

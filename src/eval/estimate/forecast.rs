@@ -9,23 +9,26 @@ use rustc_hash::FxHashMap;
 use super::amount::{Amount, AmountRange};
 use super::estimator::Estimator;
 use crate::base::record::{CaseKind, Side};
-use crate::eval::draft::{self, CaseCounts};
+use crate::eval::draft::CaseCounts;
+use crate::eval::draft::growth::{self, WantedWork};
+use crate::eval::review::ReviewKey;
 use crate::eval::setup::RunSetup;
 use crate::eval::skill_plan::SkillPlan;
+use crate::eval::trial_cache::TrialCache;
 use crate::eval::verdict::{CaseSide, Evidence, Observation, SamplingPlan, TrialId};
 use crate::eval::{review, scoring, tally};
 
-/// The chance of passing a check without and with the skill, for essential, strong, modest, useless, outgrown and
-/// harmful skills. The mix takes about as many trials as published outcomes do.
-const IMAGINED: [(f64, f64); 8] = [
-    (0.0, 1.0),
-    (0.1, 0.9),
-    (0.3, 0.9),
-    (0.5, 0.8),
-    (0.5, 0.5),
-    (0.95, 0.95),
-    (1.0, 1.0),
-    (0.9, 0.2),
+/// Essential, strong, modest, useless, outgrown and harmful skills.
+/// The mix takes about as many trials as published outcomes do.
+const IMAGINED: [PassChances; 8] = [
+    PassChances::new(0.0, 1.0),
+    PassChances::new(0.1, 0.9),
+    PassChances::new(0.3, 0.9),
+    PassChances::new(0.5, 0.8),
+    PassChances::new(0.5, 0.5),
+    PassChances::new(0.95, 0.95),
+    PassChances::new(1.0, 1.0),
+    PassChances::new(0.9, 0.2),
 ];
 /// The checks of a case that is yet to be drafted.
 const DRAFTED_CHECKS: usize = 3;
@@ -39,6 +42,19 @@ const LIBRARY_SPREAD: f64 = 0.2;
 const MOST_LUCK: f64 = 0.43;
 /// The 90th percentile of the normal distribution.
 const Z_90: f64 = 1.2816;
+
+/// The chance that an imagined skill's trial passes a check, on each side.
+#[derive(Clone, Copy)]
+struct PassChances {
+    without: f64,
+    with: f64,
+}
+
+impl PassChances {
+    const fn new(without: f64, with: f64) -> Self {
+        Self { without, with }
+    }
+}
 
 #[derive(Clone, Copy, Default)]
 pub struct Forecast {
@@ -75,21 +91,22 @@ struct Player<'a> {
 
 impl Forecast {
     pub fn new(estimator: &Estimator, plan: &SkillPlan, setup: Option<&RunSetup>) -> Result<Self> {
-        let (cached, guesses) = Default::default();
         let mut player = Player {
             estimator,
             setup,
             plan: Cow::Borrowed(plan),
-            cached,
-            guesses,
+            cached: FxHashMap::default(),
+            guesses: FxHashMap::default(),
         };
         player.take_cached_drafts()?;
         let mut sampling = player.plan.record.sampling.clone();
-        let plays = IMAGINED
-            .iter()
-            .zip(0..)
-            .map(|(&chances, seed)| player.play(sampling.clone(), chances, seed));
-        let (plays, waits): (Vec<Amount>, Vec<f64>) = plays.collect::<Result<_>>()?;
+        let mut plays = Vec::new();
+        let mut waited = 0.0;
+        for (chances, seed) in IMAGINED.into_iter().zip(0..) {
+            let played = player.play(sampling.clone(), chances, seed)?;
+            plays.push(played.work);
+            waited += played.seconds;
+        }
         let share = 1.0 / plays.len() as f64;
         let mean = plays.iter().copied().sum::<Amount>() * share;
         let least_trials = plays
@@ -97,10 +114,12 @@ impl Forecast {
             .map(|play| play.trials)
             .fold(mean.trials, f64::min);
         let further_trials = mean.trials - least_trials;
-        let learnt = estimator.correction.filter(|_| further_trials > 0.0);
-        let count = learnt.map_or(1.0, |learnt| {
-            (least_trials + further_trials * learnt.further_trials) / mean.trials
-        });
+        let count = match estimator.correction {
+            Some(learnt) if further_trials > 0.0 => {
+                (least_trials + further_trials * learnt.further_trials) / mean.trials
+            }
+            _ => 1.0,
+        };
         let reusable = player
             .cached
             .values()
@@ -115,10 +134,10 @@ impl Forecast {
                 .sum(),
             least_trials,
             further_trials,
-            one_round: estimator.corrected(player.play(sampling, IMAGINED[0], 0)?.0),
+            one_round: estimator.corrected(player.play(sampling, IMAGINED[0], 0)?.work),
             shortest_seconds: estimator
                 .corrected(Amount {
-                    seconds: waits.iter().sum::<f64>() * share,
+                    seconds: waited * share,
                     ..mean
                 })
                 .seconds,
@@ -175,67 +194,65 @@ impl Forecast {
     }
 }
 
+/// What the rule asked of one imagined skill.
+#[derive(Default)]
+struct Played {
+    work: Amount,
+    /// With jobs to spare.
+    seconds: f64,
+}
+
 impl Player<'_> {
     /// Follows a run with `--draft` as far as the cache goes, so that its drafts are not priced again.
     fn take_cached_drafts(&mut self) -> Result<()> {
-        let (Some(setup), mut evidence) = (self.setup, Evidence::default()) else {
+        let Some(setup) = self.setup else {
             return Ok(());
         };
+        let mut evidence = Evidence::default();
         while self.plan.record.sampling.more_cases {
-            let wanted = draft::wanted(&self.plan.record.sampling, &evidence);
+            let wanted = growth::wanted(&self.plan.record.sampling, &evidence);
             let known = evidence.len();
             for id in wanted.trials {
                 if let CacheState::Whole(seen) = self.cached(id)? {
                     evidence.insert(id, Some(seen));
                 }
             }
-            match wanted
-                .cases
-                .map(|more| self.plan.cached_draft(&setup.cache, more))
-                .transpose()?
-                .flatten()
+            if let Some(more) = wanted.cases
+                && let Some(draft) = growth::cached(&self.plan, &setup.cache, more)?
             {
-                Some(draft) => self.plan = Cow::Owned(self.plan.with_draft(Ok(draft))?),
-                None if evidence.len() == known => break,
-                None => {}
+                self.plan = Cow::Owned(growth::grown(&self.plan, Ok(draft))?);
+            } else if evidence.len() == known {
+                break;
             }
         }
         Ok(())
     }
 
-    /// The work that the rule would ask for if what is not cached passed with these chances, and the seconds that it
-    /// would take with jobs to spare.
+    /// Plays the rule to its end. What is not cached passes with these chances.
     fn play(
         &mut self,
         mut sampling: SamplingPlan,
-        (without, with): (f64, f64),
+        chances: PassChances,
         seed: u64,
-    ) -> Result<(Amount, f64)> {
+    ) -> Result<Played> {
         let mut luck = fastrand::Rng::with_seed(seed);
         let mut evidence = Evidence::default();
-        let mut total = Amount::default();
-        let mut waited = 0.0;
+        let mut played = Played::default();
         loop {
-            let wanted = draft::wanted(&sampling, &evidence);
+            let wanted = growth::wanted(&sampling, &evidence);
             let mut longest = 0.0_f64;
             if let Some(more) = wanted.cases {
-                let drafting = self
-                    .plan
-                    .draft_prompt(more)
-                    .map(|prompt| self.estimator.prompt(&prompt).expected);
-                total += drafting.unwrap_or_default();
-                longest = drafting.unwrap_or_default().seconds;
+                if let Some(prompt) = growth::prompt(&self.plan, more) {
+                    let drafting = self.estimator.prompt(&prompt).expected;
+                    played.work += drafting;
+                    longest = drafting.seconds;
+                }
                 imagine_cases(&mut sampling, more);
             } else if wanted.trials.is_empty() {
-                if let Some(setup) = self
-                    .setup
-                    .filter(|setup| setup.reviews && wanted.verdict.needs_review())
-                    && (total.calls > 0.0
-                        || !review::is_cached(&setup.cache, &self.plan, &wanted.verdict)?)
-                {
-                    total += self.estimator.review(review::prompt_bytes(&self.plan));
+                if self.pays_for_review(&wanted, played.work)? {
+                    played.work += self.estimator.review(review::prompt_bytes(&self.plan));
                 }
-                return Ok((total, waited));
+                return Ok(played);
             }
             for id in wanted.trials {
                 let cost = match self.cached(id)? {
@@ -244,54 +261,86 @@ impl Player<'_> {
                         continue;
                     }
                     CacheState::Unjudged => self.estimator.judging(&self.plan, id.cell),
-                    CacheState::Absent => *self
-                        .guesses
-                        .entry(id.cell)
-                        .or_insert_with(|| self.estimator.trial(&self.plan, id.cell)),
+                    CacheState::Absent => self.guess(id.cell),
                 };
-                (total, longest) = (total + cost, longest.max(cost.seconds));
-                let chance = if id.cell.side == Side::Baseline {
-                    without
-                } else {
-                    with
-                };
-                let case = self.plan.suite.cases(id.cell.kind).get(id.cell.case);
-                let passes = (0..case.map_or(DRAFTED_CHECKS, |case| case.checks.len()))
-                    .map(|_| luck.f64() < chance);
-                let loaded = id.cell.kind == CaseKind::ShouldTrigger;
-                evidence.insert(
-                    id,
-                    Some(Observation {
-                        passes: passes.collect(),
-                        loaded,
-                        ..Observation::default()
-                    }),
-                );
+                played.work += cost;
+                longest = longest.max(cost.seconds);
+                evidence.insert(id, Some(self.imagine(id.cell, chances, &mut luck)));
             }
-            waited += longest;
+            played.seconds += longest;
         }
     }
 
+    fn guess(&mut self, cell: CaseSide) -> Amount {
+        let guess = || self.estimator.trial(&self.plan, cell);
+        *self.guesses.entry(cell).or_insert_with(guess)
+    }
+
+    fn imagine(
+        &self,
+        cell: CaseSide,
+        chances: PassChances,
+        luck: &mut fastrand::Rng,
+    ) -> Observation {
+        let chance = match cell.side {
+            Side::Baseline => chances.without,
+            Side::Profile | Side::Preloaded => chances.with,
+        };
+        let case = self.plan.suite.cases(cell.kind).get(cell.case);
+        let checks = case.map_or(DRAFTED_CHECKS, |case| case.checks.len());
+        Observation {
+            passes: (0..checks).map(|_| luck.f64() < chance).collect(),
+            loaded: cell.kind == CaseKind::ShouldTrigger,
+            ..Observation::default()
+        }
+    }
+
+    /// A cached review is of use only if no new work came before it.
+    fn pays_for_review(&self, end: &WantedWork, new_work: Amount) -> Result<bool> {
+        let Some(setup) = self.setup else {
+            return Ok(false);
+        };
+        if !setup.reviews || !end.ruling.needs_review() {
+            return Ok(false);
+        }
+        if new_work.calls > 0.0 {
+            return Ok(true);
+        }
+        let key = ReviewKey::new(&setup.cache, &self.plan, end.ruling.reason, &end.scores);
+        Ok(key.look_up(&setup.cache)?.is_none())
+    }
+
     fn cached(&mut self, id: TrialId) -> Result<CacheState> {
-        let plan = &*self.plan;
-        let exists = id.cell.case < self.plan.suite.cases(id.cell.kind).len();
-        let Some(RunSetup { cache, .. }) = self.setup.filter(|_| exists) else {
+        let Some(setup) = self.setup else {
             return Ok(CacheState::Absent);
         };
+        let is_yet_to_be_drafted = id.cell.case >= self.plan.suite.cases(id.cell.kind).len();
+        if is_yet_to_be_drafted {
+            return Ok(CacheState::Absent);
+        }
         if let Some(known) = self.cached.get(&id) {
             return Ok(known.clone());
         }
-        let mut found = CacheState::Absent;
-        if let Some(hit) = cache.artifacts(plan, id)? {
-            let scored = cache.marks(plan, id, &hit.value)?.and_then(|marks| {
-                scoring::score(plan, id.cell, hit.value, &marks, cache.conditions.has_tools).ok()
-            });
-            found = scored.map_or(CacheState::Unjudged, |(answer, results)| {
-                CacheState::Whole(tally::observe(&plan.id, &answer, &results))
-            });
-        }
-        Ok(self.cached.entry(id).or_insert(found).clone())
+        let found = look_up(&setup.cache, &self.plan, id)?;
+        self.cached.insert(id, found.clone());
+        Ok(found)
     }
+}
+
+fn look_up(cache: &TrialCache, plan: &SkillPlan, id: TrialId) -> Result<CacheState> {
+    let Some(hit) = cache.artifacts(plan, id)? else {
+        return Ok(CacheState::Absent);
+    };
+    let Some(marks) = cache.marks(plan, id, &hit.value)? else {
+        return Ok(CacheState::Unjudged);
+    };
+    let has_tools = cache.conditions.has_tools;
+    Ok(
+        match scoring::score(plan, id.cell, hit.value, &marks, has_tools) {
+            Ok((answer, results)) => CacheState::Whole(tally::observe(&plan.id, &answer, &results)),
+            Err(_) => CacheState::Unjudged,
+        },
+    )
 }
 
 fn imagine_cases(sampling: &mut SamplingPlan, more: CaseCounts) {

@@ -9,4 +9,5 @@ mod run_estimate;
 pub use amount::{Amount, AmountRange, CostEstimate, CostFigure};
 pub use calibration::{Calibration, MeasuredRun};
 pub use estimator::Estimator;
+pub use forecast::Forecast;
 pub use run_estimate::{RunEstimate, SkillEstimate};

@@ -111,10 +111,14 @@ impl RunEstimate {
         let tried = plan.skills.iter().zip(&forecasts);
         let tried =
             tried.map(|(skill, forecast)| line(&skill.id, &skill.suite, figures(forecast), None));
-        let settled = plan
-            .settled
-            .iter()
-            .map(|(row, suite)| line(&row.skill, suite, Default::default(), Some(row.reason)));
+        let settled = plan.settled.iter().map(|it| {
+            line(
+                &it.row.skill,
+                &it.suite,
+                Default::default(),
+                Some(it.row.reason),
+            )
+        });
         let mut skills: Vec<_> = tried.chain(settled).collect();
         skills.sort_by(|a, b| a.skill.cmp(&b.skill));
 

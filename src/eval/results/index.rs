@@ -6,6 +6,7 @@ use std::path::Path;
 use super::StoredRun;
 use crate::base::record::{Reason, RunSummary, SkillVerdict, Trial, Verdict};
 use crate::eval::decision::Standing;
+use crate::eval::verdict::question;
 
 /// The runs that asked keep or remove, as opposed to comparing two versions.
 #[derive(Default)]
@@ -26,7 +27,7 @@ impl VerdictIndex {
         let runs = StoredRun::all(results).filter_map(|run| run.map_err(&mut unreadable).ok());
         Self {
             runs: runs
-                .filter(|run| !run.summary.kind.compares_versions())
+                .filter(|run| question(run.summary.comparison).decides_removal())
                 .collect(),
         }
     }

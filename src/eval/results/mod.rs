@@ -13,6 +13,7 @@ use crate::base::record::{RunSummary, Trial, Verdict};
 use crate::base::state;
 use crate::base::text::{Diagnostic, folder, secrets, shown};
 use crate::eval::decision::{HoldPolicy, decide_alone};
+use crate::eval::verdict::question;
 
 pub use cache::{Cache, CacheHit};
 pub use index::{LatestVerdict, VerdictIndex};
@@ -75,8 +76,8 @@ impl StoredRun {
             };
             other.model != summary.model
                 && other.started < summary.started
-                && !other.kind.compares_versions()
-                && !summary.kind.compares_versions()
+                && question(other.comparison).decides_removal()
+                && question(summary.comparison).decides_removal()
                 && shares_a_skill()
         })
     }

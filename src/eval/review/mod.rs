@@ -13,10 +13,12 @@ use serde_json::json;
 use super::agent::{Agent, Prompt};
 use super::ask;
 use super::checks::judge::strict_object;
-use super::results::RunWriter;
+use super::results::{CacheHit, RunWriter};
 use super::skill_plan::SkillPlan;
+use super::tally::MeasuredSkill;
 use super::trial_cache::TrialCache;
-use crate::base::record::{Review, ReviewCause, Side, SkillVerdict, TrialError};
+use super::verdict::{ReviewOutcome, Scores};
+use crate::base::record::{Reason, Review, ReviewCause, Side, TrialError};
 use crate::base::text;
 use sample::FailureSample;
 
@@ -41,19 +43,58 @@ pub struct Reviews {
 impl Reviews {
     pub const FILE: &str = "reviews.json";
 
-    pub fn apply(&self, rows: &mut [SkillVerdict]) {
-        for row in rows {
-            if let Some(review) = self.reviews.get(&row.skill) {
-                row.apply_review(review.clone());
-            }
+    pub fn of(&self, skill: &str) -> ReviewOutcome {
+        match self.reviews.get(skill) {
+            None => ReviewOutcome::NotAsked,
+            Some(None) => ReviewOutcome::Missing,
+            Some(Some(review)) => ReviewOutcome::Given(review.clone()),
         }
     }
 }
 
+#[derive(Default)]
+pub struct Reviewed {
+    pub reviews: Reviews,
+    /// A warning for each call that failed.
+    pub failures: Vec<String>,
+}
+
+/// Where the cache keeps the review of one ruling.
+pub struct ReviewKey {
+    key: String,
+    entry: String,
+}
+
+impl ReviewKey {
+    /// It holds all that decides the trials, and not their text, so that an estimate can look without reading them.
+    pub fn new(cache: &TrialCache, skill: &SkillPlan, reason: Reason, scores: &Scores) -> Self {
+        let parts = [
+            SYSTEM,
+            &cache.conditions.judge,
+            &cache.conditions.trial,
+            &skill.contents(Side::Baseline).hash,
+            &skill.contents(Side::Profile).hash,
+            &skill.record.cases_hash,
+        ];
+        Self {
+            key: text::digest(parts.join("\0")),
+            entry: format!(
+                "review of {reason} at {:.4?} and {:.4?}",
+                scores.baseline(),
+                scores.profile()
+            ),
+        }
+    }
+
+    /// The hit holds `None` for a review that was unreadable.
+    pub fn look_up(&self, cache: &TrialCache) -> Result<Option<CacheHit<Option<Review>>>> {
+        cache.cache.get(&self.key, &self.entry)
+    }
+}
+
 /// A review that is not in the cache.
-struct DueReview<'a> {
-    skill: &'a SkillPlan,
-    row: &'a SkillVerdict,
+struct DueReview {
+    key: ReviewKey,
     sample: FailureSample,
 }
 
@@ -65,80 +106,82 @@ pub struct Reviewer<'a> {
 }
 
 impl Reviewer<'_> {
-    /// Reviews the rows that need it, and stores the reviews in the run's folder. Gives warnings.
+    /// Reviews the rulings that need it, and stores the reviews in the run's folder.
     pub async fn review(
         &self,
-        skills: &[Rc<SkillPlan>],
-        rows: &mut [SkillVerdict],
+        plans: &[Rc<SkillPlan>],
+        measured: &[MeasuredSkill],
         run: &RunWriter,
-    ) -> Result<Vec<String>> {
-        let (reviews, warnings) = self.gather(skills, rows, run).await?;
-        let reviews = Reviews { reviews };
+    ) -> Result<Reviewed> {
+        let mut reviews = Reviews::default();
+        let mut due = BTreeMap::new();
+        for skill in measured.iter().filter(|skill| skill.ruling.needs_review()) {
+            let id = &skill.facts.skill;
+            let Some(plan) = plans.iter().find(|plan| plan.id == *id) else {
+                continue;
+            };
+            let key = ReviewKey::new(
+                self.cache,
+                plan,
+                skill.ruling.reason,
+                &skill.measurements.scores,
+            );
+            let hit = key.look_up(self.cache)?;
+            if hit.is_none() {
+                let sample = FailureSample::new(&skill.ruling);
+                due.insert(id.clone(), DueReview { key, sample });
+            }
+            reviews
+                .reviews
+                .insert(id.clone(), hit.and_then(|hit| hit.value));
+        }
+        let failures = match self.judge {
+            Some(judge) if !due.is_empty() => self.ask(judge, due, run, &mut reviews).await?,
+            _ => Vec::new(),
+        };
         if !reviews.reviews.is_empty() {
             run.store(Reviews::FILE, &reviews)?;
         }
-        reviews.apply(rows);
-        Ok(warnings)
+        Ok(Reviewed { reviews, failures })
     }
 
-    /// One call for each review that is not cached.
-    async fn gather(
+    /// Makes one call for each skill in `due`, and gives a warning for each that fails.
+    async fn ask(
         &self,
-        skills: &[Rc<SkillPlan>],
-        rows: &[SkillVerdict],
+        judge: &dyn Agent,
+        mut due: BTreeMap<String, DueReview>,
         run: &RunWriter,
-    ) -> Result<(BTreeMap<String, Option<Review>>, Vec<String>)> {
-        let mut reviews = BTreeMap::new();
-        let mut due = BTreeMap::new();
-        let mut warnings = Vec::new();
-        for row in rows.iter().filter(|row| row.needs_review()) {
-            let Some(skill) = skills.iter().find(|skill| skill.id == row.skill) else {
-                continue;
-            };
-            let known = cached(self.cache, skill, row)?;
-            if known.is_none() {
-                let sample = FailureSample::new(row);
-                due.insert(skill.id.as_str(), DueReview { skill, row, sample });
-            }
-            reviews.insert(row.skill.clone(), known.flatten());
-        }
-        let judge = match self.judge {
-            Some(judge) if !due.is_empty() => judge,
-            _ => return Ok((reviews, warnings)),
-        };
+        reviews: &mut Reviews,
+    ) -> Result<Vec<String>> {
         for trial in run.trials()? {
             let trial = trial?;
-            if let Some(review) = due.get_mut(trial.skill.as_str()) {
+            if let Some(review) = due.get_mut(&trial.skill) {
                 review.sample.offer(&trial);
             }
         }
         let system = &system(self.cache)?;
-        let asking = stream::iter(due.into_values()).map(|review| async move {
-            let reply = ask_why(judge, system, &review.sample).await;
-            (review, reply)
-        });
-        let mut replies = std::pin::pin!(
-            asking
-                .buffer_unordered(self.jobs)
-                .take_until(ask::interruption())
-        );
-        while let Some((DueReview { skill, row, .. }, reply)) = replies.next().await {
+        let calls = stream::iter(due.keys())
+            .map(async |skill| (skill, ask_why(judge, system, &due[skill].sample).await))
+            .buffer_unordered(self.jobs)
+            .take_until(ask::interruption());
+        let mut replies = std::pin::pin!(calls);
+        let mut failures = Vec::new();
+        while let Some((skill, reply)) = replies.next().await {
             match reply {
                 Ok(review) => {
-                    self.cache
-                        .cache
-                        .put(&key(self.cache, skill), &entry(row), &review)?;
-                    reviews.insert(skill.id.clone(), review);
+                    let ReviewKey { key, entry } = &due[skill].key;
+                    self.cache.cache.put(key, entry, &review)?;
+                    reviews.reviews.insert(skill.clone(), review);
                 }
                 Err(error) => {
-                    warnings.push(format!("{} was not reviewed: {error}", skill.id));
+                    failures.push(format!("{skill} was not reviewed: {error}"));
                     if matches!(error, TrialError::Stop(_) | TrialError::Unavailable(_)) {
                         break;
                     }
                 }
             }
         }
-        Ok((reviews, warnings))
+        Ok(failures)
     }
 }
 
@@ -171,7 +214,10 @@ async fn ask_why(
         json!({"why": {"type": "string"}, "cause": {"type": "string", "enum": causes}}),
     );
     let reply = judge.complete_as(&prompt, schema, Vec::new()).await?;
-    Ok(read(&reply.text).filter(|_| reply.cut.is_none()))
+    if reply.cut.is_some() {
+        return Ok(None);
+    }
+    Ok(read(&reply.text))
 }
 
 fn read(reply: &str) -> Option<Review> {
@@ -197,43 +243,4 @@ pub fn prompt_bytes(skill: &SkillPlan) -> usize {
         .sum::<usize>()
         / cases.len().max(1);
     SYSTEM.len() + SANDBOX_BYTES + 2 * sample::TRIALS_A_SIDE * (request + sample::ANSWER / 2)
-}
-
-pub fn is_cached(cache: &TrialCache, skill: &SkillPlan, row: &SkillVerdict) -> Result<bool> {
-    Ok(cached(cache, skill, row)?.is_some())
-}
-
-fn cached(
-    cache: &TrialCache,
-    skill: &SkillPlan,
-    row: &SkillVerdict,
-) -> Result<Option<Option<Review>>> {
-    Ok(cache
-        .cache
-        .get(&key(cache, skill), &entry(row))?
-        .map(|hit| hit.value))
-}
-
-/// All that decides the trials, and not their text, so that an estimate can tell without reading them.
-fn key(TrialCache { conditions, .. }: &TrialCache, skill: &SkillPlan) -> String {
-    let [baseline, profile] =
-        [Side::Baseline, Side::Profile].map(|side| skill.contents(side).hash.as_str());
-    text::digest(
-        [
-            SYSTEM,
-            &conditions.judge,
-            &conditions.trial,
-            baseline,
-            profile,
-            &skill.record.cases_hash,
-        ]
-        .join("\0"),
-    )
-}
-
-fn entry(row: &SkillVerdict) -> String {
-    format!(
-        "review of {} at {:.4?} and {:.4?}",
-        row.reason, row.baseline_score, row.profile_score
-    )
 }

@@ -3,10 +3,11 @@
 use serde::Serialize;
 
 use crate::base::record::{
-    Answer, CaseKind, FileContent, LimitHit, Reason, Side, SkillVerdict, TranscriptStep, Trial,
-    TrialOutcome, Verdict,
+    Answer, CaseKind, FileContent, LimitHit, Reason, Side, TranscriptStep, Trial, TrialOutcome,
+    Verdict,
 };
 use crate::base::text::{clip, clip_middle};
+use crate::eval::verdict::Ruling;
 
 pub const TRIALS_A_SIDE: usize = 3;
 /// In characters.
@@ -44,10 +45,10 @@ struct FailedTrial {
 }
 
 impl FailureSample {
-    pub fn new(row: &SkillVerdict) -> Self {
+    pub fn new(ruling: &Ruling) -> Self {
         Self {
-            verdict: row.verdict,
-            reason: row.reason,
+            verdict: ruling.verdict,
+            reason: ruling.reason,
             with_the_skill: Vec::new(),
             without_the_skill: Vec::new(),
         }

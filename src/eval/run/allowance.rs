@@ -76,7 +76,11 @@ impl Allowance {
 
     fn scaled_by_other_skills(&self, class: JobClass, guess: f64) -> Option<f64> {
         let totals = self.totals.get(&class)?;
-        (totals.guessed > 0.0).then(|| guess * totals.cost / totals.guessed)
+        if totals.guessed > 0.0 {
+            Some(guess * totals.cost / totals.guessed)
+        } else {
+            None
+        }
     }
 
     pub fn expect_at_least(&mut self, group: JobGroup, cost: f64) {

@@ -2,17 +2,15 @@
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::rc::Rc;
 
 use crate::base::record::{RunSummary, Verdict};
 use crate::eval::decision::{FactFinder, HoldPolicy, decide, decide_alone};
 use crate::eval::results::{StoredRun, VerdictIndex};
-use crate::eval::skill_plan::{SkillPlan, written_cases_hash};
 use crate::eval::spec::RunSpec;
+use crate::eval::verdict::question;
 
-/// Gives each row of `summary` its decision. `dir` is the run's folder.
-pub fn conclude(summary: &mut RunSummary, dir: &Path, spec: &RunSpec, plans: &[Rc<SkillPlan>]) {
-    note_written_cases(summary, spec, plans);
+/// Gives each row of `summary` its action. `dir` is the run's folder.
+pub fn conclude(summary: &mut RunSummary, dir: &Path, spec: &RunSpec) {
     let policy = HoldPolicy {
         min_confidence: spec.options.min_confidence,
         ..HoldPolicy::default()
@@ -22,7 +20,7 @@ pub fn conclude(summary: &mut RunSummary, dir: &Path, spec: &RunSpec, plans: &[R
         .skills
         .iter()
         .any(|row| row.verdict == Verdict::Remove);
-    if !has_candidate || summary.kind.compares_versions() {
+    if !has_candidate || !question(summary.comparison).decides_removal() {
         return;
     }
 
@@ -33,7 +31,9 @@ pub fn conclude(summary: &mut RunSummary, dir: &Path, spec: &RunSpec, plans: &[R
     });
     let library = &spec.sources.snapshot.library;
     let mut judged = index.standings(|id| library.get(id).is_some());
-    let mut candidates: HashMap<_, _> = (summary.skills.iter_mut())
+    let mut candidates: HashMap<_, _> = summary
+        .skills
+        .iter_mut()
         .filter(|row| row.verdict == Verdict::Remove)
         .map(|row| (row.skill.clone(), row))
         .collect();
@@ -55,21 +55,5 @@ pub fn conclude(summary: &mut RunSummary, dir: &Path, spec: &RunSpec, plans: &[R
     }
     for row in summary.skills.iter().filter(|row| row.is_told_to_go()) {
         summary.warnings.extend(index.kept_warning(&row.skill));
-    }
-}
-
-fn note_written_cases(summary: &mut RunSummary, spec: &RunSpec, plans: &[Rc<SkillPlan>]) {
-    for plan in plans {
-        let mut cases = plan
-            .suite
-            .should_trigger
-            .iter()
-            .chain(&plan.suite.should_not_trigger);
-        if cases.any(|case| case.repo.is_some())
-            && let Some(skill) = spec.sources.snapshot.library.get(&plan.id)
-            && let Some(row) = summary.skills.iter_mut().find(|row| row.skill == plan.id)
-        {
-            row.written_cases_hash = written_cases_hash(skill, &plan.suite).ok();
-        }
     }
 }

@@ -37,12 +37,22 @@ pub struct RunOutlook {
 
 impl RunOutlook {
     pub fn new(estimate: &RunEstimate) -> Self {
-        let skills = Vec::from_iter(estimate.forecasts.iter().map(|forecast| TrialsAhead {
-            estimated: forecast.expected.trials,
-            expected: forecast.expected.trials,
-        }));
-        let remaining: f64 = skills.iter().map(|skill| skill.expected).sum();
+        let trials = estimate
+            .forecasts
+            .iter()
+            .map(|forecast| forecast.expected.trials);
         let estimated_usd = estimate.estimate.expected.spent.cost_usd.unwrap_or(0.0);
+        Self::expecting(trials, estimated_usd)
+    }
+
+    /// `trials` has the expected count for each skill.
+    pub fn expecting(trials: impl IntoIterator<Item = f64>, estimated_usd: f64) -> Self {
+        let ahead = |count| TrialsAhead {
+            estimated: count,
+            expected: count,
+        };
+        let skills: Vec<_> = trials.into_iter().map(ahead).collect();
+        let remaining: f64 = skills.iter().map(|skill| skill.expected).sum();
         Self {
             seconds: 0.0,
             finished: Amount::default(),

@@ -6,13 +6,14 @@ use std::rc::Rc;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::session::OpenSession;
 use crate::base::record::{Reason, Side, SkillVerdict, Trial};
 use crate::eval::plan::RunPlan;
-use crate::eval::setup::RunSetup;
+use crate::eval::review::Reviews;
 use crate::eval::skill_plan::SkillPlan;
 use crate::eval::spec::RunSpec;
-use crate::eval::tally::{SkillRecord, SkillTally};
-use crate::eval::verdict::VerdictRule;
+use crate::eval::tally::{MeasuredSkill, SkillRecord, SkillTally};
+use crate::eval::verdict::{self, Decision, Measurements, Ruling, VerdictRule};
 
 #[derive(Serialize, Deserialize)]
 pub struct RunRecord {
@@ -46,16 +47,24 @@ struct SideHashes {
 
 impl RunRecord {
     /// `skills` are those of the plan, with any cases that have been drafted.
-    pub fn new(spec: &RunSpec, setup: &RunSetup, plan: &RunPlan, skills: &[Rc<SkillPlan>]) -> Self {
-        let (tried, caseless): (Vec<_>, Vec<_>) =
-            skills.iter().partition(|skill| !skill.suite.is_empty());
-        let settled = plan
-            .settled
-            .iter()
-            .map(|(row, _)| row.clone())
-            .chain(caseless.into_iter().map(|it| undrafted(it)));
+    pub fn new(
+        spec: &RunSpec,
+        plan: &RunPlan,
+        skills: &[Rc<SkillPlan>],
+        session: &OpenSession,
+    ) -> Self {
+        let mut tried = Vec::new();
+        let mut settled = Vec::from_iter(plan.settled.iter().map(|skill| skill.row.clone()));
+        for skill in skills {
+            if skill.suite.is_empty() {
+                settled.push(undrafted(skill));
+            } else {
+                tried.push(skill);
+            }
+        }
+        let setup = session.setup;
         let trials = &spec.options.trials;
-        let calls = &spec.model.options;
+        let calls = &session.model.options;
         let hashes = tried.iter().map(|skill| SideHashes {
             skill: skill.id.clone(),
             cases: skill.record.cases_hash.clone(),
@@ -74,49 +83,57 @@ impl RunRecord {
             max_tokens: calls.max_tokens,
             temperature: calls.temperature,
             effort: calls.effort.clone(),
-            budget: spec.model.wallet.budget(),
+            budget: session.model.wallet.budget(),
             sandbox: !trials.policy.no_sandbox,
             network: trials.policy.has_network(),
             hashes: hashes.collect(),
             tried: tried.iter().map(|skill| skill.record.clone()).collect(),
-            settled: settled.collect(),
+            settled,
         }
     }
 
-    /// A verdict for every skill, by name.
-    pub fn verdicts(
+    /// What `trials` showed of each skill that was tried.
+    pub fn measure(
         &self,
         trials: impl Iterator<Item = Result<Trial>>,
-    ) -> Result<Vec<SkillVerdict>> {
-        let tallies = self
-            .tried
-            .iter()
-            .map(|record| (record.skill.as_str(), (record, SkillTally::default())));
-        let mut tallies: BTreeMap<_, _> = tallies.collect();
+    ) -> Result<Vec<MeasuredSkill>> {
+        let mut tallies = BTreeMap::new();
+        for record in &self.tried {
+            tallies.insert(record.skill.as_str(), (record, SkillTally::default()));
+        }
         for trial in trials {
             let trial = trial?;
             if let Some((record, tally)) = tallies.get_mut(trial.skill.as_str()) {
                 tally.add(record, &trial);
             }
         }
-        let tried = tallies
-            .into_values()
-            .map(|(record, tally)| tally.verdict(record));
-        let mut rows: Vec<_> = tried.chain(self.settled.iter().cloned()).collect();
+        let tallies = tallies.into_values();
+        Ok(tallies
+            .map(|(record, tally)| tally.finish(record))
+            .collect())
+    }
+
+    /// A verdict for every skill, by name.
+    pub fn verdicts(&self, measured: Vec<MeasuredSkill>, reviews: &Reviews) -> Vec<SkillVerdict> {
+        let mut rows = Vec::new();
+        for skill in measured {
+            let review = reviews.of(&skill.facts.skill);
+            let decision = Decision::new(skill.ruling, &skill.measurements, review);
+            rows.push(verdict::row(skill.facts, skill.measurements, decision));
+        }
+        rows.extend_from_slice(&self.settled);
         rows.sort_by(|a, b| a.skill.cmp(&b.skill));
-        Ok(rows)
+        rows
     }
 }
 
 /// The row of a skill whose first draft gave no cases, or was never reached.
 fn undrafted(plan: &SkillPlan) -> SkillVerdict {
-    let (reason, detail) = plan
-        .undrafted
-        .clone()
-        .map_or((Reason::Budget, None), |(reason, why)| (reason, Some(why)));
-    SkillVerdict {
-        reason,
-        detail,
-        ..SkillTally::default().verdict(&plan.record)
-    }
+    let never_reached = Ruling::unmeasured(Reason::Budget, None);
+    let ruling = plan.undrafted.clone().unwrap_or(never_reached);
+    verdict::row(
+        plan.record.facts(),
+        Measurements::default(),
+        Decision::unreviewed(ruling),
+    )
 }

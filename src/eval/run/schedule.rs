@@ -8,54 +8,63 @@ use futures_util::StreamExt;
 use futures_util::future::{Either, poll_immediate, ready};
 use futures_util::stream::FuturesUnordered;
 
-use super::RunListener;
 use super::allowance::{Allowance, JobClass, JobGroup};
+use super::listener::TrialListener;
 use super::outlook::RunOutlook;
-use super::queue::{Job, JobQueue, QueuedJob};
-use crate::base::record::TrialError;
-use crate::eval::draft::CaseDraft;
+use super::queue::{Job, JobQueue, QueuedJob, SkillProgress};
+use super::session::OpenSession;
+use super::stop::EarlyStop;
+use crate::base::record::{Trial, TrialError};
+use crate::eval::agent::AgentKind;
+use crate::eval::draft::{CaseDraft, growth};
 use crate::eval::estimate::{Amount, Estimator};
-use crate::eval::results::RunWriter;
 use crate::eval::skill_plan::SkillPlan;
 use crate::eval::trial_runner::{ScoredTrial, TrialRunner};
 use crate::eval::verdict::TrialId;
-use crate::model::{Admission, Earmark, Wallet, dollars};
+use crate::model::{Admission, Earmark, Wallet};
 
 /// A person who agreed to go on is asked again when the bill is this many times what was then expected.
 const AGREED_MARGIN: f64 = 1.25;
 
-pub struct ScheduleLimits {
-    pub jobs: usize,
+pub struct Schedule<'a> {
+    pub plans: &'a [Rc<SkillPlan>],
     /// The most trials to start that are not in the cache.
     pub max_trials: Option<usize>,
     /// The run may be cut short, so every rough verdict is to be in before the rest competes for the money.
     pub is_tight: bool,
+    pub outlook: RunOutlook,
 }
 
-/// What cut a run short.
-pub struct EarlyStop {
-    pub why: String,
-    /// Whether that was a fault for the person to fix, such as a refused key.
-    pub is_fault: bool,
+pub struct TrialsDone {
+    /// In the order of the plans, with any cases that were drafted.
+    pub skills: Vec<SkillProgress>,
+    pub outlook: RunOutlook,
+    pub stop: Option<EarlyStop>,
 }
+
+/// Takes each attempt at a trial as it ends.
+pub type Recorder<'a> = &'a mut dyn FnMut(&Trial) -> Result<()>;
 
 pub struct Scheduler<'a, L> {
-    pub runner: &'a TrialRunner<'a>,
-    pub estimator: &'a Estimator,
-    pub wallet: &'a Rc<Wallet>,
-    pub listener: &'a mut L,
-    pub writer: &'a mut RunWriter,
-    pub limits: ScheduleLimits,
-    pub queue: JobQueue,
-    pub allowance: Allowance,
-    pub outlook: RunOutlook,
-    pub counts: JobCounts,
-    pub stop: Option<EarlyStop>,
+    runner: &'a TrialRunner<'a>,
+    estimator: &'a Estimator,
+    wallet: &'a Rc<Wallet>,
+    listener: &'a mut L,
+    recorder: Recorder<'a>,
+    /// The most jobs to run at once.
+    jobs: usize,
+    max_trials: Option<usize>,
+    is_tight: bool,
+    queue: JobQueue,
+    allowance: Allowance,
+    outlook: RunOutlook,
+    counts: JobCounts,
+    stop: Option<EarlyStop>,
 }
 
 /// What the scheduler has started and finished so far.
 #[derive(Default)]
-pub struct JobCounts {
+struct JobCounts {
     running: usize,
     /// Those of the running jobs that a first, rough verdict needs.
     running_first_stage: usize,
@@ -68,7 +77,7 @@ pub struct JobCounts {
 }
 
 /// Whether the job at the head of the queue starts.
-enum Decision {
+enum Turn {
     Start(StartedJob),
     Wait,
     /// The run has stopped, and this job would cost something.
@@ -90,7 +99,7 @@ impl StartedJob {
     async fn perform(self, runner: &TrialRunner<'_>) -> (Self, JobOutput) {
         let output = match self.queued.job {
             Job::Trial(id) => JobOutput::Trial(id, runner.trial(&self.plan, id).await),
-            Job::Draft(more) => JobOutput::Draft(self.plan.draft(runner, more).await),
+            Job::Draft(more) => JobOutput::Draft(growth::draft(&self.plan, runner, more).await),
         };
         (self, output)
     }
@@ -114,26 +123,52 @@ impl JobOutput {
     }
 }
 
-impl<L: RunListener> Scheduler<'_, L> {
-    /// Goes on until every verdict is in, a limit is met, or `interrupt` completes.
-    pub async fn run(&mut self, interrupt: impl Future<Output = ()>) -> Result<()> {
+impl<'a, L: TrialListener> Scheduler<'a, L> {
+    pub fn new(
+        session: &'a OpenSession<'a>,
+        schedule: Schedule,
+        listener: &'a mut L,
+        recorder: Recorder<'a>,
+    ) -> Self {
+        let correction = session.estimator.correction;
+        let trusts_guesses = correction.is_some_and(|learnt| learnt.is_like_for_like);
+        let is_agent_cli = matches!(session.model.agent, AgentKind::External(_));
+        Self {
+            runner: &session.runner,
+            estimator: session.estimator,
+            wallet: &session.model.wallet,
+            listener,
+            recorder,
+            jobs: session.jobs(),
+            max_trials: schedule.max_trials,
+            is_tight: schedule.is_tight,
+            queue: JobQueue::new(schedule.plans, schedule.is_tight),
+            allowance: Allowance::new(trusts_guesses, is_agent_cli),
+            outlook: schedule.outlook,
+            counts: JobCounts::default(),
+            stop: None,
+        }
+    }
+
+    /// Goes on until no rule wants more, a limit is met, or `interrupt` completes.
+    pub async fn run(mut self, interrupt: impl Future<Output = ()>) -> Result<TrialsDone> {
         tokio::select! {
             biased;
-            () = interrupt => {}
-            done = self.work() => return done,
+            () = interrupt => self.stop = Some(EarlyStop::Interrupted),
+            done = self.work() => done?,
         }
-        self.stop = Some(EarlyStop {
-            why: "it was interrupted".to_owned(),
-            is_fault: false,
-        });
-        Ok(())
+        Ok(TrialsDone {
+            skills: self.queue.skills,
+            outlook: self.outlook,
+            stop: self.stop,
+        })
     }
 
     async fn work(&mut self) -> Result<()> {
         let wallet = self.wallet;
         let mut running = FuturesUnordered::new();
         // After a fault, such as a refused key, the jobs that are running are dropped.
-        while !self.stop.as_ref().is_some_and(|stop| stop.is_fault) {
+        while !self.stop.as_ref().is_some_and(EarlyStop::is_fault) {
             let standing = self.outlook.standing(wallet.spent());
             self.listener.progress(standing);
             while let Some(started) = self.start_next()? {
@@ -164,9 +199,9 @@ impl<L: RunListener> Scheduler<'_, L> {
             && self.has_room_for(queued)
         {
             match self.decide(queued)? {
-                Decision::Wait => break,
-                Decision::Skip => self.queue.pop(),
-                Decision::Start(started) => {
+                Turn::Wait => break,
+                Turn::Skip => self.queue.pop(),
+                Turn::Start(started) => {
                     self.queue.pop();
                     self.outlook.start(started.guess);
                     self.counts.running += 1;
@@ -181,12 +216,11 @@ impl<L: RunListener> Scheduler<'_, L> {
     }
 
     fn has_room_for(&self, queued: QueuedJob) -> bool {
-        let is_early =
-            self.limits.is_tight && queued.stage > 0 && self.counts.running_first_stage > 0;
-        self.counts.running < self.limits.jobs && !is_early
+        let is_early = self.is_tight && queued.stage > 0 && self.counts.running_first_stage > 0;
+        self.counts.running < self.jobs && !is_early
     }
 
-    fn decide(&mut self, queued: QueuedJob) -> Result<Decision> {
+    fn decide(&mut self, queued: QueuedJob) -> Result<Turn> {
         let plan = Rc::clone(&self.queue.skills[queued.skill].plan);
         let guess = self.guess(&plan, queued.job)?;
         // What is cached costs nothing, so it counts even after a limit is met.
@@ -194,7 +228,7 @@ impl<L: RunListener> Scheduler<'_, L> {
         if let Some(guess) = guess {
             self.enforce_max_trials(queued.job, guess);
             if self.stop.is_some() {
-                return Ok(Decision::Skip);
+                return Ok(Turn::Skip);
             }
             let group = group_of(queued, guess);
             self.recall_too_little(&plan, queued.job, group)?;
@@ -202,20 +236,18 @@ impl<L: RunListener> Scheduler<'_, L> {
             let cost = self.allowance.for_job(group, guessed_usd);
             match self.wallet.admit(cost) {
                 Admission::Start(granted) => earmark = Some(granted),
-                Admission::Wait => return Ok(Decision::Wait),
+                Admission::Wait => return Ok(Turn::Wait),
                 Admission::Unaffordable { left } => {
-                    self.stop_for(format!(
-                        "the budget ran out: the {} that is left would not cover a trial of `{}`, at about {}, \
-                         and its last call's worst case",
-                        dollars(left),
-                        plan.id,
-                        dollars(cost.likely)
-                    ));
-                    return Ok(Decision::Skip);
+                    self.stop_for(EarlyStop::Unaffordable {
+                        skill: plan.id.clone(),
+                        left,
+                        likely: cost.likely,
+                    });
+                    return Ok(Turn::Skip);
                 }
             }
         }
-        Ok(Decision::Start(StartedJob {
+        Ok(Turn::Start(StartedJob {
             queued,
             plan,
             guess: guess.unwrap_or_default(),
@@ -237,8 +269,8 @@ impl<L: RunListener> Scheduler<'_, L> {
                 Some(hit) if cache.marks(plan, id, &hit.value)?.is_some() => None,
                 Some(_) => Some(self.estimator.judging(plan, id.cell)),
             },
-            Job::Draft(more) if plan.cached_draft(cache, more)?.is_some() => None,
-            Job::Draft(more) => match plan.draft_prompt(more) {
+            Job::Draft(more) if growth::cached(plan, cache, more)?.is_some() => None,
+            Job::Draft(more) => match growth::prompt(plan, more) {
                 Some(prompt) => Some(self.estimator.prompt(&prompt).expected),
                 None => Some(Amount::default()),
             },
@@ -248,11 +280,11 @@ impl<L: RunListener> Scheduler<'_, L> {
     fn enforce_max_trials(&mut self, job: Job, guess: Amount) {
         // Drafted cases would be of no use without trials.
         let needs_a_trial = guess.trials > 0.0 || matches!(job, Job::Draft(_));
-        if let Some(most) = self.limits.max_trials
+        if let Some(most) = self.max_trials
             && self.counts.new_trials >= most
             && needs_a_trial
         {
-            self.stop_for(format!("--max-trials {most} was reached"));
+            self.stop_for(EarlyStop::MaxTrials(most));
         }
     }
 
@@ -274,7 +306,7 @@ impl<L: RunListener> Scheduler<'_, L> {
             self.wallet.agree_to(Some(AGREED_MARGIN * expected));
         } else {
             self.wallet.refuse_more();
-            self.stop_for("the bill passed the estimate".to_owned());
+            self.stop_for(EarlyStop::Declined);
         }
     }
 
@@ -292,17 +324,14 @@ impl<L: RunListener> Scheduler<'_, L> {
             }
             Some(TrialError::Budget) => return self.ran_out_of_money(&started),
             Some(error @ (TrialError::Stop(_) | TrialError::Unavailable(_))) => {
-                self.stop = Some(EarlyStop {
-                    why: error.to_string(),
-                    is_fault: matches!(error, TrialError::Stop(_)),
-                });
+                self.stop = Some(EarlyStop::Failed(error.clone()));
                 return Ok(());
             }
         }
         self.record(&started, output)
     }
 
-    /// Hands a job's result, or its error, to the queue and the run's folder.
+    /// Hands a job's result, or its error, to the queue and the recorder.
     fn record(&mut self, started: &StartedJob, output: JobOutput) -> Result<()> {
         let skill = started.queued.skill;
         match output {
@@ -312,15 +341,10 @@ impl<L: RunListener> Scheduler<'_, L> {
                 {
                     self.learn_cost(started, id, cost);
                 }
-                let is_final = matches!(done, Err(TrialError::Refused(_)));
-                let done = done.map_err(|error| error.to_string());
-                let trial = self.queue.settle(started.queued, id, done, is_final);
-                self.writer.record(&trial)?;
+                let trial = self.queue.settle(started.queued, id, done);
+                (self.recorder)(&trial)?;
             }
-            JobOutput::Draft(done) => {
-                let done = done.map_err(|error| error.to_string());
-                self.queue.settle_draft(skill, done)?;
-            }
+            JobOutput::Draft(done) => self.queue.settle_draft(skill, done)?,
         }
         let open_jobs = self.queue.skills[skill].open_jobs();
         self.outlook.revise(skill, open_jobs);
@@ -351,23 +375,18 @@ impl<L: RunListener> Scheduler<'_, L> {
                 .keep_too_little(&started.plan, id, share)?;
         }
         if counts.running > 0 {
-            self.limits.jobs = 1;
+            self.jobs = 1;
             self.queue.put_back(started.queued);
         } else {
-            self.stop_for(format!(
-                "the budget ran out in the middle of a trial of `{}`",
-                started.plan.id
-            ));
+            let skill = started.plan.id.clone();
+            self.stop_for(EarlyStop::RanOutMidTrial { skill });
         }
         Ok(())
     }
 
     /// The first reason stands.
-    fn stop_for(&mut self, why: String) {
-        self.stop.get_or_insert(EarlyStop {
-            why,
-            is_fault: false,
-        });
+    fn stop_for(&mut self, stop: EarlyStop) {
+        self.stop.get_or_insert(stop);
     }
 }
 

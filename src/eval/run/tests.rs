@@ -4,6 +4,8 @@ use std::path::Path;
 use std::rc::Rc;
 use std::time::Duration;
 
+use super::listener::Nobody;
+use super::record::RunRecord;
 use super::*;
 use crate::base::config::Settings;
 use crate::base::record::{Answer, TrialError, Verdict};
@@ -11,8 +13,9 @@ use crate::base::sandbox::SandboxPolicy;
 use crate::base::state;
 use crate::eval::agent::{Agent, AgentKind, AgentTask, Prompt};
 use crate::eval::decision::{HoldPolicy, decide_alone};
+use crate::eval::results::StoredRun;
 use crate::eval::review::Reviews;
-use crate::eval::{ModelSettings, RunOptions, RunSources, TrialOptions};
+use crate::eval::{RunOptions, RunSources, TrialOptions};
 use crate::library::{Library, Profile};
 use crate::model::{CallOptions, Wallet};
 
@@ -49,15 +52,39 @@ impl Agent for Erratic {
     }
 }
 
-impl RunListener for () {
+impl RunListener for Nobody {
     fn consent(&mut self) -> Result<()> {
         Ok(())
     }
-    async fn consent_again(&mut self, _: RunStanding) -> bool {
-        false
-    }
-    fn progress(&mut self, _: RunStanding) {}
+
     fn warn(&mut self, _: String) {}
+}
+
+fn model(dir: &Path, name: &str, wallet: &Rc<Wallet>) -> Result<ModelSettings> {
+    Ok(ModelSettings {
+        model: Some(name.parse()?),
+        agent: AgentKind::Builtin,
+        options: CallOptions {
+            base_url: Some("http://127.0.0.1:9".to_owned()),
+            timeout: Duration::from_secs(1),
+            max_tokens: 100,
+            private_dir: Settings::scratch(dir).private,
+            ..CallOptions::default()
+        },
+        wallet: Rc::clone(wallet),
+        workspace: dir.to_owned(),
+        dry_run: false,
+        yes: true,
+    })
+}
+
+/// Carries out the run with `Erratic` as the agent and the judge.
+async fn execute(run: &Run, session: &Session) -> Result<FinishedRun> {
+    let estimate = run.estimate(session)?;
+    let mut open = session.open(&[], false)?;
+    open.runner.agent = Rc::new(Erratic);
+    open.runner.judge = Some(Rc::new(Erratic));
+    Execution::new(run, &open, &estimate).run(&mut Nobody).await
 }
 
 /// Five skills with cases, and one without.
@@ -84,15 +111,6 @@ fn spec(dir: &Path) -> Result<RunSpec> {
         no_sandbox: true,
         allow_network: false,
     };
-    let options = CallOptions {
-        base_url: Some("http://127.0.0.1:9".to_owned()),
-        timeout: Duration::from_secs(1),
-        max_tokens: 100,
-        private_dir: settings.private.clone(),
-        ..CallOptions::default()
-    };
-    let model = Some("compat/unused".parse()?);
-    let wallet = Wallet::new(None);
     Ok(RunSpec {
         sources: RunSources::library(
             &settings,
@@ -125,15 +143,6 @@ fn spec(dir: &Path) -> Result<RunSpec> {
                 review: true,
             },
         },
-        model: ModelSettings {
-            model,
-            agent: AgentKind::Builtin,
-            options,
-            wallet,
-            workspace: dir.to_owned(),
-            dry_run: false,
-            yes: true,
-        },
         results: dir.join("results"),
     })
 }
@@ -142,25 +151,17 @@ fn spec(dir: &Path) -> Result<RunSpec> {
 async fn a_runs_verdicts_can_be_worked_out_again_from_its_folder_alone() -> Result<()> {
     let dir = tempfile::tempdir()?;
     let run = Run::prepare(spec(dir.path())?)?;
-    let setup = run.setup.as_ref().unwrap();
-    let runner = TrialRunner {
-        agent: Rc::new(Erratic),
-        judge: Some(Rc::new(Erratic)),
-        ..setup.open(&[], false)?
-    };
-    let finished = run
-        .run_trials(setup, runner, &run.estimate()?, &mut ())
-        .await?;
+    let session = run.session(model(dir.path(), "compat/unused", &Wallet::new(None))?)?;
+    let finished = execute(&run, &session).await?;
     for input in ["skills", "evals", "private"] {
         std::fs::remove_dir_all(dir.path().join(input))?;
     }
 
     let stored = StoredRun::open(dir.path(), &finished.stored.dir)?;
     let record: RunRecord = state::read_json(&stored.dir.join("run.json"))?.unwrap();
-    let mut again = record.verdicts(stored.trials()?.into_iter().rev().map(Ok))?;
-    state::read_json::<Reviews>(&stored.dir.join(Reviews::FILE))?
-        .unwrap()
-        .apply(&mut again);
+    let measured = record.measure(stored.trials()?.into_iter().rev().map(Ok))?;
+    let reviews: Reviews = state::read_json(&stored.dir.join(Reviews::FILE))?.unwrap();
+    let mut again = record.verdicts(measured, &reviews);
     decide_alone(&mut again, HoldPolicy::default());
     let rows = &stored.summary.skills;
     assert!(
@@ -168,5 +169,23 @@ async fn a_runs_verdicts_can_be_worked_out_again_from_its_folder_alone() -> Resu
             && rows.iter().any(|row| row.errors > 0)
     );
     assert_eq!(format!("{again:.9?}"), format!("{rows:.9?}"));
+    Ok(())
+}
+
+#[tokio::test]
+async fn one_plan_serves_two_models_with_a_folder_and_trials_for_each() -> Result<()> {
+    let dir = tempfile::tempdir()?;
+    let run = Run::prepare(spec(dir.path())?)?;
+    let wallet = Wallet::new(None);
+    let mut folders = Vec::new();
+    for name in ["compat/first", "compat/second"] {
+        let session = run.session(model(dir.path(), name, &wallet)?)?;
+        let stored = execute(&run, &session).await?.stored;
+        assert_eq!(stored.summary.model, name);
+        assert!(stored.summary.has_verdicts());
+        assert!(stored.trials()?.iter().all(|trial| !trial.reused));
+        folders.push(stored.dir);
+    }
+    assert_ne!(folders[0], folders[1]);
     Ok(())
 }

@@ -2,19 +2,21 @@
 
 use std::collections::BTreeSet;
 
-use super::comparison::{Comparison, Ending};
+use super::contrast::{Contrast, Ending};
 use super::evidence::{Observation, SettledTry};
+use super::lift_rule::LiftRule;
+use super::measurements::{LiftFigures, Scores};
 use super::misfire::Misfires;
-use super::reading::Trend;
 use super::sample::Sample;
-use super::{EPSILON, EditedPart, ROUND, SamplingPlan, cost};
-use crate::base::record::{SURE, Side, SkillVerdict};
+use super::{EPSILON, EditedPart, ROUND, SamplingPlan};
+use crate::base::record::Side;
 
 pub struct Findings<'a> {
+    pub rule: &'a dyn LiftRule,
     pub plan: &'a SamplingPlan,
-    pub main: Comparison<'a>,
+    pub main: Contrast<'a>,
     /// The skill with its body given up front, if it seldom loaded.
-    pub preloaded: Option<Comparison<'a>>,
+    pub preloaded: Option<Contrast<'a>>,
     pub misfires: Misfires,
     /// The tries of cases that have no checks.
     pub unchecked: Vec<SettledTry<'a>>,
@@ -31,72 +33,53 @@ pub enum Thrift {
 }
 
 impl<'a> Findings<'a> {
-    pub fn untried(plan: &'a SamplingPlan) -> Self {
+    pub fn untried(rule: &'a dyn LiftRule, plan: &'a SamplingPlan) -> Self {
         Self {
+            rule,
             plan,
-            main: Comparison::new(plan, Side::Profile),
+            main: Contrast::new(rule, plan, Side::Profile),
             preloaded: None,
             misfires: Misfires::untried(plan),
             unchecked: Vec::new(),
         }
     }
 
-    /// A row with the figures, and no verdict yet.
-    pub fn measurements(&self) -> SkillVerdict {
-        let mut row = SkillVerdict {
-            deleted: self.plan.edited == EditedPart::Deleted,
-            misfires: self.misfires.profile.misfires,
-            misfire_trials: self.misfires.profile.finished,
-            ..SkillVerdict::default()
-        };
-        if let Some(reading) = self.main.reading {
-            let sample = reading.lift.sample;
-            let interval = reading.lift.interval();
-            row.baseline_score = Some(sample.without);
-            row.profile_score = Some(sample.with);
-            row.lift = Some(sample.lift());
-            row.lift_low = Some(interval.low);
-            row.lift_high = Some(interval.high);
-            row.rounds = sample.steps.div_ceil(self.plan.scored.len().min(ROUND));
-        }
-        if let Some(preloaded) = &self.preloaded {
-            row.preloaded_score = Sample::of(&preloaded.trials.scores).map(|sample| sample.with);
-        }
+    pub fn scores(&self) -> Scores {
+        let preloaded = self.preloaded.as_ref();
+        let preloaded = preloaded.and_then(|contrast| Sample::of(&contrast.trials.scores));
+        let mut trigger_trials = 0;
+        let mut triggers = 0;
         if self.plan.offered {
             for seen in self.should_trigger_tries().flatten() {
-                row.trigger_trials += 1;
-                row.triggers += usize::from(seen.loaded);
+                trigger_trials += 1;
+                triggers += usize::from(seen.loaded);
             }
         }
-        if row.trigger_trials > 0 {
-            row.trigger_rate = Some(row.triggers as f64 / row.trigger_trials as f64);
+        Scores {
+            lift: self.lift_figures(),
+            preloaded: preloaded.map(|sample| sample.with),
+            triggers,
+            trigger_trials,
+            misfires: self.misfires.profile.misfires,
+            misfire_trials: self.misfires.profile.finished,
         }
-        row
     }
 
-    pub fn thrift(&self) -> Thrift {
-        let Some(reading) = self.main.reading else {
-            return Thrift::Absent;
-        };
-        // Giving up early is cheap too.
-        let fails = reading.trend == Trend::Loses || self.never_passes();
-        if fails || self.plan.kind.compares_versions() {
-            return Thrift::Absent;
-        }
-        let Some(cheaper) = cost::chance_cheaper(&self.main.trials) else {
-            return Thrift::Absent;
-        };
-        let no_loss = self.main.chance_of_no_loss().unwrap_or_default();
-        let loses_nothing = reading.lift.sample.lift() >= -EPSILON || no_loss >= SURE;
-        if loses_nothing && cheaper >= SURE {
-            Thrift::Shown(cheaper.min(no_loss))
-        } else {
-            Thrift::Unclear
-        }
+    fn lift_figures(&self) -> Option<LiftFigures> {
+        let lift = self.main.reading?.lift;
+        let interval = lift.interval();
+        let steps_a_round = self.plan.scored.len().min(ROUND);
+        Some(LiftFigures {
+            without: lift.sample.without,
+            with: lift.sample.with,
+            low: interval.low,
+            high: interval.high,
+            rounds: lift.sample.steps.div_ceil(steps_a_round),
+        })
     }
 
     pub fn is_cheaper(&self) -> bool {
-        matches!(self.thrift(), Thrift::Shown(_))
+        matches!(self.rule.thrift(self), Thrift::Shown(_))
     }
 
     /// Whether both sides score 10% or less.
@@ -130,8 +113,8 @@ impl<'a> Findings<'a> {
     }
 
     pub fn skill_was_cut(&self) -> bool {
-        self.comparisons()
-            .any(|comparison| were_cut(comparison.trials.with()))
+        self.contrasts()
+            .any(|contrast| were_cut(contrast.trials.with()))
     }
 
     /// What the skill's trials lacked, if that explains why they failed.
@@ -142,7 +125,7 @@ impl<'a> Findings<'a> {
         if self.main.reading.is_none() {
             return self.unseen().cloned();
         }
-        self.comparisons().find_map(commonly_lacked)
+        self.contrasts().find_map(commonly_lacked)
     }
 
     /// Why some check could not be made.
@@ -151,7 +134,7 @@ impl<'a> Findings<'a> {
         finished.find_map(|seen| seen.unseen.as_ref())
     }
 
-    pub fn comparisons(&self) -> impl Iterator<Item = &Comparison<'a>> {
+    pub fn contrasts(&self) -> impl Iterator<Item = &Contrast<'a>> {
         [&self.main].into_iter().chain(&self.preloaded)
     }
 
@@ -166,10 +149,10 @@ impl<'a> Findings<'a> {
 
 /// What a third of the skill's failing trials lacked. A stray "command not found" explains nothing,
 /// nor does one that a passing trial met too.
-fn commonly_lacked(comparison: &Comparison) -> Option<String> {
+fn commonly_lacked(contrast: &Contrast) -> Option<String> {
     let mut failing: Vec<&Observation> = Vec::new();
     let mut harmless = BTreeSet::new();
-    for case in &comparison.trials.cases {
+    for case in &contrast.trials.cases {
         let passes = |seen| case.score(Some(seen)) == Some(1.0);
         for &seen in case.without.iter().chain(&case.with).flatten() {
             if passes(seen) {

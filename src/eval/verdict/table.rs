@@ -2,79 +2,58 @@
 
 use std::collections::BTreeSet;
 
-use super::comparison::{Comparison, Ending};
+use super::contrast::{Contrast, Ending};
 use super::findings::{Findings, Thrift, were_cut};
 use super::reading::Trend;
-use super::unscored;
-use crate::base::record::{Doubt, Reason, SkillVerdict, Verdict};
+use super::{Ruling, unscored};
+use crate::base::record::{Doubt, Reason, Verdict};
 
 /// `lacks_trials` says that the rule asked for some which are not in.
-pub fn verdict(findings: &Findings, lacks_trials: bool) -> SkillVerdict {
-    let is_edit = findings.plan.kind.compares_versions();
+pub fn ruling(findings: &Findings, lacks_trials: bool) -> Ruling {
     let lacked = findings.lacked();
-    let mut row = findings.measurements();
-    row.reason = reason(findings, lacked.is_some());
-    row.verdict = verdict_for(row.reason, is_edit);
-    if row.verdict == Verdict::Unmeasured {
-        row.detail = match row.reason {
+    let reason = reason(findings, lacked.is_some());
+    let verdict = findings.rule.verdict(reason);
+    if verdict == Verdict::Unmeasured {
+        let detail = match reason {
             Reason::CannotRun => lacked,
             Reason::NotSeen => Some(findings.plan.edited.why_unseen()),
             _ => None,
         };
-        return row;
+        return Ruling::unmeasured(reason, detail);
     }
     let gains = findings
-        .comparisons()
-        .any(|comparison| comparison.trend() == Some(Trend::Gains));
-    row.helps = gains || findings.is_cheaper();
-    row.confidence = confidence(findings, row.reason);
-    let doubts = if row.reason == Reason::Misfires {
-        doubts_on_misfires(findings, row.helps)
+        .contrasts()
+        .any(|contrast| contrast.trend() == Some(Trend::Gains));
+    let helps = gains || findings.is_cheaper();
+    let doubts = if reason == Reason::Misfires {
+        doubts_on_misfires(findings, helps)
     } else {
-        doubts_on_scores(findings, &row, lacks_trials)
+        doubts_on_scores(findings, verdict, reason, lacks_trials)
     };
-    row.doubts = doubts.into_iter().collect();
-    row.firm = row.doubts.is_empty();
-    if is_edit && row.verdict != Verdict::Worse {
-        let may_hide_a_loss = |doubt: &Doubt| {
-            matches!(
-                doubt,
-                Doubt::CutShort | Doubt::Errors | Doubt::Checks | Doubt::FewMisfires
-            )
-        };
-        row.no_loss = findings.main.rules_out_a_loss() && !row.doubts.iter().any(may_hide_a_loss);
-    }
-    if let Ending::Broken(broken) = findings.main.ending {
-        row.detail = Some(broken.to_string());
-    } else if row.doubts.contains(&Doubt::Checks) {
-        row.detail = findings.unseen().cloned();
-    }
-    row
-}
-
-fn verdict_for(reason: Reason, is_edit: bool) -> Verdict {
-    match reason {
-        Reason::Improves | Reason::StopsMisfiring if is_edit => Verdict::Better,
-        Reason::Misfires | Reason::Harmful if is_edit => Verdict::Worse,
-        Reason::NoGain if is_edit => Verdict::Same,
-        Reason::Improves | Reason::Cheaper => Verdict::Keep,
-        Reason::Misfires
-        | Reason::Harmful
-        | Reason::UnderTriggers
-        | Reason::NotNeeded
-        | Reason::NoGain => Verdict::Remove,
-        _ => Verdict::Unmeasured,
+    let doubts = Vec::from_iter(doubts);
+    let detail = match findings.main.ending {
+        Ending::Broken(broken) => Some(broken.to_string()),
+        _ if doubts.contains(&Doubt::Checks) => findings.unseen().cloned(),
+        _ => None,
+    };
+    Ruling {
+        verdict,
+        reason,
+        confidence: confidence(findings, reason),
+        helps,
+        no_loss: findings.rule.promises_no_loss(findings, verdict, &doubts),
+        doubts,
+        detail,
     }
 }
 
 fn reason(findings: &Findings, lacked: bool) -> Reason {
-    let is_edit = findings.plan.kind.compares_versions();
+    let rule = findings.rule;
     let misfires = &findings.misfires;
     let trend = findings.main.trend();
 
     // A stray misfire must not put a doubt on a removal that harm has decided.
-    let is_plain_harm =
-        !is_edit && trend == Some(Trend::Loses) && !lacked && !findings.skill_was_cut();
+    let is_plain_harm = !lacked && rule.is_plain_harm(findings);
     if misfires.are_too_many() && !(is_plain_harm && misfires.are_few()) {
         return Reason::Misfires;
     }
@@ -85,61 +64,19 @@ fn reason(findings: &Findings, lacked: bool) -> Reason {
         Some(_) if lacked => Reason::CannotRun,
         Some(Trend::Loses) if findings.skill_was_cut() => Reason::Limits,
         Some(Trend::Loses) => Reason::Harmful,
-        Some(Trend::Level) if is_edit => why_an_edit_is_level(findings),
-        Some(Trend::Level) => why_a_skill_is_level(findings),
+        Some(Trend::Level) => rule.why_level(findings),
     };
 
     // An outage must not pass a skill that would have misfired.
     let must_nots_failed = misfires.profile.failed > 0 && misfires.profile.finished == 0;
     let would_pass = matches!(
-        verdict_for(reason, is_edit),
+        rule.verdict(reason),
         Verdict::Keep | Verdict::Better | Verdict::Same
     );
     if must_nots_failed && would_pass {
         Reason::Errors
     } else {
         reason
-    }
-}
-
-fn why_an_edit_is_level(findings: &Findings) -> Reason {
-    if findings.never_passes() && findings.skill_was_cut() {
-        Reason::Limits
-    } else if findings.misfires.have_stopped() {
-        Reason::StopsMisfiring
-    } else if findings.never_passes() {
-        Reason::NeverPasses
-    } else if findings.saw_edit() {
-        Reason::NoGain
-    } else if findings.main.ending == Ending::WantsTrials {
-        Reason::Budget
-    } else {
-        Reason::NotSeen
-    }
-}
-
-fn why_a_skill_is_level(findings: &Findings) -> Reason {
-    if findings.skill_was_cut() {
-        return Reason::Limits;
-    }
-    if findings.is_cheaper() {
-        return Reason::Cheaper;
-    }
-    if let Some(preloaded) = &findings.preloaded
-        && preloaded.trend() == Some(Trend::Gains)
-    {
-        return if were_cut(preloaded.trials.without()) {
-            Reason::Limits
-        } else {
-            Reason::UnderTriggers
-        };
-    }
-    if findings.passes_without() {
-        Reason::NotNeeded
-    } else if findings.never_passes() {
-        Reason::NeverPasses
-    } else {
-        Reason::NoGain
     }
 }
 
@@ -171,13 +108,13 @@ fn why_unscored(findings: &Findings) -> Reason {
 }
 
 fn confidence(findings: &Findings, reason: Reason) -> Option<f64> {
-    match (reason, findings.thrift()) {
+    match (reason, findings.rule.thrift(findings)) {
         (Reason::Misfires, _) => None,
         (Reason::Cheaper, Thrift::Shown(chance)) => Some(chance),
         (Reason::UnderTriggers, _) => findings.preloaded.as_ref()?.confidence(),
         _ => findings
-            .comparisons()
-            .filter_map(Comparison::confidence)
+            .contrasts()
+            .filter_map(Contrast::confidence)
             .reduce(f64::min),
     }
 }
@@ -192,13 +129,8 @@ fn doubts_on_misfires(findings: &Findings, helps: bool) -> BTreeSet<Doubt> {
     if plan.scored.len() + plan.unchecked.len() < 2 {
         doubts.insert(Doubt::FewCases);
     }
-    // Whether to tune it or to archive it turns on a lift that faults may have hidden.
-    if !helps && !plan.scored.is_empty() && !plan.kind.compares_versions() {
-        if findings.main.ending == Ending::WantsTrials {
-            doubts.insert(Doubt::CutShort);
-        } else if findings.main.could_flip() || findings.skill_was_cut() {
-            doubts.insert(Doubt::Errors);
-        }
+    if !helps {
+        doubts.extend(findings.rule.doubt_on_help(findings));
     }
     doubts
 }
@@ -206,23 +138,21 @@ fn doubts_on_misfires(findings: &Findings, helps: bool) -> BTreeSet<Doubt> {
 /// Of a verdict that the scores decided.
 fn doubts_on_scores(
     findings: &Findings,
-    row: &SkillVerdict,
+    verdict: Verdict,
+    reason: Reason,
     lacks_trials: bool,
 ) -> BTreeSet<Doubt> {
     let misfires = &findings.misfires;
-    let mut doubts: BTreeSet<Doubt> = findings
-        .comparisons()
-        .flat_map(Comparison::doubts)
-        .collect();
-    if row.reason != Reason::Harmful && misfires.are_few() {
+    let mut doubts: BTreeSet<Doubt> = findings.contrasts().flat_map(Contrast::doubts).collect();
+    if reason != Reason::Harmful && misfires.are_few() {
         doubts.insert(Doubt::FewMisfires);
     }
-    if row.verdict == Verdict::Remove && matches!(row.reason, Reason::NotNeeded | Reason::NoGain) {
+    if verdict == Verdict::Remove && matches!(reason, Reason::NotNeeded | Reason::NoGain) {
         // The check that could not be made may be the one that the skill is for.
         if findings.unseen().is_some() {
             doubts.insert(Doubt::Checks);
         }
-        if findings.thrift() == Thrift::Unclear {
+        if findings.rule.thrift(findings) == Thrift::Unclear {
             doubts.insert(Doubt::Cost);
         }
     }
@@ -233,15 +163,15 @@ fn doubts_on_scores(
     {
         doubts.insert(Doubt::FewCases);
     }
-    if unscored_checks_could_overturn(findings, row) {
+    if unscored_checks_could_overturn(findings, verdict, reason) {
         doubts.insert(Doubt::Checks);
     }
-    if misfires.is_waiting || lacks_trials && row.reason != Reason::Improves {
+    if misfires.is_waiting || lacks_trials && reason != Reason::Improves {
         doubts.insert(Doubt::CutShort);
     }
-    let passes = !matches!(row.verdict, Verdict::Remove | Verdict::Worse);
+    let passes = !matches!(verdict, Verdict::Remove | Verdict::Worse);
     if passes && findings.plan.offered {
-        if row.misfire_trials == 0 {
+        if misfires.profile.finished == 0 {
             doubts.insert(Doubt::NoMustNot);
         }
         if misfires.may_be_hidden() {
@@ -251,12 +181,12 @@ fn doubts_on_scores(
     doubts
 }
 
-fn unscored_checks_could_overturn(findings: &Findings, row: &SkillVerdict) -> bool {
+fn unscored_checks_could_overturn(findings: &Findings, verdict: Verdict, reason: Reason) -> bool {
     // A broken case does not rest on the lift, and `cheaper` claims of it only that nothing is lost.
     let claim = match findings.main.ending {
         Ending::Broken(_) => return false,
-        _ if row.reason == Reason::Cheaper => Verdict::Same,
-        _ => row.verdict,
+        _ if reason == Reason::Cheaper => Verdict::Same,
+        _ => verdict,
     };
     unscored::could_overturn(&findings.main.trials, claim, findings.plan.rule.min_lift)
 }

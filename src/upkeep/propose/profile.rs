@@ -11,6 +11,7 @@ use crate::base::record::{Action, Hold, Verdict};
 use crate::base::text::{clip, count, shown, yaml};
 use crate::eval::decision::{FactFinder, HoldPolicy, Standing, decide};
 use crate::eval::results::{StoredRun, VerdictIndex};
+use crate::eval::verdict::question;
 use crate::history::usage::UsageReport;
 use crate::library::{LibraryWithArchive, Profile, Skill};
 use crate::upkeep::change::Proposal;
@@ -105,7 +106,7 @@ impl<'a> MeasuredProfile<'a> {
     ) -> Result<Self> {
         let name = shown(&run.dir);
         ensure!(
-            !run.summary.kind.compares_versions(),
+            question(run.summary.comparison).decides_removal(),
             "the run {name} compares two versions, and has no keep or remove verdicts\n fix: name a plain run"
         );
         ensure!(

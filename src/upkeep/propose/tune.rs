@@ -7,6 +7,7 @@ mod header;
 mod requests;
 mod rewrite;
 mod score;
+mod trials;
 
 use std::rc::Rc;
 
@@ -16,16 +17,17 @@ use serde::Serialize;
 pub use header::described;
 pub use score::TriggerScore;
 
-use crate::base::record::{Side, TrialError};
+use crate::base::record::{Side, Trial, TrialError};
 use crate::base::text;
 use crate::eval::ask::Prompt;
 use crate::eval::estimate::{AmountRange, Estimator};
 use crate::eval::verdict::CaseSide;
-use crate::eval::{TriggerTest, trigger_plan};
+use crate::eval::{OpenSession, RepoAccess};
 use crate::library::cases::{Case, Suite};
 use crate::library::{SKILL_FILE, Skill, SkillBundle, SkillRoot};
 use crate::upkeep::change::Proposal;
 use requests::{RequestPool, TuneRequest};
+use trials::LoadTrials;
 
 /// Enough to look around before loading. What the agent does after that is not measured.
 pub const MAX_TURNS: u32 = 3;
@@ -38,7 +40,7 @@ pub struct Tuning<'a> {
     pub suite: &'a Suite,
     /// The skills that the suite requires.
     pub required: Vec<Rc<SkillBundle>>,
-    pub repos: crate::eval::RepoAccess,
+    pub repos: RepoAccess,
     /// The most characters that a description may have.
     pub cap: usize,
     pub held_out: usize,
@@ -102,12 +104,7 @@ impl Tuning<'_> {
             .iter()
             .map(|prompt| estimator.prompt(prompt))
             .collect();
-        let plan = trigger_plan(
-            &self.bundle,
-            &self.required,
-            [Case::default()].into_iter(),
-            &self.repos,
-        )?;
+        let plan = trials::plan(self, Rc::clone(&self.bundle), vec![Case::default()])?;
         let trial = estimator.corrected(estimator.trial(&plan, CaseSide::should(Side::Profile, 0)));
         let (tuning, held_out) = self.pool().sizes();
         let trials =
@@ -121,24 +118,18 @@ impl Tuning<'_> {
         Ok(prompts.into_iter().chain([measuring]).sum())
     }
 
-    pub async fn run(&self, test: &TriggerTest<'_>) -> Result<TuneResult, TrialError> {
-        let (tuning, held_out) = self.pool().fill(test).await?.split();
+    /// Every step is cached, so that tuning which was cut short resumes.
+    pub async fn run(
+        &self,
+        session: &OpenSession<'_>,
+        on_trial: &dyn Fn(&Trial),
+    ) -> Result<TuneResult, TrialError> {
+        let (tuning, held_out) = self.pool().fill(session).await?.split();
         let skill = &self.bundle.skill;
-        let measure = async |description: &str, probes: &[TuneRequest]| {
-            let cases = probes.iter().map(|probe| Case {
-                request: probe.request.clone(),
-                ..probe.case.clone()
-            });
-            let plan = header::described(&self.bundle, description)
-                .and_then(|bundle| {
-                    trigger_plan(&Rc::new(bundle), &self.required, cases, &self.repos)
-                })
-                .map_err(|problem| TrialError::Stop(problem.to_string()))?;
-            Ok::<_, TrialError>(TriggerScore::of(
-                probes,
-                &test.loads(&plan, self.tries).await?,
-                self.tries,
-            ))
+        let trials = LoadTrials {
+            tuning: self,
+            session,
+            on_trial,
         };
         let tried = |description: String, tuning| TriedDescription {
             chars: text::chars(&description),
@@ -149,14 +140,14 @@ impl Tuning<'_> {
 
         let mut all = vec![tried(
             skill.description.clone(),
-            measure(&skill.description, &tuning).await?,
+            trials.score(&skill.description, &tuning).await?,
         )];
         for round in 0..ROUNDS {
             if round > 0 && all.iter().any(|tried| tried.tuning.is_perfect()) {
                 break;
             }
             let question = rewrite::question(skill, self.cap, &tuning, &all);
-            let descriptions = match test
+            let descriptions = match session
                 .runner
                 .ask(&question, |reply| rewrite::read(reply, self.cap, &all))
                 .await
@@ -166,7 +157,7 @@ impl Tuning<'_> {
                 descriptions => descriptions?,
             };
             for description in descriptions {
-                let score = measure(&description, &tuning).await?;
+                let score = trials.score(&description, &tuning).await?;
                 all.push(tried(description, score));
             }
         }
@@ -175,7 +166,7 @@ impl Tuning<'_> {
         if best.or(short).is_some() {
             for at in [Some(0), best, short].into_iter().flatten() {
                 if all[at].held_out.is_none() {
-                    all[at].held_out = Some(measure(&all[at].description, &held_out).await?);
+                    all[at].held_out = Some(trials.score(&all[at].description, &held_out).await?);
                 }
             }
         }

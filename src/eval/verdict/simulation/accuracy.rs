@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use super::super::EPSILON;
 use super::{Play, SimulatedSkill, percent};
-use crate::base::record::{Doubt, RunKind, SURE, Verdict};
+use crate::base::record::{Comparison, Doubt, SURE, Verdict};
 
 #[derive(Clone, Copy, Default)]
 pub struct Accuracy {
@@ -48,7 +48,7 @@ impl Accuracy {
     pub fn of_invented(skill: &SimulatedSkill, plays: usize) -> Self {
         let truth = skill.true_lift();
         let mut accuracy = Self::default();
-        for play in skill.plays(RunKind::KeepOrRemove, plays) {
+        for play in skill.plays(Comparison::Keep, plays) {
             let is_kept = play.row.verdict == Verdict::Keep;
             accuracy.add(truth, is_kept != (truth > 0.0), true, &play);
         }

@@ -6,7 +6,7 @@ pub mod scenarios;
 mod skill;
 
 pub use accuracy::Accuracy;
-pub use play::{Play, share};
+pub use play::{Play, share, unreviewed_row};
 pub use skill::SimulatedSkill;
 
 pub fn percent(part: usize, all: usize) -> f64 {

@@ -1,6 +1,8 @@
 //! One run of the rule, from no trials to its verdict.
 
-use super::super::{Evidence, Observation, SamplingPlan, TrialId};
+use super::super::{
+    Assessment, Decision, Evidence, Facts, Measurements, Observation, SamplingPlan, TrialId, row,
+};
 use super::percent;
 use crate::base::record::{CaseKind, SkillVerdict};
 
@@ -26,7 +28,7 @@ impl Play {
             let assessment = plan.assess(&evidence);
             if assessment.wanted.is_empty() && assessment.cases_wanted == 0 {
                 return Self {
-                    row: assessment.verdict,
+                    row: unreviewed_row(assessment),
                     plan,
                     evidence,
                     batches,
@@ -47,6 +49,18 @@ impl Play {
         ids.filter(|id| id.cell.kind == CaseKind::ShouldTrigger)
             .count()
     }
+}
+
+pub fn unreviewed_row(assessment: Assessment) -> SkillVerdict {
+    let measurements = Measurements {
+        scores: assessment.scores,
+        ..Measurements::default()
+    };
+    row(
+        Facts::default(),
+        measurements,
+        Decision::unreviewed(assessment.ruling),
+    )
 }
 
 /// The percentage of `plays` of whose row this holds.

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::super::{Observation, ROUND, SamplingPlan, TrialId};
 use super::{Play, mean};
-use crate::base::record::{CaseKind, RunKind, Side};
+use crate::base::record::{CaseKind, Comparison, Side};
 
 /// How one case goes on one side.
 #[derive(Clone, Deserialize)]
@@ -131,14 +131,14 @@ impl SimulatedSkill {
         )
     }
 
-    pub fn plan(&self, kind: RunKind) -> SamplingPlan {
+    pub fn plan(&self, comparison: Comparison) -> SamplingPlan {
         let checks = self.cases.iter().map(|case| case.with.checks());
         SamplingPlan {
             scored: checks.enumerate().collect(),
             must_not: 1,
             offered: true,
-            offered_before: kind.compares_versions(),
-            kind,
+            offered_before: comparison == Comparison::Edit,
+            comparison,
             ..SamplingPlan::default()
         }
     }
@@ -166,14 +166,16 @@ impl SimulatedSkill {
         seen
     }
 
-    pub fn play(&self, kind: RunKind, luck: &mut Rng) -> Play {
-        Play::of(self.plan(kind), &[], |id| Some(self.trial(id, luck)))
+    pub fn play(&self, comparison: Comparison, luck: &mut Rng) -> Play {
+        Play::of(self.plan(comparison), &[], |id| Some(self.trial(id, luck)))
     }
 
     /// `count` plays, the same each time.
-    pub fn plays(&self, kind: RunKind, count: usize) -> Vec<Play> {
+    pub fn plays(&self, comparison: Comparison, count: usize) -> Vec<Play> {
         let mut luck = Rng::with_seed(1);
-        (0..count).map(|_| self.play(kind, &mut luck)).collect()
+        (0..count)
+            .map(|_| self.play(comparison, &mut luck))
+            .collect()
     }
 
     /// Plays it on `cases` of its cases, drawn with replacement. With `drafts`, more are drawn on request.
@@ -185,7 +187,7 @@ impl SimulatedSkill {
                 .cases
                 .push(self.cases[luck.usize(..self.cases.len())].clone());
         }
-        let mut plan = drawn.plan(RunKind::KeepOrRemove);
+        let mut plan = drawn.plan(Comparison::Keep);
         plan.more_cases = drafts;
         let spare = plan.scored.split_off(cases);
         Play::of(plan, &spare, |id| Some(drawn.trial(id, luck)))

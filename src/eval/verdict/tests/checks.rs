@@ -3,11 +3,11 @@
 use super::super::TrialId;
 use super::super::simulation::{Play, SimulatedSkill};
 use super::{outcome, plan, played, played_with};
-use crate::base::record::{Doubt, RunKind, Side, SkillVerdict, Verdict};
+use crate::base::record::{Comparison, Doubt, Side, SkillVerdict, Verdict};
 
 #[test]
 fn checks_that_pass_or_fail_together_give_what_one_check_gives() {
-    for kind in [RunKind::KeepOrRemove, RunKind::BeforeAndAfter] {
+    for kind in [Comparison::Keep, Comparison::Edit] {
         for [without, with] in [[0.5, 0.5], [1.0, 1.0], [0.6, 0.9], [0.9, 0.4]] {
             let plays = |checks| SimulatedSkill::linked(without, with, 6, checks).plays(kind, 20);
             let summary = |play: &Play| {

@@ -5,21 +5,20 @@ use fastrand::Rng;
 use super::super::simulation::{SimulatedSkill, scenarios, share};
 use super::super::{EditedPart, SamplingPlan};
 use super::{is_scored_on, outcome, played_with};
-use crate::base::record::{RunKind, Side, SkillVerdict, Verdict};
+use crate::base::record::{Comparison, Side, SkillVerdict, Verdict};
 
 fn worse(edit: &SimulatedSkill, plays: usize) -> f64 {
-    share(&edit.plays(RunKind::BeforeAndAfter, plays), |row| {
+    share(&edit.plays(Comparison::Edit, plays), |row| {
         row.verdict == Verdict::Worse
     })
 }
 
 fn row_of(edit: &SimulatedSkill) -> SkillVerdict {
-    edit.play(RunKind::BeforeAndAfter, &mut Rng::with_seed(1))
-        .row
+    edit.play(Comparison::Edit, &mut Rng::with_seed(1)).row
 }
 
 fn plan(cases: usize) -> SamplingPlan {
-    SimulatedSkill::simple(0.0, 0.0, cases).plan(RunKind::BeforeAndAfter)
+    SimulatedSkill::simple(0.0, 0.0, cases).plan(Comparison::Edit)
 }
 
 #[test]
@@ -40,7 +39,7 @@ fn a_large_drop_and_a_broken_case_are_worse() {
 #[test]
 fn harm_that_is_hard_to_see_is_seldom_ruled_out() {
     for edit in scenarios::other_edits() {
-        let plays = edit.skill.plays(RunKind::BeforeAndAfter, 100);
+        let plays = edit.skill.plays(Comparison::Edit, 100);
         assert!(share(&plays, |row| row.no_loss) <= 15.0, "{}", edit.name);
     }
 }

@@ -5,7 +5,7 @@ use fastrand::Rng;
 use super::super::simulation::SimulatedSkill;
 use super::super::{Observation, TrialId};
 use super::{is_scored_on, outcome, plan, played_with, unchanged};
-use crate::base::record::{CaseKind, Reason, RunKind, Side};
+use crate::base::record::{CaseKind, Comparison, Reason, Side};
 
 #[test]
 fn an_unmet_need_stops_only_a_skill_that_scores_nothing() {
@@ -67,7 +67,7 @@ fn errors_and_cuts_never_give_the_opposite_firm_verdict() {
         let scores = [[0.0, 1.0], [1.0, 1.0], [1.0, 0.0]][luck.usize(..3)];
         let fault_rate = luck.f64() * 0.7;
         let skill = SimulatedSkill::simple(0.0, 0.0, luck.usize(2..14));
-        let plan = skill.plan(RunKind::from(luck.bool()));
+        let plan = skill.plan([Comparison::Keep, Comparison::Edit][usize::from(luck.bool())]);
         let spared_side = luck.usize(..3);
         let truth = played_with(plan.clone(), scores, unchanged).row.verdict;
         let fault = |id: TrialId, seen: Observation| {

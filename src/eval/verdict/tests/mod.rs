@@ -11,14 +11,14 @@ use fastrand::Rng;
 
 use super::simulation::{Play, SimulatedSkill};
 use super::{Observation, SamplingPlan, TrialId};
-use crate::base::record::{CaseKind, RunKind, Side, SkillVerdict};
+use crate::base::record::{CaseKind, Comparison, Side, SkillVerdict};
 
 fn plan(cases: usize) -> SamplingPlan {
-    SimulatedSkill::simple(0.0, 0.0, cases).plan(RunKind::KeepOrRemove)
+    SimulatedSkill::simple(0.0, 0.0, cases).plan(Comparison::Keep)
 }
 
 fn played(skill: &SimulatedSkill) -> Play {
-    skill.play(RunKind::KeepOrRemove, &mut Rng::with_seed(1))
+    skill.play(Comparison::Keep, &mut Rng::with_seed(1))
 }
 
 /// Plays a skill with these scores, without it and with it. `change` may alter or fail each trial.

@@ -2,10 +2,11 @@
 
 use fastrand::Rng;
 
+use super::super::simulation::unreviewed_row;
 use super::super::simulation::{Play, SimulatedSkill};
 use super::super::{Evidence, TrialId};
 use super::{outcome, plan, played, played_with, unchanged};
-use crate::base::record::{CaseKind, RunKind};
+use crate::base::record::{CaseKind, Comparison};
 
 #[test]
 fn untried_cases_come_before_repeats_and_three_can_be_enough() {
@@ -26,7 +27,7 @@ fn neither_the_order_of_finishing_nor_spare_trials_change_a_verdict() {
         let skill = SimulatedSkill::simple(luck.f64(), luck.f64(), luck.usize(1..15))
             .and_cases(luck.usize(..2), &[1.0, 0.5], &[0.0, 0.5])
             .costing(0.2 + luck.f64());
-        let plan = skill.plan(RunKind::from(luck.bool()));
+        let plan = skill.plan([Comparison::Keep, Comparison::Edit][usize::from(luck.bool())]);
         let trial = |id: TrialId| {
             let number = id.cell.case * 1000 + id.try_number * 4 + id.cell.side as usize;
             let mut luck = Rng::with_seed(seed * 1_000_000 + number as u64);
@@ -38,12 +39,18 @@ fn neither_the_order_of_finishing_nor_spare_trials_change_a_verdict() {
         while let Some(id) = luck.choice(plan.assess(&evidence).wanted) {
             evidence.insert(id, trial(id));
         }
-        assert_eq!(format!("{:?}", plan.assess(&evidence).verdict), in_order);
+        assert_eq!(
+            format!("{:?}", unreviewed_row(plan.assess(&evidence))),
+            in_order
+        );
 
         let mut many = plan.clone();
         many.rule.rounds = Some(30);
         evidence.extend(Play::of(many, &[], trial).evidence);
-        assert_eq!(format!("{:?}", plan.assess(&evidence).verdict), in_order);
+        assert_eq!(
+            format!("{:?}", unreviewed_row(plan.assess(&evidence))),
+            in_order
+        );
     }
 }
 

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::base::record::TrialError;
 use crate::base::text;
-use crate::eval::TriggerTest;
+use crate::eval::OpenSession;
 use crate::eval::ask::{self, Prompt};
 use crate::eval::draft::{BODY_CHARS, DrafterReply, VettedRequests, listed};
 use crate::library::Skill;
@@ -127,9 +127,12 @@ impl<'a> RequestPool<'a> {
         })
     }
 
-    pub async fn fill(mut self, test: &TriggerTest<'_>) -> Result<Self, TrialError> {
+    pub async fn fill(mut self, session: &OpenSession<'_>) -> Result<Self, TrialError> {
         if let Some(question) = self.question() {
-            let written = test.runner.ask(&question, |reply| self.read(reply)).await?;
+            let written = session
+                .runner
+                .ask(&question, |reply| self.read(reply))
+                .await?;
             for probe in written {
                 self.kinds[usize::from(!probe.should_trigger)].push(probe);
             }

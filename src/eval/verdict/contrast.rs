@@ -1,11 +1,12 @@
 //! Does one side score better than the baseline? Adds steps until that is clear, or they cannot help.
 
 use super::breakage::{self, BrokenCheck};
-use super::case::{TriedCase, is_unsound};
-use super::evidence::{EvidenceReader, SettledTry, Waiting};
+use super::case::is_unsound;
+use super::evidence::{EvidenceReader, Waiting};
+use super::lift_rule::LiftRule;
 use super::pairs::PairedTrials;
 use super::reading::{Reading, Trend};
-use super::sample::{CaseScores, ScorePair};
+use super::sample::{CaseScores, Sample, ScorePair};
 use super::{EPSILON, FEW_CASES, FIRST_STEPS, MOST_STEPS, ROUND, SamplingPlan, one_check};
 use crate::base::record::{Doubt, SURE, Side};
 
@@ -30,7 +31,8 @@ pub enum Ending {
     WantsCases,
 }
 
-pub struct Comparison<'a> {
+pub struct Contrast<'a> {
+    rule: &'a dyn LiftRule,
     plan: &'a SamplingPlan,
     pub trials: PairedTrials<'a>,
     pub ending: Ending,
@@ -38,9 +40,10 @@ pub struct Comparison<'a> {
     pub reading: Option<Reading>,
 }
 
-impl<'a> Comparison<'a> {
-    pub fn new(plan: &'a SamplingPlan, with: Side) -> Self {
+impl<'a> Contrast<'a> {
+    pub fn new(rule: &'a dyn LiftRule, plan: &'a SamplingPlan, with: Side) -> Self {
         Self {
+            rule,
             plan,
             trials: PairedTrials::new(plan, with),
             ending: Ending::Done,
@@ -56,7 +59,15 @@ impl<'a> Comparison<'a> {
         let steps = NEED_STEPS.min(self.plan.fixed_steps().unwrap_or(NEED_STEPS));
         self.ending = match self.trials.reach(steps, reader) {
             Err(Waiting) => Ending::WantsTrials,
-            Ok(()) if self.trials.cases.iter().all(|case| self.is_stuck(case)) => Ending::UnmetNeed,
+            Ok(())
+                if self
+                    .trials
+                    .cases
+                    .iter()
+                    .all(|case| self.rule.is_stuck(case)) =>
+            {
+                Ending::UnmetNeed
+            }
             Ok(()) => Ending::Done,
         };
         self.ending == Ending::Done
@@ -127,11 +138,7 @@ impl<'a> Comparison<'a> {
         if !self.trials.both_sides().any(is_unsound) {
             return false;
         }
-        // Harm and no gain both remove a skill.
-        let finding = |trend| match trend {
-            Trend::Loses if !self.plan.kind.compares_versions() => Trend::Level,
-            other => other,
-        };
+        let finding = |trend| self.rule.outcome(trend);
         let flips = |stand_ins| {
             let imagined = self.read(&self.trials.scores_if_unsound_got(stand_ins), false);
             imagined.map(|reading| finding(reading.trend)) != self.trend().map(finding)
@@ -139,27 +146,17 @@ impl<'a> Comparison<'a> {
         flips(ScorePair::GAIN) || flips(ScorePair::LOSS)
     }
 
-    /// An edit that fails where the old version passes, with the same need unmet, is to blame.
-    fn is_stuck(&self, case: &TriedCase) -> bool {
-        let all_fail =
-            |tries: &[SettledTry]| tries.iter().all(|&seen| case.score(seen) == Some(0.0));
-        let is_edit = self.plan.kind.compares_versions();
-        all_fail(&case.with) && (!is_edit || all_fail(&case.without))
-    }
-
     fn settle(
         &mut self,
         may_draft: bool,
         reader: &mut EvidenceReader<'a>,
     ) -> Result<Ending, Waiting> {
-        let mut ending = self.take_steps(may_draft, reader)?;
-        if self.plan.kind.compares_versions() {
-            ending = self.look_at_each_case(reader)?;
+        let rule = self.rule;
+        let ending = self.take_steps(may_draft, reader)?;
+        match rule.look_closer(self, ending, reader)? {
+            Ending::Done => self.try_one_check(reader),
+            ending => Ok(ending),
         }
-        if ending == Ending::Done {
-            ending = self.try_one_check(reader)?;
-        }
-        Ok(ending)
     }
 
     fn take_steps(
@@ -174,7 +171,7 @@ impl<'a> Comparison<'a> {
         let first_steps = if may_draft {
             self.plan.scored.len().min(FIRST_STEPS)
         } else {
-            self.plan.first_steps()
+            self.rule.first_steps()
         };
         self.trials.reach(first_steps, reader)?;
         loop {
@@ -198,7 +195,10 @@ impl<'a> Comparison<'a> {
     }
 
     /// Unless the mean already shows a loss, tries each case, and again any that may be broken.
-    fn look_at_each_case(&mut self, reader: &mut EvidenceReader<'a>) -> Result<Ending, Waiting> {
+    pub fn look_at_each_case(
+        &mut self,
+        reader: &mut EvidenceReader<'a>,
+    ) -> Result<Ending, Waiting> {
         let reading = self.read(&self.trials.scores, false);
         let is_open = reading.is_some_and(|reading| reading.trend != Trend::Loses);
         let may_go_on = is_open && self.trials.rounds_are_open();
@@ -301,7 +301,13 @@ impl<'a> Comparison<'a> {
         } else {
             self.trials.available()
         };
-        Reading::of(self.plan, scores, available)
+        let sample = Sample::of(scores)?;
+        let available = available.max(sample.cases);
+        let reading = self.rule.read(sample, self.plan.rule.min_lift, available);
+        Some(Reading {
+            is_final: reading.is_final && sample.steps >= self.rule.first_steps(),
+            ..reading
+        })
     }
 
     fn is_losing_too_many(&self) -> bool {
