@@ -1,10 +1,12 @@
 //! A proposal as a person reads it.
 
+use std::path::Path;
 use std::time::Duration;
 
 use similar::TextDiff;
 
 use super::Proposal;
+use super::content::FileBytes;
 use super::step::ProposalStep;
 use crate::base::text::shown;
 
@@ -16,43 +18,41 @@ impl Proposal {
 
     /// Every step, with a unified diff for each file that is written.
     pub fn diff(&self) -> String {
-        let part = |step: &ProposalStep| {
-            let ProposalStep::Write {
-                path,
-                before,
-                after,
-                ..
-            } = step
-            else {
-                return heading(step) + "\n";
-            };
-            let old = before.as_ref().map(|before| before.text(path)).transpose();
-            let (Ok(old), Ok(new)) = (old, after.text(path)) else {
-                return format!(
-                    "{} ({} bytes, not text)\n",
-                    heading(step),
-                    after.bytes().len()
-                );
-            };
-            let name = shown(path);
-            let mut config = TextDiff::configure();
-            // Past the time-out the diff is still right, only longer than it need be.
-            let diff = config
-                .timeout(Duration::from_secs(1))
-                .diff_lines(old.as_deref().unwrap_or_default(), new.as_str());
-            let old_name = if old.is_some() {
-                name.as_str()
-            } else {
-                "/dev/null"
-            };
-            format!(
-                "{}\n{}",
-                heading(step),
-                diff.unified_diff().header(old_name, &name)
-            )
-        };
-        self.steps.iter().map(part).collect()
+        self.steps.iter().map(diff_of).collect()
     }
+}
+
+fn diff_of(step: &ProposalStep) -> String {
+    let heading = heading(step);
+    let ProposalStep::Write {
+        path,
+        before,
+        after,
+        ..
+    } = step
+    else {
+        return format!("{heading}\n");
+    };
+    match text_diff(path, before.as_ref(), after) {
+        Some(diff) => format!("{heading}\n{diff}"),
+        None => format!("{heading} ({} bytes, not text)\n", after.bytes().len()),
+    }
+}
+
+/// `None` if either side is not text.
+fn text_diff(path: &Path, before: Option<&FileBytes>, after: &FileBytes) -> Option<String> {
+    let old = match before {
+        Some(before) => before.text(path).ok()?,
+        None => String::new(),
+    };
+    let new = after.text(path).ok()?;
+    let name = shown(path);
+    let old_name = if before.is_some() { &name } else { "/dev/null" };
+    let mut config = TextDiff::configure();
+    // Past the time-out the diff is still right, only longer than it need be.
+    config.timeout(Duration::from_secs(1));
+    let diff = config.diff_lines(old.as_str(), new.as_str());
+    Some(diff.unified_diff().header(old_name, &name).to_string())
 }
 
 fn heading(step: &ProposalStep) -> String {

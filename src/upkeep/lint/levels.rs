@@ -25,22 +25,19 @@ impl RuleLevels {
             .iter()
             .flat_map(|(list, level)| list.written.iter().map(|written| (written, *level)))
             .collect();
+        // The user's own file comes first, so that the workspace's overrules it.
         lists.sort_by_key(|(written, _)| !written.personal);
         for (WrittenSetting { path, node, .. }, level) in lists {
             for node in node.items() {
                 for name in node.expect_text(path, "a rule's name")?.split(',') {
-                    levels.insert(
-                        known(name).map_err(|why| node.problem(path, why).fix(FIX))?,
-                        level,
-                    );
+                    let rule = known(name).map_err(|why| node.problem(path, why).fix(FIX))?;
+                    levels.insert(rule, level);
                 }
             }
         }
         for name in off {
-            levels.insert(
-                known(name).map_err(|why| anyhow!("{why}\n fix: {FIX}"))?,
-                None,
-            );
+            let rule = known(name).map_err(|why| anyhow!("{why}\n fix: {FIX}"))?;
+            levels.insert(rule, None);
         }
         Ok(Self(levels))
     }

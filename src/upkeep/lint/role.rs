@@ -19,25 +19,25 @@ const MAKING: &str = "writ rewrit creat generat build implement fix edit deploy 
 /// The role of each word in `text` that has one, in order.
 pub fn mentions(text: &str) -> Vec<AgentRole> {
     let text = text.to_lowercase();
-    let role = |word: &str| {
-        let is = |stems: &str| {
-            stems
-                .split(' ')
-                .any(|stem| word.starts_with(stem) || !stem.is_ascii() && word.contains(stem))
-        };
-        let roles = [
-            (JUDGING, AgentRole::Judge),
-            (ANALYSING, AgentRole::Analyst),
-            (MAKING, AgentRole::Worker),
-        ];
-        roles
-            .into_iter()
-            .find(|(stems, _)| is(stems) && word != "critical")
-            .map(|(_, role)| role)
-    };
-    text.split(|c: char| !c.is_alphabetic())
-        .filter_map(role)
-        .collect()
+    let words = text.split(|c: char| !c.is_alphabetic());
+    words.filter_map(role_of).collect()
+}
+
+fn role_of(word: &str) -> Option<AgentRole> {
+    // A Korean stem may stand anywhere in a compound.
+    let has = |stem: &str| word.starts_with(stem) || (!stem.is_ascii() && word.contains(stem));
+    let is_in = |stems: &str| stems.split(' ').any(has);
+    if word == "critical" {
+        None
+    } else if is_in(JUDGING) {
+        Some(AgentRole::Judge)
+    } else if is_in(ANALYSING) {
+        Some(AgentRole::Analyst)
+    } else if is_in(MAKING) {
+        Some(AgentRole::Worker)
+    } else {
+        None
+    }
 }
 
 /// Whether an agent's name, or else the opening of its description, speaks of judging alone.

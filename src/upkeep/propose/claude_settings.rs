@@ -25,12 +25,9 @@ impl ClaudeSettingsFile {
         } else {
             String::new()
         };
-        let json: Value = serde_json::from_str(if source.trim().is_empty() {
-            "{}"
-        } else {
-            &source
-        })
-        .map_err(|error| {
+        let is_blank = source.trim().is_empty();
+        let written = if is_blank { "{}" } else { &source };
+        let json: Value = serde_json::from_str(written).map_err(|error| {
             Diagnostic::new(&file, format!("broken JSON: {error}"))
                 .at(error.line(), error.column())
                 .fix("correct it first; comments and trailing commas are not allowed")

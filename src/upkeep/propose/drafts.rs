@@ -15,8 +15,10 @@ const RUN_KEY: &str = "run-cases:";
 
 fn source_of(proposal: &Proposal) -> Option<DraftSource> {
     let key = proposal.key.as_deref().unwrap_or_default();
-    let by_key = key.starts_with(RUN_KEY).then_some(DraftSource::Skill);
-    proposal.drafted_from.or(by_key)
+    match proposal.drafted_from {
+        None if key.starts_with(RUN_KEY) => Some(DraftSource::Skill),
+        stated => stated,
+    }
 }
 
 /// Where several drafts wait for one file, an edited one counts before the others, and then the newest.

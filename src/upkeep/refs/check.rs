@@ -17,6 +17,7 @@ pub fn check(dir: &Path) -> Vec<RefFinding> {
     }
 }
 
+#[derive(Default)]
 pub struct RefsCheck {
     /// How many of the searches in `queries.yaml` were run.
     pub queries: usize,
@@ -35,7 +36,10 @@ fn suggestion<'a>(name: &str, known: impl Iterator<Item = &'a str>, earlier: usi
 
 impl Refs {
     pub fn check(&self) -> RefsCheck {
-        let (queries, mut findings) = queries::run(self);
+        let RefsCheck {
+            queries,
+            mut findings,
+        } = queries::run(self);
         findings.extend(self.faults.iter().cloned());
         self.check_entries(&mut findings);
         self.check_ontology(&mut findings);

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{RefFinding, Refs, search, yaml_file};
+use super::{RefFinding, Refs, RefsCheck, search, yaml_file};
 use crate::base::text::yaml::{self, YamlNode};
 use crate::base::text::{self, Diagnostic, SizeLimit};
 
@@ -14,23 +14,43 @@ struct TestQuery {
     line: usize,
 }
 
-/// How many queries there are, and a finding for each that fails.
-pub fn run(refs: &Refs) -> (usize, Vec<RefFinding>) {
+impl TestQuery {
+    fn read(path: &Path, node: &YamlNode) -> Result<Self, Diagnostic> {
+        node.expect_keys(path, "key", &["query", "entry"])?;
+        Ok(Self {
+            words: field(path, node, "query")?,
+            entry: field(path, node, "entry")?,
+            line: node.line,
+        })
+    }
+}
+
+fn field(path: &Path, query: &YamlNode, key: &str) -> Result<String, Diagnostic> {
+    let Some(value) = query.get(key) else {
+        let problem = query.problem(path, format!("`{key}` is missing"));
+        return Err(problem.fix("write `- {query: words, entry: id}`"));
+    };
+    let text = value.expect_text(path, &format!("`{key}`"))?;
+    Ok(text.trim().to_owned())
+}
+
+/// Runs the searches, with a finding for each that fails.
+pub fn run(refs: &Refs) -> RefsCheck {
     let Some(path) = yaml_file(&refs.dir, "queries") else {
-        return (0, Vec::new());
+        return RefsCheck::default();
     };
     let queries = match read(&path) {
         Ok(queries) => queries,
-        Err(problem) => return (0, vec![RefFinding::unreadable(problem)]),
+        Err(problem) => {
+            return RefsCheck {
+                queries: 0,
+                findings: vec![RefFinding::unreadable(problem)],
+            };
+        }
     };
     let superseded = refs.successors();
-    let found = search::rank(
-        &refs.entries,
-        &queries
-            .iter()
-            .map(|query| query.words.as_str())
-            .collect::<Vec<_>>(),
-    );
+    let searches: Vec<_> = queries.iter().map(|query| query.words.as_str()).collect();
+    let found = search::rank(&refs.entries, &searches);
     let mut findings = Vec::new();
     for (TestQuery { words, entry, line }, hits) in queries.iter().zip(found) {
         let current = hits
@@ -58,36 +78,21 @@ pub fn run(refs: &Refs) -> (usize, Vec<RefFinding>) {
             format!("`{entry}` is not in the top three for \"{words}\", which finds {instead}");
         findings.push(RefFinding::new("query-miss", &path, *line, message, fix));
     }
-    (queries.len(), findings)
+    RefsCheck {
+        queries: queries.len(),
+        findings,
+    }
 }
 
 fn read(path: &Path) -> Result<Vec<TestQuery>, Diagnostic> {
-    let query = |node: &YamlNode| {
-        node.expect_keys(path, "key", &["query", "entry"])?;
-        let field = |key: &str| {
-            let missing = || {
-                node.problem(path, format!("`{key}` is missing"))
-                    .fix("write `- {query: words, entry: id}`")
-            };
-            Ok::<_, Diagnostic>(
-                node.get(key)
-                    .ok_or_else(missing)?
-                    .expect_text(path, &format!("`{key}`"))?
-                    .trim()
-                    .to_owned(),
-            )
-        };
-        Ok(TestQuery {
-            words: field("query")?,
-            entry: field("entry")?,
-            line: node.line,
-        })
-    };
     let list = yaml::tree(path, &text::read(path, SizeLimit::SETTINGS)?)?;
     if list.items().is_empty() {
         return Err(list
             .problem(path, "there are no queries")
             .fix("add `- {query: words, entry: id}`, or remove the file"));
     }
-    list.items().iter().map(query).collect()
+    list.items()
+        .iter()
+        .map(|node| TestQuery::read(path, node))
+        .collect()
 }

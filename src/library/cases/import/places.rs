@@ -47,13 +47,9 @@ impl TestFolders {
         {
             let mut known = self.by_top.lock().unwrap_or_else(PoisonError::into_inner);
             let found = known.entry(top.to_owned()).or_insert_with(|| under(top));
-            folders.extend(
-                found
-                    .iter()
-                    .filter(|dir| !folders.contains(dir))
-                    .cloned()
-                    .collect::<Vec<_>>(),
-            );
+            let mut new = found.to_vec();
+            new.retain(|dir| !folders.contains(dir));
+            folders.extend(new);
         }
         folders
     }

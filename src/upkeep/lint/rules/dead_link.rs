@@ -28,11 +28,9 @@ fn check(scope: &LintScope) -> Vec<RuleViolation> {
             skill.document.body_line,
         );
         let procedure = skill.dir.join("PROCEDURE.md");
-        violations.extend(
-            text::read(&procedure, SizeLimit::MARKDOWN)
-                .iter()
-                .flat_map(|source| dead(scope, &procedure, source, 1)),
-        );
+        if let Ok(source) = text::read(&procedure, SizeLimit::MARKDOWN) {
+            violations.extend(dead(scope, &procedure, &source, 1));
+        }
         violations
     });
     for doc in &scope.inventory.memory {
@@ -71,25 +69,21 @@ fn dead(scope: &LintScope, file: &Path, markdown: &str, first_line: usize) -> Ve
     };
     let mut passed = 0;
     let mut line = first_line;
-    let violations = Parser::new_ext(markdown, Options::ENABLE_FOOTNOTES)
-        .into_offset_iter()
-        .filter_map(|(event, range)| {
-            let Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) = event
-            else {
-                return None;
-            };
-            let path = local_path(&dest_url).filter(|path| !exists(path))?;
-            line += markdown
-                .get(passed..range.start)
-                .map_or(0, |between| between.matches('\n').count());
-            passed = passed.max(range.start);
-            Some(RuleViolation::new(
-                file,
-                Some(line),
-                format!("{} does not exist", text::clip(&path, 100)),
-            ))
-        });
-    violations.collect()
+    let mut violations = Vec::new();
+    for (event, range) in Parser::new_ext(markdown, Options::ENABLE_FOOTNOTES).into_offset_iter() {
+        if let Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) = event
+            && let Some(path) = local_path(&dest_url)
+            && !exists(&path)
+        {
+            if range.start > passed {
+                line += markdown[passed..range.start].matches('\n').count();
+                passed = range.start;
+            }
+            let message = format!("{} does not exist", text::clip(&path, 100));
+            violations.push(RuleViolation::new(file, Some(line), message));
+        }
+    }
+    violations
 }
 
 /// The file that a link means, unless it is an address, an anchor or a placeholder such as `URL`.

@@ -18,6 +18,8 @@ pub const RULE: LintRule = LintRule {
     check: RuleCheck::Whole(check),
 };
 
+const MOST_PER_FILE: usize = 20;
+
 /// Installed tools, and formats that hold no readable text.
 const SKIPPED: &[&str] = &["node_modules", ".venv", "venv", SKILL_FILE];
 const BINARY: &[&str] = &[
@@ -52,14 +54,16 @@ fn in_skill(scope: &LintScope, skill: &Skill) -> Vec<RuleViolation> {
         violations.push(RuleViolation::from(text::Diagnostic { message, ..problem }).mild_if(true));
         FolderListing::default()
     });
-    let cases =
-        Some(scope.cases.file_for(skill.case_owner())).filter(|file| !file.starts_with(&skill.dir));
-    for file in listing
+    let mut files: Vec<_> = listing
         .files
         .iter()
         .map(|(place, _)| skill.dir.join(place))
-        .chain(cases)
-    {
+        .collect();
+    let cases = scope.cases.file_for(skill.case_owner());
+    if !cases.starts_with(&skill.dir) {
+        files.push(cases);
+    }
+    for file in files {
         // A key is ASCII, so it can be found in a file of any old encoding.
         if let Ok(bytes) = text::read_bytes(&file, SizeLimit::CASES)
             && let Some(source) = text::decode_lossy(&bytes)
@@ -81,7 +85,7 @@ fn in_text(file: &Path, source: &str) -> Vec<RuleViolation> {
     };
     secrets::find(source)
         .into_iter()
-        .take(20)
+        .take(MOST_PER_FILE)
         .map(hit)
         .collect()
 }

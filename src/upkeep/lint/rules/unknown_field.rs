@@ -51,20 +51,21 @@ fn check(scope: &LintScope) -> Vec<RuleViolation> {
 
 fn unknown(file: &Path, document: &Document, known: &[&'static str]) -> Vec<RuleViolation> {
     let known = || known.iter().flat_map(|names| names.split(' '));
-    let violations = document.fields.entries().iter().filter_map(|(key, _)| {
-        let name = key
-            .text()
-            .filter(|name| !known().any(|known| known == *name))?;
+    let mut violations = Vec::new();
+    for (key, _) in document.fields.entries() {
+        let Some(name) = key.text() else {
+            continue;
+        };
+        if known().any(|known| known == name) {
+            continue;
+        }
         let hint = match name {
             "tools" => " (did you mean `allowed-tools`?)".to_owned(),
             "allowed-tools" => " (did you mean `tools`?)".to_owned(),
             _ => text::did_you_mean(name, known()),
         };
-        Some(RuleViolation::new(
-            file,
-            Some(key.line),
-            format!("unknown field `{}`{hint}", text::clip(name, 40)),
-        ))
-    });
-    violations.collect()
+        let message = format!("unknown field `{}`{hint}", text::clip(name, 40));
+        violations.push(RuleViolation::new(file, Some(key.line), message));
+    }
+    violations
 }
