@@ -48,32 +48,45 @@ pub struct SkillEvidence {
 }
 
 impl SkillEvidence {
-    pub fn of(Standing { row, facts }: &Standing) -> Self {
+    pub fn of(standing: &Standing) -> Self {
+        let Standing { row, facts } = standing;
         let rounded = |share: f64| (share * 100.0).round() / 100.0;
-        let mut evidence = Self {
+        let reason = if facts.is_untried {
+            NOT_IN_RUN.to_owned()
+        } else {
+            row.reason.to_string()
+        };
+        let action = if facts.is_untried {
+            Action::Rerun
+        } else {
+            row.action
+        };
+        let is_left_out = row.held.is_none();
+        let skill_hash = if is_left_out {
+            row.skill_hash.clone()
+        } else {
+            None
+        };
+        let cases_hash = if is_left_out {
+            row.hash_of_written_cases().cloned()
+        } else {
+            None
+        };
+        Self {
             held: row.held,
             verdict: row.verdict,
-            reason: row.reason.to_string(),
+            reason,
             firm: row.firm,
-            action: row.action,
+            action,
             confidence: row.confidence.map(rounded),
             lift: row.lift.map(rounded),
             preloaded_lift: row.preloaded_lift().map(rounded),
             trials: row.trials,
             stand_ins: facts.stand_ins.clone(),
             edited: facts.outdated == Some(Hold::Edited),
-            skill_hash: None,
-            cases_hash: None,
-        };
-        if facts.is_untried {
-            evidence.reason = NOT_IN_RUN.to_owned();
-            evidence.action = Action::Rerun;
+            skill_hash,
+            cases_hash,
         }
-        if row.held.is_none() {
-            evidence.skill_hash.clone_from(&row.skill_hash);
-            evidence.cases_hash = row.hash_of_written_cases().cloned();
-        }
-        evidence
     }
 }
 
@@ -236,10 +249,11 @@ impl<'a> MeasuredProfile<'a> {
         );
         let patterns = |ids: Vec<&str>| ids.into_iter().map(globset::escape).collect::<Vec<_>>();
         let run = self.run.dir.file_name().unwrap_or_default();
+        let left_out = patterns(self.ids(|it| it.row.held.is_none()));
         let saved = SavedProfile {
             model: &self.run.summary.model,
             run: run.to_string_lossy().into_owned(),
-            drop: (!self.is_strict).then(|| patterns(self.ids(|it| it.row.held.is_none()))),
+            drop: if self.is_strict { None } else { Some(left_out) },
             skills: patterns(self.ids(|it| it.row.stays())),
             evidence: self.evidence(),
         };
@@ -254,7 +268,10 @@ impl<'a> MeasuredProfile<'a> {
             count(saved.skills.len(), "skill"),
             saved.model
         ));
-        proposal.note = Some(self.cautions().join("\n")).filter(|note| !note.is_empty());
+        let cautions = self.cautions();
+        if !cautions.is_empty() {
+            proposal.note = Some(cautions.join("\n"));
+        }
         proposal.write(workspace, file, yaml::emit(&saved)?)?;
         Ok(proposal)
     }
