@@ -12,10 +12,29 @@ use crate::library::{
     self, AgentFile, Library, PluginFiles, PluginPlace, Skill, SkillBundle, SkillRoot,
 };
 
+/// A folder of agent files.
+#[derive(Clone)]
+pub struct AgentRoot {
+    pub root: SkillRoot,
+    /// As opposed to the user's or a plugin's.
+    is_projects_own: bool,
+}
+
+struct FoundAgent {
+    file: AgentFile,
+    is_projects_own: bool,
+}
+
+/// All that makes up one version of a skill, the agents that it names included.
+#[derive(PartialEq)]
+pub struct SkillVersion<'a> {
+    files: String,
+    agents: Vec<&'a str>,
+}
+
 pub struct LibrarySnapshot {
     pub library: Library,
-    /// Each agent, and whether it is the project's own as opposed to the user's or a plugin's.
-    pub agents: Vec<(AgentFile, bool)>,
+    agents: Vec<FoundAgent>,
     /// Agent files that could not be read.
     pub problems: Vec<Diagnostic>,
     bundles: RefCell<HashMap<String, Result<Rc<SkillBundle>, Diagnostic>>>,
@@ -23,33 +42,37 @@ pub struct LibrarySnapshot {
 }
 
 impl LibrarySnapshot {
-    /// `library` with the agents under `roots`, of which those marked true are the project's own.
-    pub fn new(library: Library, roots: &[(SkillRoot, bool)]) -> Self {
-        let mut snapshot = Self {
-            library,
-            agents: Vec::new(),
-            problems: Vec::new(),
-            bundles: RefCell::default(),
-            plugins: RefCell::default(),
-        };
-        for (root, own) in roots {
-            let (agents, problems) = library::agents(std::slice::from_ref(root));
-            snapshot.problems.extend(problems);
-            for agent in agents {
-                if !snapshot
-                    .agents
-                    .iter()
-                    .any(|(known, _)| known.name == agent.name)
-                {
-                    snapshot.agents.push((agent, *own));
+    /// `library` with the agents under `roots`. Of two with one name, the first counts.
+    pub fn new(library: Library, roots: &[AgentRoot]) -> Self {
+        let mut agents = Vec::<FoundAgent>::new();
+        let mut problems = Vec::new();
+        for &AgentRoot {
+            ref root,
+            is_projects_own,
+        } in roots
+        {
+            let (files, unreadable) = library::agents(std::slice::from_ref(root));
+            problems.extend(unreadable);
+            for file in files {
+                if agents.iter().all(|known| known.file.name != file.name) {
+                    agents.push(FoundAgent {
+                        file,
+                        is_projects_own,
+                    });
                 }
             }
         }
-        snapshot
+        Self {
+            library,
+            agents,
+            problems,
+            bundles: RefCell::default(),
+            plugins: RefCell::default(),
+        }
     }
 
     /// The `agents` folder beside each `skills` folder, as a plugin has it, then the usual ones.
-    pub fn agent_roots(settings: &Settings, library: &Library) -> Vec<(SkillRoot, bool)> {
+    pub fn agent_roots(settings: &Settings, library: &Library) -> Vec<AgentRoot> {
         let folders = library
             .skills
             .iter()
@@ -67,7 +90,10 @@ impl LibrarySnapshot {
         let mut seen = std::collections::HashSet::new();
         roots
             .filter(|root| seen.insert(root.dir.clone()))
-            .map(|root| (root.clone(), ours.as_ref() == Some(&root.dir)))
+            .map(|root| AgentRoot {
+                is_projects_own: ours.as_ref() == Some(&root.dir),
+                root,
+            })
             .collect()
     }
 
@@ -79,26 +105,24 @@ impl LibrarySnapshot {
         other: Option<&Self>,
     ) -> Result<Rc<SkillBundle>, Diagnostic> {
         let bundle = self.own_bundle(skill)?;
-        let lent = || {
-            other?
-                .own_bundle(
-                    other?
-                        .library
-                        .skills
-                        .iter()
-                        .find(|twin| twin.id == skill.id)?,
-                )
-                .ok()?
-                .plugin
-                .clone()
-        };
-        Ok(match bundle.plugin.is_none().then(lent).flatten() {
-            Some(plugin) => Rc::new(SkillBundle {
+        if bundle.plugin.is_none()
+            && let Some(other) = other
+            && let Some(plugin) = other.plugin_of(&skill.id)
+        {
+            return Ok(Rc::new(SkillBundle {
                 plugin: Some(plugin),
                 ..SkillBundle::clone(&bundle)
-            }),
-            None => bundle,
-        })
+            }));
+        }
+        Ok(bundle)
+    }
+
+    fn skill(&self, id: &str) -> Option<&Skill> {
+        self.library.skills.iter().find(|skill| skill.id == id)
+    }
+
+    fn plugin_of(&self, id: &str) -> Option<PluginPlace> {
+        self.own_bundle(self.skill(id)?).ok()?.plugin.clone()
     }
 
     /// Reading a skill's other files costs, so it is done once, and only for skills in use.
@@ -129,27 +153,19 @@ impl LibrarySnapshot {
         let is_named = |agent: &AgentFile| skills.iter().any(|bundle| names(&bundle.skill, agent));
         self.agents
             .iter()
-            .filter(|(agent, own)| *own || is_named(agent))
-            .map(|(agent, _)| agent.clone())
+            .filter(|agent| agent.is_projects_own || is_named(&agent.file))
+            .map(|agent| agent.file.clone())
             .collect()
     }
 
-    /// All that makes up this version of the skill with `id`, the agents that it names included.
-    pub fn version(&self, id: &str, other: &Self) -> Option<(String, Vec<&str>)> {
-        let bundle = self
-            .bundle(
-                self.library.skills.iter().find(|skill| skill.id == id)?,
-                Some(other),
-            )
-            .ok()?;
-        let agents = self
-            .agents
-            .iter()
-            .filter(|(agent, _)| names(&bundle.skill, agent));
-        Some((
-            bundle.version(),
-            agents.map(|(agent, _)| agent.source.as_str()).collect(),
-        ))
+    pub fn version(&self, id: &str, other: &Self) -> Option<SkillVersion<'_>> {
+        let bundle = self.bundle(self.skill(id)?, Some(other)).ok()?;
+        let agents = self.agents.iter().map(|agent| &agent.file);
+        let named = agents.filter(|agent| names(&bundle.skill, agent));
+        Some(SkillVersion {
+            files: bundle.version(),
+            agents: named.map(|agent| agent.source.as_str()).collect(),
+        })
     }
 }
 

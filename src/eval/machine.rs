@@ -40,7 +40,12 @@ impl Hindrance {
             let why = format!("a command was killed (exit {code}), as when memory runs out");
             return Some(Self::Fault(TrialError::Error(why)));
         }
-        was_stopped(code).then(|| Self::Lacked(format!("leave to finish a command (exit {code})")))
+        if was_stopped(code) {
+            return Some(Self::Lacked(format!(
+                "leave to finish a command (exit {code})"
+            )));
+        }
+        None
     }
 }
 
@@ -64,13 +69,13 @@ fn room(_dir: &Path) -> Option<u64> {
 /// Why no trial can be trusted, if the disk that holds the trials' folders is full.
 pub fn full_disk() -> Option<String> {
     let temp = std::env::temp_dir();
-    let is_full = room(&temp)? < FULL;
-    is_full.then(|| {
-        format!(
-            "the disk of {} is full; free some room, or set TMPDIR",
-            temp.display()
-        )
-    })
+    if room(&temp)? >= FULL {
+        return None;
+    }
+    Some(format!(
+        "the disk of {} is full; free some room, or set TMPDIR",
+        temp.display()
+    ))
 }
 
 /// What was seen of the machine while some work went on.

@@ -107,20 +107,20 @@ impl ModelRole {
     ) -> Result<Rc<dyn Agent>> {
         self.agent
             .open(&self.model, &self.options, wallet, policy, shell)
-            .map_err(|error| {
-                let serves =
-                    |cli: &AgentKind| matches!(cli.for_asking(&self.model), AgentKind::External(_));
-                match AgentKind::installed()
-                    .into_iter()
-                    .find(serves)
-                    .filter(|_| error.is::<MissingKey>())
-                {
-                    Some(cli) => {
-                        anyhow!("{error}\nTo use your subscription instead, add --agent {cli}")
-                    }
-                    None => error,
-                }
-            })
+            .map_err(|error| self.with_subscription_hint(error))
+    }
+
+    /// Adds to a missing key's error that an installed agent CLI could do without one.
+    fn with_subscription_hint(&self, error: anyhow::Error) -> anyhow::Error {
+        if !error.is::<MissingKey>() {
+            return error;
+        }
+        let serves =
+            |cli: &AgentKind| matches!(cli.for_asking(&self.model), AgentKind::External(_));
+        match AgentKind::installed().into_iter().find(serves) {
+            Some(cli) => anyhow!("{error}\nTo use your subscription instead, add --agent {cli}"),
+            None => error,
+        }
     }
 
     pub fn price(&self) -> Option<Price> {

@@ -85,6 +85,9 @@ pub fn warning(skill: &str, needs: &[Need]) -> Option<String> {
             .filter(|need| !need.met)
             .map(|need| need.name.as_str()),
     );
+    if unmet.is_empty() {
+        return None;
+    }
     let mut fixes = Vec::new();
     if unmet.iter().any(|name| *name != "WebSearch") {
         fixes.push("script each one's replies under `tools:` in its cases");
@@ -93,10 +96,8 @@ pub fn warning(skill: &str, needs: &[Need]) -> Option<String> {
         fixes.push("WebSearch cannot be scripted, so give what it would find in `files:`");
     }
     let names = crate::base::text::clip(&unmet.join(", "), 400);
-    (!unmet.is_empty()).then(|| {
-        format!(
-            "`{skill}` may need tools that its trials lack: {names}\n fix: {}",
-            fixes.join("; ")
-        )
-    })
+    Some(format!(
+        "`{skill}` may need tools that its trials lack: {names}\n fix: {}",
+        fixes.join("; ")
+    ))
 }

@@ -10,6 +10,7 @@ use tempfile::TempDir;
 
 use super::LibrarySnapshot;
 use super::git_ref::GitRef;
+use super::library_snapshot::AgentRoot;
 use crate::base::config::Settings;
 use crate::base::paths::{identity, resolve, resolve_parent};
 use crate::base::text::file_set::HeldFile;
@@ -49,7 +50,7 @@ impl OldCommit {
         for root in &roots {
             wanted.push(real(&root.dir));
         }
-        for (root, _) in LibrarySnapshot::agent_roots(settings, library) {
+        for AgentRoot { root, .. } in LibrarySnapshot::agent_roots(settings, library) {
             wanted.push(identity(&root.dir));
         }
         for skill in &library.skills {
@@ -102,9 +103,9 @@ impl OldCommit {
         old.skills.sort_by(|a, b| a.id.cmp(&b.id));
 
         let mut agents = LibrarySnapshot::agent_roots(settings, library);
-        for (root, _) in &mut agents {
+        for AgentRoot { root, .. } in &mut agents {
             if self.has_changed_at(&root.dir)
-                && let Some(then) = self.then(&root.dir)
+                && let Some(then) = self.in_checkout(&root.dir)
             {
                 root.dir = then;
             }
@@ -118,24 +119,24 @@ impl OldCommit {
     }
 
     /// Where a path of the work tree lies in the checkout. `None` for one outside the repository.
-    pub fn then(&self, path: &Path) -> Option<PathBuf> {
+    pub fn in_checkout(&self, path: &Path) -> Option<PathBuf> {
         self.commit.within(&self.copy, &real(path))
     }
 
     /// Where a path of the checkout lies in the work tree.
-    fn now(&self, path: &Path) -> Option<PathBuf> {
+    fn in_work_tree(&self, path: &Path) -> Option<PathBuf> {
         Some(self.commit.top().join(path.strip_prefix(&self.copy).ok()?))
     }
 
     fn has_changed_since(&self, old_path: &Path) -> bool {
-        self.now(old_path)
+        self.in_work_tree(old_path)
             .is_some_and(|path| self.commit.has_changed(&path))
     }
 
     fn read_skills(&self) -> Library {
         let then = |root: &SkillRoot| {
             Some(SkillRoot {
-                dir: self.then(&root.dir)?,
+                dir: self.in_checkout(&root.dir)?,
                 ..root.clone()
             })
         };
@@ -148,7 +149,7 @@ impl OldCommit {
         for broken in self.read_skills().broken {
             let path = &broken.problem.path;
             if path.is_symlink() && !path.exists() {
-                targets.extend(self.now(&real(path)));
+                targets.extend(self.in_work_tree(&real(path)));
             }
         }
         if !targets.is_empty() {
@@ -185,7 +186,7 @@ impl OldCommit {
     /// Those that it has, and those that it had.
     fn shared_files(&self, plugin: &Path) -> Vec<HeldFile> {
         let mut files = Vec::new();
-        for root in [Some(plugin.to_owned()), self.then(plugin)]
+        for root in [Some(plugin.to_owned()), self.in_checkout(plugin)]
             .into_iter()
             .flatten()
         {

@@ -5,6 +5,11 @@ use super::skill_plan::SkillPlan;
 use super::verdict::CaseSide;
 use crate::base::record::{Answer, CheckResult};
 
+pub struct ScoredAnswer {
+    pub answer: Answer,
+    pub checks: Vec<CheckResult>,
+}
+
 /// Scores a trial, adding what only the checks can tell that it lacked.
 pub fn score(
     skill: &SkillPlan,
@@ -12,12 +17,15 @@ pub fn score(
     artifacts: TrialArtifacts,
     marks: &[CheckMark],
     has_tools: bool,
-) -> Result<(Answer, Vec<CheckResult>), String> {
+) -> Result<ScoredAnswer, String> {
     let case = skill.case(cell);
     let results = checks::score(case, &artifacts, marks)?;
     let mut answer = artifacts.answer;
     if !has_tools && checks::needs_tools(case) {
         answer.lack("tools".to_owned());
     }
-    Ok((answer, results))
+    Ok(ScoredAnswer {
+        answer,
+        checks: results,
+    })
 }

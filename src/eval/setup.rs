@@ -83,26 +83,27 @@ impl RunSetup {
             || cases
                 .iter()
                 .any(|case| case.setup.is_some() || checks::commands(case).next().is_some());
-        let sandbox = (has_bash || runs_commands)
-            .then(|| Sandbox::open(policy))
-            .transpose()?;
-        let agent = self
-            .worker
-            .open(&self.wallet, policy, sandbox.clone().filter(|_| has_bash))?;
+        let sandbox = if has_bash || runs_commands {
+            Some(Sandbox::open(policy)?)
+        } else {
+            None
+        };
+        let shell = if has_bash { sandbox.clone() } else { None };
+        let agent = self.worker.open(&self.wallet, policy, shell)?;
+        let needs_judge = will_draft
+            || cases
+                .iter()
+                .any(|case| case.user.is_some() || !judge::criteria(case).is_empty());
         // One client for both, so that they share a rate limit and a local model is loaded once.
         let judge = if self.judge.model == self.worker.model {
             Some(Rc::clone(&agent))
-        } else if will_draft
-            || cases
-                .iter()
-                .any(|case| case.user.is_some() || !judge::criteria(case).is_empty())
-        {
+        } else if needs_judge {
             Some(self.judge.open(&self.wallet, policy, None)?)
-        } else {
+        } else if self.reviews {
             // A judge that only reviews is not needed for a verdict, so its missing key stops no run.
-            self.reviews
-                .then(|| self.judge.open(&self.wallet, policy, None).ok())
-                .flatten()
+            self.judge.open(&self.wallet, policy, None).ok()
+        } else {
+            None
         };
         self.cache.cache.prepare()?;
         ScratchDir::clear_abandoned();
@@ -113,7 +114,11 @@ impl RunSetup {
             sandbox,
             work_dirs: Default::default(),
             timeout: self.worker.options.timeout,
-            kept: self.options.keep_temp.then(RefCell::default),
+            kept: if self.options.keep_temp {
+                Some(RefCell::default())
+            } else {
+                None
+            },
         })
     }
 }

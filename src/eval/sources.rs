@@ -6,6 +6,7 @@ use anyhow::{Result, bail, ensure};
 use tempfile::TempDir;
 
 use super::LibrarySnapshot;
+use super::library_snapshot::AgentRoot;
 use super::old_commit::OldCommit;
 use crate::base::config::Settings;
 use crate::base::paths::resolve;
@@ -123,7 +124,9 @@ impl RunSources {
     ) -> Result<Self> {
         let old = OldCommit::check_out(settings, &library, name, evals)?;
         let before = old.snapshot(settings, &library);
-        let old_index = old.then(evals).map(|dir| Box::new(CaseIndex::of(&dir)));
+        let old_index = old
+            .in_checkout(evals)
+            .map(|dir| Box::new(CaseIndex::of(&dir)));
         // A skill that was broken already is not this change's doing.
         library.broken.retain(|broken| {
             let dir = broken.problem.path.parent();
@@ -147,7 +150,7 @@ impl RunSources {
         let mut copies = ProposedCopies::new(preview, &library)?;
         let agents = LibrarySnapshot::agent_roots(settings, &library);
         let mut new_agents = agents.clone();
-        for (root, _) in &mut new_agents {
+        for AgentRoot { root, .. } in &mut new_agents {
             root.dir = copies.of(&root.dir)?;
         }
         let mut new_roots: Vec<SkillRoot> = library.roots.clone();

@@ -25,8 +25,9 @@ pub struct TrialOptions {
 impl TrialOptions {
     /// The most calls that a trial of `case` may make.
     pub fn turns(&self, case: &Case) -> u32 {
-        case.max_turns
-            .filter(|_| !self.max_turns_given)
-            .unwrap_or(self.max_turns)
+        if self.max_turns_given {
+            return self.max_turns;
+        }
+        case.max_turns.unwrap_or(self.max_turns)
     }
 }

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use super::ask::{Asker, Prompt};
 use super::fixture::WorkDirPool;
 use super::programs::StandIns;
+use super::results::CacheHit;
 use super::skill_plan::SkillPlan;
 use super::trial_cache::TrialCache;
 use super::workdir::WorkDirSnapshot;
@@ -46,45 +47,51 @@ pub fn stop(error: anyhow::Error) -> TrialError {
 
 impl TrialRunner<'_> {
     pub async fn trial(&self, plan: &SkillPlan, id: TrialId) -> Result<ScoredTrial, TrialError> {
-        let (artifacts, reused) = match self.cache.artifacts(plan, id).map_err(stop)? {
-            Some(hit) => {
-                let CaseSide { kind, side, case } = id.cell;
-                tracing::debug!(
-                    "cache hit: {}, {kind:?} case {case}, {side:?} try {}",
-                    plan.id,
-                    id.try_number
-                );
-                (hit.value, hit.reused)
-            }
-            None => {
-                let artifacts = loop {
-                    match self.perform(plan, id).await {
-                        Err(TrialError::TurnedAway(_)) => {}
-                        done => break done?,
-                    }
-                };
-                self.cache
-                    .keep_artifacts(plan, id, &artifacts)
-                    .map_err(stop)?;
-                (artifacts, false)
-            }
-        };
+        let CacheHit {
+            value: artifacts,
+            reused,
+        } = self.artifacts(plan, id).await?;
         let marks = match self.cache.marks(plan, id, &artifacts).map_err(stop)? {
             Some(marks) => marks,
             None => self.ask_judge(plan, id, &artifacts).await?,
         };
-        let (answer, checks) = scoring::score(
-            plan,
-            id.cell,
-            artifacts,
-            &marks,
-            self.cache.conditions.has_tools,
-        )
-        .map_err(TrialError::Error)?;
+        let has_tools = self.cache.conditions.has_tools;
+        let scored = scoring::score(plan, id.cell, artifacts, &marks, has_tools)
+            .map_err(TrialError::Error)?;
         Ok(ScoredTrial {
-            answer,
-            checks,
+            answer: scored.answer,
+            checks: scored.checks,
             reused,
+        })
+    }
+
+    /// What the trial leaves. It is performed only if the cache does not have it.
+    async fn artifacts(
+        &self,
+        plan: &SkillPlan,
+        id: TrialId,
+    ) -> Result<CacheHit<TrialArtifacts>, TrialError> {
+        if let Some(hit) = self.cache.artifacts(plan, id).map_err(stop)? {
+            let CaseSide { kind, side, case } = id.cell;
+            tracing::debug!(
+                "cache hit: {}, {kind:?} case {case}, {side:?} try {}",
+                plan.id,
+                id.try_number
+            );
+            return Ok(hit);
+        }
+        let artifacts = loop {
+            match self.perform(plan, id).await {
+                Err(TrialError::TurnedAway(_)) => {}
+                done => break done?,
+            }
+        };
+        self.cache
+            .keep_artifacts(plan, id, &artifacts)
+            .map_err(stop)?;
+        Ok(CacheHit {
+            value: artifacts,
+            reused: false,
         })
     }
 
@@ -162,7 +169,9 @@ impl TrialRunner<'_> {
         for command in checks::commands(case) {
             artifacts.commands.push(self.check(&dirs, command).await?);
         }
-        if let Some(copy) = copy.filter(|_| self.kept.is_none()) {
+        if self.kept.is_none()
+            && let Some(copy) = copy
+        {
             self.work_dirs.take_back(&dirs.work, copy);
         }
         Ok(artifacts)
@@ -187,7 +196,11 @@ impl TrialRunner<'_> {
             tools: &case.tools,
             preload: &plan.contents(id.cell.side).preload,
             // With nothing to check, the load is all there is to learn.
-            stop_at: case.checks.is_empty().then_some(&plan.id),
+            stop_at: if case.checks.is_empty() {
+                Some(&plan.id)
+            } else {
+                None
+            },
             max_turns: self.cache.conditions.options.turns(case),
             seed: TrialCache::seed(plan, id),
         };
@@ -212,7 +225,11 @@ impl TrialRunner<'_> {
             ));
         }
         answer.spent += user.spent.get();
-        answer.seconds = (!machine.was_suspended).then(|| began.elapsed().as_secs_f64());
+        answer.seconds = if machine.was_suspended {
+            None
+        } else {
+            Some(began.elapsed().as_secs_f64())
+        };
         answer.name_only =
             !task.preload.contains(&plan.id) && self.agent.name_only(dirs).contains(&plan.id);
         Ok(answer)

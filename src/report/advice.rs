@@ -26,6 +26,12 @@ pub struct Advice<'a> {
     summary: &'a RunSummary,
 }
 
+pub struct ShortAdvice<'a> {
+    pub shown: Vec<Advice<'a>>,
+    /// A sentence on the remarks that are left out.
+    pub more: Option<String>,
+}
+
 impl<'a> Advice<'a> {
     /// The next steps in the order of `rows`, then what limits the verdicts, then the remarks.
     pub fn on(summary: &'a RunSummary, rows: &[&'a SkillVerdict]) -> Vec<Self> {
@@ -76,26 +82,27 @@ impl<'a> Advice<'a> {
         all
     }
 
-    /// `all` with only the first few remarks of each kind, and a sentence on those left out.
-    pub fn shortened(all: Vec<Self>) -> (Vec<Self>, Option<String>) {
+    /// Keeps only the first few remarks of each kind.
+    pub fn shortened(all: Vec<Self>) -> ShortAdvice<'a> {
         let total = all.len();
         let mut shown = Vec::<Self>::new();
         for advice in all {
-            if !advice.is_remark
-                || shown
-                    .iter()
-                    .filter(|other| other.label == advice.label)
-                    .count()
-                    < REMARKS_SHOWN
-            {
+            let alike = shown
+                .iter()
+                .filter(|other| other.label == advice.label)
+                .count();
+            if !advice.is_remark || alike < REMARKS_SHOWN {
                 shown.push(advice);
             }
         }
-        let rest = total - shown.len();
-        (
-            shown,
-            (rest > 0).then(|| format!("The run's page has {}.", count(rest, "more remark"))),
-        )
+        let more = match total - shown.len() {
+            0 => None,
+            rest => Some(format!(
+                "The run's page has {}.",
+                count(rest, "more remark")
+            )),
+        };
+        ShortAdvice { shown, more }
     }
 
     pub fn skills(&self) -> String {

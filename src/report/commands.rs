@@ -46,14 +46,13 @@ impl Remedy {
         rows: &[&SkillVerdict],
         places: &PlaceFlags,
     ) -> Vec<CommandLine> {
-        let names: Vec<_> = rows
-            .iter()
-            .map(|row| row.skill.as_str())
-            .filter(|_| rows.len() <= SKILLS_NAMED)
-            .collect();
+        let mut names = Vec::new();
+        if rows.len() <= SKILLS_NAMED {
+            names.extend(rows.iter().map(|row| row.skill.as_str()));
+        }
         let [skills, evals, results] = places.words();
         let flags = [model_flags(summary), skills.clone(), evals].concat();
-        let for_each = |words: &[&str], flags: &[&str]| {
+        let one_a_skill = |words: &[&str], flags: &[&str]| {
             let names = if names.is_empty() {
                 &["SKILL"]
             } else {
@@ -65,8 +64,8 @@ impl Remedy {
                 .collect()
         };
         let parts: &[&[&str]] = match self {
-            Self::Restore => return for_each(&["tidy", "restore"], &skills),
-            Self::Tune => return for_each(&["tune"], &flags),
+            Self::Restore => return one_a_skill(&["tidy", "restore"], &skills),
+            Self::Tune => return one_a_skill(&["tune"], &flags),
             Self::ReadDrafts => &[&["pending"]],
             Self::FirstCases => &[&["draft", "cases"], &names, &flags],
             // This finds the skills in doubt by itself, archived ones too.
@@ -112,17 +111,18 @@ impl CommandLine {
         let comes_back = |row: &SkillVerdict| row.archived && row.verdict == Verdict::Keep;
         let changes_something =
             summary.removable().next().is_some() || summary.skills.iter().any(comes_back);
+        if !changes_something || !question(summary.comparison).decides_removal() {
+            return None;
+        }
         let id = summary.model.rsplit('/').next().unwrap_or_default();
         let name = id.replace(|c: char| !c.is_alphanumeric() && !"_.".contains(c), "-");
         let name = Some(name.trim_start_matches(['-', '_', '.']))
             .filter(|name| !name.is_empty() && !Profile::is_built_in(name));
-        (changes_something && question(summary.comparison).decides_removal()).then(|| {
-            Self::new(&[
-                &["profile", "save", name.unwrap_or("measured")],
-                &places.words().concat(),
-                &["--apply"],
-            ])
-        })
+        Some(Self::new(&[
+            &["profile", "save", name.unwrap_or("measured")],
+            &places.words().concat(),
+            &["--apply"],
+        ]))
     }
 
     /// Indented, and broken with backslashes where it would not fit the screen.

@@ -29,11 +29,12 @@ pub fn skills(run: &RunEstimate) -> Grid {
             expected.trials,
         ]
         .map(|count| count.to_string());
-        let costs = [low, expected, high]
-            .into_iter()
-            .filter(|_| !run.subscription)
-            .map(|it| it.spent.dollars());
-        grid.row([line.skill.clone()].into_iter().chain(counts).chain(costs));
+        let mut cells = vec![line.skill.clone()];
+        cells.extend(counts);
+        if !run.subscription {
+            cells.extend([low, expected, high].map(|figure| figure.spent.dollars()));
+        }
+        grid.row(cells);
     }
     grid
 }
@@ -46,7 +47,8 @@ pub fn left_out(run: &RunEstimate) -> Vec<String> {
         (Reason::CannotRun, "Cannot run"),
         (Reason::Unchanged, "Unchanged"),
     ];
-    let line = |(reason, label)| {
+    let mut lines = Vec::new();
+    for (reason, label) in reasons {
         let has_it = |line: &&SkillEstimate| line.reason == Some(reason);
         let names: Vec<_> = run
             .skills
@@ -54,9 +56,11 @@ pub fn left_out(run: &RunEstimate) -> Vec<String> {
             .filter(has_it)
             .map(|line| line.skill.as_str())
             .collect();
-        (!names.is_empty()).then(|| format!("{label} ({}): {}", names.len(), names.join(", ")))
-    };
-    reasons.into_iter().filter_map(line).collect()
+        if !names.is_empty() {
+            lines.push(format!("{label} ({}): {}", names.len(), names.join(", ")));
+        }
+    }
+    lines
 }
 
 pub fn totals(run: &RunEstimate) -> Grid {
@@ -159,7 +163,9 @@ pub fn notes(run: &RunEstimate, budget: Option<f64>) -> Vec<String> {
 }
 
 fn budget_notes(run: &RunEstimate, budget: f64) -> Vec<String> {
-    let (full, rough) = run.covers(budget);
+    let coverage = run.covers(budget);
+    let full = coverage.in_full;
+    let rough = coverage.roughly;
     let all = run.forecasts.len();
     let amount = dollars(budget);
     let skills = count(all, "skill");

@@ -17,6 +17,12 @@ pub struct Grid {
     sections: BTreeMap<usize, String>,
 }
 
+struct Layout {
+    widths: Vec<usize>,
+    /// Between two columns.
+    gap: usize,
+}
+
 impl Grid {
     /// A heading that starts with `>` aligns its column to the right. Such a column, or one whose
     /// heading starts with `=`, is never narrowed.
@@ -57,12 +63,12 @@ impl Grid {
 
     /// Whether at most one name in ten needs a line of its own.
     pub fn has_room_for_most_names(&self) -> bool {
-        let room = self.layout().0[0];
+        let room = self.layout().widths[0];
         10 * self.rows.iter().filter(|row| row[0].width() > room).count() < self.rows.len()
     }
 
-    /// The columns' widths, and the gap between them. Where that is too wide, the widest column that may gives way.
-    fn layout(&self) -> (Vec<usize>, usize) {
+    /// Where the grid is too wide, the widest column that may gives way.
+    fn layout(&self) -> Layout {
         let columns = 0..self.yields.len();
         let widest_cell = |at: usize| {
             self.rows
@@ -92,7 +98,7 @@ impl Grid {
             };
             widths[widest] -= 1;
         }
-        (widths, gap)
+        Layout { widths, gap }
     }
 }
 
@@ -100,7 +106,7 @@ impl fmt::Display for Grid {
     /// Names are never cut: one that is too long for the first column gets a line of its own.
     /// Other cells wrap.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (widths, gap) = self.layout();
+        let Layout { widths, gap } = self.layout();
         let mut lines = Vec::new();
         for (index, row) in self.rows.iter().enumerate() {
             lines.extend(self.sections.get(&index).map(|title| format!("\n{title}")));

@@ -1,6 +1,6 @@
 //! A run as Markdown, for a pull request. Skills that an edit left as they were are only counted.
 
-use super::advice::{Advice, SCOPE};
+use super::advice::{Advice, SCOPE, ShortAdvice};
 use super::overview::RunOverview;
 use super::row::VerdictRow;
 use crate::base::record::RunSummary;
@@ -19,7 +19,10 @@ pub fn run(summary: &RunSummary, earlier: Option<&RunSummary>) -> String {
     blocks.extend([notices(summary), table(&overview), plugins(&overview)]);
     blocks.extend(overview.saving().map(|saving| escaped(&saving)));
 
-    let (advice, more) = Advice::shortened(overview.advice());
+    let ShortAdvice {
+        shown: advice,
+        more,
+    } = Advice::shortened(overview.advice());
     if !advice.is_empty() {
         let points = advice
             .iter()
@@ -66,8 +69,13 @@ fn notices(summary: &RunSummary) -> String {
         .iter()
         .take(WARNINGS_SHOWN)
         .map(|text| format!("**Warning:** {}", escaped(text)));
-    let rest = summary.warnings.len().saturating_sub(WARNINGS_SHOWN);
-    let rest = (rest > 0).then(|| format!("The run's page has {}.", count(rest, "more warning")));
+    let rest = match summary.warnings.len().saturating_sub(WARNINGS_SHOWN) {
+        0 => None,
+        rest => Some(format!(
+            "The run's page has {}.",
+            count(rest, "more warning")
+        )),
+    };
     lines(
         stopped
             .chain(warnings)

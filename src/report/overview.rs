@@ -77,13 +77,13 @@ impl<'a> RunOverview<'a> {
 
     /// Counts the skills that `changed` leaves out.
     pub fn unchanged(&self) -> Option<String> {
-        let unchanged = self.rows.len() - self.changed().len();
-        (unchanged > 0).then(|| {
-            format!(
+        match self.rows.len() - self.changed().len() {
+            0 => None,
+            unchanged => Some(format!(
                 "{} did not change, and cost nothing.",
                 count(unchanged, "skill")
-            )
-        })
+            )),
+        }
     }
 
     pub fn advice(&self) -> Vec<Advice<'a>> {

@@ -53,11 +53,10 @@ impl VerdictRow<'_> {
 
     /// `None` for an edit, whose verdict says all.
     pub fn action(&self) -> Option<String> {
-        (!matches!(
-            self.of.verdict,
-            Verdict::Better | Verdict::Same | Verdict::Worse
-        ))
-        .then(|| self.of.action.to_string())
+        match self.of.verdict {
+            Verdict::Better | Verdict::Same | Verdict::Worse => None,
+            _ => Some(self.of.action.to_string()),
+        }
     }
 
     /// What it is listed under.
@@ -125,18 +124,21 @@ impl VerdictRow<'_> {
     pub fn evidence(&self) -> String {
         let of = self.of;
         let mut parts = vec![count(of.trials, "trial")];
-        parts.extend((of.cases_tried > 0).then(|| count(of.cases_tried, "should-trigger case")));
-        parts.extend(
-            (of.drafted_cases > 0).then(|| format!("{} written by a model", of.drafted_cases)),
-        );
-        parts.extend(
-            (of.errors > 0).then(|| format!("{}, never scored", count(of.errors, "error"))),
-        );
-        parts.extend((of.cut > 0).then(|| format!("{} ran out of turns or tokens", of.cut)));
-        parts.extend(
-            of.preloaded_score
-                .map(|score| format!("{} when preloaded", percent(Some(score)))),
-        );
+        if of.cases_tried > 0 {
+            parts.push(count(of.cases_tried, "should-trigger case"));
+        }
+        if of.drafted_cases > 0 {
+            parts.push(format!("{} written by a model", of.drafted_cases));
+        }
+        if of.errors > 0 {
+            parts.push(format!("{}, never scored", count(of.errors, "error")));
+        }
+        if of.cut > 0 {
+            parts.push(format!("{} ran out of turns or tokens", of.cut));
+        }
+        if let Some(score) = of.preloaded_score {
+            parts.push(format!("{} when preloaded", percent(Some(score))));
+        }
         parts.join(" · ")
     }
 }

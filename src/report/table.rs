@@ -1,6 +1,6 @@
 //! A run's verdicts, and the change between two runs, for the terminal.
 
-use super::advice::{Advice, SCOPE};
+use super::advice::{Advice, SCOPE, ShortAdvice};
 use super::commands::{CommandLine, PlaceFlags};
 use super::figures::{self, grouped};
 use super::grid::Grid;
@@ -122,7 +122,10 @@ pub fn verdicts(summary: &RunSummary) -> String {
 /// What goes under the table, a paragraph each.
 pub fn notes(summary: &RunSummary, places: &PlaceFlags) -> Vec<String> {
     let overview = RunOverview::of(summary);
-    let (advice, more) = Advice::shortened(overview.advice());
+    let ShortAdvice {
+        shown: advice,
+        more,
+    } = Advice::shortened(overview.advice());
     let point = |advice: &Advice| {
         let commands: String = advice
             .commands_in(places)
@@ -160,20 +163,32 @@ pub fn next_command(summary: &RunSummary, places: &PlaceFlags) -> Option<String>
 fn key(overview: &RunOverview) -> String {
     let any = |holds: fn(&VerdictRow) -> bool| overview.rows.iter().any(holds);
     let model = &overview.summary.model;
-    let sentences = [
-        any(|row| row.of.confidence.is_some()).then(|| {
-            "CONF is the confidence that the finding on lift holds on other requests of this kind.".to_owned()
-        }),
-        any(|row| row.of.is_unsure())
-            .then(|| format!("A ? marks a verdict that is not firm, or under {}.", overview.least_confidence())),
-        any(|row| VerdictColumn::Cost.cell(row).is_some())
-            .then(|| "COST is the change in a trial's dollars (or tokens), where it is over a fifth.".to_owned()),
-        Some(SCOPE.to_owned()),
-        model
-            .starts_with("local/")
-            .then(|| format!("{model} is a small model: its verdicts say nothing of a larger one.")),
-    ];
-    Vec::from_iter(sentences.into_iter().flatten()).join(" ")
+    let mut sentences = Vec::new();
+    if any(|row| row.of.confidence.is_some()) {
+        sentences.push(
+            "CONF is the confidence that the finding on lift holds on other requests of this kind."
+                .to_owned(),
+        );
+    }
+    if any(|row| row.of.is_unsure()) {
+        let least = overview.least_confidence();
+        sentences.push(format!(
+            "A ? marks a verdict that is not firm, or under {least}."
+        ));
+    }
+    if any(|row| VerdictColumn::Cost.cell(row).is_some()) {
+        sentences.push(
+            "COST is the change in a trial's dollars (or tokens), where it is over a fifth."
+                .to_owned(),
+        );
+    }
+    sentences.push(SCOPE.to_owned());
+    if model.starts_with("local/") {
+        sentences.push(format!(
+            "{model} is a small model: its verdicts say nothing of a larger one."
+        ));
+    }
+    sentences.join(" ")
 }
 
 fn plugins(overview: &RunOverview) -> String {

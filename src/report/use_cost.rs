@@ -38,7 +38,10 @@ impl UseCost {
             Some((name, profile / baseline))
         };
         let ratios: Vec<_> = measures.into_iter().filter_map(notable).collect();
-        (!ratios.is_empty()).then_some(Self {
+        if ratios.is_empty() {
+            return None;
+        }
+        Some(Self {
             ratios,
             sides: [baseline, profile],
         })
@@ -53,34 +56,36 @@ impl UseCost {
     pub fn in_brief(&self) -> Option<String> {
         let is_priced = self.sides[0].cost_usd > Some(0.0);
         let (name, ratio) = self.ratios[0];
-        (name == if is_priced { "dollars" } else { "tokens" }).then(|| change(ratio))
+        let wanted = if is_priced { "dollars" } else { "tokens" };
+        if name == wanted {
+            Some(change(ratio))
+        } else {
+            None
+        }
     }
 
     /// Each side's means.
     pub fn sides(&self) -> [String; 2] {
-        self.sides.map(
-            |TrialUse {
-                 tokens,
-                 turns,
-                 seconds,
-                 cost_usd,
-             }| {
-                let mut parts = vec![
-                    format!("{} tokens", grouped(tokens.round())),
-                    format!("{turns:.1} turns"),
-                ];
-                parts.extend(seconds.map(|seconds| format!("{seconds:.1} s")));
-                parts.extend(cost_usd.map(|_| {
-                    Spent {
-                        cost_usd,
-                        ..Spent::default()
-                    }
-                    .dollars()
-                }));
-                parts.join(", ")
-            },
-        )
+        self.sides.map(in_words)
     }
+}
+
+fn in_words(used: TrialUse) -> String {
+    let mut parts = vec![
+        format!("{} tokens", grouped(used.tokens.round())),
+        format!("{:.1} turns", used.turns),
+    ];
+    if let Some(seconds) = used.seconds {
+        parts.push(format!("{seconds:.1} s"));
+    }
+    if used.cost_usd.is_some() {
+        let spent = Spent {
+            cost_usd: used.cost_usd,
+            ..Spent::default()
+        };
+        parts.push(spent.dollars());
+    }
+    parts.join(", ")
 }
 
 impl fmt::Display for UseCost {

@@ -1,5 +1,4 @@
-//! The plain types that are stored: answers, trials, verdicts and what they cost. They use nothing
-//! else of the crate, so that the benchmark of verdicts can compile them in.
+//! The plain types that are stored. They use nothing else of the crate, so that the benchmark of verdicts can compile them in.
 
 mod action;
 mod comparison;

@@ -319,8 +319,10 @@ impl SkillVerdict {
 
     /// What it gains once it is loaded, where it seldom is.
     pub fn preloaded_lift(&self) -> Option<f64> {
+        if self.reason != Reason::UnderTriggers {
+            return None;
+        }
         Some(self.preloaded_score? - self.baseline_score?)
-            .filter(|_| self.reason == Reason::UnderTriggers)
     }
 
     pub fn errors_left_a_question(&self) -> bool {

@@ -59,12 +59,12 @@ pub fn run(args: RunArgs, settings: &Settings) -> Result<Exit> {
         sources.index = proposing::cases(&args.evals, settings)?;
     }
     let results = args.results.dir(settings)?;
-    let history = args
-        .unused
-        .then(|| args.logs.require(settings, KeptText::Counts))
-        .transpose()?;
-    let unused =
-        history.map(|history| UsageReport::of(&history, &sources.snapshot.library).never_used);
+    let unused = if args.unused {
+        let history = args.logs.require(settings, KeptText::Counts)?;
+        Some(UsageReport::of(&history, &sources.snapshot.library).never_used)
+    } else {
+        None
+    };
     let places = place_flags(&args);
     let run = Run::prepare(RunSpec {
         sources,
@@ -85,7 +85,8 @@ pub fn run(args: RunArgs, settings: &Settings) -> Result<Exit> {
     let estimate = run.estimate(&session)?;
     let notes = report::estimate::notes(&estimate, model.wallet.budget());
     if model.dry_run {
-        return show_estimate(&estimate, &notes, settings.json).map(|()| Exit::Done);
+        show_estimate(&estimate, &notes, settings.json)?;
+        return Ok(Exit::Done);
     }
     if !estimate.is_cached() {
         out::note(format!(
@@ -93,7 +94,9 @@ pub fn run(args: RunArgs, settings: &Settings) -> Result<Exit> {
             model.model()?,
             report::estimate::brief(&estimate)
         ));
-        notes.iter().for_each(out::note);
+        for note in &notes {
+            out::note(note);
+        }
     }
 
     let finished = paid::block_on(run.execute(
@@ -102,7 +105,7 @@ pub fn run(args: RunArgs, settings: &Settings) -> Result<Exit> {
         &mut RunProgress::new(model, estimate.subscription),
     ))?;
     let finished = finished.inspect_err(|_| model.note_spent())?;
-    for dir in finished.kept.iter() {
+    for dir in &finished.kept {
         out::note(format!("Kept {}", dir.display()));
     }
     let earlier = StoredRun::before(results, &finished.stored.summary);
@@ -123,10 +126,10 @@ pub fn run(args: RunArgs, settings: &Settings) -> Result<Exit> {
         options.trials.fresh,
         settings.json,
     )?;
-    if !settings.json {
-        for text in table::next_command(&finished.stored.summary, &places).iter() {
-            out::say(format!("\n{text}"));
-        }
+    if !settings.json
+        && let Some(text) = table::next_command(&finished.stored.summary, &places)
+    {
+        out::say(format!("\n{text}"));
     }
     Ok(match finished.status {
         RunStatus::Done => Exit::Done,
@@ -190,15 +193,19 @@ fn place_flags(args: &RunArgs) -> PlaceFlags {
 
 fn show_estimate(estimate: &RunEstimate, notes: &[String], as_json: bool) -> Result<()> {
     if as_json {
-        notes.iter().for_each(out::note);
+        for note in notes {
+            out::note(note);
+        }
         return out::json(estimate);
     }
     out::print(report::estimate::skills(estimate));
-    for line in report::estimate::left_out(estimate).iter() {
+    for line in report::estimate::left_out(estimate) {
         out::say(format!("\n{line}"));
     }
     out::print(format!("\n{}\n", report::estimate::totals(estimate)));
-    notes.iter().for_each(out::say);
+    for note in notes {
+        out::say(note);
+    }
     out::say("This was a dry run: no model was called.");
     Ok(())
 }
@@ -235,11 +242,15 @@ fn show(
         out::json(&RunJson {
             summary,
             proposals,
-            error: summary.stopped.as_ref().filter(|_| is_fault),
+            error: if is_fault {
+                summary.stopped.as_ref()
+            } else {
+                None
+            },
         })?;
     } else if finished.status != RunStatus::Refused {
         out::print(table::verdicts(summary));
-        for paragraph in table::notes(summary, places).iter() {
+        for paragraph in table::notes(summary, places) {
             out::say(format!("\n{paragraph}"));
         }
         if !proposals.0.is_empty() {
@@ -267,7 +278,9 @@ fn show(
             ));
         }
     }
-    summary.warnings.iter().for_each(out::warn);
+    for warning in &summary.warnings {
+        out::warn(warning);
+    }
     let again = resuming(fresh);
     match &summary.stopped {
         Some(why) if is_fault => out::error(format!(

@@ -71,7 +71,11 @@ impl Amount {
             calls: self.calls.round().max(self.calls.min(1.0).ceil()) as u64,
             input_tokens: self.input_tokens.round() as u64,
             output_tokens: self.output_tokens.round() as u64,
-            cost_usd: (is_priced || self.calls == 0.0).then_some(self.usd),
+            cost_usd: if is_priced || self.calls == 0.0 {
+                Some(self.usd)
+            } else {
+                None
+            },
         };
         CostFigure {
             spent,

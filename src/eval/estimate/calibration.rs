@@ -86,6 +86,9 @@ impl Calibration {
             |part: fn(&MeasuredRun) -> Amount| runs.iter().map(|run| part(run)).sum::<Amount>();
         let guessed = total(|run| run.guessed);
         let actual = total(|run| run.actual);
+        if guessed.input_tokens <= 0.0 {
+            return None;
+        }
         // Where no price was known, dollars are taken to follow tokens.
         let tokens = actual.input_tokens / guessed.input_tokens;
         let size = actual.each(guessed, |actual, guessed| {
@@ -98,7 +101,7 @@ impl Calibration {
         let trials = |part: fn(&MeasuredRun) -> f64| {
             runs.iter().map(|run| part(run)).sum::<f64>() + PRIOR_TRIALS
         };
-        (guessed.input_tokens > 0.0).then(|| Correction {
+        Some(Correction {
             size: Amount {
                 trials: 1.0,
                 ..size

@@ -27,6 +27,8 @@ const GROWTH: f64 = 4400.0;
 const OUTPUT: f64 = 600.0;
 /// The same for a small model without tools, which picks a skill in one call and answers in the next.
 const SMALL_OUTPUT: f64 = 30.0;
+/// What a case that is yet to be drafted will ask of the judge.
+const DRAFTED_CRITERIA: usize = 2;
 const SECONDS_A_CALL: f64 = 8.5;
 const BYTES_A_TOKEN: f64 = 4.0;
 
@@ -130,22 +132,18 @@ impl Estimator {
     pub fn trial(&self, plan: &SkillPlan, cell: CaseSide) -> Amount {
         // One call more than replies, since the last finds that nothing is asked.
         let replies = played_replies(plan, cell);
-        let playing = self.judge_call(OUTPUT * (1.0 + replies), 100.0)
-            * if replies > 0.0 { replies + 1.0 } else { 0.0 };
+        let calls = if replies > 0.0 { replies + 1.0 } else { 0.0 };
+        let playing = self.judge_call(OUTPUT * (1.0 + replies), 100.0) * calls;
         self.work(plan, cell) + playing + self.judging(plan, cell)
     }
 
     pub fn judging(&self, plan: &SkillPlan, cell: CaseSide) -> Amount {
-        let criteria = plan
-            .suite
-            .cases(cell.kind)
-            .get(cell.case)
-            .map(|case| judge::criteria(case).len());
-        match criteria.unwrap_or(if cell.kind == CaseKind::ShouldTrigger {
-            2
-        } else {
-            0
-        }) {
+        let criteria = match plan.suite.cases(cell.kind).get(cell.case) {
+            Some(case) => judge::criteria(case).len(),
+            None if cell.kind == CaseKind::ShouldTrigger => DRAFTED_CRITERIA,
+            None => 0,
+        };
+        match criteria {
             0 => Amount::default(),
             criteria if self.has_tools => self.judge_call(
                 self.calls(plan, cell) * GROWTH / 4.0,
@@ -196,11 +194,8 @@ impl Estimator {
 
     /// Each call reads the conversation so far from the prompt cache, and writes what is new to it.
     fn work(&self, plan: &SkillPlan, cell: CaseSide) -> Amount {
-        let (growth, output) = if self.has_tools {
-            (GROWTH, OUTPUT)
-        } else {
-            (SMALL_OUTPUT, SMALL_OUTPUT)
-        };
+        let growth = if self.has_tools { GROWTH } else { SMALL_OUTPUT };
+        let output = if self.has_tools { OUTPUT } else { SMALL_OUTPUT };
         let calls = self.calls(plan, cell);
         let output = output.min(self.max_tokens.into());
         let first =
@@ -282,11 +277,12 @@ fn loaded_bytes(plan: &SkillPlan, cell: CaseSide) -> usize {
             .should_trigger
             .get(cell.case)
             .is_none_or(|case| !case.checks.is_empty());
-    let contents = Some(plan.contents(cell.side))
-        .filter(|contents| goes_on && cell.side != Side::Preloaded && contents.offers(&plan.id));
-    contents
-        .and_then(|contents| contents.get(&plan.id))
-        .map_or(0, |bundle| bundle.skill.source.len())
+    let contents = plan.contents(cell.side);
+    let loads = cell.side != Side::Preloaded && contents.offers(&plan.id);
+    match contents.get(&plan.id) {
+        Some(bundle) if loads && goes_on => bundle.skill.source.len(),
+        _ => 0,
+    }
 }
 
 fn amount(price: Option<Price>, calls: f64, tokens: Tokens) -> Amount {

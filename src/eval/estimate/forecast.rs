@@ -337,7 +337,9 @@ fn look_up(cache: &TrialCache, plan: &SkillPlan, id: TrialId) -> Result<CacheSta
     let has_tools = cache.conditions.has_tools;
     Ok(
         match scoring::score(plan, id.cell, hit.value, &marks, has_tools) {
-            Ok((answer, results)) => CacheState::Whole(tally::observe(&plan.id, &answer, &results)),
+            Ok(scored) => {
+                CacheState::Whole(tally::observe(&plan.id, &scored.answer, &scored.checks))
+            }
             Err(_) => CacheState::Unjudged,
         },
     )

@@ -57,6 +57,19 @@ pub struct SkillEstimate {
     pub reason: Option<Reason>,
 }
 
+#[derive(Default)]
+struct Figures {
+    estimate: CostEstimate,
+    one_round: CostFigure,
+}
+
+/// How many skills, heaviest first, a budget is expected to cover.
+pub struct Coverage {
+    pub in_full: usize,
+    /// With `--rounds 1`.
+    pub roughly: usize,
+}
+
 impl RunEstimate {
     /// `setup` is absent when no model is named.
     pub fn new(
@@ -72,23 +85,22 @@ impl RunEstimate {
             .map(|skill| Forecast::new(estimator, skill, setup));
         let forecasts = forecasts.collect::<Result<Vec<_>>>()?;
         let judge_is_called = plan.asks_a_judge() || setup.is_some_and(|setup| setup.reviews);
-        let prices = [
-            estimator.price,
-            if judge_is_called {
-                estimator.judge_price
-            } else {
-                estimator.price
-            },
-        ];
-        let is_priced = prices.iter().all(Option::is_some);
+        let is_priced =
+            estimator.price.is_some() && (!judge_is_called || estimator.judge_price.is_some());
         let figures = |forecast: &Forecast| {
             let at_once = forecast.at_once(jobs);
-            (
-                forecast.range(estimator).figures(is_priced, at_once),
-                forecast.one_round.figure(is_priced, at_once),
-            )
+            Figures {
+                estimate: forecast.range(estimator).figures(is_priced, at_once),
+                one_round: forecast.one_round.figure(is_priced, at_once),
+            }
         };
-        let line = |skill: &str, suite: &Suite, (estimate, one_round), reason| SkillEstimate {
+        let line = |skill: &str,
+                    suite: &Suite,
+                    Figures {
+                        estimate,
+                        one_round,
+                    },
+                    reason| SkillEstimate {
             skill: skill.to_owned(),
             should_trigger: suite.should_trigger.len(),
             should_not_trigger: suite.should_not_trigger.len(),
@@ -115,7 +127,7 @@ impl RunEstimate {
             line(
                 &it.row.skill,
                 &it.suite,
-                Default::default(),
+                Figures::default(),
                 Some(it.row.reason),
             )
         });
@@ -123,7 +135,10 @@ impl RunEstimate {
         skills.sort_by(|a, b| a.skill.cmp(&b.skill));
 
         let total = Forecast::total(&forecasts);
-        let (estimate, one_round) = figures(&total);
+        let Figures {
+            estimate,
+            one_round,
+        } = figures(&total);
         let request_bytes = estimator.largest_request(plan);
         let reservation = |agent: &AgentKind, price: Option<Price>| {
             price.map_or(0.0, |price| {
@@ -160,21 +175,22 @@ impl RunEstimate {
         self.estimate.high.spent.calls == 0
     }
 
-    /// How many skills, heaviest first, `budget` is expected to cover in full, and with `--rounds 1`.
-    pub fn covers(&self, budget: f64) -> (usize, usize) {
+    pub fn covers(&self, budget: f64) -> Coverage {
+        let spendable = (budget - self.reserve).max(0.0);
         let count = |cost: fn(&Forecast) -> f64| {
-            let spent = self.forecasts.iter().scan(0.0, |sum, forecast| {
-                *sum += cost(forecast);
-                Some(*sum)
-            });
-            spent
-                .take_while(|sum| *sum <= (budget - self.reserve).max(0.0))
-                .count()
+            let mut spent = 0.0;
+            for (covered, forecast) in self.forecasts.iter().enumerate() {
+                spent += cost(forecast);
+                if spent > spendable {
+                    return covered;
+                }
+            }
+            self.forecasts.len()
         };
-        (
-            count(|forecast| forecast.expected.usd),
-            count(|forecast| forecast.one_round.usd),
-        )
+        Coverage {
+            in_full: count(|forecast| forecast.expected.usd),
+            roughly: count(|forecast| forecast.one_round.usd),
+        }
     }
 }
 
@@ -187,9 +203,10 @@ fn notes(
     let Some(RunSetup { worker, judge, .. }) = setup else {
         return vec!["Name a --model to see its price and what is already cached.".to_owned()];
     };
-    let mut notes = Vec::from_iter(
-        (worker.price().is_none() && !subscription).then(|| worker.model.unknown_price()),
-    );
+    let mut notes = Vec::new();
+    if worker.price().is_none() && !subscription {
+        notes.push(worker.model.unknown_price());
+    }
     if judge_is_called && judge.price().is_none() && judge.model != worker.model {
         notes.push(format!(
             "The price of the judge, {}, is unknown; give it with --price-file.",

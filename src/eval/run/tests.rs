@@ -29,8 +29,15 @@ impl Agent for Erratic {
         if luck.f64() < 0.1 {
             return Err(TrialError::Error("a fault".to_owned()));
         }
-        let offered = task.dirs.skills.iter().filter(|_| task.stop_at.is_none());
-        let loaded: Vec<_> = offered.map(|bundle| bundle.skill.id.clone()).collect();
+        let mut loaded = Vec::new();
+        if task.stop_at.is_none() {
+            loaded.extend(
+                task.dirs
+                    .skills
+                    .iter()
+                    .map(|bundle| bundle.skill.id.clone()),
+            );
+        }
         let chance = if loaded == ["s4"] {
             0.0
         } else {

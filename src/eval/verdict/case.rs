@@ -88,7 +88,7 @@ impl<'a> TriedCase<'a> {
                 passed += check.weight;
             }
         }
-        (all > 0.0).then(|| passed / all)
+        if all > 0.0 { Some(passed / all) } else { None }
     }
 
     /// With `stand_ins`, every errored or cut trial gets its side's, in place of its own score.

@@ -43,7 +43,10 @@ pub fn chance_cheaper(trials: &PairedTrials) -> Option<f64> {
 fn mean_cost(tries: &[SettledTry], cost: impl Fn(&Observation) -> f64) -> Option<f64> {
     let costs = tries.iter().flatten().map(|seen| cost(seen));
     let known: Vec<f64> = costs.filter(|&cost| cost > 0.0).collect();
-    (!known.is_empty()).then(|| mean(&known))
+    if known.is_empty() {
+        return None;
+    }
+    Some(mean(&known))
 }
 
 fn mean(values: &[f64]) -> f64 {

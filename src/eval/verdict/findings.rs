@@ -169,7 +169,10 @@ fn commonly_lacked(contrast: &Contrast) -> Option<String> {
         lacking += usize::from(!telling.is_empty());
         lacked.extend(telling);
     }
-    is_a_third(lacking, failing.len()).then(|| Vec::from_iter(lacked).join(", "))
+    if !is_a_third(lacking, failing.len()) {
+        return None;
+    }
+    Some(Vec::from_iter(lacked).join(", "))
 }
 
 /// Whether a third or more of the trials hit a turn or token limit.

@@ -18,7 +18,10 @@ impl ScoreSums {
     }
 
     pub fn mean(&self) -> Option<f64> {
-        (self.count > 0).then(|| self.sum / self.count as f64)
+        if self.count == 0 {
+            return None;
+        }
+        Some(self.sum / self.count as f64)
     }
 
     /// Whether any lies between 0 and 1, where a square is smaller than its root.

@@ -86,12 +86,15 @@ fn mean_score(tries: &[SettledTry], weights: &[f64], guess: Guess) -> Option<f64
                 passed += full;
             }
         }
-        (all > 0.0).then(|| passed / all)
+        if all > 0.0 { Some(passed / all) } else { None }
     };
     mean(tries.iter().flatten().filter_map(score))
 }
 
 fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {
     let values: Vec<f64> = values.collect();
-    (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)
+    if values.is_empty() {
+        return None;
+    }
+    Some(values.iter().sum::<f64>() / values.len() as f64)
 }

@@ -3,6 +3,7 @@
 //! Descriptions are written and chosen on one set of requests. The choice is then measured on a second set, which
 //! the rewriting never sees, and only that measurement can lead to a proposal.
 
+mod choice;
 mod header;
 mod requests;
 mod rewrite;
@@ -26,14 +27,13 @@ use crate::eval::{OpenSession, RepoAccess};
 use crate::library::cases::{Case, Suite};
 use crate::library::{SKILL_FILE, Skill, SkillBundle, SkillRoot};
 use crate::upkeep::change::Proposal;
-use requests::{RequestPool, TuneRequest};
+use choice::Finalists;
+use requests::{RequestPool, RequestSets, TuneRequest};
 use trials::LoadTrials;
 
 /// Enough to look around before loading. What the agent does after that is not measured.
 pub const MAX_TURNS: u32 = 3;
 const ROUNDS: usize = 2;
-/// A description must lose a fifth of its length to be worth a change for that alone.
-const SHORTER: f64 = 0.8;
 
 pub struct Tuning<'a> {
     pub bundle: Rc<SkillBundle>,
@@ -106,7 +106,7 @@ impl Tuning<'_> {
             .collect();
         let plan = trials::plan(self, Rc::clone(&self.bundle), vec![Case::default()])?;
         let trial = estimator.corrected(estimator.trial(&plan, CaseSide::should(Side::Profile, 0)));
-        let (tuning, held_out) = self.pool().sizes();
+        let RequestSets { tuning, held_out } = self.pool().sizes();
         let trials =
             |new: usize, held: usize| (self.tries * ((1 + new) * tuning + held * held_out)) as f64;
         let later_rewrites = prompts[prompts.len() - 1].high * (ROUNDS - 1) as f64;
@@ -124,7 +124,7 @@ impl Tuning<'_> {
         session: &OpenSession<'_>,
         on_trial: &dyn Fn(&Trial),
     ) -> Result<TuneResult, TrialError> {
-        let (tuning, held_out) = self.pool().fill(session).await?.split();
+        let RequestSets { tuning, held_out } = self.pool().fill(session).await?.split();
         let skill = &self.bundle.skill;
         let trials = LoadTrials {
             tuning: self,
@@ -162,20 +162,18 @@ impl Tuning<'_> {
             }
         }
 
-        let (best, short) = finalists(&all, self.cap);
-        if best.or(short).is_some() {
-            for at in [Some(0), best, short].into_iter().flatten() {
-                if all[at].held_out.is_none() {
-                    all[at].held_out = Some(trials.score(&all[at].description, &held_out).await?);
-                }
+        let finalists = Finalists::among(&all, self.cap);
+        for at in finalists.to_measure() {
+            if all[at].held_out.is_none() {
+                all[at].held_out = Some(trials.score(&all[at].description, &held_out).await?);
             }
         }
-        let (finding, chosen, shorter) = decide(&all, best, short);
+        let choice = finalists.choose(&all);
         Ok(TuneResult {
-            finding,
+            finding: choice.finding,
             descriptions: all,
-            chosen,
-            shorter,
+            chosen: choice.chosen,
+            shorter: choice.shorter,
             tuning_requests: tuning,
             held_out_requests: held_out,
         })
@@ -230,47 +228,5 @@ impl Tuning<'_> {
 
     fn pool(&self) -> RequestPool<'_> {
         RequestPool::new(&self.bundle.skill, self.suite, self.held_out)
-    }
-}
-
-/// By the tuning requests alone: the best description that gains, and the shortest that loses nothing.
-fn finalists(all: &[TriedDescription], cap: usize) -> (Option<usize>, Option<usize>) {
-    let today = &all[0];
-    let new = || all.iter().enumerate().skip(1);
-    let gains = new().filter(|(_, new)| {
-        new.tuning.right() > today.tuning.right() && new.tuning.loses_little(&today.tuning)
-    });
-    let best = gains.max_by_key(|(_, new)| (new.tuning.right(), std::cmp::Reverse(new.chars)));
-    let is_short = |new: &TriedDescription| {
-        today.chars > cap || new.chars as f64 <= today.chars as f64 * SHORTER
-    };
-    let holds = new().filter(|(_, new)| is_short(new) && new.tuning.stands_in_for(&today.tuning));
-    let short = holds.min_by_key(|(_, new)| new.chars);
-    (best.map(|(at, _)| at), short.map(|(at, _)| at))
-}
-
-/// By the held-out requests alone: the finding, the description to propose, and a shorter one to offer beside it.
-fn decide(
-    all: &[TriedDescription],
-    best: Option<usize>,
-    short: Option<usize>,
-) -> (TuneFinding, Option<usize>, Option<usize>) {
-    let passes = |at: usize, test: fn(&TriggerScore, &TriggerScore) -> bool| {
-        all[at]
-            .held_out
-            .as_ref()
-            .zip(all[0].held_out.as_ref())
-            .is_some_and(|(new, today)| test(new, today))
-    };
-    let short = short.filter(|at| passes(*at, TriggerScore::stands_in_for));
-    match (best, short) {
-        (Some(best), _) if passes(best, TriggerScore::beats) => (
-            TuneFinding::Better,
-            Some(best),
-            short.filter(|at| all[*at].chars < all[best].chars),
-        ),
-        (_, Some(_)) => (TuneFinding::Shorter, short, None),
-        (Some(_), None) => (TuneFinding::NotConfirmed, None, None),
-        (None, None) => (TuneFinding::NoGain, None, None),
     }
 }

@@ -13,7 +13,8 @@ use crate::library::Skill;
 use crate::library::cases::{Case, Suite};
 
 /// Of each kind, the fewest and the most requests to tune on.
-const TUNING: (usize, usize) = (4, 8);
+const FEWEST_TUNED: usize = 4;
+const MOST_TUNED: usize = 8;
 /// Asked for on top of those needed, as some will be repeats.
 const SPARE: usize = 2;
 
@@ -31,6 +32,12 @@ pub struct TuneRequest {
     /// For its files and its setup.
     #[serde(skip)]
     pub case: Case,
+}
+
+/// The requests to tune on and those that the rewriting never sees, or a count of each.
+pub struct RequestSets<T> {
+    pub tuning: T,
+    pub held_out: T,
 }
 
 pub struct RequestPool<'a> {
@@ -81,17 +88,20 @@ impl<'a> RequestPool<'a> {
     fn missing(&self) -> [usize; 2] {
         self.kinds
             .each_ref()
-            .map(|have| (TUNING.0 + self.held_out).saturating_sub(have.len()))
+            .map(|have| (FEWEST_TUNED + self.held_out).saturating_sub(have.len()))
     }
 
     /// How many requests will be tuned on, and how many held out.
-    pub fn sizes(&self) -> (usize, usize) {
+    pub fn sizes(&self) -> RequestSets<usize> {
         let tuning = self.kinds.iter().map(|have| {
             have.len()
                 .saturating_sub(self.held_out)
-                .clamp(TUNING.0, TUNING.1)
+                .clamp(FEWEST_TUNED, MOST_TUNED)
         });
-        (tuning.sum(), 2 * self.held_out)
+        RequestSets {
+            tuning: tuning.sum(),
+            held_out: 2 * self.held_out,
+        }
     }
 
     /// `None` if there are requests enough.
@@ -119,7 +129,10 @@ impl<'a> RequestPool<'a> {
             listed("It should not load on these", &requests(1)),
         );
         let reply_tokens = 30 * (should + should_not) as u32;
-        (reply_tokens > 0).then(|| Prompt {
+        if reply_tokens == 0 {
+            return None;
+        }
+        Some(Prompt {
             system: SYSTEM.to_owned(),
             user,
             reply_tokens,
@@ -172,13 +185,13 @@ impl<'a> RequestPool<'a> {
 
     /// The requests to tune on, and those held out. The skill's own cases are tuned on where they can be, since
     /// they are where it was seen to fail.
-    pub fn split(self) -> (Vec<TuneRequest>, Vec<TuneRequest>) {
+    pub fn split(self) -> RequestSets<Vec<TuneRequest>> {
         let mut tuning = Vec::new();
         let mut held_out = Vec::new();
         for mut kind in self.kinds {
             held_out.extend(kind.split_off(kind.len().saturating_sub(self.held_out)));
-            tuning.extend(kind.into_iter().take(TUNING.1));
+            tuning.extend(kind.into_iter().take(MOST_TUNED));
         }
-        (tuning, held_out)
+        RequestSets { tuning, held_out }
     }
 }
