@@ -57,7 +57,9 @@ fn supervise(mut args: impl Iterator<Item = OsString>) -> anyhow::Result<u8> {
         if let Some(access) = &access
             && let Some(tmp) = &access.own_tmp
         {
-            if let namespaces::Side::Outside { init } = namespaces::enter(&program, access, tmp)? {
+            if let namespaces::NamespaceSide::Outside { init } =
+                namespaces::enter(&program, access, tmp)?
+            {
                 return Ok(watch.outlive(init));
             }
             watch.parent = sys::getppid();

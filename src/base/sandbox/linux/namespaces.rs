@@ -14,7 +14,7 @@ use super::mounts::OwnMounts;
 use crate::base::sandbox::PathAccess;
 
 /// Which of the two processes this is, once the supervisor has forked.
-pub enum Side {
+pub enum NamespaceSide {
     /// Still among the machine's processes. When `init` ends, the kernel ends all that is inside.
     Outside { init: Pid },
     /// The first process inside, which is to start the program.
@@ -22,7 +22,7 @@ pub enum Side {
 }
 
 /// Forks, and returns in both processes. The caller must have one thread.
-pub fn enter(program: &OsStr, access: &PathAccess, tmp: &Path) -> Result<Side> {
+pub fn enter(program: &OsStr, access: &PathAccess, tmp: &Path) -> Result<NamespaceSide> {
     let user = sys::geteuid().as_raw();
     let group = sys::getegid().as_raw();
     let mut kinds = libc::CLONE_NEWUSER | libc::CLONE_NEWPID | libc::CLONE_NEWIPC;
@@ -36,7 +36,7 @@ pub fn enter(program: &OsStr, access: &PathAccess, tmp: &Path) -> Result<Side> {
     // SAFETY: this process has one thread, so its fork may run any code.
     let forked = checked(unsafe { libc::fork() })?;
     if let Some(init) = Pid::from_raw(forked) {
-        return Ok(Side::Outside { init });
+        return Ok(NamespaceSide::Outside { init });
     }
     sys::set_parent_process_death_signal(Some(Signal::KILL))?;
     if !access.network {
@@ -46,7 +46,7 @@ pub fn enter(program: &OsStr, access: &PathAccess, tmp: &Path) -> Result<Side> {
     FileTree::plan(program.as_ref(), access, tmp)?.become_root(&OwnMounts::unshare()?)?;
     // A program that was started outside the tree, as the probe is, stays at its top.
     let _ = work_dir.and_then(env::set_current_dir);
-    Ok(Side::Inside)
+    Ok(NamespaceSide::Inside)
 }
 
 fn keep_identity(user: u32, group: u32) -> io::Result<()> {
