@@ -1,23 +1,26 @@
 //! `skillsift init`: what a person has, what it weighs, and what to do first.
 
+mod print;
+
 use anyhow::Result;
 use serde::Serialize;
 
-use super::common::SkillsFlag;
-use super::proposing::{ApplyFlag, SubmittedProposals};
-use super::usage::LogsFlags;
-use super::{Exit, listings, out};
+use super::common::{EvalsFlag, ResultsFlag, SkillsFlag};
+use super::proposing::{self, ApplyFlag, SubmittedProposals};
+use super::usage::{self, LogsFlags};
+use super::{Exit, monthly, out};
 use crate::base::config::Settings;
-use crate::base::record::ListChange;
-use crate::base::text::{count, some_of};
-use crate::history::logs::KeptText;
-use crate::history::usage::UsageReport;
-use crate::library::cases::CaseIndex;
+use crate::eval::results::VerdictIndex;
+use crate::history::logs::{History, KeptText};
+use crate::history::usage::{MonthlyBill, Traffic, UsageReport};
 use crate::library::listing::Listing;
-use crate::library::{self, Skill};
-use crate::report::grid::Grid;
-use crate::upkeep::lint::{Inventory, TurnWeight};
+use crate::library::{self, LibraryWithArchive};
+use crate::upkeep::change::Pins;
+use crate::upkeep::lint::{AgentTurn, Inventory, TurnWeight};
 use crate::upkeep::propose::init;
+use crate::upkeep::propose::tidy::schedule::LastReview;
+use crate::upkeep::propose::tidy::unused::UnusedReview;
+use crate::upkeep::propose::tidy::{AgeLimits, TidyInputs};
 
 #[derive(clap::Args)]
 #[command(
@@ -39,7 +42,10 @@ pub struct InitArgs {
 struct InitJson {
     found: FoundCounts,
     chars_per_turn: TurnWeight,
+    by_agent: Vec<AgentTurn>,
     listings: [Listing; 2],
+    /// `None` without logs that record calls.
+    monthly: Option<MonthlyBill>,
     /// `None` without logs.
     never_used: Option<Vec<String>>,
     without_cases: Vec<String>,
@@ -55,64 +61,113 @@ struct FoundCounts {
     sessions: usize,
 }
 
+/// All that `init` finds out.
+struct Findings {
+    inventory: Inventory,
+    /// These four are `None` without logs.
+    usage: Option<UsageReport>,
+    unused: Option<UnusedReview>,
+    traffic: Option<Traffic>,
+    bill: Option<MonthlyBill>,
+    without_cases: Vec<String>,
+}
+
+impl Findings {
+    fn read(args: &InitArgs, settings: &Settings) -> Result<Self> {
+        let library = args.skills.library(settings)?;
+        let inventory = Inventory::around(library.installed.clone(), settings);
+        for problem in &inventory.unreadable {
+            out::warn(problem);
+        }
+        let history = args.logs.read(settings, KeptText::Counts)?;
+        if inventory.agents.is_empty() && inventory.memory.is_empty() && history.files.is_empty() {
+            library.require_any()?;
+        }
+        for hint in library.unread() {
+            out::warn(hint);
+        }
+        let mut findings = Self {
+            inventory,
+            usage: None,
+            unused: None,
+            traffic: monthly::traffic(&history, &library, settings)?,
+            bill: None,
+            without_cases: without_cases(&library, settings)?,
+        };
+        if let Some(traffic) = &findings.traffic {
+            let memory = &findings.inventory.loaded;
+            findings.bill = Some(MonthlyBill::of(traffic, &library, memory));
+        }
+        if !history.sessions.is_empty() {
+            usage::remember(&history);
+            let usage = UsageReport::of(&history, &library);
+            match unused(&library, &usage, &history, settings) {
+                Ok(review) => findings.unused = Some(review),
+                Err(error) => out::warn(format!("{error:#}")),
+            }
+            findings.usage = Some(usage);
+        }
+        Ok(findings)
+    }
+
+    /// What is free comes before what costs money.
+    fn next_command(&self) -> &'static str {
+        let has_skills = !self.inventory.library.skills.is_empty();
+        if self.unused.iter().any(|it| it.going().next().is_some()) {
+            "skillsift tidy --unused"
+        } else if !has_skills && self.usage.is_some() {
+            "skillsift mine --draft"
+        } else if !has_skills {
+            "skillsift lint"
+        } else if self.without_cases.is_empty() {
+            "skillsift run --dry-run"
+        } else {
+            "skillsift run --draft --dry-run"
+        }
+    }
+
+    fn into_json(self, proposals: SubmittedProposals) -> InitJson {
+        let next = self.next_command();
+        let inventory = self.inventory;
+        InitJson {
+            found: FoundCounts {
+                skills: inventory.library.skills.len(),
+                agents: inventory.agents.len(),
+                memory: inventory.memory.len(),
+                sessions: self.usage.as_ref().map_or(0, |usage| usage.sessions),
+            },
+            chars_per_turn: inventory.weight(),
+            by_agent: inventory.turns(),
+            listings: inventory.library.lists.today(),
+            monthly: self.bill,
+            never_used: self.usage.map(|usage| usage.never_used),
+            without_cases: self.without_cases,
+            proposals,
+            next,
+        }
+    }
+}
+
 pub fn run(args: InitArgs, settings: &Settings) -> Result<Exit> {
     if args.example {
         return example(settings);
     }
-    let all = Inventory::around(args.skills.library(settings)?.installed, settings);
-    all.unreadable.iter().for_each(out::warn);
-    let library = &all.library;
-    let history = args.logs.read(settings, KeptText::Counts)?;
-    if all.agents.is_empty() && all.memory.is_empty() && history.files.is_empty() {
-        library.require_any()?;
-    }
-    library.unread().iter().for_each(out::warn);
-    let usage = (!history.sessions.is_empty()).then(|| UsageReport::of(&history, library));
-    let index = CaseIndex::of(&settings.dir(&settings.values.evals, None)?);
-    let lacks_cases = |skill: &&Skill| {
-        index
-            .load(skill.case_owner())
-            .is_ok_and(|suite| suite.is_empty())
-    };
-    let caseless: Vec<_> = library
-        .skills
-        .iter()
-        .filter(lacks_cases)
-        .map(|skill| skill.id.clone())
-        .collect();
-
+    let findings = Findings::read(&args, settings)?;
     let exists = settings.has_workspace_file();
     // A settings file there would claim every project below it.
     let is_home = library::is_home(settings);
-    let proposal = (!exists && !is_home)
-        .then(|| init::workspace(settings, library, &args.skills.dirs, &args.logs.paths));
-    let queued = args
-        .apply
-        .submit(settings, proposal.transpose()?.into_iter().collect())?;
-    let next = match (library.skills.len(), caseless.len()) {
-        (0, _) if usage.is_some() => "skillsift mine --draft",
-        (0, _) => "skillsift lint",
-        (_, 0) => "skillsift run --dry-run",
-        _ => "skillsift run --draft --dry-run",
-    };
+    let mut proposals = Vec::new();
+    if !exists && !is_home {
+        let library = &findings.inventory.library;
+        let proposal = init::workspace(settings, library, &args.skills.dirs, &args.logs.paths)?;
+        proposals.push(proposal);
+    }
+    let queued = args.apply.submit(settings, proposals)?;
     if settings.json {
-        out::json(&InitJson {
-            found: FoundCounts {
-                skills: library.skills.len(),
-                agents: all.agents.len(),
-                memory: all.memory.len(),
-                sessions: history.sessions.len(),
-            },
-            chars_per_turn: all.weight(),
-            listings: library.lists.today(),
-            never_used: usage.map(|usage| usage.never_used),
-            without_cases: caseless,
-            proposals: queued,
-            next,
-        })?;
+        out::json(&findings.into_json(queued))?;
         return Ok(Exit::Done);
     }
-    print_findings(&all, usage.as_ref(), &caseless);
+    print::findings(&findings);
     if exists {
         out::say("This is a workspace already.");
     } else if is_home {
@@ -122,68 +177,42 @@ pub fn run(args: InitArgs, settings: &Settings) -> Result<Exit> {
     } else {
         queued.print();
     }
-    out::say(format!(
-        "{}: {next}",
-        if queued.waits() { "After that" } else { "Next" }
-    ));
+    let when = if queued.waits() { "After that" } else { "Next" };
+    out::say(format!("{when}: {}", findings.next_command()));
     Ok(Exit::Done)
 }
 
-fn print_findings(all: &Inventory, usage: Option<&UsageReport>, caseless: &[String]) {
-    let weight = all.weight();
-    let mut grid = Grid::new(&["ON EVERY TURN", ">FOUND", ">CHARS"]);
-    for (what, found, chars) in [
-        (
-            "skill descriptions",
-            all.library.skills.len(),
-            weight.skills,
-        ),
-        ("agent descriptions", all.agents.len(), weight.agents),
-        ("memory docs", all.memory.len(), weight.memory),
-    ] {
-        grid.row([what, &found.to_string(), &chars.to_string()]);
-    }
-    grid.row(["total", "", &weight.total.to_string()]);
-    out::print(format!("{grid}\n"));
-    listings::print(&all.library.lists.today());
-    match usage {
-        None => out::say(
-            "No session logs were found, so what goes unused is unknown. --logs PATH names some.",
-        ),
-        Some(usage) if usage.never_used.is_empty() => {
-            out::say(format!(
-                "No skill went unused in {}.",
-                count(usage.sessions, "session")
-            ));
-        }
-        Some(UsageReport {
-            never_used,
-            sessions,
-            ..
-        }) => {
-            let chars: usize = never_used
-                .iter()
-                .filter_map(|id| all.library.get(id))
-                .map(Skill::chars_per_turn)
-                .sum();
-            let lists = all
-                .library
-                .lists_without(never_used.iter().map(String::as_str));
-            let chars = lists.first().map_or(chars, ListChange::saved);
-            let sessions = count(*sessions, "session");
-            out::say(format!(
-                "Never used in {sessions}, at {chars} characters a turn: {}.",
-                some_of(never_used)
-            ));
+fn without_cases(library: &LibraryWithArchive, settings: &Settings) -> Result<Vec<String>> {
+    let index = EvalsFlag::default().index(settings)?;
+    let mut ids = Vec::new();
+    for skill in &library.skills {
+        let suite = index.load(skill.case_owner());
+        if suite.is_ok_and(|suite| suite.is_empty()) {
+            ids.push(skill.id.clone());
         }
     }
-    if !caseless.is_empty() {
-        out::say(format!(
-            "Without cases, so not measurable yet: {}.",
-            some_of(caseless)
-        ));
-    }
-    out::print("");
+    Ok(ids)
+}
+
+/// What `tidy --unused` would find.
+fn unused(
+    library: &LibraryWithArchive,
+    usage: &UsageReport,
+    history: &History,
+    settings: &Settings,
+) -> Result<UnusedReview> {
+    let last = LastReview::read(settings)?;
+    let inputs = TidyInputs {
+        library,
+        pins: &Pins::read(settings)?,
+        cases: &proposing::cases(&EvalsFlag::default(), settings)?,
+        queue: &proposing::queue(settings)?,
+        usage,
+        last: last.as_ref(),
+    };
+    let verdicts = VerdictIndex::read(&ResultsFlag::default().dir(settings)?, out::warn);
+    let limits = AgeLimits::load(settings, None, None)?;
+    UnusedReview::of(&inputs, history, &verdicts, limits, settings)
 }
 
 fn example(settings: &Settings) -> Result<Exit> {

@@ -11,11 +11,11 @@ use super::common::{EvalsFlag, SkillsFlag};
 use super::{Exit, listings, out};
 use crate::base::config::Settings;
 use crate::base::text::count;
-use crate::library::listing::{Listing, SkillLists};
+use crate::library::listing::Listing;
 use crate::report::grid::Grid;
 use crate::upkeep::lint::{
-    CapUse, CheckedCounts, Inventory, LintFinding, LintScope, RULES, RuleLevels, Severity,
-    SizeCaps, TurnWeight,
+    AgentTurn, CapUse, CheckedCounts, Inventory, LintFinding, LintScope, RULES, RuleLevels,
+    Severity, SizeCaps, TurnWeight,
 };
 use findings::{label, short};
 
@@ -48,6 +48,7 @@ pub struct LintArgs {
 struct LintJson {
     checked: CheckedCounts,
     chars_per_turn: TurnWeight,
+    by_agent: Vec<AgentTurn>,
     listings: [Listing; 2],
     budgets: Vec<CapUse>,
     findings: Vec<LintFinding>,
@@ -75,7 +76,7 @@ pub fn run(args: LintArgs, settings: &Settings) -> Result<Exit> {
         }
     } else {
         let mut inventory = Inventory::under(&args.paths, settings)?;
-        inventory.library.lists = SkillLists::read(&inventory.library, &[], settings);
+        inventory.library.weigh(&mut [], settings);
         inventory
     };
     inventory.require_any()?;
@@ -88,6 +89,7 @@ pub fn run(args: LintArgs, settings: &Settings) -> Result<Exit> {
     let report = LintJson {
         checked: inventory.checked(),
         chars_per_turn: inventory.weight(),
+        by_agent: inventory.turns(),
         listings: inventory.library.lists.today(),
         budgets: inventory.budgets(&caps, settings),
         findings: scope.findings(&levels, Severity::Warning),
@@ -111,8 +113,9 @@ pub fn run(args: LintArgs, settings: &Settings) -> Result<Exit> {
 }
 
 fn print_summary(report: &LintJson, errors: usize, settings: &Settings) {
+    listings::print_turns(&report.by_agent);
     listings::print(&report.listings);
-    let mut grid = Grid::new(&["BUDGET", ">CHARS", ">CAP", ">USE"]);
+    let mut grid = Grid::new(&["AS WRITTEN", ">CHARS", ">CAP", ">USE"]);
     for budget in &report.budgets {
         grid.row([
             &short(&budget.what, settings),
@@ -121,17 +124,8 @@ fn print_summary(report: &LintJson, errors: usize, settings: &Settings) {
             &format!("{:.0}%", budget.share() * 100.0),
         ]);
     }
-    let TurnWeight {
-        skills,
-        agents,
-        memory,
-        total,
-    } = report.chars_per_turn;
     if !report.budgets.is_empty() {
         out::print(format!("{grid}\n"));
-        out::say(format!(
-            "Every turn loads {total} characters: skills {skills}, agents {agents}, memory {memory}."
-        ));
     }
     out::say(format!(
         "Checked {}, {} and {}: {}, {}.",

@@ -1,55 +1,62 @@
-//! Shows the skill lists that the agents send, for `init` and `lint`.
+//! Shows what the agents send on every turn, for `init` and `lint`.
 
 use super::out;
 use crate::base::text::{count, some_of};
+use crate::library::AgentApp;
 use crate::library::listing::Listing;
 use crate::report::grid::Grid;
+use crate::upkeep::lint::AgentTurn;
 
-/// An agent that has none of the user's skills is left out.
-pub fn print(listings: &[Listing]) {
-    let in_use: Vec<_> = listings
-        .iter()
-        .filter(|list| !list.lines.is_empty())
-        .collect();
-    if in_use.is_empty() {
+pub fn print_turns(turns: &[AgentTurn]) {
+    if turns.is_empty() {
         return;
     }
     let mut grid = Grid::new(&[
-        "SKILL LIST OF",
+        "CHARS ON EVERY TURN",
         ">SKILLS",
-        ">NAME ONLY",
-        ">CHARS",
-        ">BUDGET",
+        ">COMMANDS",
+        ">AGENTS",
+        ">MEMORY",
+        ">TOTAL",
     ]);
-    for list in &in_use {
-        let figures = [
-            list.lines.len(),
-            list.name_only.len(),
-            list.chars,
-            list.budget,
-        ]
-        .map(|n| n.to_string());
-        grid.row([list.agent.to_owned()].into_iter().chain(figures));
+    for AgentTurn { agent, chars } in turns {
+        let name = match agent {
+            AgentApp::Other => "any agent",
+            agent => agent.name(),
+        };
+        grid.row([
+            name.to_owned(),
+            chars.skills.to_string(),
+            chars.commands.to_string(),
+            chars.agents.to_string(),
+            chars.memory.to_string(),
+            chars.total.to_string(),
+        ]);
     }
     out::print(format!("{grid}\n"));
-    for Listing {
-        agent,
-        crowded_out,
-        left_out,
-        ..
-    } in in_use
-    {
-        for (ids, fate) in [
-            (crowded_out, "sends no description for"),
-            (left_out, "leaves out"),
-        ] {
-            if !ids.is_empty() {
-                out::say(format!(
-                    "The list of {agent} is full, so it {fate} {}: {}.\n",
-                    count(ids.len(), "skill"),
-                    some_of(ids)
-                ));
-            }
+}
+
+/// How full each skill list is. An agent that has none of the user's skills is left out.
+pub fn print(listings: &[Listing]) {
+    for list in listings.iter().filter(|list| !list.lines.is_empty()) {
+        let mut sentences = vec![format!(
+            "With its own skills, the list of {} takes {} of {} characters.",
+            list.agent, list.chars, list.budget
+        )];
+        if !list.crowded_out.is_empty() {
+            let skills = named(&list.crowded_out);
+            sentences.push(format!(
+                "It is full, so it sends no description for {skills}."
+            ));
         }
+        if !list.left_out.is_empty() {
+            let skills = named(&list.left_out);
+            sentences.push(format!("It has no room at all for {skills}."));
+        }
+        out::say(sentences.join(" ") + "\n");
     }
+}
+
+fn named(ids: &[String]) -> String {
+    format!("{}: {}", count(ids.len(), "skill"), some_of(ids))
 }

@@ -12,6 +12,7 @@ mod init;
 mod lint;
 mod listings;
 mod mine;
+mod monthly;
 mod out;
 mod paid;
 mod pending;

@@ -16,7 +16,7 @@ use crate::eval::decision::{FactFinder, HoldPolicy};
 use crate::eval::results::{StoredRun, VerdictIndex};
 use crate::history::logs::KeptText;
 use crate::history::usage::UsageReport;
-use crate::library::{LibraryWithArchive, Profile, Skill};
+use crate::library::{LibraryWithArchive, Profile, Skill, Weight};
 use crate::report::grid::Grid;
 use crate::upkeep::change::Pins;
 use crate::upkeep::propose::drafts;
@@ -173,7 +173,8 @@ fn load(name: &str, library: &LibraryWithArchive, settings: &Settings) -> Result
 }
 
 fn weight<'a>(skills: impl IntoIterator<Item = &'a Skill>) -> usize {
-    skills.into_iter().map(Skill::chars_per_turn).sum()
+    let total: Weight = skills.into_iter().map(Skill::weight).sum();
+    total.chars()
 }
 
 fn list(library: &LibraryWithArchive, settings: &Settings) -> Result<()> {
@@ -246,7 +247,7 @@ fn show(name: &str, library: &LibraryWithArchive, settings: &Settings) -> Result
     }
     let skills = count(skills.len(), "skill");
     out::say(format!(
-        "{name} holds {skills}: {chars} characters of description, where the library has {now}."
+        "{name} holds {skills}: {chars} characters on every turn, where the library has {now}."
     ));
     if let Some(model) = model {
         out::say(format!("It was measured on {model}."));

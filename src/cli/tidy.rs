@@ -1,6 +1,7 @@
 //! `skillsift tidy`: the weekly review, with pins and restoring.
 
 mod print;
+mod unused;
 
 use std::io::IsTerminal;
 
@@ -10,14 +11,14 @@ use serde::Serialize;
 use super::common::{EvalsFlag, ResultsFlag, SkillsFlag};
 use super::paid::{self, ModelFlags};
 use super::proposing::{self, ApplyFlag, SubmittedProposals};
-use super::usage::LogsFlags;
+use super::usage::{self, LogsFlags};
 use super::{Exit, out};
 use crate::base::config::Settings;
 use crate::base::record::Spent;
 use crate::eval::results::VerdictIndex;
 use crate::history::logs::{KeptText, LogSource};
 use crate::history::usage::UsageReport;
-use crate::upkeep::change::{Pins, ProposalStatus};
+use crate::upkeep::change::{Pins, Proposal, ProposalStatus};
 use crate::upkeep::propose::tidy::consolidation::{Consolidation, MergeNotice};
 use crate::upkeep::propose::tidy::schedule::{self, LastReview};
 use crate::upkeep::propose::tidy::{self, AgeLimits, TidyInputs, TidyReview};
@@ -25,6 +26,7 @@ use crate::upkeep::propose::tidy::{self, AgeLimits, TidyInputs, TidyReview};
 const EXAMPLES: &str = "\
 Examples:
   skillsift tidy
+  skillsift tidy --unused
   skillsift tidy pin release-notes --apply
   skillsift tidy --if-due                   # for cron
   skillsift tidy --consolidate --dry-run";
@@ -34,6 +36,9 @@ Examples:
 pub struct TidyArgs {
     #[command(subcommand)]
     action: Option<TidyCommand>,
+    /// Propose taking out, at once, the skills and plugins that no log shows in use
+    #[arg(long, conflicts_with_all = ["if_due", "consolidate"])]
+    unused: bool,
     /// Call a skill stale after this many idle days [default: 30]
     #[arg(long, value_name = "N")]
     stale_days: Option<u32>,
@@ -103,12 +108,19 @@ struct NotDueJson {
 pub fn run(args: TidyArgs, settings: &Settings) -> Result<Exit> {
     let pins = Pins::read(settings)?;
     let Some(action) = &args.action else {
+        if args.unused {
+            return unused::run(&args, &pins, settings);
+        }
         return review(&args, &pins, settings);
     };
     let (TidyCommand::Pin(one) | TidyCommand::Unpin(one) | TidyCommand::Restore(one)) = action;
     anyhow::ensure!(
         !args.paid.dry_run,
         "--dry-run is for the review; without --apply this only queues a proposal"
+    );
+    anyhow::ensure!(
+        !args.unused,
+        "--unused is for the whole library; to keep a skill, pin it first"
     );
     // These flags may stand on either side of the action.
     let skills = SkillsFlag {
@@ -133,57 +145,39 @@ pub fn run(args: TidyArgs, settings: &Settings) -> Result<Exit> {
 fn review(args: &TidyArgs, pins: &Pins, settings: &Settings) -> Result<Exit> {
     let limits = AgeLimits::load(settings, args.stale_days, args.archive_days)?;
     let last = LastReview::read(settings)?;
-    let activity = || {
-        Ok(LogSource::new(settings, &args.logs.paths, Some(1))?
-            .read(KeptText::Counts)
-            .last_activity())
-    };
-    if args.if_due
-        && let Some(why) = schedule::not_due(last.as_ref(), activity)?
-    {
-        if settings.json {
-            out::json(&NotDueJson {
-                due: false,
-                reason: why,
-                proposals: SubmittedProposals::default(),
-            })?;
-        } else if std::io::stdout().is_terminal() {
-            // Cron mails whatever is printed.
-            out::say(format!("No review is due: {why}."));
-        }
+    if args.if_due && !is_due(args, last.as_ref(), settings)? {
         return Ok(Exit::Done);
     }
-    let model = args
-        .consolidate
-        .then(|| args.paid.resolve(settings))
-        .transpose()?;
+    let model = if args.consolidate {
+        Some(args.paid.resolve(settings)?)
+    } else {
+        None
+    };
     let library = args.skills.library(settings)?;
     let queue = proposing::queue(settings)?;
     library.require_any_or_archived()?;
-    let usage = UsageReport::of(&args.logs.read(settings, KeptText::Counts)?, &library);
-    let results = args.results.dir(settings)?;
+    let history = args.logs.read(settings, KeptText::Counts)?;
     let inputs = TidyInputs {
         library: &library,
         pins,
         cases: &proposing::cases(&args.evals, settings)?,
         queue: &queue,
-        usage: &usage,
-        results: &results,
+        usage: &UsageReport::of(&history, &library),
         last: last.as_ref(),
     };
-    let review = TidyReview::of(&inputs, limits, settings)?;
-    review.warnings.iter().for_each(out::warn);
+    let verdicts = VerdictIndex::read(&args.results.dir(settings)?, |fault| {
+        out::warn(format!("{fault:#}"));
+    });
+    let review = TidyReview::of(&inputs, &verdicts, limits, settings)?;
+    for warning in &review.warnings {
+        out::warn(warning);
+    }
 
     let mut merges = Vec::new();
     let mut exit = Exit::Done;
     if let Some(model) = &model {
-        let mut merging = Consolidation::plan(
-            &review,
-            &inputs,
-            &args.evals.index(settings)?,
-            settings,
-            show,
-        )?;
+        let cases = args.evals.index(settings)?;
+        let mut merging = Consolidation::plan(&review, &inputs, &cases, settings, show)?;
         let prompts = merging.prompts();
         if model.dry_run || !prompts.is_empty() {
             let Some(asker) = model.asker(settings, &prompts)? else {
@@ -193,26 +187,18 @@ fn review(args: &TidyArgs, pins: &Pins, settings: &Settings) -> Result<Exit> {
             model.note_spent();
             merging = merging.ended(asked)?;
         }
-        (merges, exit) = (
-            merging.proposals,
-            if merging.is_complete {
-                Exit::Done
-            } else {
-                Exit::CutShort
-            },
-        );
+        if !merging.is_complete {
+            exit = Exit::CutShort;
+        }
+        merges = merging.proposals;
     }
     let mut queued = SubmittedProposals::default();
     if !args.paid.dry_run {
         let queue = queue.hold()?;
-        let idle = tidy::archive_idle(&review, &library).into_iter();
-        let idle = idle.filter_map(|made| {
-            made.inspect_err(|error| out::warn(format!("{error:#}")))
-                .ok()
-        });
-        queued = args
-            .apply
-            .submit_to(&queue, settings, idle.chain(merges).collect())?;
+        let mut proposals = without_failures(tidy::archive_idle(&review, &library));
+        proposals.extend(merges);
+        queued = args.apply.submit_to(&queue, settings, proposals)?;
+        usage::remember(&history);
         // Skills may have moved by now, and an error would hide which.
         if let Err(error) = LastReview::record(&library, settings) {
             out::warn(format!(
@@ -221,34 +207,56 @@ fn review(args: &TidyArgs, pins: &Pins, settings: &Settings) -> Result<Exit> {
         }
     }
     if settings.json {
-        let spent = model.map(|model| model.wallet.spent());
         out::json(&TidyJson {
             review: &review,
             due: true,
             proposals: queued,
-            spent,
+            spent: model.map(|model| model.wallet.spent()),
         })?;
-    } else {
-        print::review(&review);
-        if args.paid.dry_run {
-            out::print("A dry run: nothing was queued.")
-        } else {
-            queued.print()
-        }
-        if model.is_none()
-            && queued
-                .0
-                .iter()
-                .filter(|entry| entry.status == ProposalStatus::Pending)
-                .count()
-                > 1
-        {
-            out::say(
-                "To approve all that you have not rejected, repeat this command with --apply.",
-            );
-        }
+        return Ok(exit);
+    }
+    print::review(&review);
+    print::outcome(&queued, args.paid.dry_run);
+    let entries = queued.0.iter();
+    let pending = entries.filter(|entry| entry.status == ProposalStatus::Pending);
+    if model.is_none() && pending.count() > 1 {
+        out::say("To approve all that you have not rejected, repeat this command with --apply.");
     }
     Ok(exit)
+}
+
+/// Says why, if no review is due.
+fn is_due(args: &TidyArgs, last: Option<&LastReview>, settings: &Settings) -> Result<bool> {
+    let last_activity = || {
+        let source = LogSource::new(settings, &args.logs.paths, Some(1))?;
+        Ok(source.read(KeptText::Counts).last_activity())
+    };
+    let Some(reason) = schedule::not_due(last, last_activity)? else {
+        return Ok(true);
+    };
+    if settings.json {
+        out::json(&NotDueJson {
+            due: false,
+            reason,
+            proposals: SubmittedProposals::default(),
+        })?;
+    } else if std::io::stdout().is_terminal() {
+        // Cron mails whatever is printed.
+        out::say(format!("No review is due: {reason}."));
+    }
+    Ok(false)
+}
+
+/// One skill that cannot be archived does not hold up the others.
+fn without_failures(attempts: Vec<Result<Proposal>>) -> Vec<Proposal> {
+    let mut proposals = Vec::new();
+    for attempt in attempts {
+        match attempt {
+            Ok(proposal) => proposals.push(proposal),
+            Err(error) => out::warn(format!("{error:#}")),
+        }
+    }
+    proposals
 }
 
 fn show(notice: MergeNotice) {

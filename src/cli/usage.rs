@@ -6,16 +6,20 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::common::SkillsFlag;
-use super::{Exit, out};
+use super::{Exit, monthly, out};
 use crate::base::config::Settings;
 use crate::base::text::{count, some_of};
-use crate::history::logs::{History, KeptText, LogSource, ProjectSessions, other_projects};
-use crate::history::usage::{self, Month, UsageReport};
-use crate::library::{Library, Skill};
+use crate::history::logs::{
+    History, KeptText, LogSource, ProjectSessions, RememberedUses, other_projects,
+};
+use crate::history::usage::{self, ModelCalls, Month, MonthlyBill, UsageReport};
+use crate::library::{Library, LoadedDoc};
 use crate::report::grid::Grid;
 
 /// More warnings of one kind than this are only counted.
 const WARNINGS: usize = 3;
+/// How many items of the monthly bill are shown.
+const DEAREST: usize = 10;
 /// The share of a month with fewer requests is too rough to compare.
 const TELLING_MONTH: usize = 10;
 
@@ -42,40 +46,54 @@ impl LogsFlags {
 
     fn read_if(&self, settings: &Settings, keep: KeptText, required: bool) -> Result<History> {
         let source = LogSource::new(settings, &self.paths, self.days)?;
-        let history = source.read(keep);
-        history.problems.iter().take(WARNINGS).for_each(out::warn);
+        let mut history = source.read(keep);
+        for problem in history.problems.iter().take(WARNINGS) {
+            out::warn(problem);
+        }
         if history.problems.len() > WARNINGS {
-            out::warn(format!(
-                "{} with such faults",
-                count(history.problems.len() - WARNINGS, "more file")
-            ));
+            let files = count(history.problems.len() - WARNINGS, "more file");
+            out::warn(format!("{files} with such faults"));
         }
         if required || source.named {
             source.require(&history)?;
         }
-        if !history.files.is_empty() {
-            let read: Vec<_> = history
-                .files
-                .iter()
-                .map(|(agent, &n)| count(n, &format!("{agent} log")))
-                .collect();
-            let skipped = format!("; skipped {}", count(history.skipped, "broken record"));
-            out::note(format!(
-                "Read {}{}.",
-                read.join(", "),
-                if history.skipped > 0 { &skipped } else { "" }
+        if history.files.is_empty() {
+            return Ok(history);
+        }
+        note_what_was_read(&history);
+        if let Some(days) = source.days
+            && history.sessions.is_empty()
+        {
+            let days = count(days as usize, "day");
+            out::warn(format!(
+                "the logs hold nothing from the last {days}: raise --days"
             ));
         }
-        if let Some(days) = source
-            .days
-            .filter(|_| history.sessions.is_empty() && !history.files.is_empty())
-        {
-            out::warn(format!(
-                "the logs hold nothing from the last {}: raise --days",
-                count(days as usize, "day")
-            ));
+        match RememberedUses::recall(&source, &history, settings) {
+            Ok(uses) => history.remembered = uses,
+            Err(error) => out::warn(format!("{error:#}")),
         }
         Ok(history)
+    }
+}
+
+fn note_what_was_read(history: &History) {
+    let files: Vec<_> = history
+        .files
+        .iter()
+        .map(|(agent, &n)| count(n, &format!("{agent} log")))
+        .collect();
+    let mut note = format!("Read {}", files.join(", "));
+    if history.skipped > 0 {
+        note += &format!("; skipped {}", count(history.skipped, "broken record"));
+    }
+    out::note(note + ".");
+}
+
+/// Notes the last uses in `history` privately, for when the agent has deleted those logs.
+pub fn remember(history: &History) {
+    if let Err(error) = history.remembered.store() {
+        out::warn(format!("the last uses were not noted: {error:#}"));
     }
 }
 
@@ -125,12 +143,19 @@ struct UsageJson<'a> {
     #[serde(flatten)]
     usage: &'a UsageReport,
     months: &'a [Month],
+    models: Vec<ModelCalls>,
+    /// `None` if the logs record no call.
+    monthly: Option<MonthlyBill>,
 }
 
 pub fn run(args: UsageArgs, settings: &Settings) -> Result<Exit> {
     let library = args.skills.library(settings)?;
     let history = args.logs.require(settings, KeptText::Sample)?;
+    remember(&history);
     let usage = UsageReport::of(&history, &library);
+    let memory = LoadedDoc::all(settings, library.scope);
+    let traffic = monthly::traffic(&history, &library, settings)?;
+    let bill = traffic.map(|traffic| MonthlyBill::of(&traffic, &library, &memory));
     let months = usage::months(&history);
     for long in usage.long_sessions.iter().take(WARNINGS) {
         out::warn(format!(
@@ -149,9 +174,13 @@ pub fn run(args: UsageArgs, settings: &Settings) -> Result<Exit> {
         out::json(&UsageJson {
             usage: &usage,
             months: &months,
+            models: ModelCalls::all(&history),
+            monthly: bill,
         })?;
     } else {
         print_skills(&usage, &library);
+        out::print("");
+        monthly::print(bill.as_ref(), DEAREST);
         print_months(&months);
     }
     Ok(Exit::Done)
@@ -159,70 +188,71 @@ pub fn run(args: UsageArgs, settings: &Settings) -> Result<Exit> {
 
 fn print_skills(usage: &UsageReport, library: &Library) {
     let day = |time: jiff::Timestamp| time.strftime("%Y-%m-%d").to_string();
-    let span = usage
-        .since
-        .zip(usage.last_activity)
-        .map(|(from, to)| format!(", {} to {}", day(from), day(to)));
     let requests = count(usage.requests, "request");
     let sessions = count(usage.sessions, "session");
-    out::say(format!(
-        "{requests} in {sessions}{}.\n",
-        span.unwrap_or_default()
-    ));
-    if usage.skills.is_empty() && usage.never_used.is_empty() && usage.unlogged.is_empty() {
+    let span = match usage.since.zip(usage.last_activity) {
+        Some((from, to)) => format!(", {} to {}", day(from), day(to)),
+        None => String::new(),
+    };
+    out::say(format!("{requests} in {sessions}{span}.\n"));
+    if usage.skills.is_empty() && library.skills.is_empty() {
         return out::say("No skill was loaded, and none is installed.");
     }
     let mut grid = Grid::new(&["SKILL", ">USES", ">SESSIONS", "LAST USED", ">CHARS/TURN"]);
     for row in &usage.skills {
-        let cost = row
-            .chars_per_turn
-            .map_or_else(|| "not found".to_owned(), |chars| chars.to_string());
+        let chars = match row.chars_per_turn {
+            Some(chars) => chars.to_string(),
+            None => "not found".to_owned(),
+        };
         grid.row([
             row.skill.clone(),
             row.uses.to_string(),
             row.sessions.to_string(),
             day(row.last_used),
-            cost,
+            chars,
         ]);
     }
-    let unused: Vec<&Skill> = usage
-        .never_used
-        .iter()
-        .filter_map(|id| library.get(id))
-        .collect();
-    for skill in &unused {
-        grid.row([
-            &skill.id,
-            "0",
-            "0",
-            "never",
-            &skill.chars_per_turn().to_string(),
-        ]);
+    for skill in &library.skills {
+        // The log of its last use has been deleted.
+        if let Some(time) = usage.last_use(skill)
+            && usage.get(&skill.id).is_none()
+        {
+            let chars = skill.chars_per_turn().to_string();
+            grid.row([&skill.id, "-", "-", &day(time), &chars]);
+        }
+    }
+    for skill in usage.never_used.iter().filter_map(|id| library.get(id)) {
+        let chars = skill.chars_per_turn().to_string();
+        grid.row([&skill.id, "0", "0", "never", &chars]);
     }
     for skill in usage.unlogged.iter().filter_map(|id| library.get(id)) {
         let chars = skill.chars_per_turn().to_string();
         grid.row([&skill.id, "-", "-", "no logs", &chars]);
     }
     out::print(grid);
-    if unused.is_empty() {
+    print_never_used(usage, library);
+}
+
+fn print_never_used(usage: &UsageReport, library: &Library) {
+    if usage.never_used.is_empty() {
         return;
     }
-    let chars: usize = unused.iter().map(|skill| skill.chars_per_turn()).sum();
+    let skills = count(usage.never_used.len(), "skill");
+    let chars = usage.never_used_weight(library).chars();
+    let mut text = format!(
+        "\nNever used: {skills}, at {chars} characters on every turn. `skillsift tidy --unused` \
+         says which can go."
+    );
     // A plugin's skill cannot be edited, and the model never sees an unlisted one's description.
-    let advice = unused
-        .iter()
-        .find(|skill| skill.plugin.is_none() && skill.chars_per_turn() > 0)
-        .map(|skill| {
-            format!(
-                " The usual cause is the description: try `skillsift tune {}`.",
-                skill.id
-            )
-        });
-    let skills = count(unused.len(), "skill");
-    out::say(format!(
-        "\nNever used: {skills}, at {chars} characters on every turn.{}",
-        advice.unwrap_or_default()
-    ));
+    let mut unused = usage.never_used.iter().filter_map(|id| library.get(id));
+    let tunable = unused.find(|it| it.plugin.is_none() && it.description_size().chars > 0);
+    if let Some(skill) = tunable {
+        text += &format!(
+            " If one should have loaded, the usual cause is the description: try `skillsift tune {}`.",
+            skill.id
+        );
+    }
+    out::say(text);
 }
 
 fn print_months(months: &[Month]) {
@@ -240,7 +270,7 @@ fn print_months(months: &[Month]) {
             share,
         ]);
     }
-    out::print(format!("\n{grid}"));
+    out::print(grid);
     let telling: Vec<&Month> = months
         .iter()
         .filter(|month| month.requests >= TELLING_MONTH)

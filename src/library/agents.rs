@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::places::{Scope, SkillRoot};
-use super::plugins;
+use super::{AgentApp, TextSize, Weight, plugins};
 use crate::base::config::Settings;
 use crate::base::paths;
 use crate::base::text::frontmatter::Document;
@@ -44,6 +44,22 @@ impl AgentFile {
             source,
             document,
         })
+    }
+
+    /// Its line in Claude Code's list of agents, which the sessions in `project` carry.
+    pub fn weight(&self, project: Option<PathBuf>) -> Weight {
+        let prefix = match &self.plugin {
+            Some(plugin) => format!("{plugin}:"),
+            None => String::new(),
+        };
+        let mut tools = self.document.list("tools").join(", ");
+        if tools.is_empty() {
+            tools = "All tools".to_owned();
+        }
+        let name = &self.name;
+        let description = &self.description;
+        let line = format!("- {prefix}{name}: {description} (Tools: {tools})\n");
+        Weight::of(AgentApp::ClaudeCode, project, TextSize::of(&line))
     }
 
     /// Where its `procedure:` points: from the project's root, or for the user's own agent or a

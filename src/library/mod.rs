@@ -1,6 +1,7 @@
 //! Reads and weighs a person's skills, agents, memory docs and profiles.
 
 mod agents;
+mod apps;
 mod archive;
 pub mod cases;
 mod finding;
@@ -15,6 +16,7 @@ mod relinked;
 mod scan;
 mod skill;
 mod switches;
+mod weight;
 mod with_archive;
 
 use std::collections::{HashMap, HashSet};
@@ -29,8 +31,9 @@ use crate::base::text::{self, Diagnostic, shown};
 use listing::SkillLists;
 
 pub use agents::{AgentFile, agent_dirs, agents, plugin_agent_dirs};
+pub use apps::{AgentApp, AgentFolders};
 pub use archive::{Archive, ArchiveLabel, ArchivedSkill};
-pub use memory::{MEMORY_PLACES, MemoryDoc, memory_docs};
+pub use memory::{LoadedDoc, MEMORY_PLACES, MemoryDoc, memory_docs};
 pub use places::{
     SKILL_FILE, Scope, SkillRoot, agent_homes, is_home, project_agents_dir, workspace_dirs,
 };
@@ -39,6 +42,7 @@ pub use plugins::Plugin;
 pub use profile::Profile;
 pub use skill::{Skill, SkillBundle, holds_cases};
 pub use switches::{SwitchedOff, deny_rule};
+pub use weight::{AgentShare, MonthlyCost, TextSize, Weight};
 pub use with_archive::LibraryWithArchive;
 
 /// A folder that was meant as a skill and cannot be used as one.
@@ -98,8 +102,10 @@ pub struct Library {
     departed: Vec<ArchivedSkill>,
     /// The ids of the plugins' skills that skillsift has switched off, which count as archived.
     disabled: Vec<String>,
-    /// The weight of those among them that are only denied, and so are still listed.
-    pub denied_chars: usize,
+    /// Those among them that are only denied, and so are still listed.
+    denied: Vec<Skill>,
+    /// What each plugin's commands weigh, by its name.
+    commands: HashMap<String, Weight>,
     /// Holds the archived skills that are made of links, as they can be read.
     relinked: Option<Arc<tempfile::TempDir>>,
 }
@@ -190,9 +196,9 @@ impl Library {
         self.archived_ids().any(|archived| archived == id)
     }
 
-    /// The characters of all the descriptions that an agent is sent.
+    /// What all the skills weigh, for the agent that is sent most.
     pub fn chars_per_turn(&self) -> usize {
-        self.skills.iter().map(Skill::chars_per_turn).sum::<usize>() + self.denied_chars
+        self.weight_of_skills().chars()
     }
 
     /// What becomes of the agents' skill lists if `profile use` takes out these skills.

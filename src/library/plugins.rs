@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use jiff::Timestamp;
 use serde_json::Value;
 
 use super::places::{SKILL_FILE, SkillRoot};
 use super::skill::Skill;
 use super::switches::{ClaudeSettings, items, json, texts};
 use crate::base::config::{Settings, variable};
-use crate::base::paths::all_under;
+use crate::base::paths::{all_under, identity};
 use crate::base::text::count;
 
 #[derive(Clone, Debug)]
@@ -21,6 +22,9 @@ pub struct Plugin {
     pub is_on: bool,
     /// The settings file that switches it on or off.
     pub settings_file: PathBuf,
+    /// The one project that it is installed for, if it is not the user's everywhere.
+    pub project: Option<PathBuf>,
+    pub installed_at: Option<Timestamp>,
     /// The keys of the plugins without which Claude Code does not load it.
     dependencies: Vec<String>,
     /// A plugin that is installed for another project depends on it.
@@ -113,6 +117,8 @@ impl Plugin {
                 .filter(|name| !name.contains(['/', '\\']))
                 .unwrap_or(listed_as)
                 .to_owned(),
+            project: install["projectPath"].as_str().map(Path::new).map(identity),
+            installed_at: installed_at(install, &dir),
             entry,
             dependencies,
             is_needed_elsewhere: false,
@@ -167,41 +173,49 @@ impl Plugin {
 
     /// What it brings beside its skills, such as "2 commands" and "hooks".
     pub fn other_parts(&self) -> Vec<String> {
-        let counted = [(self.commands(), "command"), (self.agents(), "agent")]
-            .into_iter()
-            .filter_map(|(roots, noun)| {
-                let files = roots
-                    .iter()
-                    .flat_map(|root| all_under(&root.dir, true, &["README.md"]));
-                Some(
-                    files
-                        .filter(|file| file.extension() == Some("md".as_ref()))
-                        .count(),
-                )
-                .filter(|n| *n > 0)
-                .map(|n| count(n, noun))
-            });
+        let mut parts = Vec::new();
+        for (roots, noun) in [(self.commands(), "command"), (self.agents(), "agent")] {
+            let files = roots
+                .iter()
+                .flat_map(|root| all_under(&root.dir, true, &["README.md"]))
+                .filter(|file| file.extension() == Some("md".as_ref()))
+                .count();
+            if files > 0 {
+                parts.push(count(files, noun));
+            }
+        }
+        if self.has_mcp_servers() {
+            parts.push("MCP servers".to_owned());
+        }
+        parts.extend(self.unlogged_parts().into_iter().map(str::to_owned));
+        parts
+    }
+
+    pub fn has_mcp_servers(&self) -> bool {
+        self.declares("mcpServers", ".mcp.json")
+    }
+
+    /// Its parts that work without being called by name, so that no log shows whether they are of use.
+    pub fn unlogged_parts(&self) -> Vec<&'static str> {
         let kinds = [
             ("hooks", "hooks/hooks.json", "hooks"),
-            ("mcpServers", ".mcp.json", "MCP servers"),
             ("lspServers", ".lsp.json", "language servers"),
             ("outputStyles", "output-styles", "output styles"),
             ("monitors", "monitors", "monitors"),
             ("bin", "bin", "programs"),
+            ("settings", "settings.json", "settings"),
         ];
-        let is_there = |(field, file, _): &(&str, &str, &str)| {
-            !self.manifest[field].is_null()
-                || !self.entry[field].is_null()
-                || self.dir.join(file).exists()
-        };
-        counted
-            .chain(
-                kinds
-                    .into_iter()
-                    .filter(is_there)
-                    .map(|(.., name)| name.to_owned()),
-            )
+        kinds
+            .into_iter()
+            .filter(|(field, file, _)| self.declares(field, file))
+            .map(|(.., name)| name)
             .collect()
+    }
+
+    fn declares(&self, field: &str, usual_file: &str) -> bool {
+        !self.manifest[field].is_null()
+            || !self.entry[field].is_null()
+            || self.dir.join(usual_file).exists()
     }
 
     /// The paths that it names replace the folder of that name.
@@ -237,6 +251,14 @@ impl Plugin {
                 plugin: Some(self.name.clone()),
             })
             .collect()
+    }
+}
+
+/// Where Claude Code did not note the time, that of the plugin's folder stands for it.
+fn installed_at(install: &Value, dir: &Path) -> Option<Timestamp> {
+    match install["installedAt"].as_str() {
+        Some(time) => time.parse().ok(),
+        None => dir.metadata().ok()?.modified().ok()?.try_into().ok(),
     }
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::places::{SKILL_FILE, SkillRoot};
 use super::plugin_files::PluginPlace;
+use super::{AgentApp, TextSize, Weight};
 use crate::base::record::SkillVerdict;
 use crate::base::state;
 use crate::base::text::file_set::FileSet;
@@ -45,6 +46,8 @@ pub struct Skill {
     pub document: Document,
     /// Its agent's settings keep the description from the model. Trials offer it all the same.
     pub switched_off: bool,
+    /// Set by `Library::weigh`, if some agent has it.
+    pub placed_weight: Option<Weight>,
 }
 
 /// A skill with its other files listed and hashed, ready to be copied into trials.
@@ -115,6 +118,7 @@ impl Skill {
             source,
             document,
             switched_off: false,
+            placed_weight: None,
         })
     }
 
@@ -160,12 +164,25 @@ impl Skill {
         self.is_listed() || (self.plugin.is_some() && self.model_may_load())
     }
 
-    pub fn chars_per_turn(&self) -> usize {
+    /// Its description as written, or nothing if the model is not offered it.
+    pub fn description_size(&self) -> TextSize {
         if self.is_listed_where_installed() && !self.switched_off {
-            text::chars(&self.description)
+            TextSize::of(&self.description)
         } else {
-            0
+            TextSize::default()
         }
+    }
+
+    /// Its line in each agent's list. Where no agent has it, its description stands for that.
+    pub fn weight(&self) -> Weight {
+        match &self.placed_weight {
+            Some(weight) => weight.clone(),
+            None => Weight::of(AgentApp::Other, None, self.description_size()),
+        }
+    }
+
+    pub fn chars_per_turn(&self) -> usize {
+        self.weight().chars()
     }
 
     /// Its folder's name in a trial's config dir: the id, made safe for any file system.

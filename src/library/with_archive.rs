@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
-use super::listing::SkillLists;
 use super::switches::{ClaudeSettings, SwitchedOff, deny_rule};
 use super::{Archive, ArchivedSkill, Library, Profile, Skill, SkillRoot, relinked, scan};
 use crate::base::config::Settings;
@@ -42,7 +41,7 @@ impl LibraryWithArchive {
         archived.extend(installed.take_out_disabled(settings)?);
         archived.sort_by(|a, b| a.id.cmp(&b.id));
         archived.dedup_by(|older, newer| older.id == newer.id);
-        installed.lists = SkillLists::read(&installed, &archived, settings);
+        installed.weigh(&mut archived, settings);
         let roots: Vec<_> = installed
             .roots
             .iter()
@@ -198,7 +197,7 @@ impl Library {
             ours.skills.contains(&skill.id) && choices.denies(&deny_rule(&skill.id))
         };
         let mut skills: Vec<_> = self.skills.extract_if(.., is_denied).collect();
-        self.denied_chars = skills.iter().map(Skill::chars_per_turn).sum();
+        self.denied.clone_from(&skills);
         let off = self
             .plugins
             .iter()

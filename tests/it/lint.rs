@@ -53,7 +53,7 @@ fn a_clean_workspace_is_weighed_and_passes() {
     );
     assert_eq!(
         report["chars_per_turn"],
-        json!({"skills": 32, "agents": 12, "memory": 6, "total": 50})
+        json!({"skills": 32, "agents": 43, "memory": 6, "total": 81})
     );
     assert_eq!(report["findings"], json!([]));
     scratch

@@ -118,7 +118,6 @@ pub fn page(sources: &ReportSources, results: &Path, settings: &Settings) -> Res
         pins: &pins,
         queue: &queue,
         usage: &usage,
-        results,
         last: None,
     };
     html::library_page(&LibrarySurvey {
@@ -135,7 +134,12 @@ pub fn page(sources: &ReportSources, results: &Path, settings: &Settings) -> Res
         older_verdicts,
         trials,
         usage: (!history.files.is_empty()).then_some(&usage),
-        review: TidyReview::of(&idleness, AgeLimits::load(settings, None, None)?, settings)?,
+        review: TidyReview::of(
+            &idleness,
+            &index,
+            AgeLimits::load(settings, None, None)?,
+            settings,
+        )?,
         candidates,
         proposals,
         refs,

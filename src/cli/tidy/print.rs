@@ -1,61 +1,25 @@
 //! The review as text.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
 
 use crate::base::text::some_of;
 use crate::cli::out;
+use crate::cli::proposing::SubmittedProposals;
+use crate::library::AgentApp;
 use crate::report::grid::Grid;
 use crate::upkeep::propose::tidy::{TidyReview, TidyRow};
 
 pub fn review(review: &TidyReview) {
-    let day = |time: jiff::Timestamp| time.strftime("%Y-%m-%d").to_string();
     let mut rows: Vec<&TidyRow> = review.skills.iter().collect();
     rows.sort_by_key(|row| (row.state, Reverse(row.idle_days)));
-    let mut grid = Grid::new(&[
-        "SKILL",
-        "STATE",
-        ">IDLE DAYS",
-        "LAST USED",
-        ">CHARS/TURN",
-        "VERDICT",
-    ]);
-    for row in &rows {
-        let dash = || "-".to_owned();
-        let idle = row.idle_days.map_or_else(dash, |days| days.to_string());
-        let used = row
-            .last_used
-            .map(day)
-            .or_else(|| row.idle_days.map(|_| "never".to_owned()))
-            .unwrap_or_else(dash);
-        let verdict = row.verdict_text().unwrap_or_else(dash);
-        grid.row([
-            &row.skill,
-            row.state.name(),
-            &idle,
-            &used,
-            &row.chars_per_turn.to_string(),
-            &verdict,
-        ]);
-    }
-    if !rows.is_empty() {
-        out::print(format!("{grid}\n"));
-    }
-    rows.iter()
-        .filter_map(|row| row.caveat())
-        .for_each(out::say);
-    let held: Vec<_> = rows
-        .iter()
-        .filter_map(|row| Some(format!("{} ({})", row.skill, row.held?)))
-        .collect();
-    if !held.is_empty() {
-        out::say(format!(
-            "Idle long enough for the archive, but held: {}.",
-            held.join(", ")
-        ));
-    }
+    table(&rows);
+    caveats(&rows);
     if !review.lists.is_empty() {
         out::say("If all that is due goes to the archive:");
-        for list in review.lists.iter() {
+        for list in &review.lists {
             out::say(format!("  {list}"));
         }
     }
@@ -64,35 +28,13 @@ pub fn review(review: &TidyReview) {
     out::say(format!(
         "A skill is stale after {stale} idle days, and proposed for the archive after {archive}."
     ));
-    for (agent, since) in &review.reach {
-        out::say(format!(
-            "The {} logs reach back to {}, and prove nothing about the time before.",
-            agent.name(),
-            day(*since)
-        ));
-    }
-    if review.reach.is_empty() {
-        out::say("No session logs were found, so they prove nothing. --logs PATH names some.");
-    }
+    reach(&review.reach);
     out::say(match review.last_review {
         Some(time) if review.new.is_empty() => format!("No skill is new since {}.", day(time)),
         Some(time) => format!("New since {}: {}.", day(time), some_of(&review.new)),
         None => "This is the first review; the next will say what is new.".to_owned(),
     });
-    if !review.never_used.is_empty() {
-        let advice = review
-            .to_tune
-            .as_ref()
-            .and_then(|skill| shlex::try_quote(skill).ok());
-        let advice = advice.map(|skill| {
-            format!(" The usual cause is the description: before you archive it, try `skillsift tune {skill}`.")
-        });
-        out::say(format!(
-            "Never used: {}.{}",
-            some_of(&review.never_used),
-            advice.unwrap_or_default()
-        ));
-    }
+    never_used(review);
     if let Some(rate) = review.unlinked_rate {
         out::say(format!(
             "{:.0}% of the skills have no `related_skills` link.",
@@ -105,18 +47,112 @@ pub fn review(review: &TidyReview) {
             review.archived.join(", ")
         ));
     }
-    if !review.memory.is_empty() {
-        let mut grid = Grid::new(&["MEMORY DOC", ">CHARS", ">CAP", ">FULL"]);
-        for doc in &review.memory {
-            let full = format!("{}%", 100 * doc.chars / doc.cap.max(1));
-            grid.row([
-                &doc.path,
-                &doc.chars.to_string(),
-                &doc.cap.to_string(),
-                &full,
-            ]);
-        }
-        out::print(format!("\n{grid}"));
-    }
+    memory(review);
     out::print("");
+}
+
+/// How far back each agent's logs go.
+pub fn reach(by_agent: &BTreeMap<AgentApp, Timestamp>) {
+    for (agent, since) in by_agent {
+        out::say(format!(
+            "The {} logs reach back to {}, and prove nothing about the time before.",
+            agent.name(),
+            day(*since)
+        ));
+    }
+    if by_agent.is_empty() {
+        out::say("No session logs were found, so they prove nothing. --logs PATH names some.");
+    }
+}
+
+pub fn outcome(queued: &SubmittedProposals, is_dry_run: bool) {
+    if is_dry_run {
+        out::print("A dry run: nothing was queued.");
+    } else {
+        queued.print();
+    }
+}
+
+fn table(rows: &[&TidyRow]) {
+    if rows.is_empty() {
+        return;
+    }
+    let mut grid = Grid::new(&[
+        "SKILL",
+        "STATE",
+        ">IDLE DAYS",
+        "LAST USED",
+        ">CHARS/TURN",
+        "VERDICT",
+    ]);
+    let dash = || "-".to_owned();
+    for row in rows {
+        let last_used = match row.last_used {
+            Some(time) => day(time),
+            None if row.idle_days.is_some() => "never".to_owned(),
+            None => dash(),
+        };
+        grid.row([
+            row.skill.clone(),
+            row.state.name().to_owned(),
+            row.idle_days.map_or_else(dash, |days| days.to_string()),
+            last_used,
+            row.chars_per_turn.to_string(),
+            row.verdict_text().unwrap_or_else(dash),
+        ]);
+    }
+    out::print(format!("{grid}\n"));
+}
+
+fn caveats(rows: &[&TidyRow]) {
+    let mut held = Vec::new();
+    for row in rows {
+        if let Some(caveat) = row.caveat() {
+            out::say(caveat);
+        }
+        if let Some(hold) = row.held {
+            held.push(format!("{} ({hold})", row.skill));
+        }
+    }
+    if !held.is_empty() {
+        out::say(format!(
+            "Idle long enough for the archive, but held: {}.",
+            held.join(", ")
+        ));
+    }
+}
+
+fn never_used(review: &TidyReview) {
+    if review.never_used.is_empty() {
+        return;
+    }
+    let mut text = format!("Never used: {}.", some_of(&review.never_used));
+    if let Some(skill) = &review.to_tune
+        && let Ok(skill) = shlex::try_quote(skill)
+    {
+        text += &format!(
+            " The usual cause is the description: before you archive it, try `skillsift tune {skill}`."
+        );
+    }
+    out::say(text);
+}
+
+fn memory(review: &TidyReview) {
+    if review.memory.is_empty() {
+        return;
+    }
+    let mut grid = Grid::new(&["MEMORY DOC", ">CHARS", ">CAP", ">FULL"]);
+    for doc in &review.memory {
+        grid.row([
+            doc.path.clone(),
+            doc.chars.to_string(),
+            doc.cap.to_string(),
+            format!("{}%", 100 * doc.chars / doc.cap.max(1)),
+        ]);
+    }
+    out::print(format!("\n{grid}"));
+}
+
+fn day(time: Timestamp) -> String {
+    time.strftime("%Y-%m-%d").to_string()
 }

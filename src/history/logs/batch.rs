@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::event::{EventOrigin, EventSink, ReadReport};
+use super::event::{EventOrigin, EventSink, LogEvent, ReadReport};
 use super::file;
 use crate::base::text::Diagnostic;
 
@@ -15,22 +15,18 @@ type FileOutcome = Result<Option<ReadReport>, Diagnostic>;
 
 pub fn read(mut files: &[PathBuf], sink: &mut EventSink, mut done: impl FnMut(&Path, FileOutcome)) {
     let keep = sink.keep;
-    while let [first, ..] = files {
-        let mut bytes = 0;
-        let fits = |path: &&PathBuf| {
-            bytes += path.metadata().map_or(0, |about| about.len());
-            bytes <= BATCH_BYTES
-        };
-        let (batch, rest) = files.split_at(files.iter().take_while(fits).count().max(1));
+    while !files.is_empty() {
+        let (batch, rest) = files.split_at(batch_length(files));
         files = rest;
-        if batch.len() == 1 {
-            done(first, file::read(first, sink));
+        if let [only] = batch {
+            done(only, read_one(only, sink));
             continue;
         }
         let record = |path: &PathBuf| {
             let mut events = Vec::new();
             let receiver = &mut |origin: &EventOrigin, event| events.push((origin.clone(), event));
-            (file::read(path, &mut EventSink { receiver, keep }), events)
+            let outcome = read_one(path, &mut EventSink { receiver, keep });
+            (outcome, events)
         };
         let recorded: Vec<_> = batch.par_iter().with_max_len(1).map(record).collect();
         for (path, (outcome, events)) in batch.iter().zip(recorded) {
@@ -40,4 +36,22 @@ pub fn read(mut files: &[PathBuf], sink: &mut EventSink, mut done: impl FnMut(&P
             done(path, outcome);
         }
     }
+}
+
+/// How many of the first files are read together. It is at least one.
+fn batch_length(files: &[PathBuf]) -> usize {
+    let mut bytes = 0;
+    for (at, path) in files.iter().enumerate() {
+        bytes += path.metadata().map_or(0, |about| about.len());
+        if bytes > BATCH_BYTES {
+            return at.max(1);
+        }
+    }
+    files.len()
+}
+
+fn read_one(path: &Path, sink: &mut EventSink) -> FileOutcome {
+    let outcome = file::read(path, sink);
+    sink.accept(&EventOrigin::default(), LogEvent::EndOfFile);
+    outcome
 }

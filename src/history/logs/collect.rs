@@ -7,8 +7,10 @@ use jiff::Timestamp;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::action::Action;
+use super::calls::CallCounter;
 use super::event::{EventOrigin, LogEvent};
 use super::history::{History, KeptText, LoggedRequest, LoggedSession, SkillLoad};
+use super::remembered;
 use crate::base::text;
 
 const SAMPLE_MONTHS: usize = 6;
@@ -55,6 +57,9 @@ pub struct HistoryCollector {
     loads: Vec<PendingLoad>,
     names: FxHashSet<Arc<str>>,
     actions: FxHashSet<Arc<Action>>,
+    calls: CallCounter,
+    parts_used: BTreeMap<String, Timestamp>,
+    first_offered: BTreeMap<String, Timestamp>,
 }
 
 impl HistoryCollector {
@@ -67,17 +72,29 @@ impl HistoryCollector {
     }
 
     pub fn accept(&mut self, origin: &EventOrigin, event: LogEvent) {
+        if matches!(event, LogEvent::EndOfFile) {
+            return self.calls.end_file();
+        }
         if self.start.is_some_and(|start| origin.time < start) {
             return;
         }
         let at = self.enter(origin);
-        let open = self.threads[at]
-            .turns
-            .last()
-            .map(|turn| turn.1)
-            .filter(|_| !origin.delegated);
+        let open = if origin.delegated {
+            None
+        } else {
+            self.threads[at].turns.last().map(|turn| turn.1)
+        };
         match event {
-            LogEvent::Activity => {}
+            LogEvent::Call(call) => self.calls.call(origin, call),
+            LogEvent::Compacted => self.calls.compaction(origin),
+            LogEvent::Used(name) => remembered::note(&mut self.parts_used, &name, origin.time),
+            LogEvent::Offered(names) => {
+                for name in names {
+                    let first = self.first_offered.entry(name).or_insert(origin.time);
+                    *first = origin.time.min(*first);
+                }
+            }
+            LogEvent::Activity | LogEvent::EndOfFile => {}
             LogEvent::Request { id, text } => self.request(at, origin, id, text),
             LogEvent::Withdrawn(id) => {
                 if let Some(&number) = self.numbers.get(&id) {
@@ -90,6 +107,7 @@ impl HistoryCollector {
                 let skill = self.names.get(&skill).cloned().unwrap_or(skill);
                 if !skill.is_empty() {
                     self.names.insert(skill.clone());
+                    self.calls.load(origin, skill.clone());
                     self.loads.push(PendingLoad {
                         skill,
                         thread: at,
@@ -265,6 +283,9 @@ impl HistoryCollector {
             typed: self.owners.len() - self.withdrawn.len(),
             requests,
             loads,
+            calls: self.calls.finish(),
+            parts_used: self.parts_used,
+            first_offered: self.first_offered,
             ..History::default()
         }
     }

@@ -7,19 +7,32 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::action::{self, Action};
-use super::agent::LogAgent;
+use super::calls::LoggedCall;
 use super::history::{KeptText, RequestSender, TurnEnding};
 use crate::base::text::Diagnostic;
+use crate::library::AgentApp;
 
 pub enum LogEvent {
     /// Something happened that is none of the others.
     Activity,
     /// A person typed this. Every copy of one request, as a fork makes, has the same `id`.
-    Request { id: u64, text: String },
+    Request {
+        id: u64,
+        text: String,
+    },
     /// The request with this id was taken back, or turned out to be a copy. Its loads go with it.
     Withdrawn(u64),
     /// A skill's instructions reached the model.
     Load(String),
+    /// A command, a subagent or a plugin's tool of this name was called.
+    Used(String),
+    /// The model was given a list of these skills.
+    Offered(Vec<String>),
+    Call(LoggedCall),
+    /// The conversation was replaced by a summary, which holds no skill's body.
+    Compacted,
+    /// It has no origin.
+    EndOfFile,
     /// The latest request got no full answer.
     Ended(TurnEnding),
     /// The agent called a tool. The sink gets it in the form that it keeps, if any.
@@ -33,7 +46,7 @@ pub enum LogEvent {
 #[derive(Clone, Default)]
 pub struct EventOrigin {
     pub session: Arc<str>,
-    pub agent: LogAgent,
+    pub agent: AgentApp,
     /// The folder that the agent worked in, or Gemini CLI's hash of it. Empty if the log does not say.
     pub project: Arc<str>,
     /// The record's own time, or else the last one seen, or else the file's.
@@ -71,7 +84,7 @@ impl EventSink<'_> {
 /// How the reading of one log went.
 #[derive(Default)]
 pub struct ReadReport {
-    pub agent: LogAgent,
+    pub agent: AgentApp,
     pub skipped: usize,
     pub first_problem: Option<Diagnostic>,
 }

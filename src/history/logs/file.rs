@@ -7,13 +7,13 @@ use std::path::Path;
 use jiff::Timestamp;
 use serde::de::IgnoredAny;
 
-use super::agent::LogAgent;
 use super::event::{EventOrigin, EventSink, LineReader, ReadReport};
 use super::json::RecordFields;
 use super::lines::{LIMIT_MIB, LogLines};
 use super::zstd::{self, ZstdFrames};
 use super::{claude, codex, gemini, hermes, plain};
 use crate::base::text::Diagnostic;
+use crate::library::AgentApp;
 
 /// A file whose first records are none that we know is something else.
 const LINES_TO_TELL: usize = 100;
@@ -124,7 +124,7 @@ fn read_lines(
         };
         if let Some(fault) = fault {
             if known.is_none() && gemini::starts_a_document(&lines.line) {
-                known = Some(reader_of(LogAgent::Gemini, path, origin));
+                known = Some(reader_of(AgentApp::Gemini, path, origin));
             }
             let problem =
                 || Diagnostic::new(path, format!("skipped a record: {fault}")).line(lines.number);
@@ -141,32 +141,32 @@ fn read_lines(
     Ok(Some(ReadReport { agent, ..report }))
 }
 
-fn writer_of(fields: &RecordFields) -> Option<LogAgent> {
+fn writer_of(fields: &RecordFields) -> Option<AgentApp> {
     if codex::wrote(fields) {
-        Some(LogAgent::Codex)
+        Some(AgentApp::Codex)
     } else if gemini::wrote(fields) {
-        Some(LogAgent::Gemini)
+        Some(AgentApp::Gemini)
     } else if claude::wrote(fields) {
-        Some(LogAgent::ClaudeCode)
+        Some(AgentApp::ClaudeCode)
     } else {
-        plain::wrote(fields).then_some(LogAgent::Other)
+        plain::wrote(fields).then_some(AgentApp::Other)
     }
 }
 
 fn reader_of(
-    agent: LogAgent,
+    agent: AgentApp,
     path: &Path,
     origin: &EventOrigin,
-) -> (LogAgent, Box<dyn LineReader>) {
+) -> (AgentApp, Box<dyn LineReader>) {
     let origin = EventOrigin {
         agent,
         ..origin.clone()
     };
     let reader: Box<dyn LineReader> = match agent {
-        LogAgent::Codex => Box::new(codex::CodexLogReader::new(origin)),
-        LogAgent::Gemini => Box::new(gemini::GeminiLogReader::new(path, origin)),
-        LogAgent::ClaudeCode => Box::new(claude::ClaudeLogReader::new(origin)),
-        LogAgent::Hermes | LogAgent::Other => Box::new(plain::PlainLogReader::new(origin)),
+        AgentApp::Codex => Box::new(codex::CodexLogReader::new(origin)),
+        AgentApp::Gemini => Box::new(gemini::GeminiLogReader::new(path, origin)),
+        AgentApp::ClaudeCode => Box::new(claude::ClaudeLogReader::new(origin)),
+        AgentApp::Hermes | AgentApp::Other => Box::new(plain::PlainLogReader::new(origin)),
     };
     (agent, reader)
 }

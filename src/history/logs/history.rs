@@ -6,8 +6,10 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::action::Action;
-use super::agent::{AgentFolders, LogAgent};
+use super::calls::CallLog;
+use super::remembered::RememberedUses;
 use crate::base::text::Diagnostic;
+use crate::library::{AgentApp, AgentFolders};
 
 /// How much of what was typed stays in memory.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -34,6 +36,13 @@ pub struct History {
     pub requests: Vec<LoggedRequest>,
     /// One for each skill that loaded for a request, however often it was read again.
     pub loads: Vec<SkillLoad>,
+    /// When each command, subagent and plugin's tool was last called.
+    pub parts_used: BTreeMap<String, Timestamp>,
+    /// When each skill was first in a list that Claude Code logged.
+    pub first_offered: BTreeMap<String, Timestamp>,
+    pub calls: CallLog,
+    /// Empty until a command recalls it.
+    pub remembered: RememberedUses,
     /// Broken records and unreadable files.
     pub skipped: usize,
     /// The first fault in each file that has one.
@@ -46,7 +55,7 @@ pub struct History {
 
 pub struct LoggedSession {
     pub id: Arc<str>,
-    pub agent: LogAgent,
+    pub agent: AgentApp,
     /// The folder that it began in, or Gemini CLI's hash of that. Empty if the log does not say.
     pub project: Arc<str>,
     pub first: Timestamp,
@@ -104,6 +113,22 @@ pub struct SkillLoad {
 impl History {
     pub fn last_activity(&self) -> Option<Timestamp> {
         self.sessions.iter().map(|session| session.last).max()
+    }
+
+    /// For each agent with logs, the time from which none of its sessions is missing.
+    pub fn whole_since(&self) -> BTreeMap<AgentApp, Timestamp> {
+        let mut by_agent = BTreeMap::new();
+        for session in &self.sessions {
+            // An old session that was resumed outlives those that began beside it.
+            let since = if session.agent.deletes_old_sessions() {
+                session.last
+            } else {
+                session.first
+            };
+            let earliest = by_agent.entry(session.agent).or_insert(since);
+            *earliest = since.min(*earliest);
+        }
+        by_agent
     }
 
     /// The requests of the session in which something was typed last.

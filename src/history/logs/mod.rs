@@ -1,8 +1,8 @@
 //! Reads agents' session logs: a reader per agent, all giving the same events.
 
 mod action;
-mod agent;
 mod batch;
+mod calls;
 mod claude;
 mod codex;
 mod collect;
@@ -14,9 +14,11 @@ mod hermes;
 mod history;
 mod json;
 mod lines;
+mod places;
 mod plain;
 mod project;
 mod reading;
+mod remembered;
 mod zstd;
 
 use std::collections::BTreeMap;
@@ -27,14 +29,17 @@ use jiff::Timestamp;
 
 use crate::base::config::Settings;
 use crate::base::text::{Diagnostic, shown};
+use crate::library::AgentFolders;
 use event::{EventOrigin, EventSink};
 
 pub use action::{Action, ActionKind};
-pub use agent::{AgentFolders, LogAgent};
+pub use calls::{CallGroup, CallTotal, day_of};
 pub use history::{
     History, KeptText, LoggedRequest, RequestSender, SkillLoad, TurnEnding, command_name,
 };
+pub use places::{PlaceFinder, SessionPlace};
 pub use project::{ProjectSessions, other_projects};
+pub use remembered::{RememberedUses, note as note_use};
 
 pub const DAY_SECONDS: i64 = 86_400;
 

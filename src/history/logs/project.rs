@@ -4,11 +4,11 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::agent::LogAgent;
 use super::history::{History, LoggedRequest, LoggedSession};
 use crate::base::config::Settings;
 use crate::base::paths::identity;
 use crate::base::text::{self, SizeLimit, secrets};
+use crate::library::AgentApp;
 
 /// Whose sessions are left after `History::narrow`.
 #[derive(Clone, Copy, PartialEq)]
@@ -66,14 +66,14 @@ pub fn other_projects<'a>(requests: impl IntoIterator<Item = &'a LoggedRequest>)
 }
 
 fn source_of(session: &LoggedSession) -> String {
-    if session.project.is_empty() || session.agent == LogAgent::Gemini {
+    if session.project.is_empty() || session.agent == AgentApp::Gemini {
         format!("a folder that {} does not name", session.agent.name())
     } else {
         session.project.to_string()
     }
 }
 
-struct ThisProject<'a> {
+pub(super) struct ThisProject<'a> {
     workspace: PathBuf,
     repository: Option<PathBuf>,
     /// The workspace and the top of its repository, as Gemini CLI hashes them.
@@ -82,7 +82,7 @@ struct ThisProject<'a> {
 }
 
 impl<'a> ThisProject<'a> {
-    fn of(settings: &Settings) -> Self {
+    pub(super) fn of(settings: &Settings) -> Self {
         let workspace = identity(&settings.workspace);
         // A home folder that is kept in git does not make one project of all that lies in it.
         let home = settings.homes.user.as_deref().map(identity);
@@ -102,7 +102,7 @@ impl<'a> ThisProject<'a> {
     }
 
     /// `logged` is a folder, or a hash of one.
-    fn holds(&mut self, logged: &'a str) -> bool {
+    pub(super) fn holds(&mut self, logged: &'a str) -> bool {
         *self.known.entry(logged).or_insert_with(|| {
             if !Path::new(logged).is_absolute() {
                 return self.hashes.iter().any(|hash| hash == logged);

@@ -52,41 +52,38 @@ pub struct Month {
 
 /// Oldest first. Each month is grouped alone, so that a later one has no more to match against.
 pub fn months(history: &History) -> Vec<Month> {
-    let month = |all: &[LoggedRequest]| {
-        let asked: Vec<&LoggedRequest> = all
-            .iter()
-            .filter(|request| request.sender != RequestSender::Script && is_spelt_out(request))
-            .collect();
-        let commands = all
-            .iter()
-            .filter(|request| command_name(&request.text).is_some())
-            .count();
-        let uncovered = |group: Vec<usize>| -> Vec<&LoggedRequest> {
-            group
-                .into_iter()
-                .map(|at| asked[at])
-                .filter(|request| request.skills.is_empty())
-                .collect()
-        };
-        let groups = Corpus::new(asked.iter().map(|request| &request.text))
-            .groups()
-            .into_iter()
-            .map(uncovered);
-        let repeated = groups
-            .filter(|group| RepeatThreshold::USUAL.met_by(group))
-            .map(|group| group.len())
-            .sum();
-        let requests = asked.len() + commands;
-        (requests > 0).then(|| Month {
-            month: all[0].month(),
-            requests,
-            repeated,
-            repeat_rate: repeated as f64 / requests as f64,
-        })
-    };
     history
         .requests
         .par_chunk_by(|a, b| a.month() == b.month())
-        .filter_map(month)
+        .filter_map(month_of)
         .collect()
+}
+
+/// `None` if the month had only chatter.
+fn month_of(all: &[LoggedRequest]) -> Option<Month> {
+    let asked: Vec<&LoggedRequest> = all
+        .iter()
+        .filter(|request| request.sender != RequestSender::Script && is_spelt_out(request))
+        .collect();
+    let commands = all
+        .iter()
+        .filter(|request| command_name(&request.text).is_some());
+    let requests = asked.len() + commands.count();
+    if requests == 0 {
+        return None;
+    }
+    let mut repeated = 0;
+    for group in Corpus::new(asked.iter().map(|request| &request.text)).groups() {
+        let members = group.into_iter().map(|at| asked[at]);
+        let uncovered: Vec<_> = members.filter(|it| it.skills.is_empty()).collect();
+        if RepeatThreshold::USUAL.met_by(&uncovered) {
+            repeated += uncovered.len();
+        }
+    }
+    Some(Month {
+        month: all[0].month(),
+        requests,
+        repeated,
+        repeat_rate: repeated as f64 / requests as f64,
+    })
 }

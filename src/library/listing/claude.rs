@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
 use unicode_width::UnicodeWidthStr;
@@ -21,133 +22,70 @@ pub const BUDGET: usize = 30_000;
 const ENTRY_CHARS: usize = 1536;
 /// Where it cuts the body's first line, when that has to serve as the description.
 const FIRST_LINE_CHARS: usize = 100;
-/// The length and the width of the lines of the bundled skills that always keep their descriptions.
-const BUNDLED: (usize, usize) = (6292, 6290);
-/// The same for the one of them that cannot be disabled.
-const ALWAYS_BUNDLED: (usize, usize) = (276, 276);
+/// The lines of the bundled skills that always keep their descriptions.
+const BUNDLED: BundledLines = BundledLines {
+    chars: 6292,
+    width: 6290,
+};
+/// The one of them that cannot be disabled.
+const ALWAYS_BUNDLED: BundledLines = BundledLines {
+    chars: 276,
+    width: 276,
+};
 /// These bundled skills come last, and lose their descriptions as any other does.
 const BUNDLED_LAST: [(&str, usize); 2] = [("init", 59), ("security-review", 71)];
+
+#[derive(Clone, Copy, Debug, Default)]
+struct BundledLines {
+    chars: usize,
+    width: usize,
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct ClaudeList {
     pub entries: Vec<ListEntry>,
     budget: usize,
-    bundled_chars: usize,
-    bundled_width: usize,
-    /// How much each skill has been used of late, which decides who keeps a description.
-    recent_use: HashMap<String, f64>,
+    bundled: BundledLines,
+    /// By id. The most used skills keep their descriptions in a full list.
+    pub uses: HashMap<String, RecordedUse>,
 }
 
 /// The list that Claude Code would make of just `skills`, in this order.
 pub fn as_claude_code<'a>(skills: impl IntoIterator<Item = &'a Skill>, budget: usize) -> Listing {
-    // A slip in the frontmatter is warned of, and is no reason to remove the skill.
-    let entry = |skill: &Skill| {
-        described(
-            ListEntry {
-                id: skill.id.clone(),
-                ..ListEntry::default()
-            },
-            skill,
-            ENTRY_CHARS,
-            true,
-        )
-    };
-    ClaudeList {
-        entries: skills
-            .into_iter()
-            .filter(|skill| skill.is_listed())
-            .filter_map(entry)
-            .collect(),
+    let mut list = ClaudeList {
         budget,
         ..ClaudeList::default()
+    };
+    for skill in skills.into_iter().filter(|skill| skill.is_listed()) {
+        let entry = ListEntry {
+            id: skill.id.clone(),
+            ..ListEntry::default()
+        };
+        // A slip in the frontmatter is warned of, and is no reason to remove the skill.
+        let is_header_read = true;
+        list.entries
+            .extend(described(entry, skill, ENTRY_CHARS, is_header_read));
     }
-    .send(|_| true)
+    list.send(|_| true)
 }
 
 impl ClaudeList {
     pub fn read(disk: &SkillsOnDisk, plugins: &[Plugin], settings: &Settings) -> Self {
         let choices = ClaudeSettings::read(settings);
-        let cap = choices
-            .value("skillListingMaxDescChars")
-            .and_then(Value::as_u64)
-            .map_or(ENTRY_CHARS, |cap| cap as usize);
-        let projects = up_to_git_root(&settings.workspace)
-            .unwrap_or_else(|| settings.workspace.ancestors().collect());
-        let projects = projects
+        let mut entries: Vec<_> = find_all(disk, plugins, settings)
             .into_iter()
-            .take_while(|dir| Some(*dir) != settings.homes.user.as_deref());
-        let configs: Vec<_> = settings
-            .homes
-            .claude
-            .iter()
-            .cloned()
-            .chain(projects.map(|dir| dir.join(".claude")))
+            .filter_map(|found| entry_of(found, plugins, &choices))
             .collect();
-        let own = |name| configs.iter().map(move |dir| SkillRoot::at(dir.join(name)));
-
-        let mut found: Vec<_> = own("skills").flat_map(|root| skills(disk, &root)).collect();
-        found.extend(
-            own("commands")
-                .chain(plugins.iter().flat_map(Plugin::commands))
-                .flat_map(|root| commands(&root)),
-        );
-        found.extend(
-            plugins
-                .iter()
-                .flat_map(Plugin::skills)
-                .flat_map(|root| skills(disk, &root)),
-        );
-        let entry = |FoundSkill {
-                         skill, mut entry, ..
-                     }| {
-            entry.is_absent |= plugins
-                .iter()
-                .any(|plugin| !plugin.is_on && entry.plugin.as_ref() == Some(&plugin.name));
-            let is_read =
-                misreadings::bad_header(&skill.file, &skill.source, &skill.document).is_none();
-            // It applies no override to a plugin's skill.
-            match choices
-                .get("skillOverrides", &skill.id)
-                .and_then(Value::as_str)
-                .filter(|_| skill.plugin.is_none())
-            {
-                Some("off" | "user-invocable-only") => None,
-                Some("name-only") => Some(ListEntry {
-                    description: String::new(),
-                    ..described(entry, &skill, cap, is_read)?
-                }),
-                _ => described(entry, &skill, cap, is_read),
-            }
-        };
-        let mut entries: Vec<_> = found.into_iter().filter_map(entry).collect();
-        let has_bundled = choices
-            .value("disableBundledSkills")
-            .is_none_or(|off| *off != true)
-            && choices
-                .variable("CLAUDE_CODE_DISABLE_BUNDLED_SKILLS")
-                .is_none();
-        entries.extend(
-            BUNDLED_LAST
-                .iter()
-                .filter(|_| has_bundled)
-                .map(|(label, chars)| ListEntry::bundled(label, *chars)),
-        );
-
-        let (bundled_chars, bundled_width) = if has_bundled { BUNDLED } else { ALWAYS_BUNDLED };
-        let share = choices
-            .value("skillListingBudgetFraction")
-            .and_then(Value::as_f64);
-        let budget = choices
-            .variable("SLASH_COMMAND_TOOL_CHAR_BUDGET")
-            .and_then(|chars| chars.parse().ok());
+        let mut bundled = ALWAYS_BUNDLED;
+        if has_bundled(&choices) {
+            bundled = BUNDLED;
+            entries.extend(BUNDLED_LAST.map(|(label, chars)| ListEntry::bundled(label, chars)));
+        }
         Self {
             entries,
-            budget: budget
-                .or(share.map(|share| (share * 100.0 * BUDGET as f64).round() as usize))
-                .unwrap_or(BUDGET),
-            bundled_chars,
-            bundled_width,
-            recent_use: recent_use(settings).unwrap_or_default(),
+            budget: budget(&choices),
+            bundled,
+            uses: recorded_uses(settings).unwrap_or_default(),
         }
     }
 
@@ -159,78 +97,150 @@ impl ClaudeList {
             .iter()
             .filter(|entry| is_there(entry) && (entry.id.is_empty() || seen.insert(&entry.id)))
             .collect();
+        let described = self.descriptions_that_fit(&entries);
+
+        let mut listing = Listing::empty("claude-code", self.budget);
+        listing.chars = self.bundled.chars;
+        for (entry, is_described) in entries.into_iter().zip(described) {
+            let line = if is_described {
+                format!("- {}: {}", entry.label, entry.description)
+            } else {
+                format!("- {}", entry.label)
+            };
+            listing.push(entry, line, is_described);
+        }
+        // The last line has no line end.
+        listing.chars = listing.chars.saturating_sub(1);
+        listing
+    }
+
+    /// For each of `entries`, whether its description is sent.
+    fn descriptions_that_fit(&self, entries: &[&ListEntry]) -> Vec<bool> {
         let names: usize = entries
             .iter()
             .map(|entry| entry.label.width() + "- \n".len())
             .sum();
         // The last line has no line end.
-        let mut room = (self.budget + 1).saturating_sub(self.bundled_width + names);
-        let used = |at: &usize| {
-            self.recent_use
-                .get(&entries[*at].id)
-                .copied()
-                .unwrap_or_default()
+        let mut room = (self.budget + 1).saturating_sub(self.bundled.width + names);
+        let now = Timestamp::now();
+        let score = |at: usize| {
+            let used = self.uses.get(&entries[at].id);
+            used.map_or(0.0, |used| used.score(now))
         };
         let mut order: Vec<_> = (0..entries.len())
             .filter(|&at| !entries[at].description.is_empty())
             .collect();
-        order.sort_by(|a, b| used(b).total_cmp(&used(a)));
-        let mut is_described = vec![false; entries.len()];
+        order.sort_by(|&a, &b| score(b).total_cmp(&score(a)));
+
+        let mut fits = vec![false; entries.len()];
         for at in order {
-            if let Some(left) = room.checked_sub(entries[at].description.width() + ": ".len()) {
-                (room, is_described[at]) = (left, true);
+            let needed = entries[at].description.width() + ": ".len();
+            if needed <= room {
+                room -= needed;
+                fits[at] = true;
             }
         }
-        let mut listing = Listing {
-            chars: self.bundled_chars,
-            ..Listing::empty("claude-code", self.budget)
-        };
-        for (entry, is_described) in entries.into_iter().zip(is_described) {
-            let description = if is_described {
-                format!(": {}", entry.description)
-            } else {
-                String::new()
-            };
-            listing.push(
-                entry,
-                format!("- {}{description}", entry.label),
-                is_described,
-            );
-        }
-        listing.chars = listing.chars.saturating_sub(1);
-        listing
+        fits
     }
 }
 
-/// `None` for a skill that it does not list.
+/// The skills and commands that it finds, in its order.
+fn find_all(disk: &SkillsOnDisk, plugins: &[Plugin], settings: &Settings) -> Vec<FoundSkill> {
+    let workspace = &settings.workspace;
+    let above = up_to_git_root(workspace).unwrap_or_else(|| workspace.ancestors().collect());
+    let projects = above
+        .into_iter()
+        .take_while(|dir| Some(*dir) != settings.homes.user.as_deref());
+    let mut configs = Vec::from_iter(settings.homes.claude.clone());
+    configs.extend(projects.map(|dir| dir.join(".claude")));
+
+    let mut found = Vec::new();
+    for config in &configs {
+        found.extend(skills(disk, &SkillRoot::at(config.join("skills"))));
+    }
+    for config in &configs {
+        found.extend(commands(&SkillRoot::at(config.join("commands"))));
+    }
+    for root in plugins.iter().flat_map(Plugin::commands) {
+        found.extend(commands(&root));
+    }
+    for root in plugins.iter().flat_map(Plugin::skills) {
+        found.extend(skills(disk, &root));
+    }
+    found
+}
+
+/// `None` for a skill that it does not list, or is set not to.
+fn entry_of(found: FoundSkill, plugins: &[Plugin], choices: &ClaudeSettings) -> Option<ListEntry> {
+    let skill = &found.skill;
+    let mut entry = found.entry;
+    entry.is_absent |= plugins
+        .iter()
+        .any(|plugin| !plugin.is_on && entry.plugin.as_ref() == Some(&plugin.name));
+    let cap = choices
+        .value("skillListingMaxDescChars")
+        .and_then(Value::as_u64)
+        .map_or(ENTRY_CHARS, |cap| cap as usize);
+    let fault = misreadings::bad_header(&skill.file, &skill.source, &skill.document);
+    let mut entry = described(entry, skill, cap, fault.is_none())?;
+
+    // It applies no override to a plugin's skill.
+    if skill.plugin.is_none() {
+        let choice = choices.get("skillOverrides", &skill.id);
+        match choice.and_then(Value::as_str) {
+            Some("off" | "user-invocable-only") => return None,
+            Some("name-only") => entry.description.clear(),
+            _ => {}
+        }
+    }
+    Some(entry)
+}
+
+fn has_bundled(choices: &ClaudeSettings) -> bool {
+    let by_setting = choices.value("disableBundledSkills");
+    let by_variable = choices.variable("CLAUDE_CODE_DISABLE_BUNDLED_SKILLS");
+    by_setting != Some(&Value::Bool(true)) && by_variable.is_none()
+}
+
+fn budget(choices: &ClaudeSettings) -> usize {
+    let written = choices.variable("SLASH_COMMAND_TOOL_CHAR_BUDGET");
+    if let Some(chars) = written.and_then(|chars| chars.parse().ok()) {
+        return chars;
+    }
+    let share = choices.value("skillListingBudgetFraction");
+    match share.and_then(Value::as_f64) {
+        Some(share) => (share * 100.0 * BUDGET as f64).round() as usize,
+        None => BUDGET,
+    }
+}
+
+/// `entry` with its label and description. `None` for a skill that it does not list.
 fn described(
-    entry: ListEntry,
+    mut entry: ListEntry,
     skill: &Skill,
     cap: usize,
     is_header_read: bool,
 ) -> Option<ListEntry> {
-    let has_own = skill.document.text("description").is_some() && is_header_read;
-    let first_line = || text::clip(skill.first_line().unwrap_or_default(), FIRST_LINE_CHARS);
-    let prefix = skill
-        .plugin
-        .as_ref()
-        .map_or_else(String::new, |plugin| format!("{plugin}:"));
-    let alias = skill
-        .name()
-        .filter(|_| has_own && !entry.is_command)
-        .map(|name| prefix + name);
-    (skill.is_listed_where_installed() && (has_own || skill.plugin.is_none())).then(|| ListEntry {
-        label: alias.filter(|alias| *alias != entry.id).map_or_else(
-            || entry.id.clone(),
-            |alias| format!("{} ({alias})", entry.id),
-        ),
-        description: if has_own {
-            text::clip(&skill.description, cap)
-        } else {
-            first_line()
-        },
-        ..entry
-    })
+    let has_description = skill.document.text("description").is_some() && is_header_read;
+    if !skill.is_listed_where_installed() || !has_description && skill.plugin.is_some() {
+        return None;
+    }
+    entry.label = entry.id.clone();
+    if !has_description {
+        entry.description = text::clip(skill.first_line().unwrap_or_default(), FIRST_LINE_CHARS);
+        return Some(entry);
+    }
+    entry.description = text::clip(&skill.description, cap);
+    if let Some(name) = skill.name() {
+        let alias = match &skill.plugin {
+            Some(plugin) => format!("{plugin}:{name}"),
+            None => name.to_owned(),
+        };
+        if alias != entry.id && !entry.is_command {
+            entry.label = format!("{} ({alias})", entry.id);
+        }
+    }
+    Some(entry)
 }
 
 /// It looks in no category folder.
@@ -247,69 +257,68 @@ fn skills(disk: &SkillsOnDisk, root: &SkillRoot) -> Vec<FoundSkill> {
 }
 
 fn commands(root: &SkillRoot) -> Vec<FoundSkill> {
-    let command = |file: PathBuf| {
-        let dir = file.with_extension("");
-        let skill = Skill::parse(&dir, root, text::read(&file, SizeLimit::MARKDOWN).ok()?).ok()?;
-        let inside = dir
-            .strip_prefix(&root.dir)
-            .ok()
-            .or(dir.file_name().map(Path::new))?;
-        let parts = root
-            .plugin
-            .iter()
-            .cloned()
-            .chain(inside.iter().map(|part| text::nfc(&part.to_string_lossy())));
-        let id = parts.collect::<Vec<_>>().join(":");
-        let entry = ListEntry {
-            id: id.clone(),
-            is_command: true,
-            plugin: root.plugin.clone(),
-            ..ListEntry::default()
-        };
-        Some(FoundSkill {
-            dir,
-            skill: Skill { id, ..skill },
-            entry,
-        })
-    };
-    let files =
-        all_under(&root.dir, true, &[]).filter(|file| file.extension() == Some("md".as_ref()));
-    let mut found: Vec<_> = files.filter_map(command).collect();
+    let mut found: Vec<_> = all_under(&root.dir, true, &[])
+        .filter(|file| file.extension() == Some("md".as_ref()))
+        .filter_map(|file| command(&file, root))
+        .collect();
     found.sort_by_cached_key(|found| found.entry.id.to_lowercase());
     found
 }
 
-/// A use counts half after a week, and never less than a tenth.
-fn recent_use(settings: &Settings) -> Option<HashMap<String, f64>> {
+fn command(file: &Path, root: &SkillRoot) -> Option<FoundSkill> {
+    let dir = file.with_extension("");
+    let source = text::read(file, SizeLimit::MARKDOWN).ok()?;
+    let mut skill = Skill::parse(&dir, root, source).ok()?;
+    let inside = match dir.strip_prefix(&root.dir) {
+        Ok(inside) => inside,
+        // A plugin may name the file itself.
+        Err(_) => Path::new(dir.file_name()?),
+    };
+    let mut parts = Vec::from_iter(root.plugin.clone());
+    parts.extend(inside.iter().map(|part| text::nfc(&part.to_string_lossy())));
+    skill.id = parts.join(":");
+    let entry = ListEntry {
+        id: skill.id.clone(),
+        is_command: true,
+        plugin: root.plugin.clone(),
+        ..ListEntry::default()
+    };
+    Some(FoundSkill { dir, skill, entry })
+}
+
+/// What Claude Code notes of a skill or command in `.claude.json`.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RecordedUse {
+    usage_count: f64,
+    /// In milliseconds since 1970.
+    last_used_at: f64,
+}
+
+impl RecordedUse {
+    pub fn last(&self) -> Option<Timestamp> {
+        Timestamp::from_millisecond(self.last_used_at as i64).ok()
+    }
+
+    /// A use counts half after a week, and never less than a tenth.
+    fn score(&self, now: Timestamp) -> f64 {
+        const WEEK_MS: f64 = 7.0 * 86_400_000.0;
+        let weeks = (now.as_millisecond() as f64 - self.last_used_at) / WEEK_MS;
+        self.usage_count * 0.5_f64.powf(weeks).max(0.1)
+    }
+}
+
+fn recorded_uses(settings: &Settings) -> Option<HashMap<String, RecordedUse>> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
     struct ClaudeState {
-        skill_usage: HashMap<String, ClaudeSkillUse>,
+        skill_usage: HashMap<String, RecordedUse>,
     }
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct ClaudeSkillUse {
-        usage_count: f64,
-        last_used_at: f64,
-    }
-    const WEEK_MS: f64 = 7.0 * 86_400_000.0;
-    let dir = variable("CLAUDE_CONFIG_DIR")
-        .map(PathBuf::from)
-        .or(settings.homes.user.clone())?;
-    let state: ClaudeState =
-        serde_json::from_str(&text::read(&dir.join(".claude.json"), SizeLimit::STORED).ok()?)
-            .ok()?;
-    let now = jiff::Timestamp::now().as_millisecond() as f64;
-    let score = |used: ClaudeSkillUse| {
-        used.usage_count * 0.5_f64.powf((now - used.last_used_at) / WEEK_MS).max(0.1)
-    };
-    Some(
-        state
-            .skill_usage
-            .into_iter()
-            .map(|(id, used)| (id, score(used)))
-            .collect(),
-    )
+    let moved = variable("CLAUDE_CONFIG_DIR").map(PathBuf::from);
+    let dir = moved.or(settings.homes.user.clone())?;
+    let json = text::read(&dir.join(".claude.json"), SizeLimit::STORED).ok()?;
+    let state: ClaudeState = serde_json::from_str(&json).ok()?;
+    Some(state.skill_usage)
 }
 
 #[cfg(test)]
@@ -356,8 +365,12 @@ mod tests {
             list(["가나다", "abc", "abc"], 17).send(|_| true).name_only,
             ["a", "c"]
         );
+        let once = RecordedUse {
+            usage_count: 1.0,
+            last_used_at: 0.0,
+        };
         let used = ClaudeList {
-            recent_use: [("c".to_owned(), 1.0)].into(),
+            uses: [("c".to_owned(), once)].into(),
             ..list(["abc"; 3], 17)
         };
         assert_eq!(used.send(|_| true).name_only, ["a", "b"]);

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::entry::{ListEntry, Listing};
-use super::on_disk::{FoundSkill, SkillsOnDisk, up_to_git_root};
+use super::on_disk::{SkillsOnDisk, up_to_git_root};
 use crate::base::config::Settings;
 use crate::base::paths::identity;
 use crate::base::text::{self, SizeLimit, folder, yaml};
@@ -29,83 +29,96 @@ const BUNDLED: [(&str, usize); 4] = [
 #[derive(Clone, Debug, Default)]
 pub struct CodexList {
     pub entries: Vec<ListEntry>,
-    /// For each entry, its root's number and the path of its file from there.
-    files: Vec<(usize, String)>,
+    /// One for each entry.
+    files: Vec<ListedFile>,
     roots: Vec<PathBuf>,
+}
+
+/// Where the list says that a skill's file is.
+#[derive(Clone, Debug)]
+struct ListedFile {
+    /// The position in `roots`.
+    root: usize,
+    path: String,
 }
 
 impl CodexList {
     pub fn read(disk: &SkillsOnDisk, settings: &Settings) -> Self {
         let mut list = Self::default();
-        let homes = &settings.homes;
-        let Some(home) = &homes.codex else {
+        let Some(home) = &settings.homes.codex else {
             return list;
         };
-        let config = text::read(&home.join("config.toml"), SizeLimit::SETTINGS).ok();
-        let config: Value = config
-            .and_then(|config| basic_toml::from_str(&config).ok())
-            .unwrap_or_default();
+        let config = read_config(home).unwrap_or_default();
         if config["skills"]["include_instructions"] == false {
             return list;
         }
         list.roots.push(home.join("skills/.system"));
-        for (name, chars) in BUNDLED
-            .into_iter()
-            .filter(|_| config["skills"]["bundled"]["enabled"] != false)
-        {
-            list.entries.push(ListEntry::bundled(name, chars));
-            list.files.push((0, format!("{name}/{SKILL_FILE}")));
-        }
-        let user = [
-            Some(home.join("skills")),
-            homes.user.as_ref().map(|home| home.join(".agents/skills")),
-        ];
-        let projects =
-            up_to_git_root(&settings.workspace).unwrap_or_else(|| vec![&settings.workspace]);
-        let project = projects
-            .iter()
-            .flat_map(|dir| [".codex/skills", ".agents/skills"].map(|name| dir.join(name)));
-        let mut seen = HashSet::new();
-        for roots in [
-            project.collect::<Vec<_>>(),
-            user.into_iter().flatten().collect(),
-        ] {
-            let mut found = Vec::new();
-            for root in roots {
-                let dirs = skill_dirs(&root).filter(|dir| seen.insert(identity(dir)));
-                for FoundSkill { dir, skill, entry } in
-                    disk.under(&SkillRoot::at(&root), dirs, MAX_DEPTH)
-                {
-                    let label = skill.name().unwrap_or(&skill.id).to_owned();
-                    if is_offered(&skill) && !is_disabled(&config, &label, &dir) {
-                        let description =
-                            text::one_line(skill.document.text("description").unwrap_or_default());
-                        let file = folder::slashed(
-                            &dir.strip_prefix(&root).unwrap_or(&dir).join(SKILL_FILE),
-                        );
-                        found.push((
-                            ListEntry {
-                                label,
-                                description,
-                                ..entry
-                            },
-                            (list.roots.len(), file),
-                        ));
-                    }
-                }
-                list.roots.push(root);
+        if config["skills"]["bundled"]["enabled"] != false {
+            for (name, chars) in BUNDLED {
+                list.entries.push(ListEntry::bundled(name, chars));
+                let path = format!("{name}/{SKILL_FILE}");
+                list.files.push(ListedFile { root: 0, path });
             }
-            found.sort_by(|(a, _), (b, _)| a.label.cmp(&b.label));
-            let (entries, files): (Vec<_>, Vec<_>) = found.into_iter().unzip();
-            list.entries.extend(entries);
-            list.files.extend(files);
         }
+
+        let workspace = &settings.workspace;
+        let mut project_roots = Vec::new();
+        for dir in up_to_git_root(workspace).unwrap_or_else(|| vec![workspace]) {
+            project_roots.extend([dir.join(".codex/skills"), dir.join(".agents/skills")]);
+        }
+        let mut user_roots = vec![home.join("skills")];
+        if let Some(user) = &settings.homes.user {
+            user_roots.push(user.join(".agents/skills"));
+        }
+        let mut seen = HashSet::new();
+        list.add_roots(project_roots, disk, &config, &mut seen);
+        list.add_roots(user_roots, disk, &config, &mut seen);
+
         if config["features"]["omit_skill_descriptions"] != false {
-            for entry in list.entries.iter_mut() {
+            for entry in &mut list.entries {
                 entry.description.clear();
             }
         }
         list
+    }
+
+    /// Adds the skills under `roots` in order of name, but for the folders that were `seen`.
+    fn add_roots(
+        &mut self,
+        roots: Vec<PathBuf>,
+        disk: &SkillsOnDisk,
+        config: &Value,
+        seen: &mut HashSet<PathBuf>,
+    ) {
+        let mut listed = Vec::new();
+        for root in roots {
+            let dirs = skill_dirs(&root).filter(|dir| seen.insert(identity(dir)));
+            for found in disk.under(&SkillRoot::at(&root), dirs, MAX_DEPTH) {
+                let skill = &found.skill;
+                let label = skill.name().unwrap_or(&skill.id).to_owned();
+                if !is_offered(skill) || is_disabled(config, &label, &found.dir) {
+                    continue;
+                }
+                let description = skill.document.text("description").unwrap_or_default();
+                let entry = ListEntry {
+                    label,
+                    description: text::one_line(description),
+                    ..found.entry
+                };
+                let inside = found.dir.strip_prefix(&root).unwrap_or(&found.dir);
+                let file = ListedFile {
+                    root: self.roots.len(),
+                    path: folder::slashed(&inside.join(SKILL_FILE)),
+                };
+                listed.push((entry, file));
+            }
+            self.roots.push(root);
+        }
+        listed.sort_by(|(a, _), (b, _)| a.label.cmp(&b.label));
+        for (entry, file) in listed {
+            self.entries.push(entry);
+            self.files.push(file);
+        }
     }
 
     /// In a full list the descriptions are cut to one length, and then the last skills are left out.
@@ -116,45 +129,49 @@ impl CodexList {
             .zip(&self.files)
             .filter(|(entry, _)| is_there(entry))
             .collect();
-        let line = |(entry, (root, file)): &(&ListEntry, &(usize, String)), cap: usize| {
-            let description: String = entry.description.chars().take(cap).collect();
-            let gap = if description.is_empty() { "" } else { " " };
-            format!(
-                "- {}: {description}{gap}(file: r{root}/{file})",
-                entry.label
-            )
-        };
-        let tokens = |line: &str| (line.len() + 1).div_ceil(BYTES_PER_TOKEN);
         let fits = |cap: &usize| {
-            entries
-                .iter()
-                .map(|entry| tokens(&line(entry, *cap)))
-                .sum::<usize>()
-                <= BUDGET_TOKENS
+            let lines = entries.iter().map(|(entry, file)| line(entry, file, *cap));
+            lines.map(|line| tokens(&line)).sum::<usize>() <= BUDGET_TOKENS
         };
         let cap = Vec::from_iter(1..=ENTRY_CHARS).partition_point(fits);
 
         let mut listing = Listing::empty("codex", BUDGET_TOKENS * BYTES_PER_TOKEN);
         let mut room = BUDGET_TOKENS;
-        for listed @ (entry, _) in &entries {
-            let line = line(listed, cap);
-            match room.checked_sub(tokens(&line)) {
-                Some(left) => {
-                    room = left;
-                    listing.push(entry, line, cap > 0 && !entry.description.is_empty());
-                }
-                None => listing.left_out.push(entry.id.clone()),
+        for (entry, file) in &entries {
+            let line = line(entry, file, cap);
+            if tokens(&line) <= room {
+                room -= tokens(&line);
+                listing.push(entry, line, cap > 0 && !entry.description.is_empty());
+            } else {
+                listing.leave_out(entry);
             }
         }
-        let roots: BTreeSet<_> = entries.iter().map(|(_, (root, _))| *root).collect();
-        let root_line = |root: usize| {
-            format!("- `r{root}` = `{}`\n", self.roots[root].display())
-                .chars()
-                .count()
-        };
-        listing.chars += roots.into_iter().map(root_line).sum::<usize>();
+        let roots: BTreeSet<_> = entries.iter().map(|(_, file)| file.root).collect();
+        for root in roots {
+            let line = format!("- `r{root}` = `{}`\n", self.roots[root].display());
+            listing.chars += line.chars().count();
+        }
         listing
     }
+}
+
+fn read_config(home: &Path) -> Option<Value> {
+    let source = text::read(&home.join("config.toml"), SizeLimit::SETTINGS).ok()?;
+    basic_toml::from_str(&source).ok()
+}
+
+/// An entry's line, with at most `cap` characters of its description.
+fn line(entry: &ListEntry, file: &ListedFile, cap: usize) -> String {
+    let description: String = entry.description.chars().take(cap).collect();
+    let gap = if description.is_empty() { "" } else { " " };
+    let ListedFile { root, path } = file;
+    let label = &entry.label;
+    format!("- {label}: {description}{gap}(file: r{root}/{path})")
+}
+
+/// As Codex counts a line and its end.
+fn tokens(line: &str) -> usize {
+    (line.len() + 1).div_ceil(BYTES_PER_TOKEN)
 }
 
 /// It looks in category folders and inside skills, but in no hidden folder.

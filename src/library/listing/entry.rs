@@ -1,6 +1,10 @@
 //! What an agent may put in its skill list, and the list that it makes of them.
 
+use std::collections::HashSet;
+
 use serde::Serialize;
+
+use crate::library::TextSize;
 
 #[derive(Clone, Debug, Default)]
 pub struct ListEntry {
@@ -19,8 +23,28 @@ pub struct ListEntry {
     pub is_absent: bool,
 }
 
+impl ListEntry {
+    /// Stands for text of the agent's own, of which only the length is known.
+    pub fn bundled(label: &str, description_chars: usize) -> Self {
+        Self {
+            label: label.to_owned(),
+            description: "x".repeat(description_chars),
+            ..Self::default()
+        }
+    }
+}
+
+/// One entry's share of a list.
+#[derive(Clone, Debug)]
+pub(super) struct SentLine {
+    pub owner: Option<String>,
+    /// For a plugin's command, the plugin.
+    pub command_of: Option<String>,
+    pub size: TextSize,
+}
+
 /// A skill list as an agent sends it.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Listing {
     pub agent: &'static str,
     pub budget: usize,
@@ -32,7 +56,9 @@ pub struct Listing {
     #[serde(skip)]
     pub crowded_out: Vec<String>,
     #[serde(skip)]
-    pub(super) described: Vec<String>,
+    pub(super) described: HashSet<String>,
+    #[serde(skip)]
+    pub(super) sent: Vec<SentLine>,
     /// The skills that are left out of a full list altogether.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub left_out: Vec<String>,
@@ -43,43 +69,49 @@ pub struct Listing {
 
 impl Listing {
     pub(super) fn empty(agent: &'static str, budget: usize) -> Self {
-        let none = Vec::new;
         Self {
             agent,
             budget,
-            chars: 0,
-            name_only: none(),
-            crowded_out: none(),
-            described: none(),
-            left_out: none(),
-            lines: none(),
+            ..Self::default()
         }
     }
 
     /// Counts `line` and its line end. `is_described` says whether it holds the entry's description.
     pub(super) fn push(&mut self, entry: &ListEntry, line: String, is_described: bool) {
-        self.chars += line.chars().count() + 1;
+        let mut size = TextSize::of(&line);
+        size += TextSize::of("\n");
+        self.chars += size.chars;
         if entry.id.is_empty() {
             return;
         }
         self.lines.push(line);
+        self.note_sent(entry, size);
         if is_described {
-            self.described.push(entry.id.clone());
-        } else {
-            self.name_only.push(entry.id.clone());
-            self.crowded_out
-                .extend((!entry.description.is_empty()).then(|| entry.id.clone()));
+            self.described.insert(entry.id.clone());
+            return;
+        }
+        self.name_only.push(entry.id.clone());
+        if !entry.description.is_empty() {
+            self.crowded_out.push(entry.id.clone());
         }
     }
-}
 
-impl ListEntry {
-    /// Stands for text of the agent's own, of which only the length is known.
-    pub fn bundled(label: &str, description_chars: usize) -> Self {
-        Self {
-            label: label.to_owned(),
-            description: "x".repeat(description_chars),
-            ..Self::default()
-        }
+    /// For an entry that finds no room at all.
+    pub(super) fn leave_out(&mut self, entry: &ListEntry) {
+        self.left_out.push(entry.id.clone());
+        self.note_sent(entry, TextSize::default());
+    }
+
+    fn note_sent(&mut self, entry: &ListEntry, size: TextSize) {
+        let command_of = if entry.is_command {
+            entry.plugin.clone()
+        } else {
+            None
+        };
+        self.sent.push(SentLine {
+            owner: entry.owner.clone(),
+            command_of,
+            size,
+        });
     }
 }

@@ -1,6 +1,6 @@
 //! The skills in an agent's folders, each tied to the library's skill that would take it along.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::entry::ListEntry;
@@ -12,6 +12,7 @@ pub struct SkillsOnDisk<'a> {
     /// What is read already, by folder.
     known: HashMap<&'a Path, &'a Skill>,
     by_real_folder: HashMap<PathBuf, &'a Skill>,
+    archived_ids: HashSet<&'a str>,
     /// Each archived skill, with the folder that it goes back to.
     archived: Vec<(PathBuf, &'a Skill)>,
 }
@@ -24,13 +25,25 @@ pub struct FoundSkill {
     pub entry: ListEntry,
 }
 
+impl FoundSkill {
+    fn new(dir: PathBuf, skill: Skill, owner: Option<String>, root: &SkillRoot) -> Self {
+        let entry = ListEntry {
+            id: skill.id.clone(),
+            plugin: root.plugin.clone(),
+            owner,
+            ..ListEntry::default()
+        };
+        Self { dir, skill, entry }
+    }
+}
+
 impl<'a> SkillsOnDisk<'a> {
     pub fn new(library: &'a Library, archived: &'a [Skill]) -> Self {
-        let readable = |id: &str| archived.iter().find(|skill| skill.id == id);
+        let readable: HashMap<_, _> = archived.iter().map(|skill| (&skill.id, skill)).collect();
         let departed = library
             .departed
             .iter()
-            .filter_map(|gone| Some((gone.from.join(&gone.inside), readable(&gone.id)?)));
+            .filter_map(|gone| Some((gone.from.join(&gone.inside), *readable.get(&gone.id)?)));
         Self {
             library,
             known: library
@@ -43,6 +56,7 @@ impl<'a> SkillsOnDisk<'a> {
                 .iter()
                 .map(|skill| (identity(&skill.dir), skill))
                 .collect(),
+            archived_ids: library.archived_ids().collect(),
             archived: departed.collect(),
         }
     }
@@ -54,56 +68,44 @@ impl<'a> SkillsOnDisk<'a> {
         dirs: impl Iterator<Item = PathBuf>,
         depth: usize,
     ) -> Vec<FoundSkill> {
-        let found = |dir, skill: Skill, owner, is_absent| {
-            let entry = ListEntry {
-                id: skill.id.clone(),
-                plugin: root.plugin.clone(),
-                owner,
-                is_absent,
-                ..ListEntry::default()
+        let mut found = Vec::new();
+        for dir in dirs {
+            let skill = match self.known.get(dir.as_path()) {
+                Some(&skill) => Ok(skill.clone()),
+                None => Skill::read(&dir, root),
             };
-            FoundSkill { dir, skill, entry }
-        };
-        let present = dirs.filter_map(|dir| {
-            let skill = self
-                .known
-                .get(dir.as_path())
-                .map(|&skill| skill.clone())
-                .or_else(|| Skill::read(&dir, root).ok())?;
-            let owner = self.owner(&skill);
-            Some(found(dir, skill, owner, false))
-        });
+            if let Ok(skill) = skill {
+                let owner = self.owner(&skill);
+                found.push(FoundSkill::new(dir, skill, owner, root));
+            }
+        }
         let real_root = resolve(&root.dir).unwrap_or_else(|_| root.dir.clone());
-        let absent = self.archived.iter().filter_map(|(from, skill)| {
-            let inside = from
-                .strip_prefix(&real_root)
-                .ok()
-                .filter(|inside| inside.iter().count() <= depth)?;
-            Some(found(
-                root.dir.join(inside),
-                (*skill).clone(),
-                Some(skill.id.clone()),
-                true,
-            ))
-        });
-        present.chain(absent).collect()
+        for (from, skill) in &self.archived {
+            if let Ok(inside) = from.strip_prefix(&real_root)
+                && inside.iter().count() <= depth
+            {
+                let dir = root.dir.join(inside);
+                let owner = Some(skill.id.clone());
+                let mut absent = FoundSkill::new(dir, (*skill).clone(), owner, root);
+                absent.entry.is_absent = true;
+                found.push(absent);
+            }
+        }
+        found
     }
 
     /// A copy in another of the library's folders goes to the archive too, and a link then leads nowhere.
     fn owner(&self, skill: &Skill) -> Option<String> {
-        let is_copy = |ours: &&Skill| {
-            ours.source == skill.source
-                && self
-                    .library
-                    .roots
-                    .iter()
-                    .any(|root| skill.dir.starts_with(&root.dir))
-        };
-        let is_disabled = skill.plugin.is_some() && self.library.is_archived(&skill.id);
-        let same = self.by_real_folder.get(&identity(&skill.dir)).copied();
-        let ours = same.or_else(|| self.library.get(&skill.id).filter(is_copy));
-        ours.or(is_disabled.then_some(skill))
-            .map(|ours| ours.id.clone())
+        if let Some(same) = self.by_real_folder.get(&identity(&skill.dir)) {
+            return Some(same.id.clone());
+        }
+        if skill.plugin.is_some() && self.archived_ids.contains(skill.id.as_str()) {
+            return Some(skill.id.clone());
+        }
+        let ours = self.library.get(&skill.id)?;
+        let mut roots = self.library.roots.iter();
+        let is_in_a_root = roots.any(|root| skill.dir.starts_with(&root.dir));
+        (is_in_a_root && ours.source == skill.source).then(|| ours.id.clone())
     }
 }
 

@@ -233,10 +233,9 @@ impl LibraryPage<'_> {
     }
 
     fn never_used_chars(&self) -> usize {
-        self.never_used()
-            .into_iter()
-            .map(Skill::chars_per_turn)
-            .sum()
+        let library = &self.survey.inventory.library;
+        let usage = self.survey.usage;
+        usage.map_or(0, |usage| usage.never_used_weight(library).chars())
     }
 }
 

@@ -22,11 +22,13 @@ pub struct SizeCaps {
 impl SizeCaps {
     pub fn load(settings: &Settings) -> Result<Self, Diagnostic> {
         let lint = &settings.values.lint;
-        let caps = settings.values.lint.group().caps;
-        lint.unknown_keys("lint setting")
-            .chain(caps.unknown_keys("cap"))
-            .next()
-            .map_or(Ok(()), Err)?;
+        let caps = lint.group().caps;
+        if let Some(unknown) = lint.unknown_keys("lint setting").next() {
+            return Err(unknown);
+        }
+        if let Some(unknown) = caps.unknown_keys("cap").next() {
+            return Err(unknown);
+        }
         let caps = caps.group();
         Ok(Self {
             skill_description: cap(&caps.skill_description, 350)?,
@@ -61,39 +63,36 @@ impl SizeCaps {
 
 /// Whether the skill lies in a Hermes library: its home, or a tree that holds its records.
 pub fn is_hermes(skill: &Skill, settings: &Settings) -> bool {
-    settings
-        .homes
-        .hermes
-        .as_ref()
-        .is_some_and(|home| skill.dir.starts_with(home.join("skills")))
-        || skill
-            .dir
-            .ancestors()
-            .any(|dir| dir.ends_with(".hermes/skills"))
-        || [".bundled_manifest", ".usage.json"]
-            .iter()
-            .any(|record| skill.root.join(record).exists())
+    let home = settings.homes.hermes.as_ref();
+    let is_in_its_home = home.is_some_and(|home| skill.dir.starts_with(home.join("skills")));
+    let mut above = skill.dir.ancestors();
+    let is_in_another_home = above.any(|dir| dir.ends_with(".hermes/skills"));
+    let has_record = |name: &&str| skill.root.join(name).exists();
+    is_in_its_home
+        || is_in_another_home
+        || [".bundled_manifest", ".usage.json"].iter().any(has_record)
 }
 
+/// The strongest setting wins, but a slip in any of them is an error.
 fn cap(setting: &Setting<usize>, usual: usize) -> Result<usize, Diagnostic> {
     let name = &setting.key;
-    setting
-        .written
-        .iter()
-        .rev()
-        .try_fold(usual, |weaker, WrittenSetting { path, node, .. }| {
-            node.text().and_then(whole_number).ok_or_else(|| {
-                node.problem(path, format!("the cap `{name}` is not a whole number"))
-                    .fix(format!("write digits alone, such as `{name}: {weaker}`"))
-            })
-        })
+    let mut cap = usual;
+    for WrittenSetting { path, node, .. } in setting.written.iter().rev() {
+        let Some(number) = node.text().and_then(whole_number) else {
+            let problem = node.problem(path, format!("the cap `{name}` is not a whole number"));
+            return Err(problem.fix(format!("write digits alone, such as `{name}: {cap}`")));
+        };
+        cap = number;
+    }
+    Ok(cap)
 }
 
 /// `4200`, or `4,200` as the output writes it.
 fn whole_number(text: &str) -> Option<usize> {
     let text = text.trim();
-    text.split([',', '_'])
-        .skip(1)
-        .all(|group| group.len() == 3)
-        .then(|| text.replace([',', '_'], "").parse().ok())?
+    let mut later_groups = text.split([',', '_']).skip(1);
+    if later_groups.any(|group| group.len() != 3) {
+        return None;
+    }
+    text.replace([',', '_'], "").parse().ok()
 }

@@ -1,22 +1,24 @@
 //! Everything that an agent loads on every turn, and what it weighs.
 
-use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::collections::BTreeSet;
+use std::path::Path;
 
 use serde::Serialize;
 
 use super::SizeCaps;
 use super::fields::is_manual;
 use crate::base::config::Settings;
-use crate::base::paths::identity;
 use crate::base::text::{self, Diagnostic, SizeLimit};
 use crate::library::cases::CaseIndex;
-use crate::library::{self, AgentFile, Library, MemoryDoc, Skill};
+use crate::library::{self, AgentApp, AgentFile, Library, LoadedDoc, MemoryDoc, Skill, Weight};
 
 pub struct Inventory {
     pub library: Library,
     pub agents: Vec<AgentFile>,
+    /// The memory docs to check.
     pub memory: Vec<MemoryDoc>,
+    /// The memory docs to weigh, which are all that an agent loads here.
+    pub loaded: Vec<LoadedDoc>,
     /// The agent files and memory docs that could not be read.
     pub unreadable: Vec<Diagnostic>,
     /// Just some paths were asked for, so a skill that is not here may exist all the same.
@@ -31,13 +33,27 @@ pub struct CheckedCounts {
     pub memory: usize,
 }
 
-/// Characters on every turn.
-#[derive(Clone, Copy, Debug, Serialize)]
+/// The characters that one agent is sent on every turn.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct TurnWeight {
     pub skills: usize,
+    /// Those of plugins.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub commands: usize,
     pub agents: usize,
     pub memory: usize,
     pub total: usize,
+}
+
+fn is_zero(chars: &usize) -> bool {
+    *chars == 0
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct AgentTurn {
+    pub agent: AgentApp,
+    #[serde(flatten)]
+    pub chars: TurnWeight,
 }
 
 /// The use of one cap. Where the cap is on each of many things, it is that of the fullest.
@@ -48,6 +64,13 @@ pub struct CapUse {
     pub cap: usize,
 }
 
+impl CapUse {
+    /// 1 is exactly full.
+    pub fn share(&self) -> f64 {
+        self.used as f64 / self.cap.max(1) as f64
+    }
+}
+
 impl Inventory {
     /// `library`, with the agents and memory docs that go with it.
     pub fn around(library: Library, settings: &Settings) -> Self {
@@ -56,6 +79,7 @@ impl Inventory {
         let (memory, problems) = library::memory_docs(settings, library.scope);
         unreadable.extend(problems);
         Self {
+            loaded: LoadedDoc::all(settings, library.scope),
             library,
             agents,
             memory,
@@ -132,26 +156,40 @@ impl Inventory {
             })
     }
 
-    pub fn weight(&self) -> TurnWeight {
-        let skills = self.library.chars_per_turn();
-        let agents = self
-            .agents
-            .iter()
-            .map(|agent| text::chars(&agent.description))
-            .sum();
-        // CLAUDE.md often imports AGENTS.md, and no agent then loads that text twice.
-        let mut seen = HashSet::<PathBuf>::new();
-        let memory = self
-            .memory_texts()
-            .filter(|(file, _)| seen.insert(identity(file)))
-            .map(|(_, source)| text::chars(source))
-            .sum();
-        TurnWeight {
-            skills,
-            agents,
-            memory,
-            total: skills + agents + memory,
+    /// What each agent is sent, for those that are sent anything.
+    pub fn turns(&self) -> Vec<AgentTurn> {
+        let skills = self.library.weight_of_skills();
+        let commands = self.library.weight_of_commands();
+        let agents: Weight = self.agents.iter().map(|agent| agent.weight(None)).sum();
+        let memory: Weight = self.loaded.iter().map(|doc| doc.weight.clone()).sum();
+
+        let parts = [&skills, &commands, &agents, &memory];
+        let shares = parts.iter().flat_map(|weight| weight.shares());
+        let mut apps: BTreeSet<_> = shares
+            .filter(|share| share.size.chars > 0)
+            .map(|share| share.agent)
+            .collect();
+        // What is for any agent is counted in each of the others.
+        if apps.len() > 1 {
+            apps.remove(&AgentApp::Other);
         }
+        let turn = |agent| AgentTurn {
+            agent,
+            chars: TurnWeight {
+                skills: skills.chars_for(agent),
+                commands: commands.chars_for(agent),
+                agents: agents.chars_for(agent),
+                memory: memory.chars_for(agent),
+                total: parts.iter().map(|weight| weight.chars_for(agent)).sum(),
+            },
+        };
+        apps.into_iter().map(turn).collect()
+    }
+
+    /// That of the agent which is sent most.
+    pub fn weight(&self) -> TurnWeight {
+        let each = self.turns().into_iter().map(|turn| turn.chars);
+        each.max_by_key(|chars| chars.total).unwrap_or_default()
     }
 
     /// Each memory doc and each file that one imports, with its text.
@@ -167,13 +205,18 @@ impl Inventory {
         })
     }
 
+    /// A cap is on the text as written, so that it is met or missed alike on every machine.
     pub fn budgets(&self, caps: &SizeCaps, settings: &Settings) -> Vec<CapUse> {
+        let mut budgets = Vec::new();
         let skills = &self.library.skills;
-        let all = (!skills.is_empty()).then(|| CapUse {
-            what: "all skill descriptions".to_owned(),
-            used: self.library.chars_per_turn(),
-            cap: caps.skill_descriptions,
-        });
+        if !skills.is_empty() {
+            let listed = self.library.listed_skills();
+            budgets.push(CapUse {
+                what: "all skill descriptions".to_owned(),
+                used: listed.map(|skill| skill.description_size().chars).sum(),
+                cap: caps.skill_descriptions,
+            });
+        }
         let each_skill = skills
             .iter()
             .filter(|skill| !is_manual(skill))
@@ -182,28 +225,24 @@ impl Inventory {
                 used: text::chars(&skill.description),
                 cap: caps.description_of(skill, settings),
             });
+        budgets.extend(fullest(each_skill));
         let each_agent = self.agents.iter().map(|agent| CapUse {
             what: format!("longest agent description ({})", agent.name),
             used: text::chars(&agent.description),
             cap: caps.agent_description,
         });
-        let each_doc = self.memory.iter().map(|doc| CapUse {
-            what: text::shown(&doc.file),
-            used: doc.chars_per_turn(),
-            cap: caps.memory_of(&doc.file),
-        });
-        let fuller = |a: &CapUse, b: &CapUse| a.share().total_cmp(&b.share());
-        all.into_iter()
-            .chain(each_skill.max_by(fuller))
-            .chain(each_agent.max_by(fuller))
-            .chain(each_doc)
-            .collect()
+        budgets.extend(fullest(each_agent));
+        for doc in &self.memory {
+            budgets.push(CapUse {
+                what: text::shown(&doc.file),
+                used: doc.written_chars(),
+                cap: caps.memory_of(&doc.file),
+            });
+        }
+        budgets
     }
 }
 
-impl CapUse {
-    /// 1 is exactly full.
-    pub fn share(&self) -> f64 {
-        self.used as f64 / self.cap.max(1) as f64
-    }
+fn fullest(uses: impl Iterator<Item = CapUse>) -> Option<CapUse> {
+    uses.max_by(|a, b| a.share().total_cmp(&b.share()))
 }

@@ -20,7 +20,7 @@ use crate::library::{AgentFile, Skill};
 
 pub use caps::SizeCaps;
 pub use fields::{BROWSING, related_skills, tool_names};
-pub use inventory::{CapUse, CheckedCounts, Inventory, TurnWeight};
+pub use inventory::{AgentTurn, CapUse, CheckedCounts, Inventory, TurnWeight};
 pub use levels::RuleLevels;
 pub use rules::RULES;
 

@@ -9,7 +9,9 @@ use super::Inventory;
 use crate::base::config::Settings;
 use crate::base::paths::identity;
 use crate::base::text::Diagnostic;
-use crate::library::{self, AgentFile, Library, MEMORY_PLACES, MemoryDoc, SKILL_FILE, SkillRoot};
+use crate::library::{
+    self, AgentFile, Library, LoadedDoc, MEMORY_PLACES, MemoryDoc, SKILL_FILE, SkillRoot,
+};
 
 /// Checked only when it is named: it is one person's, and not the project's.
 const LOCAL_MEMORY: &str = "CLAUDE.local.md";
@@ -91,6 +93,7 @@ impl Inventory {
         let memory = distinct(memory, |doc| &doc.file, &mut unreadable);
         let agents = distinct(agents, |agent| &agent.file, &mut unreadable);
         Ok(Self {
+            loaded: LoadedDoc::named(&memory, settings),
             library,
             agents,
             memory,

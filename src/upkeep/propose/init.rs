@@ -60,9 +60,9 @@ pub fn example(dir: &Path, settings: &Settings) -> Result<Proposal> {
         );
     }
     let mut proposal = Proposal::new("Write the example workspace");
-    EXAMPLE
-        .iter()
-        .try_for_each(|(file, text)| proposal.create(dir, file, text))?;
+    for (file, text) in EXAMPLE {
+        proposal.create(dir, file, text)?;
+    }
     Ok(proposal)
 }
 
@@ -94,11 +94,9 @@ pub fn workspace(
             text += &yaml::emit(&json!({ key: paths }))?;
         }
     }
-    text.extend(
-        library
-            .scope
-            .map(|scope| format!("scope: {}\n", scope.name())),
-    );
+    if let Some(scope) = library.scope {
+        text += &format!("scope: {}\n", scope.name());
+    }
     let mut proposal = Proposal::new("Make this folder a workspace");
     proposal.create(
         &settings.workspace,

@@ -92,6 +92,20 @@ impl<'a> PluginSwitch<'a> {
         switches
     }
 
+    /// Switches a whole plugin off.
+    pub fn off(plugin: &'a Plugin, library: &'a LibraryWithArchive) -> Self {
+        let skills = library.skills.iter().filter(|skill| plugin.has(skill));
+        Self {
+            of: plugin,
+            plugin: &plugin.name,
+            enabled: false,
+            disable: skills.map(|skill| skill.id.as_str()).collect(),
+            enable: Vec::new(),
+            brings: plugin.other_parts(),
+            unwanted: Vec::new(),
+        }
+    }
+
     /// What a person should know before agreeing to it.
     pub fn explained(&self) -> String {
         let brings = if self.brings.is_empty() {

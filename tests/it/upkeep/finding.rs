@@ -108,7 +108,7 @@ fn a_plugins_manifest_names_it_and_says_where_its_parts_are() {
     assert_eq!(ran.json()["found"]["agents"], 2);
     assert_eq!(
         ran.json()["never_used"],
-        json!(["docs:docx", "docs:pdf", "extra:one"])
+        json!(["docs:docx", "extra:one", "docs:pdf"])
     );
 }
 
@@ -163,7 +163,10 @@ fn a_skill_that_its_agent_has_switched_off_weighs_nothing() {
         .iter()
         .map(|row| row["chars_per_turn"].clone())
         .collect();
-    assert_eq!(weights, [0, 10, 0, 10, 0, 0]);
+    let whole_line = "- b-back (any): Use often.\n".len();
+    let name_alone = "- c-name (any)\n".len();
+    let in_codex = "- any: (file: r3/d-other/SKILL.md)\n".len();
+    assert_eq!(weights, [0, whole_line, name_alone, in_codex, 0, 0]);
 }
 
 #[test]

@@ -3,9 +3,11 @@
 mod consolidate;
 mod finding;
 mod holds;
+mod household;
 mod idle;
 mod init;
 mod latest;
+mod monthly;
 mod overlap;
 mod plugins;
 mod profile;
@@ -14,6 +16,7 @@ mod release_day;
 mod scope;
 mod switches;
 mod tidy;
+mod unused;
 mod whole_way;
 
 use std::path::Path;

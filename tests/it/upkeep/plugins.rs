@@ -221,7 +221,7 @@ fn a_pinned_skill_keeps_its_plugin_on_and_broken_settings_stop_only_the_plugins(
 }
 
 /// The first request that the agent sends in the workspace.
-fn request_of(agent: &str, scratch: &Scratch, server: &Server) -> Option<Seen> {
+pub fn request_of(agent: &str, scratch: &Scratch, server: &Server) -> Option<Seen> {
     let mut command = Command::new(installed(agent)?);
     let earlier = server.seen().len();
     command
@@ -271,7 +271,7 @@ fn request_of(agent: &str, scratch: &Scratch, server: &Server) -> Option<Seen> {
     )
 }
 
-fn all_text(json: &Value) -> String {
+pub fn all_text(json: &Value) -> String {
     match json {
         Value::String(text) => format!("{text}\n"),
         Value::Array(items) => items.iter().map(all_text).collect(),

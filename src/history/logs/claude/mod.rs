@@ -1,5 +1,6 @@
 //! Claude Code's transcripts, where most records in the user's role were not typed by one.
 
+mod calls;
 mod queue;
 mod text;
 
@@ -13,6 +14,7 @@ use super::event::{EventOrigin, EventSink, LineReader, LogEvent, identity};
 use super::history::{RequestSender, TurnEnding};
 use super::json::{self, LazyJson, RecordFields, between};
 use super::reading::{is_shell, skill_at, skills_read_by};
+use calls::ClaudeCallReader;
 use queue::MessageQueue;
 use text::{INTERRUPTED, REFUSED, SKILL_BODY};
 
@@ -34,7 +36,9 @@ pub fn wrote(fields: &RecordFields) -> bool {
 struct ClaudeRecord<'a> {
     r#type: LazyJson<'a>,
     session_id: LazyJson<'a>,
+    subtype: LazyJson<'a>,
     uuid: LazyJson<'a>,
+    request_id: LazyJson<'a>,
     parent_uuid: LazyJson<'a>,
     entrypoint: LazyJson<'a>,
     cwd: LazyJson<'a>,
@@ -62,6 +66,9 @@ struct ClaudeContentPart<'a> {
     content: LazyJson<'a>,
     id: LazyJson<'a>,
     name: LazyJson<'a>,
+    names: LazyJson<'a>,
+    model: LazyJson<'a>,
+    usage: LazyJson<'a>,
     input: LazyJson<'a>,
     tool_use_id: LazyJson<'a>,
     is_error: LazyJson<'a>,
@@ -117,6 +124,7 @@ pub struct ClaudeLogReader {
     /// The reason last given for refusing a tool call.
     refused: String,
     calls: Vec<LoadingCall>,
+    model_calls: ClaudeCallReader,
 }
 
 impl LineReader for ClaudeLogReader {
@@ -137,6 +145,17 @@ impl LineReader for ClaudeLogReader {
             "assistant" => self.assistant(&record, sink),
             "attachment" if json::holds(record.attachment, "\"queued_command\"") => {
                 self.queued(&record, sink)
+            }
+            "attachment" if json::holds(record.attachment, "\"skill_listing\"") => {
+                let listing: ClaudeContentPart = json::get(record.attachment).unwrap_or_default();
+                self.model_calls.has_listing = true;
+                let names = json::get(listing.names).unwrap_or_default();
+                sink.accept(&self.origin, LogEvent::Offered(names));
+                Ok(())
+            }
+            "system" if json::text(record.subtype) == "compact_boundary" => {
+                sink.accept(&self.origin, LogEvent::Compacted);
+                Ok(())
             }
             // A file that the request named with `@`.
             "attachment" if json::holds(record.attachment, "SKILL.md") => {
@@ -161,6 +180,7 @@ impl LineReader for ClaudeLogReader {
     }
 
     fn finish(&mut self, sink: &mut EventSink) {
+        self.model_calls.close(sink);
         self.end_turn(sink);
         self.take_queued(true, sink);
     }
@@ -178,15 +198,26 @@ impl ClaudeLogReader {
         self.settle(None, sink);
         self.take_queued(false, sink);
         self.unanswered &= self.origin.delegated;
-        if !json::holds(record.message, "\"tool_use\"") {
+        let calls_tools = json::holds(record.message, "\"tool_use\"");
+        let message: ClaudeContentPart = if calls_tools {
+            json::need(record.message)?
+        } else {
+            json::get(record.message).unwrap_or_default()
+        };
+        self.model_calls.block(record, &message, &self.origin, sink);
+        if !calls_tools {
             return Ok(());
         }
-        for block in blocks(record)?
-            .iter()
-            .filter(|block| json::text(block.r#type) == "tool_use")
-        {
+        let blocks: Vec<ClaudeContentPart> = json::get(message.content).unwrap_or_default();
+        for block in &blocks {
+            if json::text(block.r#type) != "tool_use" {
+                continue;
+            }
             let tool = json::text(block.name);
             let input = || json::get::<Value>(block.input).unwrap_or_default();
+            if let Some(part) = part_called(&tool, input) {
+                sink.accept(&self.origin, LogEvent::Used(part));
+            }
             let mut skills = Vec::new();
             if tool == "Skill" {
                 // The first versions with skills called the argument `command`.
@@ -308,7 +339,8 @@ impl ClaudeLogReader {
         } else if self.unanswered {
             sink.accept(&self.origin, LogEvent::Ended(TurnEnding::Unanswered));
         }
-        (self.asked_after, self.unanswered) = (parent, true);
+        self.asked_after = parent;
+        self.unanswered = true;
         self.origin.sender = match &*json::text(record.entrypoint) {
             "sdk-cli" => RequestSender::Script,
             other if other.starts_with("sdk") || json::text(record.prompt_source) == "sdk" => {
@@ -326,6 +358,7 @@ impl ClaudeLogReader {
         {
             Some(name) => {
                 let name = name.trim().trim_start_matches('/').to_owned();
+                sink.accept(&self.origin, LogEvent::Used(name.clone()));
                 let arguments =
                     between(&text, "<command-args>", "</command-args>").unwrap_or_default();
                 let request = LogEvent::Request {
@@ -390,6 +423,20 @@ impl ClaudeLogReader {
 
 fn blocks<'a>(record: &ClaudeRecord<'a>) -> serde_json::Result<Vec<ClaudeContentPart<'a>>> {
     Ok(json::get(json::need::<ClaudeContentPart>(record.message)?.content).unwrap_or_default())
+}
+
+/// The subagent, command, or plugin's MCP tool or server that a call of `tool` names.
+fn part_called(tool: &str, input: impl FnOnce() -> Value) -> Option<String> {
+    let field = match tool {
+        "Agent" | "Task" => "subagent_type",
+        "SlashCommand" => "command",
+        "ReadMcpResourceTool" => "server",
+        _ if tool.starts_with("mcp__plugin_") => return Some(tool.to_owned()),
+        _ => return None,
+    };
+    let input = input();
+    let name = input[field].as_str()?.split_whitespace().next()?;
+    Some(name.trim_start_matches('/').to_owned())
 }
 
 /// Older versions and `claude -p` name no origin.

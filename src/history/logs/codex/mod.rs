@@ -1,5 +1,7 @@
 //! Codex's rollouts, where a skill is loaded by reading its file in the shell.
 
+mod calls;
+
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -8,6 +10,7 @@ use super::event::{EventOrigin, EventSink, LineReader, LogEvent, identity};
 use super::history::{RequestSender, TurnEnding};
 use super::json::{self, LazyJson, RecordFields, between};
 use super::reading::skills_read;
+use calls::CodexCallReader;
 
 /// The kinds of thread whose "user" is a program.
 const UNATTENDED: [&str; 4] = [
@@ -70,6 +73,7 @@ pub struct CodexLogReader {
     reads: Vec<(String, String, EventOrigin)>,
     /// What was seen before any request event. If none comes, the user's items stand in for them.
     held: Option<Vec<(EventOrigin, LogEvent)>>,
+    calls: CodexCallReader,
 }
 
 /// Events held back while a file's age is unknown; a longer run without one has none.
@@ -88,11 +92,22 @@ impl LineReader for CodexLogReader {
         }
         self.origin.advance(time, sink);
         match &*kind {
-            "event_msg" => self.event(&json::need(outer.payload)?, sink),
-            "response_item" => self.item(&json::need(outer.payload)?, sink),
-            _ if outer.payload.is_none() => self.item(&outer, sink),
-            _ => Ok(()),
+            "event_msg" => {
+                let event: CodexRecord = json::need(outer.payload)?;
+                if json::text(event.r#type) == "token_count" {
+                    let thread = self.first_thread.as_deref().unwrap_or(&self.origin.session);
+                    self.calls.count(outer.payload, thread, &self.origin, sink);
+                }
+                self.event(&event, sink)?;
+            }
+            "response_item" => self.item(&json::need(outer.payload)?, sink)?,
+            "turn_context" => self.calls.turn_context(outer.payload),
+            "token_usage_record" => self.calls.record(outer.payload, &self.origin, sink),
+            "compacted" => sink.accept(&self.origin, LogEvent::Compacted),
+            _ if outer.payload.is_none() => self.item(&outer, sink)?,
+            _ => {}
         }
+        Ok(())
     }
 
     fn finish(&mut self, sink: &mut EventSink) {
@@ -186,7 +201,9 @@ impl CodexLogReader {
                     }
                 }
             }
+            "reasoning" => self.calls.reply(self.origin.time),
             "function_call" | "custom_tool_call" | "local_shell_call" => {
+                self.calls.reply(self.origin.time);
                 let tool = json::text(item.name);
                 let arguments = || json::unquoted(json::get(item.arguments).unwrap_or_default());
                 if json::holds(item.arguments, "SKILL.md")

@@ -4,6 +4,8 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::base::record::Tokens;
+use crate::history::logs::calls::LoggedCall;
 use crate::history::logs::event::{EventSink, LogEvent, identity};
 use crate::history::logs::history::command_name;
 use crate::history::logs::json::{self, LazyJson};
@@ -48,6 +50,36 @@ pub struct GeminiRecord<'a> {
     pub name: LazyJson<'a>,
     pub args: LazyJson<'a>,
     pub status: LazyJson<'a>,
+    pub model: LazyJson<'a>,
+    pub tokens: LazyJson<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct GeminiUsage {
+    /// With those that were cached.
+    input: u32,
+    cached: u32,
+    output: u32,
+    thoughts: u32,
+}
+
+impl GeminiRecord<'_> {
+    /// The call that this message is the reply to.
+    fn call(&self) -> Option<LoggedCall> {
+        let usage: GeminiUsage = json::get(self.tokens)?;
+        Some(LoggedCall {
+            id: identity((json::text(self.id), json::text(self.timestamp))),
+            model: json::text(self.model).into(),
+            tokens: Tokens {
+                input: usage.input.saturating_sub(usage.cached).into(),
+                cache_read: usage.cached.into(),
+                cache_write: 0,
+                output: u64::from(usage.output) + u64::from(usage.thoughts),
+            },
+            lists_skills: true,
+        })
+    }
 }
 
 pub struct GeminiMessage {
@@ -63,7 +95,7 @@ pub struct GeminiMessage {
 
 impl GeminiMessage {
     pub fn of(record: &GeminiRecord, sink: &EventSink) -> serde_json::Result<Self> {
-        let mut events = Vec::new();
+        let mut events = Vec::from_iter(record.call().map(LogEvent::Call));
         for call in json::need::<Vec<GeminiRecord>>(record.tool_calls)? {
             let tool = json::text(call.name);
             let arguments = || json::get::<Value>(call.args).unwrap_or_default();

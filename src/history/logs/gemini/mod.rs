@@ -163,8 +163,13 @@ impl LineReader for GeminiLogReader {
 
     fn finish(&mut self, sink: &mut EventSink) {
         self.move_commands_loads();
+        let mut follows_dropped = false;
         for message in self.messages.drain(..) {
             self.origin.advance(message.time, sink);
+            if follows_dropped && !message.dropped {
+                sink.accept(&self.origin, LogEvent::Compacted);
+            }
+            follows_dropped = message.dropped;
             if let Some(text) = message.typed.filter(|_| !self.origin.delegated) {
                 let id = identity((&message.id, self.origin.time, &text));
                 sink.accept(&self.origin, LogEvent::Request { id, text });

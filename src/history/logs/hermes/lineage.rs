@@ -3,9 +3,9 @@
 use serde_json::Value;
 
 use super::copies::ReplayedRequests;
-use crate::history::logs::agent::LogAgent;
 use crate::history::logs::event::EventOrigin;
 use crate::history::logs::json;
+use crate::library::AgentApp;
 
 /// Where the "user" of a session is a program.
 const UNATTENDED: [&str; 7] = [
@@ -48,7 +48,7 @@ pub fn lineage(session: &HermesSession, parent: Option<&Lineage>) -> Lineage {
         || continued && parent.is_some_and(|parent| parent.origin.delegated);
     let origin = EventOrigin {
         session: own.into(),
-        agent: LogAgent::Hermes,
+        agent: AgentApp::Hermes,
         project: session.cwd.as_str().into(),
         time: json::epoch(session.started).unwrap_or_default(),
         delegated,

@@ -11,9 +11,9 @@ use std::time::Duration;
 
 use rusqlite::{Connection, OpenFlags, Row};
 
-use super::agent::LogAgent;
 use super::event::{EventSink, LogEvent, ReadReport};
 use crate::base::text::Diagnostic;
+use crate::library::AgentApp;
 use conversation::{HermesConversation, string};
 use lineage::{HermesSession, Lineage, lineage};
 
@@ -111,7 +111,7 @@ fn read_all(
         fields.join(",")
     ))?;
     let mut report = ReadReport {
-        agent: LogAgent::Hermes,
+        agent: AgentApp::Hermes,
         ..ReadReport::default()
     };
     for session in &sessions {

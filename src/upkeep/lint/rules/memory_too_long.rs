@@ -16,7 +16,7 @@ pub const RULE: LintRule = LintRule {
 
 fn check(scope: &LintScope) -> Vec<RuleViolation> {
     let violations = scope.inventory.memory.iter().filter_map(|doc| {
-        let used = doc.chars_per_turn();
+        let used = doc.written_chars();
         let cap = scope.caps.memory_of(&doc.file);
         let imported = match used - text::chars(&doc.source) {
             0 => String::new(),

@@ -18,37 +18,33 @@ pub const RULE: LintRule = LintRule {
 
 fn check(scope: &LintScope) -> Vec<RuleViolation> {
     let cap = scope.caps.skill_descriptions;
-    let used: usize = scope.skills().map(Skill::chars_per_turn).sum();
+    let mut skills: Vec<_> = scope.inventory.library.listed_skills().collect();
+    let used: usize = skills.iter().copied().map(length).sum();
     if used <= cap {
         return Vec::new();
     }
-    let own: usize = scope
-        .skills()
-        .filter(|skill| skill.plugin.is_none())
-        .map(Skill::chars_per_turn)
-        .sum();
-    let mut longest: Vec<_> = scope.skills().collect();
-    longest.sort_by_key(|skill| (skill.plugin.is_some(), Reverse(skill.chars_per_turn())));
-    let named: Vec<_> = longest
+    let own_skills = skills.iter().filter(|skill| skill.plugin.is_none());
+    let own: usize = own_skills.copied().map(length).sum();
+    skills.sort_by_key(|skill| (skill.plugin.is_some(), Reverse(length(skill))));
+    let named: Vec<_> = skills
         .iter()
         .take(3)
-        .map(|skill| format!("{} ({})", skill.id, skill.chars_per_turn()))
+        .map(|skill| format!("{} ({})", skill.id, length(skill)))
         .collect();
-    let plugins = if own < used {
+    let in_plugins = if own < used {
         format!(", {} of them in plugins", used - own)
     } else {
         String::new()
     };
     let message = format!(
-        "{used} characters in all{plugins}, over the cap of {cap}; start with {}",
+        "{used} characters in all{in_plugins}, over the cap of {cap}; start with {}",
         named.join(", ")
     );
-    vec![
-        RuleViolation::new(
-            &longest[0].file,
-            longest[0].document.line_of("description"),
-            message,
-        )
-        .mild_if(own <= cap),
-    ]
+    let longest = skills[0];
+    let line = longest.document.line_of("description");
+    vec![RuleViolation::new(&longest.file, line, message).mild_if(own <= cap)]
+}
+
+fn length(skill: &Skill) -> usize {
+    skill.description_size().chars
 }

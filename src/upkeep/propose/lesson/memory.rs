@@ -23,7 +23,7 @@ pub fn propose(fact: &str, settings: &Settings, given: Option<&Path>) -> Result<
         .transpose()?;
     let (source, used) = doc
         .as_ref()
-        .map_or(("", 0), |doc| (doc.source.as_str(), doc.chars_per_turn()));
+        .map_or(("", 0), |doc| (doc.source.as_str(), doc.written_chars()));
     let mut proposal = Proposal::new(format!("Remember: {}", text::clip(fact, 50)));
     let plain = |line: &str| {
         text::nfc(&text::one_line(line.trim_start_matches(['-', '*', ' '])))

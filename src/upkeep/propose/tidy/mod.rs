@@ -2,9 +2,11 @@
 
 mod carry;
 pub mod consolidation;
+mod holds;
 mod merge;
 mod review;
 pub mod schedule;
+pub mod unused;
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -19,31 +21,37 @@ pub use review::{AgeLimits, SkillState, TidyInputs, TidyReview, TidyRow};
 
 /// A proposal for each skill that has been idle too long, so that each can be rejected alone.
 pub fn archive_idle(review: &TidyReview, library: &LibraryWithArchive) -> Vec<Result<Proposal>> {
-    // Another review may have archived it while this one read the logs.
-    let rows = library.skills.iter().zip(&review.skills);
-    let rows = rows.filter(|(skill, row)| row.state == SkillState::Archive && skill.dir.exists());
-    let propose = |(skill, row): (&Skill, &TidyRow)| {
-        let idle = count(row.idle_days.unwrap_or_default() as usize, "day");
-        let used = row.last_used.map_or_else(
-            || "never".to_owned(),
-            |time| time.strftime("%Y-%m-%d").to_string(),
-        );
-        let verdict = row.verdict_text().unwrap_or_else(|| "none".to_owned());
-        let caveat = row
-            .caveat()
-            .map_or_else(String::new, |caveat| format!("\n{caveat}"));
-        // With the last use in the key, a rejection holds until the skill is used and dropped again.
-        let mut proposal = Proposal::new(format!("Archive {}, idle for {idle}", skill.id))
-            .with_key(format!("archive:{}:{used}", skill.dir.display()))
-            .with_note(format!(
-                "Last used: {used}. Last verdict: {verdict}. `skillsift tidy restore` brings it back.{caveat}"
-            ));
-        proposal
-            .archive(library, skill)
-            .with_context(|| format!("`{}` cannot be archived", skill.id))?;
-        Ok(proposal)
+    let mut proposals = Vec::new();
+    for (skill, row) in library.skills.iter().zip(&review.skills) {
+        // Another review may have archived it while this one read the logs.
+        if row.state == SkillState::Archive && skill.dir.exists() {
+            proposals.push(archive_one(skill, row, library));
+        }
+    }
+    proposals
+}
+
+fn archive_one(skill: &Skill, row: &TidyRow, library: &LibraryWithArchive) -> Result<Proposal> {
+    let idle = count(row.idle_days.unwrap_or_default() as usize, "day");
+    let used = match row.last_used {
+        Some(time) => time.strftime("%Y-%m-%d").to_string(),
+        None => "never".to_owned(),
     };
-    rows.map(propose).collect()
+    let verdict = row.verdict_text().unwrap_or_else(|| "none".to_owned());
+    let mut note = format!(
+        "Last used: {used}. Last verdict: {verdict}. `skillsift tidy restore` brings it back."
+    );
+    if let Some(caveat) = row.caveat() {
+        note += &format!("\n{caveat}");
+    }
+    // With the last use in the key, a rejection holds until the skill is used and dropped again.
+    let mut proposal = Proposal::new(format!("Archive {}, idle for {idle}", skill.id))
+        .with_key(format!("archive:{}:{used}", skill.dir.display()))
+        .with_note(note);
+    proposal
+        .archive(library, skill)
+        .with_context(|| format!("`{}` cannot be archived", skill.id))?;
+    Ok(proposal)
 }
 
 pub fn restore(

@@ -1,22 +1,23 @@
 //! How long each skill has been idle, and what follows from that.
 
-use std::collections::{BTreeMap, HashMap};
-use std::path::Path;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
 use jiff::Timestamp;
 use serde::Serialize;
 
+use super::holds::holds_on;
 use super::schedule::LastReview;
 use crate::base::config::Settings;
 use crate::base::record::{Hold, ListChange, Verdict};
 use crate::base::text::shown;
-use crate::eval::decision::{FactFinder, HoldPolicy, Standing, decide};
+use crate::eval::decision::Standing;
 use crate::eval::results::VerdictIndex;
-use crate::history::logs::{DAY_SECONDS, LogAgent};
+use crate::history::logs::DAY_SECONDS;
 use crate::history::usage::UsageReport;
 use crate::library::cases::CaseIndex;
-use crate::library::{self, LibraryWithArchive, Skill};
+use crate::library::{self, AgentApp, LibraryWithArchive, Skill};
 use crate::upkeep::change::{Pins, ProposalQueue};
 use crate::upkeep::lint::{self, SizeCaps};
 
@@ -56,6 +57,18 @@ pub enum SkillState {
     Pinned,
 }
 
+impl SkillState {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Archive => "archive",
+            Self::Stale => "stale",
+            Self::Active => "active",
+            Self::Unknown => "unknown",
+            Self::Pinned => "pinned",
+        }
+    }
+}
+
 #[derive(Serialize)]
 pub struct TidyRow {
     pub skill: String,
@@ -79,6 +92,27 @@ pub struct TidyRow {
     marked: Option<String>,
 }
 
+impl TidyRow {
+    fn was_never_used(&self) -> bool {
+        self.last_used.is_none() && self.idle_days.is_some()
+    }
+
+    /// What keeps a `remove` from being read as "nothing is lost without it".
+    pub fn caveat(&self) -> Option<String> {
+        let skill = &self.skill;
+        let others = self.stand_ins.join("`, `");
+        (!others.is_empty()).then(|| {
+            format!("`{skill}` got `remove` while `{others}` took its requests: keep one of them.")
+        })
+    }
+
+    /// Such as "remove?".
+    pub fn verdict_text(&self) -> Option<String> {
+        let edited = if self.edited { ", edited since" } else { "" };
+        Some(format!("{}{edited}", self.marked.as_ref()?))
+    }
+}
+
 #[derive(Serialize)]
 pub struct MemoryUse {
     pub path: String,
@@ -94,7 +128,7 @@ pub struct TidyReview {
     pub logs_since: Option<Timestamp>,
     /// From when each agent's logs are whole.
     #[serde(skip)]
-    pub reach: BTreeMap<LogAgent, Timestamp>,
+    pub reach: BTreeMap<AgentApp, Timestamp>,
     /// In the library's order.
     pub skills: Vec<TidyRow>,
     pub new: Vec<String>,
@@ -119,100 +153,101 @@ pub struct TidyInputs<'a> {
     pub cases: &'a CaseIndex,
     pub queue: &'a ProposalQueue,
     pub usage: &'a UsageReport,
-    pub results: &'a Path,
     pub last: Option<&'a LastReview>,
 }
 
 impl TidyReview {
-    pub fn of(inputs: &TidyInputs, limits: AgeLimits, settings: &Settings) -> Result<Self> {
-        let TidyInputs {
-            library,
-            pins,
-            usage,
-            last,
-            ..
-        } = inputs;
-        let skills = &library.skills;
-        let (docs, problems) = library::memory_docs(settings, library.scope);
-        let mut warnings: Vec<_> = problems.iter().map(ToString::to_string).collect();
-        let verdicts =
-            VerdictIndex::read(inputs.results, |fault| warnings.push(format!("{fault:#}")));
-        if let Some(days) = usage
-            .last_activity
-            .map(days_since)
-            .filter(|days| *days >= limits.stale_days.into())
-        {
-            warnings.push(format!(
-                "the logs end {days} days ago; if you have newer ones, name them with --logs"
-            ));
-        }
-        let known = |name: &String| library.get(name).is_some() || library.is_archived(name);
-        warnings.extend(
-            pins.names()
-                .filter(|name| !known(name))
-                .map(|name| format!("the pin `{name}` names no skill here")),
-        );
-
+    pub fn of(
+        inputs: &TidyInputs,
+        verdicts: &VerdictIndex,
+        limits: AgeLimits,
+        settings: &Settings,
+    ) -> Result<Self> {
+        let library = inputs.library;
         let returned = inputs.queue.returns()?;
-        let rows = skills
-            .iter()
-            .map(|skill| row(skill, inputs, returned(&skill.dir), &verdicts, limits));
-        let mut rows = rows.collect::<Result<Vec<_>>>()?;
-        spare_the_held(&mut rows, inputs, &verdicts)?;
-        let mut never_used: Vec<_> = rows
-            .iter()
-            .filter(|row| row.last_used.is_none() && row.idle_days.is_some())
-            .collect();
-        never_used.sort_by_key(|row| std::cmp::Reverse(row.idle_days));
-        let is_tunable = |skill: &&Skill| skill.plugin.is_none() && skill.chars_per_turn() > 0;
+        let mut rows = Vec::new();
+        for skill in &library.skills {
+            rows.push(row(skill, inputs, returned(&skill.dir), verdicts, limits)?);
+        }
+        spare_the_held(&mut rows, inputs, verdicts)?;
+
+        let mut never_used: Vec<_> = rows.iter().filter(|row| row.was_never_used()).collect();
+        never_used.sort_by_key(|row| Reverse(row.idle_days));
         let to_tune = never_used
             .iter()
             .filter_map(|row| library.get(&row.skill))
-            .find(is_tunable);
-        if never_used.len() == rows.len() && rows.iter().any(|row| row.state == SkillState::Archive)
-        {
-            warnings.push(
-                "the logs show none of these skills in use; check that they are the right logs"
-                    .to_owned(),
-            );
+            .find(|skill| skill.plugin.is_none() && skill.description_size().chars > 0);
+        let mut new = Vec::new();
+        if let Some(last) = inputs.last {
+            let ids = library.skills.iter().map(|skill| &skill.id);
+            new.extend(ids.filter(|id| !last.skills.contains(*id)).cloned());
         }
-        let new = skills
-            .iter()
-            .filter(|skill| last.is_some_and(|last| !last.skills.contains(&skill.id)));
-        let unlinked = skills
-            .iter()
-            .filter(|skill| lint::related_skills(skill).is_empty())
-            .count();
+
+        let (docs, problems) = library::memory_docs(settings, library.scope);
         let caps = SizeCaps::load(settings)?;
         let memory = docs.iter().map(|doc| MemoryUse {
             path: shown(&doc.file),
-            chars: doc.chars_per_turn(),
+            chars: doc.written_chars(),
             cap: caps.memory_of(&doc.file),
         });
+        let mut warnings: Vec<_> = problems.iter().map(ToString::to_string).collect();
+        warnings.extend(doubts(&rows, inputs, limits));
         Ok(Self {
             limits,
-            last_review: last.map(|last| last.time),
-            logs_since: usage.since,
-            reach: usage.reach.by_agent.clone(),
-            new: new.map(|skill| skill.id.clone()).collect(),
+            last_review: inputs.last.map(|last| last.time),
+            logs_since: inputs.usage.since,
+            reach: inputs.usage.reach.by_agent.clone(),
+            new,
             never_used: never_used.iter().map(|row| row.skill.clone()).collect(),
             to_tune: to_tune.map(|skill| skill.id.clone()),
-            lists: library.lists_without(
-                rows.iter()
-                    .filter(|row| row.state == SkillState::Archive)
-                    .map(|row| row.skill.as_str()),
-            ),
+            lists: library.lists_without(due(&rows)),
             skills: rows,
-            archived: library
-                .archived
-                .iter()
-                .map(|skill| skill.id.clone())
-                .collect(),
-            unlinked_rate: (!skills.is_empty()).then(|| unlinked as f64 / skills.len() as f64),
+            archived: library.archived.iter().map(|it| it.id.clone()).collect(),
+            unlinked_rate: unlinked_rate(&library.skills),
             memory: memory.collect(),
             warnings,
         })
     }
+}
+
+/// The ids of the skills that are due for the archive.
+fn due(rows: &[TidyRow]) -> impl Iterator<Item = &str> {
+    let due = rows.iter().filter(|row| row.state == SkillState::Archive);
+    due.map(|row| row.skill.as_str())
+}
+
+/// Signs that the review was given the wrong logs or pins.
+fn doubts(rows: &[TidyRow], inputs: &TidyInputs, limits: AgeLimits) -> Vec<String> {
+    let mut doubts = Vec::new();
+    if let Some(days) = inputs.usage.last_activity.map(days_since)
+        && days >= limits.stale_days.into()
+    {
+        doubts.push(format!(
+            "the logs end {days} days ago; if you have newer ones, name them with --logs"
+        ));
+    }
+    for name in inputs.pins.names() {
+        if inputs.library.get(&name).is_none() && !inputs.library.is_archived(&name) {
+            doubts.push(format!("the pin `{name}` names no skill here"));
+        }
+    }
+    if rows.iter().all(TidyRow::was_never_used) && due(rows).next().is_some() {
+        doubts.push(
+            "the logs show none of these skills in use; check that they are the right logs"
+                .to_owned(),
+        );
+    }
+    doubts
+}
+
+fn unlinked_rate(skills: &[Skill]) -> Option<f64> {
+    if skills.is_empty() {
+        return None;
+    }
+    let unlinked = skills
+        .iter()
+        .filter(|skill| lint::related_skills(skill).is_empty());
+    Some(unlinked.count() as f64 / skills.len() as f64)
 }
 
 fn row(
@@ -223,11 +258,7 @@ fn row(
     limits: AgeLimits,
 ) -> Result<TidyRow> {
     let hermes = inputs.pins.hermes(skill)?;
-    let last_used = inputs
-        .usage
-        .get(&skill.id)
-        .map(|used| used.last_used)
-        .max(hermes.last_used);
+    let last_used = inputs.usage.last_use(skill).max(hermes.last_used);
     let recorded_since = hermes.created.into_iter().chain(hermes.last_used).min();
     let reach = inputs.usage.reach.since(skill, recorded_since);
     // A skill that was never used is idle only for as long as it has been as it is.
@@ -246,105 +277,46 @@ fn row(
         Some(days) if days >= limits.stale_days.into() => SkillState::Stale,
         Some(_) => SkillState::Active,
     };
-    let last = verdicts
-        .get(&skill.id)
-        .filter(|latest| latest.row.verdict != Verdict::Unmeasured);
-    let last = last.map(|latest| (latest.row, &latest.run.summary));
+    let latest = verdicts.get(&skill.id);
+    let standing = latest.map(|latest| Standing::latest(latest, &latest.run.summary));
+    let measured = latest.filter(|latest| latest.row.verdict != Verdict::Unmeasured);
     Ok(TidyRow {
         skill: skill.id.clone(),
         state,
         held: None,
-        marked: last.map(|(row, _)| row.marked()),
+        marked: measured.map(|it| it.row.marked()),
         idle_days,
         last_used,
         chars_per_turn: skill.chars_per_turn(),
-        verdict: last.map(|(row, _)| row.verdict),
-        firm: last.map(|(row, _)| row.firm),
-        confidence: last.and_then(|(row, _)| row.confidence),
-        model: last.map(|(_, summary)| summary.model.clone()),
-        stand_ins: verdicts
-            .get(&skill.id)
-            .map(|latest| {
-                Standing::latest(latest, &latest.run.summary)
-                    .facts
-                    .stand_ins
-            })
-            .unwrap_or_default(),
-        edited: last.is_some_and(|(row, _)| skill.was_edited_since(row)),
+        verdict: measured.map(|it| it.row.verdict),
+        firm: measured.map(|it| it.row.firm),
+        confidence: measured.and_then(|it| it.row.confidence),
+        model: measured.map(|it| it.run.summary.model.clone()),
+        stand_ins: standing.map(|it| it.facts.stand_ins).unwrap_or_default(),
+        edited: measured.is_some_and(|it| skill.was_edited_since(it.row)),
     })
 }
 
-/// An idle skill goes only if the decision that a profile goes by lets it. Otherwise it is merely stale.
+/// An idle skill that is held is merely stale.
 fn spare_the_held(
     rows: &mut [TidyRow],
     inputs: &TidyInputs,
     verdicts: &VerdictIndex,
 ) -> Result<()> {
-    let mut due: HashMap<_, _> = rows
-        .iter_mut()
-        .filter(|row| row.state == SkillState::Archive)
-        .map(|row| (row.skill.clone(), row))
-        .collect();
-    if due.is_empty() {
-        return Ok(());
-    }
-    let library = inputs.library;
-    let mut judged = Vec::new();
-    for skill in &library.skills {
-        if let Some((latest, newest)) = verdicts.get(&skill.id).zip(verdicts.current()) {
-            judged.push(Standing::latest(latest, &newest.summary));
-        }
-    }
-    let finder = FactFinder::new(library, inputs.cases, inputs.pins.ids(&library.skills)?);
-    let mut standings = finder.whole_library(judged);
-    for Standing { row, facts } in &mut standings {
-        facts.is_idle = Some(due.contains_key(&row.skill));
-    }
-    decide(&mut standings, &library.plugins, HoldPolicy::default());
-    for Standing { row, .. } in standings {
-        if let Some(idle) = due.get_mut(&row.skill)
-            && row.held.is_some()
-        {
-            idle.state = SkillState::Stale;
-            idle.held = row.held;
+    let holds = holds_on(&due(rows).collect(), inputs, verdicts)?;
+    for row in rows {
+        if let Some(&hold) = holds.get(&row.skill) {
+            row.state = SkillState::Stale;
+            row.held = Some(hold);
         }
     }
     Ok(())
 }
 
-fn changed_at(skill: &Skill) -> Option<Timestamp> {
+pub fn changed_at(skill: &Skill) -> Option<Timestamp> {
     skill.file.metadata().ok()?.modified().ok()?.try_into().ok()
 }
 
-fn days_since(time: Timestamp) -> i64 {
+pub fn days_since(time: Timestamp) -> i64 {
     (Timestamp::now().as_second() - time.as_second()).max(0) / DAY_SECONDS
-}
-
-impl SkillState {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Archive => "archive",
-            Self::Stale => "stale",
-            Self::Active => "active",
-            Self::Unknown => "unknown",
-            Self::Pinned => "pinned",
-        }
-    }
-}
-
-impl TidyRow {
-    /// What keeps a `remove` from being read as "nothing is lost without it".
-    pub fn caveat(&self) -> Option<String> {
-        let skill = &self.skill;
-        let others = self.stand_ins.join("`, `");
-        (!others.is_empty()).then(|| {
-            format!("`{skill}` got `remove` while `{others}` took its requests: keep one of them.")
-        })
-    }
-
-    /// Such as "remove?".
-    pub fn verdict_text(&self) -> Option<String> {
-        let edited = if self.edited { ", edited since" } else { "" };
-        Some(format!("{}{edited}", self.marked.as_ref()?))
-    }
 }

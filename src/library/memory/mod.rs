@@ -1,5 +1,7 @@
 //! Memory docs: the files that an agent loads whole on every turn, with what they import.
 
+mod loaded;
+
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -11,6 +13,8 @@ use super::places::Scope;
 use crate::base::config::Settings;
 use crate::base::paths;
 use crate::base::text::{self, Diagnostic, SizeLimit};
+
+pub use loaded::LoadedDoc;
 
 const MAX_HOPS: usize = 4;
 const HERMES: [&str; 2] = ["memories/MEMORY.md", "memories/USER.md"];
@@ -65,46 +69,47 @@ impl MemoryDoc {
         Ok(doc)
     }
 
-    pub fn chars_per_turn(&self) -> usize {
-        text::chars(&self.source)
-            + self
-                .imports
-                .iter()
-                .map(|(_, source)| text::chars(source))
-                .sum::<usize>()
+    /// Its length as written, with its imports. A cap is on this, and `LoadedDoc` has what agents are sent.
+    pub fn written_chars(&self) -> usize {
+        let imported = self.imports.iter().map(|(_, source)| text::chars(source));
+        text::chars(&self.source) + imported.sum::<usize>()
     }
 }
 
 /// The memory docs in `scope`, and the files that could not be read.
 pub fn memory_docs(settings: &Settings, scope: Option<Scope>) -> (Vec<MemoryDoc>, Vec<Diagnostic>) {
-    let homes = &settings.homes;
-    let is_there = |file: &PathBuf| file.symlink_metadata().is_ok();
-    let ours = MEMORY_PLACES
+    let in_project = MEMORY_PLACES
         .iter()
         .map(|name| settings.workspace.join(name))
-        .filter(is_there)
+        .filter(|file| is_there(file))
         .collect();
-    let mut files = Scope::pick(scope, ours, || {
-        let own = [
-            (&homes.claude, "CLAUDE.md"),
-            (&homes.codex, "AGENTS.md"),
-            (&homes.gemini, "GEMINI.md"),
-        ];
-        let own = own
-            .into_iter()
-            .chain(HERMES.map(|name| (&homes.hermes, name)));
-        own.filter_map(|(home, name)| Some(home.as_ref()?.join(name)))
-            .filter(is_there)
-            .collect()
-    });
+    let mut files = Scope::pick(scope, in_project, || users_files(settings));
     // One doc is often a link to another, so that two agents share it.
     let mut seen = HashSet::new();
     files.retain(|file| seen.insert(paths::identity(file)));
-    Diagnostic::sift(
-        files
-            .iter()
-            .map(|file| MemoryDoc::read(file, homes.user.as_deref())),
-    )
+    let home = settings.homes.user.as_deref();
+    Diagnostic::sift(files.iter().map(|file| MemoryDoc::read(file, home)))
+}
+
+fn users_files(settings: &Settings) -> Vec<PathBuf> {
+    let homes = &settings.homes;
+    let places = [
+        (&homes.claude, "CLAUDE.md"),
+        (&homes.codex, "AGENTS.md"),
+        (&homes.gemini, "GEMINI.md"),
+        (&homes.hermes, HERMES[0]),
+        (&homes.hermes, HERMES[1]),
+    ];
+    places
+        .into_iter()
+        .filter_map(|(home, name)| Some(home.as_ref()?.join(name)))
+        .filter(|file| is_there(file))
+        .collect()
+}
+
+/// A link that leads nowhere counts, so that it is reported.
+fn is_there(file: &Path) -> bool {
+    file.symlink_metadata().is_ok()
 }
 
 /// The paths that `source` names with `@`, outside code.
@@ -116,20 +121,25 @@ fn imported(file: &Path, source: &str, home: Option<&Path>) -> Vec<PathBuf> {
             Event::Start(Tag::CodeBlock(_)) => in_code = true,
             Event::End(TagEnd::CodeBlock) => in_code = false,
             Event::Text(text) if !in_code && text.contains('@') => {
-                let written = IMPORT
-                    .captures_iter(&text)
-                    .map(|found| found[1].replace("\\ ", " "));
-                let names =
-                    written.map(|name| name.trim_end_matches(['.', ',', ';', ':', ')']).to_owned());
-                paths.extend(names.filter(|name| !name.is_empty()).map(|name| {
-                    match (name.strip_prefix("~/"), home) {
-                        (Some(rest), Some(home)) => home.join(rest),
-                        _ => file.with_file_name("").join(&name),
-                    }
-                }));
+                for found in IMPORT.captures_iter(&text) {
+                    paths.extend(import_path(&found[1], file, home));
+                }
             }
             _ => {}
         }
     }
     paths
+}
+
+/// Where `written`, which follows an `@` in `file`, leads.
+fn import_path(written: &str, file: &Path, home: Option<&Path>) -> Option<PathBuf> {
+    let unescaped = written.replace("\\ ", " ");
+    let name = unescaped.trim_end_matches(['.', ',', ';', ':', ')']);
+    if name.is_empty() {
+        return None;
+    }
+    match (name.strip_prefix("~/"), home) {
+        (Some(rest), Some(home)) => Some(home.join(rest)),
+        _ => Some(file.with_file_name("").join(name)),
+    }
 }

@@ -1,0 +1,128 @@
+//! A library's monthly bill, and the totals of the calls that it is worked out from.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::Traffic;
+use crate::base::text::shown;
+use crate::history::logs::{CallTotal, History};
+use crate::library::{AgentApp, Library, LoadedDoc, MonthlyCost};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ItemKind {
+    Skill,
+    Plugin,
+    Memory,
+}
+
+impl ItemKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Skill => "skill",
+            Self::Plugin => "plugin",
+            Self::Memory => "memory",
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct BillItem {
+    pub name: String,
+    pub kind: ItemKind,
+    #[serde(flatten)]
+    pub cost: MonthlyCost,
+}
+
+#[derive(Serialize)]
+pub struct MonthlyBill {
+    /// The days and calls that were read. The items are scaled from them to 30 days.
+    pub days: i64,
+    pub calls: u64,
+    /// The dearest first. A plugin's skills are in the plugin's item, so the items can be summed.
+    pub items: Vec<BillItem>,
+    /// The calls of each model that has no price.
+    pub unpriced: BTreeMap<String, u64>,
+    /// Counted from 1970.
+    #[serde(skip)]
+    pub last_day: i64,
+}
+
+impl MonthlyBill {
+    pub fn of(traffic: &Traffic, library: &Library, memory: &[LoadedDoc]) -> Self {
+        let mut items = Vec::new();
+        let mut add = |name: &str, kind, cost: Option<MonthlyCost>| {
+            if let Some(cost) = cost {
+                let name = name.to_owned();
+                items.push(BillItem { name, kind, cost });
+            }
+        };
+        for skill in library.skills.iter().filter(|skill| skill.plugin.is_none()) {
+            add(&skill.id, ItemKind::Skill, traffic.skill(skill));
+        }
+        for plugin in &library.plugins {
+            let cost = traffic.plugin(plugin, library);
+            add(&plugin.name, ItemKind::Plugin, cost);
+        }
+        for doc in memory {
+            add(&shown(&doc.file), ItemKind::Memory, traffic.memory(doc));
+        }
+        items.sort_by_key(|item| Reverse(item.cost.tokens));
+        if items.iter().all(|item| item.cost.cost_usd.is_some()) {
+            let usd = |item: &BillItem| item.cost.cost_usd.unwrap_or_default();
+            items.sort_by(|a, b| usd(b).total_cmp(&usd(a)));
+        }
+        Self {
+            days: traffic.days,
+            calls: traffic.calls,
+            items,
+            unpriced: traffic.unpriced.clone(),
+            last_day: traffic.last_day,
+        }
+    }
+
+    pub fn total(&self) -> MonthlyCost {
+        MonthlyCost {
+            tokens: self.items.iter().map(|item| item.cost.tokens).sum(),
+            cost_usd: self.items.iter().map(|item| item.cost.cost_usd).sum(),
+        }
+    }
+}
+
+/// All the calls that one agent made to one model, however long ago.
+#[derive(Serialize)]
+pub struct ModelCalls {
+    agent: AgentApp,
+    model: String,
+    calls: u64,
+    /// Neither read from the cache nor written to it.
+    input_tokens: u64,
+    cache_read_tokens: u64,
+    cache_write_tokens: u64,
+    output_tokens: u64,
+}
+
+impl ModelCalls {
+    pub fn all(history: &History) -> Vec<Self> {
+        let mut totals = BTreeMap::<_, CallTotal>::new();
+        for (group, total) in &history.calls.groups {
+            let key = (group.agent, &*group.model);
+            totals.entry(key).or_default().add(*total);
+        }
+        let mut rows = Vec::new();
+        for ((agent, model), total) in totals {
+            rows.push(Self {
+                agent,
+                model: model.to_owned(),
+                calls: total.calls,
+                input_tokens: total.tokens.input,
+                cache_read_tokens: total.tokens.cache_read,
+                cache_write_tokens: total.tokens.cache_write,
+                output_tokens: total.tokens.output,
+            });
+        }
+        rows
+    }
+}

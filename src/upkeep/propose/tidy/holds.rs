@@ -1,0 +1,45 @@
+//! Asks the decision that a profile goes by whether idle skills may go.
+
+use std::collections::{HashMap, HashSet};
+
+use anyhow::Result;
+
+use super::review::TidyInputs;
+use crate::base::record::Hold;
+use crate::eval::decision::{FactFinder, HoldPolicy, Standing, decide};
+use crate::eval::results::VerdictIndex;
+
+/// Those of the `idle` skills that stay all the same, each with the reason.
+pub fn holds_on(
+    idle: &HashSet<&str>,
+    inputs: &TidyInputs,
+    verdicts: &VerdictIndex,
+) -> Result<HashMap<String, Hold>> {
+    let mut holds = HashMap::new();
+    if idle.is_empty() {
+        return Ok(holds);
+    }
+    let library = inputs.library;
+    let mut judged = Vec::new();
+    for skill in &library.skills {
+        if let Some(latest) = verdicts.get(&skill.id)
+            && let Some(newest) = verdicts.current()
+        {
+            judged.push(Standing::latest(latest, &newest.summary));
+        }
+    }
+    let finder = FactFinder::new(library, inputs.cases, inputs.pins.ids(&library.skills)?);
+    let mut standings = finder.whole_library(judged);
+    for standing in &mut standings {
+        standing.facts.is_idle = Some(idle.contains(standing.row.skill.as_str()));
+    }
+    decide(&mut standings, &library.plugins, HoldPolicy::default());
+    for Standing { row, .. } in standings {
+        if let Some(hold) = row.held
+            && idle.contains(row.skill.as_str())
+        {
+            holds.insert(row.skill, hold);
+        }
+    }
+    Ok(holds)
+}
