@@ -83,7 +83,7 @@ macro_rules! commands {
 }
 
 commands! {
-    /// Find your skills, agents and logs, and set up a workspace
+    /// Show what your library costs, and set up a workspace
     Init => init::run(InitArgs),
     /// Measure each skill on a model: keep or remove
     Run => run::run(RunArgs),
@@ -91,7 +91,7 @@ commands! {
     Compare => compare::run(CompareArgs),
     /// Write a run, or the whole library, as one page
     Report => report::run(ReportArgs),
-    /// Rank skills by their use in session logs
+    /// Show which skills you use, and what they cost a month
     Usage => usage::run(UsageArgs),
     /// Find repeated requests that no skill covers
     Mine => mine::run(MineArgs),

@@ -244,8 +244,8 @@ impl RunSpec {
             let is_under_test = other.id == skill.id;
             let is_named = |name: &String| *name == other.id || other.name() == Some(name);
             let is_required = !is_under_test && requires.iter().any(is_named);
-            let is_installed = is_under_test || !library.is_archived(&other.id);
-            let is_in_profile = is_installed && source.profile.includes(other, Some(&skill.id));
+            let is_in_profile = source.profile.includes(other, Some(&skill.id))
+                && (is_under_test || !library.is_archived(&other.id));
             if !(is_required || is_in_profile || is_merge && self.is_changed(other)) {
                 continue;
             }

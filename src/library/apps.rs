@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::Skill;
-use crate::base::config::Settings;
+use crate::base::config::{AgentHomes, Settings};
 use crate::base::paths::identity;
 
 #[derive(
@@ -37,6 +37,18 @@ impl AgentApp {
     /// Whether what is said of this agent holds for `agent`.
     pub fn covers(self, agent: Self) -> bool {
         self == agent || self == Self::Other
+    }
+
+    /// Whether it has a folder of its own on this machine.
+    pub fn is_set_up(self, homes: &AgentHomes) -> bool {
+        let home = match self {
+            Self::ClaudeCode => &homes.claude,
+            Self::Codex => &homes.codex,
+            Self::Gemini => &homes.gemini,
+            Self::Hermes => &homes.hermes,
+            Self::Other => return false,
+        };
+        home.as_ref().is_some_and(|home| home.is_dir())
     }
 
     /// Whether it deletes the sessions that have been quiet for some weeks.

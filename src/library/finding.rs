@@ -132,7 +132,7 @@ impl Library {
             String::new()
         };
         let installed = format!("{} in {places}{off}", count(self.skills.len(), "skill"));
-        let archived = self.archived_ids().collect::<HashSet<_>>().len();
+        let archived = self.archived_ids.len();
         match (self.skills.len(), archived) {
             (0, 0) => None,
             (0, _) => Some(format!(

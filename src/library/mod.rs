@@ -11,6 +11,7 @@ pub mod misreadings;
 mod places;
 mod plugin_files;
 mod plugins;
+mod pointers;
 mod profile;
 mod relinked;
 mod scan;
@@ -19,7 +20,7 @@ mod switches;
 mod weight;
 mod with_archive;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -39,6 +40,7 @@ pub use places::{
 };
 pub use plugin_files::{PluginFiles, PluginPlace};
 pub use plugins::Plugin;
+pub use pointers::Pointers;
 pub use profile::Profile;
 pub use skill::{Skill, SkillBundle, holds_cases};
 pub use switches::{SwitchedOff, deny_rule};
@@ -100,9 +102,9 @@ pub struct Library {
     pub lists: SkillLists,
     /// What has left it for the archive, newest first, once for each place.
     departed: Vec<ArchivedSkill>,
-    /// The ids of the plugins' skills that skillsift has switched off, which count as archived.
-    disabled: Vec<String>,
-    /// Those among them that are only denied, and so are still listed.
+    /// Their ids, and those of the plugins' skills that skillsift has switched off.
+    archived_ids: BTreeSet<String>,
+    /// The plugins' skills that are only denied, and so are still listed.
     denied: Vec<Skill>,
     /// What each plugin's commands weigh, by its name.
     commands: HashMap<String, Weight>,
@@ -185,15 +187,11 @@ impl Library {
 
     /// The id of every skill that has left it for the archive, readable or not.
     pub fn archived_ids(&self) -> impl Iterator<Item = &str> {
-        self.departed
-            .iter()
-            .map(|gone| &gone.id)
-            .chain(&self.disabled)
-            .map(String::as_str)
+        self.archived_ids.iter().map(String::as_str)
     }
 
     pub fn is_archived(&self, id: &str) -> bool {
-        self.archived_ids().any(|archived| archived == id)
+        self.archived_ids.contains(id)
     }
 
     /// What all the skills weigh, for the agent that is sent most.

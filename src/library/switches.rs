@@ -45,7 +45,7 @@ impl ClaudeSettings {
         Self(files.collect())
     }
 
-    fn contents(&self) -> impl DoubleEndedIterator<Item = &Value> {
+    pub fn contents(&self) -> impl DoubleEndedIterator<Item = &Value> {
         self.0.iter().map(|file| &file.content)
     }
 

@@ -160,6 +160,8 @@ impl Library {
                 skills.push(skill);
             }
         }
+        let ids = self.departed.iter().map(|gone| gone.id.clone());
+        self.archived_ids.extend(ids);
         Ok(skills)
     }
 
@@ -203,7 +205,8 @@ impl Library {
             .iter()
             .filter(|plugin| !plugin.is_on && ours.has(&plugin.key, &plugin.settings_file));
         skills.extend(Self::read(off.flat_map(|plugin| plugin.skills()).collect()).skills);
-        self.disabled = skills.iter().map(|skill| skill.id.clone()).collect();
+        let ids = skills.iter().map(|skill| skill.id.clone());
+        self.archived_ids.extend(ids);
         Ok(skills)
     }
 }

@@ -35,18 +35,24 @@ fn next_step(item: &BillItem, findings: &Findings) -> String {
     if item.kind == ItemKind::Memory {
         return "every call carries all of it, so cut what your agent can do without.".to_owned();
     }
-    let mut all_unused = findings.unused.iter().flat_map(|review| &review.unused);
+    let Some(review) = &findings.unused else {
+        return "whether it is in use is unknown.".to_owned();
+    };
+    let mut all_unused = review.unused.iter();
     let unused = all_unused.find(|it| it.name == item.name && it.kind == item.kind);
     match unused.map(|unused| &unused.stays) {
         None => match skill_to_test(item, findings) {
             Some(skill) => format!("it is in use. Test it with `{}`.", trial(skill, findings)),
             None => "it is in use, and has no skill to test.".to_owned(),
         },
-        Some(None) => "never used. `skillsift tidy --unused` takes it out.".to_owned(),
-        Some(Some(Stay::NoLogs | Stay::TooSoon)) => {
+        Some(None) => "not in use. `skillsift tidy --unused` takes it out.".to_owned(),
+        Some(Some(Stay::NoLogs)) => "no log can tell whether it is in use.".to_owned(),
+        Some(Some(Stay::TooSoon)) => {
             "not used so far, but the logs are too short to tell.".to_owned()
         }
-        Some(Some(_)) => "never used. `skillsift tidy --unused` says why it stays.".to_owned(),
+        Some(Some(_)) => {
+            "no log shows a use. `skillsift tidy --unused` says why it stays.".to_owned()
+        }
     }
 }
 

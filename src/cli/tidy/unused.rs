@@ -19,7 +19,7 @@ use crate::report::grid::Grid;
 use crate::upkeep::change::Pins;
 use crate::upkeep::propose::tidy::schedule::LastReview;
 use crate::upkeep::propose::tidy::unused::{DAYS_NEEDED, Stay, UnusedReview};
-use crate::upkeep::propose::tidy::{AgeLimits, TidyInputs};
+use crate::upkeep::propose::tidy::{AgeLimits, TidyInputs, old_logs_warning};
 
 #[derive(Serialize)]
 struct UnusedJson<'a> {
@@ -51,6 +51,9 @@ pub fn run(args: &TidyArgs, pins: &Pins, settings: &Settings) -> Result<Exit> {
     };
     let verdicts = VerdictIndex::read(&args.results.dir(settings)?, out::warn);
     let review = UnusedReview::of(&inputs, &history, &verdicts, limits, settings)?;
+    if let Some(warning) = old_logs_warning(&usage, limits) {
+        out::warn(warning);
+    }
     let traffic = monthly::traffic(&history, &library, settings)?;
     let cost = traffic.and_then(|traffic| traffic.lines(&review.weight()));
 
@@ -80,12 +83,12 @@ pub fn run(args: &TidyArgs, pins: &Pins, settings: &Settings) -> Result<Exit> {
 
 fn print_going(review: &UnusedReview, cost: Option<MonthlyCost>) {
     if review.unused.is_empty() {
-        out::say("All that your agents are sent here has been used.");
+        out::say("Each skill and plugin that was found is in use, or weighs nothing.");
     }
     if review.going().next().is_none() {
         return;
     }
-    let mut grid = Grid::new(&["NEVER USED", "=KIND", ">DAYS OF LOGS", ">CHARS/TURN"]);
+    let mut grid = Grid::new(&["NOT IN USE", "=KIND", ">DAYS OF LOGS", ">CHARS/TURN"]);
     for item in review.going() {
         grid.row([
             item.name.clone(),
@@ -117,7 +120,7 @@ fn print_staying(review: &UnusedReview) {
     }
     for (stay, names) in by_reason {
         let reason = match stay {
-            Stay::NoLogs => "no log is of an agent that has them".to_owned(),
+            Stay::NoLogs => "there are no logs of an agent that has them".to_owned(),
             Stay::TooSoon => {
                 format!("there are under {DAYS_NEEDED} days of logs since they were installed")
             }
@@ -128,6 +131,9 @@ fn print_staying(review: &UnusedReview) {
                 )
             }
             Stay::CannotMove => "their folders hold another skill or the workspace".to_owned(),
+            Stay::PointedAt => {
+                "a skill, memory doc, subagent, command or setting points at them".to_owned()
+            }
             Stay::Held(hold) => format!("they are held ({hold})"),
         };
         out::say(format!("These stay, since {reason}: {}.", some_of(&names)));

@@ -16,6 +16,8 @@ pub struct LoggedCall {
     pub id: u64,
     pub model: Arc<str>,
     pub tokens: Tokens,
+    /// How many of the tokens that it cached are kept for an hour, which costs more.
+    pub hour_writes: u64,
     /// Whether it carried the skill list, which some subagents are not given.
     pub lists_skills: bool,
 }
@@ -35,6 +37,7 @@ pub struct CallGroup {
 pub struct CallTotal {
     pub calls: u64,
     pub tokens: Tokens,
+    pub hour_writes: u64,
 }
 
 impl CallTotal {
@@ -45,6 +48,7 @@ impl CallTotal {
         add(&mut self.tokens.cache_read, other.tokens.cache_read);
         add(&mut self.tokens.cache_write, other.tokens.cache_write);
         add(&mut self.tokens.output, other.tokens.output);
+        add(&mut self.hour_writes, other.hour_writes);
     }
 }
 
@@ -108,7 +112,11 @@ impl CallCounter {
             groups.len() - 1
         });
         let (_, total) = &mut groups[group];
-        total.add(CallTotal { calls: 1, tokens });
+        total.add(CallTotal {
+            calls: 1,
+            tokens,
+            hour_writes: call.hour_writes,
+        });
         self.push(origin, Step::Call { group });
     }
 

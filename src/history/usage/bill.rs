@@ -10,7 +10,7 @@ use crate::base::text::shown;
 use crate::history::logs::{CallTotal, History};
 use crate::library::{AgentApp, Library, LoadedDoc, MonthlyCost};
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ItemKind {
     Skill,

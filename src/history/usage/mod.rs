@@ -40,7 +40,8 @@ pub struct UsageReport {
     pub long_sessions: Vec<LongSession>,
     #[serde(skip)]
     pub reach: LogReach,
-    /// The last use of each skill and plugin's part, also where its log is gone. An installed skill goes by its id.
+    /// The last use of each skill and plugin's part, also where its log is gone. It goes
+    /// by the name in the log, and an installed skill also by its id.
     #[serde(skip)]
     last_uses: BTreeMap<String, Timestamp>,
 }
@@ -108,6 +109,17 @@ impl UsageReport {
         self.last_uses.get(&skill.id).copied()
     }
 
+    /// As `last_use`, where a name that fits several skills counts for each. A log that shows a
+    /// file being read gives only its folder.
+    pub fn last_possible_use(&self, skill: &Skill) -> Option<Timestamp> {
+        let (_, bare) = split_plugin(&skill.id);
+        let folder = skill.dir.file_name().and_then(|name| name.to_str());
+        let names = [Some(skill.id.as_str()), Some(bare), folder, skill.name()];
+        let uses = names.into_iter().flatten();
+        uses.filter_map(|name| self.last_uses.get(name).copied())
+            .max()
+    }
+
     pub fn never_used_weight(&self, library: &Library) -> Weight {
         let ids: HashSet<_> = self.never_used.iter().collect();
         let skills = library.skills.iter();
@@ -151,6 +163,9 @@ fn last_uses(
     for row in logged {
         note_use(&mut last, &row.skill, row.last_used);
     }
+    for load in &history.loads {
+        note_use(&mut last, &load.skill, load.time);
+    }
     // Some versions log a skill that a person calls by its name as they do any command.
     for (name, time) in history.parts_used.iter().chain(&history.remembered.parts) {
         note_use(&mut last, name, *time);
@@ -158,6 +173,7 @@ fn last_uses(
     for (name, time) in &history.remembered.skills {
         let id = installed(library, name).map_or(name, |skill| &skill.id);
         note_use(&mut last, id, *time);
+        note_use(&mut last, name, *time);
     }
     // Claude Code's own record goes with its logs, and like them is left out by `--days`.
     if history

@@ -9,11 +9,10 @@ impl UsageReport {
     /// The last time that one of its skills, commands, agents or MCP tools was used.
     pub fn last_use_of_plugin(&self, plugin: &Plugin, library: &Library) -> Option<Timestamp> {
         let names = PartNames::of(plugin, library);
-        self.last_uses
-            .iter()
-            .filter(|(name, _)| names.has(name))
-            .map(|(_, time)| *time)
-            .max()
+        let parts = self.last_uses.iter().filter(|(name, _)| names.has(name));
+        let skills = library.listed_skills().filter(|skill| plugin.has(skill));
+        let loads = skills.filter_map(|skill| self.last_possible_use(skill));
+        parts.map(|(_, time)| *time).chain(loads).max()
     }
 }
 

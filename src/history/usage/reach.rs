@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
-use crate::base::config::Settings;
+use crate::base::config::{AgentHomes, Settings};
 use crate::history::logs::{DAY_SECONDS, History, PlaceFinder, SessionPlace};
 use crate::library::{AgentApp, AgentFolders, AgentShare, Skill, Weight};
 
@@ -45,8 +45,9 @@ impl LogReach {
 }
 
 /// When each agent was at work in each folder. Silence in other folders says nothing of a project's skill.
-pub struct WorkSpans {
+pub struct WorkSpans<'a> {
     spans: Vec<WorkSpan>,
+    homes: &'a AgentHomes,
     were_named: bool,
 }
 
@@ -57,8 +58,8 @@ struct WorkSpan {
     last: Timestamp,
 }
 
-impl WorkSpans {
-    pub fn of(history: &History, reach: &LogReach, settings: &Settings) -> Self {
+impl<'a> WorkSpans<'a> {
+    pub fn of(history: &History, reach: &LogReach, settings: &'a Settings) -> Self {
         let mut finder = PlaceFinder::new(history, settings);
         let mut spans = BTreeMap::new();
         for session in &history.sessions {
@@ -75,6 +76,7 @@ impl WorkSpans {
         }
         Self {
             spans: spans.into_values().collect(),
+            homes: &settings.homes,
             were_named: history.were_named,
         }
     }
@@ -89,13 +91,18 @@ impl WorkSpans {
                 return None;
             }
             let watched = self.days_watched_by(share, installed);
-            // An agent with no logs in its usual place is not in use. Named logs may just leave it out.
-            if watched.is_none() && self.were_named {
+            if watched.is_none() && self.may_work_unseen(share.agent) {
                 return None;
             }
             days.extend(watched);
         }
         days.into_iter().min()
+    }
+
+    /// Named logs may leave an agent out, and one that is set up may keep none or have deleted them.
+    fn may_work_unseen(&self, agent: AgentApp) -> bool {
+        let has_logs = self.spans.iter().any(|span| span.agent == agent);
+        self.were_named || !has_logs && agent.is_set_up(self.homes)
     }
 
     fn days_watched_by(&self, share: &AgentShare, installed: Timestamp) -> Option<i64> {

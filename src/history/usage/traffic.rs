@@ -224,5 +224,7 @@ fn token_price(
         ..total.tokens
     };
     let count = input.input + input.cache_read + input.cache_write;
-    Some(price.cost_of_many(total.calls, &input) / count as f64)
+    let usd = price.cost_of_many(total.calls, &input)
+        + price.hour_surcharge(total.calls, &input, total.hour_writes);
+    Some(usd / count as f64)
 }

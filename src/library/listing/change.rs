@@ -39,9 +39,8 @@ impl SkillLists {
 
     /// What becomes of each list that these moves touch.
     pub fn after(&self, library: &Library, moves: &ListMoves) -> Vec<ListChange> {
-        let archived: HashSet<&str> = library.archived_ids().collect();
         let stays = |id: &str| {
-            if archived.contains(id) {
+            if library.is_archived(id) {
                 moves.returning.contains(id)
             } else {
                 !moves.leaving.contains(id)

@@ -1,6 +1,6 @@
 //! The skills in an agent's folders, each tied to the library's skill that would take it along.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::entry::ListEntry;
@@ -12,7 +12,6 @@ pub struct SkillsOnDisk<'a> {
     /// What is read already, by folder.
     known: HashMap<&'a Path, &'a Skill>,
     by_real_folder: HashMap<PathBuf, &'a Skill>,
-    archived_ids: HashSet<&'a str>,
     /// Each archived skill, with the folder that it goes back to.
     archived: Vec<(PathBuf, &'a Skill)>,
 }
@@ -56,7 +55,6 @@ impl<'a> SkillsOnDisk<'a> {
                 .iter()
                 .map(|skill| (identity(&skill.dir), skill))
                 .collect(),
-            archived_ids: library.archived_ids().collect(),
             archived: departed.collect(),
         }
     }
@@ -99,7 +97,7 @@ impl<'a> SkillsOnDisk<'a> {
         if let Some(same) = self.by_real_folder.get(&identity(&skill.dir)) {
             return Some(same.id.clone());
         }
-        if skill.plugin.is_some() && self.archived_ids.contains(skill.id.as_str()) {
+        if skill.plugin.is_some() && self.library.is_archived(&skill.id) {
             return Some(skill.id.clone());
         }
         let ours = self.library.get(&skill.id)?;

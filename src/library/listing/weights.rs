@@ -120,9 +120,8 @@ impl Scales<'_> {
 
     /// Gemini CLI reads the folder that agents share, which is no sign that a person has it.
     fn is_in_use(&self, agent: AgentApp, skill: &Skill) -> bool {
-        let home = self.settings.homes.gemini.as_ref();
         agent != AgentApp::Gemini
-            || home.is_some_and(|home| home.is_dir())
+            || agent.is_set_up(&self.settings.homes)
             || skill.dir.ancestors().any(|dir| dir.ends_with(".gemini"))
     }
 

@@ -13,6 +13,8 @@ use crate::base::record::{Spent, Tokens};
 
 /// What the vendors that charge for a cache write add to the input price.
 const WRITE_PREMIUM: f64 = 1.25;
+/// The same for a write that is kept for an hour.
+const HOUR_WRITE_PREMIUM: f64 = 2.0;
 const MILLION: f64 = 1e6;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -101,6 +103,14 @@ impl Price {
         let cache_write = tokens.cache_write as f64 * rates.cache_write;
         let output = tokens.output as f64 * rates.output;
         (input + cache_read + cache_write + output) / MILLION
+    }
+
+    /// What those calls cost on top, if `hour_writes` of the tokens that they cache are kept for an hour.
+    pub fn hour_surcharge(&self, calls: u64, tokens: &Tokens, hour_writes: u64) -> f64 {
+        let prompt_tokens = tokens.input + tokens.cache_read + tokens.cache_write;
+        let rates = self.rates(prompt_tokens / calls.max(1));
+        let extra = rates.input * HOUR_WRITE_PREMIUM - rates.cache_write;
+        hour_writes as f64 * extra.max(0.0) / MILLION
     }
 
     /// The most that one call can cost. No tokenizer makes more than a token of

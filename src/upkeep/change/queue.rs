@@ -7,13 +7,14 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use jiff::Timestamp;
 
+use super::content::FileBytes;
 use super::step::ProposalStep;
 use super::store::{ChangeStore, ProposalStatus, QueuedProposal};
 use super::{Proposal, journal};
 use crate::base::config::Settings;
 use crate::base::paths::{resolve, resolve_parent};
 use crate::base::state;
-use crate::library::agent_homes;
+use crate::library::{SwitchedOff, agent_homes};
 
 /// Opening it writes nothing. Each method that writes takes the lock for itself, unless it is held.
 pub struct ProposalQueue {
@@ -196,6 +197,40 @@ impl ProposalQueue {
             let dir = resolve_parent(dir).ok()?;
             times.get(&dir).copied().flatten()
         })
+    }
+
+    /// When skillsift last switched each plugin off or on, by the plugin's key.
+    pub fn plugin_switches(&self) -> Result<HashMap<String, Option<Timestamp>>> {
+        let plugins_in = |record: &FileBytes| {
+            let off: SwitchedOff = serde_json::from_slice(record.bytes()).unwrap_or_default();
+            off.plugins
+        };
+        let mut times = HashMap::<_, Option<Timestamp>>::new();
+        for entry in self.history()? {
+            if !matches!(
+                entry.status,
+                ProposalStatus::Applied | ProposalStatus::Undone
+            ) {
+                continue;
+            }
+            for step in &entry.proposal.steps {
+                if let ProposalStep::Write {
+                    path,
+                    before,
+                    after,
+                    ..
+                } = step
+                    && path.ends_with(SwitchedOff::FILE)
+                {
+                    let before = before.as_ref().map(plugins_in).unwrap_or_default();
+                    for key in before.symmetric_difference(&plugins_in(after)) {
+                        let time = times.entry(key.clone()).or_default();
+                        *time = entry.settled.max(*time);
+                    }
+                }
+            }
+        }
+        Ok(times)
     }
 }
 

@@ -2,11 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::household::Household;
+use super::household::{Household, MODEL};
 use super::plugins::{all_text, request_of};
 use super::{ago, column, output};
-use crate::support::Ran;
 use crate::support::server::{Api, Say, Server, Setup};
+use crate::support::{Ran, shared};
 
 /// The price of a token of input in a household's calls: 96% at $0.20 a million, and 4% at $5.
 const TOKEN_USD: f64 = 0.392e-6;
@@ -32,7 +32,7 @@ fn skill_of_known_size(home: &Household, name: &str) {
 }
 
 #[test]
-fn a_skill_has_the_same_weight_in_every_command() {
+fn a_skill_has_the_same_weight_in_every_command_and_page() {
     let home = Household::crowded();
     let scratch = &home.scratch;
     let init = output(scratch, "init");
@@ -56,6 +56,32 @@ fn a_skill_has_the_same_weight_in_every_command() {
     let mut command = scratch.command(&["run", "used-1", "--yes", "--json"]);
     let run = Ran::of(command.args(server.args(Api::Chat))).json();
     assert_eq!(weight(row(&run, "used-1")), weight(row(&tidy, "used-1")));
+
+    // The pages: the library's, then the run's.
+    let figure = weight(row(&tidy, "used-1"));
+    let dir = std::fs::read_dir(scratch.work.join("results")).unwrap();
+    let mut paths = dir.map(|entry| entry.unwrap().path());
+    let run_dir = paths.find(|path| path.is_dir()).unwrap();
+    for source in [&[][..], &[run_dir.to_str().unwrap()]] {
+        let args = [&["report", "--out", "page.html"], source].concat();
+        scratch.run(&args).exits(0);
+        let page = scratch.read("page.html");
+        let (_, after_name) = page.split_once("data-name=\"used-1\"").unwrap();
+        let (_, after_key) = after_name.split_once("data-chars=\"").unwrap();
+        assert!(after_key.starts_with(&format!("{figure}\"")), "{source:?}");
+    }
+
+    // Another agent's copy of a skill is counted for that agent alone.
+    let file = scratch.home.join(".claude/skills/used-1/SKILL.md");
+    scratch.write(
+        scratch.home.join(".codex/skills/used-1/SKILL.md"),
+        scratch.read(file),
+    );
+    let both = output(scratch, "init")["by_agent"].take();
+    assert_eq!(column(&both, "agent"), ["claude-code", "codex"]);
+    assert_eq!(both[0], init["by_agent"][0]);
+    assert_eq!(both, scratch.run(&["lint", "--json"]).json()["by_agent"]);
+    assert_eq!(weight(row(&output(scratch, "usage"), "used-1")), figure);
 
     // A description that finds no room in the list is not sent, and so weighs nothing.
     let crowded_out = init["listings"][0]["name_only"].as_array().unwrap();
@@ -153,6 +179,49 @@ fn a_description_is_paid_on_every_call_and_a_body_from_its_load_to_a_compaction(
 }
 
 #[test]
+fn what_is_cached_for_an_hour_costs_twice_the_input_price() {
+    let home = Household::empty();
+    skill_of_known_size(&home, "one");
+    let usage = json!({"cache_creation_input_tokens": 1000,
+        "cache_creation": {"ephemeral_1h_input_tokens": 500}});
+    let message = json!({"id": "only", "model": MODEL, "content": [], "usage": usage});
+    home.session(0)
+        .record(json!({"type": "assistant", "message": message}))
+        .save();
+    let report = output(&home.scratch, "usage");
+    let cost = item(&report, "one")["cost_usd"].as_f64().unwrap();
+    // Half at $5 a million, and half at $8.
+    assert!((cost - 30.0 * 100.0 * 6.5e-6).abs() < 1e-9, "{cost}");
+}
+
+/// The totals are those of ccusage 20.0.24.
+#[test]
+fn the_tokens_of_published_logs_are_those_that_ccusage_counts() {
+    let Some(logs) = shared("data/logs/public") else {
+        return;
+    };
+    let home = Household::empty();
+    let args = ["usage", "--json", "--logs", logs.to_str().unwrap()];
+    let usage = home.scratch.run(&args).exits(0).json();
+    let total = |agent: &str, fields: &[&str]| -> u64 {
+        let models = usage["models"].as_array().unwrap().iter();
+        let own = models.filter(|model| model["agent"] == agent);
+        let counts = own.flat_map(|model| fields.iter().map(|field| &model[*field]));
+        counts.map(|count| count.as_u64().unwrap()).sum()
+    };
+    let tokens = [
+        "input_tokens",
+        "cache_read_tokens",
+        "cache_write_tokens",
+        "output_tokens",
+    ];
+    assert_eq!(total("claude-code", &["calls"]), 34);
+    assert_eq!(total("claude-code", &tokens), 862_976);
+    assert_eq!(total("codex", &tokens), 131_081);
+    assert_eq!(total("gemini", &tokens), 51_750);
+}
+
+#[test]
 fn a_projects_doc_is_paid_only_in_that_project_and_only_the_last_month_counts() {
     let home = Household::empty();
     let scratch = &home.scratch;
@@ -240,16 +309,19 @@ fn init_opens_with_the_largest_items_and_a_next_step_for_each() {
         .run(&["init"])
         .exits(0)
         .says("busy: it is in use. Test it with `skillsift run busy --draft`.")
-        .says("idle: never used. `skillsift tidy --unused` takes it out.")
+        .says("idle: not in use. `skillsift tidy --unused` takes it out.")
         .says("After that: skillsift tidy --unused");
     assert!(ran.stdout.starts_with("A MONTH OF"), "{}", ran.stdout);
 }
 
 #[test]
-fn a_denied_skill_counts_against_the_cap_on_all_descriptions() {
+fn a_denied_skill_does_not_count_against_the_cap_on_all_descriptions() {
     let scratch = super::plugins::two_plugins();
     scratch.write("skillsift.yaml", "lint: {caps: {skill-descriptions: 40}}\n");
     scratch.write("profiles/most.yaml", "drop: ['mixed:poor']\n");
-    output(&scratch, "profile use most --apply");
     scratch.run(&["lint"]).says("43 characters in all");
+    output(&scratch, "profile use most --apply");
+    let lint = scratch.run(&["lint", "--json"]).json();
+    assert!(lint["budgets"][0]["used"].as_u64().unwrap() <= 40);
+    assert!(!column(&lint["findings"], "rule").contains(&"skill-descriptions-over-budget"));
 }

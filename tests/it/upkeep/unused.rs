@@ -62,7 +62,7 @@ fn one_proposal_takes_out_all_that_is_unused_and_undo_brings_it_back() {
         .exits(0)
         .says("no log shows whether you need their hooks: hooked.")
         .says("The Claude Code logs reach back to")
-        .says("Proposal 1 (pending): Take out 9 skills and 7 plugins never used");
+        .says("Proposal 1 (pending): Take out 9 skills and 7 plugins not in use");
     assert!(files_under(&scratch.home) == before);
 
     output(scratch, "approve 1");
@@ -70,6 +70,9 @@ fn one_proposal_takes_out_all_that_is_unused_and_undo_brings_it_back() {
     assert_eq!(fates(&home), ["hooked unlogged-parts"]);
     output(scratch, "undo 1");
     assert!(files_under(&scratch.home) == before);
+
+    // What has come back gets its two weeks again.
+    assert!(fates(&home).iter().all(|fate| !fate.ends_with("goes")));
 }
 
 #[test]
@@ -101,13 +104,153 @@ fn nothing_goes_without_two_weeks_of_its_own_agents_logs() {
 #[test]
 fn a_copy_with_an_old_date_is_as_new_as_its_first_listing() {
     let home = Household::empty();
-    home.own_skill("copied", "Copied.", 100);
+    for name in ["old", "copied", "copied-today"] {
+        home.own_skill(name, "Some words.", 100);
+    }
+    for plugin in home.plugins(["kit", "switched-on-today"], 100) {
+        home.command_and_agent(&plugin);
+    }
     home.quiet_days(20);
-    let listing = json!({"type": "skill_listing", "names": ["copied"]});
-    home.session(2)
-        .record(json!({"type": "attachment", "attachment": listing}))
+    // The sessions before the first list are of a version that logged none.
+    for (days_ago, names) in [(5, json!(["old", "kit:ship"])), (2, json!(["copied"]))] {
+        let listing = json!({"type": "skill_listing", "names": names});
+        home.session(days_ago)
+            .record(json!({"type": "attachment", "attachment": listing}))
+            .save();
+    }
+    let expected = [
+        "copied too-soon",
+        "copied-today too-soon",
+        "kit goes",
+        "old goes",
+        "switched-on-today too-soon",
+    ];
+    assert_eq!(fates(&home), expected);
+}
+
+#[test]
+fn any_way_of_using_a_skill_keeps_it() {
+    let home = Household::empty();
+    let scratch = &home.scratch;
+    let file = |name| home.own_skill(name, "Some words.", 100);
+    for name in ["typed", "elsewhere", "by-codex", "spare"] {
+        file(name);
+    }
+    home.quiet_days(20);
+    let command = format!("cat {}", file("printed").display());
+    home.session(1)
+        .tool("Read", json!({"file_path": file("read")}))
+        .tool("Bash", json!({"command": command}))
+        .command("typed")
         .save();
-    assert_eq!(fates(&home), ["copied too-soon"]);
+    let mut elsewhere = home.session(1);
+    elsewhere.folder = scratch.tmp.clone();
+    elsewhere.load("elsewhere").save();
+
+    let arguments = json!({"cmd": "cat ~/.claude/skills/by-codex/SKILL.md"}).to_string();
+    let call = json!({"type": "function_call", "name": "exec_command", "call_id": "1",
+        "arguments": arguments});
+    let mut rollout = String::new();
+    for (kind, payload) in [
+        ("session_meta", json!({"id": "one"})),
+        ("response_item", call),
+    ] {
+        let record = json!({"timestamp": ago(DAY), "type": kind, "payload": payload});
+        rollout += &format!("{record}\n");
+    }
+    scratch.write(scratch.home.join(".codex/sessions/rollout.jsonl"), rollout);
+    assert_eq!(fates(&home), ["spare goes"]);
+}
+
+#[test]
+fn a_use_that_fits_several_skills_keeps_each() {
+    let home = Household::empty();
+    let scratch = &home.scratch;
+    let [one, two, other] = home.plugins(["one", "two", "other"], 100);
+    for (plugin, name) in [(&one, "review"), (&two, "review"), (&other, "deploy")] {
+        skill_in(scratch, plugin.join("skills"), name, "Some words.");
+    }
+    home.quiet_days(20);
+    let file = two.join("skills/review/SKILL.md");
+    home.session(1)
+        .tool("Read", json!({"file_path": file}))
+        .save();
+    assert_eq!(fates(&home), ["other goes"]);
+}
+
+#[test]
+fn what_is_pointed_at_stays_though_no_log_shows_it() {
+    let home = Household::empty();
+    let scratch = &home.scratch;
+    let claude = scratch.home.join(".claude");
+    for name in [
+        "imported",
+        "hooked",
+        "preloaded",
+        "commanded",
+        "deep",
+        "orphan",
+    ] {
+        home.own_skill(name, "Some words.", 100);
+    }
+    home.own_skill("busy", "Runs ../shared/run.sh for you.", 100);
+    home.own_skill("shared", "Reads ../deep/notes.md first.", 100);
+    home.own_skill("spare", "Reads ../orphan/notes.md first.", 100);
+    scratch.write(claude.join("CLAUDE.md"), "@skills/imported/SKILL.md\n");
+    let agent = "---\nname: aide\ndescription: Aids.\nskills: [preloaded]\n---\nAid.\n";
+    scratch.write(claude.join("agents/aide.md"), agent);
+    scratch.write(
+        claude.join("commands/go.md"),
+        "Run ~/.claude/skills/commanded/go.sh",
+    );
+    let [plugin] = home.plugins(["kit"], 100);
+    home.command_and_agent(&plugin);
+    let hook = json!({"type": "command", "command": "~/.claude/skills/hooked/check.sh"});
+    let choices = json!({"agent": "kit:finder", "hooks": {"Stop": [{"hooks": [hook]}]}});
+    scratch.write(".claude/settings.json", choices.to_string());
+    home.quiet_days(20);
+    home.session(1).load("busy").save();
+    let expected = [
+        "commanded pointed-at",
+        "deep pointed-at",
+        "hooked pointed-at",
+        "imported pointed-at",
+        "kit pointed-at",
+        "orphan goes",
+        "preloaded pointed-at",
+        "shared pointed-at",
+        "spare goes",
+    ];
+    assert_eq!(fates(&home), expected);
+}
+
+#[test]
+fn one_agents_logs_do_not_speak_for_another_that_has_the_skill() {
+    let home = Household::empty();
+    for folder in ["../home/.claude/skills", "../home/.agents/skills"] {
+        home.skill_in(folder, "both", "Some words.", 100);
+    }
+    home.quiet_days(20);
+    assert_eq!(fates(&home), ["both goes"]);
+    home.scratch
+        .write(home.scratch.home.join(".codex/config.toml"), "");
+    assert_eq!(fates(&home), ["both no-logs"]);
+}
+
+#[test]
+fn an_unknown_model_leaves_the_saving_unpriced_and_old_logs_are_doubted() {
+    let home = Household::empty();
+    home.own_skill("spare", "Some words.", 100);
+    for days_ago in [60, 40] {
+        let mut session = home.session(days_ago);
+        session.model = "house-model";
+        session.calls(1).save();
+    }
+    let ran = home.scratch.run(&["tidy", "--unused", "--json"]);
+    let report = ran.says("if you have newer ones").json();
+    assert_eq!(fates_in(&report), ["spare goes"]);
+    assert!(report["monthly"]["tokens"].is_number());
+    assert!(report["monthly"]["cost_usd"].is_null());
 }
 
 #[test]

@@ -15,6 +15,12 @@ struct ClaudeUsage {
     cache_read_input_tokens: Option<u32>,
     cache_creation_input_tokens: Option<u32>,
     output_tokens: Option<u32>,
+    cache_creation: Option<CacheCreation>,
+}
+
+#[derive(Deserialize)]
+struct CacheCreation {
+    ephemeral_1h_input_tokens: Option<u32>,
 }
 
 impl ClaudeUsage {
@@ -26,6 +32,12 @@ impl ClaudeUsage {
             cache_write: count(self.cache_creation_input_tokens),
             output: count(self.output_tokens),
         }
+    }
+
+    fn hour_writes(&self) -> u64 {
+        let creation = self.cache_creation.as_ref();
+        let written = creation.and_then(|creation| creation.ephemeral_1h_input_tokens);
+        written.unwrap_or_default().into()
     }
 }
 
@@ -56,6 +68,7 @@ impl ClaudeCallReader {
             && call.id == id
         {
             call.tokens = usage.tokens();
+            call.hour_writes = usage.hour_writes();
             return;
         }
         self.close(sink);
@@ -63,6 +76,7 @@ impl ClaudeCallReader {
             id,
             model: json::text(message.model).into(),
             tokens: usage.tokens(),
+            hour_writes: usage.hour_writes(),
             lists_skills: self.has_listing || !origin.delegated,
         };
         self.open = Some((origin.clone(), call));

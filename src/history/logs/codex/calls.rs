@@ -111,6 +111,7 @@ impl CodexCallReader {
             id,
             model: self.model.clone(),
             tokens: usage.tokens(),
+            hour_writes: 0,
             lists_skills: true,
         };
         sink.accept(&origin, LogEvent::Call(call));

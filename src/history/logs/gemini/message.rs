@@ -77,6 +77,7 @@ impl GeminiRecord<'_> {
                 cache_write: 0,
                 output: u64::from(usage.output) + u64::from(usage.thoughts),
             },
+            hour_writes: 0,
             lists_skills: true,
         })
     }

@@ -17,7 +17,7 @@ use crate::eval::results::VerdictIndex;
 use crate::library::{LibraryWithArchive, Skill};
 use crate::upkeep::change::Proposal;
 
-pub use review::{AgeLimits, SkillState, TidyInputs, TidyReview, TidyRow};
+pub use review::{AgeLimits, SkillState, TidyInputs, TidyReview, TidyRow, old_logs_warning};
 
 /// A proposal for each skill that has been idle too long, so that each can be rejected alone.
 pub fn archive_idle(review: &TidyReview, library: &LibraryWithArchive) -> Vec<Result<Proposal>> {

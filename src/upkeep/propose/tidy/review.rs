@@ -218,14 +218,7 @@ fn due(rows: &[TidyRow]) -> impl Iterator<Item = &str> {
 
 /// Signs that the review was given the wrong logs or pins.
 fn doubts(rows: &[TidyRow], inputs: &TidyInputs, limits: AgeLimits) -> Vec<String> {
-    let mut doubts = Vec::new();
-    if let Some(days) = inputs.usage.last_activity.map(days_since)
-        && days >= limits.stale_days.into()
-    {
-        doubts.push(format!(
-            "the logs end {days} days ago; if you have newer ones, name them with --logs"
-        ));
-    }
+    let mut doubts = Vec::from_iter(old_logs_warning(inputs.usage, limits));
     for name in inputs.pins.names() {
         if inputs.library.get(&name).is_none() && !inputs.library.is_archived(&name) {
             doubts.push(format!("the pin `{name}` names no skill here"));
@@ -238,6 +231,13 @@ fn doubts(rows: &[TidyRow], inputs: &TidyInputs, limits: AgeLimits) -> Vec<Strin
         );
     }
     doubts
+}
+
+pub fn old_logs_warning(usage: &UsageReport, limits: AgeLimits) -> Option<String> {
+    let days = days_since(usage.last_activity?);
+    (days >= limits.stale_days.into()).then(|| {
+        format!("the logs end {days} days ago; if you have newer ones, name them with --logs")
+    })
 }
 
 fn unlinked_rate(skills: &[Skill]) -> Option<f64> {

@@ -15,7 +15,7 @@ use crate::eval::results::VerdictIndex;
 use crate::history::logs::History;
 use crate::history::usage::{ItemKind, WorkSpans};
 use crate::library::listing::ListMoves;
-use crate::library::{LibraryWithArchive, Plugin, Skill, Weight};
+use crate::library::{AgentApp, LibraryWithArchive, Plugin, Pointers, Skill, Weight};
 use crate::upkeep::change::Proposal;
 use crate::upkeep::propose::plugins::{self, PluginSwitch};
 
@@ -46,6 +46,8 @@ pub enum Stay {
     UnloggedParts(Vec<&'static str>),
     /// Its folder holds another skill, or the workspace.
     CannotMove,
+    /// Something that stays names its files or preloads it, which no log need show.
+    PointedAt,
     Held(Hold),
 }
 
@@ -70,6 +72,7 @@ impl UnusedReview {
             inputs,
             history,
             spans: WorkSpans::of(history, &inputs.usage.reach, settings),
+            first_list: history.first_offered.values().min().copied(),
             limits,
         };
         let mut unused = Vec::new();
@@ -77,8 +80,10 @@ impl UnusedReview {
         for skill in library.skills.iter().filter(|skill| skill.plugin.is_none()) {
             unused.extend(finder.skill(skill, returned(&skill.dir))?);
         }
+        let switches = inputs.queue.plugin_switches()?;
         for plugin in library.plugins.iter().filter(|plugin| plugin.is_on) {
-            unused.extend(finder.plugin(plugin));
+            let switched = switches.get(&plugin.key).copied().flatten();
+            unused.extend(finder.plugin(plugin, switched));
         }
         unused.sort_by_key(|item| std::cmp::Reverse(item.chars_per_turn));
 
@@ -86,7 +91,14 @@ impl UnusedReview {
             unused,
             lists: Vec::new(),
         };
-        review.spare_the_held(inputs, verdicts)?;
+        let mut pointers = Pointers::around(settings);
+        // Each thing that is spared may need others in turn.
+        loop {
+            review.spare_the_held(inputs, verdicts)?;
+            if !review.spare_those_pointed_at(&mut pointers, library) {
+                break;
+            }
+        }
         review.lists = library.lists.after(library, &review.moves(library));
         Ok(review)
     }
@@ -169,9 +181,42 @@ impl UnusedReview {
         Ok(())
     }
 
+    /// Adds the pointers in the skills that stay. Gives whether anything more was spared.
+    fn spare_those_pointed_at(
+        &mut self,
+        pointers: &mut Pointers,
+        library: &LibraryWithArchive,
+    ) -> bool {
+        let going = self.names_going(ItemKind::Skill);
+        for skill in &library.skills {
+            if skill.plugin.is_none() && !going.contains(skill.id.as_str()) {
+                pointers.add_paths_in(&skill.source);
+            }
+        }
+        let mut needed = HashSet::new();
+        for skill in &library.skills {
+            if pointers.lead_to_skill(skill) {
+                needed.insert((ItemKind::Skill, skill.id.clone()));
+            }
+        }
+        for plugin in &library.plugins {
+            if pointers.lead_to_plugin(plugin) {
+                needed.insert((ItemKind::Plugin, plugin.name.clone()));
+            }
+        }
+        let mut has_spared = false;
+        for item in self.unused.iter_mut().filter(|item| item.stays.is_none()) {
+            if needed.contains(&(item.kind, item.name.clone())) {
+                item.stays = Some(Stay::PointedAt);
+                has_spared = true;
+            }
+        }
+        has_spared
+    }
+
     /// It has no steps if nothing goes.
     pub fn proposal(&self, library: &LibraryWithArchive, settings: &Settings) -> Result<Proposal> {
-        let mut proposal = Proposal::new(format!("Take out {} never used", self.counted()));
+        let mut proposal = Proposal::new(format!("Take out {} not in use", self.counted()));
         let skills = self.names_going(ItemKind::Skill);
         for skill in &library.skills {
             if skills.contains(skill.id.as_str()) {
@@ -188,7 +233,10 @@ impl UnusedReview {
             .map(|plugin| PluginSwitch::off(plugin, library))
             .collect();
         let mut notes: Vec<_> = switches.iter().map(PluginSwitch::explained).collect();
-        notes.push("`skillsift tidy restore SKILL` brings one back.".to_owned());
+        notes.push(
+            "`skillsift undo` brings it all back, and `skillsift tidy restore SKILL` one skill."
+                .to_owned(),
+        );
 
         // A rejection holds for as long as the same things are unused.
         let mut going: Vec<_> = self.going().map(|item| item.name.as_str()).collect();
@@ -206,7 +254,9 @@ impl UnusedReview {
 struct UnusedFinder<'a> {
     inputs: &'a TidyInputs<'a>,
     history: &'a History,
-    spans: WorkSpans,
+    spans: WorkSpans<'a>,
+    /// The time of the earliest skill list in the logs. Older versions log none.
+    first_list: Option<Timestamp>,
     limits: AgeLimits,
 }
 
@@ -214,7 +264,7 @@ impl UnusedFinder<'_> {
     /// `None` if it is in use, or weighs nothing, so that its going would gain nothing.
     fn skill(&self, skill: &Skill, returned: Option<Timestamp>) -> Result<Option<UnusedItem>> {
         let hermes = self.inputs.pins.hermes(skill)?;
-        let logged = self.inputs.usage.last_use(skill);
+        let logged = self.inputs.usage.last_possible_use(skill);
         if self.counts_as_use(logged.max(hermes.last_used)) || skill.chars_per_turn() == 0 {
             return Ok(None);
         }
@@ -233,14 +283,18 @@ impl UnusedFinder<'_> {
         Ok(Some(item))
     }
 
-    fn plugin(&self, plugin: &Plugin) -> Option<UnusedItem> {
+    fn plugin(&self, plugin: &Plugin, switched: Option<Timestamp>) -> Option<UnusedItem> {
         let library = self.inputs.library;
         if self.counts_as_use(self.inputs.usage.last_use_of_plugin(plugin, library)) {
             return None;
         }
         let skills = library.skills.iter().filter(|skill| plugin.has(skill));
-        let first_offered = skills.filter_map(|skill| self.first_offered(skill)).min();
-        let installed = plugin.installed_at.max(first_offered);
+        let listed = skills.filter(|skill| is_listed_by_claude(skill));
+        let ids = listed.map(|skill| skill.id.as_str());
+        let parts = ids.chain(library.lists.commands_of(plugin));
+        // It is as old as its oldest part, since an update may add others.
+        let joined = parts.map(|id| self.joined_the_list(id)).min().flatten();
+        let installed = plugin.installed_at.max(joined).max(switched);
         let weight = library.weight_of_plugin(plugin);
         let mut item = self.item(&plugin.name, ItemKind::Plugin, weight, installed);
         let unlogged = plugin.unlogged_parts();
@@ -289,11 +343,26 @@ impl UnusedFinder<'_> {
     fn first_seen(&self, skill: &Skill) -> Option<Timestamp> {
         let review = self.inputs.last;
         let missed_by = review.filter(|review| !review.skills.contains(&skill.id));
-        self.first_offered(skill)
-            .max(missed_by.map(|review| review.time))
+        let joined = if is_listed_by_claude(skill) {
+            self.joined_the_list(&skill.id)
+        } else {
+            None
+        };
+        joined.max(missed_by.map(|review| review.time))
     }
 
-    fn first_offered(&self, skill: &Skill) -> Option<Timestamp> {
-        self.history.first_offered.get(&skill.id).copied()
+    /// When `id` came into Claude Code's list. `None` if no logged list is from before then.
+    fn joined_the_list(&self, id: &str) -> Option<Timestamp> {
+        let first_list = self.first_list?;
+        match self.history.first_offered.get(id) {
+            Some(&time) => (time > first_list).then_some(time),
+            None => Some(Timestamp::now()),
+        }
     }
+}
+
+fn is_listed_by_claude(skill: &Skill) -> bool {
+    let weight = skill.weight();
+    let mut shares = weight.shares().iter();
+    shares.any(|share| share.agent == AgentApp::ClaudeCode && share.size.chars > 0)
 }
