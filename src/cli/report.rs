@@ -10,6 +10,7 @@ use anyhow::{Context, Result, bail};
 use super::common::ResultsFlag;
 use super::{Exit, out};
 use crate::base::config::Settings;
+use crate::base::record::Comparison;
 use crate::base::state;
 use crate::base::text::secrets::{redact, redacted};
 use crate::base::text::terminal::safe;
@@ -60,13 +61,24 @@ pub fn run(args: ReportArgs, settings: &Settings) -> Result<Exit> {
             };
             return save(&args.out.map_or_else(private, Ok)?, &page, settings);
         }
-        None => StoredRun::all(&results).next().unwrap_or_else(|| {
-            bail!(
-                Diagnostic::new(&results, "there is no finished run")
-                    .fix("make one with `skillsift run`")
-            )
-        })?,
+        None => StoredRun::all(&results)
+            .find(|run| !run.as_ref().is_ok_and(is_routing))
+            .unwrap_or_else(|| {
+                bail!(
+                    Diagnostic::new(&results, "there is no finished run")
+                        .fix("make one with `skillsift run`")
+                )
+            })?,
     };
+    if is_routing(&run) {
+        bail!(
+            Diagnostic::new(
+                &run.dir,
+                "this is a routing run, which has no report of its own"
+            )
+            .fix("its pairs are in its summary.json, and `skillsift run --routing` prints them")
+        );
+    }
     // An earlier version stored its runs with their secrets.
     run.summary = redacted(&run.summary)?;
     if !args.sources.logs.paths.is_empty() {
@@ -90,6 +102,10 @@ pub fn run(args: ReportArgs, settings: &Settings) -> Result<Exit> {
         None => out::print(text),
     }
     Ok(Exit::Done)
+}
+
+fn is_routing(run: &StoredRun) -> bool {
+    run.summary.comparison == Comparison::Routing
 }
 
 /// `--out` replaces a file whole, so a slip of the hand must not reach one that a person wrote.

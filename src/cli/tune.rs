@@ -7,7 +7,7 @@ use clap::value_parser;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
-use super::common::{ConfinementFlags, EvalsFlag, SkillsFlag, resuming};
+use super::common::{ConfinementFlags, EvalsFlag, ResultsFlag, SkillsFlag, resuming};
 use super::paid::{self, ModelFlags};
 use super::proposing::{ApplyFlag, SubmittedProposals};
 use super::{Exit, out};
@@ -17,7 +17,9 @@ use crate::base::text::terminal::BARS;
 use crate::eval::{Session, TrialOptions};
 use crate::report::grid::Grid;
 use crate::upkeep::lint::SizeCaps;
-use crate::upkeep::propose::tune::{MAX_TURNS, TriggerScore, TuneFinding, TuneResult, Tuning};
+use crate::upkeep::propose::tune::{
+    MAX_TURNS, RivalFinder, TriggerScore, TuneFinding, TuneResult, Tuning,
+};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -44,6 +46,8 @@ pub struct TuneArgs {
     skills: SkillsFlag,
     #[command(flatten)]
     evals: EvalsFlag,
+    #[command(flatten)]
+    results: ResultsFlag,
     #[command(flatten)]
     apply: ApplyFlag,
     #[command(flatten)]
@@ -76,7 +80,10 @@ pub fn run(args: TuneArgs, settings: &Settings) -> Result<Exit> {
     );
     let jobs = settings.values.jobs.get(args.jobs)?.unwrap_or(8);
     ensure!(jobs > 0, "--jobs must be 1 or more");
-    let suite = args.evals.index(settings)?.load(skill.case_owner())?;
+    let index = args.evals.index(settings)?;
+    let results = args.results.dir(settings)?;
+    let finder = RivalFinder::new(&library, &index, &results);
+    let suite = finder.suite_of(skill)?;
     let required = suite
         .requires
         .iter()
@@ -86,6 +93,7 @@ pub fn run(args: TuneArgs, settings: &Settings) -> Result<Exit> {
         repos: args.confinement.repos(settings)?,
         suite: &suite,
         required: required.collect::<Result<_>>()?,
+        rivals: finder.rivals_of(skill, &suite.requires)?,
         cap: SizeCaps::load(settings)?.description_of(skill, settings),
         held_out: args.held_out.into(),
         tries: args.tries.into(),
@@ -112,7 +120,10 @@ pub fn run(args: TuneArgs, settings: &Settings) -> Result<Exit> {
         paying.agree(settings, work, &[])?;
         return Ok(Exit::Done);
     }
-    let cases = Vec::from_iter(suite.should_trigger.iter().chain(&suite.should_not_trigger));
+    let mut cases = Vec::from_iter(suite.should_trigger.iter().chain(&suite.should_not_trigger));
+    for rival in &tuning.rivals {
+        cases.extend(&rival.suite.should_trigger);
+    }
     let session = session.open(&cases, false)?;
     paying.agree(settings, work, &tuning.questions())?;
 
@@ -201,6 +212,12 @@ fn print(tuned: &TuneResult) {
         );
     }
     out::print(format!("\n{grid}\n"));
+    if !tuned.rivals.is_empty() {
+        out::say(format!(
+            "It was listed beside {}. Loading on a rival's request counts as a misfire.",
+            tuned.rivals.join(" and ")
+        ));
+    }
     let chosen = name(tuned.chosen.unwrap_or(0));
     let unseen = format!(
         "{} requests that the rewriting never saw",

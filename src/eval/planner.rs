@@ -100,6 +100,9 @@ impl Planner<'_> {
         if suite.is_empty() && facts.deleted {
             suite = spec.sources.old_cases(skill)?;
         }
+        if spec.sources.is_routing() {
+            return self.add_for_routing(skill, suite);
+        }
         self.warn_of(&suite.notes);
         self.needs
             .insert(skill.id.clone(), needs::of(skill, &suite));
@@ -122,12 +125,48 @@ impl Planner<'_> {
             ));
         }
         self.warn_of_trials(skill, &suite, &sides);
+        let unmet_needs = needs::declared_and_unmet(&self.needs[&skill.id]);
+        self.plan_trials(skill, suite, sides, unmet_needs, drafter)
+    }
+
+    /// No work is done, so nothing that the skill needs for its work matters.
+    fn add_for_routing(&mut self, skill: &Skill, mut suite: Suite) -> Result<(), Diagnostic> {
+        let spec = self.spec;
+        if skill.switched_off || !skill.is_listed() {
+            let detail = Some("a place in the agent's list".to_owned());
+            let ruling = Ruling::unmeasured(Reason::CannotRun, detail);
+            self.settle(spec.facts(skill), ruling, suite);
+            return Ok(());
+        }
+        for request in spec.sources.logged_requests(&skill.id) {
+            suite.add_request(request);
+        }
+        let drafter = self.drafter_for(skill)?;
+        let drafter = drafter.map(|drafter| drafter.for_requests_only(suite.clone()));
+        if let Some(ruling) = self.why_untestable(&suite, drafter.is_some()) {
+            self.settle(spec.facts(skill), ruling, suite);
+            return Ok(());
+        }
+        let sides = spec.sides(skill, &suite.requires)?;
+        self.plan_trials(skill, suite, sides, Vec::new(), drafter)
+    }
+
+    fn plan_trials(
+        &mut self,
+        skill: &Skill,
+        suite: Suite,
+        sides: Sides,
+        unmet_needs: Vec<String>,
+        drafter: Option<CaseDrafter>,
+    ) -> Result<(), Diagnostic> {
+        let spec = self.spec;
+        let facts = spec.facts(skill);
         let terms = SkillTerms {
             comparison: spec.sources.comparison_of(&skill.id),
             rule: spec.options.rule,
             sides,
             repos: spec.options.repos.clone(),
-            unmet_needs: needs::declared_and_unmet(&self.needs[&skill.id]),
+            unmet_needs,
             archived: facts.archived,
             pinned: facts.pinned,
             unread_drafts: spec.sources.waiting_draft(&skill.id).is_some(),

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use super::agent::AwaitedLoad;
 use super::case_keys::{CaseKeys, numbered, written_cases_hash};
 use super::draft::CaseDrafter;
 use super::edited_part;
@@ -148,6 +149,21 @@ impl SkillPlan {
 
     pub fn case(&self, cell: CaseSide) -> &Case {
         &self.suite.cases(cell.kind)[cell.case]
+    }
+
+    pub fn is_for_routing(&self) -> bool {
+        self.terms.comparison == Comparison::Routing
+    }
+
+    /// With nothing to check, a load is all there is to learn.
+    pub fn awaited_load(&self, case: &Case) -> Option<AwaitedLoad<'_>> {
+        if !question(self.terms.comparison).checks_work() {
+            Some(AwaitedLoad::AnyBut(&self.suite.requires))
+        } else if case.checks.is_empty() {
+            Some(AwaitedLoad::Of(&self.id))
+        } else {
+            None
+        }
     }
 
     pub fn case_key(&self, cell: CaseSide) -> &str {

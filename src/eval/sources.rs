@@ -1,5 +1,6 @@
 //! Where a run's skills and cases come from: the library, an older copy or commit of it, or a proposal.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
@@ -47,6 +48,8 @@ enum Origin {
     Commit(Option<Box<CaseIndex>>),
     /// The new one is the library as a proposal would leave it.
     Proposal,
+    /// There is one, and only its loading is in question. Each skill has these requests beside its cases.
+    Routing(HashMap<String, Vec<String>>),
 }
 
 impl RunSources {
@@ -69,6 +72,19 @@ impl RunSources {
             warnings: Vec::new(),
             origin: Origin::Library,
             _files: None,
+        }
+    }
+
+    /// `logged` has requests to send beside each skill's cases.
+    pub fn routing(
+        settings: &Settings,
+        library: Library,
+        logged: HashMap<String, Vec<String>>,
+        evals: &Path,
+    ) -> Self {
+        Self {
+            origin: Origin::Routing(logged),
+            ..Self::library(settings, library, Vec::new(), evals)
         }
     }
 
@@ -189,7 +205,19 @@ impl RunSources {
     pub fn comparison(&self) -> Comparison {
         match self.before {
             Some(_) => Comparison::Edit,
+            None if self.is_routing() => Comparison::Routing,
             None => Comparison::Keep,
+        }
+    }
+
+    pub fn is_routing(&self) -> bool {
+        matches!(self.origin, Origin::Routing(_))
+    }
+
+    pub fn logged_requests(&self, id: &str) -> &[String] {
+        match &self.origin {
+            Origin::Routing(logged) => logged.get(id).map_or(&[], Vec::as_slice),
+            _ => &[],
         }
     }
 

@@ -241,6 +241,9 @@ impl RunSpec {
         let is_merge = self.may_be_merged(skill);
         let mut bundles = Vec::new();
         for other in &library.skills {
+            if other.switched_off && self.sources.is_routing() {
+                continue;
+            }
             let is_under_test = other.id == skill.id;
             let is_named = |name: &String| *name == other.id || other.name() == Some(name);
             let is_required = !is_under_test && requires.iter().any(is_named);

@@ -38,6 +38,15 @@ pub struct SkillRecord {
 }
 
 impl SkillRecord {
+    /// The skill that loaded in this one's place.
+    fn taker<'a>(&self, answer: &'a Answer) -> Option<&'a String> {
+        if answer.loaded.contains(&self.skill) {
+            return None;
+        }
+        let mut loaded = answer.loaded.iter();
+        loaded.find(|other| !self.requires.contains(other))
+    }
+
     pub fn facts(&self) -> Facts {
         Facts {
             skill: self.skill.clone(),
@@ -89,7 +98,7 @@ impl SkillTally {
                 self.count(record, trial, answer, checks);
                 let seen = Observation {
                     saw_edit: record.sampling.shows_edit(trial),
-                    ..observe(&trial.skill, answer, checks)
+                    ..observe(record, answer, checks)
                 };
                 self.evidence.insert(id, Some(seen));
             }
@@ -117,12 +126,9 @@ impl SkillTally {
         if trial.kind != CaseKind::ShouldTrigger {
             return;
         }
-        let was_passed_over = trial.side != Side::Preloaded && !trial.loaded();
-        let rival = answer
-            .loaded
-            .iter()
-            .find(|other| !record.requires.contains(other));
-        if was_passed_over && let Some(rival) = rival {
+        if trial.side != Side::Preloaded
+            && let Some(rival) = record.taker(answer)
+        {
             *self.taken_by.entry(rival.clone()).or_default() += 1;
         }
         // A trial with no checks ends as the skill loads, and has no twin on the other side.
@@ -201,7 +207,7 @@ fn mean_use(trials: &[TrialUse]) -> Option<TrialUse> {
     })
 }
 
-pub fn observe(skill: &str, answer: &Answer, checks: &[CheckResult]) -> Observation {
+pub fn observe(record: &SkillRecord, answer: &Answer, checks: &[CheckResult]) -> Observation {
     // A model that was cut while it still thought has given nothing to score.
     let has_answer = answer.cut != Some(LimitHit::MaxTokens) || !answer.text.is_empty();
     // An assertion that is never scored has neither a result nor a reason.
@@ -219,7 +225,8 @@ pub fn observe(skill: &str, answer: &Answer, checks: &[CheckResult]) -> Observat
             // A check that weighs nothing is no test of the work, so nothing is missed with it.
             .find(|check| check.passed.is_none() && check.weight != Some(0.0))
             .and_then(|check| check.reason.clone()),
-        loaded: answer.loaded.iter().any(|loaded| loaded == skill),
+        loaded: answer.loaded.contains(&record.skill),
+        taken_by: record.taker(answer).cloned(),
         cut: answer.cut.is_some(),
         lacked: answer.lacked.clone(),
         used: use_of(answer),

@@ -171,13 +171,16 @@ impl TrialCache {
     fn key(&self, plan: &SkillPlan, id: TrialId) -> String {
         let case = plan.case(id.cell);
         let conditions = &self.conditions;
-        let turns = conditions.options.turns(case).to_string();
+        let mut ending = conditions.options.turns(case).to_string();
+        if plan.is_for_routing() {
+            ending += &format!(" or any load but {}", plan.suite.requires.join(" "));
+        }
         let player = case.user.as_ref().map_or("", |_| &conditions.judge);
         let side = &plan.contents(id.cell.side).hash;
         text::digest(
             [
                 &conditions.trial,
-                &turns,
+                &ending,
                 player,
                 side,
                 plan.case_key(id.cell),

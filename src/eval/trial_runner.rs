@@ -195,12 +195,7 @@ impl TrialRunner<'_> {
             user: &user,
             tools: &case.tools,
             preload: &plan.contents(id.cell.side).preload,
-            // With nothing to check, the load is all there is to learn.
-            stop_at: if case.checks.is_empty() {
-                Some(&plan.id)
-            } else {
-                None
-            },
+            stop_at: plan.awaited_load(case),
             max_turns: self.cache.conditions.options.turns(case),
             seed: TrialCache::seed(plan, id),
         };

@@ -30,7 +30,7 @@ pub struct PlaceFlags {
 }
 
 impl PlaceFlags {
-    fn words(&self) -> [Vec<&str>; 3] {
+    pub(super) fn words(&self) -> [Vec<&str>; 3] {
         [&self.skills, &self.evals, &self.results]
             .map(|words| words.iter().map(String::as_str).collect())
     }
@@ -88,7 +88,7 @@ impl Remedy {
 }
 
 /// The run's own model and agent. A local model is too small to write cases or descriptions.
-fn model_flags(summary: &RunSummary) -> Vec<&str> {
+pub(super) fn model_flags(summary: &RunSummary) -> Vec<&str> {
     match summary.agent.as_str() {
         _ if summary.model.starts_with("local/") => vec!["--model", "PROVIDER/ID"],
         "builtin" | "command" => vec!["--model", &summary.model],

@@ -80,12 +80,11 @@ pub fn totals(run: &RunEstimate) -> Grid {
         expected,
         high,
     } = run.estimate;
-    for (name, figure) in [
-        ("low", low),
-        ("expected", expected),
-        ("high", high),
-        ("with --rounds 1", run.one_round),
-    ] {
+    let mut figures = vec![("low", low), ("expected", expected), ("high", high)];
+    if run.has_rounds {
+        figures.push(("with --rounds 1", run.one_round));
+    }
+    for (name, figure) in figures {
         let CostFigure {
             spent,
             trials,

@@ -32,6 +32,7 @@ impl VerdictRow<'_> {
         match self.of.reason {
             Reason::Improves => "Improves the answers",
             Reason::Cheaper => "Does as well for less",
+            Reason::Routed => "Only its loading was measured",
             Reason::NotSeen => "No trial saw the edit",
             Reason::StopsMisfiring => "No longer misfires",
             Reason::Misfires => "Loads when it must not",

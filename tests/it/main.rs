@@ -18,6 +18,7 @@ mod product;
 mod queue;
 mod readme;
 mod refs;
+mod routing;
 mod run;
 mod sandbox;
 mod secrets;

@@ -13,6 +13,8 @@ pub enum Comparison {
     Edit,
     /// One side only: how often the skill loads.
     Loads,
+    /// The whole library on offer: which skill loads.
+    Routing,
 }
 
 /// Format 1 stores `Keep` as `false` and `Edit` as `true`. Any other is stored by its name.

@@ -2,6 +2,7 @@
 
 mod action;
 mod comparison;
+mod pair;
 mod saving;
 mod spent;
 mod summary;
@@ -9,6 +10,7 @@ mod trial;
 
 pub use action::{Action, Hold};
 pub use comparison::Comparison;
+pub use pair::CompetingPair;
 pub use saving::ListChange;
 pub use spent::{Spent, Tokens, TrialUse};
 pub use summary::{Doubt, Reason, Review, ReviewCause, RunSummary, SURE, SkillVerdict, Verdict};

@@ -34,6 +34,9 @@ pub struct RunSummary {
     /// The agents' skill lists without the remove candidates, for each agent that lists one of them.
     #[serde(default)]
     pub lists: Vec<super::ListChange>,
+    /// In a routing run, the skills that compete, worst first.
+    #[serde(default)]
+    pub pairs: Vec<super::CompetingPair>,
     pub spent: Spent,
     /// A subscription paid, so the dollars in `spent` are only what a key would have.
     #[serde(default)]
@@ -185,6 +188,8 @@ named! {
         Cheaper = "cheaper",
         /// No trial saw the part of the skill that was edited.
         NotSeen = "not-seen",
+        /// The run asked only which skill loads.
+        Routed = "routed",
     }
 }
 

@@ -6,6 +6,7 @@ use anyhow::{Result, anyhow, ensure};
 use clap::ValueEnum;
 use clap::builder::RangedU64ValueParser;
 
+use super::routing::RoutingFlags;
 use crate::base::config::{Setting, Settings};
 use crate::base::record::Verdict;
 use crate::cli::common::{ConfinementFlags, EvalsFlag, ResultsFlag, SkillsFlag};
@@ -20,6 +21,7 @@ const EXAMPLES: &str = "\
 Examples:
   skillsift run --dry-run --model anthropic/claude-opus-5-5
   skillsift run --draft --model anthropic/claude-opus-5-5 --budget 20
+  skillsift run --routing --draft --model anthropic/claude-opus-5-5 --budget 5
   skillsift run my-skill --baseline-skills ../old/skills --model ollama/qwen3";
 
 #[derive(clap::Args)]
@@ -72,6 +74,9 @@ pub struct RunArgs {
     /// Set the skills as this pending proposal would leave them against today's
     #[arg(long, value_name = "ID", help_heading = "What to compare")]
     pub proposal: Option<String>,
+
+    #[command(flatten)]
+    pub routing: RoutingFlags,
 
     /// Try each case this often on each side [default: until the verdict is clear]
     #[arg(long, value_name = "N", help_heading = "The verdict")]
@@ -198,6 +203,9 @@ impl RunArgs {
             options.trials.max_turns > 0,
             "--max-turns must be 1 or more"
         );
+        if self.routing.is_on {
+            return RoutingFlags::options(options, self.profile.as_deref(), settings);
+        }
         Ok(options)
     }
 

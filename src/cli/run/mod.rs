@@ -2,17 +2,18 @@
 
 mod args;
 mod progress;
+mod routing;
 
 use std::path::PathBuf;
 
 use anyhow::Result;
 use serde::Serialize;
 
-use super::common::resuming;
+use super::common::{ResultsFlag, resuming};
 use super::proposing::SubmittedProposals;
 use super::{Exit, out, paid, proposing};
 use crate::base::config::Settings;
-use crate::base::record::RunSummary;
+use crate::base::record::{Comparison, RunSummary};
 use crate::base::text::shown;
 use crate::eval::estimate::RunEstimate;
 use crate::eval::results::StoredRun;
@@ -58,14 +59,15 @@ pub fn run(args: RunArgs, settings: &Settings) -> Result<Exit> {
         }
         sources.index = proposing::cases(&args.evals, settings)?;
     }
-    let results = args.results.dir(settings)?;
+    let results_flag = args.routing.results(&args.results, settings)?;
+    let results = results_flag.dir(settings)?;
     let unused = if args.unused {
         let history = args.logs.require(settings, KeptText::Counts)?;
         Some(UsageReport::of(&history, &sources.snapshot.library).never_used)
     } else {
         None
     };
-    let places = place_flags(&args);
+    let places = place_flags(&args, &results_flag);
     let run = Run::prepare(RunSpec {
         sources,
         names: args.names,
@@ -109,7 +111,9 @@ pub fn run(args: RunArgs, settings: &Settings) -> Result<Exit> {
         out::note(format!("Kept {}", dir.display()));
     }
     let earlier = StoredRun::before(results, &finished.stored.summary);
-    if let Err(error) = write_run(&finished.stored, earlier.as_ref()) {
+    if !run.spec.sources.is_routing()
+        && let Err(error) = write_run(&finished.stored, earlier.as_ref())
+    {
         out::warn(format!("{error:#}"));
     }
     let proposals = propose_drafts(&run, &finished, settings).unwrap_or_else(|error| {
@@ -155,6 +159,13 @@ fn sources(args: &RunArgs, settings: &Settings) -> Result<RunSources> {
             &evals,
         );
     }
+    if args.routing.is_on {
+        library.require_any()?;
+        let logged = args
+            .routing
+            .logged_requests(&args.logs, &library, settings)?;
+        return Ok(RunSources::routing(settings, library, logged, &evals));
+    }
     if let Some(name) = &args.baseline_ref {
         library.require_any()?;
         return RunSources::against_ref(settings, library, name, &evals);
@@ -178,7 +189,7 @@ fn sources(args: &RunArgs, settings: &Settings) -> Result<RunSources> {
     Ok(sources)
 }
 
-fn place_flags(args: &RunArgs) -> PlaceFlags {
+fn place_flags(args: &RunArgs, results: &ResultsFlag) -> PlaceFlags {
     let words = |flag: &str, dirs: &[PathBuf]| {
         dirs.iter()
             .flat_map(|dir| [flag.to_owned(), shown(dir)])
@@ -187,7 +198,7 @@ fn place_flags(args: &RunArgs) -> PlaceFlags {
     PlaceFlags {
         skills: args.skills.words(),
         evals: words("--evals", args.evals.evals.as_slice()),
-        results: words("--results", args.results.results.as_slice()),
+        results: words("--results", results.results.as_slice()),
     }
 }
 
@@ -216,6 +227,10 @@ fn propose_drafts(
     finished: &FinishedRun,
     settings: &Settings,
 ) -> Result<SubmittedProposals> {
+    // Among a skill's cases, requests without checks would only put its verdict out of date.
+    if run.spec.sources.is_routing() {
+        return Ok(SubmittedProposals::default());
+    }
     let mut ids = run.waiting_drafts();
     if !finished.drafts.is_empty() {
         let model = &finished.stored.summary.model;
@@ -248,6 +263,8 @@ fn show(
                 None
             },
         })?;
+    } else if finished.status != RunStatus::Refused && summary.comparison == Comparison::Routing {
+        routing::print(summary, places);
     } else if finished.status != RunStatus::Refused {
         out::print(table::verdicts(summary));
         for paragraph in table::notes(summary, places) {

@@ -53,8 +53,8 @@ pub struct AgentTask<'a> {
     pub tools: &'a [ScriptedTool],
     /// The ids of staged skills whose bodies the agent has from the start.
     pub preload: &'a [String],
-    /// End the trial as soon as the skill with this id loads.
-    pub stop_at: Option<&'a str>,
+    /// End the trial as soon as this happens.
+    pub stop_at: Option<AwaitedLoad<'a>>,
     pub max_turns: u32,
     /// Differs between the tries of a case, for a model that samples in this process.
     pub seed: u64,
@@ -63,9 +63,20 @@ pub struct AgentTask<'a> {
 impl AgentTask<'_> {
     /// Whether the skill that ends this trial has loaded.
     fn is_decided(&self, answer: &Answer) -> bool {
-        self.stop_at
-            .is_some_and(|id| answer.loaded.iter().any(|loaded| loaded == id))
+        let mut loaded = answer.loaded.iter();
+        match self.stop_at {
+            None => false,
+            Some(AwaitedLoad::Of(id)) => loaded.any(|loaded| loaded == id),
+            Some(AwaitedLoad::AnyBut(ids)) => loaded.any(|loaded| !ids.contains(loaded)),
+        }
     }
+}
+
+/// The load that ends a trial. Skills are known by their ids.
+#[derive(Clone, Copy)]
+pub enum AwaitedLoad<'a> {
+    Of(&'a str),
+    AnyBut(&'a [String]),
 }
 
 #[derive(Clone, Debug, Default)]

@@ -18,6 +18,7 @@ pub fn of(row: &SkillVerdict) -> Action {
         (Verdict::Unmeasured, Reason::Invalid | Reason::NoChecks | Reason::NeverPasses) => {
             Action::FixCases
         }
+        (Verdict::Unmeasured, Reason::Routed) => Action::None,
         (Verdict::Unmeasured, Reason::CannotRun) => Action::Equip,
         (Verdict::Unmeasured, _) => Action::Rerun,
     }

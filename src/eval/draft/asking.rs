@@ -64,6 +64,9 @@ impl CaseDrafter {
     }
 
     fn prompt_after(&self, feedback: &str, more: CaseCounts, real: &[String]) -> Prompt {
+        if self.requests_only {
+            return self.requests_prompt(feedback, more);
+        }
         let CaseCounts {
             should_trigger,
             should_not_trigger,

@@ -135,6 +135,9 @@ impl<'a> DraftBatch<'a> {
 
     async fn try_should_trigger(&mut self, case: &Value) -> Result<(), String> {
         let vetted = self.vet(case)?;
+        if self.drafter.requests_only {
+            return self.keep(vetted);
+        }
         rehearsal::rehearse(&vetted.case)
             .await
             .map_err(|error| format!("{error:#}"))?;
@@ -142,6 +145,12 @@ impl<'a> DraftBatch<'a> {
     }
 
     fn vet(&self, case: &Value) -> Result<VettedCase, String> {
+        if self.drafter.requests_only {
+            return Ok(VettedCase {
+                written: json!({"request": case.get("request").unwrap_or(case), "drafted": true}),
+                case: Case::default(),
+            });
+        }
         let vetted = vet::scored_case(case, &self.drafter.skill)?;
         vet::differs_in_kind(&vetted.case, &self.known)?;
         if self.drafter.policy.no_sandbox && checks::commands(&vetted.case).next().is_some() {

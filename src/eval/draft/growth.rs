@@ -5,12 +5,14 @@ use std::rc::Rc;
 use anyhow::{Context, Result};
 
 use super::{CaseCounts, CaseDraft};
-use crate::base::record::{Reason, TrialError};
+use crate::base::record::{Comparison, Reason, TrialError};
 use crate::eval::ask::{Asker, Prompt};
 use crate::eval::skill_plan::SkillPlan;
 use crate::eval::trial_cache::TrialCache;
 use crate::eval::trial_runner::{TrialRunner, stop};
-use crate::eval::verdict::{Evidence, Ruling, SamplingPlan, Scores, TrialId};
+use crate::eval::verdict::{
+    Evidence, ROUTED_MUST_NOTS, ROUTED_REQUESTS, Ruling, SamplingPlan, Scores, TrialId,
+};
 
 /// What a skill needs for a first verdict.
 pub const FIRST_CASES: CaseCounts = CaseCounts {
@@ -28,10 +30,7 @@ pub struct WantedWork {
 }
 
 pub fn wanted(sampling: &SamplingPlan, evidence: &Evidence) -> WantedWork {
-    let lacking = FIRST_CASES.less(CaseCounts {
-        should_trigger: sampling.scored.len(),
-        should_not_trigger: sampling.must_not,
-    });
+    let lacking = lacking_at_first(sampling);
     if sampling.more_cases && lacking.total() > 0 {
         return WantedWork {
             trials: Vec::new(),
@@ -54,6 +53,23 @@ pub fn wanted(sampling: &SamplingPlan, evidence: &Evidence) -> WantedWork {
         scores: assessment.scores,
         ruling: assessment.ruling,
     }
+}
+
+/// The cases to draft before any trial.
+fn lacking_at_first(sampling: &SamplingPlan) -> CaseCounts {
+    let mut needed = FIRST_CASES;
+    let mut usable = sampling.scored.len();
+    if sampling.comparison == Comparison::Routing {
+        needed = CaseCounts {
+            should_trigger: ROUTED_REQUESTS,
+            should_not_trigger: ROUTED_MUST_NOTS,
+        };
+        usable += sampling.unchecked.len();
+    }
+    needed.less(CaseCounts {
+        should_trigger: usable,
+        should_not_trigger: sampling.must_not,
+    })
 }
 
 /// What to ask for `more` cases, if the plan has a drafter.

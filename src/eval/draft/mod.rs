@@ -7,6 +7,7 @@ mod prompt;
 mod references;
 mod rehearsal;
 mod requests;
+mod routing;
 mod vet;
 
 use std::path::{Path, PathBuf};
@@ -137,6 +138,8 @@ pub struct CaseDrafter {
     written: WrittenCases,
     /// That of the trials which the drafts are for.
     policy: SandboxPolicy,
+    /// Whether its should-trigger cases are to have no checks.
+    requests_only: bool,
     /// Read from the disk once, since an estimate asks for many prompts.
     material: Arc<OnceLock<String>>,
 }
@@ -162,8 +165,18 @@ impl CaseDrafter {
             rejected: index.rejected_requests(owner),
             written: WrittenCases::default(),
             policy,
+            requests_only: false,
             material: Arc::default(),
         })
+    }
+
+    /// One that adds requests without checks to `suite`, which may have more than the case file does.
+    pub fn for_requests_only(self, suite: Suite) -> Self {
+        Self {
+            suite,
+            requests_only: true,
+            ..self
+        }
     }
 
     /// How many cases the skill is short of `wanted`. Fails, before a draft is paid for, if its file could not

@@ -29,6 +29,10 @@ const OUTPUT: f64 = 600.0;
 const SMALL_OUTPUT: f64 = 30.0;
 /// What a case that is yet to be drafted will ask of the judge.
 const DRAFTED_CRITERIA: usize = 2;
+/// A routing trial nearly always ends at its first call, unless no skill loads. Its replies are short.
+const ROUTING_CALLS: f64 = 1.2;
+const ROUTING_CALLS_OF_MUST_NOT: f64 = 2.0;
+const ROUTING_OUTPUT: f64 = 200.0;
 const SECONDS_A_CALL: f64 = 8.5;
 const BYTES_A_TOKEN: f64 = 4.0;
 
@@ -91,7 +95,8 @@ impl Estimator {
         Ok(Self {
             trials: Some(trials),
             judge_price,
-            correction,
+            // It was learnt from whole tasks, and says nothing of a trial that ends at a load.
+            correction: if trials.loads_only { None } else { correction },
             ..Self::new(settings)
         })
     }
@@ -130,11 +135,27 @@ impl Estimator {
 
     /// The first guess at a trial and its judging. A case that is yet to be drafted is taken to need the judge.
     pub fn trial(&self, plan: &SkillPlan, cell: CaseSide) -> Amount {
+        if plan.is_for_routing() {
+            return self.routing_trial(plan, cell);
+        }
         // One call more than replies, since the last finds that nothing is asked.
         let replies = played_replies(plan, cell);
         let calls = if replies > 0.0 { replies + 1.0 } else { 0.0 };
         let playing = self.judge_call(OUTPUT * (1.0 + replies), 100.0) * calls;
         self.work(plan, cell) + playing + self.judging(plan, cell)
+    }
+
+    /// The list is priced in full each time, since not every provider caches it.
+    fn routing_trial(&self, plan: &SkillPlan, cell: CaseSide) -> Amount {
+        let calls = match cell.kind {
+            CaseKind::ShouldTrigger => ROUTING_CALLS,
+            CaseKind::ShouldNotTrigger => ROUTING_CALLS_OF_MUST_NOT,
+        };
+        let input = self.request_bytes(plan, cell) as f64 / BYTES_A_TOKEN;
+        Amount {
+            trials: 1.0,
+            ..self.call(self.price, input, ROUTING_OUTPUT) * calls
+        }
     }
 
     pub fn judging(&self, plan: &SkillPlan, cell: CaseSide) -> Amount {

@@ -338,7 +338,7 @@ fn look_up(cache: &TrialCache, plan: &SkillPlan, id: TrialId) -> Result<CacheSta
     Ok(
         match scoring::score(plan, id.cell, hit.value, &marks, has_tools) {
             Ok(scored) => {
-                CacheState::Whole(tally::observe(&plan.id, &scored.answer, &scored.checks))
+                CacheState::Whole(tally::observe(&plan.record, &scored.answer, &scored.checks))
             }
             Err(_) => CacheState::Unjudged,
         },

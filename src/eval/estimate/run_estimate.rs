@@ -22,6 +22,9 @@ pub struct RunEstimate {
     pub estimate: CostEstimate,
     /// The expected cost with `--rounds 1`.
     pub one_round: CostFigure,
+    /// A routing run has none.
+    #[serde(skip)]
+    pub has_rounds: bool,
     pub expected_trials: usize,
     pub reusable_trials: usize,
     /// Whether earlier runs corrected it.
@@ -160,6 +163,7 @@ impl RunEstimate {
             agent: settings.agent.to_string(),
             estimate,
             one_round,
+            has_rounds: plan.skills.iter().all(|skill| !skill.is_for_routing()),
             expected_trials: estimate.expected.trials,
             reusable_trials: total.reusable,
             learned: estimator.correction.is_some(),

@@ -3,6 +3,7 @@
 mod cache;
 mod csv;
 mod index;
+mod routing;
 mod writer;
 
 use std::path::{Path, PathBuf};
@@ -17,6 +18,7 @@ use crate::eval::verdict::question;
 
 pub use cache::{Cache, CacheHit};
 pub use index::{LatestVerdict, VerdictIndex};
+pub use routing::RoutingRuns;
 pub use writer::RunWriter;
 
 const SUMMARY: &str = "summary.json";

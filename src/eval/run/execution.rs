@@ -13,7 +13,7 @@ use super::schedule::{Schedule, Scheduler, TrialsDone};
 use super::session::OpenSession;
 use super::status::{Mishaps, RunStatus};
 use super::stop::EarlyStop;
-use super::{Run, conclusion};
+use super::{Run, conclusion, pairs};
 use crate::base::record::{Reason, RunSummary, SkillVerdict, Trial};
 use crate::base::text::{self, shown};
 use crate::eval::ask::interruption;
@@ -87,6 +87,7 @@ impl<'a> Execution<'a> {
             listener.warn(failure);
         }
 
+        let pairs = pairs::competing(&measured, &plans, &spec.sources.snapshot.library);
         let rows = record.verdicts(measured, &reviewed.reviews);
         let worker = &self.session.setup.worker;
         let mut summary = RunSummary {
@@ -96,7 +97,7 @@ impl<'a> Execution<'a> {
             effort: worker.options.effort.clone(),
             endpoint: Some(endpoint_digest(worker)),
             judge: record.judge,
-            judged: self.plan.asks_a_judge(),
+            judged: self.plan.asks_a_judge() && !spec.sources.is_routing(),
             baseline: record.baseline,
             profile: record.profile,
             comparison: spec.sources.comparison(),
@@ -104,6 +105,7 @@ impl<'a> Execution<'a> {
             warnings: self.cautions(&rows, &plans),
             skills: rows,
             lists: Vec::new(),
+            pairs,
             spent: self.session.model.wallet.spent(),
             subscription: self.estimate.subscription,
             stopped: stop.map(|stop| stop.to_string()),
@@ -179,7 +181,8 @@ impl<'a> Execution<'a> {
     /// Stores how far the run was from the first guess, for later estimates.
     fn calibrate(&self, record: &RunRecord, done: &TrialsDone) -> Result<()> {
         let guessed = done.outlook.guessed();
-        if guessed.calls < 1.0 {
+        // Routing trials are so unlike others that they would mislead the next estimate.
+        if guessed.calls < 1.0 || self.spec.sources.is_routing() {
             return Ok(());
         }
         // Only a whole run shows how many trials the rule takes beyond its fewest.

@@ -5,6 +5,7 @@ mod conclusion;
 mod execution;
 mod listener;
 mod outlook;
+mod pairs;
 mod queue;
 mod record;
 mod schedule;
@@ -78,7 +79,8 @@ impl Run {
     ) -> Result<FinishedRun> {
         let must_ask = !estimate.is_cached() && session.needs_consent(&self.plan)?;
         let cases = Vec::from_iter(self.plan.cases());
-        let session = session.open(&cases, self.plan.drafts())?;
+        let drafts_checks = self.plan.drafts() && !self.spec.sources.is_routing();
+        let session = session.open(&cases, drafts_checks)?;
         if must_ask {
             listener.consent()?;
             if !estimate.subscription {

@@ -1,6 +1,6 @@
 //! The third part of a verdict: what the rule concluded, once the review has had its say.
 
-use super::Measurements;
+use super::{Measurements, Rival};
 use crate::base::record::{Doubt, Reason, Review, ReviewCause, Verdict};
 
 /// A rule's answer. It becomes a `Decision` after the review.
@@ -15,6 +15,8 @@ pub struct Ruling {
     pub helps: bool,
     /// Between versions: the trials rule out a loss.
     pub no_loss: bool,
+    /// In a routing run: the skills that take its requests.
+    pub rivals: Vec<Rival>,
 }
 
 impl Ruling {

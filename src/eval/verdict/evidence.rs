@@ -29,6 +29,8 @@ pub struct Observation {
     /// Why a check could not be made.
     pub unseen: Option<String>,
     pub loaded: bool,
+    /// The skill that loaded in its place.
+    pub taken_by: Option<String>,
     pub cut: bool,
     pub lacked: Vec<String>,
     pub used: TrialUse,

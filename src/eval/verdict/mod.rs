@@ -33,7 +33,7 @@ pub use decision::{Decision, ReviewOutcome, Ruling};
 pub use edited_part::EditedPart;
 pub use evidence::{CaseSide, Evidence, Observation, TrialId};
 pub use measurements::{Measurements, Scores};
-pub use question::question;
+pub use question::{ROUTED_MUST_NOTS, ROUTED_REQUESTS, Rival, question};
 pub use row::{Facts, row};
 
 /// The most cases in one round, and the most that drafts bring a skill to.

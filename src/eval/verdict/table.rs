@@ -44,6 +44,7 @@ pub fn ruling(findings: &Findings, lacks_trials: bool) -> Ruling {
         no_loss: findings.rule.promises_no_loss(findings, verdict, &doubts),
         doubts,
         detail,
+        rivals: Vec::new(),
     }
 }
 

@@ -261,6 +261,17 @@ impl Suite {
         }
     }
 
+    /// Adds a should-trigger case with no checks, unless a case of either kind has this request.
+    pub fn add_request(&mut self, request: &str) {
+        let mut known = self.should_trigger.iter().chain(&self.should_not_trigger);
+        if known.all(|case| case.request != request) {
+            self.should_trigger.push(Case {
+                request: request.to_owned(),
+                ..Case::default()
+            });
+        }
+    }
+
     pub fn absorb(&mut self, other: Self) {
         self.should_trigger.extend(other.should_trigger);
         self.should_not_trigger.extend(other.should_not_trigger);

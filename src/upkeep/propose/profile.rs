@@ -120,7 +120,7 @@ impl<'a> MeasuredProfile<'a> {
         let name = shown(&run.dir);
         ensure!(
             question(run.summary.comparison).decides_removal(),
-            "the run {name} compares two versions, and has no keep or remove verdicts\n fix: name a plain run"
+            "the run {name} compares two versions or tests routing, and has no keep or remove verdicts\n fix: name a plain run"
         );
         ensure!(
             run.summary.has_verdicts(),

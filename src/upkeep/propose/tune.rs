@@ -7,6 +7,7 @@ mod choice;
 mod header;
 mod requests;
 mod rewrite;
+mod rivals;
 mod score;
 mod trials;
 
@@ -16,6 +17,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 pub use header::described;
+pub use rivals::{RivalFinder, TuneRival};
 pub use score::TriggerScore;
 
 use crate::base::record::{Side, Trial, TrialError};
@@ -28,7 +30,7 @@ use crate::library::cases::{Case, Suite};
 use crate::library::{SKILL_FILE, Skill, SkillBundle, SkillRoot};
 use crate::upkeep::change::Proposal;
 use choice::Finalists;
-use requests::{RequestPool, RequestSets, TuneRequest};
+use requests::{RIVAL_REQUESTS, RequestPool, RequestSets, TuneRequest};
 use trials::LoadTrials;
 
 /// Enough to look around before loading. What the agent does after that is not measured.
@@ -40,6 +42,8 @@ pub struct Tuning<'a> {
     pub suite: &'a Suite,
     /// The skills that the suite requires.
     pub required: Vec<Rc<SkillBundle>>,
+    /// They are listed in every trial, and must keep their own requests.
+    pub rivals: Vec<TuneRival>,
     pub repos: RepoAccess,
     /// The most characters that a description may have.
     pub cap: usize,
@@ -70,6 +74,8 @@ pub enum TuneFinding {
 #[derive(Serialize)]
 pub struct TuneResult {
     pub finding: TuneFinding,
+    /// The ids of the skills that it was tried beside.
+    pub rivals: Vec<String>,
     /// Today's is first.
     pub descriptions: Vec<TriedDescription>,
     /// The index of the one to propose.
@@ -90,12 +96,10 @@ impl Tuning<'_> {
 
     /// The prompts, as far as they are known beforehand.
     pub fn questions(&self) -> Vec<Prompt> {
-        let rewrite = rewrite::question(&self.bundle.skill, self.cap, &[], &[]);
-        self.pool()
-            .question()
-            .into_iter()
-            .chain([rewrite])
-            .collect()
+        let rewrite = rewrite::question(self, &[], &[]);
+        let pools = [self.pool()].into_iter().chain(self.rival_pools());
+        let requests = pools.filter_map(|pool| pool.question());
+        requests.chain([rewrite]).collect()
     }
 
     pub fn estimate(&self, estimator: &Estimator) -> Result<AmountRange> {
@@ -106,7 +110,10 @@ impl Tuning<'_> {
             .collect();
         let plan = trials::plan(self, Rc::clone(&self.bundle), vec![Case::default()])?;
         let trial = estimator.corrected(estimator.trial(&plan, CaseSide::should(Side::Profile, 0)));
-        let RequestSets { tuning, held_out } = self.pool().sizes();
+        let own = self.pool().sizes();
+        let of_rivals = self.rivals.len() * RIVAL_REQUESTS / 2;
+        let tuning = own.tuning + of_rivals;
+        let held_out = own.held_out + of_rivals;
         let trials =
             |new: usize, held: usize| (self.tries * ((1 + new) * tuning + held * held_out)) as f64;
         let later_rewrites = prompts[prompts.len() - 1].high * (ROUNDS - 1) as f64;
@@ -124,7 +131,7 @@ impl Tuning<'_> {
         session: &OpenSession<'_>,
         on_trial: &dyn Fn(&Trial),
     ) -> Result<TuneResult, TrialError> {
-        let RequestSets { tuning, held_out } = self.pool().fill(session).await?.split();
+        let RequestSets { tuning, held_out } = self.requests(session).await?;
         let skill = &self.bundle.skill;
         let trials = LoadTrials {
             tuning: self,
@@ -146,7 +153,7 @@ impl Tuning<'_> {
             if round > 0 && all.iter().any(|tried| tried.tuning.is_perfect()) {
                 break;
             }
-            let question = rewrite::question(skill, self.cap, &tuning, &all);
+            let question = rewrite::question(self, &tuning, &all);
             let descriptions = match session
                 .runner
                 .ask(&question, |reply| rewrite::read(reply, self.cap, &all))
@@ -171,6 +178,7 @@ impl Tuning<'_> {
         let choice = finalists.choose(&all);
         Ok(TuneResult {
             finding: choice.finding,
+            rivals: self.rival_skills().map(|rival| rival.id.clone()).collect(),
             descriptions: all,
             chosen: choice.chosen,
             shorter: choice.shorter,
@@ -224,6 +232,27 @@ impl Tuning<'_> {
             skill,
             ..SkillBundle::clone(&self.bundle)
         })
+    }
+
+    /// The skill's own requests, and then some of each rival's.
+    async fn requests(
+        &self,
+        session: &OpenSession<'_>,
+    ) -> Result<RequestSets<Vec<TuneRequest>>, TrialError> {
+        let mut sets = self.pool().fill(session).await?.split();
+        for pool in self.rival_pools() {
+            pool.fill(session).await?.deal_into(&mut sets);
+        }
+        Ok(sets)
+    }
+
+    fn rival_skills(&self) -> impl Iterator<Item = &Skill> {
+        self.rivals.iter().map(|rival| &rival.bundle.skill)
+    }
+
+    fn rival_pools(&self) -> impl Iterator<Item = RequestPool<'_>> {
+        let rivals = self.rivals.iter();
+        rivals.map(|rival| RequestPool::of_rival(&rival.bundle.skill, &rival.suite))
     }
 
     fn pool(&self) -> RequestPool<'_> {

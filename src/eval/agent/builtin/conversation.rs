@@ -9,7 +9,7 @@ use super::tool_folders::ToolFolders;
 use super::{BuiltinAgent, prompt, search};
 use crate::base::record::{Answer, LimitHit, TranscriptStep, TrialError};
 use crate::base::sandbox::ShellJob;
-use crate::eval::agent::{AgentTask, first_request};
+use crate::eval::agent::{AgentTask, AwaitedLoad, first_request};
 use crate::eval::machine::Hindrance;
 use crate::model::{Message, ModelRequest, ToolCall, ToolResult, ToolSpec};
 
@@ -136,14 +136,19 @@ impl<'a> BuiltinConversation<'a> {
             }
             let mut results = Vec::new();
             for call in calls {
-                results.push(self.use_tool(&call, &request.tools).await?);
-                if self.task.is_decided(&self.answer) {
-                    break;
+                if self.is_heeded(&call) {
+                    results.push(self.use_tool(&call, &request.tools).await?);
                 }
             }
             request.messages.push(Message::ToolResults(results));
         }
         Ok(words)
+    }
+
+    /// Once a trial is decided its calls are dropped. Skills that are asked for in one turn all load first, though.
+    fn is_heeded(&self, call: &ToolCall) -> bool {
+        let awaits_any = matches!(self.task.stop_at, Some(AwaitedLoad::AnyBut(_)));
+        !self.task.is_decided(&self.answer) || (awaits_any && call.name == "Skill")
     }
 
     /// Runs the tool, and records the call in the transcript.

@@ -3,16 +3,19 @@
 mod edit;
 mod keep;
 mod loads;
+mod routing;
 
 use super::{Assessment, Evidence, SamplingPlan};
 use crate::base::record::{Comparison, Verdict};
+
+pub use routing::{ROUTED_MUST_NOTS, ROUTED_REQUESTS, Rival};
 
 pub trait Question {
     /// The best answer that `evidence` gives, and the trials that it lacks. It must be a pure
     /// function, since the estimate plays it on imagined trials.
     fn assess(&self, plan: &SamplingPlan, evidence: &Evidence) -> Assessment;
 
-    /// Whether the agent's work is checked. If not, a trial ends as the skill loads.
+    /// Whether the agent's work is checked. If not, a trial ends at the first load.
     fn checks_work(&self) -> bool {
         true
     }
@@ -43,5 +46,6 @@ pub fn question(comparison: Comparison) -> &'static dyn Question {
         Comparison::Keep => &keep::Keep,
         Comparison::Edit => &edit::Edit,
         Comparison::Loads => &loads::Loads,
+        Comparison::Routing => &routing::Routing,
     }
 }

@@ -1,9 +1,10 @@
-//! Plays the rule on skills whose truth is known, for the tests and for `benches/verdicts.rs`.
+//! Plays the rule on skills whose truth is known, for the tests and the benchmarks.
 
 mod accuracy;
 mod play;
 pub mod scenarios;
 mod skill;
+pub mod thieves;
 
 pub use accuracy::Accuracy;
 pub use play::{Play, share, unreviewed_row};

@@ -5,6 +5,7 @@ mod checks;
 mod cost;
 mod edits;
 mod faults;
+mod routing;
 mod sampling;
 
 use fastrand::Rng;

@@ -40,7 +40,7 @@ impl Finalists {
         }
     }
 
-    /// The descriptions to try on the held-out requests. Today's is among them if it has a rival.
+    /// The descriptions to try on the held-out requests. Today's is among them if it has a challenger.
     pub fn to_measure(&self) -> Vec<usize> {
         if self.best.is_none() && self.short.is_none() {
             return Vec::new();

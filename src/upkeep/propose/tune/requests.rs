@@ -15,6 +15,8 @@ use crate::library::cases::{Case, Suite};
 /// Of each kind, the fewest and the most requests to tune on.
 const FEWEST_TUNED: usize = 4;
 const MOST_TUNED: usize = 8;
+/// The most of each rival's own requests. Half are tuned on, and half held out.
+pub const RIVAL_REQUESTS: usize = 6;
 /// Asked for on top of those needed, as some will be repeats.
 const SPARE: usize = 2;
 
@@ -29,6 +31,8 @@ pub struct TuneRequest {
     pub should_trigger: bool,
     /// `cases` or `model`.
     pub source: &'static str,
+    /// The rival that it is meant for.
+    pub rival: Option<String>,
     /// For its files and its setup.
     #[serde(skip)]
     pub case: Case,
@@ -47,6 +51,8 @@ pub struct RequestPool<'a> {
     kinds: [Vec<TuneRequest>; 2],
     /// Of each kind.
     held_out: usize,
+    /// How many of each kind it is to have.
+    wanted: [usize; 2],
 }
 
 impl TuneRequest {
@@ -55,6 +61,7 @@ impl TuneRequest {
             request,
             should_trigger,
             source,
+            rival: None,
             case: Case::default(),
         }
     }
@@ -77,18 +84,48 @@ impl<'a> RequestPool<'a> {
                 }
             }
         }
+        let held_out = held_out.div_ceil(2);
         Self {
             skill,
             suite,
             kinds,
-            held_out: held_out.div_ceil(2),
+            held_out,
+            wanted: [FEWEST_TUNED + held_out; 2],
+        }
+    }
+
+    /// Only its should-trigger requests are of use.
+    pub fn of_rival(skill: &'a Skill, suite: &'a Suite) -> Self {
+        Self {
+            wanted: [FEWEST_TUNED, 0],
+            ..Self::new(skill, suite, 0)
+        }
+    }
+
+    /// Adds a rival's requests to another skill's `sets`, as ones that it must leave alone.
+    pub fn deal_into(self, sets: &mut RequestSets<Vec<TuneRequest>>) {
+        let [mut requests, _] = self.kinds;
+        // No description could be right about a request that both skills claim.
+        requests.retain(|theirs| {
+            let mut ours = sets.tuning.iter().chain(&sets.held_out);
+            ours.all(|ours| ours.request != theirs.request)
+        });
+        for (at, request) in requests.into_iter().take(RIVAL_REQUESTS).enumerate() {
+            let set = if at.is_multiple_of(2) {
+                &mut sets.tuning
+            } else {
+                &mut sets.held_out
+            };
+            set.push(TuneRequest {
+                should_trigger: false,
+                rival: Some(self.skill.id.clone()),
+                ..request
+            });
         }
     }
 
     fn missing(&self) -> [usize; 2] {
-        self.kinds
-            .each_ref()
-            .map(|have| (FEWEST_TUNED + self.held_out).saturating_sub(have.len()))
+        [0, 1].map(|kind| self.wanted[kind].saturating_sub(self.kinds[kind].len()))
     }
 
     /// How many requests will be tuned on, and how many held out.

@@ -2,12 +2,11 @@
 
 use serde::Deserialize;
 
-use super::TriedDescription;
 use super::requests::TuneRequest;
+use super::{TriedDescription, Tuning};
 use crate::base::text::{self, secrets};
 use crate::eval::ask::{self, Prompt};
 use crate::eval::draft::{BODY_CHARS, listed};
-use crate::library::Skill;
 
 /// In one round.
 pub const DESCRIPTIONS: usize = 3;
@@ -17,12 +16,9 @@ struct RewriteReply {
     descriptions: Vec<String>,
 }
 
-pub fn question(
-    skill: &Skill,
-    cap: usize,
-    probes: &[TuneRequest],
-    tried: &[TriedDescription],
-) -> Prompt {
+pub fn question(tuning: &Tuning, probes: &[TuneRequest], tried: &[TriedDescription]) -> Prompt {
+    let skill = &tuning.bundle.skill;
+    let cap = tuning.cap;
     let system = format!(
         "You rewrite the description of an agent skill. The agent sees only the skill's name and description when \
          it decides whether to load it. A good one says what the skill does and when to use it, in a user's words, \
@@ -33,6 +29,12 @@ pub fn question(
     );
     let body = text::clip(skill.document.body.trim(), BODY_CHARS);
     let mut user = format!("<skill name=\"{}\">\n{body}\n</skill>\n", skill.id);
+    for rival in tuning.rival_skills() {
+        user += &format!(
+            "\nThe agent confuses it with the skill {}, which must keep its own requests and is listed as:\n{}\n",
+            rival.id, rival.description
+        );
+    }
     let requests = |should: bool, keep: &dyn Fn(usize) -> bool| {
         let kept = probes
             .iter()

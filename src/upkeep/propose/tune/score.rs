@@ -16,6 +16,8 @@ pub struct TriggerScore {
     pub trigger_trials: usize,
     pub misfires: usize,
     pub misfire_trials: usize,
+    /// Those of the misfires that were on a rival's request.
+    pub taken: usize,
     /// For each request, the tries that went the wrong way.
     #[serde(skip)]
     pub wrong: Vec<usize>,
@@ -32,6 +34,9 @@ impl TriggerScore {
                 score.trigger_trials += tries;
                 score.wrong.push(tries - loaded);
             } else {
+                if probe.rival.is_some() {
+                    score.taken += loaded;
+                }
                 score.misfires += loaded;
                 score.misfire_trials += tries;
                 score.wrong.push(loaded);
@@ -56,11 +61,12 @@ impl TriggerScore {
     }
 
     /// Never loading would cure every misfire, so a gain may cost a quarter of the loads at most. It may cost some, since
-    /// a description that fires on everything misses nothing.
+    /// a description that fires on everything misses nothing. It may never cost a rival its requests.
     pub fn loses_little(&self, other: &Self) -> bool {
         self.triggers > 0
             && 4 * self.triggers >= 3 * other.triggers
             && self.misfires <= other.misfires
+            && self.taken <= other.taken
     }
 
     /// A sign test on the tries that changed, paired by request.

@@ -43,13 +43,14 @@ impl LoadTrials<'_> {
     }
 }
 
-/// `bundle` beside the skills that it requires. Requests of both kinds are tried alike, and told apart when scored.
+/// `bundle` beside its rivals and the skills that it requires. Requests of both kinds are tried alike, and told apart when scored.
 pub fn plan(
     tuning: &Tuning,
     bundle: Rc<SkillBundle>,
     cases: Vec<Case>,
 ) -> Result<SkillPlan, Diagnostic> {
     let mut skills = tuning.required.clone();
+    skills.extend(tuning.rivals.iter().map(|rival| Rc::clone(&rival.bundle)));
     skills.push(Rc::clone(&bundle));
     let terms = SkillTerms {
         comparison: Comparison::Loads,
@@ -66,6 +67,11 @@ pub fn plan(
     };
     let suite = Suite {
         should_trigger: cases,
+        requires: tuning
+            .required
+            .iter()
+            .map(|other| other.skill.id.clone())
+            .collect(),
         ..Suite::default()
     };
     SkillPlan::new(&bundle.skill, suite, terms, None)

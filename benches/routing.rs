@@ -1,0 +1,46 @@
+//! How often the real routing rule finds five thieves among 90 skills, and how many calls it takes.
+
+// The rule is a pure function of records, so it is compiled in rather than made public.
+#[expect(
+    dead_code,
+    unused_imports,
+    reason = "only the rule's own types are needed"
+)]
+#[path = "../src/base"]
+mod base {
+    pub mod record;
+}
+#[expect(
+    dead_code,
+    unused_imports,
+    reason = "only one rule is measured, and the unit tests are not run"
+)]
+#[path = "../src/eval/verdict/mod.rs"]
+mod verdict;
+
+use verdict::ROUTED_REQUESTS;
+use verdict::simulation::percent;
+use verdict::simulation::thieves::{Theft, ThiefHunt};
+
+const LIBRARIES: usize = 1000;
+
+fn main() {
+    println!(
+        "| a thief takes | requests a skill | four or five found | an innocent pair named | calls a skill |"
+    );
+    println!("|---|--:|--:|--:|--:|");
+    for requests in [ROUTED_REQUESTS, 2] {
+        for (theft, name) in [
+            (Theft::OfRequests, "half of the requests"),
+            (Theft::OfTries, "half of the tries"),
+        ] {
+            let hunt = ThiefHunt::play(theft, requests, LIBRARIES);
+            println!(
+                "| {name} | {requests} | {:.1}% | {:.1}% | {:.1} |",
+                percent(hunt.four_found, LIBRARIES),
+                percent(hunt.wrongly_accused, LIBRARIES),
+                hunt.calls_a_skill
+            );
+        }
+    }
+}
