@@ -230,6 +230,7 @@ pub fn observe(record: &SkillRecord, answer: &Answer, checks: &[CheckResult]) ->
         cut: answer.cut.is_some(),
         lacked: answer.lacked.clone(),
         used: use_of(answer),
+        output_tokens: answer.spent.output_tokens as f64,
         saw_edit: false,
     }
 }

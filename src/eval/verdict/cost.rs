@@ -19,24 +19,44 @@ pub fn chance_cheaper(trials: &PairedTrials) -> Option<f64> {
         Some(dollars) if is_priced => dollars,
         _ => seen.used.tokens,
     };
-    let mut total_without = 0.0;
-    let mut total_with = 0.0;
-    let mut log_ratios = Vec::new();
-    for case in &trials.cases {
-        let Some(without) = mean_cost(&case.without, cost) else {
-            continue;
-        };
-        let Some(with) = mean_cost(&case.with, cost) else {
-            continue;
-        };
-        total_without += without;
-        total_with += with;
-        log_ratios.push((with / without).ln());
-    }
-    if log_ratios.is_empty() || total_with > CHEAPER * total_without {
+    let costs = case_costs(trials, cost);
+    // A prompt cache cuts the dollars of one side alone if only its prompt is long enough to be
+    // cached. So the saving must also show in the tokens, or in the dear ones that the model wrote.
+    let is_less_work = is_cut_by_a_third(&case_costs(trials, |seen| seen.used.tokens))
+        || is_cut_by_a_third(&case_costs(trials, |seen| seen.output_tokens));
+    if !is_cut_by_a_third(&costs) || !is_less_work {
         return None;
     }
+    let log_ratios: Vec<f64> = costs
+        .iter()
+        .map(|case| (case.with / case.without).ln())
+        .collect();
     Some(chance_mean_is_below(&log_ratios, CHEAPER.ln()))
+}
+
+/// The mean cost of a case's trials on each side.
+struct CaseCost {
+    without: f64,
+    with: f64,
+}
+
+/// Of the cases whose cost is known on both sides.
+fn case_costs(trials: &PairedTrials, cost: impl Fn(&Observation) -> f64) -> Vec<CaseCost> {
+    let mut costs = Vec::new();
+    for case in &trials.cases {
+        if let Some(without) = mean_cost(&case.without, &cost)
+            && let Some(with) = mean_cost(&case.with, &cost)
+        {
+            costs.push(CaseCost { without, with });
+        }
+    }
+    costs
+}
+
+fn is_cut_by_a_third(costs: &[CaseCost]) -> bool {
+    let without: f64 = costs.iter().map(|case| case.without).sum();
+    let with: f64 = costs.iter().map(|case| case.with).sum();
+    !costs.is_empty() && with <= CHEAPER * without
 }
 
 /// `None` where no trial's cost is known. An agent that does not report its tokens is not free.

@@ -34,6 +34,8 @@ pub struct Observation {
     pub cut: bool,
     pub lacked: Vec<String>,
     pub used: TrialUse,
+    /// The part of its tokens that the model wrote.
+    pub output_tokens: f64,
     /// Between versions: whether the part that was edited came before the model.
     pub saw_edit: bool,
 }

@@ -64,3 +64,32 @@ fn dollars_decide_where_they_are_known() {
     });
     assert_eq!(outcome(&play.row), "remove not-needed");
 }
+
+/// The skill halves the dollars of a trial that takes 1,000 tokens without it, 500 of them written.
+fn row_at_half_price(tokens_with: f64, output_tokens_with: f64) -> SkillVerdict {
+    let play = played_with(plan(3), [1.0, 1.0], |id, mut seen| {
+        if id.cell.side == Side::Baseline {
+            seen.used.cost_usd = Some(0.02);
+            seen.used.tokens = 1000.0;
+            seen.output_tokens = 500.0;
+        } else {
+            seen.used.cost_usd = Some(0.01);
+            seen.used.tokens = tokens_with;
+            seen.output_tokens = output_tokens_with;
+        }
+        Some(seen)
+    });
+    play.row
+}
+
+#[test]
+fn a_saving_that_comes_from_the_prompt_cache_keeps_no_skill() {
+    let row = row_at_half_price(1100.0, 500.0);
+    assert_eq!(outcome(&row), "remove not-needed");
+    assert_eq!(row.doubts, []);
+}
+
+#[test]
+fn a_skill_that_reads_more_and_writes_far_less_is_kept() {
+    assert_eq!(outcome(&row_at_half_price(1100.0, 100.0)), "keep cheaper");
+}
