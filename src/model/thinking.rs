@@ -157,7 +157,8 @@ fn first_unquoted(text: &str, tag: &str) -> Option<usize> {
 pub fn is_quoted(text: &str, part: Range<usize>) -> bool {
     let before = &text[..part.start];
     let after = &text[part.end..];
-    let is_code = before.matches('`').count() % 2 == 1 && after.contains('`');
+    let is_inside = |mark: &str| before.matches(mark).count() % 2 == 1 && after.contains(mark);
+    let is_code = is_inside("`") || is_inside("~~~");
     let is_between = |mark: char| before.ends_with(mark) && after.starts_with(mark);
     is_code || is_between('"') || is_between('\'')
 }
@@ -204,6 +205,7 @@ mod tests {
         for text in [
             "Split at `</think>`.",
             "```\n<think>\nhm\n</think>\n```",
+            "~~~\nhm\n</think>\n~~~",
             "text.split(\"</think>\")",
             "It writes <think> and then </think>. ",
             "<case>\n<reasoning>Because.</reasoning>\n</case>",
