@@ -115,7 +115,7 @@ fn workspace(skills: usize, agents: usize) -> tempfile::TempDir {
                 words(35)
             ),
         );
-        for file in (1..=2) {
+        for file in 1..=2 {
             write(format!("{skill}/references/{file}.md"), words(750));
         }
         if n % 2 == 0 {

@@ -85,11 +85,11 @@ fn write_library(dir: &Path, scale: usize) {
         writeln!(ontology, "  broad-{at}: [{}]", below.join(", ")).unwrap();
     }
     ontology += "opposes:\n";
-    for at in (0..78 * scale) {
+    for at in 0..78 * scale {
         writeln!(ontology, "  - [entry-{at}, entry-{}]", at + 100).unwrap();
     }
     ontology += "supersedes:\n";
-    for at in (0..30 * scale) {
+    for at in 0..30 * scale {
         writeln!(ontology, "  entry-{at}: entry-{}", entries - 1 - at).unwrap();
     }
 

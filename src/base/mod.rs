@@ -1,4 +1,4 @@
-//! What every other folder builds on. Nothing here knows what a skill means.
+//! What every other folder builds on. It holds the form of a stored verdict, but decides none.
 
 pub mod config;
 pub mod paths;

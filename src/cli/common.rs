@@ -26,7 +26,7 @@ impl SkillsFlag {
     /// Reads the library, saying on stderr what was found and what is broken.
     pub fn library(&self, settings: &Settings) -> Result<LibraryWithArchive> {
         let library = self.announced(settings)?;
-        for broken in library.broken.iter() {
+        for broken in &library.broken {
             out::warn(&broken.problem);
         }
         Ok(library)
@@ -42,10 +42,10 @@ impl SkillsFlag {
             out::note(others);
         }
         if tracing::enabled!(tracing::Level::DEBUG) {
-            for line in library.found_in_each_place().iter() {
+            for line in &library.found_in_each_place() {
                 tracing::debug!("found {line}");
             }
-            for id in library.lists.outside_the_library().iter() {
+            for id in &library.lists.outside_the_library() {
                 tracing::debug!("loaded, and not read: {id}");
             }
         }

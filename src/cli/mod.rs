@@ -45,7 +45,7 @@ Examples:
   skillsift init
   skillsift run --model anthropic/claude-opus-5-5 --budget 5
 
-Exit codes: 0 done, 1 findings, 2 bad call or input, 3 cut short.";
+Exit codes: 0 done, 1 findings, 2 bad call or input, 3 left unfinished.";
 
 /// Which of my skills does this model still need, and which am I missing?
 #[derive(Parser)]
@@ -121,7 +121,7 @@ commands! {
     Approve => settle::approve(ApproveArgs),
     /// Drop proposals for good
     Reject => settle::reject(RejectArgs),
-    /// Take back an applied proposal
+    /// Take back an approval or a rejection
     Undo => settle::undo(UndoArgs),
     /// Search and check the reference graph
     Refs => refs::run(RefsArgs),

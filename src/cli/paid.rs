@@ -45,7 +45,7 @@ pub struct ModelFlags {
     /// A price list in LiteLLM's format
     #[arg(long, value_name = "FILE")]
     price_file: Option<PathBuf>,
-    /// Spend at most this, without asking
+    /// Spend at most this, without asking. An agent CLI can pass it by one unusually large call
     #[arg(long, value_name = "USD")]
     budget: Option<Dollars>,
     /// Spend without asking
@@ -201,7 +201,7 @@ pub fn failures<'a, T: 'a>(
         Exit::CutShort
     };
     let last = if any_answered { None } else { failures.pop() };
-    for (failure, skills) in failures.iter() {
+    for (failure, skills) in &failures {
         out::warn(format!("{}: {failure}", skills.join(", ")));
     }
     match last {

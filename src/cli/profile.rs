@@ -56,7 +56,7 @@ struct ShowProfileArgs {
 }
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  skillsift profile save opus --strict")]
+#[command(after_help = "Example:\n  skillsift profile save opus --apply")]
 struct SaveProfileArgs {
     /// Its name, as in profiles/NAME.yaml
     name: String,
@@ -370,7 +370,7 @@ fn run_use(args: &UseProfileArgs, settings: &Settings) -> Result<()> {
     for warning in &switch.warnings {
         out::warn(warning);
     }
-    for plugin in switch.plugins.iter() {
+    for plugin in &switch.plugins {
         out::note(plugin.explained());
     }
     let queued = args.apply.submit(settings, vec![proposal])?;

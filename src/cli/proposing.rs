@@ -93,7 +93,7 @@ pub fn each(
         match settle(id) {
             Ok(entry) => entries.push(entry),
             Err(error) => {
-                for entry in entries.iter() {
+                for entry in &entries {
                     out::note(headline(entry));
                 }
                 return Err(error);

@@ -177,7 +177,7 @@ fn check(refs: &Refs, as_json: bool) -> Result<Exit> {
             findings: rows.collect(),
         })?;
     } else {
-        for RefFinding { rule, problem } in findings.iter() {
+        for RefFinding { rule, problem } in &findings {
             out::say(format!("error[{rule}]: {problem}\n"))
         }
         let plural =

@@ -17,7 +17,10 @@ pub struct ModelRequest {
     pub messages: Vec<Message>,
     pub max_tokens: u32,
     /// The number of the try. Only `local/` samples with it.
-    #[cfg_attr(not(feature = "local"), expect(dead_code))]
+    #[cfg_attr(
+        not(feature = "local"),
+        expect(dead_code, reason = "only the local model reads it")
+    )]
     pub seed: u64,
     /// The JSON Schema that the reply is to follow. A server may ignore it, so read the reply leniently.
     pub schema: Option<Arc<Value>>,

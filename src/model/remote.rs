@@ -185,7 +185,7 @@ impl RemoteModel {
             Cause::Forbidden if self.greet(permit).await?.is_none() => {
                 // The key works for a greeting, so advice to check it would mislead.
                 let said = error.server_said.unwrap_or(error.message);
-                return Err(TrialError::Refused(said.trim_end_matches(')').to_owned()));
+                return Err(TrialError::Refused(said));
             }
             Cause::Account | Cause::Forbidden => {
                 return Err(self.throttle.stop(TrialError::Stop(error.message)));

@@ -29,7 +29,9 @@ impl FeatureIndex {
                 lists[feature as usize].push((number as u32, weight));
             }
         }
-        lists.iter_mut().for_each(Vec::shrink_to_fit);
+        for list in &mut lists {
+            list.shrink_to_fit();
+        }
         Self(lists)
     }
 
@@ -97,7 +99,7 @@ impl Searcher<'_> {
         let mut found: Vec<Neighbour> = met[..count].iter().map(scored).collect();
         found.retain(|entry| wanted(entry.0 as usize));
         keep_best(&mut found, SHORTLIST);
-        for entry in query.0.iter() {
+        for entry in &query.0 {
             self.query[entry.0 as usize] = entry.1;
         }
         for (other, score) in &mut found {
@@ -106,7 +108,7 @@ impl Searcher<'_> {
                 .map(|entry| entry.1 * self.query[entry.0 as usize])
                 .sum();
         }
-        for entry in query.0.iter() {
+        for entry in &query.0 {
             self.query[entry.0 as usize] = 0.0;
         }
         keep_best(&mut found, KEPT);

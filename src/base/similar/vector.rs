@@ -53,7 +53,7 @@ impl SparseVector {
 
     pub fn unit(mut self) -> Self {
         let length = self.length();
-        for entry in self.0.iter_mut() {
+        for entry in &mut self.0 {
             entry.1 /= length;
         }
         self

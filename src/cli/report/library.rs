@@ -77,7 +77,7 @@ pub fn page(sources: &ReportSources, results: &Path, settings: &Settings) -> Res
                 .into(),
         );
     }
-    for fault in faults.iter() {
+    for fault in &faults {
         out::warn(format!("{fault:#}"));
     }
     faults.extend(

@@ -84,7 +84,7 @@ pub struct RunArgs {
     /// The gain in score, from 0 to 1, that a skill must beat [default: 0.10]
     #[arg(long, value_name = "LIFT", help_heading = "The verdict")]
     min_lift: Option<f64>,
-    /// Tries of each must-not case [default: 5 in all, and at least 1 each]
+    /// Tries of each must-not case, up to 15 in all [default: 5 in all, and at least 1 each]
     #[arg(long, value_name = "N", help_heading = "The verdict")]
     misfire_tries: Option<usize>,
     /// Misfires that a kept skill may have [default: 0]

@@ -103,7 +103,7 @@ pub async fn several<T>(
         .map(|_| Err(TrialError::Error("interrupted".to_owned())))
         .collect();
     let asking = stream::iter(0..count)
-        .map(|index| ask_unless_stopped(index))
+        .map(ask_unless_stopped)
         .buffer_unordered(AT_ONCE);
     let finished: Vec<_> = asking.take_until(interruption()).collect().await;
     for (index, answer) in finished {

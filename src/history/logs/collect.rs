@@ -254,7 +254,7 @@ impl HistoryCollector {
                 *owner = other;
             }
         }
-        for thread in self.threads.iter_mut() {
+        for thread in &mut self.threads {
             thread.turns.sort_by_key(|turn| turn.0);
         }
         let loads = self.place_loads();

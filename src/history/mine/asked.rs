@@ -55,7 +55,7 @@ pub struct AskedRequests<'a> {
 impl<'a> AskedRequests<'a> {
     pub fn of(history: &'a History) -> Self {
         let mut sessions: FxHashMap<&str, Vec<&LoggedRequest>> = FxHashMap::default();
-        for request in history.requests.iter() {
+        for request in &history.requests {
             sessions.entry(&request.session).or_default().push(request);
         }
         let mut asked = Self::default();

@@ -48,7 +48,7 @@ pub fn matches(path: &Path, work: &WorkLimit) -> Vec<PathBuf> {
         let pattern = component.to_string_lossy();
         if !pattern.contains('*') {
             work.add(found.len() * component.len());
-            for dir in found.iter_mut() {
+            for dir in &mut found {
                 dir.push(component);
             }
             continue;

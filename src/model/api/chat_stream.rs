@@ -140,7 +140,7 @@ mod tests {
 
     fn message(deltas: &[Value]) -> Value {
         let mut reply = StreamedReply::default();
-        for delta in deltas.iter() {
+        for delta in deltas {
             absorb(&mut reply, json!({"choices": [{"delta": delta}]}));
         }
         reply.json["choices"][0]["message"].take()

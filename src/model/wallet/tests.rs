@@ -26,10 +26,10 @@ proptest! {
         budget in 0.0..4.0,
         workers in vec(vec(call(), 0..8), 1..24),
     ) {
-        let wallet = Wallet::new(Some(budget));
-        let billed = Cell::new(0.0);
-        let work = workers.iter().map(|calls| async {
-            for &(worst, share, turns, lost) in calls.iter() {
+        let wallet = &Wallet::new(Some(budget));
+        let billed = &Cell::new(0.0);
+        let work = workers.iter().map(|calls| async move {
+            for &(worst, share, turns, lost) in calls {
                 let Ok(reservation) = wallet.reserve(worst).await else {
                     assert!(wallet.left() < Some(worst), "refused with money left");
                     continue;

@@ -115,7 +115,7 @@ impl LintScope<'_> {
     /// What breaks the rules, errors first. Rules milder than `down_to` are not run.
     pub fn findings(&self, levels: &RuleLevels, down_to: Severity) -> Vec<LintFinding> {
         let mut active = Vec::new();
-        for &rule in RULES.iter() {
+        for &rule in RULES {
             if let Some(severity) = levels.of(rule)
                 && severity <= down_to
             {

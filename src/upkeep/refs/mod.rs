@@ -99,7 +99,7 @@ impl Refs {
             .par_iter()
             .filter_map(|file| RefEntry::read(file).transpose())
             .collect();
-        let (mut entries, unreadable) = Diagnostic::sift(read.into_iter());
+        let (mut entries, unreadable) = Diagnostic::sift(read);
         entries.sort_by(|a, b| (&a.id, &a.path).cmp(&(&b.id, &b.path)));
         let mut faults: Vec<_> = problems
             .into_iter()

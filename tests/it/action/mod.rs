@@ -83,9 +83,9 @@ fn pull_request<'a>(
         scratch.write(format!("evals/skill-{number:02}.yaml"), cases);
     }
     let run = |lines: &str| {
-        lines
-            .split("; ")
-            .for_each(|line| drop(git(&scratch.work, line)))
+        for line in lines.split("; ") {
+            git(&scratch.work, line);
+        }
     };
     run("init -qb main; add .; commit -qm base; checkout -qb change");
     let base = git(&scratch.work, "rev-parse HEAD");
@@ -139,9 +139,9 @@ fn of_eighty_skills_only_the_three_that_changed_are_paid_for_and_shown() {
     let scratch = Scratch::new();
     let server = Server::start(model);
     let edit = || {
-        [(0, "bad"), (1, "good"), (2, "good now")]
-            .into_iter()
-            .for_each(|(n, says)| skill(&scratch, n, says))
+        skill(&scratch, 0, "bad");
+        skill(&scratch, 1, "good");
+        skill(&scratch, 2, "good now");
     };
     let (mut runner, checkout) = pull_request(&scratch, &server, edit);
     let job = runner.run(&checkout);

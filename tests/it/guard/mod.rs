@@ -44,7 +44,7 @@ pub fn repository(scratch: &Scratch, dir: &Path, branch: &str) {
         &["branch", "topic"],
         &["switch", branch],
     ];
-    for step in steps.iter() {
+    for step in &steps {
         git(scratch, dir, step);
     }
 }

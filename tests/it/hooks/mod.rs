@@ -94,7 +94,7 @@ fn broken_settings_warn_and_let_the_agent_go_on() {
                 },
                 settings,
             );
-            for name in HOOKS.iter() {
+            for name in &HOOKS {
                 warns(hook(&scratch, name, &event), words);
             }
         }

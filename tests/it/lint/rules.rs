@@ -305,7 +305,7 @@ fn mistakes() -> Vec<(&'static str, Option<u64>, Files)> {
 fn each_mistake_is_found_alone_at_its_line_and_can_be_turned_off() {
     for (rule, line, files) in mistakes() {
         let scratch = clean();
-        for (path, text) in files.iter() {
+        for (path, text) in &files {
             drop(scratch.write(path, text));
         }
         let ran = scratch.run(&["lint", "--json"]);
@@ -400,7 +400,7 @@ fn near_misses_raise_nothing() {
         file("evals/promptfooconfig.yaml", "prompts: [Hi]"),
     ] {
         let scratch = clean();
-        for (path, text) in files.iter() {
+        for (path, text) in &files {
             drop(scratch.write(path, text));
         }
         let found = findings(&scratch.run(&["lint", "--json"]));

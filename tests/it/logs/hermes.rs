@@ -36,7 +36,7 @@ impl Database {
     }
 
     fn says(&self, session: &str, texts: &[&str]) {
-        for text in texts.iter() {
+        for text in texts {
             self.row(session, "user", text, None);
         }
     }
@@ -168,7 +168,7 @@ fn notes_before_the_typed_words_are_cut_and_prompts_to_go_on_are_no_requests() {
         "[System note: A new message has arrived.]\n\n",
         "[Replying to: \"Done.\"]\n\n",
     ];
-    for note in notes.iter() {
+    for note in &notes {
         database.says("a", &[&format!("{note}write the release notes")]);
     }
     database.says(

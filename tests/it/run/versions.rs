@@ -26,11 +26,11 @@ fn an_edit_is_better_the_same_or_worse() {
         ),
         ("widened", ("tickets", "SAY good"), ("anything", "SAY good")),
     ];
-    for (name, (about, body), _) in edits.iter() {
+    for (name, (about, body), _) in &edits {
         skill(&scratch, name, about, body, "tickets");
     }
     std::fs::rename(scratch.work.join("skills"), scratch.work.join("old")).unwrap();
-    for (name, _, (about, body)) in edits.iter() {
+    for (name, _, (about, body)) in &edits {
         skill(&scratch, name, about, body, "tickets");
     }
     let summary = run(

@@ -89,7 +89,7 @@ fn a_plugins_manifest_names_it_and_says_where_its_parts_are() {
         shared.join(".claude-plugin/marketplace.json"),
         market.to_string(),
     );
-    for name in ["docx", "pdf"].iter() {
+    for name in &["docx", "pdf"] {
         skill_at(&scratch, &shared.join("skills").join(name), name);
     }
 

@@ -228,7 +228,7 @@ fn pins_behind_a_broken_link_are_not_taken_for_no_pins() {
 #[test]
 fn a_skill_that_the_settings_name_by_its_own_folder_can_come_back_from_the_archive() {
     let scratch = Scratch::new();
-    for name in ["one", "two"].iter() {
+    for name in &["one", "two"] {
         skill(&scratch, name, 1);
     }
     scratch.write("skillsift.yaml", "skills: [skills/one, skills/two]\n");

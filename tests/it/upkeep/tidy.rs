@@ -29,7 +29,7 @@ fn each_threshold_is_right_on_both_sides_for_used_and_never_used_skills() {
     ];
     for used in [true, false] {
         let scratch = Scratch::new();
-        for (name, hours) in idle.iter() {
+        for (name, hours) in &idle {
             skill(&scratch, name, if used { 0 } else { *hours });
         }
         log(
@@ -168,7 +168,7 @@ fn a_pending_or_rejected_proposal_is_not_made_again() {
 #[test]
 fn hermes_pins_and_uses_count_and_its_file_is_never_written() {
     let scratch = Scratch::new();
-    for name in ["ops/idle", "ops/pinned", "ops/viewed"].iter() {
+    for name in &["ops/idle", "ops/pinned", "ops/viewed"] {
         skill(&scratch, name, 200 * DAY);
     }
     let naive = ago(2 * DAY).to_string().replace('Z', "");

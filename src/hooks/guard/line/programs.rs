@@ -132,9 +132,11 @@ impl ShellLine<'_> {
             GitEffect::Records => self
                 .guard
                 .check_text(&[&args.join("\n"), input].join("\n"), "")?,
-            GitEffect::Alters { paths, removes } => paths
-                .iter()
-                .try_for_each(|path| self.check_matches(path, removes))?,
+            GitEffect::Alters { paths, removes } => {
+                for path in &paths {
+                    self.check_matches(path, removes)?;
+                }
+            }
             GitEffect::Patches => self.writes("patch", &[], input)?,
             GitEffect::Other => {}
         }
@@ -162,9 +164,10 @@ impl ShellLine<'_> {
     }
 
     fn check_matches(&self, path: &Path, whole_tree: bool) -> Result<(), Objection> {
-        paths::matches(path, &self.work)
-            .iter()
-            .try_for_each(|path| self.check_path(path, whole_tree))
+        for path in paths::matches(path, &self.work) {
+            self.check_path(&path, whole_tree)?;
+        }
+        Ok(())
     }
 }
 

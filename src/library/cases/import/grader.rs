@@ -87,7 +87,7 @@ impl ImportedGrader {
             _ => return Err(self.unknown_type(kind)),
         };
         match translation {
-            Translation::Check(check) => import.add_check(case, Check { weight, ..check }, None),
+            Translation::Check(check) => import.add_check(case, Check { weight, ..*check }, None),
             Translation::NoCounterpart(sort) => {
                 self.show_only(case, &format!("{sort} are not carried over"));
                 import.drop_field(self.problem(""), sort);
@@ -150,7 +150,7 @@ impl ImportedGrader {
             Some(false) => CheckKind::FileAbsent(path),
             _ => CheckKind::FileExists(path),
         };
-        Ok(Translation::Check(test.into()))
+        Ok(Translation::Check(Box::new(test.into())))
     }
 
     fn regex(&self) -> Result<Translation, Diagnostic> {
@@ -189,10 +189,10 @@ impl ImportedGrader {
             let problem = self.problem(format!("unknown `match: {mode}`"));
             return Err(problem.fix("write `not_contains` or `count:N`"));
         };
-        Ok(Translation::Check(Check {
+        Ok(Translation::Check(Box::new(Check {
             file,
             ..test.into()
-        }))
+        })))
     }
 
     fn pattern_with_flags(&self, source: &str) -> Result<CheckPattern, Diagnostic> {
@@ -276,7 +276,7 @@ pub struct LoadExpectation {
 
 /// What becomes of a grader that needs no judge.
 enum Translation {
-    Check(Check),
+    Check(Box<Check>),
     /// Names the sort of grader, such as "`baseline` graders".
     NoCounterpart(String),
 }
