@@ -13,11 +13,11 @@ use crate::base::config::Settings;
 use crate::base::record::Spent;
 use crate::base::sandbox::SandboxPolicy;
 use crate::base::text::count;
-use crate::eval::ask;
 use crate::eval::draft::{CaseCounts, CaseDraft, CaseDrafter};
+use crate::eval::{ask, privacy_warning};
 use crate::history::logs::KeptText;
-use crate::library::Skill;
 use crate::library::cases::CaseIndex;
+use crate::library::{DocFinder, Skill, is_memory_doc};
 use crate::upkeep::change::DraftSource;
 use crate::upkeep::propose::cases::{proposal, real_requests};
 use crate::upkeep::propose::drafts;
@@ -25,7 +25,8 @@ use crate::upkeep::propose::drafts;
 const EXAMPLES: &str = "\
 Examples:
   skillsift draft cases --model anthropic/claude-opus-5-5 --budget 2
-  skillsift draft cases ticket-ids --should-trigger 5 --model ollama/qwen3";
+  skillsift draft cases ticket-ids --should-trigger 5 --model ollama/qwen3
+  skillsift draft cases CLAUDE.md --should-trigger 8 --model ollama/qwen3";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -43,7 +44,7 @@ enum DraftCommand {
 
 #[derive(clap::Args)]
 struct DraftCasesArgs {
-    /// The skills to write cases for [default: all]
+    /// The skills or memory docs to write cases for [default: all skills]
     #[arg(value_name = "SKILL")]
     names: Vec<String>,
     /// How many should-trigger cases each skill is to have
@@ -124,10 +125,36 @@ fn gaps(skills: Vec<&Skill>, index: &CaseIndex, wanted: CaseCounts) -> Result<Ve
     Ok(gaps)
 }
 
+fn memory_docs(names: &[String], settings: &Settings) -> Result<Vec<Skill>> {
+    let finder = DocFinder::new(settings);
+    let mut docs = Vec::<Skill>::new();
+    for name in names {
+        let doc = finder.require(name)?;
+        if docs.iter().any(|known| known.id == doc.id) {
+            continue;
+        }
+        if let Some(warning) = privacy_warning(&doc) {
+            out::warn(warning);
+        }
+        docs.push(doc);
+    }
+    Ok(docs)
+}
+
 pub fn run(args: DraftArgs, settings: &Settings) -> Result<Exit> {
     let DraftCommand::Cases(args) = args.what;
     let library = args.skills.library(settings)?;
-    library.require_any()?;
+    let (doc_names, skill_names): (Vec<_>, Vec<_>) = args
+        .names
+        .iter()
+        .cloned()
+        .partition(|name| is_memory_doc(name));
+    let docs = memory_docs(&doc_names, settings)?;
+    let mut subjects = Vec::from_iter(&docs);
+    if docs.is_empty() || !skill_names.is_empty() {
+        library.require_any()?;
+        subjects.extend(library.select(&skill_names)?);
+    }
     let mut queued_drafts = drafts::queued(&proposing::queue(settings)?)?;
     // This command proposes a draft of its own, and builds on none that waits.
     queued_drafts.waiting.clear();
@@ -136,7 +163,7 @@ pub fn run(args: DraftArgs, settings: &Settings) -> Result<Exit> {
         should_trigger: args.should_trigger,
         should_not_trigger: args.should_not_trigger,
     };
-    let mut gaps = gaps(library.select(&args.names)?, &index, wanted)?;
+    let mut gaps = gaps(subjects, &index, wanted)?;
 
     let terms = args.paid.resolve(settings)?;
     let model = terms

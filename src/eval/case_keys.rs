@@ -138,6 +138,11 @@ fn identity(skill: &str, kind: CaseKind, case: &Case, source: &WorkSource) -> St
     {
         identity += &json!({"parts": parts}).to_string();
     }
+    if let Some(repo) = repo
+        && !repo.hidden_docs.is_empty()
+    {
+        identity += &json!({"hidden_docs": repo.hidden_docs}).to_string();
+    }
     if !case.programs.is_empty() {
         identity += &json!({"programs": case.programs}).to_string();
     }

@@ -34,6 +34,8 @@ pub struct SkillVersion<'a> {
 
 pub struct LibrarySnapshot {
     pub library: Library,
+    /// The memory docs that the run needs, which are no part of the library.
+    pub memory: Vec<Skill>,
     agents: Vec<FoundAgent>,
     /// Agent files that could not be read.
     pub problems: Vec<Diagnostic>,
@@ -64,6 +66,7 @@ impl LibrarySnapshot {
         }
         Self {
             library,
+            memory: Vec::new(),
             agents,
             problems,
             bundles: RefCell::default(),
@@ -117,8 +120,10 @@ impl LibrarySnapshot {
         Ok(bundle)
     }
 
-    fn skill(&self, id: &str) -> Option<&Skill> {
-        self.library.skills.iter().find(|skill| skill.id == id)
+    /// The skill or memory doc with this id.
+    pub fn skill(&self, id: &str) -> Option<&Skill> {
+        let mut all = self.library.skills.iter().chain(&self.memory);
+        all.find(|skill| skill.id == id)
     }
 
     fn plugin_of(&self, id: &str) -> Option<PluginPlace> {
@@ -129,7 +134,9 @@ impl LibrarySnapshot {
     fn own_bundle(&self, skill: &Skill) -> Result<Rc<SkillBundle>, Diagnostic> {
         let read = || {
             let mut bundle = skill.bundle()?;
-            if let Some((root, place)) = bundle.plugin_in_use() {
+            if !skill.is_memory_doc()
+                && let Some((root, place)) = bundle.plugin_in_use()
+            {
                 let mut plugins = self.plugins.borrow_mut();
                 let plugin = plugins
                     .entry(root)

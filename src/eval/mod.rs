@@ -6,6 +6,7 @@ mod case_keys;
 pub mod checks;
 pub mod compare;
 pub mod decision;
+mod doc_versions;
 pub mod draft;
 mod edited_part;
 pub mod estimate;
@@ -36,6 +37,7 @@ mod trial_runner;
 pub mod verdict;
 mod workdir;
 
+pub use doc_versions::{ProposedFile, privacy_warning};
 pub use fixture::RepoAccess;
 use library_snapshot::LibrarySnapshot;
 pub use model_settings::ModelSettings;

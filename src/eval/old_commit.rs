@@ -13,13 +13,14 @@ use super::git_ref::GitRef;
 use super::library_snapshot::AgentRoot;
 use crate::base::config::Settings;
 use crate::base::paths::{identity, resolve, resolve_parent};
+use crate::base::text::Diagnostic;
 use crate::base::text::file_set::HeldFile;
 use crate::library::{self, Library, PluginFiles, Skill, SkillBundle, SkillRoot};
 
 pub struct OldCommit {
     commit: GitRef,
     /// Holds `copy`.
-    pub files: TempDir,
+    files: TempDir,
     /// The top of the checkout.
     copy: PathBuf,
     /// Where the commit's skills are looked for, as paths in the work tree.
@@ -28,18 +29,20 @@ pub struct OldCommit {
 
 impl OldCommit {
     /// Checks out as much of the commit `name` as the library's skills, agents and cases need.
+    /// A run that `is_for_docs` takes the workspace's repository, wherever the skills lie.
     pub fn check_out(
         settings: &Settings,
         library: &Library,
         name: &str,
         evals: &Path,
+        is_for_docs: bool,
     ) -> Result<Self> {
         let is_ours = library
             .roots
             .iter()
             .any(|root| root.dir.starts_with(&settings.workspace));
         let dir = match library.roots.first() {
-            Some(root) if !is_ours => &root.dir,
+            Some(root) if !is_ours && !is_for_docs => &root.dir,
             _ => &settings.workspace,
         };
         let commit = GitRef::find(dir, name)?;
@@ -111,6 +114,32 @@ impl OldCommit {
             }
         }
         LibrarySnapshot::new(old, &agents)
+    }
+
+    /// The `DocReader` of the commit.
+    pub fn doc_text(&self, file: &Path) -> Result<Option<String>, Diagnostic> {
+        const MOST_LINKS: usize = 8;
+        let mut file = file.to_owned();
+        for _ in 0..MOST_LINKS {
+            if !self.commit.has_changed(&file) && !self.has_changed_at(&file) {
+                return library::doc_on_disk(&file);
+            }
+            let Some(then) = self.commit.within(&self.copy, &file) else {
+                return Ok(None);
+            };
+            self.commit
+                .check_out(std::slice::from_ref(&file), self.files.path())
+                .map_err(|error| Diagnostic::new(&file, format!("{error:#}")))?;
+            let Ok(link) = then.read_link() else {
+                return library::doc_on_disk(&then);
+            };
+            let target = resolve_parent(&then.with_file_name(link)).unwrap_or_default();
+            match self.in_work_tree(&target) {
+                Some(target) => file = target,
+                None => break,
+            }
+        }
+        Ok(None)
     }
 
     /// Whether anything at or under this path of the work tree has changed.

@@ -39,6 +39,7 @@ pub fn plan(spec: &RunSpec) -> Result<RunPlan> {
     planner.add_all(&chosen.skills);
     planner.warn_of(&spec.sources.snapshot.problems);
     planner.warn_of_unknown_names();
+    planner.warnings.extend(spec.uneven_memory());
     // Among skills that have cases, a stray file is more likely another library's.
     if planner
         .settled
@@ -172,7 +173,7 @@ impl Planner<'_> {
             unread_drafts: spec.sources.waiting_draft(&skill.id).is_some(),
         };
         let plan = SkillPlan::new(skill, suite, terms, drafter)?;
-        self.warn_of(&plan.repo_warnings(&skill.dir));
+        self.warn_of(&plan.repo_warnings(skill));
         self.skills.push(Rc::new(plan));
         Ok(())
     }
@@ -197,7 +198,9 @@ impl Planner<'_> {
 
     /// Warns where a trial would not be what the skill meets in real use.
     fn warn_of_trials(&mut self, skill: &Skill, suite: &Suite, sides: &Sides) {
-        if let Some(bundle) = sides.profile.get(&skill.id) {
+        if let Some(bundle) = sides.profile.get(&skill.id)
+            && !skill.is_memory_doc()
+        {
             self.warn_of(&misreadings::of(skill));
             self.warn_of(&staging_problems(bundle, suite));
         }

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::base::record::Side;
 use crate::base::text::digest;
-use crate::library::{AgentFile, SkillBundle};
+use crate::library::{AgentFile, DocParts, SkillBundle};
 
 #[derive(Clone)]
 pub struct Sides {
@@ -36,6 +36,7 @@ impl Sides {
 
 #[derive(Clone)]
 pub struct SideContents {
+    /// The memory docs are among them, and are always loaded.
     pub skills: Vec<Rc<SkillBundle>>,
     pub preload: Vec<String>,
     pub agents: Rc<[AgentFile]>,
@@ -69,6 +70,13 @@ impl SideContents {
 
     /// Whether the model is left to load this skill.
     pub fn offers(&self, id: &str) -> bool {
-        self.get(id).is_some() && !self.preload.iter().any(|other| other == id)
+        let is_a_skill = self.get(id).is_some_and(|it| !it.skill.is_memory_doc());
+        is_a_skill && !self.preload.iter().any(|other| other == id)
+    }
+
+    pub fn memory(&self) -> impl Iterator<Item = &DocParts> {
+        self.skills
+            .iter()
+            .filter_map(|bundle| bundle.skill.memory.as_deref())
     }
 }

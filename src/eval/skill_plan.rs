@@ -1,7 +1,6 @@
 //! One comparison for one skill: its question, its sides and its cases.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use super::agent::AwaitedLoad;
 use super::case_keys::{CaseKeys, numbered, written_cases_hash};
@@ -56,7 +55,12 @@ impl SkillPlan {
         } else {
             requests_only(suite)
         };
-        let keys = CaseKeys::new(skill, &suite, Some(&terms.repos))?;
+        let docs = terms
+            .sides
+            .baseline
+            .memory()
+            .chain(terms.sides.profile.memory());
+        let keys = CaseKeys::new(skill, &suite, Some(&terms.repos.without_docs(docs)))?;
         let mut scored = Vec::new();
         let mut unchecked = Vec::new();
         let mut drafted = Vec::new();
@@ -84,6 +88,7 @@ impl SkillPlan {
             edited: edited_part::between(baseline, profile, &skill.id),
             unmet_needs: terms.unmet_needs.clone(),
             more_cases: drafter.is_some(),
+            is_memory_doc: skill.is_memory_doc(),
         };
         let tested = profile.get(&skill.id);
         let has_repo = numbered(&suite).any(|(_, case)| case.repo.is_some());
@@ -178,10 +183,14 @@ impl SkillPlan {
         self.keys.source(cell.kind, cell.case)
     }
 
-    /// What the cases' repositories leave out, and whether their history could give a trial the skill in `dir` or
+    /// What the cases' repositories leave out, and whether their history could give a trial the skill or
     /// the answers.
-    pub fn repo_warnings(&self, dir: &Path) -> Vec<Diagnostic> {
-        let secrets = [&self.suite.sources[..], &[dir.to_owned()]].concat();
+    pub fn repo_warnings(&self, skill: &Skill) -> Vec<Diagnostic> {
+        let mut secrets = self.suite.sources.clone();
+        // A doc's history is blanked.
+        if !skill.is_memory_doc() {
+            secrets.push(skill.dir.clone());
+        }
         let mut seen = BTreeSet::new();
         let mut exposed = None;
         let mut warnings = Vec::new();

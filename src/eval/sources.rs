@@ -7,6 +7,7 @@ use anyhow::{Result, bail, ensure};
 use tempfile::TempDir;
 
 use super::LibrarySnapshot;
+use super::doc_versions::{DocChange, DocVersions, ProposedFile};
 use super::library_snapshot::AgentRoot;
 use super::old_commit::OldCommit;
 use crate::base::config::Settings;
@@ -14,12 +15,15 @@ use crate::base::paths::resolve;
 use crate::base::record::Comparison;
 use crate::base::text::{Diagnostic, shown};
 use crate::library::cases::{CaseIndex, Suite};
-use crate::library::{BrokenSkill, Library, Skill, SkillRoot};
+use crate::library::{BrokenSkill, DocFinder, Library, Profile, Skill, SkillRoot, is_memory_doc};
 
 /// A change that has not been made, and can be tried on a copy.
 pub trait PendingChange {
     /// The paths that it creates, edits or moves: absolute, with links resolved.
     fn paths(&self) -> Vec<&Path>;
+
+    /// The files that it creates or edits.
+    fn written(&self) -> Vec<ProposedFile>;
 
     /// Fills `scratch` with `folder`, which need not exist yet, as the change would leave it.
     fn copy(&self, folder: &Path, scratch: &Path) -> Result<()>;
@@ -34,6 +38,10 @@ pub struct RunSources {
     pub pinned: Vec<String>,
     pub warnings: Vec<String>,
     origin: Origin,
+    doc_finder: DocFinder,
+    /// The ids of the memory docs that get a verdict.
+    tested_docs: Vec<String>,
+
     /// Holds a version of the library for the length of the run.
     _files: Option<TempDir>,
 }
@@ -45,9 +53,16 @@ enum Origin {
     /// The library is a skill's own folder, so the copy's other skills were left out and not deleted.
     ChosenSkills,
     /// The old one is a commit, with the cases that it had.
-    Commit(Option<Box<CaseIndex>>),
+    Commit {
+        files: Box<OldCommit>,
+        cases: Option<Box<CaseIndex>>,
+    },
     /// The new one is the library as a proposal would leave it.
-    Proposal,
+    Proposal {
+        written: Vec<ProposedFile>,
+        /// The paths that it changes, and that are no skill's, agent's or case's.
+        others: Vec<PathBuf>,
+    },
     /// There is one, and only its loading is in question. Each skill has these requests beside its cases.
     Routing(HashMap<String, Vec<String>>),
 }
@@ -71,6 +86,8 @@ impl RunSources {
             pinned: Vec::new(),
             warnings: Vec::new(),
             origin: Origin::Library,
+            doc_finder: DocFinder::new(settings),
+            tested_docs: Vec::new(),
             _files: None,
         }
     }
@@ -137,8 +154,13 @@ impl RunSources {
         mut library: Library,
         name: &str,
         evals: &Path,
+        subjects: &[String],
     ) -> Result<Self> {
-        let old = OldCommit::check_out(settings, &library, name, evals)?;
+        // A project may have a memory doc and no skills of its own.
+        let has_doc_cases = CaseIndex::of(evals).of_memory_docs().next().is_some();
+        let is_for_docs = subjects.iter().any(|name| is_memory_doc(name))
+            || (subjects.is_empty() && library.fell_back && has_doc_cases);
+        let old = OldCommit::check_out(settings, &library, name, evals, is_for_docs)?;
         let before = old.snapshot(settings, &library);
         let old_index = old
             .in_checkout(evals)
@@ -150,8 +172,10 @@ impl RunSources {
         });
         Ok(Self {
             before: Some(before),
-            origin: Origin::Commit(old_index),
-            _files: Some(old.files),
+            origin: Origin::Commit {
+                files: Box::new(old),
+                cases: old_index,
+            },
             ..Self::library(settings, library, Vec::new(), evals)
         })
     }
@@ -182,23 +206,80 @@ impl RunSources {
             .retain(|skill| skill.plugin.is_none() || !library.is_archived(&skill.id));
         require_nothing_broken(&library, &proposed, id)?;
 
-        let untested = |path| {
-            format!(
-                "no trial is given {}, so that part of the proposal is untested",
-                shown(path)
-            )
-        };
-        let warnings = copies.left_out.iter().copied().map(untested).collect();
+        let others = copies.left_out.iter().map(PathBuf::from).collect();
         let files = copies.folder;
         Ok(Self {
             snapshot: LibrarySnapshot::new(proposed, &new_agents),
             before: Some(LibrarySnapshot::new(library, &agents)),
             index,
             pinned: Vec::new(),
-            warnings,
-            origin: Origin::Proposal,
+            warnings: Vec::new(),
+            origin: Origin::Proposal {
+                written: preview.written(),
+                others,
+            },
+            doc_finder: DocFinder::new(settings),
+            tested_docs: Vec::new(),
             _files: Some(files),
         })
+    }
+
+    /// Reads the docs among `names`, or with no names those that the change edits, and those that `profiles` give.
+    pub(super) fn read_memory_docs(
+        &mut self,
+        names: &[String],
+        profiles: [&Profile; 2],
+    ) -> Result<()> {
+        ensure!(
+            !self.is_routing() || !names.iter().any(|name| is_memory_doc(name)),
+            "a memory doc is always loaded, so --routing has nothing to measure\n fix: name only skills, or leave out --routing"
+        );
+        let change = match &self.origin {
+            Origin::Commit { files, .. } => DocChange::Since(files),
+            Origin::Proposal { written, .. } => DocChange::Proposed(written),
+            _ if self.before.is_some() => DocChange::OfSkillsOnly,
+            _ => DocChange::None,
+        };
+        let mut docs = DocVersions::new(&self.doc_finder, change);
+        for name in names.iter().filter(|name| is_memory_doc(name)) {
+            docs.test_named(name)?;
+        }
+        if names.is_empty() {
+            docs.test_changed(&self.index)?;
+        }
+        for profile in profiles {
+            docs.stock(profile)?;
+        }
+        if let Origin::Proposal { others, .. } = &self.origin {
+            for path in others.iter().filter(|path| !docs.measures(path)) {
+                self.warnings.push(format!(
+                    "no trial is given {}, so that part of the proposal is untested",
+                    shown(path)
+                ));
+            }
+        }
+        self.warnings.extend(docs.warnings);
+        self.tested_docs = docs.tested;
+        self.snapshot.memory = docs.now;
+        if let Some(before) = &mut self.before {
+            before.memory = docs.before;
+        }
+        Ok(())
+    }
+
+    /// The memory docs that get a verdict. One that the change deletes is as it was.
+    pub fn tested_docs(&self) -> Vec<&Skill> {
+        let mut ids = Vec::from_iter(&self.tested_docs);
+        ids.sort();
+        ids.dedup();
+        let find = |id: &String| self.snapshot.skill(id).or_else(|| self.old(id));
+        ids.into_iter().filter_map(find).collect()
+    }
+
+    /// The ids of the memory docs that `profile` gives.
+    pub fn doc_ids(&self, profile: &Profile) -> Vec<String> {
+        let entries = profile.memory.iter();
+        entries.map(|it| self.doc_finder.id(&it.name)).collect()
     }
 
     /// What the run asks.
@@ -232,23 +313,23 @@ impl RunSources {
 
     /// The proposal in which some of the skill's cases wait.
     pub fn waiting_draft(&self, id: &str) -> Option<u64> {
-        let skill = self.snapshot.library.get(id)?;
+        let skill = self.snapshot.skill(id)?;
         let draft = self.index.waiting_draft(skill.case_owner())?;
         Some(draft.proposal)
     }
 
     /// Whether the skills that are the same in both versions are beside the point.
     pub fn changed_only(&self) -> bool {
-        matches!(self.origin, Origin::Proposal)
+        matches!(self.origin, Origin::Proposal { .. })
     }
 
     pub fn is_against_commit(&self) -> bool {
-        matches!(self.origin, Origin::Commit(_))
+        matches!(self.origin, Origin::Commit { .. })
     }
 
     /// Whether the commit has no version of the skill to set it against, so that it gets keep or remove.
     pub fn is_new(&self, id: &str) -> bool {
-        self.is_against_commit() && self.old_skills().iter().all(|old| old.id != id)
+        self.is_against_commit() && self.old(id).is_none()
     }
 
     /// The skills that the change under test takes away, as they were.
@@ -261,8 +342,8 @@ impl RunSources {
     pub fn is_deleted(&self, id: &str) -> bool {
         let library = &self.snapshot.library;
         !matches!(self.origin, Origin::ChosenSkills)
-            && self.old_skills().iter().any(|old| old.id == id)
-            && library.skills.iter().all(|skill| skill.id != id)
+            && self.old(id).is_some()
+            && self.snapshot.skill(id).is_none()
             && library.broken.iter().all(|broken| broken.id != id)
     }
 
@@ -274,9 +355,15 @@ impl RunSources {
     /// The cases that a deleted skill had, for when they were deleted with it.
     pub fn old_cases(&self, skill: &Skill) -> Result<Suite, Diagnostic> {
         match &self.origin {
-            Origin::Commit(Some(index)) => index.load(skill.case_owner()),
+            Origin::Commit {
+                cases: Some(index), ..
+            } => index.load(skill.case_owner()),
             _ => Ok(Suite::default()),
         }
+    }
+
+    fn old(&self, id: &str) -> Option<&Skill> {
+        self.before.as_ref()?.skill(id)
     }
 
     fn old_skills(&self) -> &[Skill] {

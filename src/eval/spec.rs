@@ -1,6 +1,7 @@
 //! What a run is asked: which skills it tests, and what each side's trials are given.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::rc::Rc;
 
@@ -14,12 +15,12 @@ use super::trial_options::TrialOptions;
 use crate::base::record::{Comparison, Verdict};
 use crate::base::text::Diagnostic;
 use crate::eval::verdict::{Facts, VerdictRule, question};
-use crate::library::{BrokenSkill, Profile, Skill, SkillBundle};
+use crate::library::{BrokenSkill, Profile, Skill, SkillBundle, is_memory_doc};
 use crate::model::ModelId;
 
 pub struct RunSpec {
     pub sources: RunSources,
-    /// No names means every skill that the profile has.
+    /// Of skills and memory docs. No names means every skill that the profile has.
     pub names: Vec<String>,
     /// With `--unused`, the skills that the logs never show in use.
     pub unused: Option<Vec<String>>,
@@ -56,6 +57,12 @@ pub struct ChosenSkills<'a> {
 }
 
 impl RunSpec {
+    /// Reads the docs that are named, that the change under test edits, or that a profile gives.
+    pub(super) fn read_memory_docs(&mut self) -> Result<()> {
+        let profiles = [&self.options.baseline, &self.options.profile];
+        self.sources.read_memory_docs(&self.names, profiles)
+    }
+
     /// A warning, if `--fail-on` waits only for the bad verdict of another comparison.
     pub fn idle_gate(&self) -> Option<String> {
         let gates = &self.options.fail_on;
@@ -72,6 +79,25 @@ impl RunSpec {
         ))
     }
 
+    /// A warning, if one side has a doc that is not on trial, whose effect would pass for the skill's.
+    pub fn uneven_memory(&self) -> Option<String> {
+        if self.sources.comparison() != Comparison::Keep {
+            return None;
+        }
+        let RunOptions {
+            baseline, profile, ..
+        } = &self.options;
+        let without = BTreeSet::from_iter(self.sources.doc_ids(baseline));
+        let with = BTreeSet::from_iter(self.sources.doc_ids(profile));
+        let tested = self.sources.tested_docs();
+        let mut uneven = without.symmetric_difference(&with);
+        let id = uneven.find(|id| tested.iter().all(|doc| doc.id != **id))?;
+        Some(format!(
+            "only one side has {id}, so the lift is not the skill's alone\n fix: to see what a skill adds to it, list it under `memory` in both {} and {}",
+            baseline.name, profile.name
+        ))
+    }
+
     pub fn facts(&self, skill: &Skill) -> Facts {
         Facts {
             skill: skill.id.clone(),
@@ -85,12 +111,17 @@ impl RunSpec {
     }
 
     pub fn chosen(&self) -> Result<ChosenSkills<'_>> {
+        let docs = self.sources.tested_docs();
+        if docs.is_empty() && !self.sources.changed_only() {
+            self.sources.snapshot.library.require_any()?;
+        }
         let mut broken = self.chosen_broken();
         let mut skills = if self.names.is_empty() {
             self.all_in_profile()
         } else {
             self.named()?
         };
+        skills.extend(docs);
         ensure!(
             !self.sources.changed_only() || !skills.is_empty() || !broken.is_empty(),
             "the proposal changes no skill of this library and profile, so there is nothing to measure\n fix: run this in the workspace where it was proposed; `skillsift pending ID` shows its files"
@@ -148,7 +179,7 @@ impl RunSpec {
         let library = &self.sources.snapshot.library;
         let mut ids = Vec::new();
         for name in &self.names {
-            if library.broken.iter().any(|broken| broken.id == *name) {
+            if is_memory_doc(name) || library.broken.iter().any(|broken| broken.id == *name) {
                 continue;
             }
             let skill = match self.sources.deleted().find(|skill| skill.id == *name) {
@@ -171,6 +202,7 @@ impl RunSpec {
     /// Such a skill would pass "without" itself, and be called not needed.
     pub fn is_on_both_sides(&self, skill: &Skill) -> bool {
         self.sources.comparison() == Comparison::Keep
+            && !skill.is_memory_doc()
             && self.options.baseline.includes(skill, Some(&skill.id))
     }
 
@@ -196,17 +228,20 @@ impl RunSpec {
             snapshot: now,
             twin: before,
             profile: &self.options.profile,
+            has_the_doc_on_trial: true,
         };
         let old = match before {
             Some(before) => SideSource {
                 snapshot: before,
                 twin: Some(now),
                 profile: &self.options.profile,
+                has_the_doc_on_trial: true,
             },
             None => SideSource {
                 snapshot: now,
                 twin: None,
                 profile: &self.options.baseline,
+                has_the_doc_on_trial: false,
             },
         };
         let without = self.bundles(&old, skill, requires)?;
@@ -217,7 +252,8 @@ impl RunSpec {
             for bundle in bundles {
                 let other = &bundle.skill;
                 let is_forced = other.id == skill.id && (forces_load || !other.is_listed());
-                if is_forced || source.profile.preloads(other, Some(&skill.id)) {
+                let is_preloaded = is_forced || source.profile.preloads(other, Some(&skill.id));
+                if is_preloaded && !other.is_memory_doc() {
                     preload.push(other.id.clone());
                 }
             }
@@ -258,7 +294,27 @@ impl RunSpec {
                 Err(_) => {}
             }
         }
+        for doc in self.docs(source, skill) {
+            bundles.push(source.snapshot.bundle(doc, None)?);
+        }
         Ok(bundles)
+    }
+
+    /// The memory docs that one side has while `subject` is under test.
+    fn docs<'a>(&self, source: &SideSource<'a>, subject: &Skill) -> Vec<&'a Skill> {
+        let given = self.sources.doc_ids(source.profile);
+        let mut docs = Vec::new();
+        for doc in &source.snapshot.memory {
+            let is_wanted = if doc.id == subject.id {
+                source.has_the_doc_on_trial
+            } else {
+                given.contains(&doc.id) && !brings(doc, subject)
+            };
+            if is_wanted {
+                docs.push(doc);
+            }
+        }
+        docs
     }
 
     /// Another skill may have taken over a deleted one's work, so each side then has all that the change touches.
@@ -277,4 +333,13 @@ struct SideSource<'a> {
     /// The other version of the library, if there are two.
     twin: Option<&'a LibrarySnapshot>,
     profile: &'a Profile,
+    has_the_doc_on_trial: bool,
+}
+
+/// Whether `doc` imports `subject` or is a link to it, and so would give it to the side without it.
+fn brings(doc: &Skill, subject: &Skill) -> bool {
+    match (&doc.memory, &subject.memory) {
+        (Some(doc), Some(subject)) => doc.holds(&subject.own().real),
+        _ => false,
+    }
 }

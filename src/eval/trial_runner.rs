@@ -163,7 +163,11 @@ impl TrialRunner<'_> {
         let links = dirs
             .install_skills()
             .map_err(|error| unprepared(error.into()))?;
+        let docs = dirs
+            .place_docs()
+            .map_err(|error| unprepared(error.into()))?;
         let answer = self.answer(plan, id, &dirs).await?;
+        docs.take_out();
         drop(links);
         let mut artifacts = before.artifacts(&dirs, case, answer).map_err(unread)?;
         for command in checks::commands(case) {

@@ -1,10 +1,11 @@
-//! A profile: which skills an agent is given.
+//! A profile: which skills and memory docs an agent is given.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use globset::{Glob, GlobMatcher};
 
+use super::is_memory_doc;
 use super::skill::Skill;
 use crate::base::text::yaml::{self, YamlNode};
 use crate::base::text::{self, Diagnostic, SizeLimit};
@@ -32,6 +33,45 @@ pub struct Profile {
     /// If there is such a list, a skill that no list names stays where it is.
     drop: Option<Vec<SkillPattern>>,
     preload: Vec<SkillPattern>,
+    /// Only trials are given these. No profile moves a memory doc.
+    pub memory: Vec<ProfileDoc>,
+}
+
+/// An entry under `memory`.
+#[derive(Clone, Debug)]
+pub struct ProfileDoc {
+    /// Its path from the workspace.
+    pub name: String,
+    place: Diagnostic,
+}
+
+impl ProfileDoc {
+    fn parse(file: &Path, node: &YamlNode) -> Result<Self, Diagnostic> {
+        let entry = Self {
+            name: node
+                .expect_text(file, "a memory doc's path")?
+                .trim()
+                .to_owned(),
+            place: node.problem(file, ""),
+        };
+        if !is_memory_doc(&entry.name) {
+            return Err(entry.problem("this is not the name of a memory doc"));
+        }
+        Ok(entry)
+    }
+
+    /// The entry names no file.
+    pub fn missing(&self) -> Diagnostic {
+        self.problem("there is no such memory doc")
+    }
+
+    pub fn problem(&self, message: &str) -> Diagnostic {
+        let problem = Diagnostic {
+            message: message.to_owned(),
+            ..self.place.clone()
+        };
+        problem.fix("give the path of the project's CLAUDE.md or AGENTS.md, from the workspace")
+    }
 }
 
 impl Profile {
@@ -78,7 +118,11 @@ impl Profile {
     pub fn usable(workspace: &Path) -> Result<(Vec<Self>, Vec<Diagnostic>)> {
         let (mut saved, problems) =
             Diagnostic::sift(Self::files(workspace).iter().map(|file| Self::read(file)));
-        saved.retain(|profile| !Self::is_built_in(&profile.name) && !profile.is_for_trials());
+        saved.retain(|profile| {
+            !Self::is_built_in(&profile.name)
+                && !profile.is_for_trials()
+                && !profile.is_silent_on_skills()
+        });
         let mut usable = vec![
             Self::load(workspace, "no-skills")?,
             Self::load(workspace, "all")?,
@@ -101,11 +145,11 @@ impl Profile {
             file,
             "key",
             &[
-                "skills", "except", "drop", "preload", "model", "run", "evidence",
+                "skills", "except", "drop", "preload", "memory", "model", "run", "evidence",
             ],
         )?;
         let has_drop = fields.get("drop").is_some();
-        if fields.get("skills").is_none() && !has_drop {
+        if fields.get("skills").is_none() && !has_drop && fields.get("memory").is_none() {
             return Err(fields
                 .problem(file, "a profile needs `skills` or `drop`")
                 .fix("list names or globs, or write `skills: []`"));
@@ -114,8 +158,13 @@ impl Profile {
             let items = fields.get(key).into_iter().flat_map(YamlNode::items);
             items.map(|node| SkillPattern::parse(file, node)).collect()
         };
+        let docs = fields.get("memory").into_iter().flat_map(YamlNode::items);
+        let memory = docs
+            .map(|node| ProfileDoc::parse(file, node))
+            .collect::<Result<_, _>>()?;
         Ok(Self {
             name: stem(file),
+            memory,
             skills: list("skills")?,
             except: list("except")?,
             drop: if has_drop { Some(list("drop")?) } else { None },
@@ -155,6 +204,11 @@ impl Profile {
     /// Whether the agent starts with the body of `skill` already loaded.
     pub fn preloads(&self, skill: &Skill, under_test: Option<&str>) -> bool {
         matches(&self.preload, skill, under_test) && self.includes(skill, under_test)
+    }
+
+    /// Whether it has only `memory`, and so does not say which skills a library is to have.
+    pub fn is_silent_on_skills(&self) -> bool {
+        self.fields.get("skills").is_none() && !self.says_what_to_drop()
     }
 
     /// Whether it depends on which skill is under test.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::places::{SKILL_FILE, SkillRoot};
 use super::plugin_files::PluginPlace;
-use super::{AgentApp, TextSize, Weight};
+use super::{AgentApp, DocParts, TextSize, Weight};
 use crate::base::record::SkillVerdict;
 use crate::base::state;
 use crate::base::text::file_set::FileSet;
@@ -48,6 +48,8 @@ pub struct Skill {
     pub switched_off: bool,
     /// Set by `Library::weigh`, if some agent has it.
     pub placed_weight: Option<Weight>,
+    /// Set for a memory doc, which is tried like a skill that is always loaded. Its `dir` is its file.
+    pub memory: Option<Arc<DocParts>>,
 }
 
 /// A skill with its other files listed and hashed, ready to be copied into trials.
@@ -119,6 +121,7 @@ impl Skill {
             document,
             switched_off: false,
             placed_weight: None,
+            memory: None,
         })
     }
 
@@ -199,6 +202,15 @@ impl Skill {
     }
 
     pub fn bundle(&self) -> Result<SkillBundle, Diagnostic> {
+        if let Some(doc) = &self.memory {
+            return Ok(SkillBundle {
+                skill: self.clone(),
+                files: FolderListing::default(),
+                contents: Arc::default(),
+                plugin: None,
+                hash: doc.digest(),
+            });
+        }
         let is_listed_task =
             |place: &Path| place == Path::new("tasks") && self.dir.join("eval.yaml").exists();
         let left_out = |place: &Path| {

@@ -164,6 +164,14 @@ fn next_step(row: &SkillVerdict, comparison: Comparison) -> Option<(&'static str
         }
         (Action::Keep, _) => return None,
 
+        (Action::Trim, Reason::Harmful) => {
+            "Answers are worse with the memory doc. No profile archives one, so find the part that misleads, and cut it."
+        }
+        (Action::Trim, _) => {
+            "The memory doc showed no gain on these cases. No profile archives one, so cut the parts that they cover, \
+             or add cases for the rest."
+        }
+
         // The skill that stands in for it is held.
         (Action::Archive | Action::Disable, Reason::NotNeeded | Reason::NoGain)
             if !row.taken_by.is_empty() =>
@@ -211,6 +219,10 @@ fn next_step(row: &SkillVerdict, comparison: Comparison) -> Option<(&'static str
                 "Nothing is measured without cases. Write some, or draft them:",
                 Some(Remedy::FirstCases),
             ));
+        }
+        (Action::AddCases, _) if row.held == Some(Hold::MemoryDoc) => {
+            let text = "These cases do not show whether the memory doc earns its place. More would settle it:";
+            return Some((text, Some(Remedy::MoreCases)));
         }
         (Action::AddCases, _) => {
             let text = "The removal is too unsure to act on, so the profile holds the skill. More cases would settle it:";

@@ -121,6 +121,14 @@ fn case_files(inventory: &Inventory, cases: &CaseIndex, settings: &Settings) -> 
             problems.push(problem);
         }
     }
+    for file in cases.of_memory_docs() {
+        let suite =
+            text::read(file, SizeLimit::CASES).and_then(|source| cases::parse(file, &source));
+        match suite {
+            Ok(suite) => problems.extend(unknown_requirement(&suite, inventory, settings)),
+            Err(problem) => problems.push(problem),
+        }
+    }
     problems.retain(|problem| !inventory.is_read_only(&problem.path));
     problems
 }
@@ -152,6 +160,11 @@ fn profiles(inventory: &Inventory, settings: &Settings) -> Vec<Diagnostic> {
                 continue;
             }
         };
+        for doc in &profile.memory {
+            if !settings.workspace.join(&doc.name).is_file() {
+                problems.push(doc.missing());
+            }
+        }
         for name in profile.unknown_names(&inventory.library.skills) {
             if is_known(name, inventory, settings) {
                 continue;

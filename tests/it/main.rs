@@ -12,6 +12,7 @@ mod lint;
 mod local;
 mod logs;
 mod map;
+mod memory;
 mod mine;
 mod pages;
 mod product;

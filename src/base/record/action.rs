@@ -13,6 +13,8 @@ named! {
         Disable = "disable",
         /// It helps, and misfires or under-triggers.
         Tune = "tune",
+        /// A memory doc did not earn its place as a whole. It is never archived.
+        Trim = "trim",
         AddCases = "add-cases",
         FixCases = "fix-cases",
         /// Its trials lacked a tool, access or an answer.
@@ -29,6 +31,7 @@ named! {
     Hold {
         Earned = "earned",
         Pinned = "pinned",
+        MemoryDoc = "memory-doc",
         /// A skill or plugin that stays needs it.
         Required = "required",
         /// It was not needed beside another skill, which goes.

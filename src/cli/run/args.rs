@@ -27,7 +27,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct RunArgs {
-    /// The skills to measure [default: all]
+    /// The skills or memory docs to measure [default: all skills]
     #[arg(value_name = "SKILL")]
     pub names: Vec<String>,
     #[command(flatten)]

@@ -167,8 +167,7 @@ fn sources(args: &RunArgs, settings: &Settings) -> Result<RunSources> {
         return Ok(RunSources::routing(settings, library, logged, &evals));
     }
     if let Some(name) = &args.baseline_ref {
-        library.require_any()?;
-        return RunSources::against_ref(settings, library, name, &evals);
+        return RunSources::against_ref(settings, library, name, &evals, &args.names);
     }
     if let Some(copy) = &args.baseline_skills {
         library.require_any()?;
@@ -184,7 +183,7 @@ fn sources(args: &RunArgs, settings: &Settings) -> Result<RunSources> {
         },
         &evals,
     );
-    sources.snapshot.library.require_any()?;
+
     sources.pinned = Pins::read(settings)?.among(&sources.snapshot.library.skills);
     Ok(sources)
 }

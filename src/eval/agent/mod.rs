@@ -4,6 +4,7 @@ mod builtin;
 mod external;
 mod install_paths;
 mod kind;
+mod memory;
 mod routing;
 mod skill_text;
 mod trial_dirs;

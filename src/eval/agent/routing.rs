@@ -236,10 +236,13 @@ fn named(reply: &str) -> &str {
     sentence.trim_matches([' ', '.', '`', '*', '"'])
 }
 
-/// The user's first turn: the skills' bodies, the case's files, then the request. It names no temp
+/// The user's first turn: the memory docs, the skills' bodies, the case's files, then the request. It names no temp
 /// dir, so that the tries of a case are the same prompt.
 fn opening(task: &AgentTask, answer: &mut Answer) -> Result<String, TrialError> {
     let mut parts = Vec::new();
+    if !task.dirs.memory.is_empty() {
+        parts.push(task.dirs.memory_text().trim_end().to_owned());
+    }
     let in_use = |id| task.preload.contains(id) || answer.loaded.contains(id);
     for bundle in &task.dirs.skills {
         let skill = &bundle.skill;

@@ -3,11 +3,12 @@
 use std::io;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use crate::base::sandbox::ScratchDir;
 use crate::base::text;
 use crate::eval::programs::StandIns;
-use crate::library::{AgentFile, PluginPlace, SKILL_FILE, Skill, SkillBundle};
+use crate::library::{AgentFile, DocParts, PluginPlace, SKILL_FILE, Skill, SkillBundle};
 
 /// Removed when dropped.
 pub struct TrialDirs {
@@ -16,22 +17,30 @@ pub struct TrialDirs {
     pub config: PathBuf,
     pub work: PathBuf,
     pub skills: Vec<Rc<SkillBundle>>,
+    pub memory: Vec<Arc<DocParts>>,
     pub agents: Rc<[AgentFile]>,
     pub programs: StandIns,
 }
 
 impl TrialDirs {
+    /// `skills` may have memory docs among them.
     pub fn new(
-        skills: Vec<Rc<SkillBundle>>,
+        mut skills: Vec<Rc<SkillBundle>>,
         agents: Rc<[AgentFile]>,
         keep: bool,
     ) -> io::Result<Self> {
         let root = ScratchDir::new(keep)?;
+        let docs = skills
+            .iter()
+            .filter_map(|bundle| bundle.skill.memory.clone());
+        let memory = docs.collect();
+        skills.retain(|bundle| !bundle.skill.is_memory_doc());
         let dirs = Self {
             config: root.path.join("config"),
             work: root.path.join("work"),
             root,
             skills,
+            memory,
             agents,
             programs: StandIns::default(),
         };

@@ -34,8 +34,9 @@ fn of_held_removal(row: &SkillVerdict, hold: Hold) -> Action {
         Hold::NameOnly => Action::Rerun,
         _ if row.archived => Action::None,
         Hold::Edited | Hold::CasesChanged | Hold::OtherSetup => Action::Rerun,
-        Hold::NotFirm | Hold::Unsure if is_unfinished => Action::Rerun,
-        Hold::NotFirm | Hold::Unsure => Action::AddCases,
+        Hold::MemoryDoc if !row.is_unsure() => Action::Trim,
+        Hold::NotFirm | Hold::Unsure | Hold::MemoryDoc if is_unfinished => Action::Rerun,
+        Hold::NotFirm | Hold::Unsure | Hold::MemoryDoc => Action::AddCases,
         _ => Action::None,
     }
 }

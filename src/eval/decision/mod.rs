@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 
 use crate::base::record::{Hold, SkillVerdict, Verdict};
-use crate::library::Plugin;
+use crate::library::{Plugin, is_memory_doc};
 
 pub use facts::{FactFinder, SkillFacts, Standing};
 
@@ -55,6 +55,7 @@ fn own_reason_to_stay(row: &SkillVerdict, facts: &SkillFacts, policy: HoldPolicy
         Verdict::Keep | Verdict::Better | Verdict::Same => Some(Hold::Earned),
         // It is the edit that goes, and not the skill.
         Verdict::Worse => Some(Hold::Earned),
+        _ if is_memory_doc(&row.skill) => Some(Hold::MemoryDoc),
         _ if row.pinned => Some(Hold::Pinned),
         _ if row.archived && facts.is_untried => None,
         _ if facts.is_idle == Some(false) => Some(Hold::NotIdle),

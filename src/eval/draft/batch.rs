@@ -138,7 +138,8 @@ impl<'a> DraftBatch<'a> {
         if self.drafter.requests_only {
             return self.keep(vetted);
         }
-        rehearsal::rehearse(&vetted.case)
+        let repo = self.drafter.project.as_ref().map(|project| &project.repo);
+        rehearsal::rehearse(&vetted.case, repo)
             .await
             .map_err(|error| format!("{error:#}"))?;
         self.keep(vetted)
@@ -151,7 +152,10 @@ impl<'a> DraftBatch<'a> {
                 case: Case::default(),
             });
         }
-        let vetted = vet::scored_case(case, &self.drafter.skill)?;
+        let vetted = match &self.drafter.project {
+            Some(project) => vet::case_in_project(case, &self.drafter.skill, project)?,
+            None => vet::scored_case(case, &self.drafter.skill)?,
+        };
         vet::differs_in_kind(&vetted.case, &self.known)?;
         if self.drafter.policy.no_sandbox && checks::commands(&vetted.case).next().is_some() {
             return Err("there is no sandbox here, so use no `command` check".to_owned());

@@ -66,6 +66,9 @@ fn lacking_at_first(sampling: &SamplingPlan) -> CaseCounts {
         };
         usable += sampling.unchecked.len();
     }
+    if sampling.is_memory_doc {
+        needed.should_not_trigger = 0;
+    }
     needed.less(CaseCounts {
         should_trigger: usable,
         should_not_trigger: sampling.must_not,

@@ -3,6 +3,7 @@
 mod asking;
 mod batch;
 pub mod growth;
+mod project;
 mod prompt;
 mod references;
 mod rehearsal;
@@ -24,6 +25,8 @@ use crate::base::sandbox::SandboxPolicy;
 use crate::base::text::{self, Diagnostic, SizeLimit};
 use crate::library::Skill;
 use crate::library::cases::{self, CaseIndex, Suite};
+
+use project::DraftProject;
 
 /// The most that is kept of a model's reason why a skill cannot be tested.
 const REASON_CHARS: usize = 300;
@@ -142,6 +145,8 @@ pub struct CaseDrafter {
     requests_only: bool,
     /// Read from the disk once, since an estimate asks for many prompts.
     material: Arc<OnceLock<String>>,
+    /// Where a memory doc's cases are set.
+    project: Option<Arc<DraftProject>>,
 }
 
 impl CaseDrafter {
@@ -160,6 +165,7 @@ impl CaseDrafter {
         Ok(Self {
             skill: skill.clone(),
             suite,
+            project: DraftProject::of(skill, &path).map(Arc::new),
             path,
             source,
             rejected: index.rejected_requests(owner),
@@ -185,10 +191,13 @@ impl CaseDrafter {
         // A request without a check cannot give a verdict.
         let cases = self.suite.should_trigger.iter();
         let scored = cases.filter(|case| !case.checks.is_empty());
-        let lacking = wanted.less(CaseCounts {
+        let mut lacking = wanted.less(CaseCounts {
             should_trigger: scored.count(),
             should_not_trigger: self.suite.should_not_trigger.len(),
         });
+        if self.skill.is_memory_doc() {
+            lacking.should_not_trigger = 0;
+        }
         self.read_back(&WrittenCases {
             should_trigger: vec!["a request".into(); lacking.should_trigger],
             should_not_trigger: vec!["a request".into(); lacking.should_not_trigger],
@@ -237,8 +246,13 @@ impl CaseDrafter {
     }
 
     fn material(&self) -> &str {
-        self.material
-            .get_or_init(|| prompt::material(&self.skill, self.policy))
+        self.material.get_or_init(|| {
+            let mut material = prompt::material(&self.skill, self.policy);
+            if let Some(project) = &self.project {
+                material += &project.material();
+            }
+            material
+        })
     }
 
     /// The cases that `written` will be once they are in the file, with its tools and programs.

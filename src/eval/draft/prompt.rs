@@ -13,6 +13,8 @@ use crate::library::cases::{Case, Suite};
 
 pub const SYSTEM: &str = include_str!("instructions.txt");
 
+const ON_A_MEMORY_DOC: &str = include_str!("memory_doc.txt");
+
 /// The most of a skill's body that a prompt shows.
 pub const BODY_CHARS: usize = 24_000;
 pub const REQUEST_CHARS: usize = 600;
@@ -38,6 +40,9 @@ pub fn material(skill: &Skill, policy: SandboxPolicy) -> String {
     }
     material += "</skill>\n";
     material += &machine(skill, &files, policy);
+    if skill.is_memory_doc() {
+        material += ON_A_MEMORY_DOC;
+    }
     material
 }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::base::text::folder::slashed;
 use crate::base::text::{self, SizeLimit, secrets};
-use crate::library::Skill;
+use crate::library::{DocParts, Skill};
 
 /// The most that is shown of all the files together, and of any one.
 const ALL_CHARS: usize = 40_000;
@@ -53,6 +53,9 @@ enum Kind {
 
 /// Those that the skill's text names come first.
 pub fn of(skill: &Skill) -> Vec<ReferenceFile> {
+    if let Some(doc) = &skill.memory {
+        return imports_of(doc);
+    }
     // A folder that cannot be listed is reported when the skill is tried.
     let Ok(bundle) = skill.bundle() else {
         return Vec::new();
@@ -72,13 +75,36 @@ pub fn of(skill: &Skill) -> Vec<ReferenceFile> {
     shown
 }
 
+fn imports_of(doc: &DocParts) -> Vec<ReferenceFile> {
+    let mut room = ALL_CHARS;
+    let mut shown = Vec::new();
+    // A doc's imports often lie in `.claude`, so the folders are not held against them.
+    let may_show = |path: &Path| {
+        path.file_name()
+            .is_some_and(|name| kind(name.as_ref()).is_some())
+    };
+    let imports = doc.files.iter().skip(1);
+    let open =
+        imports.filter(|it| !it.is_ignored && may_show(it.label.as_ref()) && may_show(&it.real));
+    for file in open.take(MOST_FILES) {
+        let text = excerpt(&file.text, room.min(FILE_CHARS));
+        room -= text.as_deref().map_or(0, text::chars).min(room);
+        let name = file.label.clone();
+        shown.push(ReferenceFile { name, text });
+    }
+    shown
+}
+
 fn read(source: &Path, room: usize) -> Option<String> {
+    excerpt(&text::read(source, SizeLimit::MARKDOWN).ok()?, room)
+}
+
+fn excerpt(whole: &str, room: usize) -> Option<String> {
     if room < LEAST_CHARS {
         return None;
     }
-    let whole = text::read(source, SizeLimit::MARKDOWN).ok()?;
     // Masked before it is cut, since half a key has no shape to be known by.
-    Some(text::clip(secrets::mask_credentials(&whole).trim(), room))
+    Some(text::clip(secrets::mask_credentials(whole).trim(), room))
 }
 
 fn is_cited(place: &Path, skill: &Skill) -> bool {

@@ -9,6 +9,7 @@ use crate::base::text;
 use crate::base::text::file_set::write_inside;
 use crate::eval::agent::TrialDirs;
 use crate::eval::checks;
+use crate::eval::fixture::PinnedRepo;
 use crate::eval::programs::StandIns;
 use crate::library::cases::Case;
 
@@ -17,7 +18,7 @@ const TIMEOUT: Duration = Duration::from_secs(60);
 const QUOTED_CHARS: usize = 200;
 
 /// Refuses a case with a command that passes before any work is done, or that could never pass.
-pub async fn rehearse(case: &Case) -> Result<()> {
+pub async fn rehearse(case: &Case, repo: Option<&PinnedRepo>) -> Result<()> {
     if checks::commands(case).next().is_none() {
         return Ok(());
     }
@@ -26,15 +27,23 @@ pub async fn rehearse(case: &Case) -> Result<()> {
     };
     for command in checks::commands(case) {
         let quoted = text::clip(&text::one_line(command), QUOTED_CHARS);
-        try_untouched(command, case, &sandbox)
+        try_untouched(command, case, repo, &sandbox)
             .await
             .with_context(|| format!("the check `command: {quoted}`"))?;
     }
     Ok(())
 }
 
-async fn try_untouched(command: &str, case: &Case, sandbox: &Sandbox) -> Result<()> {
+async fn try_untouched(
+    command: &str,
+    case: &Case,
+    repo: Option<&PinnedRepo>,
+    sandbox: &Sandbox,
+) -> Result<()> {
     let mut dirs = TrialDirs::empty()?;
+    if let Some(repo) = repo {
+        repo.check_out(&dirs.work)?;
+    }
     for (name, content) in &case.files {
         write_inside(&dirs.work, name.as_ref(), content.as_bytes(), false)?;
     }

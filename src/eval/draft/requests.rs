@@ -49,6 +49,10 @@ impl<'a> VettedRequests<'a> {
 
 /// Whether `text` asks for the skill by name. A name that is an ordinary word, such as `pdf`, may be used as one.
 pub fn names_skill(text: &str, skill: &Skill) -> bool {
+    if skill.is_memory_doc() {
+        let name = skill.id.rsplit('/').next().unwrap_or_default();
+        return text.to_lowercase().contains(&name.to_lowercase());
+    }
     let folder = skill.id.rsplit(':').next();
     let mut names = folder.into_iter().chain(skill.name());
     names.any(|name| asks_for(text, &name.to_lowercase()))

@@ -6,12 +6,13 @@ use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
+use super::project::DraftProject;
 use super::requests::{names_skill, words};
 use crate::base::text::document::DocumentKind;
 use crate::base::text::yaml;
 use crate::eval::checks::FileGlob;
 use crate::library::cases::{self, Case, Check, CheckKind};
-use crate::library::{SKILL_FILE, Skill};
+use crate::library::{SKILL_FILE, Skill, is_memory_doc};
 
 /// None of these reads outside the trial's work dir.
 const CASE_KEYS: [&str; 7] = [
@@ -55,6 +56,9 @@ pub struct VettedCase {
 pub fn scored_case(reply: &Value, skill: &Skill) -> Result<VettedCase, String> {
     require_known_keys(reply)?;
     require_harmless_inputs(reply)?;
+    if skill.is_memory_doc() && given_files(reply).into_keys().any(is_memory_doc) {
+        return Err("a case must not write a memory doc".to_owned());
+    }
     let written = marked_as_drafted(reply);
     let file = json!({"should_trigger": [written]});
     let source = yaml::emit(&file).map_err(|error| error.to_string())?;
@@ -88,6 +92,34 @@ pub fn scored_case(reply: &Value, skill: &Skill) -> Result<VettedCase, String> {
     Ok(VettedCase { written, case })
 }
 
+/// As `scored_case`, for a task in the project. Which repository that is, is never the model's to say.
+pub fn case_in_project(
+    reply: &Value,
+    doc: &Skill,
+    project: &DraftProject,
+) -> Result<VettedCase, String> {
+    let mut reply = reply.clone();
+    if let Some(fields) = reply.as_object_mut() {
+        fields.remove("repo");
+    }
+    let mut vetted = scored_case(&reply, doc)?;
+    if vetted.case.setup.is_some() {
+        return Err(
+            "a case starts in the project's repository, so it takes no `commits`".to_owned(),
+        );
+    }
+    let untouched = project.checked_files(&vetted.case);
+    for check in &vetted.case.checks {
+        if is_given_away(check, &vetted.case, &untouched) {
+            return Err(format!(
+                "the project already satisfies `{check}`; check what the agent must add"
+            ));
+        }
+    }
+    vetted.written["repo"] = project.written.as_str().into();
+    Ok(vetted)
+}
+
 /// Refuses a case that says another in nearly the same words, with the same numbers, inputs and checks.
 pub fn differs_in_kind(case: &Case, known: &[Case]) -> Result<(), String> {
     for other in known {
@@ -114,6 +146,7 @@ fn is_reworded(one: &str, other: &str) -> bool {
 fn without_request(case: &Case) -> Option<Value> {
     let rest = Case {
         request: String::new(),
+        repo: None,
         drafted: false,
         ..case.clone()
     };

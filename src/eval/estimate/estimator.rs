@@ -210,7 +210,8 @@ impl Estimator {
             .cases(cell.kind)
             .get(cell.case)
             .map_or(0, |case| case.request.len());
-        self.agent.prompt_bytes() + skills.sum::<usize>() + request
+        let memory: usize = contents.memory().map(|doc| doc.whole_text().len()).sum();
+        self.agent.prompt_bytes() + skills.sum::<usize>() + memory + request
     }
 
     /// Each call reads the conversation so far from the prompt cache, and writes what is new to it.

@@ -7,6 +7,7 @@ use super::StoredRun;
 use crate::base::record::{Reason, RunSummary, SkillVerdict, Trial, Verdict};
 use crate::eval::decision::Standing;
 use crate::eval::verdict::question;
+use crate::library::is_memory_doc;
 
 /// The runs that asked keep or remove, as opposed to comparing two versions.
 #[derive(Default)]
@@ -28,13 +29,16 @@ impl VerdictIndex {
         Self {
             runs: runs
                 .filter(|run| question(run.summary.comparison).decides_removal())
+                .filter_map(of_skills_alone)
                 .collect(),
         }
     }
 
     /// With a run that is newer than all the others, or the only one that is to count.
     pub fn with_newest(mut self, run: StoredRun) -> Self {
-        self.runs.insert(0, run);
+        if let Some(run) = of_skills_alone(run) {
+            self.runs.insert(0, run);
+        }
         self
     }
 
@@ -171,6 +175,17 @@ impl VerdictIndex {
                 .unwrap_or(newest),
         )
     }
+}
+
+/// A memory doc is no part of the library, so its rows reach no profile and not the library's page.
+fn of_skills_alone(mut run: StoredRun) -> Option<StoredRun> {
+    let rows = &mut run.summary.skills;
+    let had_rows = !rows.is_empty();
+    rows.retain(|row| !is_memory_doc(&row.skill));
+    if had_rows && rows.is_empty() {
+        return None;
+    }
+    Some(run)
 }
 
 fn setup(run: &StoredRun) -> [&str; 4] {

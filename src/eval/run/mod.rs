@@ -38,7 +38,8 @@ pub struct Run {
 
 impl Run {
     /// Reads the skills and their cases. It needs no key, and writes nothing.
-    pub fn prepare(spec: RunSpec) -> Result<Self> {
+    pub fn prepare(mut spec: RunSpec) -> Result<Self> {
+        spec.read_memory_docs()?;
         let plan = planner::plan(&spec)?;
         Ok(Self { spec, plan })
     }

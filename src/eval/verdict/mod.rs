@@ -103,6 +103,8 @@ pub struct SamplingPlan {
     pub unmet_needs: Vec<String>,
     /// Whether a drafter can still add cases to the end of `scored`.
     pub more_cases: bool,
+    /// It is always loaded, so it needs no must-not case.
+    pub is_memory_doc: bool,
 }
 
 impl SamplingPlan {

@@ -12,7 +12,7 @@ mod tool;
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::Skill;
+use super::{DOC_NAMES, Skill, is_memory_doc};
 use crate::base::record::CaseKind;
 use crate::base::text::folder::{FolderListing, children, stays_inside};
 use crate::base::text::{self, Diagnostic, SizeLimit};
@@ -182,10 +182,18 @@ impl CaseIndex {
     pub fn file_for(&self, owner: CaseOwner) -> PathBuf {
         match self.own_files(owner).first() {
             Some(file) => file.clone(),
-            None => self
-                .dir
-                .join(format!("{}.yaml", owner.id.replace(':', "-"))),
+            None => self.dir.join(format!("{}.yaml", file_stem(owner.id))),
         }
+    }
+
+    /// The files that are named for a memory doc.
+    pub fn of_memory_docs(&self) -> impl Iterator<Item = &Path> {
+        let named = self.files.iter().filter(|(stem, _)| is_stem_of_a_doc(stem));
+        named.flat_map(|(_, files)| files).map(PathBuf::as_path)
+    }
+
+    pub fn has_file_for_doc(&self, id: &str) -> bool {
+        self.files.contains_key(&file_stem(id))
     }
 
     /// Files that belong to none of `owners`, which usually means a misspelt or renamed skill.
@@ -195,8 +203,9 @@ impl CaseIndex {
             .flat_map(|owner| self.own_files(owner))
             .collect();
         self.files
-            .values()
-            .flatten()
+            .iter()
+            .filter(|(stem, _)| !is_stem_of_a_doc(stem))
+            .flat_map(|(_, files)| files)
             .filter(|file| !owned.contains(file))
             .map(PathBuf::as_path)
             .collect()
@@ -204,6 +213,9 @@ impl CaseIndex {
 
     /// All of a skill's cases: ours, then those in other tools' formats. It may be empty.
     pub fn load(&self, owner: CaseOwner) -> Result<Suite, Diagnostic> {
+        if is_memory_doc(owner.id) {
+            return self.load_for_doc(owner);
+        }
         let mut suite = Suite::default();
         let inside = Self::of(&owner.dir.join("evals"));
         if let Some(problem) = self.unlisted.as_ref().or(inside.unlisted.as_ref()) {
@@ -223,14 +235,48 @@ impl CaseIndex {
         Ok(suite)
     }
 
+    /// A memory doc has no folder to keep cases in, and it cannot misfire.
+    fn load_for_doc(&self, owner: CaseOwner) -> Result<Suite, Diagnostic> {
+        if let Some(problem) = &self.unlisted {
+            return Err(problem.clone());
+        }
+        let mut suite = Suite::default();
+        for file in self.own_files(owner) {
+            suite.absorb(self.read(file)?);
+        }
+        if !std::mem::take(&mut suite.should_not_trigger).is_empty() {
+            let message = "a memory doc is always loaded, so its must-not cases are not tried";
+            let note = Diagnostic::new(self.file_for(owner), message);
+            suite.notes.push(note.fix("remove `should_not_trigger`"));
+        }
+        Ok(suite)
+    }
+
     fn own_files(&self, owner: CaseOwner) -> &[PathBuf] {
-        let dashed = owner.id.replace(':', "-");
+        let dashed = file_stem(owner.id);
         [owner.id, &dashed]
             .into_iter()
             .chain(owner.alias)
             .find_map(|name| self.files.get(name))
             .map_or(&[], Vec::as_slice)
     }
+}
+
+/// What the case file is called, for a skill or memory doc with this id.
+fn file_stem(id: &str) -> String {
+    let dashed = id.replace(':', "-");
+    if !is_memory_doc(id) {
+        return dashed;
+    }
+    let folders = dashed.split(['/', '\\']).map(|part| match part {
+        "~" => "home",
+        part => part.trim_start_matches('.'),
+    });
+    Vec::from_iter(folders.filter(|part| !part.is_empty())).join("-")
+}
+
+fn is_stem_of_a_doc(stem: &str) -> bool {
+    DOC_NAMES.contains(&stem.rsplit('-').next().unwrap_or(stem))
 }
 
 impl Case {

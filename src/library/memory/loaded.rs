@@ -3,9 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use pulldown_cmark::{Event, Parser, Tag};
-
-use super::{HERMES, MemoryDoc};
+use super::{CODEX_PROJECT_BYTES, HERMES, MemoryDoc, without_comments};
 use crate::base::config::Settings;
 use crate::base::paths::{all_under, identity};
 use crate::base::text::frontmatter::Document;
@@ -15,8 +13,6 @@ use crate::library::{AgentApp, Scope, TextSize, Weight};
 /// How much Claude Code reads of the notes that it keeps for itself.
 const NOTES_LINES: usize = 200;
 const NOTES_BYTES: usize = 25_000;
-/// How much Codex reads of a project's docs, all together.
-const CODEX_PROJECT_BYTES: usize = 32 * 1024;
 
 /// A memory doc that some agent loads here.
 #[derive(Clone, Debug)]
@@ -243,20 +239,9 @@ fn cut(text: &mut String, bytes: usize) {
     text.truncate(text.floor_char_boundary(bytes));
 }
 
-/// Claude Code leaves out the HTML comments that stand on lines of their own.
 fn size_as_sent(agent: AgentApp, source: &str) -> TextSize {
-    if agent != AgentApp::ClaudeCode {
-        return TextSize::of(source);
+    match agent {
+        AgentApp::ClaudeCode => TextSize::of(&without_comments(source)),
+        _ => TextSize::of(source),
     }
-    let mut size = TextSize::default();
-    let mut from = 0;
-    for (event, range) in Parser::new(source).into_offset_iter() {
-        let is_block = matches!(event, Event::Start(Tag::HtmlBlock));
-        if is_block && source[range.clone()].starts_with("<!--") {
-            size += TextSize::of(&source[from..range.start]);
-            from = range.end;
-        }
-    }
-    size += TextSize::of(&source[from..]);
-    size
 }

@@ -1,6 +1,8 @@
 //! Memory docs: the files that an agent loads whole on every turn, with what they import.
 
 mod loaded;
+mod names;
+mod subject;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -15,6 +17,11 @@ use crate::base::paths;
 use crate::base::text::{self, Diagnostic, SizeLimit};
 
 pub use loaded::LoadedDoc;
+pub use names::{DOC_NAMES, SHARED_DOCS, is_memory_doc};
+pub use subject::{DocFinder, DocParts, doc_on_disk};
+
+/// How much Codex reads of a project's docs, all together.
+pub const CODEX_PROJECT_BYTES: usize = 32 * 1024;
 
 const MAX_HOPS: usize = 4;
 const HERMES: [&str; 2] = ["memories/MEMORY.md", "memories/USER.md"];
@@ -142,4 +149,18 @@ fn import_path(written: &str, file: &Path, home: Option<&Path>) -> Option<PathBu
         (Some(rest), Some(home)) => Some(home.join(rest)),
         _ => Some(file.with_file_name("").join(name)),
     }
+}
+
+/// Claude Code leaves out the HTML comments that stand on lines of their own.
+fn without_comments(source: &str) -> String {
+    let mut kept = String::new();
+    let mut from = 0;
+    for (event, range) in Parser::new(source).into_offset_iter() {
+        let is_block = matches!(event, Event::Start(Tag::HtmlBlock));
+        if is_block && source[range.clone()].starts_with("<!--") {
+            kept += &source[from..range.start];
+            from = range.end;
+        }
+    }
+    kept + &source[from..]
 }

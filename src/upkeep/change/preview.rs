@@ -11,7 +11,7 @@ use super::{ProposalQueue, QueuedProposal};
 use crate::base::paths::{resolve, resolve_parent};
 use crate::base::text::folder::FolderListing;
 use crate::base::text::shown;
-use crate::eval::PendingChange;
+use crate::eval::{PendingChange, ProposedFile};
 use crate::library::{Library, SKILL_FILE};
 
 pub struct ProposalPreview {
@@ -45,6 +45,19 @@ impl ProposalQueue {
 impl PendingChange for ProposalPreview {
     fn paths(&self) -> Vec<&Path> {
         self.entry.proposal.paths()
+    }
+
+    fn written(&self) -> Vec<ProposedFile> {
+        let mut files = Vec::new();
+        for step in &self.entry.proposal.steps {
+            if let ProposalStep::Write { after, .. } = step {
+                files.push(ProposedFile {
+                    path: step.path().to_owned(),
+                    bytes: after.bytes().to_vec(),
+                });
+            }
+        }
+        files
     }
 
     /// The copy holds no links. Those that a trial would not follow are left out.

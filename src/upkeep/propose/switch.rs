@@ -53,6 +53,11 @@ impl<'a> ProfileSwitch<'a> {
             "`{}` names `$skill`, which means something only in a trial\n fix: use no-skills, all, or a saved profile",
             profile.name
         );
+        ensure!(
+            !profile.is_silent_on_skills(),
+            "`{}` has only `memory`, which means something only in a trial\n fix: use no-skills, all, or a saved profile",
+            profile.name
+        );
         let is_in_profile = |skill: &Skill| profile.wants(skill, library.is_archived(&skill.id));
         let mut switch = Self::default();
         for skill in &library.skills {

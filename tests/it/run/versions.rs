@@ -440,7 +440,7 @@ fn a_plugin_skill_that_is_switched_off_is_no_part_of_a_proposal() {
             .contains("kit:spare")
     );
 
-    let note = propose(&scratch, "CLAUDE.md", "Run the tests.\n");
+    let note = propose(&scratch, "knowledge/note.md", "A fact.\n");
     run(&scratch, &server, &["--proposal", &note])
         .exits(2)
         .says("changes no skill");

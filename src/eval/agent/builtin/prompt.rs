@@ -124,7 +124,7 @@ fn is_named_in(list: &[String], tool: &ToolSpec) -> bool {
     })
 }
 
-/// `role`, then the skills and agents that `tools` can reach.
+/// `role`, then the skills and agents that `tools` can reach, then the memory docs.
 pub fn system(
     role: Option<&str>,
     dirs: &TrialDirs,
@@ -153,6 +153,10 @@ pub fn system(
         if !list.is_empty() && tools.iter().any(|offered| offered.name == tool) {
             system += &format!("\n\nThese {heading} with the {tool} tool:{list}");
         }
+    }
+    let memory = dirs.memory_text();
+    if !memory.is_empty() {
+        system += &format!("\n\n{}", memory.trim_end());
     }
     system
 }

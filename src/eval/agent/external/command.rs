@@ -53,7 +53,10 @@ impl CliAdapter for CustomCommand {
             }
         }
 
-        let messages = ["user", "assistant"].iter().cycle().zip(turn.messages);
+        // In the request, they reach a program that knows nothing of memory docs.
+        let mut texts = turn.messages.to_vec();
+        texts[0].insert_str(0, &dirs.memory_text());
+        let messages = ["user", "assistant"].iter().cycle().zip(texts);
         let input = json!({
             "format": FORMAT,
             "task": if turn.system.is_some() { "prompt" } else { "trial" },

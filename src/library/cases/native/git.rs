@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use super::values::{files, filled, optional};
+use crate::base::paths::resolve;
 use crate::base::text::Diagnostic;
 use crate::base::text::yaml::YamlNode;
 use crate::library::cases::CaseRepo;
@@ -33,7 +34,8 @@ pub fn repo(path: &Path, node: &YamlNode) -> Result<CaseRepo, Diagnostic> {
         (Some(rest), Some(home)) => home.join(rest),
         _ => path.with_file_name(".").join(written),
     };
-    let dir = dir.canonicalize().ok().filter(|dir| dir.is_dir());
+    // A draft's case file may lie in a folder that is yet to be made.
+    let dir = resolve(&dir).ok().filter(|dir| dir.is_dir());
     let dir = dir.ok_or_else(|| {
         place
             .problem(path, format!("the repository `{written}` is not a folder"))

@@ -1,7 +1,7 @@
 //! A case file is named for no skill.
 
 use crate::base::text;
-use crate::library::Archive;
+use crate::library::{Archive, is_memory_doc};
 use crate::upkeep::lint::{LintRule, LintScope, RuleCheck, RuleViolation, Severity};
 
 /// ```text
@@ -34,6 +34,14 @@ fn check(scope: &LintScope) -> Vec<RuleViolation> {
         let hint = text::did_you_mean(&name, scope.skills().map(|skill| skill.id.as_str()));
         let message = format!("no skill is named `{name}`{hint}");
         violations.push(RuleViolation::new(file, None, message));
+    }
+    for file in scope.cases.of_memory_docs() {
+        let name = file.file_stem().unwrap_or_default().to_string_lossy();
+        // A longer name stands for a path, which cannot be read back from it.
+        if is_memory_doc(&name) && !scope.settings.workspace.join(&*name).is_file() {
+            let message = format!("the workspace has no {name}");
+            violations.push(RuleViolation::new(file, None, message));
+        }
     }
     violations
 }

@@ -25,10 +25,9 @@ const ALIASES: [&str; 7] = [
     "default", "best", "fable", "opus", "opusplan", "sonnet", "haiku",
 ];
 
-const SWITCHES: [&str; 8] = [
+const SWITCHES: [&str; 7] = [
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY",
     "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS",
-    "CLAUDE_CODE_DISABLE_CLAUDE_MDS",
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
     "CLAUDE_CODE_NO_MODEL_FALLBACK",
     "CLAUDE_CODE_SUBAGENT_MODEL_FORCE",
@@ -191,6 +190,7 @@ impl CliAdapter for ClaudeCode {
         command
             .envs(self.variables.iter().cloned())
             .env("CLAUDE_CONFIG_DIR", &dirs.config);
+        load_memory(&mut command, dirs);
         command.args([
             "-p",
             "--output-format",
@@ -222,6 +222,16 @@ impl CliAdapter for ClaudeCode {
     }
 }
 
+/// The work dir is named as an added folder. That loads its docs as a project's, and none of its settings.
+fn load_memory(command: &mut Command, dirs: &TrialDirs) {
+    if dirs.memory.is_empty() {
+        command.env("CLAUDE_CODE_DISABLE_CLAUDE_MDS", "1");
+    } else if dirs.has_project_docs() {
+        command.env("CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD", "1");
+        command.arg("--add-dir").arg(&dirs.work);
+    }
+}
+
 fn configure(dirs: &TrialDirs) -> anyhow::Result<()> {
     let settings = json!({
         "disableBundledSkills": true,
@@ -229,7 +239,12 @@ fn configure(dirs: &TrialDirs) -> anyhow::Result<()> {
         // A skill's own hooks would run outside its shell.
         "disableAllHooks": true,
         "permissions": {"deny": own_files_closed(dirs)},
+        "claudeMdExcludes": dirs.foreign_docs(),
     });
+    let users_memory = dirs.users_memory_text();
+    if !users_memory.is_empty() {
+        std::fs::write(dirs.config.join("CLAUDE.md"), users_memory)?;
+    }
     std::fs::write(dirs.config.join("settings.json"), settings.to_string())?;
     for bundle in &dirs.skills {
         disable_keys(&dirs.skill_dir(&bundle.skill).join(SKILL_FILE))?;

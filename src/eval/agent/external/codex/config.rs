@@ -87,6 +87,10 @@ pub fn write(
         }
     }
     std::fs::write(dirs.config.join("config.toml"), document(&config))?;
+    // It reads no AGENTS.md in an untrusted folder, and sends this one in the same message.
+    if !dirs.memory.is_empty() {
+        std::fs::write(dirs.config.join("AGENTS.md"), dirs.codex_memory_text())?;
+    }
     write_agents(dirs)
 }
 
