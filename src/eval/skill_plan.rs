@@ -224,6 +224,7 @@ fn sampling_order(suite: &Suite, keys: &CaseKeys) -> Vec<usize> {
 fn requests_only(suite: Suite) -> Suite {
     let request_only = |case| Case {
         checks: Vec::new(),
+        unscored: Vec::new(),
         replies: Vec::new(),
         user: None,
         max_turns: None,
