@@ -283,7 +283,7 @@ fn run_save(args: &SaveProfileArgs, settings: &Settings) -> Result<()> {
     let verdicts = named_run.as_ref().unwrap_or(&all_runs);
     let run = verdicts.to_save_from().with_context(|| {
         format!(
-            "there is no run in {}\n fix: start with `skillsift run`",
+            "there is no run of a skill in {}\n fix: start with `skillsift run`",
             shown(&results)
         )
     })?;
