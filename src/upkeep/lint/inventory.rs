@@ -210,10 +210,10 @@ impl Inventory {
         let mut budgets = Vec::new();
         let skills = &self.library.skills;
         if !skills.is_empty() {
-            let sizes = skills.iter().map(Skill::description_size);
+            let listed = self.library.listed_skills();
             budgets.push(CapUse {
                 what: "all skill descriptions".to_owned(),
-                used: sizes.map(|size| size.chars).sum(),
+                used: listed.map(|skill| skill.description_size().chars).sum(),
                 cap: caps.skill_descriptions,
             });
         }

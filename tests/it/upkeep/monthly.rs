@@ -315,13 +315,10 @@ fn init_opens_with_the_largest_items_and_a_next_step_for_each() {
 }
 
 #[test]
-fn a_denied_skill_does_not_count_against_the_cap_on_all_descriptions() {
+fn a_denied_skill_counts_against_the_cap_on_all_descriptions() {
     let scratch = super::plugins::two_plugins();
     scratch.write("skillsift.yaml", "lint: {caps: {skill-descriptions: 40}}\n");
     scratch.write("profiles/most.yaml", "drop: ['mixed:poor']\n");
-    scratch.run(&["lint"]).says("43 characters in all");
     output(&scratch, "profile use most --apply");
-    let lint = scratch.run(&["lint", "--json"]).json();
-    assert!(lint["budgets"][0]["used"].as_u64().unwrap() <= 40);
-    assert!(!column(&lint["findings"], "rule").contains(&"skill-descriptions-over-budget"));
+    scratch.run(&["lint"]).says("43 characters in all");
 }

@@ -18,7 +18,7 @@ pub const RULE: LintRule = LintRule {
 
 fn check(scope: &LintScope) -> Vec<RuleViolation> {
     let cap = scope.caps.skill_descriptions;
-    let mut skills: Vec<_> = scope.inventory.library.skills.iter().collect();
+    let mut skills: Vec<_> = scope.inventory.library.listed_skills().collect();
     let used: usize = skills.iter().copied().map(length).sum();
     if used <= cap {
         return Vec::new();
