@@ -77,6 +77,11 @@ impl ModelFlags {
         self.model.is_some() || self.agent.is_some() || self.agent_command.is_some() || self.dry_run
     }
 
+    /// Whether `--model` is on the command line.
+    pub fn names_a_model(&self) -> bool {
+        self.model.is_some()
+    }
+
     pub fn resolve(&self, settings: &Settings) -> Result<ModelSettings> {
         let model = settings
             .values

@@ -2,6 +2,7 @@
 
 mod draft;
 mod habits;
+mod model;
 mod needs;
 mod private;
 mod score;

@@ -8,10 +8,10 @@ use crate::base::text::{self, count, secrets};
 use crate::cli::out;
 use crate::cli::proposing::SubmittedProposals;
 use crate::history::logs::other_projects;
-use crate::history::mine::{Candidate, ObservedStep};
+use crate::history::mine::{Candidate, CandidateKind, ObservedStep};
 use crate::history::usage::{RepeatThreshold, sessions_of};
 use crate::report::grid::Grid;
-use crate::upkeep::propose::mined::{CandidateKind, CandidateStanding, EarlierProposals};
+use crate::upkeep::propose::mined::{self, CandidateStanding, EarlierProposals};
 
 const LISTED: usize = 20;
 /// With the other columns, this fits the screen, so that a row is one line.
@@ -32,6 +32,8 @@ pub struct MineJson<'a> {
 pub struct CandidateRow<'a> {
     name: &'a str,
     kind: CandidateKind,
+    /// What the model says is wanted.
+    summary: Option<&'a str>,
     count: usize,
     sessions: usize,
     last_asked: Timestamp,
@@ -59,7 +61,8 @@ pub fn row<'a>(candidate: &'a Candidate, earlier: &EarlierProposals) -> Candidat
     let requests = candidate.requests.iter();
     CandidateRow {
         name: &candidate.name,
-        kind: CandidateKind::of(candidate),
+        kind: mined::kind_of(candidate),
+        summary: summary(candidate),
         count: candidate.requests.len(),
         sessions: sessions_of(&candidate.requests),
         last_asked: candidate.last_asked(),
@@ -97,7 +100,7 @@ pub fn print(
         ));
     }
     let mut grid = Grid::new(&["CANDIDATE", "KIND", ">TIMES", ">SESSIONS", "LAST ASKED"]);
-    let mut examples = Vec::new();
+    let mut details = Vec::new();
     let mut notes = Vec::new();
     for candidate in candidates.iter().take(LISTED) {
         let CandidateRow {
@@ -110,13 +113,7 @@ pub fn print(
             pending,
             ..
         } = row(candidate, earlier);
-        let example = text::one_line(&candidate.wordings(1).concat());
-        let fitting = textwrap::wrap(&example, EXAMPLE_COLUMNS);
-        examples.push(format!(
-            "  \"{}{}\"",
-            fitting[0],
-            if fitting.len() > 1 { "…" } else { "" }
-        ));
+        details.push(details_of(candidate));
         let day = last_asked.strftime("%Y-%m-%d").to_string();
         grid.row([
             &text::clip(name, NAME_CHARS),
@@ -138,8 +135,8 @@ pub fn print(
     let table = grid.to_string();
     let (heading, rows) = table.split_once('\n').unwrap_or_default();
     out::print(heading);
-    for (row, example) in rows.lines().zip(examples) {
-        out::print(format!("{row}\n{example}"));
+    for (row, details) in rows.lines().zip(details) {
+        out::print(format!("{row}\n{details}"));
     }
     if candidates.len() > LISTED {
         out::print(format!(
@@ -150,4 +147,22 @@ pub fn print(
     if !notes.is_empty() {
         out::say(format!("\n{}", notes.join("\n")));
     }
+}
+
+fn summary<'a>(candidate: &'a Candidate) -> Option<&'a str> {
+    Some(&candidate.description.as_ref()?.summary)
+}
+
+/// The lines under a candidate's row: the model's summary, and the start of one request.
+fn details_of(candidate: &Candidate) -> String {
+    let mut lines = String::new();
+    if let Some(summary) = summary(candidate) {
+        for line in textwrap::wrap(summary, EXAMPLE_COLUMNS) {
+            lines += &format!("  {line}\n");
+        }
+    }
+    let example = text::one_line(&candidate.wordings(1).concat());
+    let fitting = textwrap::wrap(&example, EXAMPLE_COLUMNS);
+    let cut = if fitting.len() > 1 { "…" } else { "" };
+    format!("{lines}  \"{}{cut}\"", fitting[0])
 }

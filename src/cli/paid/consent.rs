@@ -47,7 +47,11 @@ impl ModelSettings {
             std::io::stdin().is_terminal() && std::io::stderr().is_terminal(),
             refusal
         );
-        ensure!(says_yes("Go ahead?")?, "stopped; nothing was spent");
+        let declined = match self.wallet.spent().calls {
+            0 => "stopped; nothing was spent",
+            _ => "stopped; nothing more was spent",
+        };
+        ensure!(says_yes("Go ahead?")?, declined);
         Ok(())
     }
 

@@ -12,7 +12,7 @@ use crate::cli::{out, proposing};
 use crate::eval::decision::{FactFinder, HoldPolicy, decide};
 use crate::eval::results::VerdictIndex;
 use crate::history::logs::KeptText;
-use crate::history::mine::Miner;
+use crate::history::mine::OfflineMiner;
 use crate::history::usage::{RepeatThreshold, UsageReport};
 use crate::report::html::{self, LibrarySurvey};
 use crate::upkeep::change::{Pins, ProposalStatus};
@@ -99,7 +99,7 @@ pub fn page(sources: &ReportSources, results: &Path, settings: &Settings) -> Res
             .get(None)?
             .unwrap_or(RepeatThreshold::USUAL.sessions),
     };
-    let mut candidates = Miner::of(&history, &library, repeats).candidates;
+    let mut candidates = OfflineMiner::of(&history).candidates(&library, repeats);
     let earlier = EarlierProposals::of(&queue)?;
     candidates.retain(|candidate| earlier.standing(candidate) != CandidateStanding::Settled);
     let mut proposals = queue.history()?;

@@ -1,5 +1,6 @@
 //! One prompt to a model or an agent CLI, and a reply that can be used or an error.
 
+mod cache;
 mod interruption;
 mod reply;
 
@@ -8,6 +9,7 @@ use std::rc::Rc;
 
 use futures_util::{StreamExt, stream};
 
+pub use cache::ReplyCache;
 pub use interruption::interruption;
 pub use reply::{json, objects, unfenced};
 

@@ -16,6 +16,15 @@ const STEP_LIFT: f64 = 2.0;
 pub type WordId = u32;
 pub type ActionId = u32;
 
+/// What of a request must be mere assent, such as "yes, go on", for it to be left out.
+#[derive(Clone, Copy)]
+pub enum Chatter {
+    /// All of it. A reader can tell what a bare link or a pasted error asks for.
+    AsTyped,
+    /// Its own words, which are all that spelling can go by.
+    WithoutPastes,
+}
+
 pub struct AskedRequest<'a> {
     pub logged: &'a LoggedRequest,
     /// The stems of its topic words, in order.
@@ -23,11 +32,14 @@ pub struct AskedRequest<'a> {
     /// Its length, pasted material aside.
     pub chars: usize,
     /// With what was done for the "yes, go on" after it.
-    pub actions: Vec<(ActionId, &'a Action)>,
+    pub actions: Vec<TakenAction<'a>>,
     pub opens_session: bool,
-    /// What was typed just before and after it in its session.
-    pub before: Option<&'a LoggedRequest>,
-    pub after: Option<&'a LoggedRequest>,
+}
+
+pub struct TakenAction<'a> {
+    /// The same for all actions of one kind and name.
+    pub id: ActionId,
+    pub action: &'a Action,
 }
 
 /// An action that marks a group of requests out from the rest.
@@ -41,97 +53,105 @@ pub struct SharedAction<'a> {
     pub strength: f64,
 }
 
+/// The requests of a group for which one action was taken.
+struct ActionHolders<'a> {
+    action: &'a Action,
+    requests: usize,
+    sessions: FxHashSet<&'a str>,
+}
+
 /// A group is a list of positions in `all`.
 #[derive(Default)]
 pub struct AskedRequests<'a> {
     /// Oldest first.
     pub all: Vec<AskedRequest<'a>>,
     stems: FxHashMap<String, WordId>,
+    /// Each word met so far, so that it is stemmed once. `None` if it says nothing of a topic.
+    spellings: FxHashMap<String, Option<WordId>>,
     action_ids: FxHashMap<(ActionKind, &'a str), ActionId>,
     /// For how many requests each action was taken.
     action_counts: FxHashMap<ActionId, usize>,
 }
 
 impl<'a> AskedRequests<'a> {
-    pub fn of(history: &'a History) -> Self {
+    pub fn of(history: &'a History, chatter: Chatter) -> Self {
         let mut sessions: FxHashMap<&str, Vec<&LoggedRequest>> = FxHashMap::default();
         for request in &history.requests {
             sessions.entry(&request.session).or_default().push(request);
         }
         let mut asked = Self::default();
-        let mut known = FxHashMap::default();
         for request in &history.requests {
             if let Some(session) = sessions.remove(&*request.session) {
-                asked.add_session(&session, &mut known);
+                asked.add_session(&session, chatter);
             }
         }
         asked.all.sort_by_key(|request| request.logged.time);
-        for (id, _) in asked.all.iter().flat_map(|request| &request.actions) {
-            *asked.action_counts.entry(*id).or_default() += 1;
+        for taken in asked.all.iter().flat_map(|request| &request.actions) {
+            *asked.action_counts.entry(taken.id).or_default() += 1;
         }
         asked
     }
 
-    fn add_session(
-        &mut self,
-        session: &[&'a LoggedRequest],
-        known: &mut FxHashMap<String, Option<WordId>>,
-    ) {
-        // Whether the last of `all` is what the session is still working on.
-        let mut is_open = false;
-        for (at, &logged) in session.iter().enumerate() {
+    fn add_session(&mut self, session: &[&'a LoggedRequest], chatter: Chatter) {
+        // What the session is still working on.
+        let mut open: Option<AskedRequest<'a>> = None;
+        for &logged in session {
             // A person who talks to the agent through an editor seldom stops after one request.
             let is_scripted = logged.sender == RequestSender::Script
                 || logged.sender == RequestSender::Sdk && session.len() == 1;
             if is_scripted || command_name(&logged.text).is_some() {
-                is_open = false;
+                self.all.extend(open.take());
                 continue;
             }
             let normalized = similar::normalize(&logged.text);
-            if !similar::is_chatter(&normalized) {
-                let replaced = self
-                    .all
-                    .pop_if(|last| is_open && is_resend(last.logged, logged));
-                let words = similar::split(&normalized).into_iter();
-                let words = words
-                    .filter_map(|word| {
-                        *known
-                            .entry(word)
-                            .or_insert_with_key(|word| self.intern(word))
-                    })
-                    .collect();
-                self.all.push(AskedRequest {
+            let is_chatter = match chatter {
+                Chatter::AsTyped => similar::is_chatter(&logged.text),
+                Chatter::WithoutPastes => similar::is_chatter(&normalized),
+            };
+            if !is_chatter {
+                let replaced = open.take_if(|last| is_resend(last.logged, logged));
+                self.all.extend(open.take());
+                open = Some(AskedRequest {
                     logged,
-                    words,
+                    words: self.number_words(&normalized),
                     chars: normalized.chars().count(),
                     actions: Vec::new(),
                     opens_session: logged.opens_session
                         || replaced.is_some_and(|first| first.opens_session),
-                    before: session[..at].last().copied(),
-                    after: session.get(at + 1).copied(),
                 });
-                is_open = true;
             }
-            let Some(request) = self.all.last_mut().filter(|_| is_open) else {
+            let Some(request) = &mut open else {
                 continue;
             };
             for action in &logged.actions {
-                let next = self.action_ids.len() as ActionId;
-                let id = *self
-                    .action_ids
-                    .entry((action.kind, &action.name))
-                    .or_insert(next);
+                let id = self.number_action(action);
                 if !request.took(id) {
-                    request.actions.push((id, action));
+                    request.actions.push(TakenAction { id, action });
                 }
             }
         }
+        self.all.extend(open);
     }
 
-    fn intern(&mut self, word: &str) -> Option<WordId> {
-        let stem = similar::topic_stem(word).filter(|_| !similar::is_chatter(word))?;
-        let next = self.stems.len() as WordId;
-        Some(*self.stems.entry(stem).or_insert(next))
+    fn number_action(&mut self, action: &'a Action) -> ActionId {
+        let next = self.action_ids.len() as ActionId;
+        let key = (action.kind, action.name.as_str());
+        *self.action_ids.entry(key).or_insert(next)
+    }
+
+    fn number_words(&mut self, normalized: &str) -> Vec<WordId> {
+        let mut ids = Vec::new();
+        for word in similar::split(normalized) {
+            let id = self.spellings.entry(word).or_insert_with_key(|word| {
+                if similar::is_chatter(word) {
+                    return None;
+                }
+                let next = self.stems.len() as WordId;
+                Some(*self.stems.entry(similar::topic_stem(word)?).or_insert(next))
+            });
+            ids.extend(*id);
+        }
+        ids
     }
 
     /// The topic words of `text` that any request holds.
@@ -150,63 +170,61 @@ impl<'a> AskedRequests<'a> {
     /// The words that more than `share` of the group hold.
     pub fn common_words(&self, group: &[usize], share: f64) -> FxHashSet<WordId> {
         let mut counts: FxHashMap<WordId, usize> = FxHashMap::default();
-        for word in group
-            .iter()
-            .flat_map(|&at| self.all[at].words.iter().collect::<FxHashSet<_>>())
-        {
-            *counts.entry(*word).or_default() += 1;
+        for &at in group {
+            for word in self.all[at].different_words() {
+                *counts.entry(word).or_default() += 1;
+            }
         }
-        counts
-            .into_iter()
-            .filter(|&(_, count)| count as f64 > share * group.len() as f64)
-            .map(|(word, _)| word)
-            .collect()
+        counts.retain(|_, count| *count as f64 > share * group.len() as f64);
+        counts.into_keys().collect()
     }
 
     /// The share of the group for which the action was taken.
     pub fn share_taking(&self, group: &[usize], action: ActionId) -> f64 {
-        group
-            .iter()
-            .filter(|&&at| self.all[at].took(action))
-            .count() as f64
-            / group.len() as f64
+        let takers = group.iter().filter(|&&at| self.all[at].took(action));
+        takers.count() as f64 / group.len() as f64
     }
 
     /// The group's steps, the strongest first.
     pub fn shared_actions(&self, group: &[usize]) -> Vec<SharedAction<'a>> {
-        let mut holders: FxHashMap<ActionId, (&Action, Vec<&str>)> = FxHashMap::default();
-        for request in group.iter().map(|&at| &self.all[at]) {
-            for &(id, action) in &request.actions {
-                holders
-                    .entry(id)
-                    .or_insert((action, Vec::new()))
-                    .1
-                    .push(&request.logged.session);
-            }
-        }
         let size = group.len() as f64;
         let total = self.all.len() as f64;
-        let shared = holders.into_iter().filter_map(|(id, (action, sessions))| {
-            let inside = sessions.len() as f64;
+        let mut shared = Vec::new();
+        for (id, holders) in self.holders(group) {
+            let inside = holders.requests as f64;
             let everywhere = self.action_counts[&id] as f64;
             let usual = (everywhere - inside) / (total - size).max(1.0);
-            (sessions.len() >= STEP_REQUESTS && inside / size >= STEP_SHARE.max(STEP_LIFT * usual))
-                .then(|| {
-                    let independent =
-                        sessions.iter().collect::<FxHashSet<_>>().len() as f64 / inside;
-                    let strength =
-                        independent * log_likelihood_ratio(inside, size, everywhere, total);
-                    SharedAction {
-                        id,
-                        action,
-                        holders: sessions.len(),
-                        strength,
-                    }
-                })
-        });
-        let mut shared: Vec<_> = shared.collect();
+            let least_share = STEP_SHARE.max(STEP_LIFT * usual);
+            if holders.requests < STEP_REQUESTS || inside / size < least_share {
+                continue;
+            }
+            let independent = holders.sessions.len() as f64 / inside;
+            shared.push(SharedAction {
+                id,
+                action: holders.action,
+                holders: holders.requests,
+                strength: independent * log_likelihood_ratio(inside, size, everywhere, total),
+            });
+        }
         shared.sort_by(|a, b| b.strength.total_cmp(&a.strength).then(a.id.cmp(&b.id)));
         shared
+    }
+
+    fn holders(&self, group: &[usize]) -> FxHashMap<ActionId, ActionHolders<'a>> {
+        let mut all = FxHashMap::default();
+        for &at in group {
+            let request = &self.all[at];
+            for taken in &request.actions {
+                let holders = all.entry(taken.id).or_insert_with(|| ActionHolders {
+                    action: taken.action,
+                    requests: 0,
+                    sessions: FxHashSet::default(),
+                });
+                holders.requests += 1;
+                holders.sessions.insert(&*request.logged.session);
+            }
+        }
+        all
     }
 
     /// The words that merely name what the agent did for most of a group, as "push" names `git push`.
@@ -222,7 +240,16 @@ impl<'a> AskedRequests<'a> {
 
 impl AskedRequest<'_> {
     pub fn took(&self, action: ActionId) -> bool {
-        self.actions.iter().any(|(id, _)| *id == action)
+        self.place_of(action).is_some()
+    }
+
+    /// Where the action lies among its `actions`.
+    pub fn place_of(&self, action: ActionId) -> Option<usize> {
+        self.actions.iter().position(|taken| taken.id == action)
+    }
+
+    pub fn different_words(&self) -> FxHashSet<WordId> {
+        self.words.iter().copied().collect()
     }
 
     pub fn is_covered(&self) -> bool {
@@ -236,37 +263,31 @@ fn is_resend(first: &LoggedRequest, next: &LoggedRequest) -> bool {
         TurnEnding::Answered => false,
         // With no sign that it was taken back, the texts have to show the edit.
         TurnEnding::Unanswered => {
-            let same = first
-                .text
-                .bytes()
-                .zip(next.text.bytes())
-                .take_while(|(a, b)| a == b)
-                .count();
-            first.text != next.text && 2 * same >= first.text.len()
+            let pairs = first.text.bytes().zip(next.text.bytes());
+            let same_start = pairs.take_while(|(a, b)| a == b).count();
+            first.text != next.text && 2 * same_start >= first.text.len()
         }
         TurnEnding::Interrupted => {
-            let [a, b] = [first, next].map(|request| {
-                similar::split(&request.text)
-                    .into_iter()
-                    .collect::<FxHashSet<_>>()
-            });
-            let shared = a.intersection(&b).count();
-            2 * shared >= a.len().max(b.len()) || shared == a.len()
+            let before = FxHashSet::from_iter(similar::split(&first.text));
+            let after = FxHashSet::from_iter(similar::split(&next.text));
+            let shared = before.intersection(&after).count();
+            2 * shared >= before.len().max(after.len()) || shared == before.len()
         }
     }
 }
 
 /// Dunning's G² for `both` of `total` having two traits, which `one` and `other` have in all.
 fn log_likelihood_ratio(both: f64, one: f64, other: f64, total: f64) -> f64 {
-    let cells = [
-        (both, one * other),
-        (one - both, one * (total - other)),
-        (other - both, (total - one) * other),
-        (total - one - other + both, (total - one) * (total - other)),
-    ];
-    2.0 * cells
-        .iter()
-        .filter(|cell| cell.0 > 0.0)
-        .map(|(seen, expected)| seen * (seen * total / expected).ln())
-        .sum::<f64>()
+    let cell = |seen: f64, row: f64, column: f64| {
+        if seen > 0.0 {
+            seen * (seen * total / (row * column)).ln()
+        } else {
+            0.0
+        }
+    };
+    let neither = total - one - other + both;
+    2.0 * (cell(both, one, other)
+        + cell(one - both, one, total - other)
+        + cell(other - both, total - one, other)
+        + cell(neither, total - one, total - other))
 }

@@ -42,7 +42,7 @@ pub struct RequestGroup {
 }
 
 impl RequestGroup {
-    fn new(positions: impl IntoIterator<Item = usize>, asked: &AskedRequests) -> Self {
+    pub fn new(positions: impl IntoIterator<Item = usize>, asked: &AskedRequests) -> Self {
         let (covered, members) = positions
             .into_iter()
             .partition(|&at| asked.all[at].is_covered());

@@ -102,6 +102,11 @@ pub fn stated(requests: &[String]) -> Option<(LessonKind, &String)> {
     Some((route::route(typical).0, typical))
 }
 
+/// Whether `line` bans something that a program can recognise, with no condition.
+pub fn is_plain_ban(line: &str) -> bool {
+    route::route(line).0 == LessonKind::Guard
+}
+
 /// A guard rule if that is the `kind`, or else a line of memory.
 pub fn one_line(kind: LessonKind, line: &str, settings: &Settings) -> Result<Proposal> {
     if kind == LessonKind::Guard {

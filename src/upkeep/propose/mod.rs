@@ -14,3 +14,4 @@ pub mod split;
 pub mod switch;
 pub mod tidy;
 pub mod tune;
+mod written;

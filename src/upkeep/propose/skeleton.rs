@@ -5,14 +5,15 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde_json::{Value, json};
 
+use super::written::WrittenSkill;
 use crate::base::config::Settings;
 use crate::base::text::{self, SizeLimit, yaml};
-use crate::history::mine::{self, CandidateDraft};
+use crate::history::mine;
 use crate::library::cases;
 use crate::library::{Library, SKILL_FILE, workspace_dirs};
 use crate::upkeep::change::Proposal;
 
-const DESCRIPTION_CHARS: usize = 350;
+pub const DESCRIPTION_CHARS: usize = 350;
 const OCCASION_CHARS: usize = 170;
 const EXAMPLES: usize = 2;
 const EXAMPLE_CHARS: usize = 70;
@@ -138,18 +139,11 @@ pub fn description(occasion: &str, examples: &[String]) -> String {
 
 impl Skeleton {
     /// With a model's description, steps and checks in place of its own.
-    pub fn with_draft(
-        self,
-        CandidateDraft {
-            description,
-            steps,
-            checks,
-        }: CandidateDraft,
-    ) -> Self {
+    pub fn with_draft(self, written: WrittenSkill) -> Self {
         Self {
-            description,
-            body: numbered(steps.iter().map(|step| text::one_line(step))),
-            checks,
+            description: written.description,
+            body: numbered(written.steps.iter().map(|step| text::one_line(step))),
+            checks: written.checks,
             model_written: true,
             ..self
         }
@@ -166,7 +160,8 @@ impl Skeleton {
         proposal.create(&target.evals, format!("{}.yaml", self.name), cases)
     }
 
-    fn skill(&self) -> Result<String> {
+    /// The text of its SKILL.md.
+    pub fn skill(&self) -> Result<String> {
         // Anthropic's API refuses a description that holds a tag.
         let plain = text::one_line(&self.description.replace(['<', '>'], " "));
         let header = yaml::emit(

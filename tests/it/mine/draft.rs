@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{NOTES, candidates, log};
-use crate::support::server::{Api, Say, Server};
+use crate::logs::jsonl;
 use crate::support::{Ran, Scratch, files_under};
 
 const NEAR: &str = "Rename the notebook module";
@@ -17,15 +17,6 @@ fn draft(scratch: &Scratch, log: &str, flags: &[&str]) -> Value {
 
 fn yaml(text: &str) -> Value {
     serde_yaml::from_str(text).unwrap()
-}
-
-fn with_model(scratch: &Scratch, server: &Server, log: &str, flags: &[&str]) -> Ran {
-    Ran::of(
-        scratch
-            .command(&["mine", "--draft", "--json", "--logs", log])
-            .args(flags)
-            .args(server.args(Api::Chat)),
-    )
 }
 
 #[test]
@@ -158,6 +149,11 @@ fn an_installed_skill_that_should_have_loaded_gets_cases_and_no_rival() {
         "# mine\nshould_trigger:\n- request: An old case\nshould_not_trigger: [No]\n",
     );
     let log = log(&scratch, NOTES);
+    // A description that holds the same words is no evidence.
+    assert_eq!(candidates(&scratch, &log, &[])[0]["skill"], Value::Null);
+
+    let served = json!({"session": "a", "text": "Write the release notes", "skill": "changelog"});
+    scratch.write(&log, scratch.read(&log) + "\n" + &jsonl([served]));
     scratch
         .run(&["mine", "--logs", &log])
         .exits(0)
@@ -190,84 +186,6 @@ fn a_repeated_fact_goes_to_memory_and_a_repeated_ban_to_the_guard() {
             .contains("publish")
     );
     assert!(!scratch.work.join("skills").exists());
-}
-
-#[test]
-fn a_model_merges_names_and_drafts_from_masked_text_once_allowed_to_spend() {
-    let scratch = Scratch::new();
-    let server = Server::start(|seen| {
-        Say::text(if seen.system.contains("\"groups\"") {
-            json!({"skills": [{"name": "../Ship It", "groups": [1, 2]}]}).to_string()
-        } else {
-            let checks = json!([[{"contains": "007"}], [{"regex": "^# "}]]);
-            json!({"description": "Use when shipping.", "steps": ["List the changes."], "checks": checks}).to_string()
-        })
-    });
-    let log = log(
-        &scratch,
-        NOTES.into_iter().chain(["send kim@corp.io a changelog"; 3]),
-    );
-    with_model(&scratch, &server, &log, &[])
-        .exits(2)
-        .says("--yes");
-    with_model(&scratch, &server, &log, &["--dry-run"]).exits(0);
-    assert_eq!(server.bill().calls, 0);
-    let found = with_model(&scratch, &server, &log, &["--yes", "--apply"])
-        .exits(0)
-        .json();
-    assert_eq!(
-        (&found["candidates"][0]["count"], &found["spent"]["calls"]),
-        (&json!(6), &json!(2))
-    );
-    assert!(server.seen().iter().all(|seen| !seen.mentions("kim@")));
-    assert!(
-        scratch
-            .read("skills/ship-it/SKILL.md")
-            .contains("1. List the changes.")
-    );
-    let cases = scratch.read("evals/ship-it.yaml");
-    assert!(
-        cases.contains("model-written")
-            && yaml(&cases)["should_trigger"][0]["expect"] == json!([{"contains": "007"}])
-    );
-}
-
-#[test]
-fn an_unusable_draft_is_retried_once_and_never_proposed() {
-    let scratch = Scratch::new();
-    let server = Server::start(|_| {
-        let checks = json!([[{"command": "true"}], [{"contains": "x"}]]);
-        Say::text(
-            json!({"skills": [], "description": "Use when.", "steps": ["x"], "checks": checks})
-                .to_string(),
-        )
-    });
-    let ran = with_model(&scratch, &server, &log(&scratch, NOTES), &["--yes"])
-        .exits(3)
-        .says("unusable twice");
-    assert_eq!(
-        (&ran.json()["proposals"], server.bill().calls),
-        (&json!([]), 3)
-    );
-}
-
-#[test]
-fn a_model_in_the_settings_does_not_send_logs_anywhere() {
-    let scratch = Scratch::new();
-    let server = Server::start(|_| Say::text("{}"));
-    let settings = format!(
-        "model: compat/any\nbase-url: {}\nyes: true\n",
-        server.base_url(Api::Chat)
-    );
-    scratch.write(scratch.private.join("config.yaml"), settings);
-    assert_eq!(
-        draft(&scratch, &log(&scratch, NOTES), &[])["proposals"]
-            .as_array()
-            .unwrap()
-            .len(),
-        1
-    );
-    assert_eq!(server.bill().calls, 0);
 }
 
 #[test]

@@ -5,11 +5,10 @@ use serde_json::{Value, json};
 use super::{candidates, mined};
 use crate::logs::claude::{user, with};
 use crate::logs::{codex, jsonl};
-use crate::support::server::{Api, Say, Server};
 use crate::support::{Ran, Scratch, files_under};
 
 /// A request, and the commands that the agent ran for it.
-type Turn<'a> = (&'a str, &'a [&'a str]);
+pub type Turn<'a> = (&'a str, &'a [&'a str]);
 
 const OTHER_WORK: [&str; 8] = [
     "Why is login so slow?",
@@ -33,7 +32,7 @@ const COMMENTS: [&str; 3] = [
 ];
 
 /// Claude Code sessions outside the workspace, a day apart, after some of unrelated work.
-fn history(scratch: &Scratch, sessions: &[Vec<Turn>]) -> String {
+pub fn history(scratch: &Scratch, sessions: &[Vec<Turn>]) -> String {
     let other = OTHER_WORK.map(|text| vec![(text, &["make"][..])]);
     let dir = scratch.home.join("logs");
     for (day, turns) in (1..).zip(other.iter().chain(sessions)) {
@@ -63,7 +62,7 @@ fn history(scratch: &Scratch, sessions: &[Vec<Turn>]) -> String {
     dir.display().to_string()
 }
 
-fn openers<'a>(texts: &[&'a str], commands: &'a [&'a str]) -> Vec<Vec<Turn<'a>>> {
+pub fn openers<'a>(texts: &[&'a str], commands: &'a [&'a str]) -> Vec<Vec<Turn<'a>>> {
     texts.iter().map(|text| vec![(*text, commands)]).collect()
 }
 
@@ -375,41 +374,6 @@ fn an_edited_resend_counts_once() {
         scratch.write("logs/a.jsonl", jsonl(records));
         assert_eq!(candidates(&scratch, "logs", &[]).len(), found);
     }
-}
-
-#[test]
-fn a_model_sees_the_steps_and_the_turns_around_and_may_drop_junk() {
-    let scratch = Scratch::new();
-    let server = Server::start(|_| {
-        Say::text(
-            json!({"skills": [{"name": "answer-review", "groups": [1]}], "junk": [2]}).to_string(),
-        )
-    });
-    let mut sessions = [
-        openers(&COMMENTS, ANSWERING),
-        openers(&["limits are reset, pick up the thread"; 3], &[]),
-    ]
-    .concat();
-    sessions[0].push(("now tell kim@corp.io about the outcome", &[]));
-    let mut command = scratch.command(&[
-        "mine",
-        "--json",
-        "--yes",
-        "--logs",
-        &history(&scratch, &sessions),
-    ]);
-    let ran = Ran::of(command.args(server.args(Api::Chat)))
-        .exits(0)
-        .says("dropped 1 candidate");
-    assert_eq!(
-        field(ran.json()["candidates"].as_array().unwrap(), "name"),
-        json!(["answer-review"])
-    );
-    assert!(
-        ["gh pr view", "now tell [email] about"]
-            .iter()
-            .all(|part| server.seen()[0].mentions(part))
-    );
 }
 
 #[test]

@@ -7,8 +7,9 @@ use super::ban::Ban;
 use super::{Lesson, LessonKind};
 use crate::base::text::{self, secrets};
 use crate::eval::ask::{self, Prompt};
-use crate::history::mine::{self, CandidateDraft};
+use crate::history::mine;
 use crate::upkeep::propose::skeleton::Skeleton;
+use crate::upkeep::propose::written::WrittenSkill;
 
 /// The start of bulky material says well enough what it is for.
 const SHOWN_CHARS: usize = 8_000;
@@ -33,7 +34,7 @@ pub struct DraftedSkill {
     requests: Vec<String>,
     near_miss: String,
     #[serde(skip)]
-    draft: CandidateDraft,
+    draft: WrittenSkill,
 }
 
 /// `kind` is the person's choice, if they made one.
@@ -80,7 +81,7 @@ pub fn read_reply(
         LessonKind::Memory | LessonKind::Guard => Ok((kind, None)),
         LessonKind::Skill | LessonKind::Reference => {
             let cases = ask::json::<DraftedSkill>(reply)?;
-            let draft = mine::read_draft(reply, mine::CASES)?;
+            let draft = WrittenSkill::read_with_checks(reply, mine::CASES)?;
             let has_blank = cases
                 .requests
                 .iter()

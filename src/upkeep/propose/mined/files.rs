@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::base::text::{self, SizeLimit, count};
 use crate::history::logs::{ActionKind, other_projects};
-use crate::history::mine::{CASES, Candidate, CandidateDraft, ObservedStep};
+use crate::history::mine::{CASES, Candidate, ObservedStep};
 use crate::history::usage::sessions_of;
 use crate::library::cases::{self, CaseIndex};
 use crate::library::{Library, Skill};
@@ -34,23 +34,17 @@ pub fn new_skill(
     candidate: &Candidate,
     library: &Library,
     near_miss: Option<String>,
-    draft: Option<CandidateDraft>,
     target: &SkeletonTarget,
 ) -> Result<Proposal> {
     let name = target.free_name(&candidate.name, library);
     let requests = candidate.cases(CASES);
-    let left = if draft.is_some() {
-        "A model wrote its steps and checks: read them."
-    } else {
-        "Fill in each TODO."
-    };
     let lacking = match requests.len() {
         0 => " No request stands alone, without the turns before it, so it has no case yet.",
         1 => " Only one wording stands alone, so write a second case.",
         _ => "",
     };
     let mut proposal = Proposal::new(format!("New skill {name}")).with_note(format!(
-        "{}{lacking} {left} Then measure it with `skillsift run {name}`.",
+        "{}{lacking} Fill in each TODO. Then measure it with `skillsift run {name}`.",
         evidence(candidate)
     ));
     let steps = numbered(
@@ -64,7 +58,7 @@ pub fn new_skill(
     } else {
         format!("{OBSERVED}\n\n{steps}")
     };
-    let mut skeleton = Skeleton {
+    let skeleton = Skeleton {
         description: when_to_use(candidate, &requests),
         body: format!("# {name}\n\n{body}"),
         name,
@@ -72,10 +66,6 @@ pub fn new_skill(
         near_miss,
         ..Skeleton::default()
     };
-    if let Some(draft) = draft {
-        skeleton = skeleton.with_draft(draft);
-        skeleton.body = format!("# {}\n\n## Steps\n\n{}", skeleton.name, skeleton.body);
-    }
     skeleton.add_to(&mut proposal, target)?;
     Ok(proposal)
 }
@@ -115,10 +105,7 @@ pub fn missed_cases(
 ) -> Result<Proposal> {
     let id = &skill.id;
     let mut proposal = Proposal::new(format!("Cases for {id}, from requests that it missed"))
-        .with_note(format!(
-            "{} Then look for a better description with `skillsift tune {id}`.",
-            evidence(candidate)
-        ));
+        .with_note(missed_note(candidate, skill));
     let file = CaseIndex::of(&target.evals).file_for(skill.case_owner());
     let old = if file.exists() {
         text::read(&file, SizeLimit::CASES)?
@@ -158,6 +145,14 @@ pub fn missed_cases(
     };
     proposal.write(&target.evals, file.file_name().unwrap_or_default(), new)?;
     Ok(proposal)
+}
+
+pub fn missed_note(candidate: &Candidate, skill: &Skill) -> String {
+    format!(
+        "{} Then look for a better description with `skillsift tune {}`.",
+        evidence(candidate),
+        skill.id
+    )
 }
 
 pub fn evidence(candidate: &Candidate) -> String {
