@@ -1,19 +1,17 @@
 //! Joins clusters along a neighbour graph, the closest pair first.
 
+use std::collections::BinaryHeap;
+
+use rustc_hash::FxHashMap;
+
 use super::neighbours::Neighbour;
 use super::vector::SparseVector;
-use rustc_hash::FxHashMap;
-use std::collections::BinaryHeap;
 
 #[derive(Default)]
 pub struct Cluster {
     pub members: Vec<usize>,
     pub sum: SparseVector,
 }
-
-/// Two clusters at least this tight are each a kind of their own, unless their centres are close.
-const TIGHT: f32 = 0.55;
-const TIGHT_CENTRES: f32 = 0.5;
 
 impl Cluster {
     /// The mean similarity of its pairs.
@@ -23,56 +21,71 @@ impl Cluster {
     }
 }
 
-/// Joins until no two neighbouring clusters are as close as `cut`. Closeness is the dot
-/// product of their sums over the product of their `scale`s: the number of members gives
-/// average linkage, and the sum's length gives the cosine of the centres.
+/// What the closeness of two clusters is.
+#[derive(Clone, Copy)]
+pub enum Linkage {
+    /// The mean similarity of a member of one to a member of the other.
+    Average,
+    /// The cosine of their centres.
+    Centres,
+}
+
+impl Linkage {
+    /// Closeness is the dot product of two clusters' sums, over the product of their scales.
+    fn scale(self, cluster: &Cluster) -> f32 {
+        match self {
+            Self::Average => cluster.members.len() as f32,
+            Self::Centres => cluster.sum.length(),
+        }
+    }
+}
+
+/// Two clusters that are close enough to join. The closest pair is the greatest.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct ClosePair {
+    /// Positive floats are ordered like their bits.
+    closeness_bits: u32,
+    one: usize,
+    other: usize,
+    /// Their members when they were measured. Clusters only grow, so another number means that it is stale.
+    size: usize,
+}
+
+/// Joins until no two neighbouring clusters are as close as `cut`.
 pub fn join(
     mut clusters: Vec<Cluster>,
     graph: &[Vec<Neighbour>],
     cut: f32,
-    scale: impl Fn(&Cluster) -> f32,
+    linkage: Linkage,
 ) -> Vec<Cluster> {
-    // Positive floats are ordered like their bits. The last field is the size of the pair
-    // when it was measured: clusters only grow, so another size means the figure is stale.
-    let mut queue: BinaryHeap<(u32, u32, u32, u32)> = BinaryHeap::new();
-    let size = |clusters: &[Cluster], a: usize, b: usize| {
-        (clusters[a].members.len() + clusters[b].members.len()) as u32
-    };
-    for (a, near) in graph.iter().enumerate() {
-        let queued =
-            |b: u32| (b as usize) < a && graph[b as usize].iter().any(|edge| edge.0 as usize == a);
-        for &(b, closeness) in near.iter().filter(|edge| edge.1 >= cut && !queued(edge.0)) {
-            queue.push((
-                closeness.to_bits(),
-                a as u32,
-                b,
-                size(&clusters, a, b as usize),
-            ));
-        }
-    }
-    let mut scales: Vec<f32> = clusters.iter().map(&scale).collect();
+    let mut queue = close_pairs(&clusters, graph, cut);
+    let mut scales: Vec<f32> = clusters.iter().map(|it| linkage.scale(it)).collect();
     let mut parents: Vec<usize> = (0..clusters.len()).collect();
-    let mut measured: FxHashMap<(u32, u32), u32> = FxHashMap::default();
-    while let Some((_, a, b, then)) = queue.pop() {
-        let a = root(&mut parents, a as usize);
-        let b = root(&mut parents, b as usize);
-        if a == b {
+    let mut measured_at_size: FxHashMap<[usize; 2], usize> = FxHashMap::default();
+    while let Some(pair) = queue.pop() {
+        let mut roots = [pair.one, pair.other].map(|at| root(&mut parents, at));
+        roots.sort_unstable();
+        let [one, other] = roots;
+        if one == other {
             continue;
         }
-        let (a, b, now) = (a.min(b), a.max(b), size(&clusters, a, b));
-        if now == then {
-            let gone = std::mem::take(&mut clusters[b]);
-            clusters[a].sum = SparseVector::sum([&clusters[a].sum, &gone.sum]);
-            clusters[a].members.extend(gone.members);
-            scales[a] = scale(&clusters[a]);
-            parents[b] = a;
-        } else if measured.insert((a as u32, b as u32), now) != Some(now) {
-            let one = &clusters[a];
-            let other = &clusters[b];
-            let product = one.sum.dot(&other.sum);
-            let closeness = product / (scales[a] * scales[b]);
-            if closeness >= cut && !distinct(one, other, product) {
-                queue.push((closeness.to_bits(), a as u32, b as u32, now));
+        let size = clusters[one].members.len() + clusters[other].members.len();
+        if size == pair.size {
+            let gone = std::mem::take(&mut clusters[other]);
+            clusters[one].sum = SparseVector::sum([&clusters[one].sum, &gone.sum]);
+            clusters[one].members.extend(gone.members);
+            scales[one] = linkage.scale(&clusters[one]);
+            parents[other] = one;
+        } else if measured_at_size.insert(roots, size) != Some(size) {
+            let product = clusters[one].sum.dot(&clusters[other].sum);
+            let closeness = product / (scales[one] * scales[other]);
+            if closeness >= cut {
+                queue.push(ClosePair {
+                    closeness_bits: closeness.to_bits(),
+                    one,
+                    other,
+                    size,
+                });
             }
         }
     }
@@ -80,13 +93,26 @@ pub fn join(
     clusters
 }
 
-fn distinct(one: &Cluster, other: &Cluster, product: f32) -> bool {
-    [one, other]
-        .iter()
-        .all(|cluster| cluster.members.len() > 2 && cluster.cohesion() >= TIGHT)
-        && product < TIGHT_CENTRES * one.sum.length() * other.sum.length()
+fn close_pairs(clusters: &[Cluster], graph: &[Vec<Neighbour>], cut: f32) -> BinaryHeap<ClosePair> {
+    let mut pairs = BinaryHeap::new();
+    for (one, neighbours) in graph.iter().enumerate() {
+        for neighbour in neighbours {
+            let other = neighbour.at();
+            let is_queued = other < one && graph[other].iter().any(|its| its.at() == one);
+            if neighbour.closeness >= cut && !is_queued {
+                pairs.push(ClosePair {
+                    closeness_bits: neighbour.closeness.to_bits(),
+                    one,
+                    other,
+                    size: clusters[one].members.len() + clusters[other].members.len(),
+                });
+            }
+        }
+    }
+    pairs
 }
 
+/// The cluster that the one at `at` has become part of.
 fn root(parents: &mut [usize], mut at: usize) -> usize {
     while parents[at] != at {
         parents[at] = parents[parents[at]];

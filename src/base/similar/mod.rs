@@ -13,9 +13,13 @@ mod words;
 pub use normalize::normalize;
 pub use words::{TopicWords, is_chatter, keywords, split, topic_stem};
 
-use neighbours::FeatureIndex;
 use rustc_hash::FxHashMap;
+
+use neighbours::Neighbour;
 use vector::SparseVector;
+
+/// How many texts `Corpus::near` gives.
+const NEAREST: usize = 16;
 
 /// Texts weighed against each other: a word counts for less the more of them hold it.
 pub struct Corpus {
@@ -25,7 +29,6 @@ pub struct Corpus {
     copies: Vec<Vec<usize>>,
     /// The vector of each text.
     vector_of: Vec<usize>,
-    index: FeatureIndex,
 }
 
 impl Corpus {
@@ -43,15 +46,9 @@ impl Corpus {
             copies[vector].push(text);
             vector_of.push(vector);
         }
-        let vectors = vector::weigh(
-            &copies
-                .iter()
-                .map(|texts| keys[texts[0]].as_str())
-                .collect::<Vec<_>>(),
-        );
+        let different: Vec<&str> = copies.iter().map(|texts| &*keys[texts[0]]).collect();
         Self {
-            index: FeatureIndex::new(&vectors),
-            vectors,
+            vectors: vector::weigh(&different),
             copies,
             vector_of,
         }
@@ -64,23 +61,23 @@ impl Corpus {
 
     /// Positions of texts of one kind, two or more to a group, the most typical first.
     pub fn groups(&self) -> Vec<Vec<usize>> {
-        let mut groups = group::find(&self.vectors, &self.index);
-        let mut alone = vec![true; self.vectors.len()];
+        let mut groups = group::find(&self.vectors);
+        let mut is_alone = vec![true; self.vectors.len()];
         for &vector in groups.iter().flatten() {
-            alone[vector] = false;
+            is_alone[vector] = false;
         }
-        let repeated = |&vector: &usize| {
-            alone[vector] && self.copies[vector].len() > 1 && !self.vectors[vector].0.is_empty()
-        };
-        groups.extend((0..alone.len()).filter(repeated).map(|vector| vec![vector]));
-        let texts = |group: Vec<usize>| {
-            group
-                .into_iter()
-                .flat_map(|vector| &self.copies[vector])
-                .copied()
-                .collect()
-        };
-        groups.into_iter().map(texts).collect()
+        for (vector, copies) in self.copies.iter().enumerate() {
+            let has_words = !self.vectors[vector].features.is_empty();
+            if is_alone[vector] && copies.len() > 1 && has_words {
+                groups.push(vec![vector]);
+            }
+        }
+        groups.iter().map(|group| self.texts_of(group)).collect()
+    }
+
+    fn texts_of(&self, vectors: &[usize]) -> Vec<usize> {
+        let texts = vectors.iter().flat_map(|&vector| &self.copies[vector]);
+        texts.copied().collect()
     }
 
     /// The texts closest to `group` that are `wanted` and not in it, closest first.
@@ -89,15 +86,14 @@ impl Corpus {
         inside.sort_unstable();
         inside.dedup();
         let centre = SparseVector::sum(inside.iter().map(|&vector| &self.vectors[vector]));
-        let is_wanted =
-            |vector| inside.binary_search(&vector).is_err() && wanted(self.copies[vector][0]);
-        let found = self
-            .index
-            .searcher(&self.vectors)
-            .closest(&centre, inside[0], is_wanted);
-        found
-            .into_iter()
-            .map(|(vector, _)| self.copies[vector as usize][0])
-            .collect()
+        let mut found = Vec::new();
+        for (vector, copies) in self.copies.iter().enumerate() {
+            if inside.binary_search(&vector).is_err() && wanted(copies[0]) {
+                found.push(Neighbour::new(copies[0], self.vectors[vector].dot(&centre)));
+            }
+        }
+        found.retain(|text| text.closeness > 0.0);
+        neighbours::keep_best(&mut found, NEAREST);
+        found.iter().map(Neighbour::at).collect()
     }
 }

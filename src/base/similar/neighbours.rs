@@ -1,128 +1,161 @@
 //! Finds each vector's closest others without comparing all pairs.
 
-use super::vector::SparseVector;
+use std::cmp::Ordering;
+
 use rayon::prelude::*;
+
+use super::vector::SparseVector;
 
 /// Index entries read for one query, rarest features first. It makes the search linear in
 /// the number of texts, and exact for a few hundred.
 const BUDGET: usize = 3_000;
+/// The most that is read for one feature.
+const FEATURE_BUDGET: usize = BUDGET / 4;
 /// How many of the best partial matches are then compared in full.
 const SHORTLIST: usize = 40;
 const KEPT: usize = 16;
+/// Fewer queries than this are not worth a thread's scratch space.
+const QUERIES_A_THREAD: usize = 256;
 
-/// A vector's number and its dot product with the query.
-pub type Neighbour = (u32, f32);
+/// A vector, and how close it is to another.
+#[derive(Clone, Copy)]
+pub struct Neighbour {
+    number: u32,
+    pub closeness: f32,
+}
 
-/// For each feature, the vectors that hold it, in order.
-pub struct FeatureIndex(Vec<Vec<Neighbour>>);
-
-impl FeatureIndex {
-    pub fn new(vectors: &[SparseVector]) -> Self {
-        let last = vectors
-            .iter()
-            .filter_map(|vector| vector.0.last())
-            .map(|entry| entry.0)
-            .max();
-        let mut lists = vec![Vec::new(); last.map_or(0, |feature| feature as usize + 1)];
-        for (number, vector) in vectors.iter().enumerate() {
-            for &(feature, weight) in &vector.0 {
-                lists[feature as usize].push((number as u32, weight));
-            }
-        }
-        for list in &mut lists {
-            list.shrink_to_fit();
-        }
-        Self(lists)
+impl Neighbour {
+    pub fn new(at: usize, closeness: f32) -> Self {
+        let number = at as u32;
+        Self { number, closeness }
     }
 
-    pub fn searcher<'a>(&'a self, vectors: &'a [SparseVector]) -> Searcher<'a> {
-        Searcher {
-            lists: &self.0,
-            vectors,
-            scores: vec![0.0; vectors.len()],
-            query: vec![0.0; self.0.len()],
-        }
+    /// The vector's position.
+    pub fn at(&self) -> usize {
+        self.number as usize
     }
 
-    /// The closest others of every indexed vector, closest first.
-    pub fn graph(&self, vectors: &[SparseVector]) -> Vec<Vec<Neighbour>> {
-        let search = |searcher: &mut Searcher, (own, vector): (usize, &SparseVector)| {
-            searcher.closest(vector, own, |other| other != own)
-        };
-        let all = vectors.par_iter().enumerate().with_min_len(256);
-        all.map_init(|| self.searcher(vectors), search).collect()
+    pub fn closest_first(&self, other: &Self) -> Ordering {
+        let by_closeness = other.closeness.total_cmp(&self.closeness);
+        by_closeness.then(self.number.cmp(&other.number))
     }
 }
 
-/// Scratch space that is all zeros between queries.
-pub struct Searcher<'a> {
-    lists: &'a [Vec<Neighbour>],
+/// A vector that has some feature, and that feature's weight in it.
+#[derive(Clone, Copy)]
+struct Holder {
+    number: u32,
+    weight: f32,
+}
+
+/// The closest others of every vector, closest first.
+pub fn graph(vectors: &[SparseVector]) -> Vec<Vec<Neighbour>> {
+    let holders = holders_by_feature(vectors);
+    let searcher = || Searcher {
+        holders: &holders,
+        vectors,
+        scores: vec![0.0; vectors.len()],
+        query: vec![0.0; holders.len()],
+    };
+    (0..vectors.len())
+        .into_par_iter()
+        .with_min_len(QUERIES_A_THREAD)
+        .map_init(searcher, |searcher, own| searcher.closest(own))
+        .collect()
+}
+
+/// For each feature, the vectors that hold it, in order.
+fn holders_by_feature(vectors: &[SparseVector]) -> Vec<Vec<Holder>> {
+    let mut holders: Vec<Vec<Holder>> = Vec::new();
+    for (number, vector) in (0..).zip(vectors) {
+        for feature in &vector.features {
+            if holders.len() <= feature.at() {
+                holders.resize_with(feature.at() + 1, Vec::new);
+            }
+            let weight = feature.weight;
+            holders[feature.at()].push(Holder { number, weight });
+        }
+    }
+    holders
+}
+
+struct Searcher<'a> {
+    holders: &'a [Vec<Holder>],
     vectors: &'a [SparseVector],
+    /// By vector. It is all zeros between queries.
     scores: Vec<f32>,
+    /// By feature. It is all zeros between queries.
     query: Vec<f32>,
 }
 
 impl Searcher<'_> {
-    /// A list too long to read is read `around` that vector, so that a family of thousands
-    /// of near copies is still chained together.
-    pub fn closest(
-        &mut self,
-        query: &SparseVector,
-        around: usize,
-        wanted: impl Fn(usize) -> bool,
-    ) -> Vec<Neighbour> {
-        let mut features = query.0.clone();
-        features.sort_by_key(|entry| self.lists[entry.0 as usize].len());
-        let mut met = [0_u32; BUDGET + BUDGET / 4 + 1];
-        let mut count = 0;
-        let mut left = BUDGET;
-        for &(feature, weight) in &features {
-            let mut list = self.lists[feature as usize].as_slice();
-            if list.len() > BUDGET / 4 {
-                let middle = list.partition_point(|entry| (entry.0 as usize) < around);
-                list =
-                    &list[middle.saturating_sub(BUDGET / 8)..list.len().min(middle + BUDGET / 8)];
-            }
-            for &(other, theirs) in list {
-                let score = &mut self.scores[other as usize];
-                // Always written and only sometimes kept: a branch here cannot be predicted.
-                met[count] = other;
-                count += usize::from(*score == 0.0);
-                *score += weight * theirs;
-            }
-            left = left.saturating_sub(list.len());
-            if left == 0 {
-                break;
-            }
-        }
-        let scored = |&other: &u32| (other, std::mem::take(&mut self.scores[other as usize]));
-        let mut found: Vec<Neighbour> = met[..count].iter().map(scored).collect();
-        found.retain(|entry| wanted(entry.0 as usize));
+    fn closest(&mut self, own: usize) -> Vec<Neighbour> {
+        let mut found = self.partial_matches(own);
+        found.retain(|other| other.at() != own);
         keep_best(&mut found, SHORTLIST);
-        for entry in &query.0 {
-            self.query[entry.0 as usize] = entry.1;
+
+        let features = &self.vectors[own].features;
+        for feature in features {
+            self.query[feature.at()] = feature.weight;
         }
-        for (other, score) in &mut found {
-            let theirs = self.vectors[*other as usize].0.iter();
-            *score = theirs
-                .map(|entry| entry.1 * self.query[entry.0 as usize])
-                .sum();
+        for other in &mut found {
+            let theirs = self.vectors[other.at()].features.iter();
+            other.closeness = theirs.map(|its| its.weight * self.query[its.at()]).sum();
         }
-        for entry in &query.0 {
-            self.query[entry.0 as usize] = 0.0;
+        for feature in features {
+            self.query[feature.at()] = 0.0;
         }
         keep_best(&mut found, KEPT);
         // A copy, because shrinking in place would leave holes all over the heap.
         found.to_vec()
     }
+
+    /// Scored by the rarest features alone.
+    fn partial_matches(&mut self, own: usize) -> Vec<Neighbour> {
+        let mut features = self.vectors[own].features.clone();
+        features.sort_by_key(|feature| self.holders[feature.at()].len());
+        let mut met = [0_u32; BUDGET + FEATURE_BUDGET + 1];
+        let mut count = 0;
+        let mut read = 0;
+        for feature in &features {
+            let holders = affordable(&self.holders[feature.at()], own);
+            for holder in holders {
+                let score = &mut self.scores[holder.number as usize];
+                // Always written and only sometimes kept: a branch here cannot be predicted.
+                met[count] = holder.number;
+                count += usize::from(*score == 0.0);
+                *score += feature.weight * holder.weight;
+            }
+            read += holders.len();
+            if read >= BUDGET {
+                break;
+            }
+        }
+        let scored = |&number: &u32| Neighbour {
+            number,
+            closeness: std::mem::take(&mut self.scores[number as usize]),
+        };
+        met[..count].iter().map(scored).collect()
+    }
 }
 
-fn keep_best(found: &mut Vec<Neighbour>, count: usize) {
-    // Best first, then by number. Positive floats are ordered like their bits.
-    let order = |entry: &Neighbour| u64::from(!entry.1.to_bits()) << 32 | u64::from(entry.0);
+/// A list too long to read is read around the vector `own`, so that a family of thousands of
+/// near copies is still chained together.
+fn affordable(holders: &[Holder], own: usize) -> &[Holder] {
+    if holders.len() <= FEATURE_BUDGET {
+        return holders;
+    }
+    let middle = holders.partition_point(|holder| (holder.number as usize) < own);
+    let start = middle.saturating_sub(FEATURE_BUDGET / 2);
+    let end = holders.len().min(middle + FEATURE_BUDGET / 2);
+    &holders[start..end]
+}
+
+/// Leaves the closest `count`, closest first.
+pub fn keep_best(found: &mut Vec<Neighbour>, count: usize) {
     if found.len() > count {
-        found.select_nth_unstable_by_key(count, order);
+        found.select_nth_unstable_by(count, Neighbour::closest_first);
         found.truncate(count);
     }
-    found.sort_unstable_by_key(order);
+    found.sort_unstable_by(Neighbour::closest_first);
 }

@@ -84,7 +84,8 @@ fn is_output(line: &str) -> bool {
     let line = line.trim();
     let frame = line.starts_with("at ") && line.contains([':', '(']) && line.contains(['.', '/']);
     let stamp = line.trim_start_matches('[').as_bytes();
-    let logged = stamp.len() > 18 && (stamp[4], stamp[7], stamp[13]) == (b'-', b'-', b':');
+    // As in "2026-03-01 09:00:00".
+    let logged = stamp.len() > 18 && stamp[4] == b'-' && stamp[7] == b'-' && stamp[13] == b':';
     let code = line.ends_with(['{', '}']) && line.len() < 4 || line.ends_with(");");
     frame || logged || code || STARTS.iter().any(|start| line.starts_with(start))
 }

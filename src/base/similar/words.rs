@@ -111,10 +111,6 @@ impl TopicWords {
         Self(topic_words(text).map(|word| stem(&word)).collect())
     }
 
-    pub fn count(&self) -> usize {
-        self.0.len()
-    }
-
     pub fn shared(&self, other: &Self) -> usize {
         self.0.intersection(&other.0).count()
     }
