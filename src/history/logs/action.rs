@@ -125,12 +125,14 @@ pub fn actions(tool: &str, project: &str, arguments: impl FnOnce() -> Value) -> 
 
 /// Each file that a path or a patch names, and its folder.
 fn edited(target: &str, project: &str) -> Vec<String> {
-    let files = target
-        .lines()
-        .filter_map(|line| match target.contains('\n') {
-            true => Some(line.strip_prefix("*** ")?.split_once(" File: ")?.1),
-            false => Some(line),
-        });
+    let is_patch = target.contains('\n');
+    let files = target.lines().filter_map(|line| {
+        if is_patch {
+            Some(line.strip_prefix("*** ")?.split_once(" File: ")?.1)
+        } else {
+            Some(line)
+        }
+    });
     let names = files.take(MOST).flat_map(|file| {
         let inside = file
             .strip_prefix(project)

@@ -128,10 +128,11 @@ impl HistoryCollector {
                     return;
                 };
                 request.tool_calls += 1;
-                let line = line.filter(|_| request.steps.len() < STEPS_KEPT);
-                request
-                    .steps
-                    .extend(line.map(|line| text::clip(&line, STEP_CHARS)));
+                if let Some(line) = line
+                    && request.steps.len() < STEPS_KEPT
+                {
+                    request.steps.push(text::clip(&line, STEP_CHARS));
+                }
                 for action in actions {
                     if request.actions.len() < ACTIONS_KEPT
                         && !request.actions.iter().any(|known| **known == action)

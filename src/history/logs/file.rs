@@ -52,12 +52,11 @@ pub fn read(path: &Path, sink: &mut EventSink) -> Result<Option<ReadReport>, Dia
         time: changed.unwrap_or_else(Timestamp::now),
         ..EventOrigin::default()
     };
-    let lines = match head.starts_with(&zstd::MAGIC) {
-        true => LogLines::new(
-            &[],
-            ZstdFrames::new(BufReader::new(Cursor::new(head).chain(file))),
-        ),
-        false => LogLines::new(&head, file),
+    let lines = if head.starts_with(&zstd::MAGIC) {
+        let packed = BufReader::new(Cursor::new(head).chain(file));
+        LogLines::new(&[], ZstdFrames::new(packed))
+    } else {
+        LogLines::new(&head, file)
     };
     read_lines(path, lines, &origin, sink)
 }

@@ -79,11 +79,12 @@ pub fn time(field: LazyJson) -> Option<Timestamp> {
 }
 
 pub fn epoch(number: f64) -> Option<Timestamp> {
+    if !number.is_finite() {
+        return None;
+    }
     // As seconds, 1e11 is three thousand years away; as milliseconds, it is 1973.
     let milliseconds = if number < 1e11 { number * 1e3 } else { number };
-    Timestamp::from_millisecond(milliseconds as i64)
-        .ok()
-        .filter(|_| number.is_finite())
+    Timestamp::from_millisecond(milliseconds as i64).ok()
 }
 
 /// Arguments, which some agents write as a string that holds JSON.

@@ -59,9 +59,8 @@ impl LineReader for PlainLogReader {
         self.origin.project = json::text(record.cwd).into();
         self.records += 1;
         sink.accept(&self.origin, LogEvent::Activity);
-        if let Some(text) = record
-            .text
-            .filter(|_| record.role.is_none_or(|role| role == "user"))
+        if let Some(text) = record.text
+            && record.role.is_none_or(|role| role == "user")
         {
             let id = identity((&self.origin.session, self.origin.time, self.records, &text));
             sink.accept(&self.origin, LogEvent::Request { id, text });

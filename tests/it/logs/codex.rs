@@ -249,3 +249,60 @@ fn a_compressed_rollout_is_read_frame_by_frame_and_up_to_any_damage() {
         "1 sessions, 1 requests, 1 skipped:"
     );
 }
+
+#[test]
+fn an_imported_turn_is_not_counted_again_and_one_typed_after_it_is() {
+    let scratch = Scratch::new();
+    let turn = |id: &str, text: &str| {
+        let event = |kind: &str| line(1, "event_msg", json!({"type": kind, "turn_id": id}));
+        vec![
+            event("task_started"),
+            line(1, "response_item", item(text)),
+            typed(1, text),
+            event("task_complete"),
+        ]
+    };
+    let copy = turn("external-import-turn-1", "write the notes");
+    let own = turn("019a", "now shorten them");
+    let untouched = [vec![header("a")], copy.clone()].concat();
+    scratch.write("logs/a.jsonl", jsonl(untouched));
+    scratch.write(
+        "logs/b.jsonl",
+        jsonl([vec![header("b")], copy, own].concat()),
+    );
+    let usage = scratch.run(&["usage", "--json", "--logs", "logs"]).json();
+    assert_eq!(usage["requests"], 1);
+    assert_eq!(usage["sessions"], 1);
+}
+
+#[test]
+fn a_scripts_commands_are_steps_once_each_whether_it_spells_them_out_or_not() {
+    let scratch = Scratch::new();
+    let script = r#"await tools.exec_command({cmd: "npm run build"}); await tools.exec_command({cmd: next});"#;
+    let call = json!({"type": "custom_tool_call", "name": "exec", "input": script});
+    let ran = |command: &str| {
+        let item = json!({"type": "CommandExecution", "command": ["bash", "-lc", command]});
+        line(
+            3,
+            "event_msg",
+            json!({"type": "item_completed", "item": item}),
+        )
+    };
+    for id in ["a", "b", "c"] {
+        let records = [
+            header(id),
+            typed(1, "get the version ready to ship"),
+            line(2, "response_item", call.clone()),
+            ran("npm run build"),
+            ran("gh release create v1"),
+        ];
+        scratch.write(format!("logs/{id}.jsonl"), jsonl(records));
+    }
+    let found = scratch.run(&["mine", "--json", "--logs", "logs"]).json();
+    let candidate = &found["candidates"][0];
+    assert_eq!(
+        candidate["steps"],
+        json!(["npm run build", "gh release create"])
+    );
+    assert_eq!(candidate["tool_calls"], 6);
+}

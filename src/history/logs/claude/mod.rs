@@ -292,7 +292,9 @@ impl ClaudeLogReader {
             }
             if self.command.is_some() && !texts.iter().all(|text| text.starts_with('<')) {
                 self.settle(Some(body.is_some()), sink);
-            } else if let Some(body) = body.filter(|_| self.origin.delegated) {
+            } else if let Some(body) = body
+                && self.origin.delegated
+            {
                 // A subagent that starts with a skill has its body and no call.
                 let folder = body
                     .lines()
@@ -329,7 +331,10 @@ impl ClaudeLogReader {
     }
 
     fn typed(&mut self, record: &ClaudeRecord, texts: &[String], sink: &mut EventSink) {
-        let Some(text) = text::typed(texts).filter(|_| !self.origin.delegated) else {
+        if self.origin.delegated {
+            return;
+        }
+        let Some(text) = text::typed(texts) else {
             return;
         };
         self.end_turn(sink);
@@ -353,9 +358,12 @@ impl ClaudeLogReader {
             Some(uuid) => identity((uuid.get(), self.origin.time, &text)),
             None => identity((&self.origin.session, self.requests, self.origin.time, &text)),
         };
-        match between(&text, "<command-name>", "</command-name>")
-            .filter(|_| text.starts_with("<command-"))
-        {
+        let command = if text.starts_with("<command-") {
+            between(&text, "<command-name>", "</command-name>")
+        } else {
+            None
+        };
+        match command {
             Some(name) => {
                 let name = name.trim().trim_start_matches('/').to_owned();
                 sink.accept(&self.origin, LogEvent::Used(name.clone()));
@@ -379,7 +387,9 @@ impl ClaudeLogReader {
 
     fn take_queued(&mut self, all: bool, sink: &mut EventSink) {
         for (text, origin) in self.queue.take_unlogged(all) {
-            if let Some(text) = text::typed(&[text]).filter(|_| !origin.delegated) {
+            if let Some(text) = text::typed(&[text])
+                && !origin.delegated
+            {
                 sink.accept(
                     &origin,
                     LogEvent::Request {

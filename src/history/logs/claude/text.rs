@@ -74,8 +74,9 @@ pub fn refusal(result: &str) -> Option<&str> {
 }
 
 fn without_context(text: &str) -> String {
-    match text.contains("</") && ADDED.is_match(text) {
-        true => ADDED.replace_all(text, "").trim().to_owned(),
-        false => text.to_owned(),
+    if text.contains("</") && ADDED.is_match(text) {
+        ADDED.replace_all(text, "").trim().to_owned()
+    } else {
+        text.to_owned()
     }
 }

@@ -1,13 +1,15 @@
 //! Codex's rollouts, where a skill is loaded by reading its file in the shell.
 
 mod calls;
+mod script;
 
+use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::action;
 use super::event::{EventOrigin, EventSink, LineReader, LogEvent, identity};
-use super::history::{RequestSender, TurnEnding};
+use super::history::{KeptText, RequestSender, TurnEnding};
 use super::json::{self, LazyJson, RecordFields, between};
 use super::reading::skills_read;
 use calls::CodexCallReader;
@@ -29,6 +31,8 @@ const NOT_TYPED: [&str; 5] = [
     "Generate a file named AGENTS.md that serves as a contributor guide",
     "<hook_prompt",
 ];
+/// How the id of a turn starts that Codex copied from another agent's log, where it is counted.
+const IMPORTED_TURN: &str = "external-import-turn-";
 
 pub fn wrote(fields: &RecordFields) -> bool {
     let has = |key| fields.contains_key(key);
@@ -55,6 +59,7 @@ struct CodexRecord<'a> {
     exit_code: LazyJson<'a>,
     output: LazyJson<'a>,
     num_turns: LazyJson<'a>,
+    turn_id: LazyJson<'a>,
 }
 
 #[derive(Default)]
@@ -74,6 +79,11 @@ pub struct CodexLogReader {
     /// What was seen before any request event. If none comes, the user's items stand in for them.
     held: Option<Vec<(EventOrigin, LogEvent)>>,
     calls: CodexCallReader,
+    /// The header's time, until the thread proves to be more than an import.
+    opened: Option<Timestamp>,
+    is_in_import: bool,
+    /// What this turn's scripts spell out, if it has had one.
+    scripted: Option<Vec<String>>,
 }
 
 /// Events held back while a file's age is unknown; a longer run without one has none.
@@ -86,14 +96,24 @@ impl LineReader for CodexLogReader {
         let kind = json::text(outer.r#type);
         let time = json::time(outer.timestamp);
         if kind == "session_meta" || kind.is_empty() && self.first_thread.is_none() {
-            self.header(&serde_json::from_str(
-                outer.payload.map_or(line, |payload| payload.get()),
-            )?);
+            let header = outer.payload.map_or(line, |payload| payload.get());
+            self.header(&serde_json::from_str(header)?);
+            self.origin.advance(self.opened.take(), sink);
+            self.opened = time;
+            return Ok(());
         }
+        let event: CodexRecord = match &*kind {
+            "event_msg" => json::need(outer.payload)?,
+            _ => CodexRecord::default(),
+        };
+        if self.is_imported(&event) {
+            self.opened = None;
+            return Ok(());
+        }
+        self.origin.advance(self.opened.take(), sink);
         self.origin.advance(time, sink);
         match &*kind {
             "event_msg" => {
-                let event: CodexRecord = json::need(outer.payload)?;
                 if json::text(event.r#type) == "token_count" {
                     let thread = self.first_thread.as_deref().unwrap_or(&self.origin.session);
                     self.calls.count(outer.payload, thread, &self.origin, sink);
@@ -111,6 +131,7 @@ impl LineReader for CodexLogReader {
     }
 
     fn finish(&mut self, sink: &mut EventSink) {
+        self.origin.advance(self.opened.take(), sink);
         self.end_turn(sink);
         for (origin, event) in self.held.take().into_iter().flatten() {
             sink.accept(&origin, event);
@@ -145,17 +166,31 @@ impl CodexLogReader {
             let parent = header["session_id"]
                 .as_str()
                 .or(subagent["thread_spawn"]["parent_thread_id"].as_str());
-            self.origin.session = parent
-                .filter(|_| self.origin.delegated)
-                .unwrap_or(id)
-                .into();
+            self.origin.session = match parent {
+                Some(parent) if self.origin.delegated => parent.into(),
+                _ => id.into(),
+            };
         }
         // A paginated fork copies nothing, so its requests are all its own.
-        let copied = header["forked_from_id"]
-            .as_str()
-            .filter(|_| header["history_mode"] != "paginated");
+        let copied = if header["history_mode"] == "paginated" {
+            None
+        } else {
+            header["forked_from_id"].as_str()
+        };
         self.has_copies |= copied.is_some();
         self.first_thread = Some(copied.unwrap_or(id).to_owned());
+    }
+
+    /// Whether the record belongs to an imported turn. `event` is empty for a record that is no event.
+    fn is_imported(&mut self, event: &CodexRecord) -> bool {
+        match &*json::text(event.r#type) {
+            "task_started" => {
+                self.is_in_import = json::text(event.turn_id).starts_with(IMPORTED_TURN);
+                self.is_in_import
+            }
+            "task_complete" => std::mem::take(&mut self.is_in_import),
+            _ => self.is_in_import,
+        }
     }
 
     fn event(&mut self, event: &CodexRecord, sink: &mut EventSink) -> serde_json::Result<()> {
@@ -173,8 +208,8 @@ impl CodexLogReader {
                     self.emit(LogEvent::Load(json::text(part.name).into_owned()), sink);
                 }
             }
-            ("item_completed", "CommandExecution") => self.ran(&item),
-            ("exec_command_end", _) => self.ran(event),
+            ("item_completed", "CommandExecution") => self.ran(&item, sink),
+            ("exec_command_end", _) => self.ran(event, sink),
             ("thread_rolled_back", _) if !self.has_copies => {
                 self.roll_back(json::need(event.num_turns)?, sink)
             }
@@ -189,8 +224,8 @@ impl CodexLogReader {
         match &*json::text(item.r#type) {
             "message" if json::text(item.role) == "user" => {
                 for text in json::texts(item.content)? {
-                    if let Some(name) =
-                        between(&text, "<name>", "</name>").filter(|_| text.starts_with("<skill>"))
+                    if text.starts_with("<skill>")
+                        && let Some(name) = between(&text, "<name>", "</name>")
                     {
                         self.emit(LogEvent::Load(name.to_owned()), sink);
                     } else if self.held.is_some()
@@ -216,7 +251,12 @@ impl CodexLogReader {
                     );
                     self.expect(&json::text(item.call_id), &command);
                 }
-                self.emit(sink.step(&tool, &self.origin.project, arguments), sink);
+                let keeps_steps = matches!(sink.keep, KeptText::Requests | KeptText::Steps);
+                if keeps_steps && tool == "exec" && json::text(item.r#type) == "custom_tool_call" {
+                    self.script(&json::text(item.arguments), sink);
+                } else {
+                    self.emit(sink.step(&tool, &self.origin.project, arguments), sink);
+                }
             }
             "function_call_output" | "custom_tool_call_output" if !self.reads.is_empty() => {
                 let missing = |skill: &str| {
@@ -239,7 +279,27 @@ impl CodexLogReader {
         );
     }
 
-    fn ran(&mut self, run: &CodexRecord) {
+    fn script(&mut self, source: &str, sink: &mut EventSink) {
+        let mut scripted = self.scripted.take().unwrap_or_default();
+        for call in script::calls(source) {
+            self.step(&call.tool, &call.input, sink);
+            scripted.push(call.input);
+        }
+        self.scripted = Some(scripted);
+    }
+
+    fn step(&mut self, tool: &str, input: &str, sink: &mut EventSink) {
+        self.emit(sink.step(tool, &self.origin.project, || input.into()), sink);
+    }
+
+    fn ran(&mut self, run: &CodexRecord, sink: &mut EventSink) {
+        // The shell and its flags come first.
+        if let Some(scripted) = &self.scripted
+            && let Some(command) = json::texts(run.command).unwrap_or_default().pop()
+            && !scripted.contains(&command)
+        {
+            self.step("exec_command", &command, sink);
+        }
         if !json::holds(run.command, "SKILL.md") || !json::holds(run.command, "skills") {
             return;
         }
@@ -314,6 +374,7 @@ impl CodexLogReader {
     }
 
     fn end_turn(&mut self, sink: &mut EventSink) {
+        self.scripted = None;
         for (_, skill, origin) in std::mem::take(&mut self.reads) {
             let now = std::mem::replace(&mut self.origin, origin);
             self.emit(LogEvent::Load(skill), sink);

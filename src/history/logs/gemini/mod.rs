@@ -51,13 +51,9 @@ impl GeminiLogReader {
     }
 
     fn store(&mut self, message: GeminiMessage) {
-        match self
-            .positions
-            .get(&message.id)
-            .filter(|_| !message.id.is_empty())
-        {
-            Some(&at) => self.messages[at] = message,
-            None => {
+        match self.positions.get(&message.id) {
+            Some(&at) if !message.id.is_empty() => self.messages[at] = message,
+            _ => {
                 self.positions
                     .insert(message.id.clone(), self.messages.len());
                 self.messages.push(message);
@@ -71,7 +67,9 @@ impl GeminiLogReader {
         let mut dropped = FxHashSet::default();
         for message in &mut self.messages {
             message.dropped |= is_dropped(&message.id);
-            dropped.extend(message.sent.filter(|_| message.dropped));
+            if message.dropped {
+                dropped.extend(message.sent);
+            }
         }
         let mut next = None;
         for message in self
@@ -170,7 +168,9 @@ impl LineReader for GeminiLogReader {
                 sink.accept(&self.origin, LogEvent::Compacted);
             }
             follows_dropped = message.dropped;
-            if let Some(text) = message.typed.filter(|_| !self.origin.delegated) {
+            if let Some(text) = message.typed
+                && !self.origin.delegated
+            {
                 let id = identity((&message.id, self.origin.time, &text));
                 sink.accept(&self.origin, LogEvent::Request { id, text });
             }

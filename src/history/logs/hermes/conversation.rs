@@ -43,9 +43,9 @@ impl HermesConversation {
             return Ok(());
         }
         let seconds = row.get(2).unwrap_or_default();
-        self.lineage
-            .origin
-            .advance(json::epoch(seconds).filter(|_| seconds > 0.0), sink);
+        if seconds > 0.0 {
+            self.lineage.origin.advance(json::epoch(seconds), sink);
+        }
         self.lineage.copies.enter(live, seconds);
         match string(row, 0).as_str() {
             "user" => {
@@ -83,7 +83,10 @@ impl HermesConversation {
             self.summary(seconds, sink);
         }
         let Lineage { origin, copies, .. } = &mut self.lineage;
-        if let Some(text) = said.typed.filter(|_| !hidden && !origin.delegated) {
+        if let Some(text) = said.typed
+            && !hidden
+            && !origin.delegated
+        {
             sink.accept(
                 origin,
                 LogEvent::Request {

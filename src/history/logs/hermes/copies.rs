@@ -83,7 +83,7 @@ impl ReplayedRequests {
         let original = same()
             .find(|&at| self.earlier[at].seconds == seconds)
             .or_else(|| self.cursor.and_then(replayed))
-            .or_else(|| same().next_back().filter(|_| in_batch));
+            .or_else(|| if in_batch { same().next_back() } else { None });
         if let Some(at) = original {
             self.cursor = self.cursor.map(|cursor| cursor.max(at + 1));
             return self.earlier[at].id;

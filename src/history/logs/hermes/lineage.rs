@@ -40,9 +40,10 @@ pub fn lineage(session: &HermesSession, parent: Option<&Lineage>) -> Lineage {
     let fresh = session.parent.is_none() || marked("_reset_from");
     let continued = !spawned && !branch && !fresh && after("compression");
     let subagent = spawned || !(fresh || branch || continued);
-    let own = parent
-        .filter(|_| continued || subagent)
-        .map_or(&*session.id, |parent| &parent.origin.session);
+    let own: &str = match parent {
+        Some(parent) if continued || subagent => &parent.origin.session,
+        _ => &session.id,
+    };
     let delegated = subagent
         || UNATTENDED.contains(&session.source.as_str())
         || continued && parent.is_some_and(|parent| parent.origin.delegated);
@@ -54,9 +55,9 @@ pub fn lineage(session: &HermesSession, parent: Option<&Lineage>) -> Lineage {
         delegated,
         ..EventOrigin::default()
     };
-    let copies = match parent.filter(|_| branch || continued) {
-        Some(parent) => parent.copies.inherited(session.started),
-        None => ReplayedRequests::default(),
+    let copies = match parent {
+        Some(parent) if branch || continued => parent.copies.inherited(session.started),
+        _ => ReplayedRequests::default(),
     };
     Lineage {
         origin,

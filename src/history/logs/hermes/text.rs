@@ -65,19 +65,21 @@ pub fn said(content: &str) -> serde_json::Result<HermesText> {
         .split_once("\n\n[New message]\n")
         .map_or(text, |(_, typed)| typed);
     let text = without_notes(text);
-    if let Some(name) = between(text, INVOKED, "\"").filter(|_| text.starts_with('[')) {
+    let is_from_hermes = text.starts_with('[');
+    if is_from_hermes && let Some(name) = between(text, INVOKED, "\"") {
         return Ok(HermesText {
             summary,
             ..invocation(name, text)
         });
     }
-    let skills = between(text, PRELOADED, "\"")
-        .filter(|_| text.starts_with('['))
-        .map(str::to_owned);
+    let mut skills = Vec::new();
+    if is_from_hermes && let Some(name) = between(text, PRELOADED, "\"") {
+        skills.push(name.to_owned());
+    }
     let typed = !text.trim().is_empty() && !NOT_TYPED.iter().any(|start| text.starts_with(start));
     Ok(HermesText {
         typed: typed.then(|| text.to_owned()),
-        skills: skills.into_iter().collect(),
+        skills,
         summary,
     })
 }
