@@ -175,17 +175,6 @@ fn two_habits_that_share_a_word_stay_apart() {
 }
 
 #[test]
-fn what_takes_more_explaining_ranks_above_what_is_merely_frequent() {
-    let long = "Prepare the quarterly compliance export: pull every invoice, drop test accounts, convert amounts to \
-                euros at month-end rates, group them by legal entity, and leave a signed summary for the auditors";
-    let found = mined([["bump version"; 4].as_slice(), &[long; 3]].concat());
-    assert_eq!(
-        found.iter().map(|one| &one["count"]).collect::<Vec<_>>(),
-        [3, 4]
-    );
-}
-
-#[test]
 fn labelled_requests_are_grouped_to_the_stated_scores() {
     let Some(dir) = shared("data/requests") else {
         return;

@@ -10,7 +10,7 @@ use super::groups::{BEYOND_CHANCE, RequestGroup};
 use super::steps::{self, ObservedStep, TakenStep};
 use super::subcommands::Subcommands;
 use super::task::TaskPhrase;
-use super::{cases, name, rank};
+use super::{cases, name};
 use crate::base::similar;
 use crate::history::logs::LoggedRequest;
 use crate::library::Skill;
@@ -67,8 +67,6 @@ pub struct Candidate<'a> {
     pub samples: Vec<SampledTurn<'a>>,
     /// The installed skill that should have loaded for them.
     pub skill: Option<&'a Skill>,
-    /// The skill or command that has done this work since it was last asked for.
-    pub successor: Option<&'a str>,
     /// Whether it is a short follow-up that never opens a session and brings no procedure.
     pub is_reminder: bool,
     /// Present if a model found it.
@@ -102,7 +100,7 @@ impl<'a> Candidate<'a> {
 
         let is_follow_up = !members.iter().any(|&at| asked.all[at].opens_session)
             && 2 * standing_alone.len() <= members.len();
-        let is_short = rank::median_chars(members, asked) <= REMINDER_CHARS;
+        let is_short = median_chars(members, asked) <= REMINDER_CHARS;
         let is_reminder = is_follow_up && is_short && !is_procedure(&steps, &shared);
         let prefix = if group.forbids { "never-" } else { "" };
         Self {
@@ -113,7 +111,6 @@ impl<'a> Candidate<'a> {
             steps,
             samples,
             skill: None,
-            successor: None,
             is_reminder,
             description: None,
             standing_alone,
@@ -158,6 +155,12 @@ impl<'a> Candidate<'a> {
     pub fn cases(&self, count: usize) -> Vec<String> {
         cases::masked(self.standing_alone.iter().copied(), count)
     }
+}
+
+fn median_chars(group: &[usize], asked: &AskedRequests) -> usize {
+    let mut lengths: Vec<usize> = group.iter().map(|&at| asked.all[at].chars).collect();
+    lengths.sort_unstable();
+    lengths[lengths.len() / 2]
 }
 
 fn is_procedure(steps: &[ObservedStep], shared: &[SharedAction]) -> bool {

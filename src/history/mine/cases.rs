@@ -30,6 +30,13 @@ enum Independence {
     PlainlyWorded,
 }
 
+/// A request that could serve as a case.
+struct FitRequest {
+    at: usize,
+    is_off_topic: bool,
+    independence: Independence,
+}
+
 fn independence(request: &AskedRequest) -> Option<Independence> {
     let words = similar::split(&similar::normalize(&request.logged.text));
     let among = |list: &str, word: &String| list.split_whitespace().any(|listed| listed == word);
@@ -43,13 +50,14 @@ fn independence(request: &AskedRequest) -> Option<Independence> {
         .iter()
         .map(|word| if word.is_ascii() { 1 } else { 2 })
         .sum();
+    if among(ANSWERS, first) {
+        return None;
+    }
+    let is_a_sentence = length >= LEAST_WORDS && !first.starts_with(char::is_numeric);
     match (request.opens_session, points_back) {
-        _ if among(ANSWERS, first) => None,
         (true, false) => Some(Independence::PlainOpener),
         (true, true) => Some(Independence::Opener),
-        (false, false) if length >= LEAST_WORDS && !first.starts_with(char::is_numeric) => {
-            Some(Independence::PlainlyWorded)
-        }
+        (false, false) if is_a_sentence => Some(Independence::PlainlyWorded),
         (false, _) => None,
     }
 }
@@ -57,27 +65,29 @@ fn independence(request: &AskedRequest) -> Option<Independence> {
 /// The members that need no earlier turn, the best case first.
 pub fn standing_alone(group: &[usize], asked: &AskedRequests) -> Vec<usize> {
     let topic = asked.common_words(group, 0.5);
-    let ranked = group.iter().filter_map(|&at| {
-        let held = topic
-            .iter()
-            .filter(|word| asked.all[at].words.contains(word))
-            .count();
-        let independence = independence(&asked.all[at])?;
+    let mut fit = Vec::new();
+    for &at in group {
+        let request = &asked.all[at];
+        let Some(independence) = independence(request) else {
+            continue;
+        };
+        let held = topic.intersection(&request.different_words()).count();
         let is_off_topic = !topic.is_empty() && 2 * held <= topic.len();
         // One with few of the group's words may be in it by mistake, and a right skill would miss it.
-        (!is_off_topic || held > 0 && asked.all[at].opens_session).then_some((
-            is_off_topic,
-            independence,
-            at,
-        ))
-    });
-    let mut ranked: Vec<_> = ranked.collect();
-    ranked.sort_by_key(|&(is_off_topic, independence, _)| (is_off_topic, independence));
+        if !is_off_topic || held > 0 && request.opens_session {
+            fit.push(FitRequest {
+                at,
+                is_off_topic,
+                independence,
+            });
+        }
+    }
+    fit.sort_by_key(|request| (request.is_off_topic, request.independence));
     // Another wording tests more than the same words with other filler.
     let mut seen = FxHashSet::default();
-    let (new, repeats): (Vec<_>, Vec<_>) = ranked
-        .into_iter()
-        .map(|(.., at)| at)
+    let (new, repeats): (Vec<_>, Vec<_>) = fit
+        .iter()
+        .map(|request| request.at)
         .partition(|&at| seen.insert(&asked.all[at].words));
     [new, repeats].concat()
 }

@@ -3,23 +3,21 @@
 //! Coding requests are long and say several things, so two that ask for the same may share one word.
 //! Actions alone do not tell either, since most work ends in a commit. A word and an action together do.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::asked::{ActionId, AskedRequests, STEP_SHARE, WordId};
 use crate::base::similar::Corpus;
-use crate::history::logs::ActionKind;
-use crate::history::usage::{RepeatThreshold, sessions_of};
+use crate::history::usage::RepeatThreshold;
 
 /// The G² that chance gives one pair of a word and an action in 10,000.
 pub const BEYOND_CHANCE: f64 = 15.1;
 /// In a request with more topic words than this, no single one says what is wanted.
 const CUE_WITHIN_WORDS: usize = 20;
-/// A phrase is weaker evidence than a cue, and the name of the day's feature spans a session or two.
-const PHRASE_SESSIONS: usize = 3;
 
 /// A clause that forbids something.
 static PROHIBITION: LazyLock<Regex> = LazyLock::new(|| {
@@ -64,11 +62,25 @@ impl RequestGroup {
     }
 }
 
+/// A group, with the words that most of its members hold.
+struct WordedGroup {
+    group: RequestGroup,
+    words: FxHashSet<WordId>,
+}
+
+/// A word after which the agent mostly takes one action, as "conflicts" brings `git fetch`.
+struct Cue {
+    word: WordId,
+    action: ActionId,
+    strength: f64,
+    /// The requests that have the word.
+    holders: RequestGroup,
+}
+
 struct Grouping<'a> {
     asked: &'a AskedRequests<'a>,
     repeats: RepeatThreshold,
-    /// Each with the words that most of its members hold.
-    groups: Vec<(RequestGroup, FxHashSet<WordId>)>,
+    groups: Vec<WordedGroup>,
     is_taken: Vec<bool>,
 }
 
@@ -83,17 +95,46 @@ pub fn find(asked: &AskedRequests, corpus: &Corpus, repeats: RepeatThreshold) ->
     for group in corpus.groups() {
         grouping.add(RequestGroup::new(group, asked));
     }
-    if asked.all.iter().any(|request| !request.actions.is_empty()) {
-        grouping.follow_cues();
-        grouping.add_phrases();
+    for cue in cues(asked) {
+        grouping.follow(&cue);
     }
-    let sides = grouping
-        .groups
-        .into_iter()
-        .flat_map(|(group, words)| opposites(group, &words, asked));
-    sides
+    let groups = grouping.groups.iter();
+    groups
+        .flat_map(|group| group.opposites(asked))
         .filter(|group| repeats.met_by(&asked.logged(&group.members)))
         .collect()
+}
+
+/// The strongest first.
+fn cues(asked: &AskedRequests) -> Vec<Cue> {
+    let mut holders: BTreeMap<WordId, Vec<usize>> = BTreeMap::new();
+    for (at, request) in asked.all.iter().enumerate() {
+        if request.words.len() <= CUE_WITHIN_WORDS {
+            for word in request.different_words() {
+                holders.entry(word).or_default().push(at);
+            }
+        }
+    }
+    let mut cues = Vec::new();
+    for (word, positions) in holders {
+        let holders = RequestGroup::new(positions, asked);
+        let size = holders.members.len();
+        let shared = asked.shared_actions(&holders.members);
+        let Some(step) = shared.iter().find(|step| 2 * step.holders >= size) else {
+            continue;
+        };
+        // That "push" brings `git push` shows no habit.
+        if step.strength >= BEYOND_CHANCE && !asked.naming_words(&shared, size).contains(&word) {
+            cues.push(Cue {
+                word,
+                action: step.id,
+                strength: step.strength,
+                holders,
+            });
+        }
+    }
+    cues.sort_by(|a, b| b.strength.total_cmp(&a.strength));
+    cues
 }
 
 impl Grouping<'_> {
@@ -103,141 +144,62 @@ impl Grouping<'_> {
                 self.is_taken[at] = true;
             }
             let words = self.asked.common_words(&group.members, 0.5);
-            self.groups.push((group, words));
+            self.groups.push(WordedGroup { group, words });
         }
     }
 
-    /// A cue is a word after which the agent mostly takes one action, as "conflicts" brings `git fetch`.
-    /// It joins the groups that have both, and gathers the requests that spelling left out.
-    fn follow_cues(&mut self) {
+    /// Joins the groups that have the cue's word and action, and gathers the requests that spelling left out.
+    fn follow(&mut self, cue: &Cue) {
         let asked = self.asked;
-        let mut holders: BTreeMap<WordId, Vec<usize>> = BTreeMap::new();
-        for (at, request) in asked
-            .all
-            .iter()
-            .enumerate()
-            .filter(|(_, request)| request.words.len() <= CUE_WITHIN_WORDS)
-        {
-            for word in request.words.iter().collect::<FxHashSet<_>>() {
-                holders.entry(*word).or_default().push(at);
-            }
-        }
-        let cues = holders.into_iter().filter_map(|(word, holders)| {
-            let holders = RequestGroup::new(holders, asked);
-            let shared = asked.shared_actions(&holders.members);
-            let step = *shared
-                .iter()
-                .find(|step| 2 * step.holders >= holders.members.len())?;
-            // That "push" brings `git push` shows no habit.
-            let tells = !asked
-                .naming_words(&shared, holders.members.len())
-                .contains(&word);
-            (tells && step.strength >= BEYOND_CHANCE).then_some((word, step, holders))
+        let of_cue = self.groups.extract_if(.., |group| group.is_of(cue, asked));
+        let mut parts: Vec<RequestGroup> = of_cue.map(|worded| worded.group).collect();
+        parts.sort_by_key(|part| Reverse(part.members.len()));
+        let is_loose = |&at: &usize| !self.is_taken[at] && asked.all[at].took(cue.action);
+        parts.push(RequestGroup {
+            cued: Some(cue.action),
+            ..RequestGroup::new(cue.holders.positions().filter(is_loose), asked)
         });
-        let mut cues: Vec<_> = cues.collect();
-        cues.sort_by(|a, b| b.1.strength.total_cmp(&a.1.strength));
-        for (word, step, holders) in cues {
-            let is_of_cue = |(group, words): &mut (RequestGroup, FxHashSet<WordId>)| {
-                let is_synonym = || {
-                    group.cued.is_some_and(|action| {
-                        asked.share_taking(&holders.members, action) >= STEP_SHARE
-                    })
-                };
-                (words.contains(&word) || is_synonym())
-                    && asked.share_taking(&group.members, step.id) >= STEP_SHARE
-            };
-            let mut parts: Vec<_> = self
-                .groups
-                .extract_if(.., is_of_cue)
-                .map(|(group, _)| group)
-                .collect();
-            parts.sort_by_key(|part| std::cmp::Reverse(part.members.len()));
-            let loose = holders
-                .positions()
-                .filter(|&at| !self.is_taken[at] && asked.all[at].took(step.id));
-            parts.push(RequestGroup {
-                cued: Some(step.id),
-                ..RequestGroup::new(loose, asked)
-            });
-            let mut joined = RequestGroup::default();
-            for part in parts {
-                joined.absorb(part);
-            }
-            self.add(joined);
+        let mut joined = RequestGroup::default();
+        for part in parts {
+            joined.absorb(part);
         }
-    }
-
-    /// Two words that mostly come together, such as "full ceremony", are a person's own term for something.
-    /// It is a piece of work, and not the name of a feature, if it also has a step other than an edit.
-    fn add_phrases(&mut self) {
-        let asked = self.asked;
-        let mut counts: FxHashMap<WordId, usize> = FxHashMap::default();
-        let mut holders: FxHashMap<&[WordId], Vec<usize>> = FxHashMap::default();
-        for (at, request) in asked.all.iter().enumerate() {
-            for word in request.words.iter().collect::<FxHashSet<_>>() {
-                *counts.entry(*word).or_default() += 1;
-            }
-            let pairs: FxHashSet<_> = request
-                .words
-                .windows(2)
-                .filter(|pair| pair[0] != pair[1])
-                .collect();
-            for pair in pairs {
-                holders.entry(pair).or_default().push(at);
-            }
-        }
-        let is_phrase = |(pair, holders): &(&[WordId], Vec<usize>)| {
-            holders.len() >= PHRASE_SESSIONS
-                && pair.iter().all(|word| 2 * holders.len() >= counts[word])
-        };
-        let mut phrases: Vec<_> = holders.into_iter().filter(is_phrase).collect();
-        phrases.sort_by_key(|(pair, holders)| (std::cmp::Reverse(holders.len()), *pair));
-        for (pair, holders) in phrases {
-            let uncovered = holders
-                .iter()
-                .filter(|&&at| !asked.all[at].is_covered())
-                .count();
-            let group =
-                RequestGroup::new(holders.into_iter().filter(|&at| !self.is_taken[at]), asked);
-            let shared = asked.shared_actions(&group.members);
-            let naming = asked.naming_words(&shared, group.members.len());
-            if 2 * group.members.len() >= uncovered
-                && sessions_of(&asked.logged(&group.members)) >= PHRASE_SESSIONS
-                && shared
-                    .iter()
-                    .any(|step| step.action.kind != ActionKind::Edit)
-                && !pair.iter().all(|word| naming.contains(word))
-            {
-                self.add(group);
-            }
-        }
+        self.add(joined);
     }
 }
 
-/// Those that ask for what the group's `words` name, and those that forbid it.
-fn opposites(
-    group: RequestGroup,
-    words: &FxHashSet<WordId>,
-    asked: &AskedRequests,
-) -> [RequestGroup; 2] {
-    let forbids = |&at: &usize| {
-        let clauses = PROHIBITION.find_iter(&asked.all[at].logged.text);
-        let forbidden: Vec<WordId> = clauses
+impl WordedGroup {
+    fn is_of(&self, cue: &Cue, asked: &AskedRequests) -> bool {
+        let takes = |group: &RequestGroup, action: ActionId| {
+            asked.share_taking(&group.members, action) >= STEP_SHARE
+        };
+        // Two cues that each bring the other's action are two words for one thing.
+        let has_synonym = || self.group.cued.is_some_and(|its| takes(&cue.holders, its));
+        (self.words.contains(&cue.word) || has_synonym()) && takes(&self.group, cue.action)
+    }
+
+    /// Those that ask for what its words name, and those that forbid it.
+    fn opposites(&self, asked: &AskedRequests) -> [RequestGroup; 2] {
+        let (against, in_favour): (Vec<_>, Vec<_>) = self
+            .group
+            .positions()
+            .partition(|&at| self.is_forbidden_by(at, asked));
+        [
+            RequestGroup::new(in_favour, asked),
+            RequestGroup {
+                forbids: true,
+                ..RequestGroup::new(against, asked)
+            },
+        ]
+    }
+
+    /// Whether most of the group's words that the request holds are in a clause that forbids.
+    fn is_forbidden_by(&self, at: usize, asked: &AskedRequests) -> bool {
+        let request = &asked.all[at];
+        let forbidden: FxHashSet<WordId> = PROHIBITION
+            .find_iter(&request.logged.text)
             .flat_map(|clause| asked.words_of(clause.as_str()))
             .collect();
-        let held = || {
-            words
-                .iter()
-                .filter(|word| asked.all[at].words.contains(word))
-        };
-        2 * held().filter(|word| forbidden.contains(word)).count() > held().count()
-    };
-    let (against, in_favour): (Vec<_>, Vec<_>) = group.positions().partition(forbids);
-    [
-        RequestGroup::new(in_favour, asked),
-        RequestGroup {
-            forbids: true,
-            ..RequestGroup::new(against, asked)
-        },
-    ]
+        let held = &self.words & &request.different_words();
+        2 * held.intersection(&forbidden).count() > held.len()
+    }
 }

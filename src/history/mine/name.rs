@@ -1,5 +1,7 @@
 //! Names a skill after what it is for, in ASCII whatever the language.
 
+use std::collections::BTreeSet;
+
 use crate::base::similar;
 use crate::base::text::secrets;
 
@@ -28,32 +30,33 @@ pub fn name_for(text: &str) -> String {
 
 /// The words of `text` that are in Latin letters or in the glossary. A Korean verb moves to the front.
 pub fn in_english(text: &str) -> Vec<String> {
-    let translated = |glossary: &'static str, word: &str| {
-        let entries = glossary
-            .split_whitespace()
-            .filter_map(|entry| entry.split_once('='));
-        let mut found: Vec<_> = entries
-            .filter_map(|(korean, english)| Some((word.find(korean)?, english)))
-            .collect();
-        found.sort_unstable();
-        found.into_iter().map(|(_, english)| english.to_owned())
-    };
     let mut verbs = Vec::new();
     let mut rest = Vec::new();
     for word in similar::split(text) {
         // Korean attaches its particles to an English word too.
         let latin: String = word.chars().take_while(|&c| c < '\u{250}').collect();
-        rest.extend(
-            (!latin.is_empty())
-                .then_some(latin)
-                .into_iter()
-                .chain(translated(KOREAN_NOUNS, &word)),
-        );
+        if !latin.is_empty() {
+            rest.push(latin);
+        }
+        rest.extend(translated(KOREAN_NOUNS, &word));
         verbs.extend(translated(KOREAN_VERBS, &word));
     }
     verbs.append(&mut rest);
     verbs.dedup();
     verbs
+}
+
+/// The English for each entry of `glossary` that `word` holds, in their order there.
+fn translated(glossary: &str, word: &str) -> Vec<String> {
+    let mut found = BTreeSet::new();
+    for entry in glossary.split_whitespace() {
+        if let Some((korean, english)) = entry.split_once('=')
+            && let Some(place) = word.find(korean)
+        {
+            found.insert((place, english.to_owned()));
+        }
+    }
+    found.into_iter().map(|(_, english)| english).collect()
 }
 
 /// What `text` asks for, with nothing private left in it and no mark where that was.
@@ -84,8 +87,11 @@ pub fn slug(keywords: &[String]) -> String {
 
 /// `name`, or else the first of `name-2`, `name-3`… that is free.
 pub fn first_free(name: &str, mut is_free: impl FnMut(&str) -> bool) -> String {
-    let mut names = [name.to_owned()]
-        .into_iter()
-        .chain((2..u32::MAX).map(|number| format!("{name}-{number}")));
-    names.find(|name| is_free(name)).unwrap_or_default()
+    let mut free = name.to_owned();
+    let mut number = 1;
+    while !is_free(&free) {
+        number += 1;
+        free = format!("{name}-{number}");
+    }
+    free
 }

@@ -6,7 +6,7 @@ use super::asked::{AskedRequests, Chatter};
 use super::candidate::{Candidate, with_distinct_names};
 use super::cases;
 use super::groups::{self, RequestGroup};
-use super::rank::{self, ServedRequests};
+use super::rank;
 use super::subcommands::Subcommands;
 use crate::base::similar::Corpus;
 use crate::history::logs::History;
@@ -48,21 +48,13 @@ impl<'a> OfflineMiner<'a> {
     /// What is most worth writing down comes first.
     pub fn candidates(&self, library: &'a Library, repeats: RepeatThreshold) -> Vec<Candidate<'a>> {
         let asked = &self.asked;
-        let served = ServedRequests::of(self.history);
         let subcommands = Subcommands::of(self.history);
         let mut ranked = Vec::new();
         for MissedGroup { group, skill } in self.groups(library, repeats) {
-            let shared = asked.shared_actions(&group.members);
-            let plain = Candidate::of(group, asked, &subcommands);
-            let successor = served.successor(&plain.group, &plain.keywords, &shared, asked);
-            let mut worth = rank::worth(&plain.group.members, &shared, asked);
-            if successor.is_some() {
-                worth *= rank::DEMOTED;
-            }
+            let worth = rank::worth(&group.members, asked);
             let candidate = Candidate {
                 skill,
-                successor,
-                ..plain
+                ..Candidate::of(group, asked, &subcommands)
             };
             ranked.push(RankedCandidate { worth, candidate });
         }

@@ -16,6 +16,8 @@ const PHRASE_WORDS: usize = 6;
 const TOPIC_WORDS: usize = 3;
 /// A word adds to a phrase if more than this share of the requests hold it.
 const WORD_SHARE: f64 = 0.3;
+/// And it is part of the name if this share do.
+const NAMING_SHARE: f64 = 0.5;
 /// Enough to take in a verb that only one request has, since people vary the verb most.
 const VERB_BONUS: f64 = 0.35;
 /// Between two phrases of the same topic words, the shorter wins.
@@ -24,13 +26,16 @@ const WORD_COST: f64 = 0.01;
 const VERBS: &str =
     "add check commit create deploy edit fix push rebase respond reply run update write";
 const ARTICLES: [&str; 6] = ["the", "a", "an", "my", "our", "all"];
+/// These join two words of a short name, as in "back to main".
+const JOINERS: [&str; 4] = ["to", "of", "for", "from"];
 
 /// What a group of requests is for, in their own words.
-#[derive(Default)]
 pub struct TaskPhrase {
     /// Such as "create a linear issue" or "lint failing". It is masked.
     pub text: String,
     pub starts_with_verb: bool,
+    /// `text` less the topic words that belong to one day's work.
+    lasting: String,
 }
 
 struct PhraseWord<'a> {
@@ -38,26 +43,17 @@ struct PhraseWord<'a> {
     stem: Option<String>,
 }
 
+/// The share of a group's requests that hold each stem.
+type StemShares<'a> = FxHashMap<&'a str, f64>;
+
 impl TaskPhrase {
     pub fn of(requests: &[&LoggedRequest], steps: &[ObservedStep]) -> Self {
         // A pasted document says nothing of what is to be done with it.
-        let pasted = requests.iter().filter(|request| {
-            request.text.starts_with(['#', '<', '{', '`']) && request.text.contains('\n')
-        });
-        if let Some(step) = steps
-            .iter()
-            .max_by_key(|step| step.seen)
-            .filter(|_| 2 * pasted.count() > requests.len())
+        let pasted = requests.iter().filter(|request| is_pasted(&request.text));
+        if 2 * pasted.count() > requests.len()
+            && let Some(step) = commonest(steps)
         {
-            let verb = if step.kind == ActionKind::Edit {
-                "edit"
-            } else {
-                "run"
-            };
-            return Self {
-                text: format!("{verb} {}", step.what),
-                starts_with_verb: true,
-            };
+            return Self::of_step(step);
         }
         let texts: Vec<String> = requests
             .iter()
@@ -68,72 +64,44 @@ impl TaskPhrase {
             .iter()
             .map(|text| text.split(' ').map(PhraseWord::new).collect())
             .collect();
-        let mut shares: FxHashMap<&String, f64> = FxHashMap::default();
-        for stem in texts.iter().flat_map(|words| {
-            words
-                .iter()
-                .flat_map(|word| &word.stem)
-                .collect::<FxHashSet<_>>()
-        }) {
-            *shares.entry(stem).or_default() += 1.0 / texts.len() as f64;
-        }
-        let mut best = (f64::MIN, &[][..]);
-        for words in &texts {
-            let phrases = (0..words.len()).flat_map(|from| {
-                (from + 1..=words.len().min(from + PHRASE_WORDS)).map(move |to| &words[from..to])
-            });
-            for phrase in phrases.filter(|phrase| is_whole(phrase)) {
-                let stems: FxHashSet<_> = phrase.iter().flat_map(|word| &word.stem).collect();
-                let topic = stems
-                    .iter()
-                    .map(|stem| shares[stem] - WORD_SHARE)
-                    .sum::<f64>()
-                    - WORD_COST * phrase.len() as f64;
-                let score = topic
-                    + if starts_with_verb(phrase) {
-                        VERB_BONUS
-                    } else {
-                        0.0
-                    };
-                if score > best.0 + f64::from(f32::EPSILON) {
-                    best = (score, phrase);
-                }
-            }
-        }
-        let text = best
-            .1
-            .iter()
-            .map(|word| word.text)
-            .collect::<Vec<_>>()
-            .join(" ");
-        let text = text
-            .trim_matches(|c: char| !c.is_alphanumeric())
-            .replace('"', "");
+        let shares = stem_shares(&texts);
+        let phrase = best_phrase(&texts, &shares);
+        let starts_with_verb = starts_with_verb(phrase);
+        let lasts = |&(at, word): &(usize, &PhraseWord)| {
+            let is_rare = |stem: &str| shares[stem] < NAMING_SHARE;
+            at == 0 && starts_with_verb || !word.stem.as_deref().is_some_and(is_rare)
+        };
+        let lasting = phrase.iter().enumerate().filter(lasts);
         Self {
-            text,
-            starts_with_verb: starts_with_verb(best.1),
+            text: written(phrase),
+            starts_with_verb,
+            lasting: written(lasting.map(|(_, word)| word)),
         }
     }
 
-    /// An ASCII name. Words that cannot be put into English give way to those of the steps.
+    fn of_step(step: &ObservedStep) -> Self {
+        let verb = match step.kind {
+            ActionKind::Edit => "edit",
+            _ => "run",
+        };
+        let text = format!("{verb} {}", step.what);
+        Self {
+            lasting: text.clone(),
+            text,
+            starts_with_verb: true,
+        }
+    }
+
+    /// An ASCII name. Where the person's words make none, it comes from the steps.
     pub fn name(&self, steps: &[ObservedStep]) -> String {
-        let mut words = name::in_english(&self.text);
-        // "back to main" needs its small word, and "create a linear issue" does not.
-        let is_short = words
-            .iter()
-            .filter(|word| similar::topic_stem(word).is_some())
-            .count()
-            < TOPIC_WORDS;
-        words.retain(|word| {
-            similar::topic_stem(word).is_some()
-                || is_short && ["to", "of", "for", "from"].contains(&word.as_str())
-        });
-        if let Some(step) = steps
-            .iter()
-            .max_by_key(|step| step.seen)
-            .filter(|_| words.len() < 2 && !self.text.is_ascii())
+        let mut words = self.naming_words();
+        let is_untranslated = words.len() < 2 && !self.text.is_ascii();
+        if (words.is_empty() || is_untranslated)
+            && let Some(step) = commonest(steps)
         {
-            let named = similar::split(step.label().split(" -").next().unwrap_or_default());
+            let label = step.label();
+            let without_flags = label.split(" -").next().unwrap_or_default();
+            let named = similar::split(&without_flags.replace("mcp__", ""));
             words.retain(|word| !named.contains(word));
             words.extend(named);
         }
@@ -142,18 +110,103 @@ impl TaskPhrase {
         }
         name::slug(&words)
     }
+
+    fn naming_words(&self) -> Vec<String> {
+        let all = name::in_english(&self.lasting);
+        let is_topic = |word: &String| stem_of(word).is_some();
+        let topics: Vec<String> = all.iter().filter(|word| is_topic(word)).cloned().collect();
+        if let [first, joiner, last] = &all[..]
+            && is_topic(first)
+            && is_topic(last)
+            && JOINERS.contains(&joiner.as_str())
+        {
+            return all;
+        }
+        topics.into_iter().take(TOPIC_WORDS).collect()
+    }
 }
 
 impl<'a> PhraseWord<'a> {
     fn new(text: &'a str) -> Self {
-        Self {
-            text,
-            stem: similar::split(text)
-                .iter()
-                .rev()
-                .find_map(|word| similar::topic_stem(word)),
+        let parts = similar::split(text);
+        let stem = parts.iter().rev().find_map(|word| stem_of(word));
+        Self { text, stem }
+    }
+}
+
+/// A lone letter, as of "e.g.", is no word to name a task with.
+fn stem_of(word: &str) -> Option<String> {
+    if word.len() < 2 {
+        return None;
+    }
+    similar::topic_stem(word)
+}
+
+fn is_pasted(request: &str) -> bool {
+    request.starts_with(['#', '<', '{', '`']) && request.contains('\n')
+}
+
+fn commonest(steps: &[ObservedStep]) -> Option<&ObservedStep> {
+    steps.iter().max_by_key(|step| step.seen)
+}
+
+fn stems<'a>(words: &'a [PhraseWord]) -> FxHashSet<&'a str> {
+    words
+        .iter()
+        .filter_map(|word| word.stem.as_deref())
+        .collect()
+}
+
+fn stem_shares<'a>(texts: &'a [Vec<PhraseWord>]) -> StemShares<'a> {
+    let mut holders = StemShares::default();
+    for stem in texts.iter().flat_map(|words| stems(words)) {
+        *holders.entry(stem).or_default() += 1.0;
+    }
+    let share = |(stem, count): (&'a str, f64)| (stem, count / texts.len() as f64);
+    holders.into_iter().map(share).collect()
+}
+
+/// Of two that are as good, the one in the more typical request. It may be empty.
+fn best_phrase<'a>(texts: &'a [Vec<PhraseWord>], shares: &StemShares) -> &'a [PhraseWord<'a>] {
+    let mut best: &[PhraseWord] = &[];
+    let mut best_score = f64::MIN;
+    for words in texts {
+        for from in 0..words.len() {
+            for to in from + 1..=words.len().min(from + PHRASE_WORDS) {
+                let phrase = &words[from..to];
+                if !is_whole(phrase) {
+                    continue;
+                }
+                let score = score(phrase, shares);
+                if score > best_score + f64::from(f32::EPSILON) {
+                    best = phrase;
+                    best_score = score;
+                }
+            }
         }
     }
+    best
+}
+
+fn score(phrase: &[PhraseWord], shares: &StemShares) -> f64 {
+    let topic: f64 = stems(phrase)
+        .into_iter()
+        .map(|stem| shares[stem] - WORD_SHARE)
+        .sum();
+    let bonus = if starts_with_verb(phrase) {
+        VERB_BONUS
+    } else {
+        0.0
+    };
+    topic + bonus - WORD_COST * phrase.len() as f64
+}
+
+fn written<'a>(words: impl IntoIterator<Item = &'a PhraseWord<'a>>) -> String {
+    let words: Vec<&str> = words.into_iter().map(|word| word.text).collect();
+    words
+        .join(" ")
+        .trim_matches(|c: char| !c.is_alphanumeric())
+        .replace('"', "")
 }
 
 /// Whether it runs from one topic word to another, within a clause.
@@ -169,13 +222,16 @@ fn is_whole(phrase: &[PhraseWord]) -> bool {
 }
 
 fn starts_with_verb(phrase: &[PhraseWord]) -> bool {
-    let is_listed = |word: &PhraseWord| {
-        VERBS
-            .split(' ')
-            .any(|verb| verb.eq_ignore_ascii_case(word.text))
+    let Some(first) = phrase.first() else {
+        return false;
     };
-    let takes_object = matches!(phrase, [first, next, ..] if ARTICLES.contains(&next.text) && !first.text.ends_with("ed") && !first.text.ends_with("ing"));
-    phrase.first().is_some_and(is_listed) || takes_object
+    let mut verbs = VERBS.split(' ');
+    let is_listed = verbs.any(|verb| verb.eq_ignore_ascii_case(first.text));
+    let takes_object = phrase
+        .get(1)
+        .is_some_and(|next| ARTICLES.contains(&next.text));
+    let is_participle = first.text.ends_with("ed") || first.text.ends_with("ing");
+    is_listed || takes_object && !is_participle
 }
 
 /// Grouping keeps only a file's type, but "README" makes a better name than "md".

@@ -181,32 +181,6 @@ fn a_shared_action_ranks_above_talk_and_above_a_command_said_aloud() {
 }
 
 #[test]
-fn a_need_that_a_command_has_taken_over_ranks_low() {
-    let scratch = Scratch::new();
-    let mut sessions = [
-        openers(&["Cut the next release"; 5], &["npm publish"]),
-        openers(&COMMENTS, ANSWERING),
-    ]
-    .concat();
-    assert_eq!(
-        field(
-            &candidates(&scratch, &history(&scratch, &sessions), &[]),
-            "count"
-        ),
-        json!([5, 3])
-    );
-    sessions.extend(openers(&["/release minor"; 2], &[]));
-    let logs = history(&scratch, &sessions);
-    assert_eq!(
-        field(&candidates(&scratch, &logs, &[]), "count"),
-        json!([3, 5])
-    );
-    scratch
-        .run(&["mine", "--logs", &logs])
-        .says("release has taken it over");
-}
-
-#[test]
 fn opposites_stay_apart() {
     for pair in [
         ["commit to master", "don't commit to master"],
@@ -393,4 +367,26 @@ fn the_list_shows_each_needs_home_last_day_and_an_example() {
 fn korean_that_only_sounds_like_a_ban_stays_in_its_group() {
     let found = mined(["빌드 시간 얼마인지 알려줘", "빌드 시간 얼마인지 말해줘"].repeat(3));
     assert_eq!(field(&found, "count"), json!([6]));
+}
+
+#[test]
+fn a_name_holds_no_lone_letter_and_no_word_of_one_days_work() {
+    for (texts, name) in [
+        (["e.g. x, y or z"; 3], "make-index"),
+        (
+            [
+                "update the glossary Halvorsen",
+                "update the glossary",
+                "please update the glossary",
+            ],
+            "update-glossary",
+        ),
+    ] {
+        let scratch = Scratch::new();
+        let logs = history(&scratch, &openers(&texts, &["make index"]));
+        assert_eq!(
+            field(&candidates(&scratch, &logs, &[]), "name"),
+            json!([name])
+        );
+    }
 }
