@@ -100,7 +100,11 @@ pub fn run(args: AddArgs, settings: &Settings) -> Result<Exit> {
     let is_settled =
         skill.is_some() || matches!(chosen, Some(LessonKind::Memory | LessonKind::Guard));
     if let Some(paid) = &args.paid {
-        let model = paid.resolve(settings)?;
+        let model = if args.from_session {
+            paid.resolve_for_logs(settings)?
+        } else {
+            paid.resolve(settings)?
+        };
         let mut prompts = Vec::new();
         if !is_settled {
             prompts.push(lesson::prompt(&lesson, chosen));

@@ -187,7 +187,8 @@ pub fn run(args: DraftArgs, settings: &Settings) -> Result<Exit> {
         ));
     }
 
-    let use_logs = !args.no_logs && gaps.iter().any(|gap| gap.lacks.should_trigger > 0);
+    let may_use_logs = !args.no_logs && args.paid.may_see_logs();
+    let use_logs = may_use_logs && gaps.iter().any(|gap| gap.lacks.should_trigger > 0);
     let mut history = None;
     if use_logs {
         let mut logged = args.logs.read(settings, KeptText::Requests)?;

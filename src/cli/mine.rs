@@ -83,11 +83,7 @@ impl MineArgs {
         if !self.paid.is_asked_for() {
             return Ok(None);
         }
-        ensure!(
-            self.paid.names_a_model() || self.paid.dry_run,
-            "your logs go to a model only if the command line names it\n fix: add --model PROVIDER/ID"
-        );
-        self.paid.resolve(settings).map(Some)
+        self.paid.resolve_for_logs(settings).map(Some)
     }
 }
 

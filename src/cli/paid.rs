@@ -77,9 +77,18 @@ impl ModelFlags {
         self.model.is_some() || self.agent.is_some() || self.agent_command.is_some() || self.dry_run
     }
 
-    /// Whether `--model` is on the command line.
-    pub fn names_a_model(&self) -> bool {
-        self.model.is_some()
+    /// Log text goes only to a model that the command line names. A dry run sends nothing.
+    pub fn may_see_logs(&self) -> bool {
+        self.model.is_some() || self.dry_run
+    }
+
+    /// As `resolve`, for a command that has nothing to ask without log text.
+    pub fn resolve_for_logs(&self, settings: &Settings) -> Result<ModelSettings> {
+        ensure!(
+            self.may_see_logs(),
+            "your logs go to a model only if the command line names it\n fix: add --model PROVIDER/ID"
+        );
+        self.resolve(settings)
     }
 
     pub fn resolve(&self, settings: &Settings) -> Result<ModelSettings> {

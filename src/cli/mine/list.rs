@@ -122,11 +122,6 @@ pub fn print(
             &sessions.to_string(),
             &day,
         ]);
-        notes.extend(
-            candidate
-                .successor
-                .map(|successor| format!("{name} ranks low: {successor} has taken it over.")),
-        );
         notes.extend(skill.map(|skill| {
             format!("{skill} is installed and should have loaded. Its requests make cases for it, not a new skill.")
         }));
@@ -156,12 +151,15 @@ fn summary<'a>(candidate: &'a Candidate) -> Option<&'a str> {
 /// The lines under a candidate's row: the model's summary, and the start of one request.
 fn details_of(candidate: &Candidate) -> String {
     let mut lines = String::new();
+    let mut examples = candidate.wordings(1);
     if let Some(summary) = summary(candidate) {
+        // A model's requests are in no order of typicality, and the latest may be a bare link.
+        examples = [candidate.cases(1), examples].concat();
         for line in textwrap::wrap(summary, EXAMPLE_COLUMNS) {
             lines += &format!("  {line}\n");
         }
     }
-    let example = text::one_line(&candidate.wordings(1).concat());
+    let example = text::one_line(&examples[0]);
     let fitting = textwrap::wrap(&example, EXAMPLE_COLUMNS);
     let cut = if fitting.len() > 1 { "…" } else { "" };
     format!("{lines}  \"{}{cut}\"", fitting[0])

@@ -307,9 +307,17 @@ fn a_model_in_the_settings_is_sent_no_logs() {
         .run(&["mine", "--draft", "--logs", &log])
         .exits(0)
         .says("New skill");
-    scratch
-        .run(&["mine", "--agent", "builtin", "--logs", &log])
-        .exits(2)
-        .says("add --model");
+    for command in [&["mine"][..], &["add", "--from-session"]] {
+        let mut command = scratch.command(command);
+        Ran::of(command.args(["--agent", "builtin", "--logs", &log]))
+            .exits(2)
+            .says("add --model");
+    }
     assert_eq!(server.bill().calls, 0);
+
+    scratch.skill("layouts", "Use for layouts.", "Shoot.");
+    let served = json!({"session": "a", "text": PHONE[0], "skill": "layouts"});
+    scratch.write("served.jsonl", jsonl([served]));
+    scratch.run(&["draft", "cases", "--logs", "served.jsonl"]);
+    assert!(!server.seen()[0].mentions(PHONE[0]));
 }
