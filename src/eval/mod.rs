@@ -30,6 +30,7 @@ mod side_contents;
 mod skill_plan;
 mod sources;
 mod spec;
+mod stake;
 mod tally;
 mod trial_cache;
 mod trial_options;
@@ -42,10 +43,12 @@ pub use fixture::RepoAccess;
 use library_snapshot::LibrarySnapshot;
 pub use model_settings::ModelSettings;
 pub use run::{
-    FinishedRun, OpenSession, Run, RunListener, RunStanding, RunStatus, Session, TrialListener,
+    FinishedRun, OpenSession, RevisedPlan, Run, RunListener, RunStanding, RunStatus, Session,
+    TrialListener,
 };
 pub use side_contents::{SideContents, Sides};
 pub use skill_plan::{SkillPlan, SkillTerms};
 pub use sources::{PendingChange, RunSources};
 pub use spec::{RunOptions, RunSpec};
+pub use stake::MonthlyCosts;
 pub use trial_options::{DEFAULT_MAX_TURNS, TrialOptions};

@@ -13,7 +13,7 @@ use crate::eval::checks::judge;
 use crate::library::cases::{Case, Suite};
 
 pub struct RunPlan {
-    /// The heaviest first.
+    /// Those with the most at stake first.
     pub skills: Vec<Rc<SkillPlan>>,
     pub settled: Vec<SettledSkill>,
     /// By skill.

@@ -1,6 +1,5 @@
 //! What a run is asked: which skills it tests, and what each side's trials are given.
 
-use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -11,6 +10,7 @@ use super::fixture::RepoAccess;
 use super::library_snapshot::LibrarySnapshot;
 use super::side_contents::{SideContents, Sides};
 use super::sources::RunSources;
+use super::stake::{self, MonthlyCosts};
 use super::trial_options::TrialOptions;
 use crate::base::record::{Comparison, Verdict};
 use crate::base::text::Diagnostic;
@@ -24,6 +24,7 @@ pub struct RunSpec {
     pub names: Vec<String>,
     /// With `--unused`, the skills that the logs never show in use.
     pub unused: Option<Vec<String>>,
+    pub monthly: MonthlyCosts,
     /// What the side without the change is called.
     pub baseline_name: String,
     pub options: RunOptions,
@@ -44,13 +45,13 @@ pub struct RunOptions {
     pub trials: TrialOptions,
     /// Have the model write the cases that a verdict lacks.
     pub draft: bool,
-    /// Test only so many skills, the heaviest.
+    /// Test only so many skills, those with the most at stake.
     pub limit: Option<usize>,
     pub repos: RepoAccess,
 }
 
 pub struct ChosenSkills<'a> {
-    /// To test, the heaviest first.
+    /// To test, those with the most at stake first.
     pub skills: Vec<&'a Skill>,
     /// To report.
     pub broken: Vec<&'a BrokenSkill>,
@@ -133,14 +134,7 @@ impl RunSpec {
                 "the logs show every skill in use, so --unused leaves none to measure"
             );
         }
-        skills.sort_by_cached_key(|skill| {
-            let is_archived = self.sources.is_archived(&skill.id);
-            Reverse(if is_archived {
-                0
-            } else {
-                skill.chars_per_turn()
-            })
-        });
+        stake::sort(self, &mut skills);
         skills.truncate(self.options.limit.unwrap_or(usize::MAX));
         if self.unused.is_some() || self.options.limit.is_some() {
             broken.clear();

@@ -3,8 +3,7 @@
 use super::grid::Grid;
 use crate::base::record::Reason;
 use crate::base::text::count;
-use crate::eval::estimate::{CostEstimate, CostFigure, RunEstimate, SkillEstimate};
-use crate::model::dollars;
+use crate::eval::estimate::{CostEstimate, CostFigure, Prospect, RunEstimate, SkillEstimate};
 
 pub fn skills(run: &RunEstimate) -> Grid {
     let headings = [
@@ -131,8 +130,8 @@ pub fn brief_in_calls(estimate: &CostEstimate) -> String {
     )
 }
 
-pub fn notes(run: &RunEstimate, budget: Option<f64>) -> Vec<String> {
-    let mut notes = Vec::new();
+pub fn notes(run: &RunEstimate, prospect: &Prospect) -> Vec<String> {
+    let mut notes = super::prospect::notes(run, prospect);
     if run.reusable_trials > 0 {
         notes.push(format!(
             "The cache already has {}, which cost nothing.",
@@ -148,8 +147,7 @@ pub fn notes(run: &RunEstimate, budget: Option<f64>) -> Vec<String> {
     if run.learned {
         notes.push("The figures are corrected by your earlier runs.".to_owned());
     }
-    match (budget, run.estimate.high.spent.cost_usd) {
-        (Some(budget), Some(_)) => notes.extend(budget_notes(run, budget)),
+    match (prospect.budget, run.estimate.high.spent.cost_usd) {
         (None, _) if run.subscription => notes
             .push("Trials count against your plan's limits; --max-trials N caps them.".to_owned()),
         (None, cost) if cost != Some(0.0) => {
@@ -158,31 +156,6 @@ pub fn notes(run: &RunEstimate, budget: Option<f64>) -> Vec<String> {
         _ => {}
     }
     notes.extend(run.notes.iter().cloned());
-    notes
-}
-
-fn budget_notes(run: &RunEstimate, budget: f64) -> Vec<String> {
-    let coverage = run.covers(budget);
-    let full = coverage.in_full;
-    let rough = coverage.roughly;
-    let all = run.forecasts.len();
-    let amount = dollars(budget);
-    let skills = count(all, "skill");
-    let mut notes = vec![format!(
-        "A budget of {amount} should cover {full} of {skills} in full, or {rough} with --rounds 1."
-    )];
-    if full < all && run.reserve > budget / 10.0 {
-        notes.push(format!(
-            "A call is sent only while {}, its worst case, is left. A lower --max-tokens lowers that.",
-            dollars(run.reserve)
-        ));
-    }
-    if 2 * full < all && all > 1 {
-        notes.push(format!(
-            "For a first look, add --limit {} for the heaviest, or --unused for those that your logs never show in use.",
-            full.max(1)
-        ));
-    }
     notes
 }
 

@@ -8,6 +8,7 @@ pub mod grid;
 pub mod html;
 pub mod markdown;
 mod overview;
+mod prospect;
 pub mod routing;
 mod row;
 pub mod table;

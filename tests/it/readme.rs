@@ -64,6 +64,19 @@ fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
         .collect()
 }
 
+/// The arguments of each of release day's commands.
+pub fn release_day_commands() -> [&'static str; 5] {
+    let block = blocks(README, "sh")
+        .into_iter()
+        .find(|block| block.contains("run --draft"));
+    let lines = block.unwrap().lines();
+    let commands = lines.map(|line| {
+        let command = line.split('#').next().unwrap();
+        command.strip_prefix("skillsift ").unwrap()
+    });
+    Vec::from_iter(commands).try_into().unwrap()
+}
+
 /// Runs the block that has `mark`, handing its comment lines to `by_hand`, and gives all its output.
 fn follow(scratch: &Scratch, mark: &str, by_hand: impl Fn(&str)) -> String {
     run_lines(

@@ -42,7 +42,7 @@ pub struct RunArgs {
     /// Have the model write the cases that a verdict lacks. They are used at once, and wait as proposals
     #[arg(long, conflicts_with = "proposal")]
     draft: bool,
-    /// Measure only the N skills that weigh most
+    /// Measure only the N skills with the most at stake
     #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..))]
     limit: Option<usize>,
     /// Measure only the skills that your logs never show in use

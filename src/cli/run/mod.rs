@@ -1,6 +1,7 @@
 //! `skillsift run`.
 
 mod args;
+mod logs;
 mod progress;
 mod routing;
 
@@ -15,16 +16,15 @@ use super::{Exit, out, paid, proposing};
 use crate::base::config::Settings;
 use crate::base::record::{Comparison, RunSummary};
 use crate::base::text::shown;
-use crate::eval::estimate::RunEstimate;
+use crate::eval::estimate::{Prospect, RunEstimate};
 use crate::eval::results::StoredRun;
 use crate::eval::{FinishedRun, Run, RunSources, RunSpec, RunStatus};
-use crate::history::logs::KeptText;
-use crate::history::usage::UsageReport;
 use crate::library::LibraryWithArchive;
 use crate::report::html::{RUN_PAGE, write_run};
 use crate::report::{self, PlaceFlags, table};
 use crate::upkeep::change::Pins;
 use crate::upkeep::propose::drafts;
+use logs::LoggedUse;
 use progress::RunProgress;
 
 pub use args::RunArgs;
@@ -37,6 +37,14 @@ struct RunJson<'a> {
     error: Option<&'a String>,
     /// The drafted cases.
     proposals: &'a SubmittedProposals,
+}
+
+#[derive(Serialize)]
+struct DryRunJson<'a> {
+    #[serde(flatten)]
+    estimate: &'a RunEstimate,
+    #[serde(flatten)]
+    prospect: &'a Prospect,
 }
 
 pub fn run(args: RunArgs, settings: &Settings) -> Result<Exit> {
@@ -61,17 +69,13 @@ pub fn run(args: RunArgs, settings: &Settings) -> Result<Exit> {
     }
     let results_flag = args.routing.results(&args.results, settings)?;
     let results = results_flag.dir(settings)?;
-    let unused = if args.unused {
-        let history = args.logs.require(settings, KeptText::Counts)?;
-        Some(UsageReport::of(&history, &sources.snapshot.library).never_used)
-    } else {
-        None
-    };
+    let logged = LoggedUse::read(&args, &sources, settings)?;
     let places = place_flags(&args, &results_flag);
     let run = Run::prepare(RunSpec {
         sources,
         names: args.names,
-        unused,
+        unused: logged.unused,
+        monthly: logged.monthly,
         baseline_name,
         options,
         results,
@@ -85,9 +89,10 @@ pub fn run(args: RunArgs, settings: &Settings) -> Result<Exit> {
         out::warn(warning);
     }
     let estimate = run.estimate(&session)?;
-    let notes = report::estimate::notes(&estimate, model.wallet.budget());
+    let prospect = run.prospect(&estimate, model.wallet.budget());
+    let notes = report::estimate::notes(&estimate, &prospect);
     if model.dry_run {
-        show_estimate(&estimate, &notes, settings.json)?;
+        show_estimate(&estimate, &prospect, &notes, settings.json)?;
         return Ok(Exit::Done);
     }
     if !estimate.is_cached() {
@@ -201,12 +206,17 @@ fn place_flags(args: &RunArgs, results: &ResultsFlag) -> PlaceFlags {
     }
 }
 
-fn show_estimate(estimate: &RunEstimate, notes: &[String], as_json: bool) -> Result<()> {
+fn show_estimate(
+    estimate: &RunEstimate,
+    prospect: &Prospect,
+    notes: &[String],
+    as_json: bool,
+) -> Result<()> {
     if as_json {
         for note in notes {
             out::note(note);
         }
-        return out::json(estimate);
+        return out::json(&DryRunJson { estimate, prospect });
     }
     out::print(report::estimate::skills(estimate));
     for line in report::estimate::left_out(estimate) {

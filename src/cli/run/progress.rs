@@ -6,9 +6,10 @@ use std::time::Duration;
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
 
+use crate::base::text::count;
 use crate::base::text::terminal::{BARS, safe};
 use crate::cli::{out, paid};
-use crate::eval::{ModelSettings, RunListener, RunStanding, TrialListener};
+use crate::eval::{ModelSettings, RevisedPlan, RunListener, RunStanding, TrialListener};
 use crate::model::{dollars, waiting_for};
 
 /// Its bar is drawn only on a terminal, and cleared when dropped.
@@ -55,6 +56,21 @@ impl TrialListener for RunProgress<'_> {
         tokio::task::spawn_blocking(|| paid::says_yes("Go on?").unwrap_or(false))
             .await
             .unwrap_or(false)
+    }
+
+    fn revised(&mut self, plan: RevisedPlan) {
+        let cost = match plan.standing.spent.cost_usd {
+            Some(usd) if usd > 0.0 && !self.on_subscription => format!(" and {}", dollars(usd)),
+            _ => String::new(),
+        };
+        BARS.suspend(|| {
+            out::note(format!(
+                "The first skills are finished, after {}{cost}. At this rate the run will finish {} of {}.",
+                count(plan.standing.done, "trial"),
+                plan.covered,
+                count(plan.all, "skill")
+            ));
+        });
     }
 
     fn progress(

@@ -1,14 +1,13 @@
 //! What one trial or one prompt is likely to take.
-//!
-//! The sizes are fitted to trials that others have published from frontier models: see docs/benchmarks.md.
 
 use anyhow::Result;
 
 use super::amount::{Amount, AmountRange};
-use super::calibration::{Calibration, Correction};
+use super::calibration::{Calibration, Correction, Footing, SizeFactor, TriedCases};
+use super::case_size::CaseSize;
 use crate::base::record::{CaseKind, Side, Tokens};
 use crate::eval::agent::{AgentKind, Prompt};
-use crate::eval::checks::{self, judge};
+use crate::eval::checks::judge;
 use crate::eval::model_settings::ModelSettings;
 use crate::eval::plan::RunPlan;
 use crate::eval::skill_plan::SkillPlan;
@@ -16,16 +15,9 @@ use crate::eval::trial_options::{DEFAULT_MAX_TURNS, TrialOptions};
 use crate::eval::verdict::CaseSide;
 use crate::model::Price;
 
-/// The calls of a trial that has no files to work on, and of one that has.
-const CALLS: f64 = 8.0;
-const CALLS_WITH_FILES: f64 = 13.0;
-/// A trial without checks ends when the skill loads. On a must-not request it should not, and the work goes on.
+/// A trial without checks ends when the skill loads.
 const CALLS_TO_LOAD: f64 = 2.0;
-const CALLS_OF_MUST_NOT: f64 = 4.0;
-/// Tokens that each call adds to the conversation, its own output among them.
-const GROWTH: f64 = 4400.0;
-const OUTPUT: f64 = 600.0;
-/// The same for a small model without tools, which picks a skill in one call and answers in the next.
+/// The tokens that a small model without tools writes in a call. It picks a skill in one, and answers in the next.
 const SMALL_OUTPUT: f64 = 30.0;
 /// What a case that is yet to be drafted will ask of the judge.
 const DRAFTED_CRITERIA: usize = 2;
@@ -101,11 +93,30 @@ impl Estimator {
         })
     }
 
-    /// A first guess, with what earlier runs taught.
-    pub fn corrected(&self, guess: Amount) -> Amount {
-        self.correction.map_or(guess, |correction| {
-            guess.each(correction.size, |a, b| a * b)
-        })
+    /// A first guess at work for `plan`, with what earlier runs taught.
+    pub fn corrected(&self, plan: &SkillPlan, guess: Amount) -> Amount {
+        match self.learnt_of(plan) {
+            Some(learnt) => guess.each(learnt.factor, |a, b| a * b),
+            None => guess,
+        }
+    }
+
+    /// Whether this model has been tried on these very cases in this workspace.
+    pub fn has_measured(&self, plan: &SkillPlan) -> bool {
+        self.footing(plan) == Footing::Same
+    }
+
+    pub(super) fn footing(&self, plan: &SkillPlan) -> Footing {
+        let learnt = self.learnt_of(plan);
+        learnt.map_or(Footing::Published, |learnt| learnt.footing)
+    }
+
+    fn learnt_of(&self, plan: &SkillPlan) -> Option<SizeFactor> {
+        // Nothing is learnt from routing trials, and others say nothing of them.
+        if plan.is_for_routing() {
+            return None;
+        }
+        Some(self.correction.as_ref()?.for_cases(&TriedCases::of(plan)))
     }
 
     /// Low is a terse reply. Expected allows for some thinking. High has it asked twice, in a script that takes
@@ -141,7 +152,8 @@ impl Estimator {
         // One call more than replies, since the last finds that nothing is asked.
         let replies = played_replies(plan, cell);
         let calls = if replies > 0.0 { replies + 1.0 } else { 0.0 };
-        let playing = self.judge_call(OUTPUT * (1.0 + replies), 100.0) * calls;
+        let output = CaseSize::of_cell(plan, cell).shape().output;
+        let playing = self.judge_call(output * (1.0 + replies), 100.0) * calls;
         self.work(plan, cell) + playing + self.judging(plan, cell)
     }
 
@@ -164,13 +176,14 @@ impl Estimator {
             None if cell.kind == CaseKind::ShouldTrigger => DRAFTED_CRITERIA,
             None => 0,
         };
+        let instructions = judge::SYSTEM.len() as f64 / BYTES_A_TOKEN;
+        let work = self.calls(plan, cell) * CaseSize::of_cell(plan, cell).shape().growth / 4.0;
         match criteria {
             0 => Amount::default(),
-            criteria if self.has_tools => self.judge_call(
-                self.calls(plan, cell) * GROWTH / 4.0,
-                300.0 + 100.0 * criteria as f64,
-            ),
-            criteria => self.judge_call(200.0, SMALL_OUTPUT * criteria as f64),
+            criteria if self.has_tools => {
+                self.judge_call(instructions + work, 300.0 + 100.0 * criteria as f64)
+            }
+            criteria => self.judge_call(instructions + 200.0, SMALL_OUTPUT * criteria as f64),
         }
     }
 
@@ -216,8 +229,17 @@ impl Estimator {
 
     /// Each call reads the conversation so far from the prompt cache, and writes what is new to it.
     fn work(&self, plan: &SkillPlan, cell: CaseSide) -> Amount {
-        let growth = if self.has_tools { GROWTH } else { SMALL_OUTPUT };
-        let output = if self.has_tools { OUTPUT } else { SMALL_OUTPUT };
+        let shape = CaseSize::of_cell(plan, cell).shape();
+        let growth = if self.has_tools {
+            shape.growth
+        } else {
+            SMALL_OUTPUT
+        };
+        let output = if self.has_tools {
+            shape.output
+        } else {
+            SMALL_OUTPUT
+        };
         let calls = self.calls(plan, cell);
         let output = output.min(self.max_tokens.into());
         let first =
@@ -237,18 +259,16 @@ impl Estimator {
 
     fn calls(&self, plan: &SkillPlan, cell: CaseSide) -> f64 {
         let load = f64::from(u8::from(loaded_bytes(plan, cell) > 0));
-        let calls = match (cell.kind, plan.suite.cases(cell.kind).get(cell.case)) {
-            _ if !self.has_tools => 1.0 + load,
-            (CaseKind::ShouldNotTrigger, _) => CALLS_OF_MUST_NOT,
-            (_, None) => (CALLS + CALLS_WITH_FILES) / 2.0 + load,
-            (_, Some(case)) if case.checks.is_empty() => CALLS_TO_LOAD,
-            (_, Some(case)) if case.max_turns > Some(DEFAULT_MAX_TURNS) => DEFAULT_MAX_TURNS.into(),
-            (_, Some(case)) if checks::needs_tools(case) || case.has_files() => {
-                CALLS_WITH_FILES + load
-            }
-            (_, Some(case)) => CALLS + load + case.replies.len() as f64,
-        };
         let case = plan.suite.cases(cell.kind).get(cell.case);
+        let shape = CaseSize::of_cell(plan, cell).shape();
+        let calls = match case {
+            _ if !self.has_tools => 1.0 + load,
+            _ if cell.kind == CaseKind::ShouldNotTrigger => shape.calls_of_must_not,
+            None => shape.calls + load,
+            Some(case) if case.checks.is_empty() => CALLS_TO_LOAD,
+            Some(case) if case.max_turns > Some(DEFAULT_MAX_TURNS) => DEFAULT_MAX_TURNS.into(),
+            Some(case) => shape.calls + load + case.replies.len() as f64,
+        };
         let most = self.trials.map_or(1, |trials| {
             case.map_or(trials.max_turns, |case| trials.turns(case))
         });

@@ -7,6 +7,7 @@ use anyhow::Result;
 use rustc_hash::FxHashMap;
 
 use super::amount::{Amount, AmountRange};
+use super::calibration::Footing;
 use super::estimator::Estimator;
 use crate::base::record::{CaseKind, Side};
 use crate::eval::draft::CaseCounts;
@@ -33,15 +34,22 @@ const IMAGINED: [PassChances; 8] = [
 /// The checks of a case that is yet to be drafted.
 const DRAFTED_CHECKS: usize = 3;
 
-/// How far a trial's size may be from the guess, as the standard deviation of a logarithm: with nothing learnt, with
-/// runs elsewhere or on the provider's other models, and with runs here on this one.
-const SIZE_SPREAD: [f64; 3] = [0.75, 0.5, 0.3];
-/// The same for the count of trials, beyond the luck of each skill: a whole library may be easier than imagined.
+/// How far the count of trials may be from the guess, beyond the luck of each skill, as the standard deviation of a
+/// logarithm. A whole library may be easier than imagined.
 const LIBRARY_SPREAD: f64 = 0.2;
 /// The same for the luck, at the most. The rule has a least and a greatest count, which a log-normal curve has not.
 const MOST_LUCK: f64 = 0.43;
 /// The 90th percentile of the normal distribution.
 const Z_90: f64 = 1.2816;
+
+/// How far a trial's size may be from the guess, as the standard deviation of a logarithm.
+fn size_spread(footing: Footing) -> f64 {
+    match footing {
+        Footing::Published => 0.75,
+        Footing::Similar => 0.5,
+        Footing::Same => 0.3,
+    }
+}
 
 /// The chance that an imagined skill's trial passes a check, on each side.
 #[derive(Clone, Copy)]
@@ -61,6 +69,8 @@ pub struct Forecast {
     pub expected: Amount,
     /// The variance of `expected.trials`.
     variance: f64,
+    /// The spread of its size, times its input tokens, so that those of several skills can be summed.
+    weighted_spread: f64,
     /// The fewest trials that the rule can take, and the first guess at how many more it will.
     pub least_trials: f64,
     pub further_trials: f64,
@@ -114,7 +124,7 @@ impl Forecast {
             .map(|play| play.trials)
             .fold(mean.trials, f64::min);
         let further_trials = mean.trials - least_trials;
-        let count = match estimator.correction {
+        let count = match &estimator.correction {
             Some(learnt) if further_trials > 0.0 => {
                 (least_trials + further_trials * learnt.further_trials) / mean.trials
             }
@@ -126,27 +136,30 @@ impl Forecast {
             .filter(|cached| !matches!(cached, CacheState::Absent))
             .count();
         sampling.rule.rounds = Some(1);
+        let one_round = player.play(sampling, IMAGINED[0], 0)?.work;
+        let waiting = Amount {
+            seconds: waited * share,
+            ..mean
+        };
+        let plan = &*player.plan;
+        let expected = estimator.corrected(plan, mean * count);
         Ok(Self {
-            expected: estimator.corrected(mean * count),
+            expected,
+            weighted_spread: size_spread(estimator.footing(plan)) * expected.input_tokens,
             variance: plays
                 .iter()
                 .map(|play| (count * (play.trials - mean.trials)).powi(2) * share)
                 .sum(),
             least_trials,
             further_trials,
-            one_round: estimator.corrected(player.play(sampling, IMAGINED[0], 0)?.work),
-            shortest_seconds: estimator
-                .corrected(Amount {
-                    seconds: waited * share,
-                    ..mean
-                })
-                .seconds,
+            one_round: estimator.corrected(plan, one_round),
+            shortest_seconds: estimator.corrected(plan, waiting).seconds,
             reusable,
         })
     }
 
     /// The 10th percentile, the mean and the 90th percentile.
-    pub fn range(&self, estimator: &Estimator) -> AmountRange {
+    pub fn range(&self) -> AmountRange {
         let luck = (self.variance / self.expected.trials.max(1.0).powi(2))
             .ln_1p()
             .sqrt()
@@ -156,9 +169,7 @@ impl Forecast {
         } else {
             0.0
         };
-        let size = SIZE_SPREAD[estimator
-            .correction
-            .map_or(0, |learnt| 1 + usize::from(learnt.is_like_for_like))];
+        let size = self.weighted_spread / self.expected.input_tokens.max(1.0);
         let at = |z: f64| {
             let factor = |spread: f64| (z * spread - spread * spread / 2.0).exp();
             let trials = (self.expected.trials * factor(count)).max(self.least_trials);
@@ -185,6 +196,7 @@ impl Forecast {
         skills.iter().fold(Self::default(), |a, b| Self {
             expected: a.expected + b.expected,
             variance: a.variance + b.variance,
+            weighted_spread: a.weighted_spread + b.weighted_spread,
             least_trials: a.least_trials + b.least_trials,
             further_trials: a.further_trials + b.further_trials,
             one_round: a.one_round + b.one_round,

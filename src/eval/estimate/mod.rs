@@ -2,12 +2,15 @@
 
 mod amount;
 mod calibration;
+mod case_size;
 mod estimator;
 mod forecast;
+mod prospect;
 mod run_estimate;
 
 pub use amount::{Amount, AmountRange, CostEstimate, CostFigure};
-pub use calibration::{Calibration, MeasuredRun};
+pub use calibration::{Calibration, MeasuredRun, TriedCases};
 pub use estimator::Estimator;
 pub use forecast::Forecast;
+pub use prospect::{MostSaved, Prospect};
 pub use run_estimate::{RunEstimate, SkillEstimate};

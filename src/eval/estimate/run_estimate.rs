@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde::Serialize;
 
-use super::amount::{CostEstimate, CostFigure};
+use super::amount::{Amount, CostEstimate, CostFigure};
 use super::estimator::Estimator;
 use super::forecast::Forecast;
 use crate::base::record::Reason;
@@ -38,7 +38,7 @@ pub struct RunEstimate {
     /// What a person should know about the prices and the budget.
     #[serde(skip)]
     pub notes: Vec<String>,
-    /// For each skill that the plan tries, in its order: heaviest first.
+    /// For each skill that the plan tries, in its order.
     #[serde(skip)]
     pub forecasts: Vec<Forecast>,
 }
@@ -66,13 +66,6 @@ struct Figures {
     one_round: CostFigure,
 }
 
-/// How many skills, heaviest first, a budget is expected to cover.
-pub struct Coverage {
-    pub in_full: usize,
-    /// With `--rounds 1`.
-    pub roughly: usize,
-}
-
 impl RunEstimate {
     /// `setup` is absent when no model is named.
     pub fn new(
@@ -93,7 +86,7 @@ impl RunEstimate {
         let figures = |forecast: &Forecast| {
             let at_once = forecast.at_once(jobs);
             Figures {
-                estimate: forecast.range(estimator).figures(is_priced, at_once),
+                estimate: forecast.range().figures(is_priced, at_once),
                 one_round: forecast.one_round.figure(is_priced, at_once),
             }
         };
@@ -179,22 +172,18 @@ impl RunEstimate {
         self.estimate.high.spent.calls == 0
     }
 
-    pub fn covers(&self, budget: f64) -> Coverage {
-        let spendable = (budget - self.reserve).max(0.0);
-        let count = |cost: fn(&Forecast) -> f64| {
-            let mut spent = 0.0;
-            for (covered, forecast) in self.forecasts.iter().enumerate() {
-                spent += cost(forecast);
-                if spent > spendable {
-                    return covered;
-                }
+    /// How many skills, in the plan's order, are expected to be finished within these limits.
+    pub(super) fn covers(&self, budget: Option<f64>, max_trials: Option<usize>) -> usize {
+        let most_usd = budget.map_or(f64::INFINITY, |usd| (usd - self.reserve).max(0.0));
+        let most_trials = max_trials.map_or(f64::INFINITY, |trials| trials as f64);
+        let mut total = Amount::default();
+        for (covered, forecast) in self.forecasts.iter().enumerate() {
+            total += forecast.expected;
+            if total.usd > most_usd || total.trials > most_trials {
+                return covered;
             }
-            self.forecasts.len()
-        };
-        Coverage {
-            in_full: count(|forecast| forecast.expected.usd),
-            roughly: count(|forecast| forecast.one_round.usd),
         }
+        self.forecasts.len()
     }
 }
 

@@ -2,7 +2,7 @@
 
 mod sample;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::rc::Rc;
 
 use anyhow::Result;
@@ -103,6 +103,8 @@ pub struct Reviewer<'a> {
     /// Absent when nothing more may be spent, which leaves the reviews that are cached.
     pub judge: Option<&'a dyn Agent>,
     pub jobs: usize,
+    /// The skills that were cut short. More trials would put a review of them out of date, so none is paid for.
+    pub unfinished: &'a HashSet<&'a str>,
 }
 
 impl Reviewer<'_> {
@@ -127,7 +129,7 @@ impl Reviewer<'_> {
                 &skill.measurements.scores,
             );
             let hit = key.look_up(self.cache)?;
-            if hit.is_none() {
+            if hit.is_none() && !self.unfinished.contains(id.as_str()) {
                 let sample = FailureSample::new(&skill.ruling);
                 due.insert(id.clone(), DueReview { key, sample });
             }

@@ -34,8 +34,6 @@ struct Totals {
 
 #[derive(Default)]
 pub struct Allowance {
-    /// Whether guesses rest on earlier runs of this model.
-    trusts_guesses: bool,
     /// Whether an agent CLI does the jobs.
     reserves_throughout: bool,
     dearest: HashMap<JobGroup, f64>,
@@ -46,16 +44,16 @@ pub struct Allowance {
 }
 
 impl Allowance {
-    pub fn new(trusts_guesses: bool, reserves_throughout: bool) -> Self {
+    pub fn new(reserves_throughout: bool) -> Self {
         Self {
-            trusts_guesses,
             reserves_throughout,
             ..Self::default()
         }
     }
 
     /// Goes by the best evidence that there is: the job's own group, then other skills, then earlier runs.
-    pub fn for_job(&self, group: JobGroup, guess: f64) -> JobCost {
+    /// `is_measured` says whether the guess rests on such a run.
+    pub fn for_job(&self, group: JobGroup, guess: f64, is_measured: bool) -> JobCost {
         let least = self.too_little.get(&group).copied().unwrap_or(0.0);
         let cost = |likely: f64, at_worst: f64, margin: f64| JobCost {
             likely: likely.max(least),
@@ -66,7 +64,7 @@ impl Allowance {
             cost(dearest, dearest, 1.0)
         } else if let Some(scaled) = self.scaled_by_other_skills(group.class, guess) {
             cost(scaled, scaled.max(guess), UNSEEN_MARGIN)
-        } else if self.trusts_guesses {
+        } else if is_measured {
             cost(guess, guess, UNSEEN_MARGIN)
         } else {
             // A guess may be ten times too high as well, so it is no reason to refuse a job.
@@ -109,7 +107,7 @@ mod tests {
     }
 
     fn likely_and_worst(allowance: &Allowance, group: JobGroup, guess: f64) -> [f64; 2] {
-        let cost = allowance.for_job(group, guess);
+        let cost = allowance.for_job(group, guess, false);
         [cost.likely, cost.at_worst]
     }
 
@@ -130,8 +128,8 @@ mod tests {
 
     #[test]
     fn a_guess_counts_as_likely_once_it_rests_on_earlier_runs() {
-        let allowance = Allowance::new(true, false);
-        assert_eq!(likely_and_worst(&allowance, WITH, 4.0), [4.0, 16.0]);
+        let cost = Allowance::default().for_job(WITH, 4.0, true);
+        assert_eq!([cost.likely, cost.at_worst], [4.0, 16.0]);
     }
 
     #[test]

@@ -1,11 +1,13 @@
 //! One session's way through a plan: the trials, the reviews, and the finished folder.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::rc::Rc;
 
 use anyhow::Result;
 use jiff::Timestamp;
 
+use super::lane::Lane;
 use super::listener::RunListener;
 use super::outlook::RunOutlook;
 use super::record::RunRecord;
@@ -18,7 +20,7 @@ use crate::base::record::{Reason, RunSummary, SkillVerdict, Trial};
 use crate::base::text::{self, shown};
 use crate::eval::ask::interruption;
 use crate::eval::draft::CaseDrafter;
-use crate::eval::estimate::{Amount, Calibration, Forecast, MeasuredRun, RunEstimate};
+use crate::eval::estimate::{Amount, Calibration, Forecast, MeasuredRun, RunEstimate, TriedCases};
 use crate::eval::model_settings::ModelRole;
 use crate::eval::plan::RunPlan;
 use crate::eval::results::{RunWriter, StoredRun};
@@ -62,22 +64,29 @@ impl<'a> Execution<'a> {
         let spec = self.spec;
         let mut record = self.record(&self.plan.skills);
         let mut writer = RunWriter::create(&spec.results, self.started, &record.model, &record)?;
-        let done = self.do_trials(&mut writer, listener).await?;
+        let mut done = self.do_trials(&mut writer, listener).await?;
         // What is left is one call for each review.
         self.session.model.wallet.agree_to(None);
-        if let Err(error) = self.calibrate(&record, &done) {
+        let lane = done.lanes.remove(0);
+        let plans = Vec::from_iter(done.skills.iter().map(|skill| Rc::clone(&skill.plan)));
+        if let Err(error) = self.calibrate(&record, &plans, &lane) {
             listener.warn(format!("{error:#}"));
         }
 
-        let stop = done.stop;
-        let plans: Vec<_> = done.skills.into_iter().map(|skill| skill.plan).collect();
+        let stop = lane.stop;
+        let mut unfinished = HashSet::new();
+        for skill in &done.skills {
+            if skill.tasks[0].open_jobs() > 0 {
+                unfinished.insert(skill.plan.id.as_str());
+            }
+        }
         if self.plan.drafts() {
             record = self.record(&plans);
             writer.revise(&record)?;
         }
         let measured = record.measure(writer.trials()?)?;
         let reviewed = self
-            .review(&plans, &measured, &writer, stop.is_some())
+            .review(&plans, &measured, &writer, stop.as_ref(), &unfinished)
             .await?;
         let mishaps = Mishaps {
             is_fault: stop.as_ref().is_some_and(EarlyStop::is_fault),
@@ -130,7 +139,7 @@ impl<'a> Execution<'a> {
         &self,
         writer: &mut RunWriter,
         listener: &mut impl RunListener,
-    ) -> Result<TrialsDone> {
+    ) -> Result<TrialsDone<'a>> {
         let estimate = self.estimate;
         let wallet = &self.session.model.wallet;
         // With all cached nobody was asked, so nothing may be spent should an entry expire meanwhile.
@@ -140,16 +149,17 @@ impl<'a> Execution<'a> {
             self.spec.options.max_trials
         };
         wallet.expect_reservation(estimate.reserve);
-        let high_usd = estimate.estimate.high.spent.cost_usd;
-        let may_run_out = high_usd.is_some_and(|usd| !wallet.covers(usd));
+        let high = estimate.estimate.high;
+        let may_lack_money = high.spent.cost_usd.is_some_and(|usd| !wallet.covers(usd));
+        let may_lack_trials = max_trials.is_some_and(|most| high.trials > most);
         let schedule = Schedule {
             plans: &self.plan.skills,
             max_trials,
-            is_tight: max_trials.is_some() || may_run_out,
-            outlook: RunOutlook::new(estimate),
+            lanes: vec![Lane::new(self.session, RunOutlook::new(estimate))],
+            may_run_short: may_lack_money || may_lack_trials,
         };
-        let mut recorder = |trial: &Trial| writer.record(trial);
-        let scheduler = Scheduler::new(self.session, schedule, listener, &mut recorder);
+        let mut recorder = |_: usize, trial: &Trial| writer.record(trial);
+        let scheduler = Scheduler::new(schedule, listener, &mut recorder);
         scheduler.run(interruption()).await
     }
 
@@ -158,14 +168,15 @@ impl<'a> Execution<'a> {
         plans: &[Rc<SkillPlan>],
         measured: &[MeasuredSkill],
         writer: &RunWriter,
-        was_stopped: bool,
+        stop: Option<&EarlyStop>,
+        unfinished: &HashSet<&str>,
     ) -> Result<Reviewed> {
         if !self.session.setup.reviews {
             return Ok(Reviewed::default());
         }
         let runner = &self.session.runner;
-        // A stopped run may spend no more, and nobody agreed to pay for one that was all cached.
-        let may_spend = !was_stopped && !self.estimate.is_cached();
+        // Nobody agreed to pay for a run that was all cached.
+        let may_spend = stop.is_none_or(EarlyStop::allows_reviews) && !self.estimate.is_cached();
         let reviewer = Reviewer {
             cache: runner.cache,
             judge: if may_spend {
@@ -174,25 +185,32 @@ impl<'a> Execution<'a> {
                 None
             },
             jobs: self.session.jobs(),
+            unfinished,
         };
         reviewer.review(plans, measured, writer).await
     }
 
     /// Stores how far the run was from the first guess, for later estimates.
-    fn calibrate(&self, record: &RunRecord, done: &TrialsDone) -> Result<()> {
-        let guessed = done.outlook.guessed();
+    fn calibrate(&self, record: &RunRecord, plans: &[Rc<SkillPlan>], lane: &Lane) -> Result<()> {
+        let guessed = lane.outlook.guessed();
         // Routing trials are so unlike others that they would mislead the next estimate.
         if guessed.calls < 1.0 || self.spec.sources.is_routing() {
             return Ok(());
         }
         // Only a whole run shows how many trials the rule takes beyond its fewest.
         let forecast = Forecast::total(&self.estimate.forecasts);
-        let further_trials = if done.stop.is_none() && forecast.further_trials > 0.0 {
+        let further_trials = if lane.stop.is_none() && forecast.further_trials > 0.0 {
             let taken = (guessed.trials - forecast.least_trials).max(0.0);
             (forecast.further_trials, taken)
         } else {
             (0.0, 0.0)
         };
+        let mut tried = Vec::new();
+        for (skill, plan) in plans.iter().enumerate() {
+            if lane.outlook.has_paid_for(skill) {
+                tried.push(TriedCases::of(plan));
+            }
+        }
         let settings = self.session.model;
         let run = MeasuredRun {
             agent: record.agent.clone(),
@@ -201,10 +219,11 @@ impl<'a> Execution<'a> {
             guessed,
             actual: Amount {
                 trials: guessed.trials,
-                seconds: done.outlook.seconds,
+                seconds: lane.outlook.seconds,
                 ..Amount::of(settings.wallet.spent())
             },
             further_trials,
+            tried,
         };
         Calibration::add(&settings.options.private_dir, run)
     }

@@ -1,8 +1,11 @@
 //! A run: one plan, which a session for a model prices and carries out.
 
+mod agenda;
 mod allowance;
 mod conclusion;
 mod execution;
+mod job;
+mod lane;
 mod listener;
 mod outlook;
 mod pairs;
@@ -17,7 +20,7 @@ mod tests;
 
 use anyhow::Result;
 
-use crate::eval::estimate::RunEstimate;
+use crate::eval::estimate::{Prospect, RunEstimate};
 use crate::eval::model_settings::ModelSettings;
 use crate::eval::plan::RunPlan;
 use crate::eval::planner;
@@ -25,7 +28,7 @@ use crate::eval::spec::RunSpec;
 use execution::Execution;
 
 pub use execution::FinishedRun;
-pub use listener::{RunListener, TrialListener};
+pub use listener::{RevisedPlan, RunListener, TrialListener};
 pub use outlook::RunStanding;
 pub use session::{OpenSession, Session};
 pub use status::RunStatus;
@@ -69,6 +72,11 @@ impl Run {
     pub fn estimate(&self, session: &Session) -> Result<RunEstimate> {
         self.plan.require_work()?;
         session.estimate(&self.plan)
+    }
+
+    /// What the limits should buy.
+    pub fn prospect(&self, estimate: &RunEstimate, budget: Option<f64>) -> Prospect {
+        Prospect::new(&self.spec, &self.plan, estimate, budget)
     }
 
     /// Gets consent, and goes on until every verdict is in, a limit is met, or Ctrl-C.

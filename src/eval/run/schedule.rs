@@ -1,5 +1,9 @@
 //! Does the jobs in the queue, several at once, for as long as the limits and the wallet allow.
+//!
+//! An unfinished verdict changes nothing. So a skill's job starts only if the limits would still
+//! cover that skill and all that come before it.
 
+use std::collections::HashSet;
 use std::rc::Rc;
 use std::time::Instant;
 
@@ -8,159 +12,125 @@ use futures_util::StreamExt;
 use futures_util::future::{Either, poll_immediate, ready};
 use futures_util::stream::FuturesUnordered;
 
-use super::allowance::{Allowance, JobClass, JobGroup};
-use super::listener::TrialListener;
-use super::outlook::RunOutlook;
+use super::agenda::{Agenda, Task};
+use super::job::{JobOutput, StartedJob};
+use super::lane::Lane;
+use super::listener::{RevisedPlan, TrialListener};
+use super::outlook::RunStanding;
 use super::queue::{Job, JobQueue, QueuedJob, SkillProgress};
-use super::session::OpenSession;
 use super::stop::EarlyStop;
-use crate::base::record::{Trial, TrialError};
-use crate::eval::agent::AgentKind;
-use crate::eval::draft::{CaseDraft, growth};
-use crate::eval::estimate::{Amount, Estimator};
+use crate::base::record::{Trial, TrialError, Verdict};
+use crate::eval::estimate::Amount;
 use crate::eval::skill_plan::SkillPlan;
-use crate::eval::trial_runner::{ScoredTrial, TrialRunner};
-use crate::eval::verdict::TrialId;
-use crate::model::{Admission, Earmark, Wallet};
+use crate::eval::verdict::question;
+use crate::model::{Admission, Wallet};
 
 /// A person who agreed to go on is asked again when the bill is this many times what was then expected.
 const AGREED_MARGIN: f64 = 1.25;
+/// The limits may run short unless they cover this many times the work that is expected.
+const AMPLE: f64 = 1.5;
+/// The most skills that have jobs running while the limits may run short, unless `--jobs` needs more.
+const FEW_SKILLS: usize = 4;
+/// Once so many skills are paid for, what the limits will cover is worked out again.
+const TELLING_SKILLS: usize = 3;
 
 pub struct Schedule<'a> {
     pub plans: &'a [Rc<SkillPlan>],
+    /// One for each model. Their wallets share a budget.
+    pub lanes: Vec<Lane<'a>>,
     /// The most trials to start that are not in the cache.
     pub max_trials: Option<usize>,
-    /// The run may be cut short, so every rough verdict is to be in before the rest competes for the money.
-    pub is_tight: bool,
-    pub outlook: RunOutlook,
+    /// Whether the estimate's high figure passes a limit.
+    pub may_run_short: bool,
 }
 
-pub struct TrialsDone {
+pub struct TrialsDone<'a> {
     /// In the order of the plans, with any cases that were drafted.
     pub skills: Vec<SkillProgress>,
-    pub outlook: RunOutlook,
-    pub stop: Option<EarlyStop>,
+    pub lanes: Vec<Lane<'a>>,
 }
 
-/// Takes each attempt at a trial as it ends.
-pub type Recorder<'a> = &'a mut dyn FnMut(&Trial) -> Result<()>;
+/// Takes each attempt at a trial as it ends, with its lane.
+pub type Recorder<'a> = &'a mut dyn FnMut(usize, &Trial) -> Result<()>;
 
-pub struct Scheduler<'a, L> {
-    runner: &'a TrialRunner<'a>,
-    estimator: &'a Estimator,
+pub struct Scheduler<'a, 'b, L> {
+    lanes: Vec<Lane<'a>>,
     wallet: &'a Rc<Wallet>,
-    listener: &'a mut L,
-    recorder: Recorder<'a>,
-    /// The most jobs to run at once.
-    jobs: usize,
+    listener: &'b mut L,
+    recorder: Recorder<'b>,
     max_trials: Option<usize>,
-    is_tight: bool,
+    may_run_short: bool,
     queue: JobQueue,
-    allowance: Allowance,
-    outlook: RunOutlook,
+    agenda: Agenda,
     counts: JobCounts,
-    stop: Option<EarlyStop>,
+    /// Set once a job has run out of money.
+    goes_singly: bool,
 }
 
 /// What the scheduler has started and finished so far.
 #[derive(Default)]
 struct JobCounts {
-    running: usize,
-    /// Those of the running jobs that a first, rough verdict needs.
-    running_first_stage: usize,
     /// The trials started that were not in the cache.
     new_trials: usize,
     /// What the new trials that have finished cost.
     finished_usd: f64,
     /// How many jobs were running when one ran out of money, if one has since the last start.
     running_when_starved: Option<usize>,
+    /// The skills that were finished with new trials, on some model.
+    paid_skills: HashSet<usize>,
 }
 
-/// Whether the job at the head of the queue starts.
+/// The first job that there is room for.
+struct Candidate {
+    queued: QueuedJob,
+    /// The open tasks that come before its own.
+    ahead: Vec<Task>,
+}
+
+/// Whether a candidate starts.
 enum Turn {
     Start(StartedJob),
     Wait,
-    /// The run has stopped, and this job would cost something.
+    /// Its lane has stopped, and it would cost something.
     Skip,
 }
 
-struct StartedJob {
-    queued: QueuedJob,
-    plan: Rc<SkillPlan>,
-    /// The first guess at its work. It is nothing if the job is cached.
-    guess: Amount,
-    /// The dollars that were left when it started, plus `finished_usd` as it was then.
-    funds: Option<f64>,
-    at: Instant,
-    _earmark: Option<Earmark>,
-}
-
-impl StartedJob {
-    async fn perform(self, runner: &TrialRunner<'_>) -> (Self, JobOutput) {
-        let output = match self.queued.job {
-            Job::Trial(id) => JobOutput::Trial(id, runner.trial(&self.plan, id).await),
-            Job::Draft(more) => JobOutput::Draft(growth::draft(&self.plan, runner, more).await),
-        };
-        (self, output)
-    }
-}
-
-#[expect(
-    clippy::large_enum_variant,
-    reason = "the large variant is the common one"
-)]
-enum JobOutput {
-    Trial(TrialId, Result<ScoredTrial, TrialError>),
-    Draft(Result<CaseDraft, TrialError>),
-}
-
-impl JobOutput {
-    fn error(&self) -> Option<&TrialError> {
-        match self {
-            Self::Trial(_, done) => done.as_ref().err(),
-            Self::Draft(done) => done.as_ref().err(),
-        }
-    }
-}
-
-impl<'a, L: TrialListener> Scheduler<'a, L> {
-    pub fn new(
-        session: &'a OpenSession<'a>,
-        schedule: Schedule,
-        listener: &'a mut L,
-        recorder: Recorder<'a>,
-    ) -> Self {
-        let correction = session.estimator.correction;
-        let trusts_guesses = correction.is_some_and(|learnt| learnt.is_like_for_like);
-        let is_agent_cli = matches!(session.model.agent, AgentKind::External(_));
+impl<'a, 'b, L: TrialListener> Scheduler<'a, 'b, L> {
+    pub fn new(schedule: Schedule<'a>, listener: &'b mut L, recorder: Recorder<'b>) -> Self {
+        let plans = schedule.plans;
+        let plugins = Vec::from_iter(plans.iter().map(|plan| plugin_at_stake(plan)));
+        let first_session = schedule.lanes[0].session;
         Self {
-            runner: &session.runner,
-            estimator: session.estimator,
-            wallet: &session.model.wallet,
+            wallet: &first_session.model.wallet,
             listener,
             recorder,
-            jobs: session.jobs(),
             max_trials: schedule.max_trials,
-            is_tight: schedule.is_tight,
-            queue: JobQueue::new(schedule.plans, schedule.is_tight),
-            allowance: Allowance::new(trusts_guesses, is_agent_cli),
-            outlook: schedule.outlook,
+            may_run_short: schedule.may_run_short,
+            queue: JobQueue::new(plans, schedule.lanes.len()),
+            agenda: Agenda::new(&plugins),
+            lanes: schedule.lanes,
             counts: JobCounts::default(),
-            stop: None,
+            goes_singly: false,
         }
     }
 
     /// Goes on until no rule wants more, a limit is met, or `interrupt` completes.
-    pub async fn run(mut self, interrupt: impl Future<Output = ()>) -> Result<TrialsDone> {
+    pub async fn run(mut self, interrupt: impl Future<Output = ()>) -> Result<TrialsDone<'a>> {
+        for skill in 0..self.queue.skills.len() {
+            self.take_stock_of_skill(skill)?;
+        }
         tokio::select! {
             biased;
-            () = interrupt => self.stop = Some(EarlyStop::Interrupted),
+            () = interrupt => {
+                for lane in &mut self.lanes {
+                    lane.stop = Some(EarlyStop::Interrupted);
+                }
+            }
             done = self.work() => done?,
         }
         Ok(TrialsDone {
             skills: self.queue.skills,
-            outlook: self.outlook,
-            stop: self.stop,
+            lanes: self.lanes,
         })
     }
 
@@ -168,12 +138,13 @@ impl<'a, L: TrialListener> Scheduler<'a, L> {
         let wallet = self.wallet;
         let mut running = FuturesUnordered::new();
         // After a fault, such as a refused key, the jobs that are running are dropped.
-        while !self.stop.as_ref().is_some_and(EarlyStop::is_fault) {
-            let standing = self.outlook.standing(wallet.spent());
+        while !self.lanes.iter().all(Lane::has_a_fault) {
+            let standing = self.standing();
             self.listener.progress(standing);
             while let Some(started) = self.start_next()? {
+                let session = self.lanes[started.doer].session;
                 // Its request goes out now. Left to wait its turn, it would sit behind every reply that is in.
-                let mut job = Box::pin(started.perform(self.runner));
+                let mut job = Box::pin(started.perform(&session.runner));
                 running.push(match poll_immediate(&mut job).await {
                     Some(done) => Either::Left(ready(done)),
                     None => Either::Right(job),
@@ -193,19 +164,28 @@ impl<'a, L: TrialListener> Scheduler<'a, L> {
         Ok(())
     }
 
+    fn standing(&self) -> RunStanding {
+        self.lanes.iter().map(Lane::standing).sum()
+    }
+
+    fn running(&self) -> usize {
+        self.lanes.iter().map(|lane| lane.running).sum()
+    }
+
     /// Takes the next job from the queue, if one may start now.
     fn start_next(&mut self) -> Result<Option<StartedJob>> {
-        while let Some(queued) = self.queue.peek()
-            && self.has_room_for(queued)
-        {
-            match self.decide(queued)? {
+        while let Some(candidate) = self.candidate() {
+            let queued = candidate.queued;
+            match self.decide(&candidate)? {
                 Turn::Wait => break,
-                Turn::Skip => self.queue.pop(),
+                Turn::Skip => {
+                    self.queue.skip(queued);
+                    self.take_stock(queued.task)?;
+                }
                 Turn::Start(started) => {
-                    self.queue.pop();
-                    self.outlook.start(started.guess);
-                    self.counts.running += 1;
-                    self.counts.running_first_stage += usize::from(queued.stage == 0);
+                    self.queue.start(queued);
+                    self.lanes[queued.task.lane].running += 1;
+                    self.lanes[started.doer].outlook.start(started.guess);
                     self.counts.new_trials += usize::from(started.guess.trials > 0.0);
                     self.counts.running_when_starved = None;
                     return Ok(Some(started));
@@ -215,30 +195,77 @@ impl<'a, L: TrialListener> Scheduler<'a, L> {
         Ok(None)
     }
 
-    fn has_room_for(&self, queued: QueuedJob) -> bool {
-        let is_early = self.is_tight && queued.stage > 0 && self.counts.running_first_stage > 0;
-        self.counts.running < self.jobs && !is_early
+    fn candidate(&self) -> Option<Candidate> {
+        let is_full = !self.lanes.iter().any(Lane::has_room);
+        if is_full || self.goes_singly && self.running() > 0 {
+            return None;
+        }
+        let is_short = self.is_short();
+        let mut ahead = Vec::new();
+        for task in self.agenda.tasks() {
+            let hangs_on = |&earlier: &Task| self.agenda.hangs_on(task, earlier);
+            let awaits_a_verdict = is_short
+                && decides_removal(self.queue.plan(task))
+                && ahead.last().is_some_and(hangs_on);
+            if !awaits_a_verdict
+                && self.lanes[task.lane].has_room()
+                && let Some(queued) = self.queue.peek(task)
+            {
+                return Some(Candidate { queued, ahead });
+            }
+            ahead.push(task);
+        }
+        None
     }
 
-    fn decide(&mut self, queued: QueuedJob) -> Result<Turn> {
-        let plan = Rc::clone(&self.queue.skills[queued.skill].plan);
-        let guess = self.guess(&plan, queued.job)?;
+    /// Whether the limits may run short, by the estimate or by what the trials have cost since.
+    fn is_short(&self) -> bool {
+        let remaining: Amount = self.lanes.iter().map(Lane::remaining).sum();
+        self.may_run_short || !self.covers(remaining * AMPLE)
+    }
+
+    fn covers(&self, work: Amount) -> bool {
+        let trials = self.counts.new_trials as f64 + work.trials;
+        let has_the_trials = self.max_trials.is_none_or(|most| trials <= most as f64);
+        has_the_trials && self.wallet.covers(work.usd)
+    }
+
+    /// Whether to start the candidate could leave a task ahead of it unfinished.
+    fn would_spread_thin(&self, candidate: &Candidate) -> bool {
+        let ahead = &candidate.ahead;
+        if ahead.is_empty() || !self.is_short() {
+            return false;
+        }
+        let own = candidate.queued.task;
+        let most_busy = FEW_SKILLS.max(self.lanes[own.lane].session.jobs() / 2);
+        let is_busy = |task: &&Task| self.queue.progress(**task).running > 0;
+        let tasks = ahead.iter().chain([&own]);
+        let work = tasks.map(|task| self.lanes[task.lane].cover_for(task.skill));
+        ahead.iter().filter(is_busy).count() >= most_busy || !self.covers(work.sum())
+    }
+
+    fn decide(&mut self, candidate: &Candidate) -> Result<Turn> {
+        let queued = candidate.queued;
+        let own = queued.task.lane;
+        let doer = self.doer_of(queued);
+        let plan = Rc::clone(self.queue.plan(queued.task));
+        let guess = self.lanes[doer].guess(&plan, queued.job)?;
         // What is cached costs nothing, so it counts even after a limit is met.
         let mut earmark = None;
         if let Some(guess) = guess {
-            self.enforce_max_trials(queued.job, guess);
-            if self.stop.is_some() {
+            self.enforce_max_trials(queued, guess);
+            if self.lanes[own].stop.is_some() {
                 return Ok(Turn::Skip);
             }
-            let group = group_of(queued, guess);
-            self.recall_too_little(&plan, queued.job, group)?;
-            let guessed_usd = self.estimator.corrected(guess).usd;
-            let cost = self.allowance.for_job(group, guessed_usd);
+            if self.would_spread_thin(candidate) {
+                return Ok(Turn::Wait);
+            }
+            let cost = self.lanes[doer].allow(&plan, queued, guess)?;
             match self.wallet.admit(cost) {
                 Admission::Start(granted) => earmark = Some(granted),
                 Admission::Wait => return Ok(Turn::Wait),
                 Admission::Unaffordable { left } => {
-                    self.stop_for(EarlyStop::Unaffordable {
+                    self.lanes[own].stop_for(EarlyStop::Unaffordable {
                         skill: plan.id.clone(),
                         left,
                         likely: cost.likely,
@@ -247,156 +274,197 @@ impl<'a, L: TrialListener> Scheduler<'a, L> {
                 }
             }
         }
+        let left = self.wallet.left();
         Ok(Turn::Start(StartedJob {
             queued,
             plan,
+            doer,
             guess: guess.unwrap_or_default(),
-            funds: self
-                .wallet
-                .left()
-                .map(|left| left + self.counts.finished_usd),
+            funds: left.map(|left| left + self.counts.finished_usd),
             at: Instant::now(),
             _earmark: earmark,
         }))
     }
 
-    /// The first guess at what a job takes, or `None` if all of it is cached.
-    fn guess(&self, plan: &SkillPlan, job: Job) -> Result<Option<Amount>> {
-        let cache = self.runner.cache;
-        Ok(match job {
-            Job::Trial(id) => match cache.artifacts(plan, id)? {
-                None => Some(self.estimator.trial(plan, id.cell)),
-                Some(hit) if cache.marks(plan, id, &hit.value)?.is_some() => None,
-                Some(_) => Some(self.estimator.judging(plan, id.cell)),
-            },
-            Job::Draft(more) if growth::cached(plan, cache, more)?.is_some() => None,
-            Job::Draft(more) => match growth::prompt(plan, more) {
-                Some(prompt) => Some(self.estimator.prompt(&prompt).expected),
-                None => Some(Amount::default()),
-            },
-        })
+    /// The first model that still answers writes the cases for all.
+    fn doer_of(&self, queued: QueuedJob) -> usize {
+        let own = queued.task.lane;
+        match queued.job {
+            Job::Trial(_) => own,
+            Job::Draft(_) => {
+                let answers = |lane: &Lane| !lane.has_failed();
+                self.lanes.iter().position(answers).unwrap_or(own)
+            }
+        }
     }
 
-    fn enforce_max_trials(&mut self, job: Job, guess: Amount) {
+    fn enforce_max_trials(&mut self, queued: QueuedJob, guess: Amount) {
         // Drafted cases would be of no use without trials.
-        let needs_a_trial = guess.trials > 0.0 || matches!(job, Job::Draft(_));
+        let needs_a_trial = guess.trials > 0.0 || matches!(queued.job, Job::Draft(_));
         if let Some(most) = self.max_trials
             && self.counts.new_trials >= most
             && needs_a_trial
         {
-            self.stop_for(EarlyStop::MaxTrials(most));
+            self.lanes[queued.task.lane].stop_for(EarlyStop::MaxTrials(most));
         }
-    }
-
-    fn recall_too_little(&mut self, plan: &SkillPlan, job: Job, group: JobGroup) -> Result<()> {
-        if let (Job::Trial(id), JobClass::Trial(..)) = (job, group.class)
-            && self.wallet.budget().is_some()
-            && let Some(usd) = self.runner.cache.too_little(plan, id)?
-        {
-            self.allowance.expect_at_least(group, usd);
-        }
-        Ok(())
     }
 
     async fn ask_again(&mut self) {
-        let standing = self.outlook.standing(self.wallet.spent());
+        let standing = self.standing();
         if self.listener.consent_again(standing).await {
             let so_far = self.wallet.charged();
             let expected = standing.expected_usd.unwrap_or(2.0 * so_far).max(so_far);
             self.wallet.agree_to(Some(AGREED_MARGIN * expected));
         } else {
             self.wallet.refuse_more();
-            self.stop_for(EarlyStop::Declined);
+            for lane in &mut self.lanes {
+                lane.stop_for(EarlyStop::Declined);
+            }
         }
     }
 
     fn finish(&mut self, started: StartedJob, output: JobOutput) -> Result<()> {
-        self.counts.running -= 1;
-        self.counts.running_first_stage -= usize::from(started.queued.stage == 0);
+        let queued = started.queued;
+        self.queue.end(queued);
+        self.lanes[queued.task.lane].running -= 1;
+        let doer = &mut self.lanes[started.doer];
         match output.error() {
             None => {
-                let skill = started.queued.skill;
                 let seconds = started.at.elapsed().as_secs_f64();
-                self.outlook.finish(skill, started.guess, seconds);
+                doer.outlook
+                    .finish(queued.task.skill, started.guess, seconds);
+                self.record(&started, output)?;
             }
             Some(TrialError::Error(_) | TrialError::Refused(_) | TrialError::TurnedAway(_)) => {
-                self.outlook.forget(started.guess);
+                doer.outlook.forget(started.guess);
+                self.record(&started, output)?;
             }
-            Some(TrialError::Budget) => return self.ran_out_of_money(&started),
+            Some(TrialError::Budget) => self.ran_out_of_money(&started)?,
             Some(error @ (TrialError::Stop(_) | TrialError::Unavailable(_))) => {
-                self.stop = Some(EarlyStop::Failed(error.clone()));
-                return Ok(());
+                doer.stop = Some(EarlyStop::Failed(error.clone()));
+                if started.doer != queued.task.lane {
+                    self.queue.put_back(queued);
+                }
             }
         }
-        self.record(&started, output)
+        match queued.job {
+            Job::Trial(_) => self.take_stock(queued.task),
+            Job::Draft(_) => self.take_stock_of_skill(queued.task.skill),
+        }
     }
 
     /// Hands a job's result, or its error, to the queue and the recorder.
     fn record(&mut self, started: &StartedJob, output: JobOutput) -> Result<()> {
-        let skill = started.queued.skill;
-        match output {
-            JobOutput::Trial(id, done) => {
-                if let Ok(scored) = &done
-                    && let Some(cost) = scored.answer.spent.cost_usd
-                {
-                    self.learn_cost(started, id, cost);
-                }
-                let trial = self.queue.settle(started.queued, id, done);
-                (self.recorder)(&trial)?;
+        let queued = started.queued;
+        let Task { skill, lane } = queued.task;
+        let (id, done) = match output {
+            JobOutput::Trial(id, done) => (id, done),
+            JobOutput::Draft(done) => return self.queue.settle_draft(skill, started.doer, done),
+        };
+        if let Ok(scored) = &done
+            && let Some(cost) = scored.answer.spent.cost_usd
+        {
+            // A cached trial shows what its like costs too.
+            self.lanes[lane].learn_cost(&started.plan, queued, id, cost);
+            if started.guess.trials > 0.0 {
+                self.counts.finished_usd += cost;
             }
-            JobOutput::Draft(done) => self.queue.settle_draft(skill, done)?,
         }
-        let open_jobs = self.queue.skills[skill].open_jobs();
-        self.outlook.revise(skill, open_jobs);
+        let trial = self.queue.settle(queued, id, done);
+        (self.recorder)(lane, &trial)
+    }
+
+    fn take_stock_of_skill(&mut self, skill: usize) -> Result<()> {
+        for lane in 0..self.lanes.len() {
+            self.take_stock(Task { skill, lane })?;
+        }
         Ok(())
     }
 
-    /// A cached trial shows what its like costs too.
-    fn learn_cost(&mut self, started: &StartedJob, id: TrialId, cost: f64) {
-        if started.guess.trials > 0.0 {
-            self.counts.finished_usd += cost;
+    /// Brings the agenda and the outlook up to date with a task whose jobs have changed.
+    fn take_stock(&mut self, task: Task) -> Result<()> {
+        let progress = self.queue.progress(task);
+        let outlook = &mut self.lanes[task.lane].outlook;
+        if !progress.is_idle() {
+            outlook.revise(task.skill, progress.open_jobs());
+            self.agenda.enter(task);
+            return Ok(());
         }
-        let guess = self.estimator.trial(&started.plan, id.cell);
-        let group = group_of(started.queued, guess);
-        self.allowance
-            .learn(group, self.estimator.corrected(guess).usd, cost);
+        outlook.revise(task.skill, 0);
+        self.agenda.leave(task);
+        if progress.open_jobs() == 0 {
+            self.conclude(task)?;
+        }
+        Ok(())
+    }
+
+    /// Acts on a task whose rule wants no more.
+    fn conclude(&mut self, task: Task) -> Result<()> {
+        let end = self.queue.assess(task);
+        let plan = self.queue.plan(task);
+        let lane = &self.lanes[task.lane];
+        if end.ruling.verdict == Verdict::Keep && decides_removal(plan) {
+            self.agenda.keep_unit_of(task);
+        }
+        self.wallet
+            .set_aside(lane.review_usd(task.skill, plan, &end)?);
+
+        let paid_skills = &mut self.counts.paid_skills;
+        let is_new = lane.outlook.has_paid_for(task.skill) && paid_skills.insert(task.skill);
+        if is_new && paid_skills.len() == TELLING_SKILLS && self.is_short() {
+            let revised = self.revised_plan();
+            self.listener.revised(revised);
+        }
+        Ok(())
+    }
+
+    fn revised_plan(&self) -> RevisedPlan {
+        let mut work = Amount::default();
+        let mut out_of_reach = HashSet::new();
+        for task in self.agenda.tasks() {
+            work += self.lanes[task.lane].expected_for(task.skill);
+            if !self.covers(work) {
+                out_of_reach.insert(task.skill);
+            }
+        }
+        let all = self.queue.skills.len();
+        RevisedPlan {
+            standing: self.standing(),
+            covered: all - out_of_reach.len(),
+            all,
+        }
     }
 
     /// The jobs that are still running may give money back, so the run goes on after them, one job at a time.
     fn ran_out_of_money(&mut self, started: &StartedJob) -> Result<()> {
-        let counts = &mut self.counts;
-        let sharers = *counts
-            .running_when_starved
-            .get_or_insert(counts.running + 1);
+        let running = self.running();
+        let sharers = *self.counts.running_when_starved.get_or_insert(running + 1);
+        let lane = &mut self.lanes[started.queued.task.lane];
         if let (Job::Trial(id), Some(funds)) = (started.queued.job, started.funds) {
-            let share = (funds - counts.finished_usd) / sharers as f64;
-            self.runner
-                .cache
-                .keep_too_little(&started.plan, id, share)?;
+            let share = (funds - self.counts.finished_usd) / sharers as f64;
+            let cache = lane.session.runner.cache;
+            cache.keep_too_little(&started.plan, id, share)?;
         }
-        if counts.running > 0 {
-            self.jobs = 1;
+        if running > 0 {
+            self.goes_singly = true;
             self.queue.put_back(started.queued);
         } else {
             let skill = started.plan.id.clone();
-            self.stop_for(EarlyStop::RanOutMidTrial { skill });
+            lane.stop_for(EarlyStop::RanOutMidTrial { skill });
         }
         Ok(())
     }
-
-    /// The first reason stands.
-    fn stop_for(&mut self, stop: EarlyStop) {
-        self.stop.get_or_insert(stop);
-    }
 }
 
-fn group_of(queued: QueuedJob, guess: Amount) -> JobGroup {
-    let class = match queued.job {
-        Job::Trial(id) if guess.trials > 0.0 => JobClass::Trial(id.cell.kind, id.cell.side),
-        _ => JobClass::Prompt,
-    };
-    JobGroup {
-        skill: queued.skill,
-        class,
+fn decides_removal(plan: &SkillPlan) -> bool {
+    question(plan.record.sampling.comparison).decides_removal()
+}
+
+/// The plugin that stays or goes with the skill's verdict.
+fn plugin_at_stake(plan: &SkillPlan) -> Option<&str> {
+    if decides_removal(plan) {
+        plan.record.plugin.as_deref()
+    } else {
+        None
     }
 }

@@ -4,11 +4,12 @@ use std::rc::Rc;
 
 use anyhow::Result;
 
+use super::lane::Lane;
 use super::listener::Nobody;
 use super::outlook::RunOutlook;
 use super::schedule::{Schedule, Scheduler};
 use crate::base::record::{Trial, TrialError};
-use crate::eval::estimate::{Estimator, RunEstimate};
+use crate::eval::estimate::{Amount, Estimator, RunEstimate};
 use crate::eval::model_settings::ModelSettings;
 use crate::eval::plan::RunPlan;
 use crate::eval::setup::RunSetup;
@@ -114,21 +115,21 @@ impl OpenSession<'_> {
         let needs_every_trial = question(plan.record.sampling.comparison).needs_every_trial();
         let schedule = Schedule {
             plans: &[Rc::new(plan)],
+            lanes: vec![Lane::new(self, RunOutlook::expecting(&[Amount::default()]))],
             max_trials: None,
-            is_tight: false,
-            outlook: RunOutlook::expecting([0.0], 0.0),
+            may_run_short: false,
         };
-        let mut recorder = |trial: &Trial| {
+        let mut recorder = |_: usize, trial: &Trial| {
             on_trial(trial);
             Ok(())
         };
         let mut listener = Nobody;
-        let scheduler = Scheduler::new(self, schedule, &mut listener, &mut recorder);
+        let scheduler = Scheduler::new(schedule, &mut listener, &mut recorder);
         let mut done = scheduler.run(std::future::pending()).await.map_err(stop)?;
-        if let Some(stop) = done.stop {
+        if let Some(stop) = done.lanes.remove(0).stop {
             return Err(stop.into_error());
         }
-        let tally = done.skills.remove(0).tally;
+        let tally = done.skills.remove(0).tasks.remove(0).tally;
         if needs_every_trial && tally.evidence.values().any(Option::is_none) {
             return Err(TrialError::Error(tally.last_error.unwrap_or_default()));
         }

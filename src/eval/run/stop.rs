@@ -29,6 +29,14 @@ impl EarlyStop {
         matches!(self, Self::Failed(TrialError::Stop(_)))
     }
 
+    /// Whether a limit was met that leaves room for the reviews of the finished skills.
+    pub fn allows_reviews(&self) -> bool {
+        matches!(
+            self,
+            Self::MaxTrials(_) | Self::Unaffordable { .. } | Self::RanOutMidTrial { .. }
+        )
+    }
+
     /// For work that has no result unless it is finished.
     pub fn into_error(self) -> TrialError {
         match self {

@@ -127,6 +127,7 @@ fn spec(dir: &Path) -> Result<RunSpec> {
         ),
         names: Vec::new(),
         unused: None,
+        monthly: Default::default(),
         baseline_name: "no-skills".to_owned(),
         options: RunOptions {
             fail_on: Vec::new(),

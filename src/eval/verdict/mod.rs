@@ -112,7 +112,7 @@ impl SamplingPlan {
         question(self.comparison).assess(self, evidence)
     }
 
-    /// When a trial is due, counted from 0. Those of round 0 give a first, rough verdict.
+    /// When a trial is due, counted from 0.
     pub fn round_of(&self, id: TrialId) -> usize {
         let cases = self.scored.len();
         let place = self

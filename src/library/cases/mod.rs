@@ -280,14 +280,6 @@ fn is_stem_of_a_doc(stem: &str) -> bool {
 }
 
 impl Case {
-    /// Whether the work dir holds anything when the agent starts.
-    pub fn has_files(&self) -> bool {
-        !self.files.is_empty()
-            || !self.fixture.files.is_empty()
-            || self.setup.is_some()
-            || self.repo.is_some()
-    }
-
     /// Records an assertion that is shown and not scored.
     pub fn show_only(&mut self, assertion: &str, reason: &str) {
         self.unscored

@@ -29,6 +29,8 @@ pub struct Wallet {
     earmarked: Claims,
     /// The largest reservation that was asked for or is expected. A job's last call needs this much to be left.
     headroom: Cell<f64>,
+    /// For work that follows the jobs. Like an earmark, it holds up no call.
+    set_aside: Cell<f64>,
     /// First come, first served, or small calls would starve a large one.
     queue: Mutex<()>,
     /// Wakes the calls that wait for money or for consent.
@@ -104,10 +106,17 @@ impl Wallet {
         self.headroom.update(|headroom| headroom.max(usd));
     }
 
+    /// Keeps jobs from counting on `usd`, which is for work that follows them. It is for one call, and so is
+    /// cut to a call's worst case.
+    pub fn set_aside(&self, usd: f64) {
+        let usd = usd.min(self.headroom.get());
+        self.set_aside.update(|sum| sum + usd);
+    }
+
     /// Whether work of this cost could be done to its last call.
     pub fn covers(&self, usd: f64) -> bool {
-        self.left()
-            .is_none_or(|left| usd + self.headroom.get() <= left)
+        let needed = usd + self.headroom.get() + self.set_aside.get();
+        self.left().is_none_or(|left| needed <= left)
     }
 
     /// Decides whether a job may start now.

@@ -109,7 +109,8 @@ impl Tuning<'_> {
             .map(|prompt| estimator.prompt(prompt))
             .collect();
         let plan = trials::plan(self, Rc::clone(&self.bundle), vec![Case::default()])?;
-        let trial = estimator.corrected(estimator.trial(&plan, CaseSide::should(Side::Profile, 0)));
+        let guess = estimator.trial(&plan, CaseSide::should(Side::Profile, 0));
+        let trial = estimator.corrected(&plan, guess);
         let own = self.pool().sizes();
         let of_rivals = self.rivals.len() * RIVAL_REQUESTS / 2;
         let tuning = own.tuning + of_rivals;

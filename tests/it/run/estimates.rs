@@ -119,8 +119,7 @@ fn the_range_holds_most_bills_at_published_sizes_and_one_run_corrects_it() {
             let [low, high] = [&first["low"], &first["high"]].map(dollars);
             assert!(high <= 10.0 * low, "{first:#}");
             within += usize::from((low..=high).contains(&bill));
-            let miss =
-                dollars(&go("--dry-run")["estimate"]["expected"]) / dollars(&go("--yes")["spent"]);
+            let miss = dollars(&go("--dry-run")["estimate"]["expected"]) / bill;
             println!(
                 "{sizes:?} {names:?}: ${bill:.2} against ${low:.2} to ${high:.2}; then off by {miss:.2}"
             );
@@ -131,6 +130,73 @@ fn the_range_holds_most_bills_at_published_sizes_and_one_run_corrects_it() {
         within >= 8 && corrected == 10,
         "{within} and {corrected} of 10"
     );
+}
+
+/// How many skills each model-played `run --draft` had, and its bill at Opus 5.5's prices: see docs/benchmarks.md.
+const PLAYED: [(usize, f64); 3] = [(5, 2.08), (4, 3.03), (4, 1.59)];
+
+#[test]
+fn the_range_holds_the_bills_of_played_runs_on_drafted_cases() {
+    for (skills, bill) in PLAYED {
+        for body_bytes in [2_000, 12_000] {
+            let scratch = Scratch::new();
+            for n in 0..skills {
+                let body = "Be brief. ".repeat(body_bytes / 10);
+                scratch.skill(&format!("s{n}"), "Use for things.", &body);
+            }
+            let line = "run --draft --dry-run --json --model anthropic/claude-opus-5-5";
+            let quote = scratch
+                .run(&Vec::from_iter(line.split(' ')))
+                .exits(0)
+                .json();
+            let [low, expected, high] =
+                ["low", "expected", "high"].map(|row| dollars(&quote["estimate"][row]));
+            println!("${bill} against ${expected:.2} (${low:.2} to ${high:.2})");
+            assert!((low..=high).contains(&bill));
+        }
+    }
+}
+
+#[test]
+fn a_case_is_sized_by_its_kind_and_tiny_trials_vouch_for_no_other_kind() {
+    let scratch = Scratch::new();
+    let server = Server::start(model);
+    let large_file = format!("    files: {{a.txt: {}}}\n", "a".repeat(20_000));
+    for (name, keys) in [
+        ("drafted", "    drafted: true\n"),
+        ("inline", ""),
+        ("other-inline", ""),
+        ("large", &large_file),
+    ] {
+        skill(&scratch, name, "tickets", "SAY good", "tickets");
+        let file = format!("evals/{name}.yaml");
+        let cases = scratch.read(&file);
+        scratch.write(
+            file,
+            cases.replace("    expect:", &format!("{keys}    expect:")),
+        );
+    }
+    let quotes = || {
+        let quote = priced(
+            &scratch,
+            &server,
+            &["--dry-run", "--rounds", "1", "--fresh"],
+        )
+        .json();
+        ["drafted", "inline", "other-inline", "large"]
+            .map(|name| dollars(&row(&quote, name)["estimate"]["expected"]))
+    };
+    let [drafted, inline, other_inline, large] = quotes();
+    assert!(2.0 * drafted < inline && 1.5 * inline < large);
+
+    priced(&scratch, &server, &["inline", "--yes"]).exits(0);
+    let after = quotes();
+    assert!(after[1] < inline / 10.0, "{after:?}");
+    assert!(
+        (other_inline / 4.0..other_inline).contains(&after[2]),
+        "{after:?}"
+    );
+    assert_eq!([after[0], after[3]], [drafted, large]);
 }
 
 #[test]
@@ -205,17 +271,9 @@ fn a_short_budget_goes_to_the_heaviest_skills_and_to_trials_that_finish() {
 }
 
 #[test]
-fn a_first_look_takes_the_heaviest_or_the_unused_and_is_suggested_by_a_short_budget() {
+fn a_first_look_takes_the_heaviest_or_the_unused() {
     let scratch = weighted();
     let server = Server::start(model);
-    Ran::of(&mut command(
-        &scratch,
-        &server,
-        &["--dry-run", "--budget", "1"],
-    ))
-    .exits(0)
-    .says("--limit 1")
-    .says("--unused");
     let tried = |args: &[&str]| {
         verdicts(&run(&scratch, &server, args).exits(0).json())
             .join(", ")

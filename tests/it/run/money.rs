@@ -99,7 +99,7 @@ fn nothing_is_spent_without_consent_or_on_a_budget_below_one_call() {
 }
 
 #[test]
-fn a_short_budget_holds_at_any_jobs_and_leaves_every_skill_a_rough_verdict() {
+fn a_short_budget_holds_at_any_jobs_and_finishes_what_it_begins() {
     for jobs in ["1", "8", "64"] {
         let scratch = library();
         let server = Server::with(
@@ -121,16 +121,35 @@ fn a_short_budget_holds_at_any_jobs_and_leaves_every_skill_a_rough_verdict() {
             "billed {} at {jobs} jobs",
             server.bill().usd
         );
-        assert!(
-            summary["skills"]
-                .as_array()
-                .unwrap()
-                .iter()
-                .all(|row| row["rounds"].as_u64() >= Some(1)),
-            "{summary:#}"
-        );
-        assert_eq!(row(&summary, "outgrown")["firm"], false);
+        let rows = summary["skills"].as_array().unwrap();
+        let begun = Vec::from_iter(rows.iter().filter(|row| row["trials"] != 0));
+        let is_cut_short = |row: &&&Value| {
+            row["reason"] == "budget" || row["doubts"].to_string().contains("cut-short")
+        };
+        let unfinished = begun.iter().filter(is_cut_short).count();
+        assert!(begun.len() >= 2 && unfinished <= 1, "{summary:#}");
     }
+}
+
+#[test]
+fn a_skill_that_is_finished_before_a_limit_is_met_gets_its_review() {
+    let scratch = Scratch::new();
+    let server = Server::start(model);
+    skill(
+        &scratch,
+        "harmful",
+        "dates and times",
+        "SAY bad",
+        "dates KNOWN good",
+    );
+    skill(&scratch, "spoiler", "sums", "SAY bad", "sums KNOWN good");
+    let summary = run(&scratch, &server, &["--max-trials", "17"])
+        .exits(3)
+        .json();
+    let harmful = row(&summary, "harmful");
+    assert_eq!(harmful["review"]["cause"], "skill", "{summary:#}");
+    assert_eq!(harmful["action"], "archive");
+    assert_eq!(row(&summary, "spoiler")["review"], Value::Null);
 }
 
 #[test]

@@ -14,6 +14,7 @@ mod profile;
 mod random_order;
 mod release_day;
 mod scope;
+mod short_budget;
 mod switches;
 mod tidy;
 mod unused;

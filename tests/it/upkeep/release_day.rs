@@ -24,12 +24,13 @@ const TASKS: [&str; 12] = [
 
 /// Drafts cases, cannot answer those on the vault without a skill, and knows all else.
 pub fn model(seen: &Seen) -> Say {
+    model_needing(seen, seen.mentions("about the vault"))
+}
+
+/// `is_needed` says, where `seen` asks for drafts, whether they are to be on the vault.
+pub fn model_needing(seen: &Seen, is_needed: bool) -> Say {
     if seen.tools.is_empty() && seen.mentions("should_not_trigger") {
-        let topic = if seen.mentions("about the vault") {
-            "vault"
-        } else {
-            "moon"
-        };
+        let topic = if is_needed { "vault" } else { "moon" };
         let asked = seen.request().rsplit("Write ").next().unwrap();
         let counts: Vec<usize> = asked
             .split(' ')
