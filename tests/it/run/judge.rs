@@ -156,6 +156,34 @@ fn the_judge_sees_a_projects_paths_and_a_calls_whole_arguments() {
 }
 
 #[test]
+fn the_judge_sees_work_that_shares_a_call_with_the_skills_path() {
+    let scratch = two_criteria();
+    let cases = scratch.read("evals/essential.yaml");
+    let tools = "tools: {mcp__tracker__create: {replies: [{say: Filed.}]}}";
+    scratch.write("evals/essential.yaml", format!("{tools}\n{cases}"));
+    let server = Server::start(|seen| match seen.calls.len() {
+        _ if seen.tools.is_empty() => grades(&[true, true]),
+        0 => {
+            let command = "cat ~/.claude/skills/essential/SKILL.md; echo tested";
+            Say::call("Bash", json!({"command": command}))
+        }
+        1 => {
+            let body = "Signed off.\n~/.claude/skills/essential/form.md";
+            Say::call("mcp__tracker__create", json!({"body": body}))
+        }
+        _ => Say::text("Done."),
+    });
+    run(&scratch, &server, &["--rounds", "1", "--no-review"]).exits(0);
+    let mut asked = server.seen();
+    asked.retain(|seen| seen.tools.is_empty());
+    assert!(!asked.is_empty());
+    for seen in asked {
+        assert!(seen.mentions("echo tested") && seen.mentions("Signed off."));
+        assert!(!seen.mentions("essential"), "{}", seen.request());
+    }
+}
+
+#[test]
 fn one_refused_image_does_not_keep_the_others_from_the_judge() {
     let too_tall = BASE64_STANDARD.encode(b"\x89PNG tall");
     let server = Server::start(move |seen| {

@@ -14,6 +14,10 @@ const NOTHING: &str = r"[^\s\S]";
 static CODE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?s)```.*?(?:```|$)|`[^`\n]+`").expect("a built-in pattern"));
 
+/// What ends one command of a shell line.
+static COMMAND_END: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"&&|;|\n").expect("a built-in pattern"));
+
 /// Works the same on both sides, so that neither loses more to it than the other.
 pub struct Blindfold {
     /// A path at which the trial staged its skills.
@@ -70,8 +74,8 @@ impl Blindfold {
         self.talk.replace_all(prose, neutral).into()
     }
 
-    /// The steps after the request, but for loads, calls that reach a staged skill, and what was
-    /// said beside either.
+    /// The steps after the request, but for loads, calls that only reach a staged skill, and what was
+    /// said beside a call that tells the side.
     pub fn visible_steps<'a>(&self, transcript: &'a [TranscriptStep]) -> Vec<&'a TranscriptStep> {
         let is_call = |step: &&TranscriptStep| {
             matches!(
@@ -85,13 +89,62 @@ impl Blindfold {
                 let mut calls = transcript[at + 1..].iter().take_while(is_call);
                 calls.any(|call| self.tells_the_side(call))
             } else {
-                self.tells_the_side(step)
+                self.tells_the_side(step) && !self.is_also_work(step)
             };
             if !is_hidden {
                 visible.push(step);
             }
         }
         visible
+    }
+
+    /// A call's arguments, in which only the trial's own paths are changed.
+    pub fn mask_arguments(&self, arguments: &Value) -> Value {
+        match arguments {
+            Value::String(text) => self.mask_paths(text).into(),
+            Value::Array(items) => items.iter().map(|item| self.mask_arguments(item)).collect(),
+            Value::Object(fields) => {
+                let masked =
+                    |(name, field): (&String, &Value)| (name.clone(), self.mask_arguments(field));
+                Value::Object(fields.iter().map(masked).collect())
+            }
+            other => other.clone(),
+        }
+    }
+
+    /// The rest of a shell line in which some commands reach a staged skill, if there is any.
+    pub fn other_commands(&self, tool: &str, input: &Value) -> Option<String> {
+        let line = input["command"].as_str()?;
+        if tool != "Bash" || !self.staged.is_match(line) {
+            return None;
+        }
+        let mut others = Vec::new();
+        for command in COMMAND_END.split(line).map(str::trim) {
+            let Some(program) = command.split_whitespace().next() else {
+                continue;
+            };
+            if !self.staged.is_match(command) {
+                others.push(command);
+            } else if ["cd", "pushd", "export", "for"].contains(&program) || program.contains('=') {
+                // What follows can reach the skill without spelling its path.
+                break;
+            }
+        }
+        if others.is_empty() {
+            return None;
+        }
+        Some(others.join("\n"))
+    }
+
+    /// Whether a call that holds a staged path does something for the user too, as a ticket that quotes one does.
+    fn is_also_work(&self, step: &TranscriptStep) -> bool {
+        let TranscriptStep::Tool { name, input, .. } = step else {
+            return false;
+        };
+        let is_scripted = name.starts_with("mcp__") || input.is_array();
+        let writes_elsewhere = ["Write", "Edit"].contains(&name.as_str())
+            && !self.holds_a_staged_path(&input["file_path"]);
+        is_scripted || writes_elsewhere || self.other_commands(name, input).is_some()
     }
 
     fn tells_the_side(&self, step: &TranscriptStep) -> bool {
@@ -222,6 +275,24 @@ mod tests {
             ),
         ] {
             assert_eq!(blindfold(name).mask_message(said), said);
+        }
+    }
+
+    #[test]
+    fn a_shell_line_loses_only_the_commands_that_reach_the_skill() {
+        for (line, rest) in [
+            (
+                "sh /config/skills/port/x.sh && pytest -q",
+                Some("pytest -q"),
+            ),
+            ("make; cd /config/skills/port; cat a.md", Some("make")),
+            ("DIR=/config/skills/port; cat $DIR/a.md", None),
+            ("cat /config/skills/port/a.md | head", None),
+            ("make && pytest", None),
+        ] {
+            let input = serde_json::json!({"command": line});
+            let shown = blindfold("port").other_commands("Bash", &input);
+            assert_eq!(shown.as_deref(), rest, "{line}");
         }
     }
 

@@ -169,6 +169,20 @@ impl<'a> ShownWork<'a> {
                 TranscriptStep::User { text } => ShownStep::Replied {
                     user_replied: clip(&blindfold.mask_message(text), OUTPUT),
                 },
+                // What the other commands printed cannot be told from the skill's own text.
+                TranscriptStep::Tool {
+                    name,
+                    input,
+                    failed,
+                    ..
+                } if let Some(commands) = blindfold.other_commands(name, input) => {
+                    ShownStep::Call {
+                        tool: name,
+                        input: serde_json::json!({"command": commands}).to_string(),
+                        output: "(not shown)".to_owned(),
+                        failed: *failed,
+                    }
+                }
                 TranscriptStep::Tool {
                     name,
                     input,
@@ -176,7 +190,9 @@ impl<'a> ShownWork<'a> {
                     failed,
                 } => ShownStep::Call {
                     tool: name,
-                    input: self.without_shown_files(input).to_string(),
+                    input: self
+                        .without_shown_files(blindfold.mask_arguments(input))
+                        .to_string(),
                     output: clip_middle(&blindfold.mask_output(output), OUTPUT),
                     failed: *failed,
                 },
@@ -187,8 +203,7 @@ impl<'a> ShownWork<'a> {
         self.shorten_steps();
     }
 
-    fn without_shown_files(&self, input: &Value) -> Value {
-        let mut input = input.clone();
+    fn without_shown_files(&self, mut input: Value) -> Value {
         let arguments = input
             .as_object_mut()
             .into_iter()
