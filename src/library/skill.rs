@@ -220,7 +220,7 @@ impl Skill {
                 || is_a_run(&self.dir, place)
         };
         let files = FolderListing::of(&self.dir, &self.root, &left_out)?;
-        text::secrets::learn(&self.source);
+        text::secrets::learn_from_file(&self.source);
         let contents = Arc::new(FileSet::read(&files)?);
         let hash = text::digest([self.id.as_str(), &self.source, &contents.digest()].join("\0"));
         Ok(SkillBundle {

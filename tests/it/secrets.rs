@@ -245,3 +245,44 @@ fn git_ignores_a_results_folder_that_we_create_and_not_one_that_the_user_made() 
         "{untracked}"
     );
 }
+
+#[test]
+fn a_token_in_a_skills_file_is_hidden_whatever_stands_before_it() {
+    const TOKEN: &str = "q7Zx9Lk2Mv8Rt4Wp6Yb3Nc5";
+    const HEX: &str = "5d1f0c9e7b3a48d2c6e1f0a9";
+    let server = Server::start(|seen| {
+        if seen.tools.is_empty() {
+            Say::text(seen.request())
+        } else {
+            Say::text(format!("It is {TOKEN}, or else {HEX}."))
+        }
+    });
+    for (file, text, secret) in [
+        (
+            "notes.md",
+            format!("Post to https://a.test/hooks/{TOKEN}"),
+            TOKEN,
+        ),
+        ("config.json", json!({"key": HEX}).to_string(), HEX),
+        ("fetch.py", format!("JIRA_PAT = '{HEX}'"), HEX),
+        (".token", format!("{HEX}\n"), HEX),
+    ] {
+        let scratch = Scratch::new();
+        scratch.skill("issues", "Use when filing issues.", "File it.");
+        scratch.write(format!("skills/issues/{file}"), text);
+        let cases = "should_trigger: [{request: File one, expect: [contains: It is]}]";
+        scratch.write("evals/issues.yaml", cases);
+        let summary = run(&scratch, &server, "run MODEL --rounds 1 --json").json();
+        for name in ["trials.jsonl", "report.html"] {
+            let written = scratch.read(run_folder(&scratch, &summary).join(name));
+            assert!(written.contains("or else"), "{file}: {name}");
+            assert!(!written.contains(secret), "{file}: {name}");
+        }
+
+        let calls = server.seen().len();
+        run(&scratch, &server, "draft cases issues MODEL");
+        let drafting = server.seen().split_off(calls);
+        assert!(!drafting.is_empty());
+        assert!(drafting.iter().all(|seen| !seen.mentions(secret)), "{file}");
+    }
+}

@@ -35,7 +35,7 @@ impl FileSet {
             let is_executable = listing.executables.binary_search(place).is_ok();
             let bytes = read_bytes(source, SizeLimit::FOLDER)?;
             if bytes.len() <= SEARCHED_BYTES {
-                secrets::learn(&String::from_utf8_lossy(&bytes));
+                secrets::learn_from_file(&String::from_utf8_lossy(&bytes));
             }
             files.push(HeldFile {
                 place: place.clone(),

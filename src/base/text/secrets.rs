@@ -3,6 +3,7 @@
 mod labelled;
 mod redact;
 mod typed;
+mod unnamed;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -10,7 +11,7 @@ use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
 
 use regex::Regex;
 
-pub use redact::{learn, redact, redact_html, redact_json, redacted};
+pub use redact::{learn_from_file, redact, redact_html, redact_json, redacted};
 
 const HIDDEN: &str = "[secret]";
 /// Hiding a shorter key, such as the dummy "ollama" or "test", would mangle any text.
@@ -264,7 +265,7 @@ pub fn mask_credentials(text: &str) -> String {
         .map(|(pattern, with)| (Regex::new(pattern).expect("a built-in pattern"), with))
         .into()
     });
-    let text = scrub(text);
+    let text = redact(text);
     let found = shaped(&text).into_iter().map(|secret| secret.range);
     let mut masked = hide_ranges(&text, found);
     for (regex, with) in CREDENTIALS.iter() {

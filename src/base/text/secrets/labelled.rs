@@ -41,6 +41,7 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
     if text.contains("://") {
         found.extend(in_urls(text));
     }
+    found.extend(in_settings(text));
     found.extend(after_labels(text));
     found.retain(|range| !is_placeholder(&text[range.clone()]));
     found
@@ -81,6 +82,30 @@ fn is_secret_variable(name: &str, value: &str) -> bool {
         return names_a_secret && has_generated_part(value);
     }
     (names_a_secret && value.len() >= SHORTEST_VALUE) || has_generated_part(value)
+}
+
+/// As in `jira_key = "…"`, `auth: …`, `?key=…` and `<password>…`. Code has such names too, so the value must look random.
+fn in_settings(text: &str) -> Vec<Range<usize>> {
+    static SETTING: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(concat!(
+            r"(?i-u:key|pass|pwd?|pat|auth|secret|token|password)((?:[_-][A-Za-z]+)*)",
+            r#"\\?["']? *(?:=>|[=:>]) *\\?["']?([A-Za-z0-9+_-][A-Za-z0-9+/_.~=-]*[A-Za-z0-9=])(\()?"#,
+        ))
+    });
+    let mut found = Vec::new();
+    for parts in SETTING.captures_iter(text) {
+        let last_part = parts[1].rsplit(['_', '-']).next().unwrap_or_default();
+        let is_about_one = ABOUT_A_SECRET.contains(&last_part.to_uppercase().as_str());
+        let is_a_call = parts.get(3).is_some();
+        if let Some(value) = parts.get(2)
+            && !is_about_one
+            && !is_a_call
+            && has_generated_part(value.as_str())
+        {
+            found.push(value.range());
+        }
+    }
+    found
 }
 
 fn in_urls(text: &str) -> Vec<Range<usize>> {

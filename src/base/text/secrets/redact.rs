@@ -84,8 +84,16 @@ impl LearnedSecrets {
 }
 
 /// Remembers the secrets in `text`, so that they are hidden wherever they turn up later.
-pub fn learn(text: &str) {
+fn learn(text: &str) {
     learn_and_find(text);
+}
+
+/// The same for a file that a trial can read, which may also hold a secret without naming it.
+pub fn learn_from_file(content: &str) {
+    learn(content);
+    for secret in super::unnamed::find(content) {
+        LearnedSecrets::lock().add(secret);
+    }
 }
 
 fn learn_and_find(text: &str) -> Vec<Range<usize>> {
@@ -213,6 +221,11 @@ mod tests {
                 r#"{"api_key": "k3y-of-mine"}"#,
                 r#"{"api_key": "[secret]"}"#,
             ),
+            ("jira_key = 9f8a7b6c5d4e3f2c", "jira_key = [secret]"),
+            (
+                "<password>9f8a7b6c5d4e3f2d</password>",
+                "<password>[secret]</password>",
+            ),
             ("redis://:plainword@db", "redis://:[secret]@db"),
             (
                 "The password for staging is Tr0ub4dor.",
@@ -230,6 +243,7 @@ mod tests {
             "token = base64encode(raw)\npassword: Optional[str]\napi_key=os.environ['KEY']",
             "API_TOKEN=$TOKEN MAX_TOKENS=409600 TOKEN_FILE=/run/token1 API_KEY=your-key-here",
             "MODEL=claude-sonnet-4-5-20250929 TOKEN=\"x $(curl a.example)\"",
+            "key: user_profile_v2, key_id = 9f8a7b6c5d4e3f2b, auth = toUtf8Base64V2(raw)",
             "The password is checked twice. skillsift run api-token oauth2-helper",
             "commit 6b0fb99a1c2d3e4f5a6b7c8d9e0f1a2b3c4d5e6f, https://a.example:8080/b@c",
         ] {

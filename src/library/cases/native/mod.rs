@@ -44,7 +44,7 @@ const CASE_KEYS: &[&str] = &[
 /// Reads `source` as the case file at `path`, beside which its fixtures lie.
 pub fn parse(path: &Path, source: &str) -> Result<Suite, Diagnostic> {
     // A case may write a key into its work dir, from where a model can repeat it.
-    crate::base::text::secrets::learn(source);
+    crate::base::text::secrets::learn_from_file(source);
     let root = yaml::tree(path, source)?;
     root.expect_keys(path, "key", FILE_KEYS)?;
     let mut suite = Suite {
