@@ -13,6 +13,7 @@ mod plugin_files;
 mod plugins;
 mod pointers;
 mod profile;
+mod reliance;
 mod relinked;
 mod scan;
 mod skill;
@@ -45,6 +46,7 @@ pub use plugin_files::{PluginFiles, PluginPlace};
 pub use plugins::Plugin;
 pub use pointers::Pointers;
 pub use profile::Profile;
+pub use reliance::SkillFolders;
 pub use skill::{Skill, SkillBundle, holds_cases};
 pub use switches::{SwitchedOff, deny_rule};
 pub use weight::{AgentShare, MonthlyCost, TextSize, Weight};
@@ -103,6 +105,8 @@ pub struct Library {
 
     // `LibraryWithArchive` fills the rest.
     pub lists: SkillLists,
+    /// The ids of the skills that an agent, a hook or a memory doc relies on.
+    pub needed_by_setup: BTreeSet<String>,
     /// What has left it for the archive, newest first, once for each place.
     departed: Vec<ArchivedSkill>,
     /// Their ids, and those of the plugins' skills that skillsift has switched off.

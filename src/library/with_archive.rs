@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
+use super::reliance::needed_by_setup;
 use super::switches::{ClaudeSettings, SwitchedOff, deny_rule};
 use super::{Archive, ArchivedSkill, Library, Profile, Skill, SkillRoot, relinked, scan};
 use crate::base::config::Settings;
@@ -42,6 +43,7 @@ impl LibraryWithArchive {
         archived.sort_by(|a, b| a.id.cmp(&b.id));
         archived.dedup_by(|older, newer| older.id == newer.id);
         installed.weigh(&mut archived, settings);
+        installed.needed_by_setup = needed_by_setup(&installed.skills, settings);
         let roots: Vec<_> = installed
             .roots
             .iter()

@@ -286,7 +286,7 @@ fn next_step(row: &SkillVerdict, comparison: Comparison) -> Option<(&'static str
 
         (Action::None, _) if row.pinned => "The skill is pinned, so the profile holds it.",
         (Action::None, _) if row.required => {
-            "A skill or plugin that stays requires it, so the profile holds it."
+            "Something that stays needs it, such as a skill or a hook, so the profile holds it."
         }
         (Action::None, _) if row.held == Some(Hold::Uncovered) => {
             "The skill that took its requests goes, and one of the two is needed, so the profile holds this one."

@@ -32,7 +32,7 @@ named! {
         Earned = "earned",
         Pinned = "pinned",
         MemoryDoc = "memory-doc",
-        /// A skill or plugin that stays needs it.
+        /// Something that stays needs it, such as a skill, a plugin or a hook.
         Required = "required",
         /// It was not needed beside another skill, which goes.
         Uncovered = "uncovered",

@@ -9,7 +9,7 @@ use crate::base::text::find_word;
 use crate::eval::case_keys::written_cases_hash;
 use crate::eval::results::LatestVerdict;
 use crate::library::cases::{CaseIndex, Suite};
-use crate::library::{Library, LibraryWithArchive, Skill};
+use crate::library::{Library, LibraryWithArchive, Skill, SkillFolders};
 
 /// A skill's verdict, and the facts that bear on acting on it.
 #[derive(Clone, Default)]
@@ -30,6 +30,8 @@ pub struct SkillFacts {
     pub outdated: Option<Hold>,
     /// The ids of the skills that it cannot work without.
     pub needs: Vec<String>,
+    /// An agent, a hook or a memory doc cannot work without it.
+    pub is_needed_by_setup: bool,
     /// The skills that took its requests, in a run whose baseline had other skills. A `remove`
     /// then says only that it is not needed beside them.
     pub stand_ins: Vec<String>,
@@ -102,9 +104,10 @@ impl<'a> FactFinder<'a> {
             }
         }
         let by_id: HashMap<_, _> = self.skills.iter().map(|it| (&it.id, it)).collect();
+        let folders = SkillFolders::of(&self.skills);
         standings.par_iter_mut().for_each(|standing| {
             if let Some(skill) = by_id.get(&standing.row.skill) {
-                self.update(standing, skill);
+                self.update(standing, skill, &folders);
             } else if standing.row.plugin.is_none() {
                 standing.row.plugin = self.plugin_of(&standing.row.skill);
             }
@@ -120,14 +123,20 @@ impl<'a> FactFinder<'a> {
             .then(|| name.to_owned())
     }
 
-    fn update(&self, Standing { row, facts }: &mut Standing, skill: &Skill) {
+    fn update(
+        &self,
+        Standing { row, facts }: &mut Standing,
+        skill: &Skill,
+        folders: &SkillFolders,
+    ) {
         row.archived = self.library.is_archived(&skill.id);
         row.pinned = !row.archived && self.pinned.contains(&skill.id);
         row.plugin.clone_from(&skill.plugin);
         facts.is_weightless = skill.chars_per_turn() == 0;
 
         let suite = self.cases.load(skill.case_owner()).ok();
-        facts.needs = self.needs_of(skill, suite.as_ref());
+        facts.needs = self.needs_of(skill, suite.as_ref(), folders);
+        facts.is_needed_by_setup = self.library.needed_by_setup.contains(&skill.id);
         if facts.is_fresh {
             return;
         }
@@ -138,12 +147,24 @@ impl<'a> FactFinder<'a> {
         }
     }
 
-    /// Those that its cases require, and those of its own plugin that its text calls for.
-    fn needs_of(&self, skill: &Skill, suite: Option<&Suite>) -> Vec<String> {
-        let names = suite.iter().flat_map(|suite| &suite.requires);
+    /// Those that its cases require, those whose files it uses, and those of its own plugin that its text calls for.
+    fn needs_of(
+        &self,
+        skill: &Skill,
+        suite: Option<&Suite>,
+        folders: &SkillFolders,
+    ) -> Vec<String> {
+        let names = match suite {
+            Some(suite) => suite.requires.clone(),
+            None => self.cases.requires(skill.case_owner()),
+        };
         let mut needs: Vec<_> = names
+            .iter()
             .filter_map(|name| Skill::named(&self.skills, name))
             .collect();
+        if skill.memory.is_none() {
+            needs.extend(folders.reached_by(skill));
+        }
         if skill.plugin.is_some() {
             needs.extend(self.skills.iter().filter(|other| {
                 other.plugin == skill.plugin && find_word(&skill.source, &other.id).is_some()

@@ -79,8 +79,8 @@ fn hold_what_is_needed(standings: &mut [Standing]) -> bool {
         .flat_map(|standing| standing.facts.needs.clone())
         .collect();
     let mut has_held = false;
-    for Standing { row, .. } in standings {
-        if !row.stays() && needed.contains(&row.skill) {
+    for Standing { row, facts } in standings {
+        if !row.stays() && (facts.is_needed_by_setup || needed.contains(&row.skill)) {
             row.held = Some(Hold::Required);
             has_held = true;
         }

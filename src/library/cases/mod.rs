@@ -160,6 +160,16 @@ impl CaseIndex {
         self.drafts.waiting_for(&self.file_for(owner))
     }
 
+    /// What its case file lists under `requires`, whatever is wrong with the cases there.
+    pub fn requires(&self, owner: CaseOwner) -> Vec<String> {
+        let file = self.file_for(owner);
+        let source = text::read(&file, SizeLimit::CASES).unwrap_or_default();
+        let Ok(root) = text::yaml::tree(&file, &source) else {
+            return Vec::new();
+        };
+        native::texts(&file, &root, "requires").unwrap_or_default()
+    }
+
     /// The drafted requests that a person has turned down for this skill.
     pub fn rejected_requests(&self, owner: CaseOwner) -> Vec<String> {
         let rejected = self.drafts.rejected_for(&self.file_for(owner));

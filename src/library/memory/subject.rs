@@ -211,7 +211,7 @@ impl DocFinder {
         let parts = self.parts(&file, source.clone(), read)?;
         let mut size = TextSize::default();
         for part in &parts.files {
-            text::secrets::learn(&part.text);
+            text::secrets::learn_from_file(&part.text);
             size += TextSize::of(&without_comments(&part.text));
         }
         Ok(Skill {

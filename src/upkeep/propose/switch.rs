@@ -212,9 +212,16 @@ fn held_after_all(profile: &Profile, inputs: &SwitchInputs) -> BTreeMap<String, 
     let finder = inputs.finder;
     let library = finder.library;
     let mut judged = Vec::new();
+    let mut kept_since = Vec::new();
     for skill in &finder.skills {
         let is_archived = library.is_archived(&skill.id);
-        if profile.wants(skill, is_archived) {
+        let is_wanted = profile.wants(skill, is_archived);
+        let is_overturned =
+            !is_wanted && !is_archived && was_kept_since(profile, skill, inputs.verdicts);
+        if is_overturned {
+            kept_since.push(skill.id.clone());
+        }
+        if is_wanted || is_overturned {
             judged.push(Standing::of(SkillVerdict {
                 skill: skill.id.clone(),
                 verdict: Verdict::Keep,
@@ -231,11 +238,28 @@ fn held_after_all(profile: &Profile, inputs: &SwitchInputs) -> BTreeMap<String, 
     }
     decide(&mut standings, &library.plugins, HoldPolicy::default());
     let rows = standings.into_iter().map(|standing| standing.row);
-    rows.filter_map(|row| match row.held? {
-        Hold::Earned | Hold::Pinned | Hold::Unmeasured => None,
-        hold => Some((row.skill, hold)),
-    })
-    .collect()
+    let mut held: BTreeMap<_, _> = rows
+        .filter_map(|row| match row.held? {
+            Hold::Earned | Hold::Pinned | Hold::Unmeasured => None,
+            hold => Some((row.skill, hold)),
+        })
+        .collect();
+    held.extend(kept_since.into_iter().map(|id| (id, Hold::Earned)));
+    held
+}
+
+/// Whether a later run on the profile's own model has overturned the verdict on which it drops the skill.
+fn was_kept_since(profile: &Profile, skill: &Skill, verdicts: &VerdictIndex) -> bool {
+    let field = |name| profile.fields.get(name).and_then(|value| value.text());
+    let Some(LatestVerdict { run, row }) = verdicts.get(&skill.id) else {
+        return false;
+    };
+    // The names of runs sort by age.
+    let is_later = run.dir.file_name().and_then(|name| name.to_str()) > field("run");
+    row.verdict == Verdict::Keep
+        && is_later
+        && field("model") == Some(run.summary.model.as_str())
+        && profile.recorded(&skill.id, "verdict") == Some("remove")
 }
 
 /// The verdict on which the profile drops a skill.

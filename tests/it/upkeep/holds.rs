@@ -187,3 +187,82 @@ fn tidy_archives_an_idle_skill_only_if_nothing_holds_it() {
     );
     assert_eq!(column(rows, "held"), ["-", "earned", "required", "-", "-"]);
 }
+
+#[test]
+fn a_skill_stays_while_something_else_uses_its_files() {
+    let hook =
+        r#"{"hooks": {"Stop": [{"hooks": [{"command": "sh \"$DIR\"/skills/spare-kit/x.sh"}]}]}}"#;
+    let allowed = r#"{"permissions": {"allow": ["Bash(sh skills/spare-kit/x.sh)"]}}"#;
+    let agent = "---\ndescription: Checks.\nskills: [spare-kit]\n---\nCheck.\n";
+    for (file, text, is_a_need) in [
+        (
+            "skills/main-kit/SKILL.md",
+            "Read ../spare-kit/SKILL.md.",
+            true,
+        ),
+        (
+            "skills/main-kit/run.sh",
+            "sh ~/.claude/skills/spare-kit/x.sh",
+            true,
+        ),
+        (".claude/agents/checker.md", agent, true),
+        (".claude/settings.json", hook, true),
+        ("CLAUDE.md", "Run `skills/spare-kit/x.sh` first.", true),
+        ("CLAUDE.md", "@skills/spare-kit/SKILL.md", true),
+        ("CLAUDE.md", "- skills/spare-kit/SKILL.md", false),
+        (".claude/settings.json", allowed, false),
+        (
+            "skills/main-kit/SKILL.md",
+            "Unlike spare-kit, see ../spare-kit/gone.md.",
+            false,
+        ),
+        (
+            "skills/spare-kit/notes.md",
+            "Run skills/spare-kit/x.sh",
+            false,
+        ),
+    ] {
+        let scratch = outgrown(&["main-kit", "spare-kit"]);
+        scratch.write("skills/spare-kit/x.sh", "true\n");
+        scratch.write(file, text);
+        let summary = measure(&scratch, &Server::start(model), &["spare-kit"]);
+        let expected = json!(is_a_need.then_some("required"));
+        assert_eq!(summary["skills"][0]["held"], expected, "{file}: {text}");
+        assert_eq!(held(&scratch, "spare-kit"), expected, "{file}: {text}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_skill_that_another_links_into_goes_only_with_it() {
+    let scratch = outgrown(&["main-kit", "spare-kit"]);
+    scratch.write("skills/spare-kit/scripts/x.sh", "true\n");
+    let link = scratch.work.join("skills/main-kit/scripts");
+    std::os::unix::fs::symlink("../spare-kit/scripts", link).unwrap();
+    let server = Server::start(model);
+    measure(&scratch, &server, &["spare-kit"]);
+    assert_eq!(held(&scratch, "spare-kit"), "required");
+    measure(&scratch, &server, &["main-kit"]);
+    assert_eq!(held(&scratch, "spare-kit"), Value::Null);
+}
+
+#[test]
+fn a_slip_in_a_case_does_not_cancel_what_its_file_requires() {
+    let scratch = outgrown(&["main-kit", "spare-kit"]);
+    measure(&scratch, &Server::start(model), &["spare-kit"]);
+    let cases = "requires: [spare-kit]\nshould_trigger: [{request: Go, expect: [contain: x]}]\n";
+    scratch.write("evals/main-kit.yaml", cases);
+    assert_eq!(held(&scratch, "spare-kit"), "required");
+}
+
+#[test]
+fn a_saved_profile_drops_no_skill_that_its_model_has_kept_since() {
+    let scratch = outgrown(&["kept-kit", "spare-kit"]);
+    let removal = |skill| (skill, "remove", "not-needed", true);
+    run(&scratch, "1", &[removal("kept-kit"), removal("spare-kit")]);
+    output(&scratch, "profile save lean --apply");
+    run(&scratch, "2", &[("kept-kit", "keep", "improves", true)]);
+    let switch = output(&scratch, "profile use lean");
+    assert_eq!(switch["archive"], json!(["spare-kit"]));
+    assert_eq!(switch["held"], json!({"kept-kit": "earned"}));
+}

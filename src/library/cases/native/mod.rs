@@ -14,7 +14,8 @@ use super::{Case, MOST_TURNS, ScoringRuling, Suite, program, resolve_inside, too
 use crate::base::text::Diagnostic;
 use crate::base::text::folder::FolderListing;
 use crate::base::text::yaml::{self, YamlNode, YamlValue};
-use values::{filled, items, optional, texts};
+pub(super) use values::texts;
+use values::{filled, items, optional};
 
 const FILE_KEYS: &[&str] = &[
     "should_trigger",

@@ -92,6 +92,8 @@ impl UnusedReview {
             lists: Vec::new(),
         };
         let mut pointers = Pointers::around(settings);
+        // This says more than the hold `required` would, so it comes first.
+        review.spare_those_pointed_at(&mut pointers, library);
         // Each thing that is spared may need others in turn.
         loop {
             review.spare_the_held(inputs, verdicts)?;
