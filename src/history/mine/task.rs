@@ -16,7 +16,7 @@ const PHRASE_WORDS: usize = 6;
 const TOPIC_WORDS: usize = 3;
 /// A word adds to a phrase if more than this share of the requests hold it.
 const WORD_SHARE: f64 = 0.3;
-/// And it is part of the name if this share do.
+/// A phrase can name its group if this share of the requests hold one of its words.
 const NAMING_SHARE: f64 = 0.5;
 /// Enough to take in a verb that only one request has, since people vary the verb most.
 const VERB_BONUS: f64 = 0.35;
@@ -34,8 +34,8 @@ pub struct TaskPhrase {
     /// Such as "create a linear issue" or "lint failing". It is masked.
     pub text: String,
     pub starts_with_verb: bool,
-    /// `text` less the topic words that belong to one day's work.
-    lasting: String,
+    /// Whether it speaks for the group, and not for one day's work.
+    is_shared: bool,
 }
 
 struct PhraseWord<'a> {
@@ -66,16 +66,12 @@ impl TaskPhrase {
             .collect();
         let shares = stem_shares(&texts);
         let phrase = best_phrase(&texts, &shares);
-        let starts_with_verb = starts_with_verb(phrase);
-        let lasts = |&(at, word): &(usize, &PhraseWord)| {
-            let is_rare = |stem: &str| shares[stem] < NAMING_SHARE;
-            at == 0 && starts_with_verb || !word.stem.as_deref().is_some_and(is_rare)
-        };
-        let lasting = phrase.iter().enumerate().filter(lasts);
         Self {
             text: written(phrase),
-            starts_with_verb,
-            lasting: written(lasting.map(|(_, word)| word)),
+            starts_with_verb: starts_with_verb(phrase),
+            is_shared: stems(phrase)
+                .into_iter()
+                .any(|stem| shares[stem] >= NAMING_SHARE),
         }
     }
 
@@ -84,17 +80,19 @@ impl TaskPhrase {
             ActionKind::Edit => "edit",
             _ => "run",
         };
-        let text = format!("{verb} {}", step.what);
         Self {
-            lasting: text.clone(),
-            text,
+            text: format!("{verb} {}", step.what),
             starts_with_verb: true,
+            is_shared: true,
         }
     }
 
     /// An ASCII name. Where the person's words make none, it comes from the steps.
     pub fn name(&self, steps: &[ObservedStep]) -> String {
-        let mut words = self.naming_words();
+        let mut words = Vec::new();
+        if self.is_shared || steps.is_empty() {
+            words = self.naming_words();
+        }
         let is_untranslated = words.len() < 2 && !self.text.is_ascii();
         if (words.is_empty() || is_untranslated)
             && let Some(step) = commonest(steps)
@@ -112,7 +110,7 @@ impl TaskPhrase {
     }
 
     fn naming_words(&self) -> Vec<String> {
-        let all = name::in_english(&self.lasting);
+        let all = name::in_english(&self.text);
         let is_topic = |word: &String| stem_of(word).is_some();
         let topics: Vec<String> = all.iter().filter(|word| is_topic(word)).cloned().collect();
         if let [first, joiner, last] = &all[..]
@@ -201,8 +199,8 @@ fn score(phrase: &[PhraseWord], shares: &StemShares) -> f64 {
     topic + bonus - WORD_COST * phrase.len() as f64
 }
 
-fn written<'a>(words: impl IntoIterator<Item = &'a PhraseWord<'a>>) -> String {
-    let words: Vec<&str> = words.into_iter().map(|word| word.text).collect();
+fn written(phrase: &[PhraseWord]) -> String {
+    let words: Vec<&str> = phrase.iter().map(|word| word.text).collect();
     words
         .join(" ")
         .trim_matches(|c: char| !c.is_alphanumeric())

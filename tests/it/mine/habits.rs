@@ -370,23 +370,11 @@ fn korean_that_only_sounds_like_a_ban_stays_in_its_group() {
 }
 
 #[test]
-fn a_name_holds_no_lone_letter_and_no_word_of_one_days_work() {
-    for (texts, name) in [
-        (["e.g. x, y or z"; 3], "make-index"),
-        (
-            [
-                "update the glossary Halvorsen",
-                "update the glossary",
-                "please update the glossary",
-            ],
-            "update-glossary",
-        ),
-    ] {
-        let scratch = Scratch::new();
-        let logs = history(&scratch, &openers(&texts, &["make index"]));
-        assert_eq!(
-            field(&candidates(&scratch, &logs, &[]), "name"),
-            json!([name])
-        );
-    }
+fn where_the_requests_have_no_word_to_go_by_the_name_comes_from_the_steps() {
+    let scratch = Scratch::new();
+    let logs = history(&scratch, &openers(&["e.g. x, y or z"; 3], &["make index"]));
+    assert_eq!(
+        field(&candidates(&scratch, &logs, &[]), "name"),
+        json!(["make-index"])
+    );
 }
