@@ -5,8 +5,8 @@ use anyhow::Result;
 use super::{Mined, Mining};
 use crate::base::record::TrialError;
 use crate::base::text::count;
-use crate::cli::out;
 use crate::cli::paid::{self, ModelSettings};
+use crate::cli::{out, proposing};
 use crate::eval::ask::{self, Prompt, ReplyCache};
 use crate::history::mine::{Candidate, HistoryReader, OfflineMiner};
 use crate::upkeep::change::Proposal;
@@ -99,9 +99,22 @@ impl<'a> Mining<'a> {
         let mut proposals = Vec::new();
         for (candidate, outcome) in wanted.iter().zip(outcomes) {
             let proposal = outcome.unwrap_or_else(|failure| Err(failure.into()));
+            if proposal.is_ok()
+                && let Err(error) = self.replace_outlines(candidate)
+            {
+                out::warn(format!("{error:#}"));
+            }
             proposals.push(proposal.map_err(|error| error.context(candidate.name.clone())));
         }
         proposals
+    }
+
+    fn replace_outlines(&self, candidate: &Candidate) -> Result<()> {
+        let outlines = self.earlier.outlines_of(candidate);
+        if outlines.is_empty() {
+            return Ok(());
+        }
+        proposing::queue(self.places.settings)?.replace(|old| outlines.contains(&old.id))
     }
 }
 

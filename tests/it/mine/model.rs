@@ -139,6 +139,20 @@ fn a_mined_skill_goes_from_logs_to_a_verdict_with_no_edit() {
 }
 
 #[test]
+fn a_models_draft_replaces_the_outline_that_waits_and_no_outline_replaces_it() {
+    let scratch = Scratch::new();
+    let server = Server::start(whole_way);
+    let log = log(&scratch, [PHONE[0]; 3]);
+    let outline = ["mine", "--draft", "--logs", &log];
+    scratch.run(&outline).exits(0).says("New skill check-phone");
+    mine(&scratch, &server, &log, &["--yes", "--draft"]).exits(0);
+    scratch.run(&outline).exits(0).says("waits as proposal 2");
+    let pending = scratch.run(&["pending", "--json"]).json();
+    assert_eq!(pending["proposals"].as_array().unwrap().len(), 1);
+    assert_eq!(pending["proposals"][0]["title"], "New skill check-mobile");
+}
+
+#[test]
 fn invented_numbers_count_for_nothing_and_a_request_counts_once() {
     let scratch = Scratch::new();
     let server = Server::start(|_| {

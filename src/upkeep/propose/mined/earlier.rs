@@ -9,6 +9,8 @@ use crate::history::mine::Candidate;
 use crate::upkeep::change::{ProposalQueue, ProposalStatus, QueuedProposal};
 
 const PREFIX: &str = "mine:";
+/// Starts the topic of a candidate that a model found.
+const BY_MODEL: &str = "model-";
 const HASHES_KEPT: usize = 24;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -37,38 +39,55 @@ impl EarlierProposals {
     }
 
     pub fn standing(&self, candidate: &Candidate) -> CandidateStanding {
+        for entry in self.made_for(candidate).into_iter().rev() {
+            let mut requests = candidate.requests.iter();
+            let was_asked_since = requests.any(|request| request.time > entry.created);
+            match entry.status {
+                ProposalStatus::Pending if !gives_way(entry, candidate) => {
+                    return CandidateStanding::Pending(entry.id);
+                }
+                ProposalStatus::Rejected => return CandidateStanding::Settled,
+                ProposalStatus::Applied if !was_asked_since => return CandidateStanding::Settled,
+                _ => {}
+            }
+        }
+        CandidateStanding::New
+    }
+
+    /// The ids of the waiting outlines that a model's draft for the candidate replaces.
+    pub fn outlines_of(&self, candidate: &Candidate) -> Vec<u64> {
+        let mut entries = self.made_for(candidate);
+        entries.retain(|entry| gives_way(entry, candidate));
+        entries.iter().map(|entry| entry.id).collect()
+    }
+
+    /// Those with the candidate's topic, or with half of its requests. Oldest first.
+    fn made_for(&self, candidate: &Candidate) -> Vec<&QueuedProposal> {
         if self.0.is_empty() {
-            return CandidateStanding::New;
+            return Vec::new();
         }
         let topic = topic_hash(candidate);
-        let requests = request_hashes(candidate).collect::<HashSet<_>>();
-        let standing = |entry: &QueuedProposal| {
-            let (its_topic, theirs) = stored_hashes(entry)?;
-            let shared = theirs
-                .split(',')
-                .filter(|hash| requests.contains(*hash))
-                .count();
-            let is_same = its_topic == topic
-                || shared > 0 && 2 * shared >= theirs.split(',').count().min(requests.len());
-            let asked_since = || {
-                candidate
-                    .requests
-                    .iter()
-                    .any(|request| request.time > entry.created)
+        let requests: HashSet<String> = request_hashes(candidate).collect();
+        let is_same = |entry: &&QueuedProposal| {
+            let Some((its_topic, theirs)) = stored_hashes(entry) else {
+                return false;
             };
-            match is_same.then_some(entry.status)? {
-                ProposalStatus::Pending => Some(CandidateStanding::Pending(entry.id)),
-                ProposalStatus::Rejected => Some(CandidateStanding::Settled),
-                ProposalStatus::Applied if !asked_since() => Some(CandidateStanding::Settled),
-                _ => None,
-            }
+            let theirs: Vec<&str> = theirs.split(',').collect();
+            let shared = theirs
+                .iter()
+                .filter(|hash| requests.contains(**hash))
+                .count();
+            its_topic == topic || shared > 0 && 2 * shared >= theirs.len().min(requests.len())
         };
-        self.0
-            .iter()
-            .rev()
-            .find_map(standing)
-            .unwrap_or(CandidateStanding::New)
+        self.0.iter().filter(is_same).collect()
     }
+}
+
+/// An offline proposal that nobody has edited gives way to a model's.
+fn gives_way(entry: &QueuedProposal, candidate: &Candidate) -> bool {
+    let is_offline = stored_hashes(entry).is_some_and(|(topic, _)| !topic.starts_with(BY_MODEL));
+    let is_untouched = entry.status == ProposalStatus::Pending && !entry.was_edited();
+    candidate.description.is_some() && is_offline && is_untouched
 }
 
 /// The key of a candidate's proposal: hashes of its topic and of its requests.
@@ -96,7 +115,12 @@ fn stored_hashes(entry: &QueuedProposal) -> Option<(&str, &str)> {
 fn topic_hash(candidate: &Candidate) -> String {
     let mut keywords = candidate.keywords.clone();
     keywords.sort();
-    hash(&keywords.join(" "))
+    let finder = if candidate.description.is_some() {
+        BY_MODEL
+    } else {
+        ""
+    };
+    format!("{finder}{}", hash(&keywords.join(" ")))
 }
 
 fn request_hashes(candidate: &Candidate) -> impl Iterator<Item = String> {
