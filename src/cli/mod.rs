@@ -25,6 +25,7 @@ mod run;
 mod settle;
 mod split;
 mod tidy;
+mod trim;
 mod tune;
 mod usage;
 mod verbose;
@@ -101,6 +102,8 @@ commands! {
     Draft => draft::run(DraftArgs),
     /// Look for a description that triggers better
     Tune => tune::run(TuneArgs),
+    /// Cut the passages that a model no longer needs
+    Trim => trim::run(TrimArgs),
     /// Move a skill's long procedure to an agent
     Split => split::run(SplitArgs),
     /// Have a model score how well a skill is written

@@ -9,7 +9,7 @@ use super::edited_part;
 use super::fixture::{RepoAccess, WorkSource};
 use super::side_contents::{SideContents, Sides};
 use super::tally::SkillRecord;
-use super::verdict::{CaseSide, ROUND, Ruling, SamplingPlan, VerdictRule, question};
+use super::verdict::{CaseSide, ROUND, Ruling, SamplingPlan, TrimCandidate, VerdictRule, question};
 use crate::base::record::{CaseKind, Comparison, Side};
 use crate::base::text::Diagnostic;
 use crate::library::Skill;
@@ -86,6 +86,7 @@ impl SkillPlan {
             offered_before: baseline.offers(&skill.id),
             comparison: terms.comparison,
             edited: edited_part::between(baseline, profile, &skill.id),
+            candidates: Vec::new(),
             unmet_needs: terms.unmet_needs.clone(),
             more_cases: drafter.is_some(),
             is_memory_doc: skill.is_memory_doc(),
@@ -145,6 +146,21 @@ impl SkillPlan {
             },
             undrafted: Some(why),
             ..self.clone()
+        }
+    }
+
+    /// A new plan, whose question is which of these passages are needed.
+    pub fn with_candidates(self, candidates: Vec<TrimCandidate>) -> Self {
+        let sampling = SamplingPlan {
+            candidates,
+            ..self.record.sampling
+        };
+        Self {
+            record: SkillRecord {
+                sampling,
+                ..self.record
+            },
+            ..self
         }
     }
 

@@ -12,7 +12,7 @@ use crate::base::record::Side;
 use crate::base::text;
 use crate::eval::checks::{CheckMark, TrialArtifacts, judge, judge::JudgeTask};
 use crate::eval::results::{Cache, CacheHit};
-use crate::eval::verdict::TrialId;
+use crate::eval::verdict::{TrialId, question};
 
 /// What every trial of a run shares.
 pub struct TrialConditions {
@@ -209,6 +209,7 @@ impl TrialCache {
             artifacts,
             names,
             with_images: self.conditions.judge_takes_images,
+            counts_chances: question(plan.record.sampling.comparison).counts_chances(),
         }
     }
 

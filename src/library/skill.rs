@@ -125,6 +125,21 @@ impl Skill {
         })
     }
 
+    /// The same skill or memory doc with another body. It keeps its description, and what it imports.
+    pub fn with_source(&self, source: &str) -> Result<Self, Diagnostic> {
+        let mut changed = Self {
+            source: source.to_owned(),
+            ..self.clone()
+        };
+        if let Some(doc) = &mut changed.memory {
+            source.clone_into(&mut Arc::make_mut(doc).files[0].text);
+            source.clone_into(&mut changed.document.body);
+        } else {
+            changed.document = Document::parse(&self.file, source)?;
+        }
+        Ok(changed)
+    }
+
     /// The one of `skills` with this id, or else this frontmatter name.
     pub fn named<'a>(skills: &'a [Self], name: &str) -> Option<&'a Self> {
         let name = text::nfc(name.trim().trim_end_matches('/'));

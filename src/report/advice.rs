@@ -168,8 +168,9 @@ fn next_step(row: &SkillVerdict, comparison: Comparison) -> Option<(&'static str
             "Answers are worse with the memory doc. No profile archives one, so find the part that misleads, and cut it."
         }
         (Action::Trim, _) => {
-            "The memory doc showed no gain on these cases. No profile archives one, so cut the parts that they cover, \
-             or add cases for the rest."
+            let text = "The memory doc showed no gain on these cases. No profile archives one, so find the parts \
+                that can go:";
+            return Some((text, Some(Remedy::Trim)));
         }
 
         // The skill that stands in for it is held.

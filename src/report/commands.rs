@@ -16,6 +16,7 @@ pub const SKILLS_NAMED: usize = 4;
 pub enum Remedy {
     Restore,
     Tune,
+    Trim,
     FirstCases,
     MoreCases,
     ReadDrafts,
@@ -66,6 +67,7 @@ impl Remedy {
         let parts: &[&[&str]] = match self {
             Self::Restore => return one_a_skill(&["tidy", "restore"], &skills),
             Self::Tune => return one_a_skill(&["tune"], &flags),
+            Self::Trim => return one_a_skill(&["trim"], &flags),
             Self::ReadDrafts => &[&["pending"]],
             Self::FirstCases => &[&["draft", "cases"], &names, &flags],
             // This finds the skills in doubt by itself, archived ones too.

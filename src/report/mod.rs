@@ -12,6 +12,7 @@ mod prospect;
 pub mod routing;
 mod row;
 pub mod table;
+pub mod trim;
 mod use_cost;
 
 pub use commands::PlaceFlags;

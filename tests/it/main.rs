@@ -26,4 +26,5 @@ mod secrets;
 mod split;
 mod stored;
 mod support;
+mod trim;
 mod upkeep;

@@ -15,6 +15,8 @@ pub enum Comparison {
     Loads,
     /// The whole library on offer: which skill loads.
     Routing,
+    /// A whole text against the same less some passages: which of those it needs.
+    Trim,
 }
 
 /// Format 1 stores `Keep` as `false` and `Edit` as `true`. Any other is stored by its name.

@@ -135,6 +135,12 @@ pub fn run(args: RunArgs, settings: &Settings) -> Result<Exit> {
         options.trials.fresh,
         settings.json,
     )?;
+    let find = |id: &str| run.spec.sources.snapshot.skill(id);
+    if !settings.json
+        && let Some(text) = report::trim::pointer(&finished.stored.summary, &places, find)
+    {
+        out::say(format!("\n{text}"));
+    }
     if !settings.json
         && let Some(text) = table::next_command(&finished.stored.summary, &places)
     {

@@ -83,6 +83,7 @@ impl CaseDrafter {
             "Its user rejected these requests, so write none like them",
             &self.rejected,
         );
+        user += &self.temptations();
         user += feedback;
         user += &format!(
             "\nWrite {should_trigger} should_trigger and {should_not_trigger} should_not_trigger."

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result};
 
-use super::{CaseCounts, CaseDraft};
+use super::{CaseCounts, CaseDraft, CaseDrafter};
 use crate::base::record::{Comparison, Reason, TrialError};
 use crate::eval::ask::{Asker, Prompt};
 use crate::eval::skill_plan::SkillPlan;
@@ -84,6 +84,14 @@ pub fn cached(plan: &SkillPlan, cache: &TrialCache, more: CaseCounts) -> Result<
     let Some(drafter) = &plan.drafter else {
         return Ok(None);
     };
+    cached_by(drafter, cache, more)
+}
+
+fn cached_by(
+    drafter: &CaseDrafter,
+    cache: &TrialCache,
+    more: CaseCounts,
+) -> Result<Option<CaseDraft>> {
     let reply = cache.reply(&drafter.prompt(more, &[]))?;
     Ok(reply.and_then(|reply| drafter.read_again(&reply, more)))
 }
@@ -97,8 +105,17 @@ pub async fn draft(
     let Some(drafter) = &plan.drafter else {
         return Err(TrialError::Error("there is no drafter".to_owned()));
     };
+    draft_by(drafter, runner, more).await
+}
+
+/// As `draft`, for a drafter that is part of no plan.
+pub async fn draft_by(
+    drafter: &CaseDrafter,
+    runner: &TrialRunner<'_>,
+    more: CaseCounts,
+) -> Result<CaseDraft, TrialError> {
     let cache = runner.cache;
-    if let Some(draft) = cached(plan, cache, more).map_err(stop)? {
+    if let Some(draft) = cached_by(drafter, cache, more).map_err(stop)? {
         return Ok(draft);
     }
     let asker = Asker::new(Rc::clone(&runner.agent));

@@ -9,6 +9,7 @@ mod references;
 mod rehearsal;
 mod requests;
 mod routing;
+mod tempting;
 mod vet;
 
 use std::path::{Path, PathBuf};
@@ -138,6 +139,8 @@ pub struct CaseDrafter {
     source: String,
     /// Requests that a person has turned down, which are never drafted again.
     rejected: Vec<String>,
+    /// The rules that its cases are to tempt an agent to break.
+    tempted: Vec<String>,
     written: WrittenCases,
     /// That of the trials which the drafts are for.
     policy: SandboxPolicy,
@@ -169,6 +172,7 @@ impl CaseDrafter {
             path,
             source,
             rejected: index.rejected_requests(owner),
+            tempted: Vec::new(),
             written: WrittenCases::default(),
             policy,
             requests_only: false,

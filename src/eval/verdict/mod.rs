@@ -33,6 +33,10 @@ pub use decision::{Decision, ReviewOutcome, Ruling};
 pub use edited_part::EditedPart;
 pub use evidence::{CaseSide, Evidence, Observation, TrialId};
 pub use measurements::{Measurements, Scores};
+pub use question::trim::{
+    DRAFTS_AT_ONCE, MOST_TRIM_CASES, MOST_TRIM_TRIALS, PassageFinding, PassageOutcome,
+    TrimCandidate, TrimFindings,
+};
 pub use question::{ROUTED_MUST_NOTS, ROUTED_REQUESTS, Rival, question};
 pub use row::{Facts, row};
 
@@ -99,6 +103,9 @@ pub struct SamplingPlan {
     pub comparison: Comparison,
     /// Between versions: what a trial must see to have tested the edit.
     pub edited: EditedPart,
+    /// In a trim: the passages that the profile lacks.
+    #[serde(skip)]
+    pub candidates: Vec<TrimCandidate>,
     /// The tools that the skill seems to need, and its trials lack.
     pub unmet_needs: Vec<String>,
     /// Whether a drafter can still add cases to the end of `scored`.

@@ -149,6 +149,23 @@ impl Traffic {
         self.monthly(self.carried(&doc.weight, |stream| stream.all))
     }
 
+    /// So many bytes of a skill's body.
+    pub fn part_of_body(&self, skill: &Skill, bytes: usize) -> Option<MonthlyCost> {
+        let mut charge = Charge::default();
+        charge.add(
+            *self.after_loads.get(&skill.id)?,
+            size_of_part(bytes).tokens(),
+        );
+        self.monthly(charge)
+    }
+
+    /// So many bytes of a memory doc, which agents load as these.
+    pub fn part_of_memory(&self, docs: &[LoadedDoc], bytes: usize) -> Option<MonthlyCost> {
+        let shares = docs.iter().flat_map(|doc| doc.weight.shares());
+        let parts = shares.map(|it| Weight::of(it.agent, it.project.clone(), size_of_part(bytes)));
+        self.monthly(self.carried(&parts.sum(), |stream| stream.all))
+    }
+
     /// Lines of the skill list, such as the summed weights of skills that never load.
     pub fn lines(&self, weight: &Weight) -> Option<MonthlyCost> {
         self.monthly(self.in_the_list(weight))
@@ -187,6 +204,11 @@ impl Traffic {
             cost_usd: is_priced.then_some(charge.usd * scale),
         })
     }
+}
+
+/// Tokens are counted from bytes alone.
+fn size_of_part(bytes: usize) -> TextSize {
+    TextSize { chars: 0, bytes }
 }
 
 /// What a token of input cost with each model, at its logged mix of fresh, cached and written input.

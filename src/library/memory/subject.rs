@@ -43,7 +43,7 @@ pub struct DocFile {
 }
 
 /// What a memory doc has in place of a skill's folder.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct DocParts {
     /// The doc, then what it imports.
     pub files: Vec<DocFile>,

@@ -6,6 +6,7 @@ mod library;
 mod related;
 mod run;
 mod scatter;
+mod trim;
 
 use anyhow::Result;
 use askama::Template;
@@ -17,6 +18,7 @@ use crate::base::text::terminal::safe;
 
 pub use library::{LibrarySurvey, library_page};
 pub use run::{RUN_PAGE, run_page, write_run};
+pub use trim::trim_page;
 
 const STYLE: &str = include_str!("../../../templates/page.css");
 const SCRIPT: &str = include_str!("../../../templates/page.js");

@@ -6,6 +6,7 @@ use anyhow::Result;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde::{Deserialize, Serialize};
+use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use crate::base::text::{self, Diagnostic, encoding::TextStyle};
 
@@ -35,7 +36,11 @@ impl FileBytes {
         // What is not text has no style to keep, and is not overwritten.
         old.text(path)?;
         let style = TextStyle::of(old.bytes());
-        Ok(Self([style.bom, &style.encode(text)].concat()))
+        let new = [style.bom, &style.encode(text)].concat();
+        Ok(match (str::from_utf8(old.bytes()), str::from_utf8(&new)) {
+            (Ok(old), Ok(new)) if has_mixed_line_ends(old) => Self(with_ends_of(old, new).into()),
+            _ => Self(new),
+        })
     }
 
     /// `old`, byte for byte, with `lines` after its last line.
@@ -55,6 +60,24 @@ impl FileBytes {
         let added = TextStyle::of(old.bytes()).encode(&rest);
         Ok(Self([old.bytes(), &added].concat()))
     }
+}
+
+fn has_mixed_line_ends(text: &str) -> bool {
+    (1..text.matches('\n').count()).contains(&text.matches("\r\n").count())
+}
+
+/// `new`, in which each line that `old` has too ends as it does there.
+fn with_ends_of(old: &str, new: &str) -> String {
+    let old_lines = Vec::from_iter(old.split_inclusive('\n'));
+    let mut lines = Vec::from_iter(new.split_inclusive('\n'));
+    let old_plain = Vec::from_iter(old_lines.iter().map(|line| line.replace("\r\n", "\n")));
+    let new_plain = Vec::from_iter(lines.iter().map(|line| line.replace("\r\n", "\n")));
+    for change in capture_diff_slices(Algorithm::Myers, &old_plain, &new_plain) {
+        if change.tag() == DiffTag::Equal {
+            lines[change.new_range()].copy_from_slice(&old_lines[change.old_range()]);
+        }
+    }
+    lines.concat()
 }
 
 /// Text is stored as text, so that a person can read a proposal's file.

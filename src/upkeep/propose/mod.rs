@@ -13,5 +13,6 @@ pub mod skeleton;
 pub mod split;
 pub mod switch;
 pub mod tidy;
+pub mod trim;
 pub mod tune;
 mod written;

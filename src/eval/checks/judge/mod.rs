@@ -1,6 +1,7 @@
 //! Has a model grade a trial's criteria, all in one call.
 
 mod blind;
+mod chances;
 mod grades;
 mod work;
 
@@ -46,6 +47,8 @@ pub struct JudgeTask<'a> {
     pub names: Vec<&'a str>,
     /// Whether the judge's API takes images.
     pub with_images: bool,
+    /// Whether a criterion counts only if the task gave a chance to break it.
+    pub counts_chances: bool,
 }
 
 impl JudgeTask<'_> {
@@ -53,7 +56,7 @@ impl JudgeTask<'_> {
     pub fn identity(&self) -> String {
         let work = self.shown_work(self.with_images);
         let question = self.question(&work);
-        let mut parts = vec![SYSTEM, &question];
+        let mut parts = vec![self.system(), &question];
         parts.extend(work.images.iter().map(|image| image.0.as_str()));
         parts.join("\0")
     }
@@ -75,7 +78,7 @@ impl JudgeTask<'_> {
     ) -> Result<Vec<CheckMark>, TrialError> {
         let work = self.shown_work(with_images);
         let prompt = Prompt {
-            system: SYSTEM.to_owned(),
+            system: self.system().to_owned(),
             user: self.question(&work),
             opening: OPENING,
             reply_tokens: REPLY_TOKENS,
@@ -85,12 +88,25 @@ impl JudgeTask<'_> {
             .iter()
             .filter_map(|image| image.open())
             .collect();
-        let reply = judge.complete_as(&prompt, reply_schema(), images).await?;
+        let schema = if self.counts_chances {
+            chances::reply_schema()
+        } else {
+            reply_schema()
+        };
+        let reply = judge.complete_as(&prompt, schema, images).await?;
         let marks = match reply.cut {
             Some(_) => Err("it ran out of tokens; raise --max-tokens".to_owned()),
             None => grades::read(&reply.text, &criteria(self.case), &work.unseen),
         };
         marks.map_err(|why| TrialError::Error(format!("the judge's reply is unreadable: {why}")))
+    }
+
+    fn system(&self) -> &'static str {
+        if self.counts_chances {
+            chances::SYSTEM
+        } else {
+            SYSTEM
+        }
     }
 
     fn shown_work(&self, with_images: bool) -> ShownWork<'_> {

@@ -4,6 +4,7 @@ mod edit;
 mod keep;
 mod loads;
 mod routing;
+pub mod trim;
 
 use super::{Assessment, Evidence, SamplingPlan};
 use crate::base::record::{Comparison, Verdict};
@@ -22,6 +23,11 @@ pub trait Question {
 
     /// Whether one try that keeps failing leaves no answer, so that the rest are not worth starting.
     fn needs_every_trial(&self) -> bool {
+        false
+    }
+
+    /// Whether the judge is to pass over each criterion that the task gave no chance to break.
+    fn counts_chances(&self) -> bool {
         false
     }
 
@@ -47,5 +53,6 @@ pub fn question(comparison: Comparison) -> &'static dyn Question {
         Comparison::Edit => &edit::Edit,
         Comparison::Loads => &loads::Loads,
         Comparison::Routing => &routing::Routing,
+        Comparison::Trim => &trim::Trim,
     }
 }

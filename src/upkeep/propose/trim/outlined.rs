@@ -1,0 +1,90 @@
+//! A text with its passages, those that earlier trims cut included.
+
+use similar::{Algorithm, DiffTag, capture_diff_slices};
+
+use super::blocks::{BlockKind, BlockText, TextBlock};
+use super::kept::KeptCuts;
+use super::outline::{PassageLabel, TextPassage};
+
+pub struct OutlinedText {
+    pub text: BlockText,
+    /// Those of the file, then those that were cut from it.
+    pub passages: Vec<TextPassage>,
+    /// For each block, the place of its passage.
+    pub owners: Vec<Option<usize>>,
+    passages_in_file: usize,
+}
+
+impl OutlinedText {
+    /// Each earlier cut goes back beside the blocks that it stood among, however the file has changed since.
+    pub fn new(file: &BlockText, mut passages: Vec<TextPassage>, earlier: &KeptCuts) -> Self {
+        let passages_in_file = passages.len();
+        let old_texts = Vec::from_iter(earlier.blocks.iter().map(|it| it.text.trim_end()));
+        let new_texts = Vec::from_iter(file.blocks.iter().map(|it| it.text.trim_end()));
+        let mut blocks = Vec::new();
+        let mut owners = Vec::new();
+        let mut last_cut = None;
+        for change in capture_diff_slices(Algorithm::Myers, &old_texts, &new_texts) {
+            for old in &earlier.blocks[change.old_range()] {
+                let is_a_heading = matches!(old.kind, BlockKind::Heading(_));
+                let was_put_back = !is_a_heading && new_texts.contains(&old.text.trim_end());
+                if change.tag() == DiffTag::Equal || was_put_back {
+                    continue;
+                }
+                let Some(cut) = old.cut_with.and_then(|it| earlier.passages.get(it)) else {
+                    continue;
+                };
+                if last_cut != old.cut_with {
+                    last_cut = old.cut_with;
+                    passages.push(cut.clone());
+                }
+                let text = format!("{}\n", old.text.trim_end_matches('\n'));
+                blocks.push(TextBlock::cut_earlier(old.kind, text));
+                owners.push(Some(passages.len() - 1));
+            }
+            for block in &file.blocks[change.new_range()] {
+                let mut in_file = passages.iter().take(passages_in_file);
+                owners.push(in_file.position(|passage| passage.holds(block)));
+                blocks.push(block.clone());
+            }
+        }
+        Self {
+            text: BlockText {
+                blocks,
+                ..file.clone()
+            },
+            passages,
+            owners,
+            passages_in_file,
+        }
+    }
+
+    pub fn was_cut(&self, passage: usize) -> bool {
+        passage >= self.passages_in_file
+    }
+
+    pub fn is_candidate(&self, passage: usize) -> bool {
+        self.passages[passage].label != PassageLabel::Own
+    }
+
+    /// The criteria of all the passages, in their order.
+    pub fn criteria(&self) -> Vec<String> {
+        let all = self.passages.iter().flat_map(|it| &it.criteria);
+        all.cloned().collect()
+    }
+
+    /// For each block, whether it stays once the passages that `goes` picks are out.
+    pub fn staying(&self, goes: impl Fn(usize) -> bool) -> Vec<bool> {
+        let wanted = self.owners.iter().map(|owner| !owner.is_some_and(&goes));
+        self.text.with_headings(&Vec::from_iter(wanted))
+    }
+
+    pub fn without(&self, goes: impl Fn(usize) -> bool) -> String {
+        self.text.render(&self.staying(goes))
+    }
+
+    /// The places of a passage's blocks.
+    pub fn blocks_of(&self, passage: usize) -> impl Iterator<Item = usize> {
+        (0..self.owners.len()).filter(move |&block| self.owners[block] == Some(passage))
+    }
+}
