@@ -48,27 +48,21 @@ enum ReportFormat {
 }
 
 pub fn run(args: ReportArgs, settings: &Settings) -> Result<Exit> {
-    args.out.as_deref().map_or(Ok(()), check_replaceable)?;
+    if let Some(file) = &args.out {
+        check_replaceable(file)?;
+    }
     let results = args.results.dir(settings)?;
+    if args.run.is_none() && args.format == ReportFormat::Html {
+        let page = library::page(&args.sources, &results, settings)?;
+        let file = match args.out {
+            Some(file) => file,
+            None => state::private_dir(settings.private_workspace())?.join("library.html"),
+        };
+        return save(&file, &page, settings);
+    }
     let mut run = match &args.run {
         Some(name) => StoredRun::open(&results, name)?,
-        None if args.format == ReportFormat::Html => {
-            let page = library::page(&args.sources, &results, settings)?;
-            let private = || {
-                Ok::<_, anyhow::Error>(
-                    state::private_dir(settings.private_workspace())?.join("library.html"),
-                )
-            };
-            return save(&args.out.map_or_else(private, Ok)?, &page, settings);
-        }
-        None => StoredRun::all(&results)
-            .find(|run| !run.as_ref().is_ok_and(is_routing))
-            .unwrap_or_else(|| {
-                bail!(
-                    Diagnostic::new(&results, "there is no finished run")
-                        .fix("make one with `skillsift run`")
-                )
-            })?,
+        None => newest_run(&results)?,
     };
     if is_routing(&run) {
         bail!(
@@ -108,6 +102,18 @@ fn is_routing(run: &StoredRun) -> bool {
     run.summary.comparison == Comparison::Routing
 }
 
+/// The newest that has verdicts to give, which a routing run does not.
+fn newest_run(results: &Path) -> Result<StoredRun> {
+    let mut runs = StoredRun::all(results);
+    let Some(run) = runs.find(|run| !run.as_ref().is_ok_and(is_routing)) else {
+        bail!(
+            Diagnostic::new(results, "there is no finished run")
+                .fix("make one with `skillsift run`")
+        );
+    };
+    run
+}
+
 /// `--out` replaces a file whole, so a slip of the hand must not reach one that a person wrote.
 fn check_replaceable(file: &Path) -> Result<()> {
     let Ok(found) = file.symlink_metadata() else {
@@ -123,23 +129,20 @@ fn check_replaceable(file: &Path) -> Result<()> {
     let read =
         std::fs::File::open(file).and_then(|opened| opened.take(8192).read_to_end(&mut head));
     read.map_err(|error| Diagnostic::io(file, &error))?;
-    let head = String::from_utf8_lossy(&head);
-    let marks = [
-        ("<!doctype html>", r#"content="skillsift""#),
-        ("## ", "| Skill | Verdict | Why |"),
-        ("## No skill ", "Cost: "),
-    ];
-    if !head.is_empty()
-        && !marks
-            .iter()
-            .any(|(start, mark)| head.starts_with(start) && head.contains(mark))
-    {
+    if !head.is_empty() && !starts_like_a_report(&String::from_utf8_lossy(&head)) {
         bail!(
             Diagnostic::new(file, "this file exists, and is not an earlier report")
                 .fix("give --out a new name")
         );
     }
     Ok(())
+}
+
+fn starts_like_a_report(head: &str) -> bool {
+    let is_a_page = head.starts_with("<!doctype html>") && head.contains(r#"content="skillsift""#);
+    let is_a_table = head.starts_with("## ") && head.contains("| Skill | Verdict | Why |");
+    let is_markdown_without_rows = head.starts_with("## No skill ") && head.contains("Cost: ");
+    is_a_page || is_a_table || is_markdown_without_rows
 }
 
 fn save(file: &Path, content: &str, settings: &Settings) -> Result<Exit> {

@@ -3,10 +3,10 @@
 pub const UNKNOWN: &str = "–";
 
 pub fn percent(rate: Option<f64>) -> String {
-    rate.map_or_else(
-        || UNKNOWN.to_owned(),
-        |rate| format!("{}%", (rate * 100.0).round()),
-    )
+    match rate {
+        Some(rate) => format!("{}%", (rate * 100.0).round()),
+        None => UNKNOWN.to_owned(),
+    }
 }
 
 /// Rounded down, so that one just short of a threshold does not seem to meet it, and never certain.

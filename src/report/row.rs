@@ -85,9 +85,10 @@ impl VerdictRow<'_> {
     }
 
     pub fn interval(&self) -> String {
-        let ends = self.of.lift_low.zip(self.of.lift_high);
-        ends.map(|(low, high)| format!("{} to {}", points(Some(low)), points(Some(high))))
-            .unwrap_or_default()
+        match self.of.lift_low.zip(self.of.lift_high) {
+            Some((low, high)) => format!("{} to {}", points(Some(low)), points(Some(high))),
+            None => String::new(),
+        }
     }
 
     /// Where the low end, the lift and the high end fall on an axis from -100 to +100, in percent.

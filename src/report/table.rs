@@ -69,87 +69,73 @@ impl VerdictColumn {
 pub fn verdicts(summary: &RunSummary) -> String {
     let overview = RunOverview::of(summary);
     let rows = overview.changed();
-    let laid_out = |columns: &[VerdictColumn]| {
-        let has_figures =
-            |column: &&VerdictColumn| rows.iter().any(|row| column.cell(row).is_some());
-        let columns: Vec<_> = columns.iter().filter(has_figures).collect();
-        let headings = columns
-            .iter()
-            .map(|column| column.heading(overview.sides()))
-            .collect::<Vec<_>>();
-        let mut grid = Grid::new(&Vec::from_iter(
-            ["SKILL", "=VERDICT", "=WHY"]
-                .into_iter()
-                .chain(headings.iter().map(String::as_str)),
-        ));
-        for group in rows.chunk_by(|a, b| a.group() == b.group()) {
-            let skills = count(group.len(), "skill");
-            let chars = group.iter().map(|row| row.of.weight()).sum::<usize>();
-            grid.section(format!(
-                "{}: {skills}, {} characters a turn",
-                group[0].group(),
-                grouped(chars)
-            ));
-            for row in group {
-                let why = match row.of.reason {
-                    Reason::Misfires => format!("misfires {}", row.misfires()),
-                    reason => reason.to_string(),
-                };
-                let figures = columns
-                    .iter()
-                    .map(|column| column.cell(row).unwrap_or_else(dash));
-                grid.row(
-                    [row.of.skill.clone(), row.of.marked(), why]
-                        .into_iter()
-                        .chain(figures),
-                );
-            }
-        }
-        grid
-    };
     if rows.is_empty() {
         return "No skill changed.".to_owned();
     }
-    let roomy = LAYOUTS
-        .into_iter()
-        .map(laid_out)
-        .find(Grid::has_room_for_most_names);
-    roomy
-        .unwrap_or_else(|| laid_out(LAYOUTS[LAYOUTS.len() - 1]))
-        .to_string()
+    let [wider @ .., narrowest] = LAYOUTS;
+    for columns in wider {
+        let grid = lay_out(&rows, columns, overview.sides());
+        if grid.has_room_for_most_names() {
+            return grid.to_string();
+        }
+    }
+    lay_out(&rows, narrowest, overview.sides()).to_string()
+}
+
+/// A column with no figure in it is left out.
+fn lay_out(rows: &[VerdictRow], columns: &[VerdictColumn], sides: [&str; 2]) -> Grid {
+    let mut columns = columns.to_vec();
+    columns.retain(|column| rows.iter().any(|row| column.cell(row).is_some()));
+    let figures: Vec<_> = columns.iter().map(|column| column.heading(sides)).collect();
+    let mut headings = vec!["SKILL", "=VERDICT", "=WHY"];
+    headings.extend(figures.iter().map(String::as_str));
+
+    let mut grid = Grid::new(&headings);
+    for group in rows.chunk_by(|a, b| a.group() == b.group()) {
+        let action = group[0].group();
+        let skills = count(group.len(), "skill");
+        let chars = grouped(group.iter().map(|row| row.of.weight()).sum::<usize>());
+        grid.section(format!("{action}: {skills}, {chars} characters a turn"));
+        for row in group {
+            let why = match row.of.reason {
+                Reason::Misfires => format!("misfires {}", row.misfires()),
+                reason => reason.to_string(),
+            };
+            let mut cells = vec![row.of.skill.clone(), row.of.marked(), why];
+            for column in &columns {
+                cells.push(column.cell(row).unwrap_or_else(dash));
+            }
+            grid.row(cells);
+        }
+    }
+    grid
 }
 
 /// What goes under the table, a paragraph each.
 pub fn notes(summary: &RunSummary, places: &PlaceFlags) -> Vec<String> {
     let overview = RunOverview::of(summary);
-    let ShortAdvice {
-        shown: advice,
-        more,
-    } = Advice::shortened(overview.advice());
-    let point = |advice: &Advice| {
-        let commands: String = advice
-            .commands_in(places)
-            .iter()
-            .map(|command| format!("\n{}", command.for_terminal()))
-            .collect();
-        format!(
-            "- {} ({}): {}{commands}",
-            advice.label,
-            advice.skills(),
-            advice.text
-        )
-    };
-    let advice = Vec::from_iter(advice.iter().map(point).chain(more)).join("\n");
-    let paragraphs = [
+    let mut paragraphs = vec![
         key(&overview),
         plugins(&overview),
-        advice,
+        advice(&overview, places),
         totals(&overview),
     ];
+    paragraphs.retain(|paragraph| !paragraph.is_empty());
     paragraphs
-        .into_iter()
-        .filter(|paragraph| !paragraph.is_empty())
-        .collect()
+}
+
+fn advice(overview: &RunOverview, places: &PlaceFlags) -> String {
+    let ShortAdvice { shown, more } = Advice::shortened(overview.advice());
+    let mut lines = Vec::new();
+    for point in shown {
+        let skills = point.skills();
+        lines.push(format!("- {} ({skills}): {}", point.label, point.text));
+        for command in point.commands_in(places) {
+            lines.push(command.for_terminal());
+        }
+    }
+    lines.extend(more);
+    lines.join("\n")
 }
 
 /// The last lines of a run.
@@ -193,17 +179,20 @@ fn key(overview: &RunOverview) -> String {
 
 fn plugins(overview: &RunOverview) -> String {
     let plugins = overview.plugins();
+    if plugins.is_empty() {
+        return String::new();
+    }
     let mut grid = Grid::new(&["PLUGIN", ">KEEP", ">REMOVE", ">UNMEASURED", ">CHARS"]);
     for plugin in &plugins {
-        let figures = [plugin.keep, plugin.remove, plugin.unmeasured, plugin.chars]
-            .map(|figure| figure.to_string());
-        grid.row([plugin.name.to_owned()].into_iter().chain(figures));
+        grid.row([
+            plugin.name.to_owned(),
+            plugin.keep.to_string(),
+            plugin.remove.to_string(),
+            plugin.unmeasured.to_string(),
+            plugin.chars.to_string(),
+        ]);
     }
-    if plugins.is_empty() {
-        String::new()
-    } else {
-        grid.to_string()
-    }
+    grid.to_string()
 }
 
 fn totals(overview: &RunOverview) -> String {
@@ -217,19 +206,18 @@ fn totals(overview: &RunOverview) -> String {
         spent.output_tokens,
         count(sum(|row| row.trials), "trial")
     );
-    if let errors @ 1.. = sum(|row| row.errors) {
+    let errors = sum(|row| row.errors);
+    if errors > 0 {
         totals += &format!(" {} came up and went unscored.", count(errors, "error"));
     }
-    if let cut @ 1.. = sum(|row| row.cut) {
+    let cut = sum(|row| row.cut);
+    if cut > 0 {
         totals += &format!(" {} ran out of turns or tokens.", count(cut, "trial"));
     }
-    Vec::from_iter(
-        [totals]
-            .into_iter()
-            .chain(overview.unchanged())
-            .chain(overview.saving()),
-    )
-    .join("\n")
+    let mut lines = vec![totals];
+    lines.extend(overview.unchanged());
+    lines.extend(overview.saving());
+    lines.join("\n")
 }
 
 /// Changed verdicts first.
@@ -237,15 +225,15 @@ pub fn changes(comparison: &RunChanges) -> Grid {
     let mut grid = Grid::new(&[
         "SKILL", "=BEFORE", "=AFTER", "=WHY NOW", ">WITHOUT", ">LIFT", ">CHANGE",
     ]);
-    let (changed, same): (Vec<_>, Vec<_>) =
-        comparison.skills.iter().partition(|change| change.changed);
-    for change in changed.into_iter().chain(same) {
-        let [before, after] =
-            [change.before, change.after].map(|row| row.map_or_else(dash, SkillVerdict::marked));
+    let mut changes: Vec<_> = comparison.skills.iter().collect();
+    changes.sort_by_key(|change| !change.changed);
+    for change in changes {
+        let before = change.before.map_or_else(dash, SkillVerdict::marked);
+        let after = change.after.map_or_else(dash, SkillVerdict::marked);
         let both = |show: fn(&SkillVerdict) -> Option<String>| {
-            [change.before, change.after]
-                .map(|row| row.and_then(show).unwrap_or_else(dash))
-                .join(" > ")
+            let then = change.before.and_then(show).unwrap_or_else(dash);
+            let now = change.after.and_then(show).unwrap_or_else(dash);
+            format!("{then} > {now}")
         };
         let why = change.after.map_or_else(dash, |row| row.reason.to_string());
         let without = both(|row| row.baseline_score.map(percent));

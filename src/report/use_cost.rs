@@ -3,7 +3,8 @@
 use std::fmt;
 
 use super::figures::grouped;
-use crate::base::record::{SkillVerdict, Spent, TrialUse};
+use crate::base::record::{SkillVerdict, TrialUse};
+use crate::model::dollars;
 
 /// A smaller difference is not worth a reader's time.
 const NOTABLE: f64 = 0.2;
@@ -12,52 +13,61 @@ const NOTABLE_SECONDS: f64 = 1.0;
 
 /// The measures on which the two sides differ by over a fifth. There is at least one.
 pub struct UseCost {
-    /// Each measure's name, and the profile's mean over the baseline's. Dollars come first, then tokens.
-    ratios: Vec<(&'static str, f64)>,
+    /// Dollars come first, then tokens.
+    changes: Vec<UseChange>,
     sides: [TrialUse; 2],
+}
+
+struct UseChange {
+    measure: &'static str,
+    /// The profile's mean over the baseline's.
+    ratio: f64,
 }
 
 impl UseCost {
     pub fn of(row: &SkillVerdict) -> Option<Self> {
-        let (baseline, profile) = row.baseline_use.zip(row.profile_use)?;
-        let measures = [
-            ("dollars", baseline.cost_usd.zip(profile.cost_usd)),
-            ("tokens", Some((baseline.tokens, profile.tokens))),
-            ("turns", Some((baseline.turns, profile.turns))),
-            (
-                "time",
-                baseline
-                    .seconds
-                    .zip(profile.seconds)
-                    .filter(|(a, b)| (a - b).abs() >= NOTABLE_SECONDS),
-            ),
-        ];
-        let notable = |(name, means): (_, Option<(f64, f64)>)| {
-            let (baseline, profile) =
-                means.filter(|(a, b)| *a > 0.0 && (a - b).abs() > NOTABLE * a)?;
-            Some((name, profile / baseline))
+        let baseline = row.baseline_use?;
+        let profile = row.profile_use?;
+        let mut changes = Vec::new();
+        let mut compare = |measure, without: f64, with: f64| {
+            if without > 0.0 && (with - without).abs() > NOTABLE * without {
+                let ratio = with / without;
+                changes.push(UseChange { measure, ratio });
+            }
         };
-        let ratios: Vec<_> = measures.into_iter().filter_map(notable).collect();
-        if ratios.is_empty() {
+        if let Some(without) = baseline.cost_usd
+            && let Some(with) = profile.cost_usd
+        {
+            compare("dollars", without, with);
+        }
+        compare("tokens", baseline.tokens, profile.tokens);
+        compare("turns", baseline.turns, profile.turns);
+        if let Some(without) = baseline.seconds
+            && let Some(with) = profile.seconds
+            && (with - without).abs() >= NOTABLE_SECONDS
+        {
+            compare("time", without, with);
+        }
+        if changes.is_empty() {
             return None;
         }
         Some(Self {
-            ratios,
+            changes,
             sides: [baseline, profile],
         })
     }
 
     /// How far the first measure is from no change, with half as far as double.
     pub fn size(&self) -> f64 {
-        self.ratios[0].1.ln().abs()
+        self.changes[0].ratio.ln().abs()
     }
 
     /// The change in dollars, or in tokens where the trials have no price, if it is notable.
     pub fn in_brief(&self) -> Option<String> {
         let is_priced = self.sides[0].cost_usd > Some(0.0);
-        let (name, ratio) = self.ratios[0];
+        let UseChange { measure, ratio } = self.changes[0];
         let wanted = if is_priced { "dollars" } else { "tokens" };
-        if name == wanted {
+        if measure == wanted {
             Some(change(ratio))
         } else {
             None
@@ -78,12 +88,8 @@ fn in_words(used: TrialUse) -> String {
     if let Some(seconds) = used.seconds {
         parts.push(format!("{seconds:.1} s"));
     }
-    if used.cost_usd.is_some() {
-        let spent = Spent {
-            cost_usd: used.cost_usd,
-            ..Spent::default()
-        };
-        parts.push(spent.dollars());
+    if let Some(usd) = used.cost_usd {
+        parts.push(dollars(usd));
     }
     parts.join(", ")
 }
@@ -91,9 +97,9 @@ fn in_words(used: TrialUse) -> String {
 impl fmt::Display for UseCost {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let parts: Vec<_> = self
-            .ratios
+            .changes
             .iter()
-            .map(|(name, ratio)| format!("{} {name}", change(*ratio)))
+            .map(|it| format!("{} {}", change(it.ratio), it.measure))
             .collect();
         f.write_str(&parts.join(", "))
     }

@@ -66,23 +66,28 @@ impl Cache {
         let path = self.dir.with_extension("lock");
         let lock = File::create(&path).map_err(|error| Diagnostic::io(&path, &error))?;
         if lock.try_lock().is_ok() {
-            let oldest = Timestamp::now().checked_sub(LIFETIME)?;
-            for entry in std::fs::read_dir(dir)?.flatten() {
-                let name = entry.file_name().to_string_lossy().into_owned();
-                let is_key = |key: &&str| {
-                    key.len() == 64 && key.bytes().all(|digit| digit.is_ascii_hexdigit())
-                };
-                // A file that cannot be read or rewritten, such as a later version's, stays as it is.
-                if let Some(key) = name.strip_suffix(".jsonl").filter(is_key)
-                    && drop_expired(&entry.path(), oldest).unwrap_or(false)
-                {
-                    self.places.borrow_mut().remove(key);
-                }
-            }
+            self.drop_all_expired(&dir)?;
             lock.unlock()?;
         }
         // Where files cannot be locked, nothing is ever rewritten either.
-        let _ = lock.lock_shared().map(|()| self.lock.set(lock));
+        if lock.lock_shared().is_ok() {
+            self.lock.get_or_init(|| lock);
+        }
+        Ok(())
+    }
+
+    fn drop_all_expired(&self, dir: &Path) -> Result<()> {
+        let oldest = Timestamp::now().checked_sub(LIFETIME)?;
+        for entry in std::fs::read_dir(dir)?.flatten() {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            // A file that cannot be read or rewritten, such as a later version's, stays as it is.
+            if let Some(key) = name.strip_suffix(".jsonl")
+                && is_a_key(key)
+                && drop_expired(&entry.path(), oldest).unwrap_or(false)
+            {
+                self.places.borrow_mut().remove(key);
+            }
+        }
         Ok(())
     }
 
@@ -95,32 +100,36 @@ impl Cache {
         let Some(&place) = self.places.borrow()[key].get(slot) else {
             return Ok(None);
         };
-        let mut line = vec![0; place.length];
-        let read = File::open(self.path(key)).and_then(|mut file| {
-            file.seek(SeekFrom::Start(place.offset))
-                .and_then(|_| file.read_exact(&mut line))
-        });
-        let entry = read
-            .ok()
-            .and_then(|()| serde_json::from_slice::<CacheEntry<T>>(&line).ok());
-        Ok(entry
-            .filter(|entry| entry.slot == slot)
-            .map(|entry| CacheHit {
+        match self.read_entry(key, place) {
+            Some(entry) if entry.slot == slot => Ok(Some(CacheHit {
                 value: entry.value,
                 reused: place.reused,
-            }))
+            })),
+            _ => Ok(None),
+        }
+    }
+
+    /// An entry that cannot be read is a miss.
+    fn read_entry<T: DeserializeOwned>(
+        &self,
+        key: &str,
+        place: EntryPosition,
+    ) -> Option<CacheEntry<T>> {
+        let mut file = File::open(self.path(key)).ok()?;
+        file.seek(SeekFrom::Start(place.offset)).ok()?;
+        let mut line = vec![0; place.length];
+        file.read_exact(&mut line).ok()?;
+        serde_json::from_slice(&line).ok()
     }
 
     pub fn put(&self, key: &str, slot: &str, value: &impl Serialize) -> Result<()> {
+        let entry = CacheEntry {
+            slot: slot.to_owned(),
+            time: Timestamp::now(),
+            value,
+        };
         // The leading newline closes a line that a kill left torn.
-        let line = format!(
-            "\n{}",
-            super::json_line(&CacheEntry {
-                slot: slot.to_owned(),
-                time: Timestamp::now(),
-                value
-            })?
-        );
+        let line = format!("\n{}", super::json_line(&entry)?);
         let append = || {
             let mut file = File::options()
                 .create(true)
@@ -178,25 +187,28 @@ impl Cache {
     }
 }
 
+fn is_a_key(name: &str) -> bool {
+    name.len() == 64 && name.bytes().all(|digit| digit.is_ascii_hexdigit())
+}
+
+/// The time of the entry that `head` is the start of.
+fn first_time(head: &str) -> Option<Timestamp> {
+    let (_, rest) = head.split_once(r#""time":""#)?;
+    rest.split('"').next()?.parse().ok()
+}
+
 /// Whether there was anything to drop. Entries are in the order of their times, so the first one tells.
 fn drop_expired(path: &Path, oldest: Timestamp) -> Result<bool> {
-    let time = |line: &[u8]| {
-        serde_json::from_slice::<CacheEntry<IgnoredAny>>(line)
-            .ok()
-            .map(|entry| entry.time)
-    };
     let mut head = Vec::new();
     File::open(path)?.take(HEAD_BYTES).read_to_end(&mut head)?;
-    let first = String::from_utf8_lossy(&head)
-        .split_once(r#""time":""#)
-        .and_then(|(_, rest)| rest.split('"').next()?.parse().ok());
-    if first.is_none_or(|first: Timestamp| first >= oldest) {
+    if first_time(&String::from_utf8_lossy(&head)).is_none_or(|first| first >= oldest) {
         return Ok(false);
     }
     let mut kept = Vec::new();
     for line in state::json_lines(path.to_owned(), File::open(path)?) {
         let line = line?;
-        if time(&line) >= Some(oldest) {
+        let entry = serde_json::from_slice::<CacheEntry<IgnoredAny>>(&line);
+        if entry.is_ok_and(|entry| entry.time >= oldest) {
             kept.extend(line);
         }
     }

@@ -30,26 +30,29 @@ const COLUMNS: &[&str] = &[
 ];
 /// Each is two more columns, such as `baseline_tokens` and `profile_tokens`.
 const USES: [&str; 4] = ["tokens", "turns", "seconds", "cost_usd"];
+const SIDES: [&str; 2] = ["baseline", "profile"];
 
 /// A row for each skill, with the summary's names as columns. Unknown values are empty.
 pub fn verdicts(summary: &RunSummary) -> Result<Vec<u8>> {
     let mut table = csv::Writer::from_writer(Vec::new());
-    let uses = || {
-        USES.iter()
-            .flat_map(|name| ["baseline", "profile"].map(|side| (side, *name)))
-    };
-    let names = COLUMNS.iter().map(|&name| name.to_owned());
-    table.write_record(names.chain(uses().map(|(side, name)| format!("{side}_{name}"))))?;
+    let mut headings: Vec<_> = COLUMNS.iter().map(|&name| name.to_owned()).collect();
+    for name in USES {
+        for side in SIDES {
+            headings.push(format!("{side}_{name}"));
+        }
+    }
+    table.write_record(headings)?;
+
     for row in &summary.skills {
         let mut row = serde_json::to_value(row)?;
         row["model"] = summary.model.as_str().into();
-        let used = uses().map(|(side, name)| cell(name, &row[format!("{side}_use")][name]));
-        table.write_record(
-            COLUMNS
-                .iter()
-                .map(|name| cell(name, &row[name]))
-                .chain(used),
-        )?;
+        let mut cells: Vec<_> = COLUMNS.iter().map(|name| cell(name, &row[name])).collect();
+        for name in USES {
+            for side in SIDES {
+                cells.push(cell(name, &row[format!("{side}_use")][name]));
+            }
+        }
+        table.write_record(cells)?;
     }
     Ok(table.into_inner()?)
 }

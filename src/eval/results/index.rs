@@ -64,21 +64,16 @@ impl VerdictIndex {
         let Some(current) = self.current() else {
             return Vec::new();
         };
-        let others = self
-            .runs
-            .iter()
-            .flat_map(|run| &run.summary.skills)
-            .filter(|row| exists(&row.skill));
+        let rows = self.runs.iter().flat_map(|run| &run.summary.skills);
+        let others = rows.filter(|row| exists(&row.skill));
         let mut seen = BTreeSet::new();
-        let skills = current
-            .summary
-            .skills
-            .iter()
-            .chain(others)
-            .filter(|row| seen.insert(&row.skill));
-        skills
-            .filter_map(|row| self.on(current, &row.skill))
-            .collect()
+        let mut verdicts = Vec::new();
+        for row in current.summary.skills.iter().chain(others) {
+            if seen.insert(&row.skill) {
+                verdicts.extend(self.on(current, &row.skill));
+            }
+        }
+        verdicts
     }
 
     /// The current verdicts, ready to be decided on.
@@ -139,15 +134,12 @@ impl VerdictIndex {
         for run in &self.runs {
             let own = verdicts.iter().filter(|latest| latest.run.dir == run.dir);
             let skills: BTreeSet<&String> = own.map(|latest| &latest.row.skill).collect();
-            if !skills.is_empty() {
-                let read = run
-                    .trials()
-                    .map_err(|fault| faults.push(fault))
-                    .unwrap_or_default();
-                trials.extend(
-                    read.into_iter()
-                        .filter(|trial| skills.contains(&trial.skill)),
-                );
+            if skills.is_empty() {
+                continue;
+            }
+            match run.trials() {
+                Ok(all) => trials.extend(all.into_iter().filter(|it| skills.contains(&it.skill))),
+                Err(fault) => faults.push(fault),
             }
         }
         trials
@@ -157,7 +149,8 @@ impl VerdictIndex {
     /// Errors and a spent budget say nothing of a skill,
     /// so they do not replace what an earlier run found on the same cases.
     fn on(&self, like: &StoredRun, skill: &str) -> Option<LatestVerdict<'_>> {
-        let mut runs = Vec::from_iter(self.runs.iter().filter(|run| setup(run) == setup(like)));
+        let mut runs: Vec<_> = self.runs.iter().collect();
+        runs.retain(|run| setup(run) == setup(like));
         runs.sort_by_key(|run| !run.summary.has_effort_and_endpoint_of(&like.summary));
         let mut rows = runs.into_iter().filter_map(|run| {
             Some(LatestVerdict {
@@ -168,12 +161,10 @@ impl VerdictIndex {
         let newest = rows.next()?;
         let is_finished =
             |latest: &LatestVerdict| !matches!(latest.row.reason, Reason::Errors | Reason::Budget);
-        let finished = std::iter::once(newest).chain(rows).find(is_finished);
-        Some(
-            finished
-                .filter(|latest| latest.row.cases_hash == newest.row.cases_hash)
-                .unwrap_or(newest),
-        )
+        match std::iter::once(newest).chain(rows).find(is_finished) {
+            Some(finished) if finished.row.cases_hash == newest.row.cases_hash => Some(finished),
+            _ => Some(newest),
+        }
     }
 }
 

@@ -53,16 +53,15 @@ impl StoredRun {
     /// The finished runs under `results`, newest first. One that cannot be read is an error in
     /// its place.
     pub fn all(results: &Path) -> impl Iterator<Item = Result<Self>> {
-        let (mut dirs, unlisted) = match folder::children(results) {
-            Ok(dirs) => (dirs, None),
-            Err(problem) => (Vec::new(), Some(Err(problem.into()))),
-        };
-        dirs.retain(|dir| dir.is_dir());
-        unlisted.into_iter().chain(
-            dirs.into_iter()
-                .rev()
-                .filter_map(|dir| Self::read(&dir).transpose()),
-        )
+        let mut dirs = Vec::new();
+        let mut faults = Vec::new();
+        match folder::children(results) {
+            Ok(children) => dirs.extend(children.into_iter().filter(|dir| dir.is_dir())),
+            Err(problem) => faults.push(Err(problem.into())),
+        }
+        let newest_first = dirs.into_iter().rev();
+        let runs = newest_first.filter_map(|dir| Self::read(&dir).transpose());
+        faults.into_iter().chain(runs)
     }
 
     /// The last run before `summary`'s that judged some of the same skills on another model.

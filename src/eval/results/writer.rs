@@ -14,6 +14,8 @@ use crate::base::state;
 use crate::base::text::{secrets, shown};
 
 pub const RECORD: &str = "run.json";
+/// How much of a model's name goes into the folder's.
+const MODEL_CHARS: usize = 80;
 
 pub struct RunWriter {
     pub dir: PathBuf,
@@ -41,32 +43,7 @@ impl RunWriter {
             std::fs::create_dir_all(results).with_context(failed)?;
             state::write(&results.join(".gitignore"), state::IGNORE_RESULTS)?;
         }
-        let model: String = model
-            .chars()
-            .map(|c| {
-                if c.is_ascii_alphanumeric() || c == '.' {
-                    c
-                } else {
-                    '-'
-                }
-            })
-            .take(80)
-            .collect();
-        let mut time = started;
-        // Names sort by age down to the millisecond, and two runs at once get a folder each.
-        let dir = loop {
-            let dir = results.join(format!(
-                "{}-{}",
-                time.strftime("%Y%m%dT%H%M%S%.3fZ"),
-                model.trim_end_matches('.')
-            ));
-            match std::fs::create_dir(&dir) {
-                Err(error) if error.kind() == ErrorKind::AlreadyExists => {
-                    time = time.checked_add(jiff::SignedDuration::from_millis(1))?
-                }
-                created => break created.map(|()| dir).with_context(failed)?,
-            }
-        };
+        let dir = create_folder(results, started, model).with_context(failed)?;
         let writer = Self {
             trials: File::create_new(dir.join(TRIALS)).with_context(failed)?,
             recorded: 0,
@@ -105,7 +82,10 @@ impl RunWriter {
     /// What has been recorded, as it was before masking, which must not sway a verdict or a review.
     pub fn trials(&self) -> Result<impl Iterator<Item = Result<Trial>>> {
         let stored = super::read_trials(&self.dir)?.enumerate();
-        Ok(stored.map(|(at, trial)| self.unmasked.get(&at).cloned().map_or(trial, Ok)))
+        Ok(stored.map(|(at, trial)| match self.unmasked.get(&at) {
+            Some(unmasked) => Ok(unmasked.clone()),
+            None => trial,
+        }))
     }
 
     /// The summary goes last, since it is what marks a run as finished.
@@ -119,5 +99,23 @@ impl RunWriter {
             dir: self.dir,
             summary,
         })
+    }
+}
+
+/// Names sort by age down to the millisecond, and two runs at once get a folder each.
+fn create_folder(results: &Path, started: Timestamp, model: &str) -> Result<PathBuf> {
+    let mut model = model.replace(|c: char| !c.is_ascii_alphanumeric() && c != '.', "-");
+    model.truncate(MODEL_CHARS);
+    let model = model.trim_end_matches('.');
+    let mut time = started;
+    loop {
+        let dir = results.join(format!("{}-{model}", time.strftime("%Y%m%dT%H%M%S%.3fZ")));
+        match std::fs::create_dir(&dir) {
+            Ok(()) => return Ok(dir),
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+                time = time.checked_add(jiff::SignedDuration::from_millis(1))?;
+            }
+            Err(error) => return Err(error.into()),
+        }
     }
 }

@@ -60,22 +60,21 @@ pub fn by_skill<'a>(
     for ((skill, kind, _), mut tries) in grouped {
         // A column opens on its first try, which should be an answer if there is one.
         tries.sort_by_key(|one| (one.error().is_some(), one.trial.try_number));
-        let column = |(side, name)| {
-            let tries: Vec<_> = tries
-                .iter()
-                .copied()
-                .filter(|one| one.trial.side == side)
-                .collect();
-            let expected = kind == CaseKind::ShouldTrigger && side != Side::Preloaded;
-            (expected || !tries.is_empty()).then_some(SideColumn { name, tries })
-        };
-        let columns = [
+        let names = [
             (Side::Baseline, sides[0]),
             (Side::Profile, sides[1]),
             (Side::Preloaded, "Preloaded"),
         ];
+        let mut columns = Vec::new();
+        for (side, name) in names {
+            let mut own = tries.clone();
+            own.retain(|one| one.trial.side == side);
+            let is_expected = kind == CaseKind::ShouldTrigger && side != Side::Preloaded;
+            if is_expected || !own.is_empty() {
+                columns.push(SideColumn { name, tries: own });
+            }
+        }
         let request = shortened(&tries[0].trial.request);
-        let columns = columns.into_iter().filter_map(column).collect();
         skills.entry(skill).or_default().push(CaseView {
             must_not: kind == CaseKind::ShouldNotTrigger,
             request,
@@ -106,7 +105,7 @@ impl CaseView<'_> {
         let mut rows = Vec::new();
         for (at, check) in checks.iter().enumerate() {
             let left_out = self.why_left_out(at);
-            let mut tallies = Vec::from_iter(self.columns.iter().map(|column| column.tally(at)));
+            let mut tallies: Vec<_> = self.columns.iter().map(|column| column.tally(at)).collect();
             if left_out.is_some() {
                 for tally in &mut tallies {
                     tally.state = "unscored";
@@ -234,16 +233,18 @@ impl<'a> TryView<'a> {
             .iter()
             .map(|skill| format!("loaded {skill}"))
             .collect();
-        notes.extend(
-            (self.trial.side == Side::Profile && !self.trial.loaded())
-                .then(|| "skill not loaded".to_owned()),
-        );
-        notes.extend(answer.cut.map(|cut| match cut {
-            LimitHit::MaxTurns => "ran out of turns".to_owned(),
-            LimitHit::MaxTokens => "ran out of tokens".to_owned(),
-        }));
+        if self.trial.side == Side::Profile && !self.trial.loaded() {
+            notes.push("skill not loaded".to_owned());
+        }
+        match answer.cut {
+            Some(LimitHit::MaxTurns) => notes.push("ran out of turns".to_owned()),
+            Some(LimitHit::MaxTokens) => notes.push("ran out of tokens".to_owned()),
+            None => {}
+        }
         notes.extend(answer.lacked.iter().map(|what| format!("lacked {what}")));
-        notes.extend(self.trial.reused.then(|| "reused".to_owned()));
+        if self.trial.reused {
+            notes.push("reused".to_owned());
+        }
         notes.join(" · ")
     }
 
@@ -264,43 +265,52 @@ impl<'a> TryView<'a> {
         }
     }
 
-    /// What else the trial did or left behind, as titled texts.
-    pub fn extras(&self) -> Vec<(String, String)> {
+    pub fn extras(&self) -> Vec<TryExtra> {
         let Some(answer) = self.trial.answer() else {
             return Vec::new();
         };
-        let file = |(path, content): (&String, &FileContent)| match content {
-            FileContent::Text(text) => (format!("Wrote {path}"), shortened(text)),
-            FileContent::Opaque(bytes) => (
-                format!("Wrote {path}"),
-                format!("{} bytes, not kept", grouped(bytes)),
-            ),
-            FileContent::Deleted => (format!("Deleted {path}"), String::new()),
-        };
-        let mut extras: Vec<_> = answer.files.iter().take(MAX_ITEMS).map(file).collect();
-        if let Some(more) = answer
-            .files
-            .len()
-            .checked_sub(MAX_ITEMS)
-            .filter(|more| *more > 0)
-        {
-            extras.push((count(more, "more file"), "See trials.jsonl.".to_owned()));
+        let mut extras = Vec::new();
+        for (path, content) in answer.files.iter().take(MAX_ITEMS) {
+            extras.push(TryExtra::of_file(path, content));
         }
-        let turns = answer
-            .transcript
-            .iter()
-            .filter(|step| matches!(step, TranscriptStep::User { .. }))
-            .count();
-        if turns > 1
-            || answer
-                .transcript
-                .iter()
-                .any(|step| matches!(step, TranscriptStep::Tool { .. }))
-        {
+        if answer.files.len() > MAX_ITEMS {
+            extras.push(TryExtra {
+                title: count(answer.files.len() - MAX_ITEMS, "more file"),
+                text: "See trials.jsonl.".to_owned(),
+            });
+        }
+        let is_a_request = |step: &&TranscriptStep| matches!(step, TranscriptStep::User { .. });
+        let is_a_tool = |step: &TranscriptStep| matches!(step, TranscriptStep::Tool { .. });
+        let requests = answer.transcript.iter().filter(is_a_request).count();
+        if requests > 1 || answer.transcript.iter().any(is_a_tool) {
             let steps: Vec<_> = answer.transcript.iter().map(step).collect();
-            extras.push((count(steps.len(), "step"), shortened(&steps.join("\n"))));
+            extras.push(TryExtra {
+                title: count(steps.len(), "step"),
+                text: shortened(&steps.join("\n")),
+            });
         }
         extras
+    }
+}
+
+/// Something that a trial did or left behind, beside its answer.
+pub struct TryExtra {
+    pub title: String,
+    pub text: String,
+}
+
+impl TryExtra {
+    fn of_file(path: &str, content: &FileContent) -> Self {
+        let title = match content {
+            FileContent::Deleted => format!("Deleted {path}"),
+            _ => format!("Wrote {path}"),
+        };
+        let text = match content {
+            FileContent::Text(text) => shortened(text),
+            FileContent::Opaque(bytes) => format!("{} bytes, not kept", grouped(bytes)),
+            FileContent::Deleted => String::new(),
+        };
+        Self { title, text }
     }
 }
 

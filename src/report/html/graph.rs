@@ -3,6 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::f64::consts::TAU;
+use std::fmt;
 
 use super::related::{self, SkillRelation};
 use crate::base::text::clip;
@@ -18,6 +19,17 @@ pub enum NodeKind {
     Concept,
     Entry,
     Skill,
+}
+
+impl NodeKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            NodeKind::Broad => "broad concept",
+            NodeKind::Concept => "concept",
+            NodeKind::Entry => "entry",
+            NodeKind::Skill => "skill",
+        }
+    }
 }
 
 #[derive(Default)]
@@ -47,17 +59,6 @@ pub struct GraphEdge {
     pub names: [&'static str; 2],
 }
 
-impl NodeKind {
-    pub fn name(self) -> &'static str {
-        match self {
-            NodeKind::Broad => "broad concept",
-            NodeKind::Concept => "concept",
-            NodeKind::Entry => "entry",
-            NodeKind::Skill => "skill",
-        }
-    }
-}
-
 impl<'a> Graph<'a> {
     /// Skills that are related to nothing are left out.
     pub fn of(refs: Option<&'a Refs>, library: &'a Library) -> Self {
@@ -67,29 +68,34 @@ impl<'a> Graph<'a> {
             graph.link_refs(refs);
         }
         let relations = related::relations(library, refs);
-        let is_to_a_skill =
-            |relation| matches!(relation, SkillRelation::Mentions | SkillRelation::Resembles);
-        let ends = relations.iter().flat_map(|&(skill, relation, other)| {
-            [Some(skill), is_to_a_skill(relation).then_some(other)]
-        });
-        let related: BTreeSet<&str> = ends.flatten().collect();
-        for skill in library
-            .skills
-            .iter()
-            .filter(|skill| related.contains(skill.id.as_str()))
-        {
-            graph.add_to_rim(NodeKind::Skill, &skill.id, &skill.description);
+        let mut related = BTreeSet::new();
+        for &(skill, relation, other) in &relations {
+            related.insert(skill);
+            if matches!(relation, SkillRelation::Mentions | SkillRelation::Resembles) {
+                related.insert(other);
+            }
+        }
+        for skill in &library.skills {
+            if related.contains(skill.id.as_str()) {
+                graph.add_to_rim(NodeKind::Skill, &skill.id, &skill.description);
+            }
         }
         for (skill, relation, other) in relations {
-            let (kind, style, names) = match relation {
-                SkillRelation::Mentions => {
-                    (NodeKind::Skill, "instead", ["mentions", "mentioned by"])
-                }
-                SkillRelation::Resembles => (NodeKind::Skill, "opposes", ["described alike"; 2]),
-                SkillRelation::Cites => (NodeKind::Entry, "instead", ["cites", "cited by"]),
-                SkillRelation::Covers => (NodeKind::Concept, "covers", ["covers", "covered by"]),
+            let mut link = |kind, style, names| {
+                graph.link((NodeKind::Skill, skill), (kind, other), style, names);
             };
-            graph.link((NodeKind::Skill, skill), (kind, other), style, names);
+            match relation {
+                SkillRelation::Mentions => {
+                    link(NodeKind::Skill, "instead", ["mentions", "mentioned by"]);
+                }
+                SkillRelation::Resembles => {
+                    link(NodeKind::Skill, "opposes", ["described alike"; 2])
+                }
+                SkillRelation::Cites => link(NodeKind::Entry, "instead", ["cites", "cited by"]),
+                SkillRelation::Covers => {
+                    link(NodeKind::Concept, "covers", ["covers", "covered by"])
+                }
+            }
         }
         graph
     }
@@ -145,27 +151,25 @@ impl<'a> Graph<'a> {
                 ["covers", "covered by"],
             );
         }
-        let others = [
-            (broader, NodeKind::Concept, "tree", ["broader", "narrower"]),
-            (
-                see_instead,
-                NodeKind::Entry,
-                "instead",
-                ["see instead", "pointed to by"],
-            ),
-            (opposes, NodeKind::Entry, "opposes", ["opposes"; 2]),
-            (
-                supersedes,
-                NodeKind::Entry,
-                "supersedes",
-                ["supersedes", "superseded by"],
-            ),
-        ];
-        for (pairs, kind, style, names) in others {
+        let mut link_all = |pairs: BTreeSet<(&'a str, &'a str)>, kind, style, names| {
             for (from, to) in pairs {
                 self.link((kind, from), (kind, to), style, names);
             }
-        }
+        };
+        link_all(broader, NodeKind::Concept, "tree", ["broader", "narrower"]);
+        link_all(
+            see_instead,
+            NodeKind::Entry,
+            "instead",
+            ["see instead", "pointed to by"],
+        );
+        link_all(opposes, NodeKind::Entry, "opposes", ["opposes"; 2]);
+        link_all(
+            supersedes,
+            NodeKind::Entry,
+            "supersedes",
+            ["supersedes", "superseded by"],
+        );
     }
 
     fn add_to_rim(&mut self, kind: NodeKind, name: &'a str, note: &'a str) {
@@ -233,8 +237,7 @@ impl<'a> Graph<'a> {
         self.edges.iter().any(|edge| edge.style == style)
     }
 
-    /// Radians clockwise from three o'clock, and the distance from the hub.
-    fn polar(&self, node: &GraphNode) -> (f64, f64) {
+    fn polar(&self, node: &GraphNode) -> Polar {
         let radius = match node.kind {
             NodeKind::Broad if self.crowded() => 130.0,
             NodeKind::Broad => 70.0,
@@ -242,54 +245,65 @@ impl<'a> Graph<'a> {
             NodeKind::Concept => 160.0,
             NodeKind::Entry | NodeKind::Skill => 250.0,
         };
-        (
-            TAU * ((node.place + 0.5) / self.places as f64 - 0.25),
-            radius,
-        )
+        let angle = TAU * ((node.place + 0.5) / self.places as f64 - 0.25);
+        Polar { angle, radius }
     }
 
     pub fn spot(&self, node: &GraphNode) -> String {
-        point(self.polar(node))
+        self.polar(node).to_string()
     }
 
-    /// The name as it fits, the transform that places it, and its text anchor.
-    pub fn label(&self, node: &GraphNode) -> (String, String, &'static str) {
-        let angle = self.polar(node).0;
-        let name = clip(node.name, 22);
+    pub fn label(&self, node: &GraphNode) -> NodeLabel {
+        let angle = self.polar(node).angle;
         let degrees = angle.to_degrees();
-        match node.kind {
-            NodeKind::Broad | NodeKind::Concept => (name, "translate(0 -15)".to_owned(), "middle"),
-            _ if angle.cos() >= 0.0 => {
-                (name, format!("rotate({degrees:.1}) translate(11)"), "start")
-            }
-            _ => (
-                name,
-                format!("rotate({:.1}) translate(-11)", degrees - 180.0),
-                "end",
-            ),
+        let label = |transform: String, anchor| NodeLabel {
+            text: clip(node.name, 22),
+            transform,
+            anchor,
+        };
+        if matches!(node.kind, NodeKind::Broad | NodeKind::Concept) {
+            label("translate(0 -15)".to_owned(), "middle")
+        } else if angle.cos() >= 0.0 {
+            label(format!("rotate({degrees:.1}) translate(11)"), "start")
+        } else {
+            let upright = degrees - 180.0;
+            label(format!("rotate({upright:.1}) translate(-11)"), "end")
         }
     }
 
     /// Branches run along the spokes, and all other edges bend towards the hub.
     pub fn path(&self, edge: &GraphEdge) -> String {
-        let [from, to] = [edge.from, edge.to].map(|at| self.polar(&self.nodes[at]));
-        let apart = ((from.0 - to.0) / 2.0).sin().abs();
-        let bend = (from.1 + to.1) / 2.0
-            * if edge.style == "tree" {
-                1.0
-            } else {
-                0.85 - 0.6 * apart
-            };
-        format!(
-            "M{}C{} {} {}",
-            point(from),
-            point((from.0, bend)),
-            point((to.0, bend)),
-            point(to)
-        )
+        let from = self.polar(&self.nodes[edge.from]);
+        let to = self.polar(&self.nodes[edge.to]);
+        let mut radius = (from.radius + to.radius) / 2.0;
+        if edge.style != "tree" {
+            let apart = ((from.angle - to.angle) / 2.0).sin().abs();
+            radius *= 0.85 - 0.6 * apart;
+        }
+        let first_bend = Polar { radius, ..from };
+        let second_bend = Polar { radius, ..to };
+        format!("M{from}C{first_bend} {second_bend} {to}")
     }
 }
 
-fn point((angle, radius): (f64, f64)) -> String {
-    format!("{:.1} {:.1}", radius * angle.cos(), radius * angle.sin())
+pub struct NodeLabel {
+    pub text: String,
+    pub transform: String,
+    pub anchor: &'static str,
+}
+
+/// A point of the wheel. It is shown as SVG's x and y.
+#[derive(Clone, Copy)]
+struct Polar {
+    /// Radians clockwise from three o'clock.
+    angle: f64,
+    radius: f64,
+}
+
+impl fmt::Display for Polar {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let x = self.radius * self.angle.cos();
+        let y = self.radius * self.angle.sin();
+        write!(f, "{x:.1} {y:.1}")
+    }
 }

@@ -36,18 +36,8 @@ pub fn relations<'a>(
         let listed = crate::upkeep::lint::related_skills(skill);
         for other in library.skills.iter().filter(|other| other.id != skill.id) {
             let name = other.id.rsplit(':').next().unwrap_or_default();
-            // A name of one plain word, such as `pdf`, counts only where it is marked as a skill's.
-            let marked = || {
-                [
-                    format!("`{name}`"),
-                    format!("`/{name}`"),
-                    format!("{name} skill"),
-                    format!("../{name}/"),
-                ]
-            };
-            let named = words.contains(name)
-                && (name.contains('-') || marked().iter().any(|mark| skill.source.contains(mark)));
-            if named || listed.iter().any(|listed| listed == name) {
+            let is_named = words.contains(name) && is_meant_as_a_skill(name, &skill.source);
+            if is_named || listed.iter().any(|listed| listed == name) {
                 relations.insert((
                     skill.id.as_str(),
                     SkillRelation::Mentions,
@@ -77,4 +67,15 @@ pub fn relations<'a>(
         );
     }
     relations
+}
+
+/// A name of one plain word, such as `pdf`, counts only where it is marked as a skill's.
+fn is_meant_as_a_skill(name: &str, text: &str) -> bool {
+    let marks = [
+        format!("`{name}`"),
+        format!("`/{name}`"),
+        format!("{name} skill"),
+        format!("../{name}/"),
+    ];
+    name.contains('-') || marks.iter().any(|mark| text.contains(mark))
 }
