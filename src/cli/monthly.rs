@@ -64,7 +64,8 @@ pub fn print(bill: Option<&MonthlyBill>, most: usize) {
     out::say(basis(bill) + "\n");
 }
 
-fn basis(bill: &MonthlyBill) -> String {
+/// What the figures rest on, with code between backticks.
+pub fn basis(bill: &MonthlyBill) -> String {
     let calls = count(bill.calls as usize, "call");
     let days = count(bill.days as usize, "day");
     let last_day = Timestamp::from_second(bill.last_day * DAY_SECONDS).unwrap_or_default();

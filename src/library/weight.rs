@@ -110,6 +110,18 @@ pub struct MonthlyCost {
     pub cost_usd: Option<f64>,
 }
 
+impl Sum for MonthlyCost {
+    fn sum<I: Iterator<Item = Self>>(costs: I) -> Self {
+        let mut tokens = 0;
+        let mut cost_usd = Some(0.0);
+        for cost in costs {
+            tokens += cost.tokens;
+            cost_usd = cost_usd.zip(cost.cost_usd).map(|(sum, usd)| sum + usd);
+        }
+        Self { tokens, cost_usd }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::Traffic;
 use crate::base::text::shown;
 use crate::history::logs::{CallTotal, History};
-use crate::library::{AgentApp, Library, LoadedDoc, MonthlyCost};
+use crate::library::{AgentApp, Library, LoadedDoc, MonthlyCost, TextSize, Weight};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -84,11 +84,64 @@ impl MonthlyBill {
     }
 
     pub fn total(&self) -> MonthlyCost {
-        MonthlyCost {
-            tokens: self.items.iter().map(|item| item.cost.tokens).sum(),
-            cost_usd: self.items.iter().map(|item| item.cost.cost_usd).sum(),
+        self.items.iter().map(|item| item.cost).sum()
+    }
+
+    /// The total once these skills have left, and the plugins that go off with them.
+    pub fn total_without(
+        &self,
+        leaving: &[&str],
+        traffic: &Traffic,
+        library: &Library,
+    ) -> MonthlyCost {
+        let plugins = library.lists.plugins_that_leave_with(library, leaving);
+        let stays = |item: &&BillItem| match item.kind {
+            ItemKind::Skill => !leaving.contains(&item.name.as_str()),
+            ItemKind::Plugin => !plugins.contains(&item.name.as_str()),
+            ItemKind::Memory => true,
+        };
+        let staying = self.items.iter().filter(stays).map(|item| item.cost);
+        let refill = traffic.lines(&refill(leaving, &plugins, library));
+        let after: MonthlyCost = staying.chain(refill).sum();
+
+        // The refill is priced for every project, though what left may have been in only one.
+        let today = self.total();
+        if after.tokens > today.tokens {
+            today
+        } else {
+            after
         }
     }
+}
+
+/// In a list that is full, descriptions that had no room take the place of those that leave.
+fn refill(leaving: &[&str], plugins: &[&str], library: &Library) -> Weight {
+    let mut freed = Weight::default();
+    for skill in &library.skills {
+        if skill.plugin.is_none() && leaving.contains(&skill.id.as_str()) {
+            freed += skill.weight();
+        }
+    }
+    for plugin in &library.plugins {
+        if plugins.contains(&plugin.name.as_str()) {
+            freed += library.weight_of_plugin(plugin);
+        }
+    }
+
+    let mut refill = Weight::default();
+    for list in library.lists_without(leaving.iter().copied()) {
+        let agent = match list.agent.as_str() {
+            "codex" => AgentApp::Codex,
+            _ => AgentApp::ClaudeCode,
+        };
+        let chars = freed.chars_for(agent).saturating_sub(list.saved());
+        let size = TextSize {
+            chars,
+            bytes: chars,
+        };
+        refill += Weight::of(agent, None, size);
+    }
+    refill
 }
 
 /// All the calls that one agent made to one model, however long ago.

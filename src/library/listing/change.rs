@@ -19,6 +19,15 @@ impl ListMoves<'_> {
     fn has(&self, id: &str) -> bool {
         self.leaving.contains(id) || self.returning.contains(id)
     }
+
+    /// Whether the skill is installed once these moves are made.
+    fn leave_installed(&self, id: &str, library: &Library) -> bool {
+        if library.is_archived(id) {
+            self.returning.contains(id)
+        } else {
+            !self.leaving.contains(id)
+        }
+    }
 }
 
 impl SkillLists {
@@ -39,13 +48,7 @@ impl SkillLists {
 
     /// What becomes of each list that these moves touch.
     pub fn after(&self, library: &Library, moves: &ListMoves) -> Vec<ListChange> {
-        let stays = |id: &str| {
-            if library.is_archived(id) {
-                moves.returning.contains(id)
-            } else {
-                !moves.leaving.contains(id)
-            }
-        };
+        let stays = |id: &str| moves.leave_installed(id, library);
         let flipped = self.flipped_plugins(moves, stays);
         let flips = |name: &str| flipped.iter().any(|plugin| plugin.name == name);
         let is_moved = |entry: &ListEntry| entry.owner.as_deref().is_some_and(|id| moves.has(id));
@@ -72,6 +75,17 @@ impl SkillLists {
             changes.push(compare(&codex_before, &codex_after, moves));
         }
         changes
+    }
+
+    /// The names of the plugins that go off when these skills leave.
+    pub fn plugins_that_leave_with(&self, library: &Library, leaving: &[&str]) -> Vec<&str> {
+        let moves = ListMoves {
+            leaving: leaving.iter().copied().collect(),
+            ..ListMoves::default()
+        };
+        let mut flipped = self.flipped_plugins(&moves, |id| moves.leave_installed(id, library));
+        flipped.retain(|plugin| plugin.is_on);
+        flipped.iter().map(|plugin| plugin.name.as_str()).collect()
     }
 
     /// The plugins that go off or come on. A plugin is on as long as one of its skills stays or
