@@ -1,6 +1,10 @@
 // Sorting, filtering and opening for the pages. All content is already in the HTML.
 "use strict";
 
+const NO_FILTER = { text: "", group: "" };
+/** All that can add a step to the history, in the order of the HTML, which sorting does not change. */
+const ORIGINS = all(document, "a[href^='#'], .opener");
+
 /**
  * @param {ParentNode} root
  * @param {string} selector
@@ -30,7 +34,8 @@ function sortBy(table, heading) {
 
   const collator = new Intl.Collator(undefined, { numeric: true });
   const items = all(table, ":scope > tbody").sort((first, second) => {
-    const [a, b] = [first.dataset[key] ?? "", second.dataset[key] ?? ""];
+    const a = first.dataset[key] ?? "";
+    const b = second.dataset[key] ?? "";
     // An unknown is neither high nor low, so it always comes last.
     if (!a || !b) return Number(!a) - Number(!b);
     const order = isText ? collator.compare(a, b) : Number(a) - Number(b);
@@ -39,14 +44,27 @@ function sortBy(table, heading) {
   table.append(...items);
 }
 
+/** @typedef {{text: string, group: string}} Filter */
+
+/**
+ * @param {HTMLElement} list
+ * @returns {Filter}
+ */
+function filterOf(list) {
+  const text = list.querySelector("input")?.value ?? "";
+  const group = all(list, "[data-show][aria-pressed=true]")[0]?.dataset.show ?? "";
+  return { text, group };
+}
+
 /** @param {HTMLElement} list */
 function filter(list) {
-  const words = fold(list.querySelector("input")?.value ?? "").split(/\s+/);
-  const group = all(list, "[data-show][aria-pressed=true]")[0]?.dataset.show;
+  const { text: typed, group } = filterOf(list);
+  const words = fold(typed).split(/\s+/);
   const items = all(list, "tbody[data-name]");
   for (const item of items) {
-    const text = fold(`${item.dataset.name} ${item.dataset.words ?? ""}`);
-    const inGroup = !group || group === item.dataset.group;
+    const { name = "", words: about = "", groups = "" } = item.dataset;
+    const text = fold(`${name} ${about} ${groups}`);
+    const inGroup = !group || groups.split(" ").includes(group);
     item.hidden = !(inGroup && words.every((word) => text.includes(word)));
   }
   const shown = items.filter((item) => !item.hidden).length;
@@ -57,9 +75,10 @@ function filter(list) {
 
 /**
  * @param {HTMLElement} list
- * @param {string | undefined} group
+ * @param {Filter} wanted
  */
-function showGroup(list, group) {
+function setFilter(list, { text, group }) {
+  for (const input of list.querySelectorAll("input")) input.value = text;
   for (const chip of all(list, "[data-show]")) {
     chip.setAttribute("aria-pressed", String(chip.dataset.show === group));
   }
@@ -73,59 +92,77 @@ function showGroup(list, group) {
 function setOpen(item, open) {
   // Building thousands of trials up front would slow the page. The template escaped this markup.
   const packed = item.querySelector("noscript");
-  packed?.replaceWith(...new DOMParser().parseFromString(packed.textContent ?? "", "text/html").body.children);
+  if (packed) {
+    const unpacked = new DOMParser().parseFromString(packed.textContent ?? "", "text/html");
+    packed.replaceWith(...unpacked.body.children);
+  }
   item.classList.toggle("open", open);
   item.querySelector(".opener")?.setAttribute("aria-expanded", String(open));
 }
 
+/** @param {string} hash */
+function skillAt(hash) {
+  const item = document.getElementById(hash.slice(1));
+  return item?.matches("tbody") ? item : null;
+}
+
+function closeDotLists() {
+  for (const list of all(document, ":popover-open")) list.hidePopover();
+}
+
 /**
- * Opens the skill that a link names, even if a filter hides it.
+ * Opens the skill that an address names, even if a filter hides it.
  * @param {string} hash
  */
 function reveal(hash) {
-  const item = document.getElementById(hash.slice(1));
+  closeDotLists();
+  const item = skillAt(hash);
   const list = item?.closest(".list");
-  if (!item?.matches("tbody") || !(list instanceof HTMLElement)) return;
-  if (item.hidden) {
-    for (const input of list.querySelectorAll("input")) input.value = "";
-    showGroup(list, "");
-  }
+  if (!item || !(list instanceof HTMLElement)) return;
+  if (item.hidden) setFilter(list, NO_FILTER);
   setOpen(item, true);
   item.scrollIntoView();
-  // The browser moves focus itself once it has followed the link.
+  // When it is the browser that follows an address, it moves the focus after this returns.
   setTimeout(() => all(item, ".opener")[0]?.focus({ preventScroll: true }));
 }
 
 /**
- * What Back brings back.
- * @typedef {{open: string[], filters: {text: string, group: string}[], top: number, focus: string}} View
+ * What Back brings back. `origin` is a place in `ORIGINS`.
+ * @typedef {{open: string[], filters: Filter[], top: number, origin: number}} View
  */
 
 /**
- * Stores the page as it stands in the history's current entry, before a link or a skill is opened.
- * @param {string} focus The id of the skill that gets the focus on return.
+ * Stores the page as it stands in the history's current entry.
+ * @param {HTMLElement | undefined} origin It gets the focus on return.
  */
-function remember(focus) {
-  const filters = all(document, ".list").map((list) => ({
-    text: list.querySelector("input")?.value ?? "",
-    group: all(list, "[data-show][aria-pressed=true]")[0]?.dataset.show ?? "",
-  }));
+function remember(origin) {
   /** @type {View} */
-  const view = { open: all(document, "tbody.open").map((item) => item.id), filters, top: scrollY, focus };
+  const view = {
+    open: all(document, "tbody.open").map((item) => item.id),
+    filters: all(document, ".list").map(filterOf),
+    top: scrollY,
+    origin: origin ? ORIGINS.indexOf(origin) : -1,
+  };
   history.replaceState(view, "");
 }
 
 /** @param {View} view */
-function restore({ open, filters, top, focus }) {
+function restore({ open, filters, top, origin }) {
+  closeDotLists();
   for (const item of all(document, "tbody[id]")) {
-    if (item.classList.contains("open") !== open.includes(item.id)) setOpen(item, open.includes(item.id));
-    if (item.id === focus) all(item, ".opener")[0]?.focus({ preventScroll: true });
+    const wasOpen = open.includes(item.id);
+    if (item.classList.contains("open") !== wasOpen) setOpen(item, wasOpen);
   }
-  all(document, ".list").forEach((list, at) => {
-    for (const input of list.querySelectorAll("input")) input.value = filters[at]?.text ?? "";
-    showGroup(list, filters[at]?.group);
-  });
+  for (const [at, list] of all(document, ".list").entries()) setFilter(list, filters[at] ?? NO_FILTER);
   scrollTo({ top });
+
+  const dotList = ORIGINS[origin]?.closest("[popover]");
+  if (dotList instanceof HTMLElement) {
+    // Closing the list hands the focus back to whatever had it when the list opened.
+    all(document, `.dot[popovertarget="${dotList.id}"]`)[0]?.focus({ preventScroll: true });
+    dotList.showPopover();
+  }
+  ORIGINS[origin]?.focus({ preventScroll: !dotList });
 }
 
 /**
@@ -135,12 +172,25 @@ function restore({ open, filters, top, focus }) {
 function toggle(item) {
   const opens = !item.classList.contains("open");
   if (opens) {
-    remember(item.id);
+    remember(all(item, ".opener")[0]);
     history.pushState(null, "", `#${item.id}`);
   } else if (location.hash === `#${item.id}`) {
     history.replaceState(null, "", location.href.split("#")[0]);
   }
   setOpen(item, opens);
+}
+
+/** @param {MouseEvent} event */
+function followLink(event) {
+  const link = event.target instanceof Element ? event.target.closest("a[href^='#']") : null;
+  const wantsANewTab = event.ctrlKey || event.metaKey || event.shiftKey;
+  if (!(link instanceof HTMLAnchorElement) || wantsANewTab) return;
+  remember(link);
+  if (!skillAt(link.hash)) return;
+  // The browser notes the place to return to as the step is added, so that must come before any scrolling.
+  event.preventDefault();
+  history.pushState(null, "", link.hash);
+  reveal(link.hash);
 }
 
 /** @param {HTMLElement} list */
@@ -153,7 +203,7 @@ function setUpList(list) {
     const item = target.closest("tr.row")?.parentElement;
     const table = heading?.closest("table");
     if (heading instanceof HTMLElement && table) sortBy(table, heading);
-    else if (chip instanceof HTMLElement) showGroup(list, chip.dataset.show);
+    else if (chip instanceof HTMLElement) setFilter(list, { ...filterOf(list), group: chip.dataset.show ?? "" });
     else if (item?.id) toggle(item);
   });
 }
@@ -171,8 +221,10 @@ function selectNode(graph, id) {
     const { from = "", to = "", forward = "", back = "" } = edge.dataset;
     const touches = from === id || to === id;
     edge.classList.toggle("lit", touches);
-    const [relation, other] = from === id ? [forward, to] : [back, from];
-    if (touches) related.set(relation, [...(related.get(relation) ?? []), other]);
+    if (!touches) continue;
+    const relation = from === id ? forward : back;
+    const other = from === id ? to : from;
+    related.set(relation, [...(related.get(relation) ?? []), other]);
   }
   const lit = new Set([id, ...[...related.values()].flat()]);
   for (const [key, node] of nodes) {
@@ -212,13 +264,11 @@ function setUpGraph(graph) {
   });
 }
 
-all(document, ".list").forEach(setUpList);
-all(document, ".graph").forEach(setUpGraph);
-document.addEventListener("click", ({ target }) => {
-  const link = target instanceof Element ? target.closest("a[href^='#']") : null;
-  if (!link) return;
-  remember("");
-  reveal(link.getAttribute("href") ?? "");
+for (const list of all(document, ".list")) setUpList(list);
+for (const graph of all(document, ".graph")) setUpGraph(graph);
+document.addEventListener("click", followLink);
+window.addEventListener("popstate", ({ state }) => {
+  if (state) restore(state);
+  else reveal(location.hash);
 });
-window.addEventListener("popstate", ({ state }) => (state ? restore(state) : reveal(location.hash)));
 reveal(location.hash);

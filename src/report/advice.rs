@@ -36,48 +36,19 @@ impl<'a> Advice<'a> {
     /// The next steps in the order of `rows`, then what limits the verdicts, then the remarks.
     pub fn on(summary: &'a RunSummary, rows: &[&'a SkillVerdict]) -> Vec<Self> {
         let mut all = Vec::<Self>::new();
-        let mut add = |row, label: &str, text: &str, remedy, is_remark| match all
-            .iter_mut()
-            .find(|made| made.label == label && made.text == text)
-        {
-            Some(made) => made.rows.push(row),
-            None => all.push(Self {
-                label: label.into(),
-                text: text.into(),
-                is_remark,
-                remedy,
-                rows: vec![row],
-                summary,
-            }),
-        };
-        for &row in rows {
-            if let Some((text, remedy)) = next_step(row, summary.comparison) {
-                add(row, &VerdictRow { of: row }.group(), text, remedy, false);
+        for point in points(summary.comparison, rows) {
+            let mut made = all.iter_mut();
+            match made.find(|made| made.label == point.label && made.text == point.text) {
+                Some(made) => made.rows.push(point.row),
+                None => all.push(Self {
+                    label: point.label,
+                    text: point.text,
+                    is_remark: point.is_remark,
+                    remedy: point.remedy,
+                    rows: vec![point.row],
+                    summary,
+                }),
             }
-        }
-        for &row in rows {
-            for (label, text, remedy) in caveats(row) {
-                add(row, label, text, remedy, false);
-            }
-        }
-        for &row in rows {
-            for (label, text) in remarks(row) {
-                add(row, label, &text, None, true);
-            }
-        }
-        let mut costs: Vec<_> = rows
-            .iter()
-            .filter_map(|&row| Some((row, UseCost::of(row)?)))
-            .collect();
-        costs.sort_by(|a, b| b.1.size().total_cmp(&a.1.size()));
-        for (row, cost) in costs {
-            add(
-                row,
-                "cost of use",
-                &format!("A mean trial takes {cost}."),
-                None,
-                true,
-            )
         }
         all
     }
@@ -106,17 +77,17 @@ impl<'a> Advice<'a> {
     }
 
     pub fn skills(&self) -> String {
-        let named = Vec::from_iter(
-            self.rows
-                .iter()
-                .take(SKILLS_NAMED)
-                .map(|row| row.skill.as_str()),
-        )
-        .join(", ");
+        let first = self.rows.iter().take(SKILLS_NAMED);
+        let names: Vec<_> = first.map(|row| row.skill.as_str()).collect();
+        let named = names.join(", ");
         match self.rows.len().saturating_sub(SKILLS_NAMED) {
             0 => named,
             more => format!("{named} and {more} more"),
         }
+    }
+
+    pub fn rows(&self) -> Vec<VerdictRow<'a>> {
+        self.rows.iter().map(|&of| VerdictRow { of }).collect()
     }
 
     pub fn commands(&self) -> Vec<CommandLine> {
@@ -128,6 +99,60 @@ impl<'a> Advice<'a> {
             .map(|remedy| remedy.commands(self.summary, &self.rows, places))
             .unwrap_or_default()
     }
+}
+
+/// One thing to say of one skill.
+struct Point<'a> {
+    row: &'a SkillVerdict,
+    label: String,
+    text: String,
+    is_remark: bool,
+    remedy: Option<Remedy>,
+}
+
+impl<'a> Point<'a> {
+    fn step(row: &'a SkillVerdict, label: &str, text: &str, remedy: Option<Remedy>) -> Self {
+        Self {
+            row,
+            label: label.to_owned(),
+            text: text.to_owned(),
+            is_remark: false,
+            remedy,
+        }
+    }
+
+    fn remark(row: &'a SkillVerdict, label: &str, text: String) -> Self {
+        Self {
+            row,
+            label: label.to_owned(),
+            text,
+            is_remark: true,
+            remedy: None,
+        }
+    }
+}
+
+fn points<'a>(comparison: Comparison, rows: &[&'a SkillVerdict]) -> Vec<Point<'a>> {
+    let mut points = Vec::new();
+    for &row in rows {
+        if let Some((text, remedy)) = next_step(row, comparison) {
+            let label = VerdictRow { of: row }.group();
+            points.push(Point::step(row, &label, text, remedy));
+        }
+    }
+    points.extend(rows.iter().flat_map(|&row| caveats(row)));
+    points.extend(rows.iter().flat_map(|&row| remarks(row)));
+
+    let mut costs: Vec<_> = rows
+        .iter()
+        .filter_map(|&row| Some((row, UseCost::of(row)?)))
+        .collect();
+    costs.sort_by(|(_, a), (_, b)| b.size().total_cmp(&a.size()));
+    for (row, cost) in costs {
+        let text = format!("A mean trial takes {cost}.");
+        points.push(Point::remark(row, "cost of use", text));
+    }
+    points
 }
 
 /// Puts the row's action in words. What is said of the profile must hold for `profile save`.
@@ -308,29 +333,26 @@ fn next_step(row: &SkillVerdict, comparison: Comparison) -> Option<(&'static str
 }
 
 /// What limits the verdict, unless its next step says so already.
-fn caveats(row: &SkillVerdict) -> Vec<(&'static str, &'static str, Option<Remedy>)> {
+fn caveats(row: &SkillVerdict) -> Vec<Point<'_>> {
     let mut caveats = Vec::new();
+    let mut add = |label, text, remedy| caveats.push(Point::step(row, label, text, remedy));
     if row.lacks_confidence() && !matches!(row.action, Action::AddCases | Action::None) {
         let text = "Other requests may give another verdict. More cases raise the confidence:";
-        caveats.push(("low confidence", text, Some(Remedy::MoreCases)));
+        add("low confidence", text, Some(Remedy::MoreCases));
     }
     if row.is_unsure() && !row.firm {
-        caveats.extend(
-            row.doubts
-                .iter()
-                .map(|&doubt| ("not firm", doubt_text(doubt), None)),
-        );
+        for &doubt in &row.doubts {
+            add("not firm", doubt_text(doubt), None);
+        }
     }
     if row.name_only && !(row.helps && row.action == Action::Rerun) {
-        caveats.push((
-            "name only",
-            "The description was left out of the list, as by Codex or when the list is full.",
-            None,
-        ));
+        let text =
+            "The description was left out of the list, as by Codex or when the list is full.";
+        add("name only", text, None);
     }
     if row.unread_drafts {
         let text = "The verdict rests on unread drafts: a model wrote cases that nobody has approved. Read them:";
-        caveats.push(("drafts", text, Some(Remedy::ReadDrafts)));
+        add("drafts", text, Some(Remedy::ReadDrafts));
     }
     caveats
 }
@@ -352,23 +374,26 @@ fn doubt_text(doubt: Doubt) -> &'static str {
     }
 }
 
-fn remarks(row: &SkillVerdict) -> Vec<(&'static str, String)> {
+fn remarks(row: &SkillVerdict) -> Vec<Point<'_>> {
+    let mut remarks = Vec::new();
     let why = row.review.as_ref().map(|review| &review.why);
-    let mut remarks = Vec::from_iter(why.map(|why| ("review", one_line(why))));
-    if let Some(detail) = row.detail.as_ref().filter(|detail| Some(*detail) != why) {
+    if let Some(why) = why {
+        remarks.push(Point::remark(row, "review", one_line(why)));
+    }
+    if let Some(detail) = &row.detail
+        && Some(detail) != why
+    {
         let label = match row.reason {
             Reason::Errors => "last error",
             Reason::CannotRun => "lacked",
             _ => "detail",
         };
-        remarks.push((
-            label,
-            clip(detail.lines().next().unwrap_or_default(), REMARK_CHARS),
-        ));
+        let first_line = detail.lines().next().unwrap_or_default();
+        remarks.push(Point::remark(row, label, clip(first_line, REMARK_CHARS)));
     }
-    let took = |(other, times): (&String, &usize)| {
-        format!("`{other}` took its requests {}.", count(*times, "time"))
-    };
-    remarks.extend(row.taken_by.iter().map(|taken| ("overlap", took(taken))));
+    for (other, &times) in &row.taken_by {
+        let text = format!("`{other}` took its requests {}.", count(times, "time"));
+        remarks.push(Point::remark(row, "overlap", text));
+    }
     remarks
 }

@@ -54,38 +54,30 @@ impl Remedy {
         let [skills, evals, results] = places.words();
         let flags = [model_flags(summary), skills.clone(), evals].concat();
         let one_a_skill = |words: &[&str], flags: &[&str]| {
-            let names = if names.is_empty() {
-                &["SKILL"]
-            } else {
-                &names[..]
-            };
-            names
-                .iter()
-                .map(|name| CommandLine::new(&[words, &[name], flags]))
-                .collect()
+            if names.is_empty() {
+                return vec![CommandLine::new(&[words, &["SKILL"], flags])];
+            }
+            let command = |name: &&str| CommandLine::new(&[words, &[name], flags]);
+            names.iter().map(command).collect()
         };
-        let parts: &[&[&str]] = match self {
-            Self::Restore => return one_a_skill(&["tidy", "restore"], &skills),
-            Self::Tune => return one_a_skill(&["tune"], &flags),
-            Self::Trim => return one_a_skill(&["trim"], &flags),
-            Self::ReadDrafts => &[&["pending"]],
-            Self::FirstCases => &[&["draft", "cases"], &names, &flags],
+        let one = |parts: &[&[&str]]| vec![CommandLine::new(parts)];
+        match self {
+            Self::Restore => one_a_skill(&["tidy", "restore"], &skills),
+            Self::Tune => one_a_skill(&["tune"], &flags),
+            Self::Trim => one_a_skill(&["trim"], &flags),
+            Self::ReadDrafts => one(&[&["pending"]]),
+            Self::FirstCases => one(&[&["draft", "cases"], &names, &flags]),
             // This finds the skills in doubt by itself, archived ones too.
             Self::MoreCases if names.is_empty() || rows.iter().any(|row| row.archived) => {
-                &[&["run", "--draft"], &names, &flags, &results]
+                one(&[&["run", "--draft"], &names, &flags, &results])
             }
             Self::MoreCases => {
                 let tried = rows.iter().map(|row| row.cases_tried).max().unwrap_or(0);
                 let wanted = (2 * tried).clamp(6, 50).to_string();
-                return vec![CommandLine::new(&[
-                    &["draft", "cases"],
-                    &names,
-                    &["--should-trigger", &wanted],
-                    &flags,
-                ])];
+                let how_many = ["--should-trigger", &wanted];
+                one(&[&["draft", "cases"], &names, &how_many, &flags])
             }
-        };
-        vec![CommandLine::new(parts)]
+        }
     }
 }
 
@@ -116,15 +108,16 @@ impl CommandLine {
         if !changes_something || !question(summary.comparison).decides_removal() {
             return None;
         }
-        let id = summary.model.rsplit('/').next().unwrap_or_default();
-        let name = id.replace(|c: char| !c.is_alphanumeric() && !"_.".contains(c), "-");
-        let name = Some(name.trim_start_matches(['-', '_', '.']))
-            .filter(|name| !name.is_empty() && !Profile::is_built_in(name));
         Some(Self::new(&[
-            &["profile", "save", name.unwrap_or("measured")],
+            &["profile", "save", &profile_name(summary)],
             &places.words().concat(),
             &["--apply"],
         ]))
+    }
+
+    /// The command that follows `save_profile`.
+    pub fn use_profile(summary: &RunSummary) -> Self {
+        Self::new(&[&["profile", "use", &profile_name(summary), "--apply"]])
     }
 
     /// Indented, and broken with backslashes where it would not fit the screen.
@@ -139,6 +132,18 @@ impl CommandLine {
             line += &format!(" {word}");
         }
         done + &line
+    }
+}
+
+/// The model's id, as far as a profile can be called that.
+fn profile_name(summary: &RunSummary) -> String {
+    let id = summary.model.rsplit('/').next().unwrap_or_default();
+    let name = id.replace(|c: char| !c.is_alphanumeric() && !"_.".contains(c), "-");
+    let name = name.trim_start_matches(['-', '_', '.']);
+    if name.is_empty() || Profile::is_built_in(name) {
+        "measured".to_owned()
+    } else {
+        name.to_owned()
     }
 }
 

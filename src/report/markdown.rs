@@ -1,7 +1,8 @@
 //! A run as Markdown, for a pull request. Skills that an edit left as they were are only counted.
 
 use super::advice::{Advice, SCOPE, ShortAdvice};
-use super::overview::RunOverview;
+use super::figures::percent;
+use super::overview::{ChangedVerdict, RunOverview};
 use super::row::VerdictRow;
 use crate::base::record::RunSummary;
 use crate::base::text::{count, one_line};
@@ -11,127 +12,143 @@ const WARNINGS_SHOWN: usize = 3;
 /// `earlier` is the last run on another model, if there is one.
 pub fn run(summary: &RunSummary, earlier: Option<&RunSummary>) -> String {
     let overview = RunOverview::of(summary);
-    let mut blocks = vec![format!(
-        "## {} on {}",
-        overview.headline(),
-        escaped(&summary.model)
-    )];
-    blocks.extend([notices(summary), table(&overview), plugins(&overview)]);
-    blocks.extend(overview.saving().map(|saving| escaped(&saving)));
+    let model = escaped(&summary.model);
+    let mut blocks = vec![
+        format!("## {} on {model}", overview.headline()),
+        notices(summary),
+        table(&overview),
+        plugins(&overview),
+    ];
+    if let Some(saving) = overview.saving() {
+        blocks.push(escaped(&saving));
+    }
 
-    let ShortAdvice {
-        shown: advice,
-        more,
-    } = Advice::shortened(overview.advice());
-    if !advice.is_empty() {
-        let points = advice
-            .iter()
-            .map(point)
-            .chain(more.map(|more| format!("- {more}")));
-        blocks.extend(["### Next steps".to_owned(), lines(points)]);
+    let ShortAdvice { shown, more } = Advice::shortened(overview.advice());
+    if !shown.is_empty() {
+        let mut points: Vec<_> = shown.iter().map(point).collect();
+        if let Some(more) = more {
+            points.push(format!("- {more}"));
+        }
+        blocks.push("### Next steps".to_owned());
+        blocks.push(points.join("\n"));
     }
-    if let Some(since) = earlier.map(|earlier| overview.since(earlier)) {
-        blocks.extend([
-            format!("### Since {}", escaped(&since.earlier.model)),
-            since.tally(),
-        ]);
-        blocks.push(lines(
-            since
-                .changed
-                .iter()
-                .map(|(before, after)| change(before, after)),
-        ));
+    if let Some(earlier) = earlier {
+        let since = overview.since(earlier);
+        let changes: Vec<_> = since.changed.iter().map(change).collect();
+        blocks.push(format!("### Since {}", escaped(&earlier.model)));
+        blocks.push(since.tally());
+        blocks.push(changes.join("\n"));
     }
-    let mut footer = Vec::from_iter(overview.unchanged());
-    footer.push(format!(
-        "Cost: {} ({}). {SCOPE}",
-        escaped(&summary.spent.dollars()),
-        overview.spent()
-    ));
-    if overview.rows.iter().any(|row| row.of.is_unsure()) {
-        footer.push(format!(
-            "A ? marks one that is not firm, or whose confidence is under {}.",
-            overview.least_confidence()
-        ));
-    }
-    blocks.push(footer.join(" "));
+    blocks.push(footer(&overview));
     blocks.retain(|block| !block.is_empty());
     blocks.join("\n\n")
 }
 
-fn notices(summary: &RunSummary) -> String {
-    let stopped = summary
-        .stopped
-        .iter()
-        .map(|why| format!("**Cut short:** {}", escaped(why)));
-    let warnings = summary
-        .warnings
-        .iter()
-        .take(WARNINGS_SHOWN)
-        .map(|text| format!("**Warning:** {}", escaped(text)));
-    let rest = match summary.warnings.len().saturating_sub(WARNINGS_SHOWN) {
-        0 => None,
-        rest => Some(format!(
-            "The run's page has {}.",
-            count(rest, "more warning")
-        )),
-    };
-    lines(
-        stopped
-            .chain(warnings)
-            .chain(rest)
-            .map(|notice| format!("> - {notice}")),
-    )
+fn footer(overview: &RunOverview) -> String {
+    let mut sentences = Vec::new();
+    sentences.extend(overview.unchanged());
+    let dollars = escaped(&overview.summary.spent.dollars());
+    sentences.push(format!("Cost: {dollars} ({}). {SCOPE}", overview.spent()));
+    if overview.unsure() > 0 {
+        sentences.push(format!(
+            "A ? marks one that is not firm, or whose confidence is under {}.",
+            overview.least_confidence()
+        ));
+    }
+    sentences.join(" ")
 }
 
+fn notices(summary: &RunSummary) -> String {
+    let mut lines = Vec::new();
+    if let Some(why) = &summary.stopped {
+        lines.push(format!("> - **Cut short:** {}", escaped(why)));
+    }
+    for warning in summary.warnings.iter().take(WARNINGS_SHOWN) {
+        lines.push(format!("> - **Warning:** {}", escaped(warning)));
+    }
+    if summary.warnings.len() > WARNINGS_SHOWN {
+        let rest = count(summary.warnings.len() - WARNINGS_SHOWN, "more warning");
+        lines.push(format!("> - The run's page has {rest}."));
+    }
+    lines.join("\n")
+}
+
+const LEFT: &str = "---";
+const RIGHT: &str = "--:";
+
+struct MarkdownColumn {
+    heading: &'static str,
+    alignment: &'static str,
+    cells: Vec<String>,
+}
+
+/// A column with nothing in it is left out.
 fn table(overview: &RunOverview) -> String {
     let rows = overview.changed();
-    let [baseline, profile] = overview.sides();
-    let cost = |row: &VerdictRow| {
-        row.use_cost()
-            .map(|cost| cost.to_string())
-            .unwrap_or_default()
-    };
-    let lift = |row: &VerdictRow| format!("{} ({})", row.lift(), row.interval()).replace(" ()", "");
-    type ColumnText<'a> = &'a dyn Fn(&VerdictRow) -> String;
-    let mut columns: Vec<(&str, &str, ColumnText)> = vec![
-        ("Skill", "---", &|row| escaped(&row.of.skill)),
-        ("Verdict", "---", &|row| format!("**{}**", row.of.marked())),
-        ("Why", "---", &|row| row.of.reason.to_string()),
-        ("Action", "---", &|row| row.action().unwrap_or_default()),
-        (baseline, "--:", &|row| row.scores()[0].clone()),
-        (profile, "--:", &|row| row.scores()[1].clone()),
-        ("Lift (~90%)", "--:", &lift),
-        ("Confidence", "--:", &|row| {
-            row.confidence().unwrap_or_default()
-        }),
-        ("Loaded", "--:", &|row| row.loaded()),
-        ("Misfires", "--:", &|row| row.misfires()),
-        ("Cost of use", "---", &cost),
-    ];
-    columns.retain(|(.., text)| rows.iter().any(|row| !text(row).is_empty()));
     if rows.is_empty() {
         return String::new();
     }
-    let head = [
-        cells(columns.iter().map(|column| column.0.to_owned())),
-        cells(columns.iter().map(|column| column.1.to_owned())),
+    let [baseline, profile] = overview.sides();
+    let column = |heading, alignment, cell: fn(&VerdictRow) -> String| MarkdownColumn {
+        heading,
+        alignment,
+        cells: rows.iter().map(cell).collect(),
+    };
+    let mut columns = vec![
+        column("Skill", LEFT, |row| escaped(&row.of.skill)),
+        column("Verdict", LEFT, |row| format!("**{}**", row.of.marked())),
+        column("Why", LEFT, |row| row.of.reason.to_string()),
+        column("Action", LEFT, |row| row.action().unwrap_or_default()),
+        column(baseline, RIGHT, |row| percent(row.of.baseline_score)),
+        column(profile, RIGHT, |row| percent(row.of.profile_score)),
+        column("Lift (~90%)", RIGHT, lift_with_interval),
+        column("Confidence", RIGHT, |row| {
+            row.confidence().unwrap_or_default()
+        }),
+        column("Loaded", RIGHT, |row| row.loaded()),
+        column("Misfires", RIGHT, |row| row.misfires()),
+        column("Cost of use", LEFT, cost_of_use),
     ];
-    lines(
-        head.into_iter().chain(
-            rows.iter()
-                .map(|row| cells(columns.iter().map(|(.., text)| text(row)))),
-        ),
-    )
+    columns.retain(|column| column.cells.iter().any(|cell| !cell.is_empty()));
+
+    let mut lines = vec![
+        table_line(columns.iter().map(|column| column.heading)),
+        table_line(columns.iter().map(|column| column.alignment)),
+    ];
+    for at in 0..rows.len() {
+        let cells = columns.iter().map(|column| column.cells[at].as_str());
+        lines.push(table_line(cells));
+    }
+    lines.join("\n")
+}
+
+fn lift_with_interval(row: &VerdictRow) -> String {
+    let interval = row.interval();
+    if interval.is_empty() {
+        row.lift()
+    } else {
+        format!("{} ({interval})", row.lift())
+    }
+}
+
+fn cost_of_use(row: &VerdictRow) -> String {
+    match row.use_cost() {
+        Some(cost) => cost.to_string(),
+        None => String::new(),
+    }
+}
+
+fn table_line<'a>(cells: impl Iterator<Item = &'a str>) -> String {
+    let cells: Vec<_> = cells.collect();
+    format!("| {} |", cells.join(" | "))
 }
 
 fn plugins(overview: &RunOverview) -> String {
-    lines(
-        overview
-            .plugins()
-            .iter()
-            .map(|plugin| format!("- Plugin **{}**: {plugin}", escaped(plugin.name))),
-    )
+    let mut lines = Vec::new();
+    for plugin in overview.plugins() {
+        lines.push(format!("- Plugin **{}**: {plugin}", escaped(plugin.name)));
+    }
+    lines.join("\n")
 }
 
 fn point(advice: &Advice) -> String {
@@ -140,42 +157,28 @@ fn point(advice: &Advice) -> String {
     } else {
         advice.text.clone()
     };
-    let commands = Vec::from_iter(
-        advice
-            .commands()
-            .iter()
-            .map(|command| code(&command.to_string())),
-    )
-    .join(", ");
-    format!(
-        "- **{}** ({}): {text} {commands}",
-        advice.label,
-        escaped(&advice.skills())
-    )
-    .trim_end()
-    .to_owned()
+    let mut commands = Vec::new();
+    for command in advice.commands() {
+        commands.push(code(&command.to_string()));
+    }
+    let commands = commands.join(", ");
+    let skills = escaped(&advice.skills());
+    let line = format!("- **{}** ({skills}): {text} {commands}", advice.label);
+    line.trim_end().to_owned()
 }
 
-fn change(before: &VerdictRow, after: &VerdictRow) -> String {
-    let cases = if before.of.cases_hash == after.of.cases_hash {
-        ""
-    } else {
+fn change(skill: &ChangedVerdict) -> String {
+    let cases = if skill.has_other_cases() {
         " (its cases changed too)"
+    } else {
+        ""
     };
     format!(
         "- **{}**: {} → {}{cases}",
-        escaped(&after.of.skill),
-        before.of.marked(),
-        after.of.marked()
+        escaped(&skill.after.of.skill),
+        skill.before.of.marked(),
+        skill.after.of.marked()
     )
-}
-
-fn lines(lines: impl Iterator<Item = String>) -> String {
-    Vec::from_iter(lines).join("\n")
-}
-
-fn cells(cells: impl Iterator<Item = String>) -> String {
-    format!("| {} |", Vec::from_iter(cells).join(" | "))
 }
 
 /// A code span, whose fence is longer than any run of backticks in `text`.

@@ -8,9 +8,7 @@ use super::advice::Advice;
 use super::commands::{CommandLine, PlaceFlags};
 use super::figures::{grouped, percent};
 use super::row::VerdictRow;
-use crate::base::record::{
-    Comparison, ListChange, Reason, RunSummary, SURE, SkillVerdict, Verdict,
-};
+use crate::base::record::{Comparison, Reason, RunSummary, SURE, SkillVerdict, Verdict};
 use crate::base::text::count;
 use crate::eval::verdict::question;
 
@@ -41,27 +39,31 @@ pub struct VerdictGroup {
 /// What changed since a run on another model.
 pub struct ChangesSince<'a> {
     pub earlier: &'a RunSummary,
-    /// Before and after.
-    pub changed: Vec<(VerdictRow<'a>, VerdictRow<'a>)>,
+    pub changed: Vec<ChangedVerdict<'a>>,
     pub same: usize,
     /// Skills that only one of the runs measured.
     pub unmatched: usize,
+}
+
+pub struct ChangedVerdict<'a> {
+    pub before: VerdictRow<'a>,
+    pub after: VerdictRow<'a>,
 }
 
 impl<'a> RunOverview<'a> {
     pub fn of(summary: &'a RunSummary) -> Self {
         let mut rows: Vec<_> = summary.skills.iter().map(|of| VerdictRow { of }).collect();
         rows.sort_by_key(|row| {
-            let of = row.of;
+            let is_unchanged = row.of.reason == Reason::Unchanged;
             // What an edit did comes before what to do with the other skills, and the worst of it first.
-            let edit = [Verdict::Worse, Verdict::Better, Verdict::Same]
-                .map(|verdict| of.verdict != verdict);
-            (
-                of.reason == Reason::Unchanged,
-                edit,
-                row.action().map(|_| of.action),
-                Reverse(of.weight()),
-            )
+            let edit = match row.of.verdict {
+                Verdict::Worse => 0,
+                Verdict::Better => 1,
+                Verdict::Same => 2,
+                _ => 3,
+            };
+            let action = row.action().is_some().then_some(row.of.action);
+            (is_unchanged, edit, action, Reverse(row.of.weight()))
         });
         Self { summary, rows }
     }
@@ -87,10 +89,8 @@ impl<'a> RunOverview<'a> {
     }
 
     pub fn advice(&self) -> Vec<Advice<'a>> {
-        Advice::on(
-            self.summary,
-            &Vec::from_iter(self.rows.iter().map(|row| row.of)),
-        )
+        let rows: Vec<_> = self.rows.iter().map(|row| row.of).collect();
+        Advice::on(self.summary, &rows)
     }
 
     /// The advice without the remarks, which a page gives with each skill.
@@ -103,6 +103,14 @@ impl<'a> RunOverview<'a> {
 
     pub fn save_profile(&self) -> Option<CommandLine> {
         CommandLine::save_profile(self.summary, &PlaceFlags::default())
+    }
+
+    pub fn use_profile(&self) -> CommandLine {
+        CommandLine::use_profile(self.summary)
+    }
+
+    pub fn unsure(&self) -> usize {
+        self.rows.iter().filter(|row| row.of.is_unsure()).count()
     }
 
     pub fn advice_on(&self, row: &VerdictRow<'a>) -> Vec<Advice<'a>> {
@@ -161,47 +169,76 @@ impl<'a> RunOverview<'a> {
     }
 
     pub fn headline(&self) -> String {
-        let rows = self.changed();
-        let with = |verdict| rows.iter().filter(|row| row.of.verdict == verdict).count();
         if self.summary.comparison == Comparison::Edit {
-            let outcomes = [
-                (Verdict::Worse, "worse"),
-                (Verdict::Better, "better"),
-                (Verdict::Same, "the same"),
-                (Verdict::Keep, "new to keep"),
-                (Verdict::Remove, "new to remove"),
-                (Verdict::Unmeasured, "untested"),
-            ];
-            let found = outcomes.iter().filter(|(verdict, _)| with(*verdict) > 0);
-            let found =
-                Vec::from_iter(found.map(|(verdict, words)| format!("{} {words}", with(*verdict))))
-                    .join(", ");
-            return if rows.is_empty() {
-                "No skill changed".to_owned()
-            } else {
-                format!("{}: {found}", count(rows.len(), "changed skill"))
-            };
+            self.headline_of_an_edit()
+        } else {
+            self.headline_of_sure_verdicts()
         }
-        let kept = with(Verdict::Keep);
-        let measured = rows.len() - with(Verdict::Unmeasured);
-        let skills = count(
-            measured,
-            if measured < rows.len() {
-                "measured skill"
-            } else {
-                "skill"
-            },
-        );
-        match measured {
-            0 => "No skill could be measured".to_owned(),
-            _ if kept == 1 || measured == 1 => format!("{kept} of {skills} earns its place"),
-            _ => format!("{kept} of {skills} earn their place"),
+    }
+
+    fn headline_of_an_edit(&self) -> String {
+        const OUTCOMES: [(Verdict, &str); 6] = [
+            (Verdict::Worse, "worse"),
+            (Verdict::Better, "better"),
+            (Verdict::Same, "the same"),
+            (Verdict::Keep, "new to keep"),
+            (Verdict::Remove, "new to remove"),
+            (Verdict::Unmeasured, "untested"),
+        ];
+        let rows = self.changed();
+        if rows.is_empty() {
+            return "No skill changed".to_owned();
+        }
+        let mut found = Vec::new();
+        for (verdict, words) in OUTCOMES {
+            let alike = rows.iter().filter(|row| row.of.verdict == verdict).count();
+            if alike > 0 {
+                found.push(format!("{alike} {words}"));
+            }
+        }
+        let skills = count(rows.len(), "changed skill");
+        let found = found.join(", ");
+        match rows.iter().filter(|row| row.of.is_unsure()).count() {
+            0 => format!("{skills}: {found}"),
+            unsure => format!("{skills}: {found} ({unsure} unsure)"),
+        }
+    }
+
+    fn headline_of_sure_verdicts(&self) -> String {
+        let mut measured = self.rows.clone();
+        measured.retain(|row| row.of.verdict != Verdict::Unmeasured);
+        if measured.is_empty() {
+            return "No skill could be measured".to_owned();
+        }
+        let mut sure = measured.clone();
+        sure.retain(|row| !row.of.is_unsure());
+        if sure.is_empty() {
+            return "No verdict is sure yet".to_owned();
+        }
+
+        let skills = if sure.len() < measured.len() {
+            format!("{} with a sure verdict", count(sure.len(), "skill"))
+        } else if measured.len() < self.rows.len() {
+            count(sure.len(), "measured skill")
+        } else {
+            count(sure.len(), "skill")
+        };
+        let is_kept = |row: &&VerdictRow| row.of.verdict == Verdict::Keep;
+        let kept = sure.iter().filter(is_kept).count();
+        if kept == 1 || sure.len() == 1 {
+            format!("{kept} of {skills} earns its place")
+        } else {
+            format!("{kept} of {skills} earn their place")
         }
     }
 
     /// What acting on the verdicts would save.
     pub fn saving(&self) -> Option<String> {
-        let leaving = count(self.summary.removable().count(), "skill");
+        let summary = self.summary;
+        if !question(summary.comparison).decides_removal() {
+            return None;
+        }
+        let leaving = count(summary.removable().count(), "skill");
         let promise = |saved: usize, of: usize| {
             format!(
                 "Leaving out {leaving} would take {} of {} characters off every turn",
@@ -209,19 +246,15 @@ impl<'a> RunOverview<'a> {
                 grouped(of)
             )
         };
-        let of_list = |list: &ListChange| {
-            format!(
-                "{} of {}.{}",
-                promise(list.saved(), list.chars_before),
-                list.agent,
-                list.room_made()
-            )
-        };
-        match &self.summary.lists[..] {
-            _ if !question(self.summary.comparison).decides_removal() => None,
-            [] => Some(promise(self.summary.saving()?, self.summary.weight()) + "."),
-            lists => Some(Vec::from_iter(lists.iter().map(of_list)).join(" ")),
+        if summary.lists.is_empty() {
+            return Some(promise(summary.saving()?, summary.weight()) + ".");
         }
+        let mut sentences = Vec::new();
+        for list in &summary.lists {
+            let promise = promise(list.saved(), list.chars_before);
+            sentences.push(format!("{promise} of {}.{}", list.agent, list.room_made()));
+        }
+        Some(sentences.join(" "))
     }
 
     pub fn spent(&self) -> String {
@@ -236,28 +269,33 @@ impl<'a> RunOverview<'a> {
     }
 
     pub fn since(&self, earlier: &'a RunSummary) -> ChangesSince<'a> {
-        let measured = |row: &&SkillVerdict| row.verdict != Verdict::Unmeasured;
-        let before: HashMap<_, _> = earlier
-            .skills
-            .iter()
-            .filter(measured)
-            .map(|of| (&of.skill, VerdictRow { of }))
-            .collect();
-        let now: Vec<_> = self.rows.iter().filter(|row| measured(&row.of)).collect();
-        let pairs: Vec<_> = now
-            .iter()
-            .filter_map(|row| Some((*before.get(&row.of.skill)?, **row)))
-            .collect();
-        let unmatched = before.len() + now.len() - 2 * pairs.len().min(before.len());
-        let (changed, same): (Vec<_>, Vec<_>) = pairs
-            .into_iter()
-            .partition(|(a, b)| a.of.verdict != b.of.verdict);
+        let is_measured = |row: &SkillVerdict| row.verdict != Verdict::Unmeasured;
+        let mut unpaired = HashMap::new();
+        for of in earlier.skills.iter().filter(|row| is_measured(row)) {
+            unpaired.insert(&of.skill, VerdictRow { of });
+        }
+        let mut changed = Vec::new();
+        let mut same = 0;
+        let mut new = 0;
+        for &after in self.rows.iter().filter(|row| is_measured(row.of)) {
+            match unpaired.remove(&after.of.skill) {
+                Some(before) if before.of.verdict == after.of.verdict => same += 1,
+                Some(before) => changed.push(ChangedVerdict { before, after }),
+                None => new += 1,
+            }
+        }
         ChangesSince {
             earlier,
             changed,
-            same: same.len(),
-            unmatched,
+            same,
+            unmatched: new + unpaired.len(),
         }
+    }
+}
+
+impl ChangedVerdict<'_> {
+    pub fn has_other_cases(&self) -> bool {
+        self.before.of.cases_hash != self.after.of.cases_hash
     }
 }
 

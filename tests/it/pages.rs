@@ -3,6 +3,8 @@
 mod actions;
 mod browser;
 mod library;
+mod models;
+mod plot;
 mod runs;
 mod user;
 
@@ -25,15 +27,19 @@ fn browser() -> Option<Browser> {
     browser
 }
 
-/// Two runs, of which the later is returned.
-fn two_models(scratch: &Scratch) -> PathBuf {
-    let skill = |name, verdict, passes, chars| Skill {
+/// `passes` are of five tries, without the skill and with it.
+fn skill<'a>(name: &'a str, verdict: &'a str, passes: [usize; 2], chars: usize) -> Skill<'a> {
+    Skill {
         name,
         verdict,
         passes,
         chars,
         text: "Fix the login redirect.",
-    };
+    }
+}
+
+/// Two runs, of which the later is returned.
+fn two_models(scratch: &Scratch) -> PathBuf {
     let results = scratch.work.join("results");
     let earlier = [
         skill("ticket-ids", "keep improves", [0, 5], 142),
@@ -77,7 +83,7 @@ fn a_runs_page_sorts_filters_and_opens_skills_by_mouse_and_keyboard() {
     browser.open(&page_of(&scratch, &["2026-12-02"]));
     assert_eq!(
         browser.sees("h1"),
-        ["1 of 4 measured skills earns its place on new-model"]
+        ["1 of 3 skills with a sure verdict earns its place on new-model"]
     );
     assert_eq!(
         browser.sees(".opener"),
@@ -149,7 +155,7 @@ fn a_runs_page_sorts_filters_and_opens_skills_by_mouse_and_keyboard() {
     browser.click("input");
     browser.type_text("맞춤");
     assert_eq!(browser.sees(".opener"), ["맞춤법"]);
-    browser.click(".scatter a.wide.keep .mark");
+    browser.click(".dot.wide.keep");
     assert_eq!(
         browser.sees(".opener[aria-expanded=true]"),
         ["any-writing", "ticket-ids"]

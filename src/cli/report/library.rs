@@ -5,16 +5,18 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use crate::base::config::Settings;
+use crate::base::record::SkillVerdict;
 use crate::base::text::Diagnostic;
 use crate::cli::common::{EvalsFlag, SkillsFlag};
 use crate::cli::usage::{LogsFlags, ProjectsFlag};
-use crate::cli::{out, proposing};
+use crate::cli::{monthly, out, proposing};
 use crate::eval::decision::{FactFinder, HoldPolicy, decide};
-use crate::eval::results::VerdictIndex;
+use crate::eval::results::{StoredRun, VerdictIndex};
 use crate::history::logs::KeptText;
 use crate::history::mine::OfflineMiner;
-use crate::history::usage::{RepeatThreshold, UsageReport};
-use crate::report::html::{self, LibrarySurvey};
+use crate::history::usage::{MonthlyBill, RepeatThreshold, Traffic, UsageReport};
+use crate::library::Library;
+use crate::report::html::{self, LibrarySurvey, MonthlyChange, SetupRuns, TestSpending};
 use crate::upkeep::change::{Pins, ProposalStatus};
 use crate::upkeep::lint::{Inventory, SizeCaps};
 use crate::upkeep::propose::mined::{CandidateStanding, EarlierProposals};
@@ -44,61 +46,35 @@ pub fn page(sources: &ReportSources, results: &Path, settings: &Settings) -> Res
     let inventory = Inventory::around(library.installed.clone(), settings);
     let mut history = sources.logs.read(settings, KeptText::Requests)?;
     let usage = UsageReport::of(&history, &library);
+    let traffic = monthly::traffic(&history, &library, settings)?;
     sources.projects.narrow(&mut history, settings);
+    let has_logs = !history.files.is_empty();
 
-    let mut faults: Vec<anyhow::Error> = inventory
-        .unreadable
-        .iter()
-        .cloned()
-        .map(Into::into)
-        .collect();
+    let mut faults = Vec::<anyhow::Error>::new();
+    for problem in &inventory.unreadable {
+        faults.push(problem.clone().into());
+    }
     let index = VerdictIndex::read(results, |fault| faults.push(fault));
+    // The index has told of the runs that cannot be read.
+    let runs: Vec<_> = StoredRun::all(results).flatten().collect();
     let exists = |id: &str| library.get(id).is_some() || library.is_archived(id);
     let latest = index.current_verdicts(exists);
     let trials = index.trials(&latest, &mut faults);
     let is_current = |dir| index.current().is_some_and(|run| run.dir == dir);
     let older = latest.iter().filter(|it| !is_current(it.run.dir.as_path()));
     let older_verdicts = older.count();
-    if index.current().is_none() && history.files.is_empty() && sources.refs.is_none() {
+    if index.current().is_none() && !has_logs && sources.refs.is_none() {
         library.require_any_or_archived()?;
     }
-    let dir = settings.dir(&settings.values.refs, sources.refs.as_ref())?;
-    let refs = match &sources.refs {
-        Some(_) => Some(Refs::load(&dir)?),
-        None if refs::exists(&dir) => Refs::load(&dir)
-            .map_err(|problem| faults.push(problem.into()))
-            .ok(),
-        None => None,
-    };
-    if refs.as_ref().is_some_and(|refs| !refs.faults.is_empty()) {
-        faults.push(
-            Diagnostic::new(&dir, "some entries or links are broken")
-                .fix("run `skillsift refs check`")
-                .into(),
-        );
-    }
+    let refs = read_refs(sources, settings, &mut faults)?;
     for fault in &faults {
         out::warn(format!("{fault:#}"));
     }
-    faults.extend(
-        library
-            .broken
-            .iter()
-            .map(|broken| broken.problem.clone().into()),
-    );
+    for broken in &library.broken {
+        faults.push(broken.problem.clone().into());
+    }
 
-    let repeats = RepeatThreshold {
-        count: settings
-            .values
-            .min_count
-            .get(None)?
-            .unwrap_or(RepeatThreshold::USUAL.count),
-        sessions: settings
-            .values
-            .min_sessions
-            .get(None)?
-            .unwrap_or(RepeatThreshold::USUAL.sessions),
-    };
+    let repeats = repeat_threshold(settings)?;
     let mut candidates = OfflineMiner::of(&history).candidates(&library, repeats);
     let earlier = EarlierProposals::of(&queue)?;
     candidates.retain(|candidate| earlier.standing(candidate) != CandidateStanding::Settled);
@@ -111,7 +87,10 @@ pub fn page(sources: &ReportSources, results: &Path, settings: &Settings) -> Res
     let mut standings = finder.whole_library(index.standings(exists));
     decide(&mut standings, &library.plugins, HoldPolicy::default());
     standings.retain(|standing| !standing.facts.is_untried);
-    let verdicts = standings.into_iter().map(|standing| standing.row).collect();
+    let verdicts: Vec<_> = standings.into_iter().map(|standing| standing.row).collect();
+    let monthly =
+        traffic.and_then(|traffic| monthly_change(&traffic, &library, &inventory, &verdicts));
+
     let idleness = tidy::TidyInputs {
         cases: &cases,
         library: &library,
@@ -120,29 +99,88 @@ pub fn page(sources: &ReportSources, results: &Path, settings: &Settings) -> Res
         usage: &usage,
         last: None,
     };
+    let limits = AgeLimits::load(settings, None, None)?;
+    let name = match settings.workspace.file_name() {
+        Some(name) => name.to_string_lossy().into_owned(),
+        None => "this library".to_owned(),
+    };
     html::library_page(&LibrarySurvey {
-        name: settings
-            .workspace
-            .file_name()
-            .map_or("this library".into(), |name| {
-                name.to_string_lossy().into_owned()
-            }),
+        name,
+        library: &library,
         inventory: &inventory,
         budgets: inventory.budgets(&SizeCaps::load(settings)?, settings),
         current: index.current(),
         verdicts,
         older_verdicts,
         trials,
-        usage: (!history.files.is_empty()).then_some(&usage),
-        review: TidyReview::of(
-            &idleness,
-            &index,
-            AgeLimits::load(settings, None, None)?,
-            settings,
-        )?,
+        spending: TestSpending::of(&runs),
+        setups: SetupRuns::all(runs),
+        monthly,
+        usage: has_logs.then_some(&usage),
+        review: TidyReview::of(&idleness, &index, limits, settings)?,
         candidates,
         proposals,
         refs,
         faults: faults.iter().map(|fault| format!("{fault:#}")).collect(),
+    })
+}
+
+/// `None` if no logged call carried any of the library.
+fn monthly_change(
+    traffic: &Traffic,
+    library: &Library,
+    inventory: &Inventory,
+    verdicts: &[SkillVerdict],
+) -> Option<MonthlyChange> {
+    let bill = MonthlyBill::of(traffic, library, &inventory.loaded);
+    if bill.items.is_empty() {
+        return None;
+    }
+    let going = verdicts.iter().filter(|row| row.is_told_to_go());
+    let going: Vec<_> = going.map(|row| row.skill.as_str()).collect();
+    let after = if going.is_empty() {
+        None
+    } else {
+        Some(bill.total_without(&going, traffic, library))
+    };
+    Some(MonthlyChange {
+        before: bill.total(),
+        after,
+        basis: monthly::basis(&bill),
+    })
+}
+
+/// A folder that was asked for must load. The usual one may be absent, or be among the `faults`.
+fn read_refs(
+    sources: &ReportSources,
+    settings: &Settings,
+    faults: &mut Vec<anyhow::Error>,
+) -> Result<Option<Refs>> {
+    let was_asked_for = sources.refs.is_some();
+    let dir = settings.dir(&settings.values.refs, sources.refs.as_ref())?;
+    if !was_asked_for && !refs::exists(&dir) {
+        return Ok(None);
+    }
+    let refs = match Refs::load(&dir) {
+        Ok(refs) => refs,
+        Err(problem) if was_asked_for => return Err(problem.into()),
+        Err(problem) => {
+            faults.push(problem.into());
+            return Ok(None);
+        }
+    };
+    if !refs.faults.is_empty() {
+        let problem = Diagnostic::new(&dir, "some entries or links are broken");
+        faults.push(problem.fix("run `skillsift refs check`").into());
+    }
+    Ok(Some(refs))
+}
+
+fn repeat_threshold(settings: &Settings) -> Result<RepeatThreshold> {
+    let count = settings.values.min_count.get(None)?;
+    let sessions = settings.values.min_sessions.get(None)?;
+    Ok(RepeatThreshold {
+        count: count.unwrap_or(RepeatThreshold::USUAL.count),
+        sessions: sessions.unwrap_or(RepeatThreshold::USUAL.sessions),
     })
 }

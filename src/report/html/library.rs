@@ -1,5 +1,6 @@
 //! The page of a whole library. It holds usage and quotes requests, so it is private by default.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use anyhow::Result;
@@ -7,12 +8,14 @@ use askama::Template;
 
 use super::cases::{self, CaseView};
 use super::graph::Graph;
+use super::setups::ModelTable;
+use super::{MonthlyChange, SetupRuns, TestSpending, removals};
 use crate::base::record::{RunSummary, SkillVerdict, Trial, Verdict};
 use crate::base::text::{self, count, secrets};
 use crate::eval::results::StoredRun;
 use crate::history::mine::Candidate;
 use crate::history::usage::{self, UsageReport};
-use crate::library::Skill;
+use crate::library::{LibraryWithArchive, Skill};
 use crate::report::figures::{self, UNKNOWN, grouped};
 use crate::report::overview::RunOverview;
 use crate::report::row::VerdictRow;
@@ -22,8 +25,6 @@ use crate::upkeep::propose::tidy::{SkillState, TidyReview};
 use crate::upkeep::refs::Refs;
 
 const STYLE: &str = include_str!("../../../templates/library.css");
-/// How many items a list shows before the rest is folded away.
-const UNFOLDED: usize = 8;
 const QUOTES: usize = 3;
 const DIFF_LINES: usize = 400;
 
@@ -31,6 +32,7 @@ const DIFF_LINES: usize = 400;
 pub struct LibrarySurvey<'a> {
     /// The workspace's name.
     pub name: String,
+    pub library: &'a LibraryWithArchive,
     pub inventory: &'a Inventory,
     pub budgets: Vec<CapUse>,
     /// The run that names the model, if there is one.
@@ -41,6 +43,10 @@ pub struct LibrarySurvey<'a> {
     pub older_verdicts: usize,
     /// The trials behind `verdicts`.
     pub trials: Vec<Trial>,
+    pub setups: Vec<SetupRuns>,
+    pub spending: TestSpending,
+    /// `None` unless the logs record calls that carried the library.
+    pub monthly: Option<MonthlyChange>,
     /// `None` without logs.
     pub usage: Option<&'a UsageReport>,
     pub review: TidyReview,
@@ -56,164 +62,200 @@ pub struct LibrarySurvey<'a> {
 struct LibraryPage<'a> {
     survey: &'a LibrarySurvey<'a>,
     verdicts: Option<RunOverview<'a>>,
+    models: ModelTable<'a>,
     cases: HashMap<&'a str, Vec<CaseView<'a>>>,
     removable: Vec<Removable<'a>>,
     graph: Graph<'a>,
+}
+
+pub fn library_page(survey: &LibrarySurvey) -> Result<String> {
+    let summary = survey.current.map(|run| {
+        survey.library.with_lists(RunSummary {
+            skills: survey.verdicts.clone(),
+            ..run.summary.clone()
+        })
+    });
+    let verdicts = summary.as_ref().map(RunOverview::of);
+    let cases = match &verdicts {
+        Some(overview) => cases::by_skill(&survey.trials, overview.sides()),
+        None => HashMap::new(),
+    };
+    super::finish(&LibraryPage {
+        survey,
+        verdicts,
+        models: ModelTable::of(&survey.setups, survey.library, &survey.verdicts),
+        cases,
+        removable: Removable::all(&survey.review, &survey.verdicts),
+        graph: Graph::of(survey.refs.as_ref(), &survey.inventory.library),
+    })
 }
 
 struct Removable<'a> {
     name: &'a str,
     chars: usize,
     verdict: Option<VerdictRow<'a>>,
+    has_a_remove_verdict: bool,
     reasons: Vec<String>,
 }
 
-pub fn library_page(survey: &LibrarySurvey) -> Result<String> {
-    let summary = survey.current.map(|run| {
-        survey.inventory.library.with_lists(RunSummary {
-            skills: survey.verdicts.clone(),
-            ..run.summary.clone()
-        })
-    });
-    let verdicts = summary.as_ref().map(RunOverview::of);
-    super::finish(&LibraryPage {
-        survey,
-        cases: verdicts
-            .as_ref()
-            .map(|overview| cases::by_skill(&survey.trials, overview.sides()))
-            .unwrap_or_default(),
-        removable: removable(&survey.review, verdicts.as_ref()),
-        graph: Graph::of(survey.refs.as_ref(), &survey.inventory.library),
-        verdicts,
-    })
+impl<'a> Removable<'a> {
+    /// The installed skills that were judged not to help or have gone idle, unless they are pinned.
+    fn all(review: &'a TidyReview, verdicts: &'a [SkillVerdict]) -> Vec<Self> {
+        let rows: HashMap<_, _> = verdicts
+            .iter()
+            .map(|of| (&of.skill, VerdictRow { of }))
+            .collect();
+        let mut all = Vec::new();
+        for skill in &review.skills {
+            if skill.state == SkillState::Pinned {
+                continue;
+            }
+            let verdict = rows.get(&skill.skill).copied();
+            let removal = verdict.filter(|row| row.of.verdict == Verdict::Remove);
+            let mut reasons = Vec::new();
+            match removal {
+                Some(row) if skill.edited => {
+                    reasons.push(format!("{}, but edited since", row.why()));
+                }
+                Some(row) => reasons.push(format!("{} · action: {}", row.why(), row.of.action)),
+                None => {}
+            }
+            if let Some(days) = skill.idle_days
+                && matches!(skill.state, SkillState::Archive | SkillState::Stale)
+            {
+                let days = count(days as usize, "day");
+                reasons.push(match skill.last_used {
+                    Some(_) => format!("Idle for {days}"),
+                    None => format!("Never used in {days}"),
+                });
+            }
+            if !reasons.is_empty() {
+                all.push(Self {
+                    name: &skill.skill,
+                    chars: skill.chars_per_turn,
+                    verdict,
+                    has_a_remove_verdict: removal.is_some(),
+                    reasons,
+                });
+            }
+        }
+        all.sort_by_key(|skill| Reverse((skill.has_a_remove_verdict, skill.chars)));
+        all
+    }
 }
 
-/// The installed skills that were judged not to help or have gone idle, unless they are pinned.
-fn removable<'a>(review: &'a TidyReview, verdicts: Option<&RunOverview<'a>>) -> Vec<Removable<'a>> {
-    let rows: HashMap<_, _> = verdicts
-        .iter()
-        .flat_map(|all| &all.rows)
-        .map(|row| (&row.of.skill, *row))
-        .collect();
-    let mut removable = Vec::new();
-    for skill in review
-        .skills
-        .iter()
-        .filter(|skill| skill.state != SkillState::Pinned)
-    {
-        let verdict = rows.get(&skill.skill).copied();
-        let judged = verdict
-            .filter(|row| row.of.verdict == Verdict::Remove)
-            .map(|row| match row.of.action {
-                _ if skill.edited => format!("{}, but edited since", row.why()),
-                action => format!("{} · action: {action}", row.why()),
-            });
-        let idle = skill
-            .idle_days
-            .filter(|_| matches!(skill.state, SkillState::Archive | SkillState::Stale))
-            .map(|days| {
-                format!(
-                    "{} {}",
-                    if skill.last_used.is_some() {
-                        "Idle for"
-                    } else {
-                        "Never used in"
-                    },
-                    count(days as usize, "day")
-                )
-            });
-        let reasons: Vec<_> = judged.into_iter().chain(idle).collect();
-        if !reasons.is_empty() {
-            removable.push(Removable {
-                name: &skill.skill,
-                chars: skill.chars_per_turn,
-                verdict,
-                reasons,
-            });
+/// A figure that leads to its section.
+struct Tile {
+    section: &'static str,
+    figure: String,
+    meaning: &'static str,
+}
+
+impl Tile {
+    /// What was not looked at is not zero.
+    fn new(section: &'static str, is_known: bool, number: usize, meaning: &'static str) -> Self {
+        let figure = if is_known {
+            grouped(number)
+        } else {
+            UNKNOWN.to_owned()
+        };
+        Self {
+            section,
+            figure,
+            meaning,
         }
     }
-    let judged = |skill: &Removable| {
-        skill
-            .verdict
-            .is_some_and(|row| row.of.verdict == Verdict::Remove)
-    };
-    removable.sort_by_key(|skill| std::cmp::Reverse((judged(skill), skill.chars)));
-    removable
 }
 
 impl LibraryPage<'_> {
-    /// Each headline figure, with its section and its meaning. What was not looked at is not zero.
-    fn tiles(&self) -> [(&'static str, String, &'static str); 6] {
+    fn headline(&self) -> String {
+        let skills = count(self.survey.library.skills.len(), "skill");
+        if self.models.rows.is_empty() {
+            return format!("{skills} in {}", self.survey.name);
+        }
+        match self.models.going() {
+            0 => format!("{skills}, and none can go on today's verdicts"),
+            going => format!("{going} of {skills} can go"),
+        }
+    }
+
+    fn subtitle(&self) -> String {
+        let today = figures::day(jiff::Timestamp::now());
+        if self.models.rows.is_empty() {
+            return format!("as of {today}");
+        }
+        format!("in {}, as of {today}", self.survey.name)
+    }
+
+    fn held_removals(&self) -> Option<String> {
+        let is_installed = |row: &&SkillVerdict| self.survey.library.get(&row.skill).is_some();
+        removals::explain(self.survey.verdicts.iter().filter(is_installed))
+    }
+
+    fn tiles(&self) -> [Tile; 6] {
         let survey = self.survey;
-        let known = |known: bool, n: usize| {
-            if known {
-                grouped(n)
-            } else {
-                UNKNOWN.to_owned()
-            }
-        };
-        let measured = self.verdicts.is_some();
-        let logged = survey.usage.is_some();
-        let kept = self
-            .verdicts
-            .iter()
-            .flat_map(|all| &all.rows)
-            .filter(|row| row.of.verdict == Verdict::Keep)
-            .count();
+        let is_measured = self.verdicts.is_some();
+        let has_logs = survey.usage.is_some();
+        let is_surely_kept = |row: &&SkillVerdict| row.verdict == Verdict::Keep && !row.is_unsure();
+        let kept = survey.verdicts.iter().filter(is_surely_kept).count();
         let removable = self.removable.len();
+        let missing = survey.candidates.len();
+        let weight = survey.inventory.weight().total;
         [
-            ("verdicts", known(measured, kept), "measured and kept"),
-            (
+            Tile::new("verdicts", is_measured, kept, "with a sure keep"),
+            Tile::new(
                 "remove",
-                known(measured || logged || removable > 0, removable),
-                "to consider removing",
+                is_measured || has_logs || removable > 0,
+                removable,
+                "remove candidates, with the held and the idle",
             ),
-            (
-                "new",
-                known(logged, survey.candidates.len()),
-                "asked for and missing",
-            ),
-            (
+            Tile::new("new", has_logs, missing, "asked for and missing"),
+            Tile::new(
                 "pending",
-                grouped(survey.proposals.len()),
+                true,
+                survey.proposals.len(),
                 "waiting for approval",
             ),
-            (
-                "usage",
-                known(logged, self.never_used().len()),
-                "never used",
-            ),
-            (
-                "weight",
-                grouped(survey.inventory.weight().total),
-                "characters on every turn",
-            ),
+            Tile::new("usage", has_logs, self.never_used().len(), "never used"),
+            Tile::new("weight", true, weight, "characters on every turn"),
         ]
     }
 
     fn caption(&self, overview: &RunOverview) -> String {
         let summary = overview.summary;
-        let mut caption = format!(
+        let mut sentences = vec![format!(
             "{} on {}, as of {}.",
             overview.headline(),
             summary.model,
             figures::day(summary.started)
-        );
-        let older = self.survey.older_verdicts;
-        if older > 0 {
-            caption += &format!(
-                " From earlier runs on that model: {}.",
-                count(older, "verdict")
-            );
+        )];
+        if self.survey.older_verdicts > 0 {
+            let older = count(self.survey.older_verdicts, "verdict");
+            sentences.push(format!("From earlier runs on that model: {older}."));
         }
-        let skills = self.survey.inventory.library.skills.iter();
-        let untried = skills
-            .filter(|skill| summary.skills.iter().all(|row| row.skill != skill.id))
-            .count();
-        if untried > 0 {
-            caption += &format!(" Not run on it yet: {}.", count(untried, "skill"));
+        let mut elsewhere = 0;
+        let mut unmeasured = 0;
+        for skill in &self.survey.library.skills {
+            if summary.skills.iter().any(|row| row.skill == skill.id) {
+                continue;
+            }
+            if self.models.has_a_verdict_on(&skill.id) {
+                elsewhere += 1;
+            } else {
+                unmeasured += 1;
+            }
         }
-        caption
+        if elsewhere > 0 {
+            let skills = count(elsewhere, "skill");
+            sentences.push(format!(
+                "Measured only with another setup, and shown under Skills by models: {skills}."
+            ));
+        }
+        if unmeasured > 0 {
+            let skills = count(unmeasured, "skill");
+            sentences.push(format!("Not measured on any model: {skills}."));
+        }
+        sentences.join(" ")
     }
 
     fn most_uses(&self) -> usize {
@@ -228,7 +270,7 @@ impl LibraryPage<'_> {
         let mut skills: Vec<_> = ids
             .filter_map(|id| self.survey.inventory.library.get(id))
             .collect();
-        skills.sort_by_key(|skill| std::cmp::Reverse(skill.chars_per_turn()));
+        skills.sort_by_key(|skill| Reverse(skill.chars_per_turn()));
         skills
     }
 
@@ -253,25 +295,29 @@ fn quotes(candidate: &Candidate) -> Vec<String> {
     quotes
 }
 
-/// Each line of a proposal's diff, with its class.
-fn diff(entry: &QueuedProposal) -> Vec<(&'static str, String)> {
-    let diff = secrets::mask(&entry.proposal.diff());
-    let class = |line: &str| match line.as_bytes() {
-        [b'+', b'+', b'+', ..] | [b'-', b'-', b'-', ..] => "",
-        [b'+', ..] => "added",
-        [b'-', ..] => "dropped",
-        _ => "",
-    };
-    let mut lines: Vec<_> = diff
-        .split_inclusive('\n')
-        .map(|line| (class(line), line.to_owned()))
-        .collect();
+struct DiffLine {
+    class: &'static str,
+    text: String,
+}
+
+fn diff(entry: &QueuedProposal) -> Vec<DiffLine> {
+    let mut lines = Vec::new();
+    for line in secrets::mask(&entry.proposal.diff()).split_inclusive('\n') {
+        let class = match line.as_bytes() {
+            [b'+', b'+', b'+', ..] | [b'-', b'-', b'-', ..] => "",
+            [b'+', ..] => "added",
+            [b'-', ..] => "dropped",
+            _ => "",
+        };
+        let text = line.to_owned();
+        lines.push(DiffLine { class, text });
+    }
     if lines.len() > DIFF_LINES {
         lines.truncate(DIFF_LINES);
-        lines.push((
-            "",
-            format!("[`skillsift pending {}` shows the rest.]", entry.id),
-        ));
+        lines.push(DiffLine {
+            class: "",
+            text: format!("[`skillsift pending {}` shows the rest.]", entry.id),
+        });
     }
     lines
 }

@@ -3,9 +3,13 @@
 mod cases;
 mod graph;
 mod library;
+mod monthly;
 mod related;
+mod removals;
 mod run;
 mod scatter;
+mod setups;
+mod spending;
 mod trim;
 
 use anyhow::Result;
@@ -17,11 +21,16 @@ use crate::base::text::secrets::redact_html;
 use crate::base::text::terminal::safe;
 
 pub use library::{LibrarySurvey, library_page};
+pub use monthly::MonthlyChange;
 pub use run::{RUN_PAGE, run_page, write_run};
+pub use setups::SetupRuns;
+pub use spending::TestSpending;
 pub use trim::trim_page;
 
 const STYLE: &str = include_str!("../../../templates/page.css");
 const SCRIPT: &str = include_str!("../../../templates/page.js");
+/// How many items a list shows before it is folded away.
+const UNFOLDED: usize = 8;
 
 /// The page's policy lets this script run and no other, should escaping ever fail.
 fn script_hash() -> String {

@@ -6,6 +6,7 @@ use anyhow::Result;
 use askama::Template;
 
 use super::cases::{self, CaseView};
+use super::removals;
 use super::scatter::Scatter;
 use crate::base::state;
 use crate::eval::results::StoredRun;
@@ -21,6 +22,7 @@ struct RunPage<'a> {
     cases: HashMap<&'a str, Vec<CaseView<'a>>>,
     scatter: Option<Scatter<'a>>,
     since: Option<ChangesSince<'a>>,
+    held_removals: Option<String>,
     trials: usize,
     reused: usize,
 }
@@ -37,6 +39,7 @@ pub fn run_page(run: &StoredRun, earlier: Option<&StoredRun>) -> Result<String> 
         cases: cases::by_skill(&trials, overview.sides()),
         scatter: Scatter::of(&overview.rows),
         since: earlier.map(|earlier| overview.since(&earlier.summary)),
+        held_removals: removals::explain(&run.summary.skills),
         trials: trials.len(),
         reused: trials.iter().filter(|trial| trial.reused).count(),
         overview,

@@ -1,6 +1,6 @@
 //! Lays out the plot of lift against characters per turn. Places are percentages of the plot.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use unicode_width::UnicodeWidthStr;
 
@@ -9,28 +9,40 @@ use crate::base::text::clip;
 use crate::report::figures::{grouped, points};
 use crate::report::row::VerdictRow;
 
-/// In pixels, as page.css draws it: its height, and the least width of its two layouts.
+// These sizes are in pixels, as page.css draws them.
 const HEIGHT: f64 = 280.0;
-const WIDTHS: [(&str, f64); 2] = [("wide", 540.0), ("narrow", 240.0)];
-const LETTER: f64 = 6.8;
+const LETTER_WIDTH: f64 = 7.0;
+const LABEL_HEIGHT: f64 = 14.0;
+/// Dots that are nearer than this would cover each other, so their skills share one.
+const DOT_SIZE: f64 = 18.0;
+/// No other dot may be this near to a label, which is twice as far as its own.
+const CLEARANCE: f64 = DOT_SIZE;
 
-/// Marks that are nearer than this would cover each other, so their skills share one.
-const MARK: f64 = 16.0;
+const LABEL_CHARS: usize = 24;
+
+const LAYOUTS: [PlotLayout; 2] = [
+    PlotLayout {
+        name: "wide",
+        least_width: 500.0,
+    },
+    PlotLayout {
+        name: "narrow",
+        least_width: 230.0,
+    },
+];
+
+/// The screen's width decides which one is shown.
+#[derive(Clone, Copy)]
+pub struct PlotLayout {
+    pub name: &'static str,
+    least_width: f64,
+}
 
 pub struct Scatter<'a> {
-    /// Those of both layouts.
+    /// Those of both layouts, each from left to right, which is the order that Tab takes.
     pub dots: Vec<Dot<'a>>,
     pub across: Vec<Tick>,
     pub up: Vec<Tick>,
-    pub labels: Vec<PlotLabel>,
-}
-
-pub struct Dot<'a> {
-    pub layout: &'static str,
-    /// One skill, or all that lie on this spot.
-    pub rows: Vec<VerdictRow<'a>>,
-    pub x: f64,
-    pub y: f64,
 }
 
 pub struct Tick {
@@ -38,99 +50,81 @@ pub struct Tick {
     pub text: String,
 }
 
-pub struct PlotLabel {
-    pub layout: &'static str,
-    pub text: String,
-    pub x: f64,
-    pub y: f64,
-    /// From the dot to the label's middle, in pixels.
-    pub offset: (f64, f64),
-}
-
-/// A middle and a size, in pixels.
-type PlotArea = [f64; 4];
-
 impl<'a> Scatter<'a> {
     /// `None` if no lift was measured.
     pub fn of(rows: &[VerdictRow<'a>]) -> Option<Self> {
-        let measured: Vec<_> = rows
-            .iter()
-            .filter_map(|row| Some((*row, row.of.lift?.clamp(-1.0, 1.0))))
-            .collect();
-        let heaviest = measured
-            .iter()
-            .map(|(row, _)| row.of.chars_per_turn)
-            .max()?
-            .max(10);
-        let step = round_step(heaviest);
-        let right = (heaviest / step + 1) * step;
-        let lowest = measured
-            .iter()
-            .map(|(_, lift)| (lift * 4.0).floor() as i32)
-            .fold(-1, i32::min);
-        let x = |chars: usize| 100.0 * chars as f64 / right as f64;
-        let y = |lift: f64| 100.0 * (1.0 - lift) / (1.0 - f64::from(lowest) / 4.0);
-        let mut all_dots = Vec::new();
-        let mut all_labels = Vec::new();
-        for (layout, width) in WIDTHS {
-            let mut dots = Vec::<Dot>::new();
-            for &(row, lift) in &measured {
-                let x = x(row.of.chars_per_turn);
-                let y = y(lift);
-                let apart =
-                    |dot: &Dot| ((dot.x - x) * width / 100.0).hypot((dot.y - y) * HEIGHT / 100.0);
-                match dots.iter_mut().find(|dot| apart(dot) < MARK) {
-                    Some(dot) => dot.rows.push(row),
-                    None => dots.push(Dot {
-                        layout,
-                        rows: vec![row],
-                        x,
-                        y,
-                    }),
-                }
-            }
-            all_labels.extend(labels(&dots, width));
-            all_dots.extend(dots);
+        let mut measured = rows.to_vec();
+        measured.retain(|row| row.of.lift.is_some());
+        let axes = PlotAxes::around(&measured)?;
+        let mut dots = Vec::new();
+        for layout in LAYOUTS {
+            dots.extend(lay_out(&measured, &axes, layout));
         }
-        let lifts = (lowest..=4).map(|quarter| f64::from(quarter) / 4.0);
         Some(Self {
-            across: (0..=right)
-                .step_by(step)
-                .map(|chars| Tick {
-                    at: x(chars),
-                    text: grouped(chars),
-                })
-                .collect(),
-            up: lifts
-                .map(|lift| Tick {
-                    at: y(lift),
-                    text: points(Some(lift)),
-                })
-                .collect(),
-            labels: all_labels,
-            dots: all_dots,
+            dots,
+            across: axes.ticks_across(),
+            up: axes.ticks_up(),
         })
     }
 
     pub fn verdicts(&self) -> BTreeSet<Verdict> {
-        self.dots
-            .iter()
-            .flat_map(|dot| &dot.rows)
-            .map(|row| row.of.verdict)
-            .collect()
+        let rows = self.dots.iter().flat_map(|dot| &dot.rows);
+        rows.map(|row| row.of.verdict).collect()
+    }
+
+    pub fn has_a_mixed_dot(&self) -> bool {
+        self.dots.iter().any(Dot::is_mixed)
     }
 }
 
-impl Dot<'_> {
-    /// The verdict that its skills share, which gives it its colour.
-    pub fn tone(&self) -> Verdict {
-        let first = self.rows[0].of.verdict;
-        if self.rows.iter().all(|row| row.of.verdict == first) {
-            first
-        } else {
-            Verdict::Unmeasured
-        }
+struct PlotAxes {
+    chars_step: usize,
+    most_chars: usize,
+    /// The lift at the bottom, in quarters. The top is always a lift of 1.
+    lowest_quarter: i32,
+}
+
+impl PlotAxes {
+    fn around(rows: &[VerdictRow]) -> Option<Self> {
+        let heaviest = rows.iter().map(|row| row.of.chars_per_turn).max()?.max(10);
+        let chars_step = round_step(heaviest);
+        let quarters = rows.iter().map(|row| (lift_of(row) * 4.0).floor() as i32);
+        Some(Self {
+            chars_step,
+            most_chars: (heaviest / chars_step + 1) * chars_step,
+            lowest_quarter: quarters.fold(-1, i32::min),
+        })
     }
+
+    fn x(&self, chars: usize) -> f64 {
+        100.0 * chars as f64 / self.most_chars as f64
+    }
+
+    fn y(&self, lift: f64) -> f64 {
+        100.0 * (1.0 - lift) / (1.0 - f64::from(self.lowest_quarter) / 4.0)
+    }
+
+    fn ticks_across(&self) -> Vec<Tick> {
+        let steps = (0..=self.most_chars).step_by(self.chars_step);
+        let tick = |chars| Tick {
+            at: self.x(chars),
+            text: grouped(chars),
+        };
+        steps.map(tick).collect()
+    }
+
+    fn ticks_up(&self) -> Vec<Tick> {
+        let lifts = (self.lowest_quarter..=4).map(|quarter| f64::from(quarter) / 4.0);
+        let tick = |lift| Tick {
+            at: self.y(lift),
+            text: points(Some(lift)),
+        };
+        lifts.map(tick).collect()
+    }
+}
+
+fn lift_of(row: &VerdictRow) -> f64 {
+    row.of.lift.unwrap_or_default().clamp(-1.0, 1.0)
 }
 
 /// 1, 2 or 5 times a power of ten, which divides `largest` into at most five parts.
@@ -143,49 +137,165 @@ fn round_step(largest: usize) -> usize {
         .unwrap_or(10 * power)
 }
 
-/// Names each lone skill that has room beside it, the heaviest first. The others have a tooltip.
-fn labels(dots: &[Dot], width: f64) -> Vec<PlotLabel> {
-    let middle = |dot: &Dot| (dot.x * width / 100.0, dot.y * HEIGHT / 100.0);
-    let mut taken: Vec<PlotArea> = dots
-        .iter()
-        .map(middle)
-        .map(|(x, y)| [x, y, MARK, MARK])
-        .collect();
-    let overlap = |a: &PlotArea, b: &PlotArea| {
-        2.0 * (a[0] - b[0]).abs() < a[2] + b[2] && 2.0 * (a[1] - b[1]).abs() < a[3] + b[3]
-    };
-    let mut order: Vec<&Dot> = dots.iter().filter(|dot| dot.rows.len() == 1).collect();
-    order.sort_by(|a, b| b.x.total_cmp(&a.x));
-    let place = |dot: &Dot| {
-        let text = clip(&dot.rows[0].of.skill, 24);
-        let long = text.width() as f64 * LETTER;
-        let (x, y) = middle(dot);
-        let aside = long / 2.0 + 9.0;
-        let askew = long / 2.0 - 4.0;
-        let area = |(dx, dy): (f64, f64)| [x + dx, y + dy, long, 14.0];
-        let free = |area: PlotArea| {
-            (long / 2.0..=width - long / 2.0).contains(&area[0])
-                && !taken.iter().any(|other| overlap(&area, other))
+pub struct Dot<'a> {
+    pub layout: PlotLayout,
+    /// One skill, or all that lie on this spot.
+    pub rows: Vec<VerdictRow<'a>>,
+    x: f64,
+    y: f64,
+    /// `None` where there is no room for its name.
+    label: Option<LabelSide>,
+}
+
+impl Dot<'_> {
+    /// The class that gives it its colour.
+    pub fn tone(&self) -> String {
+        if self.is_mixed() {
+            "varied".to_owned()
+        } else {
+            self.rows[0].of.verdict.to_string()
+        }
+    }
+
+    pub fn position(&self) -> String {
+        format!("left:{:.1}%;top:{:.1}%", self.x, self.y)
+    }
+
+    pub fn name(&self) -> String {
+        clip(&self.rows[0].of.skill, LABEL_CHARS)
+    }
+
+    /// A name without room shows only on hover or focus, towards the middle of the plot.
+    pub fn label_class(&self) -> &'static str {
+        match self.label {
+            Some(LabelSide::Right) => "right",
+            Some(LabelSide::Left) => "left",
+            Some(LabelSide::Above) => "above",
+            Some(LabelSide::Below) => "below",
+            None if self.x < 50.0 => "right on-demand",
+            None => "left on-demand",
+        }
+    }
+
+    /// Such as "5 skills: 2 keep, 3 remove".
+    pub fn tally(&self) -> String {
+        let mut counts = BTreeMap::<Verdict, usize>::new();
+        for row in &self.rows {
+            *counts.entry(row.of.verdict).or_default() += 1;
+        }
+        let parts: Vec<_> = counts
+            .iter()
+            .map(|(verdict, skills)| format!("{skills} {verdict}"))
+            .collect();
+        format!("{} skills: {}", self.rows.len(), parts.join(", "))
+    }
+
+    fn is_mixed(&self) -> bool {
+        let first = self.rows[0].of.verdict;
+        self.rows.iter().any(|row| row.of.verdict != first)
+    }
+
+    fn middle(&self) -> PlotArea {
+        PlotArea {
+            x: self.x * self.layout.least_width / 100.0,
+            y: self.y * HEIGHT / 100.0,
+            width: 0.0,
+            height: 0.0,
+        }
+    }
+
+    fn label_area(&self, side: LabelSide) -> PlotArea {
+        let mut area = PlotArea {
+            width: self.name().width() as f64 * LETTER_WIDTH,
+            height: LABEL_HEIGHT,
+            ..self.middle()
         };
-        let around = [
-            (aside, 0.0),
-            (-aside, 0.0),
-            (0.0, -15.0),
-            (0.0, 15.0),
-            (askew, -15.0),
-            (-askew, -15.0),
-            (askew, 15.0),
-            (-askew, 15.0),
-        ];
-        let offset = around.into_iter().find(|offset| free(area(*offset)))?;
-        taken.push(area(offset));
-        Some(PlotLabel {
-            layout: dot.layout,
-            text,
-            x: dot.x,
-            y: dot.y,
-            offset,
-        })
-    };
-    order.into_iter().filter_map(place).collect()
+        match side {
+            LabelSide::Right => area.x += (DOT_SIZE + area.width) / 2.0,
+            LabelSide::Left => area.x -= (DOT_SIZE + area.width) / 2.0,
+            LabelSide::Above => area.y -= (DOT_SIZE + area.height) / 2.0,
+            LabelSide::Below => area.y += (DOT_SIZE + area.height) / 2.0,
+        }
+        area
+    }
+}
+
+#[derive(Clone, Copy)]
+enum LabelSide {
+    Right,
+    Left,
+    Above,
+    Below,
+}
+
+/// A middle and a size, in pixels.
+#[derive(Clone, Copy)]
+struct PlotArea {
+    x: f64,
+    y: f64,
+    width: f64,
+    height: f64,
+}
+
+impl PlotArea {
+    /// Between their nearest edges, and zero if they overlap.
+    fn distance_to(self, other: Self) -> f64 {
+        let across = (self.x - other.x).abs() - (self.width + other.width) / 2.0;
+        let down = (self.y - other.y).abs() - (self.height + other.height) / 2.0;
+        across.max(0.0).hypot(down.max(0.0))
+    }
+
+    /// There is room above the plot, but the ticks are below it and to its left.
+    fn fits(self, layout: PlotLayout) -> bool {
+        self.x - self.width / 2.0 >= 0.0
+            && self.x + self.width / 2.0 <= layout.least_width
+            && self.y + self.height / 2.0 <= HEIGHT + LABEL_HEIGHT / 2.0
+    }
+}
+
+fn lay_out<'a>(rows: &[VerdictRow<'a>], axes: &PlotAxes, layout: PlotLayout) -> Vec<Dot<'a>> {
+    let mut dots = Vec::<Dot>::new();
+    for row in rows {
+        let own = Dot {
+            layout,
+            rows: vec![*row],
+            x: axes.x(row.of.chars_per_turn),
+            y: axes.y(lift_of(row)),
+            label: None,
+        };
+        let covered = dots
+            .iter_mut()
+            .find(|dot| dot.middle().distance_to(own.middle()) < DOT_SIZE);
+        match covered {
+            Some(dot) => dot.rows.push(*row),
+            None => dots.push(own),
+        }
+    }
+    dots.sort_by(|a, b| a.x.total_cmp(&b.x).then(a.y.total_cmp(&b.y)));
+    place_labels(&mut dots);
+    dots
+}
+
+/// Names each lone skill whose name could not be taken for another dot's, the heaviest first.
+fn place_labels(dots: &mut [Dot]) {
+    use LabelSide::{Above, Below, Left, Right};
+
+    let middles: Vec<PlotArea> = dots.iter().map(Dot::middle).collect();
+    let mut labels = Vec::<PlotArea>::new();
+    for (at, dot) in dots.iter_mut().enumerate().rev() {
+        if dot.rows.len() > 1 {
+            continue;
+        }
+        for side in [Right, Left, Above, Below] {
+            let area = dot.label_area(side);
+            let mut other_dots = middles[..at].iter().chain(&middles[at + 1..]);
+            let is_by_another_dot = other_dots.any(|other| area.distance_to(*other) < CLEARANCE);
+            let touches_a_label = labels.iter().any(|other| area.distance_to(*other) < 2.0);
+            if area.fits(dot.layout) && !is_by_another_dot && !touches_a_label {
+                dot.label = Some(side);
+                labels.push(area);
+                break;
+            }
+        }
+    }
 }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::runs::{self, Skill};
 use super::{browser, page_of};
-use crate::support::server::{Api, Say, Server};
+use crate::support::server::{Api, Say, Server, Setup};
 use crate::support::{Ran, Scratch};
 
 /// A run with a skill for each action. All have the same lift and weight, and so the same spot on the plot.
@@ -138,7 +138,12 @@ fn the_advice_tells_the_same_story_as_profile_save() {
 #[test]
 fn a_large_library_gets_a_line_a_skill_and_each_piece_of_advice_once() {
     let scratch = Scratch::new();
-    let server = Server::start(|_| Say::text("good"));
+    // With a prompt cache, the skill whose baseline fills it would look cheaper than the rest.
+    let uncached = Setup {
+        cache_from: u64::MAX,
+        ..Setup::default()
+    };
+    let server = Server::with(uncached, |_| Say::text("good"));
     let long = "a-name-so-long-that-no-layout-of-the-table-has-room-for-it";
     for (number, name) in (0..40)
         .map(|n| format!("an-ordinary-skill-name-{n:02}"))
@@ -196,10 +201,23 @@ fn a_runs_page_gives_the_actions_and_back_returns_to_the_list() {
         browser.sees("#plugins li"),
         ["kit 1 keep, 1 remove, 0 unmeasured; 200 characters a turn"]
     );
-    assert_eq!(
-        browser.sees("#advice .command").last().unwrap(),
-        "skillsift profile save new-8b --apply"
-    );
+    let to_act = [
+        "skillsift profile save new-8b --apply",
+        "skillsift profile use new-8b --apply",
+    ];
+    assert_eq!(browser.sees("#advice dd:last-child .command"), to_act);
+    assert!(browser.sees(".hero p")[0].starts_with("Leaving out 3 skills"));
+    assert!(browser.sees(".held")[0].starts_with("Of 9 remove verdicts, 3 can be acted on now."));
+    browser.visit_and_return("#advice a", "dear");
+
+    let unsure = ["kept", "wavering", "unsure", "strict", "unreviewed"];
+    browser.click("[data-show=unsure]");
+    assert_eq!(browser.sees(".opener"), unsure);
+    browser.click("[data-show='']");
+    browser.click("input");
+    browser.type_text("unsure");
+    assert_eq!(browser.sees(".opener"), unsure);
+    browser.eval("document.querySelector('input').value = ''");
 
     browser.click("input");
     browser.type_text("No clear gain");
@@ -210,14 +228,12 @@ fn a_runs_page_gives_the_actions_and_back_returns_to_the_list() {
             .starts_with("skillsift draft cases unsure --should-trigger 8")
     );
     browser.back();
-    assert_eq!(
-        (browser.sees(".opener"), browser.sees(".more")),
-        (vec!["unsure".to_owned()], vec![])
-    );
+    assert_eq!(browser.sees(".opener"), ["unsure"]);
+    assert_eq!(browser.sees(".more"), [""; 0]);
 
-    browser.click(".scatter .wide.shared circle");
+    browser.click(".wide.shared");
     assert_eq!(browser.sees(".sharing a").len(), 11);
-    browser.click(".sharing:target li:nth-child(3) a");
+    browser.click(".sharing:popover-open li:nth-child(3) a");
     assert_eq!(browser.sees(".opener[aria-expanded=true]"), ["dear"]);
     assert!(
         browser
@@ -225,10 +241,8 @@ fn a_runs_page_gives_the_actions_and_back_returns_to_the_list() {
             .contains(&"A mean trial takes +60% tokens.".to_owned())
     );
     browser.back();
-    assert_eq!(
-        (browser.sees(".opener"), browser.sees(".more")),
-        (vec!["unsure".to_owned()], vec![])
-    );
+    assert_eq!(browser.sees(".opener"), ["unsure"]);
+    assert_eq!(browser.sees(".more"), [""; 0]);
 
     browser.open(&page_of(&scratch, &["2026-12-01"]));
     let covered = "{ const opener = document.querySelector('[data-name=dear] .opener');

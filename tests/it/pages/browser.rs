@@ -60,14 +60,12 @@ impl Browser {
             let mut replies = BufReader::new(replies).split(0).map_while(Result::ok);
             replies.try_for_each(|reply| sender.send(serde_json::from_slice(&reply).unwrap()).ok())
         });
-        let events = Vec::new();
-        let session = None;
         let mut browser = Self {
             child,
             commands,
             messages,
-            events,
-            session,
+            events: Vec::new(),
+            session: None,
             sent: 0,
             _profile: profile,
         };
@@ -109,7 +107,12 @@ impl Browser {
     }
 
     pub fn resize(&mut self, width: u32) {
-        let size = json!({"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": false});
+        self.set_screen(width, 900);
+    }
+
+    pub fn set_screen(&mut self, width: u32, height: u32) {
+        let size =
+            json!({"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false});
         self.call("Emulation.setDeviceMetricsOverride", size);
     }
 
@@ -161,13 +164,8 @@ impl Browser {
 impl Drop for Browser {
     fn drop(&mut self) {
         // Asked to close, it ends its own child processes; killed, it would leave them.
-        if write!(
-            self.commands,
-            "{}\0",
-            json!({"id": 0, "method": "Browser.close"})
-        )
-        .is_ok()
-        {
+        let close = json!({"id": 0, "method": "Browser.close"});
+        if write!(self.commands, "{close}\0").is_ok() {
             while self.messages.recv_timeout(Duration::from_secs(10)).is_ok() {}
         }
         let _ = self.child.kill();

@@ -75,8 +75,7 @@ fn the_librarys_page_shows_every_part_and_its_graph_works_by_keyboard() {
     );
     browser.click("#pending summary");
     assert_eq!(browser.sees("#pending .added"), [format!("+{MARKUP}")]);
-    browser.click("#remove a");
-    assert_eq!(browser.sees(".opener[aria-expanded=true]"), ["basic-math"]);
+    browser.visit_and_return("#remove a", "basic-math");
 
     assert_eq!(
         browser.sees("#usage tbody th"),
@@ -117,13 +116,8 @@ fn the_librarys_page_shows_every_part_and_its_graph_works_by_keyboard() {
     );
     assert!(!browser.scrolls_sideways_at(1100) && !browser.scrolls_sideways_at(360));
     browser.click(".outline button");
-    assert_eq!(
-        (
-            browser.sees(".graph > svg").len(),
-            browser.sees(".about h3")
-        ),
-        (0, vec!["evaluating".to_owned()])
-    );
+    assert_eq!(browser.sees(".graph > svg"), [""; 0]);
+    assert_eq!(browser.sees(".about h3"), ["evaluating"]);
     assert_eq!(browser.complaints(), [""; 0]);
 
     let empty = Scratch::new();
@@ -177,6 +171,8 @@ fn a_section_without_data_names_the_command_that_fills_it() {
     scratch.skill("alone", "Stands alone.", "Text.");
     let page = scratch.read(page_of(&scratch, &[]));
     let commands = [
+        ("saving", "report --logs"),
+        ("spent", "run"),
         ("verdicts", "run"),
         ("remove", "run"),
         ("new", "mine"),

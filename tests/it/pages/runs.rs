@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
+use crate::support::Scratch;
+
 const TRIES: usize = 5;
 
 pub struct Skill<'a> {
@@ -37,6 +39,13 @@ pub fn write(results: &Path, day: u8, model: &str, skills: &[Skill]) -> PathBuf 
     dir
 }
 
+pub fn change_summary(scratch: &Scratch, run: &Path, change: impl FnOnce(&mut Value)) {
+    let file = run.join("summary.json");
+    let mut summary = serde_json::from_str(&scratch.read(&file)).unwrap();
+    change(&mut summary);
+    scratch.write(file, summary.to_string());
+}
+
 impl Skill<'_> {
     fn misfires(&self) -> usize {
         if self.verdict.ends_with("misfires") {
@@ -66,7 +75,10 @@ impl Skill<'_> {
 
     fn trials(&self) -> Vec<Value> {
         let mut trials = Vec::new();
-        for number in (0..TRIES).filter(|_| !self.verdict.starts_with("unmeasured")) {
+        if self.verdict.starts_with("unmeasured") {
+            return trials;
+        }
+        for number in 0..TRIES {
             let trial = |kind, case: usize, side: &str, loaded: bool, checks: Value| {
                 let answer = json!({
                     "text": if kind == "should_trigger" || !loaded { format!("{side} answer: {}", self.text) } else { String::new() },

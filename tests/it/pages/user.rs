@@ -22,6 +22,7 @@ impl Browser {
         let (code, text) = match key {
             "Tab" => (9, ""),
             "Enter" => (13, "\r"),
+            "Escape" => (27, ""),
             "ArrowDown" => (40, ""),
             other => panic!("no code for {other}"),
         };
@@ -35,18 +36,34 @@ impl Browser {
 
     /// Presses Tab until `selector` has the focus.
     pub fn tab_to(&mut self, selector: &str) {
-        let reached = (0..120).any(|_| {
+        let is_there = format!("document.activeElement.matches({})", json!(selector));
+        for _ in 0..120 {
             self.press("Tab");
-            self.eval(&format!(
-                "document.activeElement.matches({})",
-                json!(selector)
-            )) == true
-        });
-        assert!(reached, "Tab never reaches {selector}");
+            if self.eval(&is_there) == true {
+                return;
+            }
+        }
+        panic!("Tab never reaches {selector}");
     }
 
     pub fn back(&mut self) {
-        self.eval("new Promise(done => { addEventListener('popstate', () => setTimeout(done)); history.back() })");
+        self.eval("new Promise(done => { addEventListener('popstate', () => requestAnimationFrame(() => setTimeout(done))); history.back() })");
+    }
+
+    /// Follows a link to a skill and goes back, which must leave the page as it was.
+    pub fn visit_and_return(&mut self, link: &str, skill: &str) {
+        let find = format!("document.querySelector({})", json!(link));
+        self.eval(&format!("{find}.scrollIntoView({{block: 'center'}})"));
+        let place = format!("[scrollY, {find}.getBoundingClientRect().top]");
+        let before = self.eval(&place);
+        self.click(link);
+        assert_eq!(self.sees(".opener[aria-expanded=true]"), [skill], "{link}");
+        assert_ne!(self.eval(&place), before, "{link} goes nowhere");
+        self.back();
+        assert_eq!(self.eval(&place), before, "{link}");
+        assert_eq!(self.sees(".more"), [""; 0], "{link}");
+        let has_the_focus = self.eval(&format!("document.activeElement === {find}"));
+        assert_eq!(has_the_focus, true, "{link}");
     }
 
     pub fn type_text(&mut self, text: &str) {

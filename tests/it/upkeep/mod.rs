@@ -3,7 +3,7 @@
 mod consolidate;
 mod finding;
 mod holds;
-mod household;
+pub mod household;
 mod idle;
 mod init;
 mod latest;
