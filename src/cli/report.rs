@@ -64,13 +64,13 @@ pub fn run(args: ReportArgs, settings: &Settings) -> Result<Exit> {
         Some(name) => StoredRun::open(&results, name)?,
         None => newest_run(&results)?,
     };
-    if is_routing(&run) {
+    if is_routing(&run) && args.format == ReportFormat::Markdown {
         bail!(
             Diagnostic::new(
                 &run.dir,
-                "this is a routing run, which has no report of its own"
+                "this is a routing run, which has no Markdown report"
             )
-            .fix("its pairs are in its summary.json, and `skillsift run --routing` prints them")
+            .fix("leave out --format to get its page")
         );
     }
     // An earlier version stored its runs with their secrets.

@@ -11,6 +11,7 @@ use super::row::VerdictRow;
 use crate::base::record::{Comparison, Reason, RunSummary, SURE, SkillVerdict, Verdict};
 use crate::base::text::count;
 use crate::eval::verdict::question;
+use crate::library::is_memory_doc;
 
 pub struct RunOverview<'a> {
     pub summary: &'a RunSummary,
@@ -216,12 +217,17 @@ impl<'a> RunOverview<'a> {
             return "No verdict is sure yet".to_owned();
         }
 
-        let skills = if sure.len() < measured.len() {
-            format!("{} with a sure verdict", count(sure.len(), "skill"))
-        } else if measured.len() < self.rows.len() {
-            count(sure.len(), "measured skill")
+        let noun = if sure.iter().all(|row| is_memory_doc(&row.of.skill)) {
+            "memory doc"
         } else {
-            count(sure.len(), "skill")
+            "skill"
+        };
+        let skills = if sure.len() < measured.len() {
+            format!("{} with a sure verdict", count(sure.len(), noun))
+        } else if measured.len() < self.rows.len() {
+            count(sure.len(), &format!("measured {noun}"))
+        } else {
+            count(sure.len(), noun)
         };
         let is_kept = |row: &&VerdictRow| row.of.verdict == Verdict::Keep;
         let kept = sure.iter().filter(is_kept).count();

@@ -1,4 +1,4 @@
-//! What a routing run found, for the terminal: the pairs that compete, and what else went wrong.
+//! What a routing run found, in words: the pairs that compete, and what else went wrong.
 
 use super::commands::{CommandLine, PlaceFlags, model_flags};
 use crate::base::record::{CompetingPair, Reason, RunSummary, SkillVerdict};
@@ -7,48 +7,90 @@ use crate::eval::verdict::ROUTED_REQUESTS;
 
 const REQUEST_CHARS: usize = 200;
 
-/// A paragraph each.
+pub const NOT_TUNABLE: &str =
+    "Tuning can mend neither, since each is a plugin's or is listed by name only.";
+
+/// Something other than a rival that went wrong with these skills.
+pub struct RoutingRemark<'a> {
+    pub label: &'static str,
+    pub skills: Vec<&'a str>,
+    /// With code between backticks.
+    pub advice: &'static str,
+}
+
+/// For the terminal, a paragraph each.
 pub fn paragraphs(summary: &RunSummary, places: &PlaceFlags) -> Vec<String> {
     let mut paragraphs = vec![headline(summary)];
     for pair in &summary.pairs {
         paragraphs.push(pair_with_next_step(pair, summary, places));
     }
-    let remarks = remarks(summary);
-    if !remarks.is_empty() {
-        paragraphs.push(remarks.join("\n"));
+    let mut lines = Vec::new();
+    for remark in remarks(summary) {
+        let skills = some_of(&remark.skills);
+        lines.push(format!("- {} ({skills}): {}", remark.label, remark.advice));
+    }
+    if !lines.is_empty() {
+        paragraphs.push(lines.join("\n"));
     }
     paragraphs.push(totals(summary));
     paragraphs
 }
 
 fn headline(summary: &RunSummary) -> String {
+    let finding = finding(summary);
+    match loads(summary) {
+        None => format!("{finding}, so nothing is known of who competes."),
+        Some(loads) if summary.pairs.len() > 1 => {
+            format!("{loads} {finding}, and the worst is first.")
+        }
+        Some(loads) => format!("{loads} {finding}."),
+    }
+}
+
+pub fn finding(summary: &RunSummary) -> String {
+    if loads(summary).is_none() {
+        return "No should-trigger request was tried".to_owned();
+    }
+    match summary.pairs.len() {
+        0 => "No pair was seen to compete".to_owned(),
+        1 => "One pair competes".to_owned(),
+        pairs => format!("{pairs} pairs compete"),
+    }
+}
+
+/// `None` if no should-trigger request was tried.
+pub fn loads(summary: &RunSummary) -> Option<String> {
     let requests = sum(summary, |row| row.trigger_trials);
     if requests == 0 {
-        return "No should-trigger request was tried, so nothing is known of who competes."
-            .to_owned();
+        return None;
     }
     let tried = sum(summary, |row| usize::from(row.trigger_trials > 0));
-    let loads = format!(
+    Some(format!(
         "The right skill loaded on {} of {}, for {}.",
         sum(summary, |row| row.triggers),
         count(requests, "request"),
         count(tried, "skill")
-    );
-    match summary.pairs.len() {
-        0 => format!("{loads} No pair was seen to compete."),
-        1 => format!("{loads} One pair competes."),
-        pairs => format!("{loads} {pairs} pairs compete, and the worst is first."),
-    }
+    ))
+}
+
+pub fn tune_command(
+    pair: &CompetingPair,
+    summary: &RunSummary,
+    places: &PlaceFlags,
+) -> Option<CommandLine> {
+    let skill = pair.tune.as_deref()?;
+    let words = places.words().concat();
+    Some(CommandLine::new(&[
+        &["tune", skill],
+        &model_flags(summary),
+        &words,
+    ]))
 }
 
 fn pair_with_next_step(pair: &CompetingPair, summary: &RunSummary, places: &PlaceFlags) -> String {
-    let next_step = match &pair.tune {
-        Some(skill) => {
-            let words = places.words().concat();
-            CommandLine::new(&[&["tune", skill], &model_flags(summary), &words]).for_terminal()
-        }
-        None => "    Tuning can mend neither, since each is a plugin's or is listed by name only."
-            .to_owned(),
+    let next_step = match tune_command(pair, summary, places) {
+        Some(command) => command.for_terminal(),
+        None => format!("    {NOT_TUNABLE}"),
     };
     format!(
         "{} took {} of {} meant for {}, such as:\n    \"{}\"\n{next_step}",
@@ -60,14 +102,18 @@ fn pair_with_next_step(pair: &CompetingPair, summary: &RunSummary, places: &Plac
     )
 }
 
-fn remarks(summary: &RunSummary) -> Vec<String> {
+pub fn remarks(summary: &RunSummary) -> Vec<RoutingRemark<'_>> {
     let has_rival = |row: &SkillVerdict| summary.pairs.iter().any(|pair| pair.skill == row.skill);
     let mut remarks = Vec::new();
-    let mut remark = |label: &str, applies: &dyn Fn(&SkillVerdict) -> bool, advice: &str| {
+    let mut remark = |label, applies: &dyn Fn(&SkillVerdict) -> bool, advice| {
         let rows = summary.skills.iter().filter(|row| applies(row));
-        let names: Vec<_> = rows.map(|row| row.skill.as_str()).collect();
-        if !names.is_empty() {
-            remarks.push(format!("- {label} ({}): {advice}", some_of(&names)));
+        let skills: Vec<_> = rows.map(|row| row.skill.as_str()).collect();
+        if !skills.is_empty() {
+            remarks.push(RoutingRemark {
+                label,
+                skills,
+                advice,
+            });
         }
     };
     remark(

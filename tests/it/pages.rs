@@ -4,6 +4,7 @@ mod actions;
 mod browser;
 mod library;
 mod models;
+mod pairs;
 mod plot;
 mod runs;
 mod user;

@@ -223,7 +223,12 @@ fn a_routing_run_changes_no_verdict_on_lift_nor_the_cases_that_it_rests_on() {
     assert_eq!(tidy()["skills"], tidy_before["skills"]);
     assert_eq!(profile("afterwards"), profile_before);
     let run = summary["run"].as_str().unwrap();
-    scratch.run(&["report", run]).exits(2).says("a routing run");
+    let page = scratch.read(format!("{run}/report.html"));
+    assert!(page.contains("skillsift tune invoices"), "{page}");
+    scratch
+        .run(&["report", run, "--format", "markdown"])
+        .exits(2)
+        .says("a routing run");
     scratch
         .run(&["profile", "save", "x", run])
         .exits(2)

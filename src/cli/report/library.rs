@@ -11,7 +11,7 @@ use crate::cli::common::{EvalsFlag, SkillsFlag};
 use crate::cli::usage::{LogsFlags, ProjectsFlag};
 use crate::cli::{monthly, out, proposing};
 use crate::eval::decision::{FactFinder, HoldPolicy, decide};
-use crate::eval::results::{StoredRun, VerdictIndex};
+use crate::eval::results::{RoutingRuns, StoredRun, VerdictIndex};
 use crate::history::logs::KeptText;
 use crate::history::mine::OfflineMiner;
 use crate::history::usage::{MonthlyBill, RepeatThreshold, Traffic, UsageReport};
@@ -115,6 +115,7 @@ pub fn page(sources: &ReportSources, results: &Path, settings: &Settings) -> Res
         trials,
         spending: TestSpending::of(&runs),
         setups: SetupRuns::all(runs),
+        routing: RoutingRuns::read(results),
         monthly,
         usage: has_logs.then_some(&usage),
         review: TidyReview::of(&idleness, &index, limits, settings)?,

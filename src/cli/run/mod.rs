@@ -116,9 +116,7 @@ pub fn run(args: RunArgs, settings: &Settings) -> Result<Exit> {
         out::note(format!("Kept {}", dir.display()));
     }
     let earlier = StoredRun::before(results, &finished.stored.summary);
-    if !run.spec.sources.is_routing()
-        && let Err(error) = write_run(&finished.stored, earlier.as_ref())
-    {
+    if let Err(error) = write_run(&finished.stored, earlier.as_ref()) {
         out::warn(format!("{error:#}"));
     }
     let proposals = propose_drafts(&run, &finished, settings).unwrap_or_else(|error| {

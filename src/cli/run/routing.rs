@@ -14,6 +14,7 @@ use crate::cli::usage::{LogsFlags, ProjectsFlag};
 use crate::eval::{RunOptions, TrialOptions};
 use crate::history::logs::KeptText;
 use crate::library::{Library, Profile};
+use crate::report::html::RUN_PAGE;
 use crate::report::{self, PlaceFlags};
 use crate::upkeep::propose::cases::real_requests;
 
@@ -121,7 +122,7 @@ pub fn print(summary: &RunSummary, places: &PlaceFlags) {
         out::say(format!("{paragraph}\n"));
     }
     out::print(format!(
-        "Every request and load:\n  {}/trials.jsonl",
+        "The pairs, and how often each skill loaded:\n  {}/{RUN_PAGE}",
         summary.run
     ));
 }

@@ -8,11 +8,12 @@ use askama::Template;
 
 use super::cases::{self, CaseView};
 use super::graph::Graph;
+use super::pairs::PairView;
 use super::setups::ModelTable;
 use super::{MonthlyChange, SetupRuns, TestSpending, removals};
 use crate::base::record::{RunSummary, SkillVerdict, Trial, Verdict};
 use crate::base::text::{self, count, secrets};
-use crate::eval::results::StoredRun;
+use crate::eval::results::{RoutingRuns, StoredRun};
 use crate::history::mine::Candidate;
 use crate::history::usage::{self, UsageReport};
 use crate::library::{LibraryWithArchive, Skill};
@@ -44,6 +45,7 @@ pub struct LibrarySurvey<'a> {
     /// The trials behind `verdicts`.
     pub trials: Vec<Trial>,
     pub setups: Vec<SetupRuns>,
+    pub routing: RoutingRuns,
     pub spending: TestSpending,
     /// `None` unless the logs record calls that carried the library.
     pub monthly: Option<MonthlyChange>,
@@ -63,6 +65,7 @@ struct LibraryPage<'a> {
     survey: &'a LibrarySurvey<'a>,
     verdicts: Option<RunOverview<'a>>,
     models: ModelTable<'a>,
+    pairs: Vec<PairView<'a>>,
     cases: HashMap<&'a str, Vec<CaseView<'a>>>,
     removable: Vec<Removable<'a>>,
     graph: Graph<'a>,
@@ -84,6 +87,7 @@ pub fn library_page(survey: &LibrarySurvey) -> Result<String> {
         survey,
         verdicts,
         models: ModelTable::of(&survey.setups, survey.library, &survey.verdicts),
+        pairs: PairView::latest(&survey.routing, survey.library),
         cases,
         removable: Removable::all(&survey.review, &survey.verdicts),
         graph: Graph::of(survey.refs.as_ref(), &survey.inventory.library),
@@ -190,6 +194,16 @@ impl LibraryPage<'_> {
     fn held_removals(&self) -> Option<String> {
         let is_installed = |row: &&SkillVerdict| self.survey.library.get(&row.skill).is_some();
         removals::explain(self.survey.verdicts.iter().filter(is_installed))
+    }
+
+    /// No pair is known among skills that were never tried together.
+    fn routing_reach(&self) -> Option<String> {
+        let skills = &self.survey.library.skills;
+        let was_tried = |skill: &&Skill| self.survey.routing.latest_of(&skill.id).is_some();
+        match skills.iter().filter(was_tried).count() {
+            0 => None,
+            tried => Some(format!("{tried} of {}", count(skills.len(), "skill"))),
+        }
     }
 
     fn tiles(&self) -> [Tile; 6] {

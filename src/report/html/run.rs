@@ -6,8 +6,9 @@ use anyhow::Result;
 use askama::Template;
 
 use super::cases::{self, CaseView};
-use super::removals;
 use super::scatter::Scatter;
+use super::{removals, routing};
+use crate::base::record::Comparison;
 use crate::base::state;
 use crate::eval::results::StoredRun;
 use crate::report::figures;
@@ -33,6 +34,9 @@ pub fn write_run(run: &StoredRun, earlier: Option<&StoredRun>) -> Result<()> {
 }
 
 pub fn run_page(run: &StoredRun, earlier: Option<&StoredRun>) -> Result<String> {
+    if run.summary.comparison == Comparison::Routing {
+        return routing::page(&run.summary);
+    }
     let overview = RunOverview::of(&run.summary);
     let trials = run.trials()?;
     super::finish(&RunPage {

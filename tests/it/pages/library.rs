@@ -173,6 +173,7 @@ fn a_section_without_data_names_the_command_that_fills_it() {
     let commands = [
         ("saving", "report --logs"),
         ("spent", "run"),
+        ("pairs", "run --routing"),
         ("verdicts", "run"),
         ("remove", "run"),
         ("new", "mine"),
