@@ -9,7 +9,7 @@ mod plot;
 mod runs;
 mod user;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
@@ -66,6 +66,13 @@ fn run_of_markup(scratch: &Scratch) -> PathBuf {
         text: MARKUP,
     });
     runs::write(&scratch.work.join("marked"), 3, MARKUP, &skills)
+}
+
+fn change_summary(scratch: &Scratch, run: &Path, change: impl FnOnce(&mut serde_json::Value)) {
+    let file = run.join("summary.json");
+    let mut summary = serde_json::from_str(&scratch.read(&file)).unwrap();
+    change(&mut summary);
+    scratch.write(file, summary.to_string());
 }
 
 fn page_of(scratch: &Scratch, args: &[&str]) -> PathBuf {

@@ -2,8 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::runs::{self, change_summary};
-use super::{browser, page_of, skill};
+use super::{browser, change_summary, page_of, runs, skill};
 use crate::support::Scratch;
 use crate::upkeep::household::Household;
 

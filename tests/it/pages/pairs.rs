@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::runs::{self, change_summary};
-use super::{MARKUP, browser, page_of, skill};
+use super::{MARKUP, browser, change_summary, page_of, runs, skill};
 use crate::support::Scratch;
 
 fn library() -> Scratch {

@@ -4,8 +4,6 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use crate::support::Scratch;
-
 const TRIES: usize = 5;
 
 pub struct Skill<'a> {
@@ -37,13 +35,6 @@ pub fn write(results: &Path, day: u8, model: &str, skills: &[Skill]) -> PathBuf 
     std::fs::write(dir.join("summary.json"), summary.to_string()).unwrap();
     std::fs::write(dir.join("trials.jsonl"), trials).unwrap();
     dir
-}
-
-pub fn change_summary(scratch: &Scratch, run: &Path, change: impl FnOnce(&mut Value)) {
-    let file = run.join("summary.json");
-    let mut summary = serde_json::from_str(&scratch.read(&file)).unwrap();
-    change(&mut summary);
-    scratch.write(file, summary.to_string());
 }
 
 impl Skill<'_> {
