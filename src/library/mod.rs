@@ -13,7 +13,6 @@ mod plugin_files;
 mod plugins;
 mod pointers;
 mod profile;
-mod reliance;
 mod relinked;
 mod scan;
 mod skill;
@@ -46,7 +45,6 @@ pub use plugin_files::{PluginFiles, PluginPlace};
 pub use plugins::Plugin;
 pub use pointers::Pointers;
 pub use profile::Profile;
-pub use reliance::SkillFolders;
 pub use skill::{Skill, SkillBundle, holds_cases};
 pub use switches::{SwitchedOff, deny_rule};
 pub use weight::{AgentShare, MonthlyCost, TextSize, Weight};
@@ -57,6 +55,7 @@ pub use with_archive::LibraryWithArchive;
 pub struct BrokenSkill {
     /// A hidden twin goes by its path, since another skill has its name.
     pub id: String,
+    pub dir: PathBuf,
     pub problem: Diagnostic,
     /// For a twin that reads well but is hidden: the id of the skill that was found first.
     pub hidden_by: Option<String>,
@@ -66,6 +65,7 @@ impl BrokenSkill {
     fn unreadable(dir: &Path, root: &SkillRoot, problem: Diagnostic) -> Self {
         Self {
             id: skill::id_of(dir, root.plugin.as_deref()),
+            dir: dir.to_owned(),
             problem,
             hidden_by: None,
         }
@@ -81,6 +81,7 @@ impl BrokenSkill {
         let problem = Diagnostic::new(&hidden.file, message).fix(fix);
         Self {
             id: shown(&hidden.dir),
+            dir: hidden.dir.clone(),
             problem,
             hidden_by: Some(first.id.clone()),
         }
@@ -105,8 +106,8 @@ pub struct Library {
 
     // `LibraryWithArchive` fills the rest.
     pub lists: SkillLists,
-    /// The ids of the skills that an agent, a hook or a memory doc relies on.
-    pub needed_by_setup: BTreeSet<String>,
+    /// What the person's agents, commands, hooks, memory docs and unreadable skills point at.
+    pub setup: Pointers,
     /// What has left it for the archive, newest first, once for each place.
     departed: Vec<ArchivedSkill>,
     /// Their ids, and those of the plugins' skills that skillsift has switched off.

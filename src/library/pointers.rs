@@ -1,72 +1,199 @@
-//! What points at a skill or a plugin's part, and so can use it with no trace in a log.
+//! What points at a skill's files or a plugin's part, and so can use it with no trace in a log.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::Regex;
 use serde_json::Value;
 
 use super::switches::ClaudeSettings;
-use super::{LoadedDoc, MemoryDoc, Plugin, Scope, Skill, agent_dirs, agents};
+use super::{
+    BrokenSkill, LoadedDoc, MemoryDoc, Plugin, SKILL_FILE, Scope, Skill, SkillBundle, agent_dirs,
+    agents, memory_docs,
+};
 use crate::base::config::Settings;
-use crate::base::paths::all_under;
+use crate::base::paths::{all_under, identity};
 use crate::base::text::{self, SizeLimit};
 
-/// A path into a skill's folder, such as `~/.claude/skills/pdf/fill.py` or `../pdf/SKILL.md`.
+/// A path that may lead into a skill's folder, such as `~/.claude/skills/pdf/fill.py` or `../pdf/SKILL.md`.
 static PATH: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?:skills|\.\.)[/\\]+([^/\\ \t\n"'`]+)[/\\]"#).expect("a built-in pattern")
+    Regex::new(r"(?:\.\.|skills)[/\\][\w./\\@+-]*[\w/\\]").expect("a built-in pattern")
 });
 
-/// The names that are pointed at: a skill's folder or id, or a plugin's part such as `kit:finder`.
-#[derive(Default)]
-pub struct Pointers(HashSet<String>);
+#[derive(Clone, Debug, Default)]
+pub struct Pointers {
+    /// By the name of each folder that a path goes through.
+    paths: HashMap<String, Vec<PathInside>>,
+    /// The real paths of files that are linked to or imported.
+    files: Vec<PathBuf>,
+    /// The skills that an agent preloads, and the agent that sessions run as.
+    names: HashSet<String>,
+}
+
+/// The rest of a path, from some folder on.
+#[derive(Clone, Debug)]
+struct PathInside {
+    place: PathBuf,
+    /// The folder stands right after `skills` or `..`, and not below a category.
+    is_direct: bool,
+    written_in: WrittenIn,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum WrittenIn {
+    MemoryDoc,
+    Other,
+}
+
+impl PathInside {
+    fn is_needed_of(&self, skill: &Skill) -> bool {
+        // A memory doc may well list every SKILL.md, and such a list needs none of them.
+        let is_a_listing =
+            self.written_in == WrittenIn::MemoryDoc && self.place == Path::new(SKILL_FILE);
+        !is_a_listing && self.place.file_name().is_some() && skill.dir.join(&self.place).exists()
+    }
+}
 
 impl Pointers {
-    /// Those in the person's memory docs, subagents, commands and Claude Code settings.
-    pub fn around(settings: &Settings) -> Self {
+    /// Those in what stays whatever the verdicts are: the person's memory docs, subagents, commands
+    /// and Claude Code settings, and the skills that cannot be read.
+    pub fn around(settings: &Settings, broken: &[BrokenSkill]) -> Self {
         let mut pointers = Self::default();
         pointers.read_memory(settings);
         pointers.read_agents(settings);
         pointers.read_commands(settings);
         pointers.read_claude_settings(settings);
+        for skill in broken {
+            pointers.read_file(&skill.dir.join(SKILL_FILE));
+        }
         pointers
     }
 
-    pub fn add_paths_in(&mut self, source: &str) {
-        for path in PATH.captures_iter(source) {
-            self.0.insert(text::nfc(&path[1]));
+    pub fn in_bundle(bundle: &SkillBundle) -> Self {
+        let mut pointers = Self::default();
+        pointers.add_bundle(bundle);
+        pointers
+    }
+
+    /// Adds the paths in its files, and its links.
+    pub fn add_skill(&mut self, skill: &Skill) {
+        match skill.bundle() {
+            Ok(bundle) => self.add_bundle(&bundle),
+            Err(_) => self.add_paths_in(&skill.source, WrittenIn::Other),
         }
     }
 
-    pub fn lead_to_skill(&self, skill: &Skill) -> bool {
-        self.0.contains(&skill.id) || skill.name().is_some_and(|name| self.0.contains(name))
+    /// Whether something would break if `skill` left. A plugin that is switched off keeps its files.
+    pub fn need(&self, skill: &Skill) -> bool {
+        if self.names.iter().any(|name| skill.is_called(name)) {
+            return true;
+        }
+        skill.plugin.is_none()
+            && (self.paths_into(skill).any(|path| path.is_needed_of(skill)) || self.link_to(skill))
     }
 
-    /// A path does not count, since a plugin that is switched off keeps its files.
+    /// As `need`, where any path into its folder counts, though nothing may lie at its end today.
+    pub fn lead_to_skill(&self, skill: &Skill) -> bool {
+        self.need(skill) || self.paths_into(skill).any(|path| path.is_direct)
+    }
+
     pub fn lead_to_plugin(&self, plugin: &Plugin) -> bool {
         let prefix = format!("{}:", plugin.name);
-        self.0.iter().any(|name| name.starts_with(&prefix))
+        self.names.iter().any(|name| name.starts_with(&prefix))
+    }
+
+    /// The files and folders that paths name inside the folder of `skill`, whether or not they exist.
+    pub fn places_in(&self, skill: &Skill) -> BTreeSet<&Path> {
+        let places = self.paths_into(skill).map(|path| path.place.as_path());
+        places.filter(|place| place.file_name().is_some()).collect()
+    }
+
+    fn paths_into(&self, skill: &Skill) -> impl Iterator<Item = &PathInside> {
+        self.paths.get(&skill.id).into_iter().flatten()
+    }
+
+    fn link_to(&self, skill: &Skill) -> bool {
+        let mut folders = self.files.iter().flat_map(|file| file.ancestors());
+        folders.any(|folder| folder.ends_with(&skill.id) && folder == identity(&skill.dir))
+    }
+
+    fn add_bundle(&mut self, bundle: &SkillBundle) {
+        self.add_paths_in(&bundle.skill.source, WrittenIn::Other);
+        for file in &bundle.contents.0 {
+            if let Ok(source) = str::from_utf8(&file.bytes) {
+                self.add_paths_in(source, WrittenIn::Other);
+            }
+        }
+        let own = identity(&bundle.skill.dir);
+        let strays = bundle.files.stray_links.iter().map(|link| identity(link));
+        let sources = bundle.files.files.iter().map(|(_, source)| source.clone());
+        let targets = strays.chain(sources);
+        self.files
+            .extend(targets.filter(|target| !target.starts_with(&own)));
+    }
+
+    fn add_paths_in(&mut self, source: &str, written_in: WrittenIn) {
+        for path in PATH.find_iter(source) {
+            let parts = Vec::from_iter(path.as_str().split(['/', '\\']));
+            for at in 1..parts.len() - 1 {
+                let inside = PathInside {
+                    place: parts[at + 1..].iter().collect(),
+                    is_direct: ["skills", ".."].contains(&parts[at - 1]),
+                    written_in,
+                };
+                let folder = text::nfc(parts[at]);
+                self.paths.entry(folder).or_default().push(inside);
+            }
+        }
+    }
+
+    fn add_paths_in_json(&mut self, json: &Value) {
+        let mut pending = vec![json];
+        while let Some(value) = pending.pop() {
+            match value {
+                Value::String(source) => self.add_paths_in(source, WrittenIn::Other),
+                Value::Array(items) => pending.extend(items),
+                Value::Object(fields) => pending.extend(fields.values()),
+                _ => {}
+            }
+        }
+    }
+
+    /// A path is as good in a file that is not UTF-8.
+    fn read_file(&mut self, file: &Path) {
+        let bytes = text::read_bytes(file, SizeLimit::MARKDOWN).unwrap_or_default();
+        if let Some(source) = text::decode_lossy(&bytes) {
+            self.add_paths_in(&source, WrittenIn::Other);
+        }
     }
 
     fn read_memory(&mut self, settings: &Settings) {
+        let (mut docs, _unreadable) = memory_docs(settings, Some(Scope::All));
         for loaded in LoadedDoc::all(settings, None) {
-            let Ok(doc) = MemoryDoc::read(&loaded.file, settings.homes.user.as_deref()) else {
-                continue;
-            };
-            self.add_paths_in(&doc.source);
-            for (_, source) in &doc.imports {
-                self.add_paths_in(source);
+            if docs.iter().all(|doc| doc.file != loaded.file) {
+                docs.extend(MemoryDoc::read(&loaded.file, settings.homes.user.as_deref()).ok());
+            }
+        }
+        for doc in docs {
+            self.add_paths_in(&doc.source, WrittenIn::MemoryDoc);
+            for (import, source) in &doc.imports {
+                self.files.push(identity(import));
+                self.add_paths_in(source, WrittenIn::MemoryDoc);
             }
         }
     }
 
     fn read_agents(&mut self, settings: &Settings) {
         let mut roots = agent_dirs(settings, Some(Scope::All));
+        // A plugin's agents come and go with its skills.
         roots.retain(|root| root.plugin.is_none());
         let (agents, _unreadable) = agents(&roots);
         for agent in agents {
-            self.add_paths_in(&agent.source);
-            self.0.extend(agent.document.list("skills"));
+            self.add_paths_in(&agent.source, WrittenIn::Other);
+            let preloaded = agent.document.list("skills");
+            self.names
+                .extend(preloaded.iter().map(|name| text::nfc(name)));
         }
     }
 
@@ -74,20 +201,18 @@ impl Pointers {
         let project = settings.workspace.join(".claude");
         for config in settings.homes.claude.iter().chain([&project]) {
             for file in all_under(&config.join("commands"), true, &[]) {
-                if let Ok(source) = text::read(&file, SizeLimit::MARKDOWN) {
-                    self.add_paths_in(&source);
-                }
+                self.read_file(&file);
             }
         }
     }
 
     fn read_claude_settings(&mut self, settings: &Settings) {
         for content in ClaudeSettings::read(settings).contents() {
-            self.add_paths_in(&content["hooks"].to_string());
-            self.add_paths_in(&content["statusLine"].to_string());
+            self.add_paths_in_json(&content["hooks"]);
+            self.add_paths_in_json(&content["statusLine"]);
             // The agent that a session runs as is never called.
             if let Value::String(agent) = &content["agent"] {
-                self.0.insert(agent.clone());
+                self.names.insert(agent.clone());
             }
         }
     }

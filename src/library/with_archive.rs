@@ -5,9 +5,8 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
-use super::reliance::needed_by_setup;
 use super::switches::{ClaudeSettings, SwitchedOff, deny_rule};
-use super::{Archive, ArchivedSkill, Library, Profile, Skill, SkillRoot, relinked, scan};
+use super::{Archive, ArchivedSkill, Library, Pointers, Profile, Skill, SkillRoot, relinked, scan};
 use crate::base::config::Settings;
 use crate::base::paths::{resolve, resolve_parent};
 
@@ -43,7 +42,7 @@ impl LibraryWithArchive {
         archived.sort_by(|a, b| a.id.cmp(&b.id));
         archived.dedup_by(|older, newer| older.id == newer.id);
         installed.weigh(&mut archived, settings);
-        installed.needed_by_setup = needed_by_setup(&installed.skills, settings);
+        installed.setup = Pointers::around(settings, &installed.broken);
         let roots: Vec<_> = installed
             .roots
             .iter()

@@ -8,8 +8,8 @@ use crate::base::record::{Hold, Reason, RunSummary, SkillVerdict, Verdict};
 use crate::base::text::find_word;
 use crate::eval::case_keys::written_cases_hash;
 use crate::eval::results::LatestVerdict;
-use crate::library::cases::{CaseIndex, Suite};
-use crate::library::{Library, LibraryWithArchive, Skill, SkillFolders};
+use crate::library::cases::{CaseIndex, CaseOwner, Suite};
+use crate::library::{Library, LibraryWithArchive, Pointers, Skill};
 
 /// A skill's verdict, and the facts that bear on acting on it.
 #[derive(Clone, Default)]
@@ -30,7 +30,7 @@ pub struct SkillFacts {
     pub outdated: Option<Hold>,
     /// The ids of the skills that it cannot work without.
     pub needs: Vec<String>,
-    /// An agent, a hook or a memory doc cannot work without it.
+    /// An agent, a hook, a memory doc or an unreadable skill cannot work without it.
     pub is_needed_by_setup: bool,
     /// The skills that took its requests, in a run whose baseline had other skills. A `remove`
     /// then says only that it is not needed beside them.
@@ -104,15 +104,33 @@ impl<'a> FactFinder<'a> {
             }
         }
         let by_id: HashMap<_, _> = self.skills.iter().map(|it| (&it.id, it)).collect();
-        let folders = SkillFolders::of(&self.skills);
+        let required = self.required_by_the_unreadable();
         standings.par_iter_mut().for_each(|standing| {
             if let Some(skill) = by_id.get(&standing.row.skill) {
-                self.update(standing, skill, &folders);
+                self.update(standing, skill);
+                let is_needed = required.contains(&skill.id) || self.library.setup.need(skill);
+                standing.facts.is_needed_by_setup = is_needed && !standing.row.archived;
             } else if standing.row.plugin.is_none() {
                 standing.row.plugin = self.plugin_of(&standing.row.skill);
             }
         });
         standings
+    }
+
+    /// A skill that cannot be read here gets no verdict, and an agent may still load it.
+    fn required_by_the_unreadable(&self) -> BTreeSet<&String> {
+        let mut ids = BTreeSet::new();
+        for broken in &self.library.broken {
+            let owner = CaseOwner {
+                id: &broken.id,
+                alias: None,
+                dir: &broken.dir,
+            };
+            for name in self.cases.requires(owner) {
+                ids.extend(Skill::named(&self.skills, &name).map(|skill| &skill.id));
+            }
+        }
+        ids
     }
 
     fn plugin_of(&self, id: &str) -> Option<String> {
@@ -123,20 +141,14 @@ impl<'a> FactFinder<'a> {
             .then(|| name.to_owned())
     }
 
-    fn update(
-        &self,
-        Standing { row, facts }: &mut Standing,
-        skill: &Skill,
-        folders: &SkillFolders,
-    ) {
+    fn update(&self, Standing { row, facts }: &mut Standing, skill: &Skill) {
         row.archived = self.library.is_archived(&skill.id);
         row.pinned = !row.archived && self.pinned.contains(&skill.id);
         row.plugin.clone_from(&skill.plugin);
         facts.is_weightless = skill.chars_per_turn() == 0;
 
         let suite = self.cases.load(skill.case_owner()).ok();
-        facts.needs = self.needs_of(skill, suite.as_ref(), folders);
-        facts.is_needed_by_setup = self.library.needed_by_setup.contains(&skill.id);
+        facts.needs = self.needs_of(skill, suite.as_ref());
         if facts.is_fresh {
             return;
         }
@@ -148,12 +160,7 @@ impl<'a> FactFinder<'a> {
     }
 
     /// Those that its cases require, those whose files it uses, and those of its own plugin that its text calls for.
-    fn needs_of(
-        &self,
-        skill: &Skill,
-        suite: Option<&Suite>,
-        folders: &SkillFolders,
-    ) -> Vec<String> {
+    fn needs_of(&self, skill: &Skill, suite: Option<&Suite>) -> Vec<String> {
         let names = match suite {
             Some(suite) => suite.requires.clone(),
             None => self.cases.requires(skill.case_owner()),
@@ -163,7 +170,10 @@ impl<'a> FactFinder<'a> {
             .filter_map(|name| Skill::named(&self.skills, name))
             .collect();
         if skill.memory.is_none() {
-            needs.extend(folders.reached_by(skill));
+            let mut pointers = Pointers::default();
+            pointers.add_skill(skill);
+            let others = self.skills.iter().filter(|other| other.id != skill.id);
+            needs.extend(others.filter(|other| pointers.need(other)));
         }
         if skill.plugin.is_some() {
             needs.extend(self.skills.iter().filter(|other| {

@@ -207,6 +207,7 @@ fn a_skill_stays_while_something_else_uses_its_files() {
         ),
         (".claude/agents/checker.md", agent, true),
         (".claude/settings.json", hook, true),
+        (".claude/commands/go.md", "Run skills/spare-kit/x.sh", true),
         ("CLAUDE.md", "Run `skills/spare-kit/x.sh` first.", true),
         ("CLAUDE.md", "@skills/spare-kit/SKILL.md", true),
         ("CLAUDE.md", "- skills/spare-kit/SKILL.md", false),
@@ -253,6 +254,23 @@ fn a_slip_in_a_case_does_not_cancel_what_its_file_requires() {
     let cases = "requires: [spare-kit]\nshould_trigger: [{request: Go, expect: [contain: x]}]\n";
     scratch.write("evals/main-kit.yaml", cases);
     assert_eq!(held(&scratch, "spare-kit"), "required");
+}
+
+#[test]
+fn a_skill_that_cannot_be_read_still_holds_what_it_requires_or_points_at() {
+    let scratch = outgrown(&["spare-kit"]);
+    measure(&scratch, &Server::start(model), &[]);
+    let not_utf8 = b"---\ndescription: For \xa35.\n---\nPay.".as_slice();
+    for source in [not_utf8, b"---\nname: main-kit\n"] {
+        scratch.write("skills/main-kit/SKILL.md", source);
+        scratch.write("evals/main-kit.yaml", "requires: [spare-kit]\n");
+        assert_eq!(held(&scratch, "spare-kit"), "required");
+        scratch.write("evals/main-kit.yaml", "requires: []\n");
+        assert_eq!(held(&scratch, "spare-kit"), Value::Null);
+        let pointing = [source, b"\nRead ../spare-kit/SKILL.md"].concat();
+        scratch.write("skills/main-kit/SKILL.md", pointing);
+        assert_eq!(held(&scratch, "spare-kit"), "required");
+    }
 }
 
 #[test]

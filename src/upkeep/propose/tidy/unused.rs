@@ -91,7 +91,7 @@ impl UnusedReview {
             unused,
             lists: Vec::new(),
         };
-        let mut pointers = Pointers::around(settings);
+        let mut pointers = library.setup.clone();
         // This says more than the hold `required` would, so it comes first.
         review.spare_those_pointed_at(&mut pointers, library);
         // Each thing that is spared may need others in turn.
@@ -192,7 +192,7 @@ impl UnusedReview {
         let going = self.names_going(ItemKind::Skill);
         for skill in &library.skills {
             if skill.plugin.is_none() && !going.contains(skill.id.as_str()) {
-                pointers.add_paths_in(&skill.source);
+                pointers.add_skill(skill);
             }
         }
         let mut needed = HashSet::new();
