@@ -23,7 +23,7 @@ static SERVER_IN_PROSE: LazyLock<Regex> = LazyLock::new(|| {
 const ANY_MCP_TOOL: &str = "mcp__*";
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Need {
+pub struct ToolNeed {
     pub name: String,
     /// Whether some should-trigger case scripts it.
     pub met: bool,
@@ -34,7 +34,7 @@ pub struct Need {
 }
 
 /// Sorted by name.
-pub fn of(skill: &Skill, suite: &Suite) -> Vec<Need> {
+pub fn of(skill: &Skill, suite: &Suite) -> Vec<ToolNeed> {
     let allowed = skill.document.list("allowed-tools").join(" ");
     let mut declared = BTreeSet::from_iter(tools_in(&allowed));
     declared.extend(suite.needs.iter().map(String::as_str));
@@ -47,7 +47,7 @@ pub fn of(skill: &Skill, suite: &Suite) -> Vec<Need> {
     }
 
     let scripted = || suite.should_trigger.iter().flat_map(|case| &case.tools);
-    let need = |name: &str| Need {
+    let need = |name: &str| ToolNeed {
         name: name.to_owned(),
         met: scripted().any(|tool| serves(&tool.name, name)),
         declared: declared.contains(name),
@@ -56,7 +56,7 @@ pub fn of(skill: &Skill, suite: &Suite) -> Vec<Need> {
 }
 
 /// The needs that may be blamed for a skill's failures.
-pub fn declared_and_unmet(needs: &[Need]) -> Vec<String> {
+pub fn declared_and_unmet(needs: &[ToolNeed]) -> Vec<String> {
     let blamable = needs.iter().filter(|need| need.declared && !need.met);
     blamable.map(|need| need.name.clone()).collect()
 }
@@ -78,7 +78,7 @@ fn serves(tool: &str, need: &str) -> bool {
 }
 
 /// Names what is unmet, with what would meet it. It is only a warning, since a skill may do without.
-pub fn warning(skill: &str, needs: &[Need]) -> Option<String> {
+pub fn warning(skill: &str, needs: &[ToolNeed]) -> Option<String> {
     let unmet = Vec::from_iter(
         needs
             .iter()

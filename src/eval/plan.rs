@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use anyhow::{Result, bail, ensure};
 
-use super::needs::Need;
+use super::needs::ToolNeed;
 use super::skill_plan::SkillPlan;
 use crate::base::record::{Reason, SkillVerdict};
 use crate::base::text;
@@ -17,7 +17,7 @@ pub struct RunPlan {
     pub skills: Vec<Rc<SkillPlan>>,
     pub settled: Vec<SettledSkill>,
     /// By skill.
-    pub needs: HashMap<String, Vec<Need>>,
+    pub needs: HashMap<String, Vec<ToolNeed>>,
     pub warnings: Vec<String>,
     /// Against a commit, that a changed skill cannot be measured is a result too.
     pub may_have_no_trials: bool,

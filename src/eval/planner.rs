@@ -8,7 +8,7 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 use super::draft::{CaseDrafter, FIRST_CASES};
-use super::needs::{self, Need};
+use super::needs::{self, ToolNeed};
 use super::plan::{RunPlan, SettledSkill};
 use super::programs;
 use super::side_contents::Sides;
@@ -62,7 +62,7 @@ struct Planner<'a> {
     spec: &'a RunSpec,
     skills: Vec<Rc<SkillPlan>>,
     settled: Vec<SettledSkill>,
-    needs: HashMap<String, Vec<Need>>,
+    needs: HashMap<String, Vec<ToolNeed>>,
     warnings: Vec<String>,
 }
 

@@ -24,12 +24,12 @@ type Gram = [char; 4];
 
 /// An n-gram's number, and its weight in one vector.
 #[derive(Clone, Copy)]
-pub struct Feature {
+pub struct WeightedGram {
     number: u32,
     pub weight: f32,
 }
 
-impl Feature {
+impl WeightedGram {
     /// Its position in a table of all features.
     pub fn at(&self) -> usize {
         self.number as usize
@@ -39,7 +39,7 @@ impl Feature {
 #[derive(Clone, Default)]
 pub struct SparseVector {
     /// In rising order of their numbers.
-    pub features: Vec<Feature>,
+    pub features: Vec<WeightedGram>,
 }
 
 impl SparseVector {
@@ -49,7 +49,7 @@ impl SparseVector {
     }
 
     /// The weights of a feature that comes twice are added.
-    fn adding(mut features: Vec<Feature>) -> Self {
+    fn adding(mut features: Vec<WeightedGram>) -> Self {
         // The stable sort merges runs that are in order already.
         features.sort_by_key(|feature| feature.number);
         features.dedup_by(|later, kept| {
@@ -111,7 +111,7 @@ pub fn weigh(texts: &[&str]) -> Vec<SparseVector> {
     let trust = (texts.len() as f32 / ENOUGH_TEXTS).min(1.0);
     let filler = FILLER_WEIGHT.start + trust * (FILLER_WEIGHT.end - FILLER_WEIGHT.start);
     let mut numbers: FxHashMap<Gram, u32> = FxHashMap::default();
-    let mut known: FxHashMap<&str, Vec<Feature>> = FxHashMap::default();
+    let mut known: FxHashMap<&str, Vec<WeightedGram>> = FxHashMap::default();
     let mut vectors = Vec::with_capacity(texts.len());
     for text in texts {
         let mut features = Vec::new();
@@ -143,7 +143,7 @@ fn rarities(vectors: &[SparseVector], features: usize) -> Vec<f32> {
 }
 
 /// Weights are squared so that, once summed and rooted, a repeated n-gram grows slowly.
-fn squared_grams(word: &str, weight: f32, numbers: &mut FxHashMap<Gram, u32>) -> Vec<Feature> {
+fn squared_grams(word: &str, weight: f32, numbers: &mut FxHashMap<Gram, u32>) -> Vec<WeightedGram> {
     // NFD splits Hangul into letters, so a syllable still matches with an ending fused to it.
     let letters: Vec<char> = format!(" {word} ").nfd().collect();
     let grams = letters.windows(3).len() + letters.windows(4).len();
@@ -154,7 +154,7 @@ fn squared_grams(word: &str, weight: f32, numbers: &mut FxHashMap<Gram, u32>) ->
             let mut gram = Gram::default();
             gram[..length].copy_from_slice(window);
             let next = numbers.len() as u32;
-            features.push(Feature {
+            features.push(WeightedGram {
                 number: *numbers.entry(gram).or_insert(next),
                 weight: (weight * FADE.powi(at)).powi(2),
             });

@@ -9,7 +9,7 @@ use super::forecast::Forecast;
 use crate::base::record::Reason;
 use crate::eval::agent::AgentKind;
 use crate::eval::model_settings::ModelSettings;
-use crate::eval::needs::Need;
+use crate::eval::needs::ToolNeed;
 use crate::eval::plan::RunPlan;
 use crate::eval::setup::RunSetup;
 use crate::library::cases::Suite;
@@ -53,7 +53,7 @@ pub struct SkillEstimate {
     pub unscored: Vec<String>,
     /// What could not be carried over from other formats.
     pub notes: Vec<String>,
-    pub needs: Vec<Need>,
+    pub needs: Vec<ToolNeed>,
     pub estimate: CostEstimate,
     pub one_round: CostFigure,
     /// Why it gets no trials, if it does not.
