@@ -212,10 +212,7 @@ fn command(text: &str) -> Option<Action> {
     });
     let program =
         program.filter(|word| is_script(word) || is_word(word.trim_end_matches(['2', '3'])))?;
-    if LOOKING_PROGRAMS
-        .split_whitespace()
-        .any(|known| known == program)
-    {
+    if only_looks(program) {
         return None;
     }
     // What follows such a word may be the credential itself, and spelt like any word.
@@ -281,6 +278,12 @@ fn command(text: &str) -> Option<Action> {
         name: name.join(" "),
         details,
     })
+}
+
+pub fn only_looks(program: &str) -> bool {
+    LOOKING_PROGRAMS
+        .split_whitespace()
+        .any(|known| known == program)
 }
 
 /// Such as `build`, `rev-parse` or `test:e2e`.

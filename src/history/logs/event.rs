@@ -24,7 +24,8 @@ pub enum LogEvent {
     Withdrawn(u64),
     /// A skill's instructions reached the model.
     Load(String),
-    /// A command, a subagent or a plugin's tool of this name was called.
+    /// A command, a subagent or a plugin's tool of this name was called, or a file was used in a skill's
+    /// folder of this name.
     Used(String),
     /// The model was given a list of these skills.
     Offered(Vec<String>),

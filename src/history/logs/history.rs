@@ -36,7 +36,7 @@ pub struct History {
     pub requests: Vec<LoggedRequest>,
     /// One for each skill that loaded for a request, however often it was read again.
     pub loads: Vec<SkillLoad>,
-    /// When each command, subagent and plugin's tool was last called.
+    /// When each command, subagent and plugin's tool was last called, and each skill's files were last used.
     pub parts_used: BTreeMap<String, Timestamp>,
     /// When each skill was first in a list that Claude Code logged.
     pub first_offered: BTreeMap<String, Timestamp>,

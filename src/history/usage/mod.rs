@@ -167,10 +167,8 @@ fn last_uses(
         note_use(&mut last, &load.skill, load.time);
     }
     // Some versions log a skill that a person calls by its name as they do any command.
-    for (name, time) in history.parts_used.iter().chain(&history.remembered.parts) {
-        note_use(&mut last, name, *time);
-    }
-    for (name, time) in &history.remembered.skills {
+    let parts = history.parts_used.iter().chain(&history.remembered.parts);
+    for (name, time) in parts.chain(&history.remembered.skills) {
         let id = installed(library, name).map_or(name, |skill| &skill.id);
         note_use(&mut last, id, *time);
         note_use(&mut last, name, *time);

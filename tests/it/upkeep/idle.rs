@@ -112,3 +112,33 @@ fn reading_a_skills_file_is_a_use_and_searching_or_failing_to_read_it_is_not() {
         );
     }
 }
+
+#[test]
+fn a_skill_whose_files_are_read_or_run_is_not_idle() {
+    let dir = "/app/.claude/skills/old";
+    let shell = |line: &str| ("Bash", json!({"command": line.replace("DIR", dir)}));
+    let reference = json!({"file_path": format!("{dir}/references/a.md")});
+    for ((tool, input), is_in_use, loads) in [
+        (shell("cd DIR && cat SKILL.md"), true, 1),
+        (shell("cd \"DIR/\"; head -50 ./SKILL.md"), true, 1),
+        (shell("make && python3 DIR/scripts/q.py --all"), true, 0),
+        (shell("D=DIR; sh $D/go.sh"), true, 0),
+        (shell("cat 'DIR/notes.md'"), true, 0),
+        (("Read", reference.clone()), true, 0),
+        (("Write", reference), false, 0),
+        (shell("ls DIR/scripts/ | grep -c DIR/a.md"), false, 0),
+        (shell("python3 /app/old/q.py --skills"), false, 0),
+    ] {
+        let scratch = library_in(".claude/skills");
+        let call = json!({"type": "tool_use", "id": "t", "name": tool, "input": input});
+        let record = json!({"type": "assistant", "message": {"content": [call]}});
+        claude_session(&scratch, &[120], &[]);
+        claude_session(&scratch, &[2], &[record]);
+        let usage = output(&scratch, "usage");
+        assert_eq!(usage["never_used"] == json!([]), is_in_use, "{input}");
+        let uses = usage["skills"][0]["uses"].as_u64().unwrap_or_default();
+        assert_eq!(uses, loads, "{input}");
+        let days = if is_in_use { 2 } else { 120 };
+        assert_eq!(idle_days(&scratch), Some(days), "{input}");
+    }
+}

@@ -13,7 +13,7 @@ use serde_json::Value;
 use super::event::{EventOrigin, EventSink, LineReader, LogEvent, identity};
 use super::history::{RequestSender, TurnEnding};
 use super::json::{self, LazyJson, RecordFields, between};
-use super::reading::{is_shell, skill_at, skills_read_by};
+use super::reading::{is_shell, skill_at, skills_read_by, skills_used_by};
 use calls::ClaudeCallReader;
 use queue::MessageQueue;
 use text::{INTERRUPTED, REFUSED, SKILL_BODY};
@@ -229,6 +229,11 @@ impl ClaudeLogReader {
                 sink.accept(&self.origin, step);
                 if json::holds(block.input, "SKILL.md") {
                     skills = skills_read_by(&tool, &input());
+                }
+                if json::holds(block.input, "skills") {
+                    for skill in skills_used_by(&tool, input) {
+                        sink.accept(&self.origin, LogEvent::Used(skill));
+                    }
                 }
             }
             for skill in skills {

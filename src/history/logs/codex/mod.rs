@@ -11,7 +11,7 @@ use super::action;
 use super::event::{EventOrigin, EventSink, LineReader, LogEvent, identity};
 use super::history::{KeptText, RequestSender, TurnEnding};
 use super::json::{self, LazyJson, RecordFields, between};
-use super::reading::skills_read;
+use super::reading::{skills_read, skills_used_by};
 use calls::CodexCallReader;
 
 /// The kinds of thread whose "user" is a program.
@@ -250,6 +250,11 @@ impl CodexLogReader {
                         action::target(&arguments()).unwrap_or_default()
                     );
                     self.expect(&json::text(item.call_id), &command);
+                }
+                if json::holds(item.arguments, "skills") {
+                    for skill in skills_used_by(&tool, arguments) {
+                        sink.accept(&self.origin, LogEvent::Used(skill));
+                    }
                 }
                 let keeps_steps = matches!(sink.keep, KeptText::Requests | KeptText::Steps);
                 if keeps_steps && tool == "exec" && json::text(item.r#type) == "custom_tool_call" {

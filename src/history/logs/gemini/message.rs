@@ -9,7 +9,7 @@ use crate::history::logs::calls::LoggedCall;
 use crate::history::logs::event::{EventSink, LogEvent, identity};
 use crate::history::logs::history::command_name;
 use crate::history::logs::json::{self, LazyJson};
-use crate::history::logs::reading::skills_read_by;
+use crate::history::logs::reading::{skills_read_by, skills_used_by};
 
 /// How the texts start that the program writes in the user's name.
 const NOT_TYPED: [&str; 10] = [
@@ -106,6 +106,10 @@ impl GeminiMessage {
                 if has_worked && json::holds(call.args, "SKILL.md") {
                     let read = skills_read_by(&tool, &arguments());
                     events.extend(read.into_iter().map(LogEvent::Load));
+                }
+                if has_worked && json::holds(call.args, "skills") {
+                    let used = skills_used_by(&tool, arguments);
+                    events.extend(used.into_iter().map(LogEvent::Used));
                 }
             } else if has_worked {
                 events.extend(

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::{lineage::Lineage, text};
 use crate::history::logs::event::{EventSink, LogEvent};
 use crate::history::logs::json;
-use crate::history::logs::reading::skills_read_by;
+use crate::history::logs::reading::{skills_read_by, skills_used_by};
 
 /// The columns of `messages` that a row has, in order. Every version has the first three.
 pub const COLUMNS: [&str; 9] = [
@@ -124,18 +124,19 @@ impl HermesConversation {
                         self.calls.push((id.to_owned(), skill));
                     }
                 }
+                for skill in skills_used_by(tool, || arguments.clone()) {
+                    sink.accept(&self.lineage.origin, LogEvent::Used(skill));
+                }
                 sink.accept(&self.lineage.origin, sink.step(tool, "", || arguments));
-            } else if let Some(name) = arguments["name"].as_str()
-                && arguments["file_path"]
-                    .as_str()
-                    .is_none_or(|file| file.is_empty() || file == "SKILL.md")
-                && self.lineage.copies.is_new_call(id, name)
-            {
+            } else if let Some(name) = arguments["name"].as_str() {
                 // The name may come with its category.
-                self.calls.push((
-                    id.to_owned(),
-                    name.rsplit('/').next().unwrap_or(name).to_owned(),
-                ));
+                let skill = name.rsplit('/').next().unwrap_or(name).to_owned();
+                let file = arguments["file_path"].as_str().unwrap_or_default();
+                if !["", "SKILL.md"].contains(&file) {
+                    sink.accept(&self.lineage.origin, LogEvent::Used(skill));
+                } else if self.lineage.copies.is_new_call(id, name) {
+                    self.calls.push((id.to_owned(), skill));
+                }
             }
         }
         Ok(())
