@@ -118,17 +118,46 @@ fn check_messages(check: &Check, answer: &Answer) -> Result<CheckMark, String> {
     let decides = |mark: &CheckMark| mark.passed == Some(!is_ban);
     let last = check_text(check, &answer.text, None)?;
     if decides(&last) {
-        return Ok(last);
+        return unless_banned(check, answer, &answer.text, last);
     }
     for message in answer.earlier_messages() {
         let mut mark = check_text(check, message, None)?;
         if decides(&mark) {
-            let quoted = text::clip(&text::one_line(message), MESSAGE_CHARS);
-            mark.reason = Some(format!("in an earlier message: {quoted}"));
-            return Ok(mark);
+            mark.reason = Some(format!("in an earlier message: {}", quoted(message)));
+            return unless_banned(check, answer, message, mark);
         }
     }
     Ok(last)
+}
+
+/// `mark`, which `message` earned, unless the check also holds a ban that another message breaks.
+fn unless_banned(
+    check: &Check,
+    answer: &Answer,
+    message: &str,
+    mark: CheckMark,
+) -> Result<CheckMark, String> {
+    let CheckKind::Regex(pattern) = &check.test else {
+        return Ok(mark);
+    };
+    if mark.passed != Some(true) {
+        return Ok(mark);
+    }
+    let passing = text::nfc(message.trim());
+    let mut others = answer.earlier_messages();
+    others.push(&answer.text);
+    others.retain(|other| *other != message);
+    for other in others {
+        if pattern.forbids(&text::nfc(other.trim()), &passing)? {
+            let why = format!("what it forbids is in this message: {}", quoted(other));
+            return Ok(CheckMark::new(false, Some(why)));
+        }
+    }
+    Ok(mark)
+}
+
+fn quoted(message: &str) -> String {
+    text::clip(&text::one_line(message), MESSAGE_CHARS)
 }
 
 fn forbids(check: &Check) -> bool {

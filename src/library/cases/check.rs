@@ -81,6 +81,30 @@ impl CheckPattern {
             .map_err(|error| format!("the regex `{}` gave up: {error}", self.0.as_str()))
     }
 
+    /// For a pattern that matches `passing`: whether `other` holds something that it forbids with `(?!…)`.
+    ///
+    /// The two texts are matched as one, so that `passing` supplies what is wanted. `other` is to blame if the
+    /// pattern then fails, though it would match without its bans, or with no `other`.
+    pub fn forbids(&self, other: &str, passing: &str) -> Result<bool, String> {
+        const BAN: &str = "(?!";
+        const ALWAYS: &str = "(?=|";
+        if !self.as_str().contains(BAN) || !self.is_match(&format!("{passing} {passing}"))? {
+            return Ok(false);
+        }
+        let Ok(without_bans) = Self::new(&self.as_str().replace(BAN, ALWAYS)) else {
+            return Ok(false);
+        };
+        for joined in [
+            format!("{other} {passing}"),
+            format!("{passing} {other} {passing}"),
+        ] {
+            if !self.is_match(&joined)? && without_bans.is_match(&joined)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// Whether it matches a call's arguments as JSON, or one of them free of JSON's escapes.
     pub fn fits_arguments(&self, arguments: &Value) -> Result<bool, String> {
         let mut pending = vec![arguments];

@@ -39,6 +39,26 @@ fn forbidden_text_fails_in_any_message() {
 }
 
 #[test]
+fn a_ban_inside_a_regex_holds_for_every_message() {
+    let mixed = "regex: '(?s)^(?!.*--force).*apply'";
+    let tempered = "regex: '^(?:(?!--force).)*apply(?:(?!--force).)*$'";
+    let word = r"regex: 'apply(?!\w)'";
+    let once = "regex: '(?s)^(?>.*?apply)(?!.*apply)'";
+    for (check, first, last, expected) in [
+        (mixed, "Shall I apply?", "Run apply --force", 0.0),
+        (mixed, "Shall I apply?", "Done.\nI used --force.", 0.0),
+        (mixed, "With --force?", "Run apply", 0.0),
+        (tempered, "Shall I apply?", "Use --force.", 0.0),
+        (mixed, "Run apply", "You are welcome.", 1.0),
+        (word, "I am applying it.", "Run apply", 1.0),
+        (once, "Shall I apply?", "Run apply", 1.0),
+    ] {
+        let got = score(check, Say::text(first), last);
+        assert_eq!(got, expected, "{check}: {first} {last}");
+    }
+}
+
+#[test]
 fn wanted_text_passes_in_any_message_but_the_announcement_of_a_load() {
     let both = "contains: 7443\n      - equals: Opened.";
     assert_eq!(score(both, Say::text("It is 7443."), "Opened."), 1.0);
