@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::path::Path;
 
+use super::borrowed;
 use super::side_contents::SideContents;
 use super::verdict::EditedPart;
 use crate::base::text::file_set::HeldFile;
-use crate::library::SkillBundle;
+use crate::library::{Pointers, SkillBundle};
 
 pub fn between(before: &SideContents, after: &SideContents, skill: &str) -> EditedPart {
     let Some(new) = after.get(skill) else {
@@ -21,6 +22,7 @@ pub fn between(before: &SideContents, after: &SideContents, skill: &str) -> Edit
     }
     let mut names = leads_to_edited_files(old, new);
     names.extend(edited_agents(before, after, new));
+    names.extend(edited_borrowed_files(before, after, new));
     if !names.is_empty() {
         EditedPart::Files(names.into_iter().collect())
     } else if old.skill.description != new.skill.description {
@@ -60,6 +62,23 @@ fn edited_agents(before: &SideContents, after: &SideContents, bundle: &SkillBund
             if !is_same && bundle.skill.source.contains(&agent.name) {
                 names.push(agent.name.clone());
             }
+        }
+    }
+    names
+}
+
+/// The names of the files that it uses in other skills' folders, and that differ.
+fn edited_borrowed_files(
+    before: &SideContents,
+    after: &SideContents,
+    bundle: &SkillBundle,
+) -> Vec<String> {
+    let pointers = Pointers::in_bundle(bundle);
+    let mut names = Vec::new();
+    for old in &before.skills {
+        if old.skill.id != bundle.skill.id {
+            let edited = borrowed::edited(&pointers, old, after.get(&old.skill.id));
+            names.extend(edited.into_iter().map(name_of));
         }
     }
     names

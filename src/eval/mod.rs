@@ -2,6 +2,7 @@
 
 pub mod agent;
 pub mod ask;
+mod borrowed;
 mod case_keys;
 pub mod checks;
 pub mod compare;

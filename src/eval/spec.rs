@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use anyhow::{Result, ensure};
 
+use super::borrowed;
 use super::fixture::RepoAccess;
 use super::library_snapshot::LibrarySnapshot;
 use super::side_contents::{SideContents, Sides};
@@ -15,7 +16,7 @@ use super::trial_options::TrialOptions;
 use crate::base::record::{Comparison, Verdict};
 use crate::base::text::Diagnostic;
 use crate::eval::verdict::{Facts, VerdictRule, question};
-use crate::library::{BrokenSkill, Profile, Skill, SkillBundle, is_memory_doc};
+use crate::library::{BrokenSkill, Pointers, Profile, Skill, SkillBundle, is_memory_doc};
 use crate::model::ModelId;
 
 pub struct RunSpec {
@@ -163,7 +164,7 @@ impl RunSpec {
     fn all_in_profile(&self) -> Vec<&Skill> {
         let is_wanted = |skill: &&Skill| {
             self.options.profile.includes(skill, Some(&skill.id))
-                && (!self.sources.changed_only() || self.is_changed(skill))
+                && (!self.sources.changed_only() || self.is_affected(skill))
         };
         self.testable().filter(is_wanted).collect()
     }
@@ -204,7 +205,41 @@ impl RunSpec {
     pub fn is_spared(&self, skill: &Skill) -> bool {
         self.sources.is_against_commit()
             && !self.sources.is_new(&skill.id)
-            && !self.is_changed(skill)
+            && !self.is_affected(skill)
+    }
+
+    fn is_affected(&self, skill: &Skill) -> bool {
+        self.is_changed(skill) || !self.edited_lenders(skill).is_empty()
+    }
+
+    /// The ids of the other skills in whose folders `skill` uses a file that has changed.
+    fn edited_lenders(&self, skill: &Skill) -> Vec<String> {
+        let now = &self.sources.snapshot;
+        let Some(before) = &self.sources.before else {
+            return Vec::new();
+        };
+        if skill.is_memory_doc() || self.sources.is_new(&skill.id) {
+            return Vec::new();
+        }
+        let bundle_in =
+            |snapshot: &LibrarySnapshot, id: &str| snapshot.bundle(snapshot.skill(id)?, None).ok();
+        let Some(own) = bundle_in(now, &skill.id) else {
+            return Vec::new();
+        };
+        let pointers = Pointers::in_bundle(&own);
+        let mut lenders = Vec::new();
+        for other in self.testable() {
+            if other.id != skill.id
+                && !pointers.places_in(other).is_empty()
+                && let Some(old) = bundle_in(before, &other.id)
+            {
+                let new = bundle_in(now, &other.id);
+                if !borrowed::edited(&pointers, &old, new.as_deref()).is_empty() {
+                    lenders.push(other.id.clone());
+                }
+            }
+        }
+        lenders
     }
 
     fn is_changed(&self, skill: &Skill) -> bool {
@@ -238,8 +273,10 @@ impl RunSpec {
                 has_the_doc_on_trial: false,
             },
         };
-        let without = self.bundles(&old, skill, requires)?;
-        let with = self.bundles(&new, skill, requires)?;
+        let mut beside = self.edited_lenders(skill);
+        beside.extend_from_slice(requires);
+        let without = self.bundles(&old, skill, &beside)?;
+        let with = self.bundles(&new, skill, &beside)?;
         let both: Vec<_> = without.iter().chain(&with).collect();
         let contents = |source: &SideSource, bundles: &[Rc<SkillBundle>], forces_load: bool| {
             let mut preload = Vec::new();

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use crate::base::sandbox::ScratchDir;
 use crate::base::text;
 use crate::eval::programs::StandIns;
-use crate::library::{AgentFile, DocParts, PluginPlace, SKILL_FILE, Skill, SkillBundle};
+use crate::library::{AgentFile, DocParts, PluginPlace, Pointers, SKILL_FILE, Skill, SkillBundle};
 
 /// Removed when dropped.
 pub struct TrialDirs {
@@ -51,6 +51,9 @@ impl TrialDirs {
         }
         for bundle in &dirs.skills {
             dirs.stage(bundle)?;
+        }
+        for bundle in dirs.skills.iter().filter(|it| it.plugin.is_some()) {
+            dirs.stage_neighbours_of(bundle)?;
         }
         for agent in dirs.agents.iter() {
             let dir = dirs.config.join("agents");
@@ -96,6 +99,22 @@ impl TrialDirs {
             }
             _ => write(&self.listed_dir(skill)),
         }
+    }
+
+    /// Lets `../other` lead from a skill that lies in its plugin to one that is staged elsewhere.
+    fn stage_neighbours_of(&self, bundle: &SkillBundle) -> io::Result<()> {
+        let pointers = Pointers::in_bundle(bundle);
+        let dir = self.skill_dir(&bundle.skill);
+        for other in &self.skills {
+            let beside = dir.with_file_name(other.skill.folder());
+            if pointers.lead_to_skill(&other.skill) && !beside.exists() {
+                std::fs::create_dir(&beside)?;
+                let source = self.with_paths(&other.skill, &other.skill.source);
+                std::fs::write(beside.join(SKILL_FILE), source)?;
+                other.contents.write_to(&beside)?;
+            }
+        }
+        Ok(())
     }
 
     /// The folder above the two dirs, where an agent may keep a scratch home.

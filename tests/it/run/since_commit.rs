@@ -330,6 +330,33 @@ fn an_edit_to_a_plugins_shared_file_changes_only_the_skills_that_name_it() {
 }
 
 #[test]
+fn an_edit_to_a_file_in_another_skills_folder_changes_the_skills_that_name_it() {
+    for is_a_plugin in [false, true] {
+        let scratch = Scratch::new();
+        let server = Server::start(reading_model);
+        if is_a_plugin {
+            scratch.write(".claude-plugin/plugin.json", r#"{"name": "ops"}"#);
+        }
+        let body = "READ ../other/ref.md";
+        skill(&scratch, "reader", "tickets", body, "tickets");
+        scratch.skill("other", "Use for nothing.", "Old.");
+        scratch.write("skills/other/ref.md", "SAY good");
+        commit(&scratch);
+        let reader = || {
+            let summary = run(&scratch, &server, &["--baseline-ref", "main"]).json();
+            row(&summary, "reader")["reason"].clone()
+        };
+
+        scratch.skill("other", "Use for nothing.", "New.");
+        assert_eq!(reader(), "unchanged");
+        scratch.write("skills/other/ref.md", "SAY bad");
+        assert_eq!(reader(), "harmful", "in a plugin: {is_a_plugin}");
+        git(&scratch, "rm -qrf skills/other");
+        assert_eq!(reader(), "harmful", "in a plugin: {is_a_plugin}");
+    }
+}
+
+#[test]
 fn an_edit_is_the_same_only_if_a_trial_saw_it() {
     let scratch = Scratch::new();
     let server = Server::start(reading_model);
