@@ -4,9 +4,11 @@
 //! it did not ask for nor erase a call.
 
 use std::collections::HashMap;
+use std::io::Write;
 use std::path::Path;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 
+use cap_std::fs::{Dir, OpenOptions};
 use serde_json::Value;
 
 use super::mailbox::{Mailbox, POLL, ProgramCall, ProgramOutput, ROLE};
@@ -49,6 +51,7 @@ impl StandIns {
         }
 
         std::fs::create_dir_all(home)?;
+        keep_on_a_login_path(&folder.path, home)?;
         let (record, calls) = mpsc::channel();
         let mut answerer = Answerer {
             programs: programs.to_vec(),
@@ -90,6 +93,23 @@ impl StandIns {
             None => Vec::new(),
         }
     }
+}
+
+/// A login shell gets a new `PATH` from the system's profile, and then reads the one in its home.
+fn keep_on_a_login_path(folder: &Path, home: &Path) -> anyhow::Result<()> {
+    let folder = folder.to_string_lossy();
+    let line = format!("\nPATH={}:$PATH\n", shlex::try_quote(&folder)?);
+    let home = Dir::open_ambient_dir(home, cap_std::ambient_authority())?;
+    let mut profiles = vec![".profile", ".zprofile"];
+    // If a case's setup has written this one, bash reads no other.
+    if home.exists(".bash_profile") {
+        profiles.push(".bash_profile");
+    }
+    for name in profiles {
+        let mut profile = home.open_with(name, OpenOptions::new().create(true).append(true))?;
+        profile.write_all(line.as_bytes())?;
+    }
+    Ok(())
 }
 
 fn script(program: &str, mailbox: &Path) -> anyhow::Result<String> {

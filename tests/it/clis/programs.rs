@@ -117,6 +117,16 @@ fn a_call_is_seen_however_it_is_made() {
 }
 
 #[test]
+fn a_login_shell_finds_a_scripted_program() {
+    for agent in Agent::among(Agent::ALL) {
+        let rig = running(agent, "bash -lc 'gh pr view 7'; sh -lc 'gh pr list'");
+        let ran = rig.run(&["--no-review"]);
+        let trials = trials(&rig.scratch, &ran);
+        assert_eq!(calls(&trials[0]).len(), 2, "{agent:?}: {}", rig.results());
+    }
+}
+
+#[test]
 fn a_scripted_program_wins_over_an_installed_one_and_a_new_reply_needs_new_trials() {
     let rig = running(Agent::Builtin, "uname");
     for reply in ["FIRST", "SECOND"] {
