@@ -23,7 +23,7 @@ const STOPPED: [i32; 3] = [128 + 15, 128 + 24, 128 + 25];
 pub enum Hindrance {
     /// The trial does not have this. The agent may yet do without it.
     Lacked(String),
-    /// It may not happen again, so the trial is done afresh.
+    /// The trial cannot be scored.
     Fault(TrialError),
 }
 
@@ -37,8 +37,10 @@ impl Hindrance {
             }));
         }
         if code == KILLED {
-            let why = format!("a command was killed (exit {code}), as when memory runs out");
-            return Some(Self::Fault(TrialError::Error(why)));
+            // The code is the same if the agent ended a process of its own, as it would on each paid attempt.
+            let why =
+                format!("a command was killed (exit {code}), for lack of memory or by the agent");
+            return Some(Self::Fault(TrialError::Refused(why)));
         }
         if was_stopped(code) {
             return Some(Self::Lacked(format!(

@@ -56,7 +56,7 @@ pub enum TrialError {
     /// This one went wrong; the next may not.
     #[error("{0}")]
     Error(String),
-    /// The same request would be refused again, so it is never repeated.
+    /// The same request would be refused again, or end the same way, so it is never repeated.
     #[error("{0}")]
     Refused(String),
     /// The server was busy or down, and nothing was paid. Starting again spends no attempt.

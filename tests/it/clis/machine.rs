@@ -78,6 +78,23 @@ fn a_command_that_is_killed_is_an_error_with_every_agent() {
 }
 
 #[test]
+fn a_trial_in_which_the_agent_kills_its_own_child_is_paid_for_once() {
+    let command = "sleep 30 & kill -9 $!; wait $!";
+    let rig = Rig::new(Agent::Builtin, move |_| Agent::Builtin.shell(command)).with_one_case();
+    let ran = rig.run(&[]).says("was killed");
+    let attempts = super::rig::trials(&rig.scratch, &ran);
+    let ids = attempts
+        .iter()
+        .map(|trial| ["kind", "case", "side", "try"].map(|key| trial[key].to_string()));
+    assert!(!attempts.is_empty());
+    assert_eq!(
+        std::collections::BTreeSet::from_iter(ids).len(),
+        attempts.len()
+    );
+    assert_eq!(rig.server.seen().len(), attempts.len());
+}
+
+#[test]
 fn a_connection_that_the_sandbox_refused_is_in_the_transcript_for_the_review() {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let port = listener.local_addr().unwrap().port();
