@@ -184,6 +184,28 @@ fn the_judge_sees_work_that_shares_a_call_with_the_skills_path() {
 }
 
 #[test]
+fn the_judge_sees_prose_that_only_holds_the_skills_name() {
+    const SAID: &str = "Install git-lfs first. Patience is the skill that this takes.";
+    let scratch = Scratch::new();
+    skill(&scratch, "git-lfs", "tickets", "Track it.", "tickets");
+    super::blame::with_check(&scratch, "git-lfs", "- judge: It is right.");
+    let server = Server::start(|seen| {
+        if seen.tools.is_empty() {
+            grades(&[true])
+        } else {
+            Say::text(format!("{SAID} So says the git-lfs skill."))
+        }
+    });
+    run(&scratch, &server, &["--rounds", "1", "--no-review"]).exits(0);
+    let mut asked = server.seen();
+    asked.retain(|seen| seen.tools.is_empty());
+    assert!(!asked.is_empty());
+    for seen in asked {
+        assert!(seen.mentions(&format!("{SAID} So says this approach.")));
+    }
+}
+
+#[test]
 fn one_refused_image_does_not_keep_the_others_from_the_judge() {
     let too_tall = BASE64_STANDARD.encode(b"\x89PNG tall");
     let server = Server::start(move |seen| {

@@ -1,5 +1,6 @@
 //! Keeps the judge from learning whether the agent had the skill.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
@@ -24,18 +25,19 @@ pub struct Blindfold {
     staged: Regex,
     /// One of the skill's names, where it is called a skill.
     called_a_skill: Regex,
-    /// Other ways in which a message gives the skill away.
-    talk: Regex,
 }
 
 impl Blindfold {
     /// `names` are the skill's. `task` is the request and the criteria, whose words both sides may use.
     pub fn new(names: &[&str], task: &str) -> Self {
         let compile = |pattern: String| Regex::new(&pattern).expect("its names are escaped");
+        let mut called_a_skill = compile(called_a_skill_pattern(names));
+        if called_a_skill.is_match(task) {
+            called_a_skill = compile(NOTHING.to_owned());
+        }
         Self {
             staged: compile(staged_pattern(names)),
-            called_a_skill: compile(called_a_skill_pattern(names)),
-            talk: compile(talk_pattern(names, &task.to_lowercase())),
+            called_a_skill,
         }
     }
 
@@ -52,26 +54,22 @@ impl Blindfold {
             .collect()
     }
 
-    /// Something that was said, without its mentions of the skill.
+    /// Something that was said, without the trial's paths, and without the skill's name where prose calls
+    /// it a skill. The name alone stays, since it may be that of a file, a command or a product.
     pub fn mask_message(&self, message: &str) -> String {
         let message = self.mask_paths(message);
-        let message = self.called_a_skill.replace_all(&message, "this approach");
-        let mut masked = String::new();
-        let mut done = 0;
-        for code in CODE.find_iter(&message) {
-            masked += &self.mask_talk(&message[done..code.start()]);
-            masked += code.as_str();
-            done = code.end();
-        }
-        masked + &self.mask_talk(&message[done..])
-    }
-
-    fn mask_talk(&self, prose: &str) -> String {
-        let neutral = |found: &Captures| match found.name("before") {
-            Some(before) => format!("{}…{}", before.as_str(), &found["after"]),
-            None => "this approach".to_owned(),
+        let code = Vec::from_iter(CODE.find_iter(&message).map(|code| code.range()));
+        let neutral = |found: &Captures| {
+            let found = found.get_match();
+            let is_around =
+                |code: &Range<usize>| code.start <= found.start() && found.end() <= code.end;
+            if code.iter().any(is_around) {
+                found.as_str().to_owned()
+            } else {
+                "this approach".to_owned()
+            }
         };
-        self.talk.replace_all(prose, neutral).into()
+        self.called_a_skill.replace_all(&message, neutral).into()
     }
 
     /// The steps after the request, but for loads, calls that only reach a staged skill, and what was
@@ -200,28 +198,6 @@ fn called_a_skill_pattern(names: &[&str]) -> String {
     format!(r"(?i)(?:\b(?:the|my|your) )?(?:{name} (?:skill\b|스킬)|\bskill:? {name})")
 }
 
-fn talk_pattern(names: &[&str], task: &str) -> String {
-    // A name of one word, such as `docker`, is as likely to be the thing itself.
-    let is_private =
-        |name: &&&str| name.contains(['-', '_']) && !task.contains(&name.to_lowercase());
-    let private = any_of(
-        names
-            .iter()
-            .filter(is_private)
-            .map(|name| regex::escape(name)),
-    );
-    // A Korean particle may follow the name, but not the rest of a path.
-    let alone = format!(
-        r"(?<before>^|[^[:word:]./-])(?:{private})(?<after>[^a-z0-9_./-]|\.(?:[[:^word:]]|$)|$)"
-    );
-    let unnamed = if task.contains("skill") {
-        NOTHING
-    } else {
-        r"\b(?:the|this|my|its) (?:loaded )?skill(?:\.md)?\b|\bskill\.md\b"
-    };
-    format!("(?i){unnamed}|{alone}")
-}
-
 fn any_of(patterns: impl Iterator<Item = String>) -> String {
     let mut patterns: Vec<String> = patterns.collect();
     patterns.push(NOTHING.to_owned());
@@ -245,16 +221,6 @@ mod tests {
                 "With this approach, the PDF is a.pdf",
             ),
             ("ticket-ids", "By the Ticket IDs skill", "By this approach"),
-            (
-                "ticket-ids",
-                "Per ticket-ids, ticket-ids에 따라",
-                "Per …, …에 따라",
-            ),
-            (
-                "x",
-                "By the loaded skill and SKILL.md",
-                "By this approach and this approach",
-            ),
             ("port", "See /config/skills/port/a.md", "See ./a.md"),
         ] {
             assert_eq!(blindfold(name).mask_message(said), shown);
@@ -265,6 +231,8 @@ mod tests {
     fn work_that_shares_the_skills_name_is_shown_as_it_is() {
         for (name, said) in [
             ("docker", "Run docker build, then push."),
+            ("git-lfs", "Install git-lfs, the skill that SKILL.md lacks."),
+            ("pdf", "Set `skill: pdf` in it."),
             (
                 "git-lfs",
                 "Run `git-lfs pull`, or:\n```\ngit-lfs fetch # the skill\n```",
