@@ -282,9 +282,12 @@ fn run_save(args: &SaveProfileArgs, settings: &Settings) -> Result<()> {
     };
     let verdicts = named_run.as_ref().unwrap_or(&all_runs);
     let run = verdicts.to_save_from().with_context(|| {
+        let dir = shown(&results);
+        if StoredRun::all(&results).next().is_none() {
+            return format!("there is no run in {dir}\n fix: start with `skillsift run`");
+        }
         format!(
-            "there is no run of a skill in {}\n fix: start with `skillsift run`",
-            shown(&results)
+            "no run in {dir} says whether to keep or remove a skill\n fix: start with a plain `skillsift run`; runs of routing, edits or memory docs do not ask that"
         )
     })?;
     let policy = HoldPolicy {

@@ -80,13 +80,12 @@ impl<'a> RunOverview<'a> {
 
     /// Counts the skills that `changed` leaves out.
     pub fn unchanged(&self) -> Option<String> {
-        match self.rows.len() - self.changed().len() {
-            0 => None,
-            unchanged => Some(format!(
-                "{} did not change, and cost nothing.",
-                count(unchanged, "skill")
-            )),
+        if self.rows.len() == self.changed().len() {
+            return None;
         }
+        let rows = self.rows.iter().map(|row| row.of);
+        let unchanged = counted(rows.filter(|row| row.reason == Reason::Unchanged));
+        Some(format!("{unchanged} did not change, and cost nothing."))
     }
 
     pub fn advice(&self) -> Vec<Advice<'a>> {
@@ -336,5 +335,19 @@ impl fmt::Display for PluginTally<'_> {
             "{keep} keep, {remove} remove, {unmeasured} unmeasured; {} characters a turn",
             grouped(chars)
         )
+    }
+}
+
+/// Such as "2 skills and 1 memory doc".
+pub fn counted<'a>(rows: impl Iterator<Item = &'a SkillVerdict>) -> String {
+    let (docs, skills): (Vec<_>, Vec<_>) = rows.partition(|row| is_memory_doc(&row.skill));
+    let counted_docs = count(docs.len(), "memory doc");
+    let counted_skills = count(skills.len(), "skill");
+    if docs.is_empty() {
+        counted_skills
+    } else if skills.is_empty() {
+        counted_docs
+    } else {
+        format!("{counted_skills} and {counted_docs}")
     }
 }

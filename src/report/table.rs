@@ -4,7 +4,7 @@ use super::advice::{Advice, SCOPE, ShortAdvice};
 use super::commands::{CommandLine, PlaceFlags};
 use super::figures::{self, grouped};
 use super::grid::Grid;
-use super::overview::RunOverview;
+use super::overview::{RunOverview, counted};
 use super::row::VerdictRow;
 use crate::base::record::{Reason, RunSummary, SkillVerdict};
 use crate::base::text::count;
@@ -93,9 +93,9 @@ fn lay_out(rows: &[VerdictRow], columns: &[VerdictColumn], sides: [&str; 2]) -> 
     let mut grid = Grid::new(&headings);
     for group in rows.chunk_by(|a, b| a.group() == b.group()) {
         let action = group[0].group();
-        let skills = count(group.len(), "skill");
+        let subjects = counted(group.iter().map(|row| row.of));
         let chars = grouped(group.iter().map(|row| row.of.weight()).sum::<usize>());
-        grid.section(format!("{action}: {skills}, {chars} characters a turn"));
+        grid.section(format!("{action}: {subjects}, {chars} characters a turn"));
         for row in group {
             let why = match row.of.reason {
                 Reason::Misfires => format!("misfires {}", row.misfires()),

@@ -103,6 +103,14 @@ fn trigger_rates(summary: &Value) -> Vec<f64> {
 }
 
 #[test]
+fn a_profile_cannot_be_saved_from_routing_and_the_error_says_why() {
+    let scratch = library();
+    routed(&scratch, &model(&[]));
+    let ran = scratch.run(&["profile", "save", "lean"]).exits(2);
+    ran.says("no run in results says whether to keep or remove");
+}
+
+#[test]
 fn a_pair_is_named_with_a_request_and_a_command_and_a_second_run_is_free() {
     let scratch = library();
     let server = model(&[]);

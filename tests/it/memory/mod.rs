@@ -68,6 +68,14 @@ fn was_sent(rig: &Rig, text: &str) -> bool {
 }
 
 #[test]
+fn the_table_counts_a_doc_as_a_doc() {
+    let rig = project(RULE);
+    let mut command = rig.scratch.command(&["run", "--yes", "CLAUDE.md"]);
+    rig.aim(&mut command);
+    Ran::of(&mut command).exits(0).says(": 1 memory doc,");
+}
+
+#[test]
 fn a_doc_that_helps_is_firmly_kept_without_a_must_not_case() {
     let rig = project(&format!("\u{feff}# Rules\r\n\r\n{RULE}\r\n"));
     let ran = run_fully(&rig, &["./CLAUDE.md"]).exits(0);
