@@ -11,8 +11,9 @@ use anyhow::{Result, ensure};
 use super::{Exit, out};
 use crate::base::config::Settings;
 use crate::base::record::TrialError;
+use crate::eval::Lineup;
 use crate::eval::agent::AgentKind;
-use crate::model::{CallOptions, Price, PriceFile, Wallet};
+use crate::model::{CallOptions, ModelId, Price, PriceFile, Wallet};
 
 pub use crate::eval::ModelSettings;
 use crate::eval::ask::interruption;
@@ -27,9 +28,9 @@ const MOST_SECONDS: f64 = 1e8;
 #[command(next_help_heading = "Model and money")]
 pub struct ModelFlags {
     /// The model, such as anthropic/claude-opus-5-5. Providers: anthropic, openai, gemini, openrouter, ollama,
-    /// compat, local
+    /// compat, local. `run` takes several
     #[arg(long, value_name = "PROVIDER/ID")]
-    model: Option<String>,
+    model: Vec<String>,
     /// Who does the work: builtin, claude-code, codex or command [default: builtin]
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
@@ -74,12 +75,15 @@ pub struct ModelFlags {
 impl ModelFlags {
     /// Whether the command line itself asks for a model, as opposed to a settings file naming one.
     pub fn is_asked_for(&self) -> bool {
-        self.model.is_some() || self.agent.is_some() || self.agent_command.is_some() || self.dry_run
+        !self.model.is_empty()
+            || self.agent.is_some()
+            || self.agent_command.is_some()
+            || self.dry_run
     }
 
     /// Log text goes only to a model that the command line names. A dry run sends nothing.
     pub fn may_see_logs(&self) -> bool {
-        self.model.is_some() || self.dry_run
+        !self.model.is_empty() || self.dry_run
     }
 
     /// As `resolve`, for a command that has nothing to ask without log text.
@@ -91,11 +95,28 @@ impl ModelFlags {
         self.resolve(settings)
     }
 
+    /// For a command that calls one model. Of a list in the settings, that is the first.
     pub fn resolve(&self, settings: &Settings) -> Result<ModelSettings> {
-        let model = settings
-            .values
-            .model
-            .get_as(self.model.as_deref().map(str::parse).transpose()?)?;
+        ensure!(
+            self.model.len() <= 1,
+            "only `run` takes several models\n fix: give --model once"
+        );
+        let first = self.models(settings)?.into_iter().next();
+        self.resolve_for(first, settings)
+    }
+
+    pub fn lineup(&self, judge: Option<&ModelId>, settings: &Settings) -> Result<Lineup> {
+        let models = self.models(settings)?;
+        let written = self.resolve_for(models.first().cloned(), settings)?;
+        Lineup::new(written, &models, judge)
+    }
+
+    fn models(&self, settings: &Settings) -> Result<Vec<ModelId>> {
+        let flags = self.model.iter().map(|text| text.parse());
+        settings.values.model.all_as(flags.collect::<Result<_>>()?)
+    }
+
+    fn resolve_for(&self, model: Option<ModelId>, settings: &Settings) -> Result<ModelSettings> {
         let price_file = settings.values.price_file.path(self.price_file.as_ref())?;
         let seconds = settings
             .values

@@ -60,8 +60,9 @@ struct ShowProfileArgs {
 struct SaveProfileArgs {
     /// Its name, as in profiles/NAME.yaml
     name: String,
-    /// A run's folder [default: each skill's latest verdict]
-    run: Option<PathBuf>,
+    /// Runs' folders. A skill is left out only if none of their models needs it [default: each skill's latest verdict]
+    #[arg(value_name = "RUN")]
+    runs: Vec<PathBuf>,
     /// List only what is known to be needed, so that using it drops every other skill
     #[arg(long)]
     strict: bool,
@@ -276,11 +277,13 @@ fn run_save(args: &SaveProfileArgs, settings: &Settings) -> Result<()> {
         Pins::read(settings)?.ids(&library.skills)?,
     );
     let all_runs = VerdictIndex::read(&results, out::warn);
-    let named_run = match &args.run {
-        Some(name) => Some(VerdictIndex::default().with_newest(StoredRun::open(&results, name)?)),
-        None => None,
+    let named = args.runs.iter().map(|name| StoredRun::open(&results, name));
+    let named = VerdictIndex::chosen(named.collect::<Result<_>>()?);
+    let verdicts = if args.runs.is_empty() {
+        &all_runs
+    } else {
+        &named
     };
-    let verdicts = named_run.as_ref().unwrap_or(&all_runs);
     let run = verdicts.to_save_from().with_context(|| {
         let dir = shown(&results);
         if StoredRun::all(&results).next().is_none() {
@@ -315,7 +318,7 @@ fn run_save(args: &SaveProfileArgs, settings: &Settings) -> Result<()> {
     if settings.json {
         return out::json(&SaveProfileJson {
             profile: &args.name,
-            model: &run.summary.model,
+            model: &profile.model(),
             evidence: profile.evidence(),
             warnings,
             proposals: queued,

@@ -14,6 +14,7 @@ pub mod estimate;
 mod fixture;
 mod git_ref;
 mod library_snapshot;
+mod lineup;
 mod machine;
 mod model_settings;
 mod needs;
@@ -42,6 +43,7 @@ mod workdir;
 pub use doc_versions::{ProposedFile, privacy_warning};
 pub use fixture::RepoAccess;
 use library_snapshot::LibrarySnapshot;
+pub use lineup::Lineup;
 pub use model_settings::ModelSettings;
 pub use run::{
     FinishedRun, OpenSession, RevisedPlan, Run, RunListener, RunStanding, RunStatus, Session,

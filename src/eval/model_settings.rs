@@ -23,6 +23,7 @@ pub struct ModelSettings {
 }
 
 /// A model, and the agent through which it is reached.
+#[derive(Clone)]
 pub struct ModelRole {
     pub agent: AgentKind,
     pub model: ModelId,

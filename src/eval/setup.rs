@@ -15,7 +15,7 @@ use super::trial_options::TrialOptions;
 use super::trial_runner::TrialRunner;
 use crate::base::sandbox::{Sandbox, ScratchDir};
 use crate::library::cases::Case;
-use crate::model::{ModelId, Wallet};
+use crate::model::Wallet;
 
 pub struct RunSetup {
     pub worker: ModelRole,
@@ -23,6 +23,8 @@ pub struct RunSetup {
     pub cache: TrialCache,
     /// A local model is too small to say why a trial failed.
     pub reviews: bool,
+    /// The setup of the model that drafts the cases, if that is another.
+    pub drafter: Option<Rc<RunSetup>>,
     options: TrialOptions,
     wallet: Rc<Wallet>,
 }
@@ -31,11 +33,11 @@ impl RunSetup {
     /// Needs no key.
     pub fn new(
         settings: &ModelSettings,
-        judge: Option<&ModelId>,
+        judge: ModelRole,
+        drafter: Option<Rc<RunSetup>>,
         options: TrialOptions,
     ) -> Result<Self> {
         let worker = settings.worker()?;
-        let judge = settings.answerer(judge)?;
         let policy = options.policy;
         let conditions = TrialConditions {
             trial: format!(
@@ -66,6 +68,7 @@ impl RunSetup {
             worker,
             judge,
             cache,
+            drafter,
             options,
             wallet: Rc::clone(&settings.wallet),
         })

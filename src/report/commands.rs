@@ -137,6 +137,9 @@ impl CommandLine {
 
 /// The model's id, as far as a profile can be called that.
 fn profile_name(summary: &RunSummary) -> String {
+    if !summary.models.is_empty() {
+        return "team".to_owned();
+    }
     let id = summary.model.rsplit('/').next().unwrap_or_default();
     let name = id.replace(|c: char| !c.is_alphanumeric() && !"_.".contains(c), "-");
     let name = name.trim_start_matches(['-', '_', '.']);

@@ -3,7 +3,9 @@
 use super::grid::Grid;
 use crate::base::record::Reason;
 use crate::base::text::count;
-use crate::eval::estimate::{CostEstimate, CostFigure, Prospect, RunEstimate, SkillEstimate};
+use crate::eval::estimate::{
+    CostEstimate, CostFigure, JointEstimate, Prospect, RunEstimate, SkillEstimate,
+};
 
 pub fn skills(run: &RunEstimate) -> Grid {
     let headings = [
@@ -116,6 +118,18 @@ pub fn brief(run: &RunEstimate) -> String {
     } else {
         format!("{work}, {}", cost(&run.estimate))
     }
+}
+
+/// A line for each model, if there are several.
+pub fn by_model(estimate: &JointEstimate) -> Vec<String> {
+    if estimate.each.len() == 1 {
+        return Vec::new();
+    }
+    let line = |run: &RunEstimate| {
+        let model = run.model.as_deref().unwrap_or_default();
+        format!("- {model}: {}.", brief(run))
+    };
+    estimate.each.iter().map(line).collect()
 }
 
 /// For work that is counted in calls.

@@ -7,6 +7,7 @@ mod figures;
 pub mod grid;
 pub mod html;
 pub mod markdown;
+pub mod models;
 mod overview;
 mod prospect;
 pub mod routing;

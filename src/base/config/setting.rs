@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::marker::PhantomData;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use anyhow::{Result, anyhow};
@@ -117,7 +117,6 @@ impl<T> Setting<T> {
     }
 
     fn parsed<U>(&self, parse: impl Fn(&str) -> Result<U, String>) -> Result<Option<U>> {
-        let key = &self.key;
         let name = self.variable();
         if let Some(value) = variable(&name) {
             return parse(value.trim())
@@ -127,12 +126,22 @@ impl<T> Setting<T> {
         let Some(WrittenSetting { path, node, .. }) = self.strongest() else {
             return Ok(None);
         };
+        self.parse_node(path, node, parse).map(Some)
+    }
+
+    fn parse_node<U>(
+        &self,
+        path: &Path,
+        node: &YamlNode,
+        parse: impl Fn(&str) -> Result<U, String>,
+    ) -> Result<U> {
+        let key = &self.key;
         let value = node.expect_text(path, &format!("`{key}`"))?;
         let bad = |why| {
             node.problem(path, format!("bad value for `{key}`: {why}"))
                 .fix(format!("write it as you would after --{key}"))
         };
-        Ok(Some(parse(value.trim()).map_err(bad)?))
+        Ok(parse(value.trim()).map_err(bad)?)
     }
 
     /// `flags` if any were given, else the setting's paths. Those in a file are relative to it.
@@ -180,6 +189,25 @@ impl Setting<PathBuf> {
     pub fn path(&self, flag: Option<&PathBuf>) -> Result<Option<PathBuf>> {
         let paths = self.resolved(flag.cloned().as_slice())?;
         Ok(paths.into_iter().next())
+    }
+}
+
+impl Setting<OneOrMore<String>> {
+    /// `flags` if any were given, else the setting's values. Its variable holds one.
+    pub fn all_as<U: FromStr<Err: Display>>(&self, flags: Vec<U>) -> Result<Vec<U>> {
+        if !flags.is_empty() {
+            return Ok(flags);
+        }
+        let parse = |text: &str| text.parse().map_err(|error: U::Err| error.to_string());
+        match self.strongest() {
+            Some(WrittenSetting { path, node, .. }) if variable(&self.variable()).is_none() => {
+                let items = node.items().iter();
+                items
+                    .map(|item| self.parse_node(path, item, parse))
+                    .collect()
+            }
+            _ => Ok(Vec::from_iter(self.parsed(parse)?)),
+        }
     }
 }
 

@@ -18,8 +18,8 @@ settings! {
         pub results: PathBuf,
         /// The folder of references.
         pub refs: PathBuf,
-        /// PROVIDER/ID.
-        pub model: String,
+        /// PROVIDER/ID, or a list. `run` tests them all, and other commands use the first.
+        pub model: OneOrMore<String>,
         /// PROVIDER/ID of the judge.
         pub judge: String,
         /// Who does the work.

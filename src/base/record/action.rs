@@ -38,6 +38,8 @@ named! {
         Uncovered = "uncovered",
         /// It is needless, and its plugin stays on, so that denying it would save nothing.
         PluginStays = "plugin-stays",
+        /// Another model of the same run needs it, or has no sure verdict on it.
+        OtherModel = "other-model",
         /// It helps, and `tune` could mend how it loads.
         Fixable = "fixable",
         /// It helps, and the agent's list had no room for its description.

@@ -14,6 +14,9 @@ pub struct RunSummary {
     /// The run's folder.
     pub run: String,
     pub model: String,
+    /// All the models of a run on several. Each has its own folder, with the same `started`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub models: Vec<String>,
     pub agent: String,
     #[serde(default)]
     pub effort: Option<String>,
@@ -237,6 +240,15 @@ impl Reason {
 }
 
 impl RunSummary {
+    /// The model, or all those of a run on several.
+    pub fn all_models(&self) -> String {
+        if self.models.is_empty() {
+            self.model.clone()
+        } else {
+            self.models.join(" and ")
+        }
+    }
+
     /// Whether each verdict speaks of one skill alone.
     pub fn is_against_no_skills(&self) -> bool {
         self.baseline == "no-skills"

@@ -60,7 +60,8 @@ pub fn page(sources: &ReportSources, results: &Path, settings: &Settings) -> Res
     let exists = |id: &str| library.get(id).is_some() || library.is_archived(id);
     let latest = index.current_verdicts(exists);
     let trials = index.trials(&latest, &mut faults);
-    let is_current = |dir| index.current().is_some_and(|run| run.dir == dir);
+    let deciding = index.deciding();
+    let is_current = |dir| deciding.iter().any(|run| run.dir == dir);
     let older = latest.iter().filter(|it| !is_current(it.run.dir.as_path()));
     let older_verdicts = older.count();
     if index.current().is_none() && !has_logs && sources.refs.is_none() {

@@ -22,6 +22,7 @@ Examples:
   skillsift run --dry-run --model anthropic/claude-opus-5-5
   skillsift run --draft --model anthropic/claude-opus-5-5 --budget 20
   skillsift run --routing --draft --model anthropic/claude-opus-5-5 --budget 5
+  skillsift run --model anthropic/claude-opus-5-5 --model openai/gpt-6.2-sol
   skillsift run my-skill --baseline-skills ../old/skills --model ollama/qwen3";
 
 #[derive(clap::Args)]
@@ -90,7 +91,7 @@ pub struct RunArgs {
     /// Misfires that a kept skill may have [default: 0]
     #[arg(long, value_name = "N", help_heading = "The verdict")]
     max_misfires: Option<usize>,
-    /// The model that grades `judge` checks [default: the one under test]
+    /// The model that grades `judge` checks [default: the first under test]
     #[arg(long, value_name = "PROVIDER/ID", help_heading = "The verdict")]
     judge: Option<String>,
     /// Mark a verdict with ?, and hold its skill, under this confidence [default: 0.9]
@@ -100,7 +101,7 @@ pub struct RunArgs {
     #[arg(long, help_heading = "The verdict")]
     no_review: bool,
 
-    /// Trials to run at once [default: 8]
+    /// Trials to run at once, on each model [default: 8]
     #[arg(long, short, value_name = "N", help_heading = "Trials")]
     jobs: Option<usize>,
     /// The most model calls of a trial, and of each agent that it calls [default: the case's, or 40]

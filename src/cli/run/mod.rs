@@ -2,6 +2,7 @@
 
 mod args;
 mod logs;
+mod outcome;
 mod progress;
 mod routing;
 
@@ -10,34 +11,24 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::common::{ResultsFlag, resuming};
+use super::common::ResultsFlag;
 use super::proposing::SubmittedProposals;
 use super::{Exit, out, paid, proposing};
 use crate::base::config::Settings;
-use crate::base::record::{Comparison, RunSummary};
 use crate::base::text::shown;
-use crate::eval::estimate::{Prospect, RunEstimate};
+use crate::eval::estimate::{JointEstimate, Prospect, RunEstimate};
 use crate::eval::results::StoredRun;
 use crate::eval::{FinishedRun, Run, RunSources, RunSpec, RunStatus};
 use crate::library::LibraryWithArchive;
-use crate::report::html::{RUN_PAGE, write_run};
-use crate::report::{self, PlaceFlags, table};
+use crate::report::html::write_run;
+use crate::report::{self, PlaceFlags};
 use crate::upkeep::change::Pins;
 use crate::upkeep::propose::drafts;
 use logs::LoggedUse;
+use outcome::Outcome;
 use progress::RunProgress;
 
 pub use args::RunArgs;
-
-#[derive(Serialize)]
-struct RunJson<'a> {
-    #[serde(flatten)]
-    summary: &'a RunSummary,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    error: Option<&'a String>,
-    /// The drafted cases.
-    proposals: &'a SubmittedProposals,
-}
 
 #[derive(Serialize)]
 struct DryRunJson<'a> {
@@ -45,11 +36,18 @@ struct DryRunJson<'a> {
     estimate: &'a RunEstimate,
     #[serde(flatten)]
     prospect: &'a Prospect,
+    /// With several models, each one's own estimate.
+    #[serde(skip_serializing_if = "is_one")]
+    runs: &'a [RunEstimate],
+}
+
+fn is_one(runs: &[RunEstimate]) -> bool {
+    runs.len() == 1
 }
 
 pub fn run(args: RunArgs, settings: &Settings) -> Result<Exit> {
     let options = args.resolve(settings)?;
-    let model = args.paid.resolve(settings)?;
+    let lineup = args.paid.lineup(options.judge.as_ref(), settings)?;
     let baseline_name = match (&args.proposal, &args.baseline_skills) {
         (Some(id), _) => format!("before proposal {id}"),
         (_, Some(dir)) => dir.display().to_string(),
@@ -80,26 +78,25 @@ pub fn run(args: RunArgs, settings: &Settings) -> Result<Exit> {
         options,
         results,
     })?;
-    let session = run.session(model)?;
-    let model = &session.model;
-    let RunSpec {
-        options, results, ..
-    } = &run.spec;
+    let sessions = run.sessions(lineup)?;
+    let first = &sessions[0].model;
     for warning in run.warnings() {
         out::warn(warning);
     }
-    let estimate = run.estimate(&session)?;
-    let prospect = run.prospect(&estimate, model.wallet.budget());
-    let notes = report::estimate::notes(&estimate, &prospect);
-    if model.dry_run {
+    let estimate = run.estimate(&sessions)?;
+    let total = &estimate.total;
+    let prospect = run.prospect(total, first.wallet.budget());
+    let mut notes = report::estimate::by_model(&estimate);
+    notes.extend(report::estimate::notes(total, &prospect));
+    if first.dry_run {
         show_estimate(&estimate, &prospect, &notes, settings.json)?;
         return Ok(Exit::Done);
     }
-    if !estimate.is_cached() {
+    if !total.is_cached() {
         out::note(format!(
             "Estimate for {}: {}.",
-            model.model()?,
-            report::estimate::brief(&estimate)
+            total.model.as_deref().unwrap_or_default(),
+            report::estimate::brief(total)
         ));
         for note in &notes {
             out::note(note);
@@ -107,44 +104,39 @@ pub fn run(args: RunArgs, settings: &Settings) -> Result<Exit> {
     }
 
     let finished = paid::block_on(run.execute(
-        &session,
+        &sessions,
         &estimate,
-        &mut RunProgress::new(model, estimate.subscription),
+        &mut RunProgress::new(first, total.subscription),
     ))?;
-    let finished = finished.inspect_err(|_| model.note_spent())?;
-    for dir in &finished.kept {
-        out::note(format!("Kept {}", dir.display()));
+    let runs = finished.inspect_err(|_| {
+        for session in &sessions {
+            session.model.note_spent();
+        }
+    })?;
+    for finished in &runs {
+        for dir in &finished.kept {
+            out::note(format!("Kept {}", dir.display()));
+        }
+        let earlier = StoredRun::before(&run.spec.results, &finished.stored.summary);
+        if let Err(error) = write_run(&finished.stored, earlier.as_ref()) {
+            out::warn(format!("{error:#}"));
+        }
     }
-    let earlier = StoredRun::before(results, &finished.stored.summary);
-    if let Err(error) = write_run(&finished.stored, earlier.as_ref()) {
-        out::warn(format!("{error:#}"));
-    }
-    let proposals = propose_drafts(&run, &finished, settings).unwrap_or_else(|error| {
+    let proposals = propose_drafts(&run, &runs, settings).unwrap_or_else(|error| {
         out::warn(format!(
             "the drafts are cached, and could not be queued: {error:#}"
         ));
         SubmittedProposals::default()
     });
-    show(
-        &finished,
-        &proposals,
-        earlier.as_ref(),
-        &places,
-        options.trials.fresh,
-        settings.json,
-    )?;
-    let find = |id: &str| run.spec.sources.snapshot.skill(id);
-    if !settings.json
-        && let Some(text) = report::trim::pointer(&finished.stored.summary, &places, find)
-    {
-        out::say(format!("\n{text}"));
-    }
-    if !settings.json
-        && let Some(text) = table::next_command(&finished.stored.summary, &places)
-    {
-        out::say(format!("\n{text}"));
-    }
-    Ok(match finished.status {
+    let outcome = Outcome {
+        spec: &run.spec,
+        runs: &runs,
+        proposals: &proposals,
+        places: &places,
+    };
+    outcome.show(settings.json)?;
+    let statuses = runs.iter().map(|finished| finished.status);
+    Ok(match statuses.fold(runs[0].status, RunStatus::and) {
         RunStatus::Done => Exit::Done,
         RunStatus::FailedGate => Exit::Findings,
         RunStatus::Refused => Exit::BadInput,
@@ -211,16 +203,21 @@ fn place_flags(args: &RunArgs, results: &ResultsFlag) -> PlaceFlags {
 }
 
 fn show_estimate(
-    estimate: &RunEstimate,
+    joint: &JointEstimate,
     prospect: &Prospect,
     notes: &[String],
     as_json: bool,
 ) -> Result<()> {
+    let estimate = &joint.total;
     if as_json {
         for note in notes {
             out::note(note);
         }
-        return out::json(&DryRunJson { estimate, prospect });
+        return out::json(&DryRunJson {
+            estimate,
+            prospect,
+            runs: &joint.each,
+        });
     }
     out::print(report::estimate::skills(estimate));
     for line in report::estimate::left_out(estimate) {
@@ -237,7 +234,7 @@ fn show_estimate(
 /// Queues the new drafts, and gives all that the verdicts rest on.
 fn propose_drafts(
     run: &Run,
-    finished: &FinishedRun,
+    runs: &[FinishedRun],
     settings: &Settings,
 ) -> Result<SubmittedProposals> {
     // Among a skill's cases, requests without checks would only put its verdict out of date.
@@ -245,7 +242,7 @@ fn propose_drafts(
         return Ok(SubmittedProposals::default());
     }
     let mut ids = run.waiting_drafts();
-    if !finished.drafts.is_empty() {
+    for finished in runs.iter().filter(|it| !it.drafts.is_empty()) {
         let model = &finished.stored.summary.model;
         ids.extend(drafts::add(
             proposing::queue(settings)?,
@@ -254,73 +251,4 @@ fn propose_drafts(
         )?);
     }
     drafts::still_waiting(&proposing::queue(settings)?, &ids).map(SubmittedProposals)
-}
-
-fn show(
-    finished: &FinishedRun,
-    proposals: &SubmittedProposals,
-    earlier: Option<&StoredRun>,
-    places: &PlaceFlags,
-    fresh: bool,
-    as_json: bool,
-) -> Result<()> {
-    let summary = &finished.stored.summary;
-    let is_fault = finished.is_fault;
-    if as_json {
-        out::json(&RunJson {
-            summary,
-            proposals,
-            error: if is_fault {
-                summary.stopped.as_ref()
-            } else {
-                None
-            },
-        })?;
-    } else if finished.status != RunStatus::Refused && summary.comparison == Comparison::Routing {
-        routing::print(summary, places);
-    } else if finished.status != RunStatus::Refused {
-        out::print(table::verdicts(summary));
-        for paragraph in table::notes(summary, places) {
-            out::say(format!("\n{paragraph}"));
-        }
-        if !proposals.0.is_empty() {
-            let ids: Vec<_> = proposals
-                .0
-                .iter()
-                .map(|entry| entry.id.to_string())
-                .collect();
-            out::say(format!(
-                "The drafted cases wait as proposals ({}). Read them with `skillsift pending ID`; approving them costs \
-                 no new trial.",
-                ids.join(", ")
-            ));
-        }
-        out::print(format!("Answers and checks:\n  {}/{RUN_PAGE}", summary.run));
-        if let Some(earlier) = earlier {
-            out::say(format!(
-                "To see what changed since {}:",
-                earlier.summary.model
-            ));
-            let [before, after] = [shown(&earlier.dir), summary.run.clone()]
-                .map(|dir| shlex::try_quote(&dir).unwrap_or_default().into_owned());
-            out::print(format!(
-                "  skillsift compare \\\n    {before} \\\n    {after}"
-            ));
-        }
-    }
-    for warning in &summary.warnings {
-        out::warn(warning);
-    }
-    let again = resuming(fresh);
-    match &summary.stopped {
-        Some(why) if is_fault => out::error(format!(
-            "{why}\nThe run stopped. Once that is fixed, {again} resumes it."
-        )),
-        Some(why) => out::warn(format!("the run was cut short: {why}; {again} resumes it.")),
-        None if fresh && summary.errors_left_a_question() => {
-            out::note(format!("To repeat only what failed, give {again}."))
-        }
-        None => {}
-    }
-    Ok(())
 }

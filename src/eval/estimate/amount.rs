@@ -85,6 +85,27 @@ impl Amount {
     }
 }
 
+impl CostFigure {
+    /// With other work that is done at the same time.
+    pub(super) fn beside(self, other: Self) -> Self {
+        Self {
+            spent: [self.spent, other.spent].into_iter().sum(),
+            trials: self.trials + other.trials,
+            seconds: self.seconds.max(other.seconds),
+        }
+    }
+}
+
+impl CostEstimate {
+    pub(super) fn beside(self, other: Self) -> Self {
+        Self {
+            low: self.low.beside(other.low),
+            expected: self.expected.beside(other.expected),
+            high: self.high.beside(other.high),
+        }
+    }
+}
+
 impl AmountRange {
     pub fn figures(self, is_priced: bool, at_once: f64) -> CostEstimate {
         let [low, expected, high] =

@@ -220,6 +220,7 @@ impl Player<'_> {
         let Some(setup) = self.setup else {
             return Ok(());
         };
+        let drafter = setup.drafter.as_deref().unwrap_or(setup);
         let mut evidence = Evidence::default();
         while self.plan.record.sampling.more_cases {
             let wanted = growth::wanted(&self.plan.record.sampling, &evidence);
@@ -230,7 +231,7 @@ impl Player<'_> {
                 }
             }
             if let Some(more) = wanted.cases
-                && let Some(draft) = growth::cached(&self.plan, &setup.cache, more)?
+                && let Some(draft) = growth::cached(&self.plan, &drafter.cache, more)?
             {
                 self.plan = Cow::Owned(growth::grown(&self.plan, Ok(draft))?);
             } else if evidence.len() == known {
@@ -254,7 +255,8 @@ impl Player<'_> {
             let wanted = growth::wanted(&sampling, &evidence);
             let mut longest = 0.0_f64;
             if let Some(more) = wanted.cases {
-                if let Some(prompt) = growth::prompt(&self.plan, more) {
+                let pays_for_drafts = self.setup.is_none_or(|setup| setup.drafter.is_none());
+                if pays_for_drafts && let Some(prompt) = growth::prompt(&self.plan, more) {
                     let drafting = self.estimator.prompt(&prompt).expected;
                     played.work += drafting;
                     longest = drafting.seconds;

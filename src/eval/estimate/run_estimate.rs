@@ -15,7 +15,7 @@ use crate::eval::setup::RunSetup;
 use crate::library::cases::Suite;
 use crate::model::Price;
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct RunEstimate {
     pub model: Option<String>,
     pub agent: String,
@@ -43,7 +43,7 @@ pub struct RunEstimate {
     pub forecasts: Vec<Forecast>,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct SkillEstimate {
     pub skill: String,
     pub should_trigger: usize,

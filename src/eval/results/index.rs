@@ -1,10 +1,11 @@
 //! The one rule for a skill's latest verdict, which `tidy`, `grade`, `profile save` and the library's page share.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::StoredRun;
-use crate::base::record::{Reason, RunSummary, SkillVerdict, Trial, Verdict};
+use crate::base::record::{Hold, Reason, RunSummary, SkillVerdict, Trial, Verdict};
 use crate::eval::decision::Standing;
 use crate::eval::verdict::question;
 use crate::library::is_memory_doc;
@@ -14,6 +15,8 @@ use crate::library::is_memory_doc;
 pub struct VerdictIndex {
     /// Newest first.
     runs: Vec<StoredRun>,
+    /// A person chose these runs, so each of their models has a say.
+    is_chosen: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -31,15 +34,30 @@ impl VerdictIndex {
                 .filter(|run| question(run.summary.comparison).decides_removal())
                 .filter_map(of_skills_alone)
                 .collect(),
+            is_chosen: false,
         }
     }
 
-    /// With a run that is newer than all the others, or the only one that is to count.
+    /// Only these runs count.
+    pub fn chosen(mut runs: Vec<StoredRun>) -> Self {
+        runs.sort_by_key(|run| Reverse(run.summary.started));
+        Self {
+            runs: runs.into_iter().filter_map(of_skills_alone).collect(),
+            is_chosen: true,
+        }
+    }
+
+    /// With a run that is newer than all the others.
     pub fn with_newest(mut self, run: StoredRun) -> Self {
         if let Some(run) = of_skills_alone(run) {
             self.runs.insert(0, run);
         }
         self
+    }
+
+    /// Newest first.
+    pub fn runs(&self) -> &[StoredRun] {
+        &self.runs
     }
 
     /// The run whose model, agent and profiles are the current setup: the newest that reached a
@@ -51,12 +69,28 @@ impl VerdictIndex {
             .or(self.runs.first())
     }
 
+    /// The newest run of each setup that has a say: the current one, and those that were run or chosen with it.
+    pub fn deciding(&self) -> Vec<&StoredRun> {
+        let Some(current) = self.current() else {
+            return Vec::new();
+        };
+        let is_joint = !current.summary.models.is_empty();
+        let mut deciding = vec![current];
+        for run in &self.runs {
+            let was_run_with_it = is_joint && run.summary.started == current.summary.started;
+            let is_new_setup = deciding.iter().all(|known| setup(known) != setup(run));
+            if (self.is_chosen || was_run_with_it) && is_new_setup {
+                deciding.push(run);
+            }
+        }
+        deciding.sort_by_key(|run| &run.summary.model);
+        deciding
+    }
+
     /// From the current setup, or for a skill that was never run on it, from the last that it was.
     pub fn get(&self, skill: &str) -> Option<LatestVerdict<'_>> {
-        self.current()
-            .into_iter()
-            .chain(&self.runs)
-            .find_map(|setup| self.on(setup, skill))
+        let on_any_setup = || self.runs.iter().find_map(|setup| self.on(setup, skill));
+        self.decisive(&self.deciding(), skill).or_else(on_any_setup)
     }
 
     /// The verdicts on the current setup: of the current run's skills, then of the others that still exist.
@@ -64,13 +98,14 @@ impl VerdictIndex {
         let Some(current) = self.current() else {
             return Vec::new();
         };
+        let deciding = self.deciding();
         let rows = self.runs.iter().flat_map(|run| &run.summary.skills);
         let others = rows.filter(|row| exists(&row.skill));
         let mut seen = BTreeSet::new();
         let mut verdicts = Vec::new();
         for row in current.summary.skills.iter().chain(others) {
             if seen.insert(&row.skill) {
-                verdicts.extend(self.on(current, &row.skill));
+                verdicts.extend(self.decisive(&deciding, &row.skill));
             }
         }
         verdicts
@@ -78,13 +113,36 @@ impl VerdictIndex {
 
     /// The current verdicts, ready to be decided on.
     pub fn standings(&self, exists: impl Fn(&str) -> bool) -> Vec<Standing> {
-        let Some(current) = self.current() else {
-            return Vec::new();
-        };
         let verdicts = self.current_verdicts(exists).into_iter();
-        verdicts
-            .map(|latest| Standing::latest(latest, &current.summary))
-            .collect()
+        verdicts.map(|latest| self.standing(latest)).collect()
+    }
+
+    /// One of this index's verdicts, with what any other deciding model has against acting on it.
+    pub fn standing(&self, latest: LatestVerdict) -> Standing {
+        let deciding = self.deciding();
+        let own = deciding.iter().find(|run| setup(run) == setup(latest.run));
+        let newest = own.copied().or(self.current()).unwrap_or(latest.run);
+        let mut standing = Standing::latest(latest, &newest.summary);
+        let row = latest.row;
+        for run in deciding {
+            if setup(run) == setup(latest.run) || row.verdict != Verdict::Remove {
+                continue;
+            }
+            let Some(other) = self.on(run, &row.skill) else {
+                continue;
+            };
+            let facts = &mut standing.facts;
+            let theirs = Standing::latest(other, &run.summary).facts;
+            facts.stand_ins.extend(theirs.stand_ins);
+            facts.outdated = facts.outdated.or(theirs.outdated);
+            // Where two differ, at most one is of today's files.
+            if other.row.skill_hash != row.skill_hash {
+                facts.outdated = Some(Hold::Edited);
+            } else if other.row.hash_of_written_cases() != row.hash_of_written_cases() {
+                facts.outdated = Some(Hold::CasesChanged);
+            }
+        }
+        standing
     }
 
     /// The run to save a profile from. A last run on another setup is given even if it measured
@@ -92,8 +150,8 @@ impl VerdictIndex {
     pub fn to_save_from(&self) -> Option<&StoredRun> {
         let last = self.runs.first()?;
         let current = self.current()?;
-        let is_same_setup = setup(last) == setup(current);
-        Some(if is_same_setup { current } else { last })
+        let has_a_say = self.deciding().iter().any(|run| setup(run) == setup(last));
+        Some(if has_a_say { current } else { last })
     }
 
     /// For a skill that is left out, if some model's latest verdict on it is `keep`.
@@ -145,6 +203,19 @@ impl VerdictIndex {
         trials
     }
 
+    /// Of the verdicts of the `deciding` setups, the one that speaks most for the skill. There is no `remove`
+    /// unless each has tried it.
+    fn decisive(&self, deciding: &[&StoredRun], skill: &str) -> Option<LatestVerdict<'_>> {
+        let verdicts = Vec::from_iter(deciding.iter().filter_map(|run| self.on(run, skill)));
+        let is_complete = verdicts.len() == deciding.len();
+        let best = verdicts.into_iter().min_by_key(|it| case_against(it.row))?;
+        if is_complete || best.row.verdict != Verdict::Remove || best.row.helps {
+            Some(best)
+        } else {
+            None
+        }
+    }
+
     /// The skill's newest row on the setup of `like`, at its effort and endpoint if there is one.
     /// Errors and a spent budget say nothing of a skill,
     /// so they do not replace what an earlier run found on the same cases.
@@ -177,6 +248,26 @@ fn of_skills_alone(mut run: StoredRun) -> Option<StoredRun> {
         return None;
     }
     Some(run)
+}
+
+/// How far a verdict goes toward a removal. The fields sort it.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct CaseAgainst {
+    is_not_kept: bool,
+    does_not_help: bool,
+    is_measured: bool,
+    is_firm: bool,
+    confidence_per_mille: u32,
+}
+
+fn case_against(row: &SkillVerdict) -> CaseAgainst {
+    CaseAgainst {
+        is_not_kept: row.verdict != Verdict::Keep,
+        does_not_help: !row.helps,
+        is_measured: row.verdict != Verdict::Unmeasured,
+        is_firm: row.firm,
+        confidence_per_mille: (1000.0 * row.confidence.unwrap_or(1.0)) as u32,
+    }
 }
 
 fn setup(run: &StoredRun) -> [&str; 4] {

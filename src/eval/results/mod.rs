@@ -25,6 +25,7 @@ const SUMMARY: &str = "summary.json";
 const TRIALS: &str = "trials.jsonl";
 
 /// A finished run.
+#[derive(Clone)]
 pub struct StoredRun {
     pub dir: PathBuf,
     pub summary: RunSummary,

@@ -1,24 +1,24 @@
-//! One session's way through a plan: the trials, the reviews, and the finished folder.
+//! One session's way through a plan: its folder, its reviews and its summary.
 
 use std::collections::HashSet;
 use std::path::PathBuf;
 use std::rc::Rc;
 
 use anyhow::Result;
-use jiff::Timestamp;
 
+use super::joint::JointStart;
 use super::lane::Lane;
 use super::listener::RunListener;
 use super::outlook::RunOutlook;
+use super::queue::SkillProgress;
 use super::record::RunRecord;
-use super::schedule::{Schedule, Scheduler, TrialsDone};
+use super::schedule::TrialsDone;
 use super::session::OpenSession;
 use super::status::{Mishaps, RunStatus};
 use super::stop::EarlyStop;
-use super::{Run, conclusion, pairs};
-use crate::base::record::{Reason, RunSummary, SkillVerdict, Trial};
+use super::{Run, pairs};
+use crate::base::record::{Reason, RunSummary, SkillVerdict};
 use crate::base::text::{self, shown};
-use crate::eval::ask::interruption;
 use crate::eval::draft::CaseDrafter;
 use crate::eval::estimate::{Amount, Calibration, Forecast, MeasuredRun, RunEstimate, TriedCases};
 use crate::eval::model_settings::ModelRole;
@@ -37,8 +37,14 @@ pub struct FinishedRun {
     pub is_fault: bool,
     /// With `--keep-temp`, each trial's folder.
     pub kept: Vec<PathBuf>,
-    /// With `--draft`, each skill's new cases.
+    /// With `--draft`, the new cases that its model wrote.
     pub drafts: Vec<CaseDrafter>,
+}
+
+/// What a summary does not tell of how a session ended.
+pub struct Ending {
+    mishaps: Mishaps,
+    drafts: Vec<CaseDrafter>,
 }
 
 pub struct Execution<'a> {
@@ -46,50 +52,64 @@ pub struct Execution<'a> {
     plan: &'a RunPlan,
     session: &'a OpenSession<'a>,
     estimate: &'a RunEstimate,
-    started: Timestamp,
+    start: &'a JointStart,
+    pub writer: RunWriter,
 }
 
 impl<'a> Execution<'a> {
-    pub fn new(run: &'a Run, session: &'a OpenSession<'a>, estimate: &'a RunEstimate) -> Self {
-        Self {
-            spec: &run.spec,
-            plan: &run.plan,
+    /// Creates the session's folder.
+    pub fn begin(
+        run: &'a Run,
+        session: &'a OpenSession<'a>,
+        estimate: &'a RunEstimate,
+        start: &'a JointStart,
+    ) -> Result<Self> {
+        let Run { spec, plan } = run;
+        let record = RunRecord::new(spec, plan, &plan.skills, session);
+        Ok(Self {
+            spec,
+            plan,
             session,
             estimate,
-            started: Timestamp::now(),
-        }
+            start,
+            writer: RunWriter::create(&spec.results, start.time, &record.model, &record)?,
+        })
     }
 
-    pub async fn run(&self, listener: &mut impl RunListener) -> Result<FinishedRun> {
+    pub fn lane(&self) -> Lane<'a> {
+        Lane::new(self.session, RunOutlook::new(self.estimate))
+    }
+
+    /// Reviews what the trials in lane number `own` showed. The rows that it gives have no actions yet.
+    pub async fn sum_up(
+        &self,
+        done: &TrialsDone<'_>,
+        own: usize,
+        listener: &mut impl RunListener,
+    ) -> Result<(StoredRun, Ending)> {
         let spec = self.spec;
-        let mut record = self.record(&self.plan.skills);
-        let mut writer = RunWriter::create(&spec.results, self.started, &record.model, &record)?;
-        let mut done = self.do_trials(&mut writer, listener).await?;
-        // What is left is one call for each review.
-        self.session.model.wallet.agree_to(None);
-        let lane = done.lanes.remove(0);
+        let writer = &self.writer;
+        let lane = &done.lanes[own];
         let plans = Vec::from_iter(done.skills.iter().map(|skill| Rc::clone(&skill.plan)));
-        if let Err(error) = self.calibrate(&record, &plans, &lane) {
+        let record = RunRecord::new(spec, self.plan, &plans, self.session);
+        if self.plan.drafts() {
+            writer.revise(&record)?;
+        }
+        if let Err(error) = self.calibrate(&record, &plans, lane) {
             listener.warn(format!("{error:#}"));
         }
 
-        let stop = lane.stop;
+        let stop = lane.stop.as_ref();
         let mut unfinished = HashSet::new();
         for skill in &done.skills {
-            if skill.tasks[0].open_jobs() > 0 {
+            if skill.tasks[own].open_jobs() > 0 {
                 unfinished.insert(skill.plan.id.as_str());
             }
         }
-        if self.plan.drafts() {
-            record = self.record(&plans);
-            writer.revise(&record)?;
-        }
         let measured = record.measure(writer.trials()?)?;
-        let reviewed = self
-            .review(&plans, &measured, &writer, stop.as_ref(), &unfinished)
-            .await?;
+        let reviewed = self.review(&plans, &measured, stop, &unfinished).await?;
         let mishaps = Mishaps {
-            is_fault: stop.as_ref().is_some_and(EarlyStop::is_fault),
+            is_fault: stop.is_some_and(EarlyStop::is_fault),
             has_failed_call: !reviewed.failures.is_empty() || has_failed_draft(&plans),
         };
         for failure in reviewed.failures {
@@ -99,9 +119,10 @@ impl<'a> Execution<'a> {
         let pairs = pairs::competing(&measured, &plans, &spec.sources.snapshot.library);
         let rows = record.verdicts(measured, &reviewed.reviews);
         let worker = &self.session.setup.worker;
-        let mut summary = RunSummary {
+        let summary = RunSummary {
             run: shown(&writer.dir),
             model: record.model,
+            models: self.start.models.clone(),
             agent: record.agent,
             effort: worker.options.effort.clone(),
             endpoint: Some(endpoint_digest(worker)),
@@ -110,64 +131,40 @@ impl<'a> Execution<'a> {
             baseline: record.baseline,
             profile: record.profile,
             comparison: spec.sources.comparison(),
-            started: self.started,
+            started: self.start.time,
             warnings: self.cautions(&rows, &plans),
             skills: rows,
             lists: Vec::new(),
             pairs,
             spent: self.session.model.wallet.spent(),
             subscription: self.estimate.subscription,
-            stopped: stop.map(|stop| stop.to_string()),
+            stopped: stop.map(ToString::to_string),
         };
-        conclusion::conclude(&mut summary, &writer.dir, spec);
-        let summary = spec.sources.snapshot.library.with_lists(summary);
+        let stored = StoredRun {
+            dir: writer.dir.clone(),
+            summary,
+        };
+        let drafts = new_drafts(&done.skills, own);
+        Ok((stored, Ending { mishaps, drafts }))
+    }
+
+    /// Stores the summary, once its rows have their actions.
+    pub fn finish(self, summary: RunSummary, ending: Ending) -> Result<FinishedRun> {
+        let summary = self.spec.sources.snapshot.library.with_lists(summary);
         let kept = self.session.runner.kept.as_ref();
         Ok(FinishedRun {
-            status: RunStatus::of(&summary, &spec.options.fail_on, &mishaps),
-            stored: writer.finish(summary)?,
-            is_fault: mishaps.is_fault,
+            status: RunStatus::of(&summary, &self.spec.options.fail_on, &ending.mishaps),
+            stored: self.writer.finish(summary)?,
+            is_fault: ending.mishaps.is_fault,
             kept: kept.map(|dirs| dirs.take()).unwrap_or_default(),
-            drafts: new_drafts(&plans),
+            drafts: ending.drafts,
         })
-    }
-
-    fn record(&self, plans: &[Rc<SkillPlan>]) -> RunRecord {
-        RunRecord::new(self.spec, self.plan, plans, self.session)
-    }
-
-    async fn do_trials(
-        &self,
-        writer: &mut RunWriter,
-        listener: &mut impl RunListener,
-    ) -> Result<TrialsDone<'a>> {
-        let estimate = self.estimate;
-        let wallet = &self.session.model.wallet;
-        // With all cached nobody was asked, so nothing may be spent should an entry expire meanwhile.
-        let max_trials = if estimate.is_cached() {
-            Some(0)
-        } else {
-            self.spec.options.max_trials
-        };
-        wallet.expect_reservation(estimate.reserve);
-        let high = estimate.estimate.high;
-        let may_lack_money = high.spent.cost_usd.is_some_and(|usd| !wallet.covers(usd));
-        let may_lack_trials = max_trials.is_some_and(|most| high.trials > most);
-        let schedule = Schedule {
-            plans: &self.plan.skills,
-            max_trials,
-            lanes: vec![Lane::new(self.session, RunOutlook::new(estimate))],
-            may_run_short: may_lack_money || may_lack_trials,
-        };
-        let mut recorder = |_: usize, trial: &Trial| writer.record(trial);
-        let scheduler = Scheduler::new(schedule, listener, &mut recorder);
-        scheduler.run(interruption()).await
     }
 
     async fn review(
         &self,
         plans: &[Rc<SkillPlan>],
         measured: &[MeasuredSkill],
-        writer: &RunWriter,
         stop: Option<&EarlyStop>,
         unfinished: &HashSet<&str>,
     ) -> Result<Reviewed> {
@@ -175,8 +172,7 @@ impl<'a> Execution<'a> {
             return Ok(Reviewed::default());
         }
         let runner = &self.session.runner;
-        // Nobody agreed to pay for a run that was all cached.
-        let may_spend = stop.is_none_or(EarlyStop::allows_reviews) && !self.estimate.is_cached();
+        let may_spend = stop.is_none_or(EarlyStop::allows_reviews) && self.start.may_spend;
         let reviewer = Reviewer {
             cache: runner.cache,
             judge: if may_spend {
@@ -187,7 +183,7 @@ impl<'a> Execution<'a> {
             jobs: self.session.jobs(),
             unfinished,
         };
-        reviewer.review(plans, measured, writer).await
+        reviewer.review(plans, measured, &self.writer).await
     }
 
     /// Stores how far the run was from the first guess, for later estimates.
@@ -268,8 +264,9 @@ fn has_failed_draft(plans: &[Rc<SkillPlan>]) -> bool {
     undrafted.any(|ruling| ruling.reason == Reason::Errors)
 }
 
-fn new_drafts(plans: &[Rc<SkillPlan>]) -> Vec<CaseDrafter> {
-    let drafters = plans.iter().filter_map(|plan| plan.drafter.as_ref());
+fn new_drafts(skills: &[SkillProgress], lane: usize) -> Vec<CaseDrafter> {
+    let own = skills.iter().filter(|skill| skill.drafted_by == lane);
+    let drafters = own.filter_map(|skill| skill.plan.drafter.as_ref());
     drafters
         .filter(|drafter| drafter.drafted() > 0)
         .cloned()

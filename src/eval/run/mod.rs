@@ -1,10 +1,11 @@
-//! A run: one plan, which a session for a model prices and carries out.
+//! A run: one plan, which a session for each model prices and carries out.
 
 mod agenda;
 mod allowance;
 mod conclusion;
 mod execution;
 mod job;
+mod joint;
 mod lane;
 mod listener;
 mod outlook;
@@ -20,12 +21,11 @@ mod tests;
 
 use anyhow::Result;
 
-use crate::eval::estimate::{Prospect, RunEstimate};
-use crate::eval::model_settings::ModelSettings;
+use crate::eval::estimate::{JointEstimate, Prospect, RunEstimate};
+use crate::eval::lineup::Lineup;
 use crate::eval::plan::RunPlan;
 use crate::eval::planner;
 use crate::eval::spec::RunSpec;
-use execution::Execution;
 
 pub use execution::FinishedRun;
 pub use listener::{RevisedPlan, RunListener, TrialListener};
@@ -62,16 +62,23 @@ impl Run {
             .collect()
     }
 
-    /// A session with this run's judge and limits.
-    pub fn session(&self, model: ModelSettings) -> Result<Session> {
-        let options = &self.spec.options;
-        Session::new(model, options.judge.as_ref(), options.trials)
+    /// A session for each model, with this run's limits.
+    pub fn sessions(&self, lineup: Lineup) -> Result<Vec<Session>> {
+        let options = self.spec.options.trials;
+        let mut sessions = Vec::new();
+        for model in lineup.models {
+            let judge = lineup.judge.clone();
+            let session = Session::judged_by(model, judge, sessions.first(), options)?;
+            sessions.push(session);
+        }
+        Ok(sessions)
     }
 
     /// Fails if no skill is left to measure.
-    pub fn estimate(&self, session: &Session) -> Result<RunEstimate> {
+    pub fn estimate(&self, sessions: &[Session]) -> Result<JointEstimate> {
         self.plan.require_work()?;
-        session.estimate(&self.plan)
+        let each = sessions.iter().map(|session| session.estimate(&self.plan));
+        Ok(JointEstimate::of(each.collect::<Result<_>>()?))
     }
 
     /// What the limits should buy.
@@ -79,24 +86,30 @@ impl Run {
         Prospect::new(&self.spec, &self.plan, estimate, budget)
     }
 
-    /// Gets consent, and goes on until every verdict is in, a limit is met, or Ctrl-C.
+    /// Gets consent, and goes on until every verdict is in, a limit is met, or Ctrl-C. Each model's price and key
+    /// are checked before any is paid.
     pub async fn execute(
         &self,
-        session: &Session,
-        estimate: &RunEstimate,
+        sessions: &[Session],
+        estimate: &JointEstimate,
         listener: &mut impl RunListener,
-    ) -> Result<FinishedRun> {
-        let must_ask = !estimate.is_cached() && session.needs_consent(&self.plan)?;
+    ) -> Result<Vec<FinishedRun>> {
+        let total = &estimate.total;
         let cases = Vec::from_iter(self.plan.cases());
         let drafts_checks = self.plan.drafts() && !self.spec.sources.is_routing();
-        let session = session.open(&cases, drafts_checks)?;
+        let mut must_ask = false;
+        let mut open = Vec::new();
+        for session in sessions {
+            must_ask |= !total.is_cached() && session.needs_consent(&self.plan)?;
+            open.push(session.open(&cases, drafts_checks)?);
+        }
         if must_ask {
             listener.consent()?;
-            if !estimate.subscription {
-                let agreed_usd = estimate.estimate.high.spent.cost_usd;
-                session.model.wallet.agree_to(agreed_usd);
+            if !total.subscription {
+                let agreed_usd = total.estimate.high.spent.cost_usd;
+                sessions[0].model.wallet.agree_to(agreed_usd);
             }
         }
-        Execution::new(self, &session, estimate).run(listener).await
+        joint::carry_out(self, &open, estimate, listener).await
     }
 }

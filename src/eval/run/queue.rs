@@ -195,8 +195,10 @@ impl JobQueue {
         draft: Result<CaseDraft, TrialError>,
     ) -> Result<()> {
         let progress = &mut self.skills[skill];
+        if let Ok(CaseDraft::Cases(_)) = draft {
+            progress.drafted_by = drafter;
+        }
         progress.plan = Rc::new(growth::grown(&progress.plan, draft)?);
-        progress.drafted_by = drafter;
         for task in &mut progress.tasks {
             task.drop_waiting();
             task.wants_a_draft = false;

@@ -10,7 +10,7 @@ use super::outlook::RunOutlook;
 use super::schedule::{Schedule, Scheduler};
 use crate::base::record::{Trial, TrialError};
 use crate::eval::estimate::{Amount, Estimator, RunEstimate};
-use crate::eval::model_settings::ModelSettings;
+use crate::eval::model_settings::{ModelRole, ModelSettings};
 use crate::eval::plan::RunPlan;
 use crate::eval::setup::RunSetup;
 use crate::eval::skill_plan::SkillPlan;
@@ -20,13 +20,12 @@ use crate::eval::verdict::{Evidence, question};
 use crate::library::cases::Case;
 use crate::model::ModelId;
 
-/// Sessions have one budget if their settings share a wallet.
 pub struct Session {
     pub model: ModelSettings,
     pub estimator: Estimator,
     options: TrialOptions,
     /// Absent when no model is named, as a dry run allows.
-    setup: Option<RunSetup>,
+    setup: Option<Rc<RunSetup>>,
 }
 
 impl Session {
@@ -36,8 +35,23 @@ impl Session {
         judge: Option<&ModelId>,
         options: TrialOptions,
     ) -> Result<Self> {
-        let setup = match model.model {
-            Some(_) => Some(RunSetup::new(&model, judge, options)?),
+        let judge = match model.model {
+            Some(_) => Some(model.answerer(judge)?),
+            None => None,
+        };
+        Self::judged_by(model, judge, None, options)
+    }
+
+    /// `judge` is absent only when no model is named. `drafter` writes the cases, if this model does not.
+    pub(super) fn judged_by(
+        model: ModelSettings,
+        judge: Option<ModelRole>,
+        drafter: Option<&Self>,
+        options: TrialOptions,
+    ) -> Result<Self> {
+        let drafter = drafter.and_then(|session| session.setup.clone());
+        let setup = match judge {
+            Some(judge) => Some(Rc::new(RunSetup::new(&model, judge, drafter, options)?)),
             None => None,
         };
         let judge_price = match &setup {
@@ -57,7 +71,7 @@ impl Session {
             &self.estimator,
             plan,
             &self.model,
-            self.setup.as_ref(),
+            self.setup.as_deref(),
             self.options.jobs,
         )
     }
@@ -88,7 +102,7 @@ impl Session {
         self.model.model()?;
         Ok(self
             .setup
-            .as_ref()
+            .as_deref()
             .expect("a session with a model has a setup"))
     }
 }

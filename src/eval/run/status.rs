@@ -22,6 +22,17 @@ pub struct Mishaps {
 }
 
 impl RunStatus {
+    /// That of a run on two models.
+    pub fn and(self, other: Self) -> Self {
+        match (self, other) {
+            _ if self == other => self,
+            (Self::Refused | Self::Unfinished, _) | (_, Self::Refused | Self::Unfinished) => {
+                Self::Unfinished
+            }
+            _ => Self::FailedGate,
+        }
+    }
+
     pub fn of(summary: &RunSummary, fail_on: &[Verdict], mishaps: &Mishaps) -> Self {
         let rows = &summary.skills;
         let has_trials = rows.iter().any(|row| row.trials > 0);

@@ -15,7 +15,7 @@ use crate::eval::agent::{Agent, AgentKind, AgentTask, Prompt};
 use crate::eval::decision::{HoldPolicy, decide_alone};
 use crate::eval::results::StoredRun;
 use crate::eval::review::Reviews;
-use crate::eval::{RunOptions, RunSources, TrialOptions};
+use crate::eval::{ModelSettings, RunOptions, RunSources, TrialOptions};
 use crate::library::{Library, Profile};
 use crate::model::{CallOptions, Wallet};
 
@@ -67,7 +67,7 @@ impl RunListener for Nobody {
     fn warn(&mut self, _: String) {}
 }
 
-fn model(dir: &Path, name: &str, wallet: &Rc<Wallet>) -> Result<ModelSettings> {
+fn model(dir: &Path, name: &str) -> Result<ModelSettings> {
     Ok(ModelSettings {
         model: Some(name.parse()?),
         agent: AgentKind::Builtin,
@@ -78,20 +78,27 @@ fn model(dir: &Path, name: &str, wallet: &Rc<Wallet>) -> Result<ModelSettings> {
             private_dir: Settings::scratch(dir).private,
             ..CallOptions::default()
         },
-        wallet: Rc::clone(wallet),
+        wallet: Wallet::new(None),
         workspace: dir.to_owned(),
         dry_run: false,
         yes: true,
     })
 }
 
-/// Carries out the run with `Erratic` as the agent and the judge.
-async fn execute(run: &Run, session: &Session) -> Result<FinishedRun> {
-    let estimate = run.estimate(session)?;
-    let mut open = session.open(&[], false)?;
-    open.runner.agent = Rc::new(Erratic);
-    open.runner.judge = Some(Rc::new(Erratic));
-    Execution::new(run, &open, &estimate).run(&mut Nobody).await
+/// Carries out the run on these models, with `Erratic` as every agent and the judge.
+async fn execute(run: &Run, dir: &Path, names: &[&str]) -> Result<Vec<FinishedRun>> {
+    let models = names.iter().map(|name| name.parse());
+    let models: Vec<_> = models.collect::<Result<_>>()?;
+    let sessions = run.sessions(Lineup::new(model(dir, names[0])?, &models, None)?)?;
+    let estimate = run.estimate(&sessions)?;
+    let mut all_open = Vec::new();
+    for session in &sessions {
+        let mut open = session.open(&[], false)?;
+        open.runner.agent = Rc::new(Erratic);
+        open.runner.judge = Some(Rc::new(Erratic));
+        all_open.push(open);
+    }
+    joint::carry_out(run, &all_open, &estimate, &mut Nobody).await
 }
 
 /// Five skills with cases, and one without.
@@ -159,8 +166,9 @@ fn spec(dir: &Path) -> Result<RunSpec> {
 async fn a_runs_verdicts_can_be_worked_out_again_from_its_folder_alone() -> Result<()> {
     let dir = tempfile::tempdir()?;
     let run = Run::prepare(spec(dir.path())?)?;
-    let session = run.session(model(dir.path(), "compat/unused", &Wallet::new(None))?)?;
-    let finished = execute(&run, &session).await?;
+    let finished = execute(&run, dir.path(), &["compat/unused"])
+        .await?
+        .remove(0);
     for input in ["skills", "evals", "private"] {
         std::fs::remove_dir_all(dir.path().join(input))?;
     }
@@ -184,11 +192,10 @@ async fn a_runs_verdicts_can_be_worked_out_again_from_its_folder_alone() -> Resu
 async fn one_plan_serves_two_models_with_a_folder_and_trials_for_each() -> Result<()> {
     let dir = tempfile::tempdir()?;
     let run = Run::prepare(spec(dir.path())?)?;
-    let wallet = Wallet::new(None);
+    let names = ["compat/first", "compat/second"];
+    let runs = execute(&run, dir.path(), &names).await?;
     let mut folders = Vec::new();
-    for name in ["compat/first", "compat/second"] {
-        let session = run.session(model(dir.path(), name, &wallet)?)?;
-        let stored = execute(&run, &session).await?.stored;
+    for (FinishedRun { stored, .. }, name) in runs.into_iter().zip(names) {
         assert_eq!(stored.summary.model, name);
         assert!(stored.summary.has_verdicts());
         assert!(stored.trials()?.iter().all(|trial| !trial.reused));

@@ -16,15 +16,21 @@ use crate::base::record::{Spent, TrialError};
 /// Absorbs rounding, so that a budget of exactly one call allows one call.
 const CRUMB: f64 = 1e-12;
 
-/// All amounts are dollars.
+/// One model's account with a budget. All amounts are dollars.
 #[derive(Default)]
 pub struct Wallet {
-    budget: Option<f64>,
+    purse: Rc<Purse>,
     spent: Cell<Spent>,
+    /// What this account was charged without a bill.
+    unconfirmed: Cell<f64>,
+}
+
+/// What all the accounts with one budget share.
+#[derive(Default)]
+struct Purse {
+    budget: Option<f64>,
     /// What is gone, or may be.
     charged: Cell<f64>,
-    /// The part of `charged` for which no bill came.
-    unconfirmed: Cell<f64>,
     reserved: Claims,
     earmarked: Claims,
     /// The largest reservation that was asked for or is expected. A job's last call needs this much to be left.
@@ -72,17 +78,30 @@ pub enum Admission {
 
 impl Wallet {
     pub fn new(budget: Option<f64>) -> Rc<Self> {
-        Rc::new(Self {
+        let purse = Purse {
             budget,
+            ..Purse::default()
+        };
+        Self::account_with(Rc::new(purse))
+    }
+
+    /// It has the same budget and consent, and its own [`Self::spent`].
+    pub fn another_account(&self) -> Rc<Self> {
+        Self::account_with(Rc::clone(&self.purse))
+    }
+
+    fn account_with(purse: Rc<Purse>) -> Rc<Self> {
+        Rc::new(Self {
+            purse,
             ..Self::default()
         })
     }
 
     pub fn budget(&self) -> Option<f64> {
-        self.budget
+        self.purse.budget
     }
 
-    /// What the servers reported so far.
+    /// What the servers reported to this account so far.
     pub fn spent(&self) -> Spent {
         self.spent.get()
     }
@@ -93,29 +112,31 @@ impl Wallet {
     }
 
     pub fn charged(&self) -> f64 {
-        self.charged.get()
+        self.purse.charged.get()
     }
 
     /// The budget less what is charged. Reservations and earmarks are not taken off.
     pub fn left(&self) -> Option<f64> {
-        self.budget.map(|budget| (budget - self.charged()).max(0.0))
+        self.purse
+            .budget
+            .map(|budget| (budget - self.charged()).max(0.0))
     }
 
     /// Lets jobs leave room for a reservation of this size before any call has asked for one.
     pub fn expect_reservation(&self, usd: f64) {
-        self.headroom.update(|headroom| headroom.max(usd));
+        self.purse.headroom.update(|headroom| headroom.max(usd));
     }
 
     /// Keeps jobs from counting on `usd`, which is for work that follows them. It is for one call, and so is
     /// cut to a call's worst case.
     pub fn set_aside(&self, usd: f64) {
-        let usd = usd.min(self.headroom.get());
-        self.set_aside.update(|sum| sum + usd);
+        let usd = usd.min(self.purse.headroom.get());
+        self.purse.set_aside.update(|sum| sum + usd);
     }
 
     /// Whether work of this cost could be done to its last call.
     pub fn covers(&self, usd: f64) -> bool {
-        let needed = usd + self.headroom.get() + self.set_aside.get();
+        let needed = usd + self.purse.headroom.get() + self.purse.set_aside.get();
         self.left().is_none_or(|left| needed <= left)
     }
 
@@ -124,7 +145,7 @@ impl Wallet {
     /// Beside other jobs, it must be affordable at its worst, since jobs that run out of money together are all lost.
     /// Alone, its likely cost will do, since a wrong hope then wastes one job.
     pub fn admit(self: &Rc<Self>, cost: JobCost) -> Admission {
-        let is_alone = self.earmarked.is_empty();
+        let is_alone = self.purse.earmarked.is_empty();
         if self.is_past_consent() {
             if is_alone {
                 self.want_consent();
@@ -135,16 +156,16 @@ impl Wallet {
             if is_alone && cost.likely > 0.0 && !self.covers(cost.likely) {
                 return Admission::Unaffordable { left };
             }
-            let together = self.earmarked.usd() + cost.at_worst;
+            let together = self.purse.earmarked.usd() + cost.at_worst;
             if !is_alone && cost.at_worst > 0.0 && !self.covers(together) {
                 return Admission::Wait;
             }
         }
         let mut usd = cost.at_worst;
         if cost.reserves_throughout {
-            usd += self.headroom.get();
+            usd += self.purse.headroom.get();
         }
-        self.earmarked.add(usd);
+        self.purse.earmarked.add(usd);
         Admission::Start(Earmark {
             wallet: Rc::clone(self),
             usd,
@@ -158,7 +179,7 @@ impl Wallet {
             self.wait_for_consent().await?;
             self.wait_for_room(usd).await?;
         }
-        self.reserved.add(usd);
+        self.purse.reserved.add(usd);
         Ok(Reservation {
             wallet: Rc::clone(self),
             usd,
@@ -166,23 +187,23 @@ impl Wallet {
     }
 
     async fn wait_for_room(&self, usd: f64) -> Result<(), TrialError> {
-        if self.budget.is_none() {
+        if self.purse.budget.is_none() {
             return Ok(());
         }
-        let _turn = self.queue.lock().await;
+        let _turn = self.purse.queue.lock().await;
         while !self.has_room_for(usd) {
             if self.left().is_some_and(|left| usd > left + CRUMB) {
                 return Err(TrialError::Budget);
             }
             tracing::debug!("waiting for open calls to give some of the budget back");
-            self.freed.notified().await;
+            self.purse.freed.notified().await;
         }
         Ok(())
     }
 
     fn has_room_for(&self, usd: f64) -> bool {
         self.left()
-            .is_none_or(|left| self.reserved.usd() + usd <= left + CRUMB)
+            .is_none_or(|left| self.purse.reserved.usd() + usd <= left + CRUMB)
     }
 
     /// Enters a bill. An unknown cost charges nothing, so [`Self::presume`] what it may be.
@@ -190,38 +211,42 @@ impl Wallet {
         let mut spent = self.spent.get();
         spent += *bill;
         self.spent.set(spent);
-        self.charged
+        self.purse
+            .charged
             .update(|charged| charged + bill.cost_usd.unwrap_or(0.0));
     }
 
     /// Charges for a call, or a part of one, for which no bill will come.
     pub fn presume(&self, usd: f64) {
-        self.charged.update(|charged| charged + usd);
+        self.purse.charged.update(|charged| charged + usd);
         self.unconfirmed.update(|sum| sum + usd);
     }
 
     /// Lets work go on until `usd` is charged in all, or without end.
     pub fn agree_to(&self, usd: Option<f64>) {
-        self.consent
+        self.purse
+            .consent
             .set(usd.map_or(Consent::Unlimited, Consent::UpTo));
-        self.freed.notify_waiters();
+        self.purse.freed.notify_waiters();
     }
 
     /// Fails the calls that wait for consent, and all later ones.
     pub fn refuse_more(&self) {
-        self.consent.set(Consent::Refused);
-        self.freed.notify_waiters();
+        self.purse.consent.set(Consent::Refused);
+        self.purse.freed.notify_waiters();
     }
 
     /// Completes once work waits for consent, and no call is open that a slow answer could time out.
     pub async fn consent_is_wanted(&self) {
-        while !(matches!(self.consent.get(), Consent::Wanted) && self.reserved.is_empty()) {
-            self.stalled.notified().await;
+        while !(matches!(self.purse.consent.get(), Consent::Wanted)
+            && self.purse.reserved.is_empty())
+        {
+            self.purse.stalled.notified().await;
         }
     }
 
     fn is_past_consent(&self) -> bool {
-        match self.consent.get() {
+        match self.purse.consent.get() {
             Consent::Unlimited => false,
             Consent::UpTo(agreed) => self.charged() > agreed,
             Consent::Wanted | Consent::Refused => true,
@@ -229,19 +254,19 @@ impl Wallet {
     }
 
     fn want_consent(&self) {
-        if let Consent::UpTo(_) = self.consent.get() {
-            self.consent.set(Consent::Wanted);
-            self.stalled.notify_waiters();
+        if let Consent::UpTo(_) = self.purse.consent.get() {
+            self.purse.consent.set(Consent::Wanted);
+            self.purse.stalled.notify_waiters();
         }
     }
 
     async fn wait_for_consent(&self) -> Result<(), TrialError> {
         while self.is_past_consent() {
-            if let Consent::Refused = self.consent.get() {
+            if let Consent::Refused = self.purse.consent.get() {
                 return Err(TrialError::Budget);
             }
             self.want_consent();
-            self.freed.notified().await;
+            self.purse.freed.notified().await;
         }
         Ok(())
     }
@@ -292,9 +317,9 @@ impl Reservation {
     }
 
     fn resize(&mut self, usd: f64) {
-        self.wallet.reserved.change(usd - self.usd);
+        self.wallet.purse.reserved.change(usd - self.usd);
         if usd < self.usd {
-            self.wallet.freed.notify_waiters();
+            self.wallet.purse.freed.notify_waiters();
         }
         self.usd = usd;
     }
@@ -303,9 +328,9 @@ impl Reservation {
 impl Drop for Reservation {
     fn drop(&mut self) {
         self.wallet.presume(self.usd);
-        self.wallet.reserved.remove(self.usd);
-        self.wallet.freed.notify_waiters();
-        self.wallet.stalled.notify_waiters();
+        self.wallet.purse.reserved.remove(self.usd);
+        self.wallet.purse.freed.notify_waiters();
+        self.wallet.purse.stalled.notify_waiters();
     }
 }
 
@@ -317,7 +342,7 @@ pub struct Earmark {
 
 impl Drop for Earmark {
     fn drop(&mut self) {
-        self.wallet.earmarked.remove(self.usd);
+        self.wallet.purse.earmarked.remove(self.usd);
     }
 }
 

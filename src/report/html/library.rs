@@ -240,7 +240,7 @@ impl LibraryPage<'_> {
         let mut sentences = vec![format!(
             "{} on {}, as of {}.",
             overview.headline(),
-            summary.model,
+            summary.all_models(),
             figures::day(summary.started)
         )];
         if self.survey.older_verdicts > 0 {

@@ -91,8 +91,8 @@ impl SkillEvidence {
 }
 
 #[derive(Serialize)]
-struct SavedProfile<'a> {
-    model: &'a str,
+struct SavedProfile {
+    model: String,
     run: String,
     /// Absent from a strict profile, which drops whatever it does not list.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -103,41 +103,58 @@ struct SavedProfile<'a> {
 
 /// Every skill of the verdicts or the library, decided on.
 pub struct MeasuredProfile<'a> {
-    /// The run that names the model.
-    pub run: &'a StoredRun,
+    /// The newest run of each model that it is for.
+    runs: Vec<&'a StoredRun>,
     /// By id.
     pub standings: Vec<Standing>,
     is_strict: bool,
 }
 
 impl<'a> MeasuredProfile<'a> {
+    /// `run` is the one to save from. The runs of other models that have a say may have measured nothing.
     pub fn new(
         run: &'a StoredRun,
-        verdicts: &VerdictIndex,
+        verdicts: &'a VerdictIndex,
         finder: &FactFinder,
         policy: HoldPolicy,
     ) -> Result<Self> {
-        let name = shown(&run.dir);
-        ensure!(
-            question(run.summary.comparison).decides_removal(),
-            "the run {name} compares two versions or tests routing, and has no keep or remove verdicts\n fix: name a plain run"
-        );
+        for run in verdicts.runs() {
+            ensure!(
+                question(run.summary.comparison).decides_removal(),
+                "the run {} compares two versions or tests routing, and has no keep or remove verdicts\n fix: name a plain run",
+                shown(&run.dir)
+            );
+        }
         ensure!(
             run.summary.has_verdicts(),
-            "the run {name} measured no skill\n fix: follow its next steps, and run again"
+            "the run {} measured no skill\n fix: follow its next steps, and run again",
+            shown(&run.dir)
         );
         let library = finder.library;
-        let judged = verdicts.standings(|id| library.get(id).is_some() || library.is_archived(id));
+        let mut judged =
+            verdicts.standings(|id| library.get(id).is_some() || library.is_archived(id));
+        // What was put away for a reason comes back only on a verdict, and not because a run did not reach it.
+        if !is_fresh_start(finder) {
+            judged.retain(|it| {
+                it.row.verdict != Verdict::Unmeasured || !library.is_archived(&it.row.skill)
+            });
+        }
         let mut standings = finder.whole_library(judged);
         decide(&mut standings, &library.plugins, policy);
         // The profile has not met a skill that lay in the archive untried.
         standings.retain(|it| it.row.held.is_some() || !(it.row.archived && it.facts.is_untried));
         standings.sort_by(|a, b| a.row.skill.cmp(&b.row.skill));
         Ok(Self {
-            run,
+            runs: verdicts.deciding(),
             standings,
             is_strict: policy.strict,
         })
+    }
+
+    /// The model, or several with commas between.
+    pub fn model(&self) -> String {
+        let models = self.runs.iter().map(|run| run.summary.model.as_str());
+        Vec::from_iter(models).join(", ")
     }
 
     pub fn evidence(&self) -> BTreeMap<String, SkillEvidence> {
@@ -208,11 +225,14 @@ impl<'a> MeasuredProfile<'a> {
         let removed = self
             .ids(|it| it.row.held.is_none() && it.row.verdict == Verdict::Remove)
             .len();
-        if !self.run.summary.is_against_no_skills() && removed > 1 {
+        let mut summaries = self.runs.iter().map(|run| &run.summary);
+        if let Some(relative) = summaries.find(|summary| !summary.is_against_no_skills())
+            && removed > 1
+        {
             cautions.push(format!(
                 "the baseline was {}, so each of the {removed} skills that are left out was judged beside other skills, \
                  and none with all {removed} gone\n fix: run again after `skillsift profile use`, which tests the archived ones too",
-                self.run.summary.baseline
+                relative.baseline
             ));
         }
         cautions
@@ -248,11 +268,12 @@ impl<'a> MeasuredProfile<'a> {
             "`{name}` cannot name a profile\n fix: use letters, digits, `-`, `_` and `.`, such as `opus-5.5`"
         );
         let patterns = |ids: Vec<&str>| ids.into_iter().map(globset::escape).collect::<Vec<_>>();
-        let run = self.run.dir.file_name().unwrap_or_default();
+        let folders = self.runs.iter().filter_map(|run| run.dir.file_name());
+        let folders = Vec::from_iter(folders.map(|name| name.to_string_lossy()));
         let left_out = patterns(self.ids(|it| it.row.held.is_none()));
         let saved = SavedProfile {
-            model: &self.run.summary.model,
-            run: run.to_string_lossy().into_owned(),
+            model: self.model(),
+            run: folders.join(", "),
             drop: if self.is_strict { None } else { Some(left_out) },
             skills: patterns(self.ids(|it| it.row.stays())),
             evidence: self.evidence(),
@@ -275,6 +296,12 @@ impl<'a> MeasuredProfile<'a> {
         proposal.write(workspace, file, yaml::emit(&saved)?)?;
         Ok(proposal)
     }
+}
+
+/// Whether all that could go is in the archive, as after `profile use no-skills`.
+fn is_fresh_start(finder: &FactFinder) -> bool {
+    let mut installed = finder.library.skills.iter();
+    installed.all(|skill| skill.switched_off || finder.pinned.contains(&skill.id))
 }
 
 /// Names each of the skills that are left out that the logs show in use, or that some model's latest run kept.

@@ -12,6 +12,7 @@ mod injected;
 mod innocent;
 mod input;
 mod judge;
+mod models;
 mod money;
 mod needs;
 mod review;

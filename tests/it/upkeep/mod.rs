@@ -12,7 +12,7 @@ mod overlap;
 mod plugins;
 mod profile;
 mod random_order;
-mod release_day;
+pub mod release_day;
 mod scope;
 mod short_budget;
 mod switches;

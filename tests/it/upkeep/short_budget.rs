@@ -80,7 +80,11 @@ fn the_readme_and_sixty_dollars_end_in_sure_verdicts_and_more_money_goes_on_from
     assert!(0.17 * (idle_trials as f64) < spent / 10.0, "{idle_trials}");
 
     follow(save, 0);
-    let archived = follow(switch, 0).json()["archive"].clone();
+    let used = follow(switch, 0).json();
+    let archived = &used["archive"];
+    assert_eq!(used["restore"], json!([]), "the free move stands");
+    let plugins = used["plugins"].as_array().unwrap();
+    assert!(plugins.iter().all(|it| it["enabled"] == false), "{used:#}");
     assert!(archived.as_array().unwrap().len() >= 5, "{archived}");
 
     let second = follow(run, 3).json();

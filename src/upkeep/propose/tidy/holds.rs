@@ -22,10 +22,8 @@ pub fn holds_on(
     let library = inputs.library;
     let mut judged = Vec::new();
     for skill in &library.skills {
-        if let Some(latest) = verdicts.get(&skill.id)
-            && let Some(newest) = verdicts.current()
-        {
-            judged.push(Standing::latest(latest, &newest.summary));
+        if let Some(latest) = verdicts.get(&skill.id) {
+            judged.push(verdicts.standing(latest));
         }
     }
     let finder = FactFinder::new(library, inputs.cases, inputs.pins.ids(&library.skills)?);
