@@ -38,6 +38,7 @@ pub fn why_it_stays(row: &SkillVerdict) -> &'static str {
     }
     match row.held {
         Some(Hold::MemoryDoc) => "about a memory doc",
+        Some(Hold::OtherModel) => "held for another model",
         Some(Hold::Pinned) => "pinned",
         Some(Hold::Required | Hold::Uncovered) => "needed for another skill's sake",
         Some(Hold::PluginStays) => "in a plugin that stays on",

@@ -237,7 +237,7 @@ impl<'a> ModelRow<'a> {
     pub fn remark(&self) -> Option<&'static str> {
         match self.decided {
             _ if self.goes() || self.is_archived => None,
-            None => Some("not in the newest setup's runs"),
+            None => Some("no verdict on the current setup"),
             Some(row) if row.verdict == Verdict::Remove => Some(super::removals::why_it_stays(row)),
             Some(_) => None,
         }

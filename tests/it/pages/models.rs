@@ -99,6 +99,36 @@ fn a_page_of_several_models_plugins_and_errors_opens_with_the_decision() {
     assert_eq!(browser.complaints(), [""; 0]);
 }
 
+#[test]
+fn after_one_run_on_two_models_only_what_neither_needs_can_go() {
+    let scratch = Scratch::new();
+    for name in ["needless", "split"] {
+        scratch.skill(name, "Use when needed.", "Text.");
+    }
+    let needless = || skill("needless", "remove not-needed", [5, 5], 16);
+    let on_small = [needless(), skill("split", "keep improves", [0, 5], 16)];
+    let on_large = [needless(), skill("split", "remove not-needed", [5, 5], 16)];
+    let results = scratch.work.join("results");
+    for run in [
+        runs::write(&results, 1, "small", &on_small),
+        runs::write(&results, 2, "large", &on_large),
+    ] {
+        change_summary(&scratch, &run, |summary| {
+            summary["models"] = json!(["small", "large"]);
+            summary["started"] = json!("2026-12-01T10:00:00Z");
+        });
+    }
+    let page = scratch.read(page_of(&scratch, &[]));
+    for words in [
+        "1 of 2 skills can go",
+        "1 of 2 skills earns its place on small and large",
+        "skillsift profile use team --apply",
+    ] {
+        assert!(page.contains(words), "{words}");
+    }
+    assert!(!page.contains("Still needed elsewhere") && !page.contains("From earlier runs"));
+}
+
 /// The tokens of a month, before and after, as the library's page gives them.
 fn monthly_tokens(home: &Household) -> Vec<u64> {
     let page = home
