@@ -22,6 +22,7 @@ pub struct StartedJob {
     /// The dollars that were left when it started, plus what the finished trials had cost by then.
     pub funds: Option<f64>,
     pub at: Instant,
+    /// Never read: it holds the job's money until the job is dropped.
     pub _earmark: Option<Earmark>,
 }
 

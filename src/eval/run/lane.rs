@@ -53,6 +53,7 @@ impl<'a> Lane<'a> {
         matches!(self.stop, Some(EarlyStop::Failed(_)))
     }
 
+    /// Whether it failed in a way that the person must fix, such as a refused key.
     pub fn has_a_fault(&self) -> bool {
         self.stop.as_ref().is_some_and(EarlyStop::is_fault)
     }
@@ -98,10 +99,16 @@ impl<'a> Lane<'a> {
     }
 
     /// What to allow a job that is not cached.
-    pub fn allow(&mut self, plan: &SkillPlan, queued: QueuedJob, guess: Amount) -> Result<JobCost> {
+    pub fn allowance_for(
+        &mut self,
+        plan: &SkillPlan,
+        queued: QueuedJob,
+        guess: Amount,
+    ) -> Result<JobCost> {
         let session = self.session;
         let group = group_of(queued, guess);
-        if let (Job::Trial(id), JobClass::Trial(..)) = (queued.job, group.class)
+        if let Job::Trial(id) = queued.job
+            && let JobClass::Trial(..) = group.class
             && session.model.wallet.budget().is_some()
             && let Some(usd) = session.runner.cache.too_little(plan, id)?
         {

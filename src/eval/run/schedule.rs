@@ -1,7 +1,13 @@
 //! Does the jobs in the queue, several at once, for as long as the limits and the wallet allow.
 //!
-//! An unfinished verdict changes nothing. So a skill's job starts only if the limits would still
-//! cover that skill and all that come before it.
+//! A job is one trial, or one draft of cases. A lane is one model, and a task is one skill on one
+//! lane. The limits are `--budget` and `--max-trials`.
+//!
+//! Money spent on a skill is wasted unless the skill reaches a verdict. So while the limits may run
+//! short, a job starts only if they would still cover its task and all that come before it.
+//!
+//! Each job goes through three steps: `candidate` picks it, `decide` says whether it may start, and
+//! `finish` hands its result to the queue, which may then want more.
 
 use std::collections::HashSet;
 use std::rc::Rc;
@@ -28,12 +34,13 @@ use crate::model::{Admission, Wallet};
 /// A person who agreed to go on is asked again when the bill is this many times what was then expected.
 const AGREED_MARGIN: f64 = 1.25;
 /// The limits may run short unless they cover this many times the work that is expected.
-const AMPLE: f64 = 1.5;
-/// The most skills that have jobs running while the limits may run short, unless `--jobs` needs more.
-const FEW_SKILLS: usize = 4;
-/// Once so many skills are paid for, what the limits will cover is worked out again.
-const TELLING_SKILLS: usize = 3;
+const AMPLE_MARGIN: f64 = 1.5;
+/// The most tasks that have jobs running while the limits may run short, unless `--jobs` needs more.
+const MOST_BUSY_TASKS: usize = 4;
+/// Once this many skills have finished with new trials, the listener hears what the limits will cover.
+const SKILLS_BEFORE_REVISING: usize = 3;
 
+/// What a `Scheduler` is given to do.
 pub struct Schedule<'a> {
     pub plans: &'a [Rc<SkillPlan>],
     /// One for each model. Their wallets share a budget.
@@ -50,7 +57,7 @@ pub struct TrialsDone<'a> {
     pub lanes: Vec<Lane<'a>>,
 }
 
-/// Takes each attempt at a trial as it ends, with its lane.
+/// Takes each attempt at a trial as it ends, with the index of its lane.
 pub type Recorder<'a> = &'a mut dyn FnMut(usize, &Trial) -> Result<()>;
 
 pub struct Scheduler<'a, 'b, L> {
@@ -59,12 +66,12 @@ pub struct Scheduler<'a, 'b, L> {
     listener: &'b mut L,
     recorder: Recorder<'b>,
     max_trials: Option<usize>,
-    may_run_short: bool,
+    estimate_passes_a_limit: bool,
     queue: JobQueue,
     agenda: Agenda,
     counts: JobCounts,
     /// Set once a job has run out of money.
-    goes_singly: bool,
+    one_job_at_a_time: bool,
 }
 
 /// What the scheduler has started and finished so far.
@@ -75,7 +82,7 @@ struct JobCounts {
     /// What the new trials that have finished cost.
     finished_usd: f64,
     /// How many jobs were running when one ran out of money, if one has since the last start.
-    running_when_starved: Option<usize>,
+    running_when_money_ran_out: Option<usize>,
     /// The skills that were finished with new trials, on some model.
     paid_skills: HashSet<usize>,
 }
@@ -87,9 +94,10 @@ struct Candidate {
     ahead: Vec<Task>,
 }
 
-/// Whether a candidate starts.
-enum Turn {
+/// What becomes of a candidate.
+enum Choice {
     Start(StartedJob),
+    /// Nothing starts until a running job ends, or a person agrees to spend more.
     Wait,
     /// Its lane has stopped, and it would cost something.
     Skip,
@@ -105,16 +113,16 @@ impl<'a, 'b, L: TrialListener> Scheduler<'a, 'b, L> {
             listener,
             recorder,
             max_trials: schedule.max_trials,
-            may_run_short: schedule.may_run_short,
+            estimate_passes_a_limit: schedule.may_run_short,
             queue: JobQueue::new(plans, schedule.lanes.len()),
             agenda: Agenda::new(&plugins),
             lanes: schedule.lanes,
             counts: JobCounts::default(),
-            goes_singly: false,
+            one_job_at_a_time: false,
         }
     }
 
-    /// Goes on until no rule wants more, a limit is met, or `interrupt` completes.
+    /// Goes on until no verdict wants more jobs, a limit is met, or `interrupt` completes.
     pub async fn run(mut self, interrupt: impl Future<Output = ()>) -> Result<TrialsDone<'a>> {
         for skill in 0..self.queue.skills.len() {
             self.take_stock_of_skill(skill)?;
@@ -143,7 +151,8 @@ impl<'a, 'b, L: TrialListener> Scheduler<'a, 'b, L> {
             self.listener.progress(standing);
             while let Some(started) = self.start_next()? {
                 let session = self.lanes[started.doer].session;
-                // Its request goes out now. Left to wait its turn, it would sit behind every reply that is in.
+                // Poll it once, so that its request goes out now. `running` would first hand back every
+                // job that has ended.
                 let mut job = Box::pin(started.perform(&session.runner));
                 running.push(match poll_immediate(&mut job).await {
                     Some(done) => Either::Left(ready(done)),
@@ -177,17 +186,17 @@ impl<'a, 'b, L: TrialListener> Scheduler<'a, 'b, L> {
         while let Some(candidate) = self.candidate() {
             let queued = candidate.queued;
             match self.decide(&candidate)? {
-                Turn::Wait => break,
-                Turn::Skip => {
+                Choice::Wait => break,
+                Choice::Skip => {
                     self.queue.skip(queued);
                     self.take_stock(queued.task)?;
                 }
-                Turn::Start(started) => {
+                Choice::Start(started) => {
                     self.queue.start(queued);
                     self.lanes[queued.task.lane].running += 1;
                     self.lanes[started.doer].outlook.start(started.guess);
                     self.counts.new_trials += usize::from(started.guess.trials > 0.0);
-                    self.counts.running_when_starved = None;
+                    self.counts.running_when_money_ran_out = None;
                     return Ok(Some(started));
                 }
             }
@@ -197,14 +206,15 @@ impl<'a, 'b, L: TrialListener> Scheduler<'a, 'b, L> {
 
     fn candidate(&self) -> Option<Candidate> {
         let is_full = !self.lanes.iter().any(Lane::has_room);
-        if is_full || self.goes_singly && self.running() > 0 {
+        if is_full || (self.one_job_at_a_time && self.running() > 0) {
             return None;
         }
-        let is_short = self.is_short();
+        let may_run_short = self.may_run_short();
         let mut ahead = Vec::new();
         for task in self.agenda.tasks() {
+            // A `keep` for the task before it would send this one to the end, so spend nothing on it yet.
             let hangs_on = |&earlier: &Task| self.agenda.hangs_on(task, earlier);
-            let awaits_a_verdict = is_short
+            let awaits_a_verdict = may_run_short
                 && decides_removal(self.queue.plan(task))
                 && ahead.last().is_some_and(hangs_on);
             if !awaits_a_verdict
@@ -219,9 +229,9 @@ impl<'a, 'b, L: TrialListener> Scheduler<'a, 'b, L> {
     }
 
     /// Whether the limits may run short, by the estimate or by what the trials have cost since.
-    fn is_short(&self) -> bool {
+    fn may_run_short(&self) -> bool {
         let remaining: Amount = self.lanes.iter().map(Lane::remaining).sum();
-        self.may_run_short || !self.covers(remaining * AMPLE)
+        self.estimate_passes_a_limit || !self.covers(remaining * AMPLE_MARGIN)
     }
 
     fn covers(&self, work: Amount) -> bool {
@@ -230,52 +240,52 @@ impl<'a, 'b, L: TrialListener> Scheduler<'a, 'b, L> {
         has_the_trials && self.wallet.covers(work.usd)
     }
 
-    /// Whether to start the candidate could leave a task ahead of it unfinished.
+    /// Whether starting the candidate could leave a task ahead of it unfinished.
     fn would_spread_thin(&self, candidate: &Candidate) -> bool {
         let ahead = &candidate.ahead;
-        if ahead.is_empty() || !self.is_short() {
+        if ahead.is_empty() || !self.may_run_short() {
             return false;
         }
-        let own = candidate.queued.task;
-        let most_busy = FEW_SKILLS.max(self.lanes[own.lane].session.jobs() / 2);
+        let own_task = candidate.queued.task;
+        let most_busy = MOST_BUSY_TASKS.max(self.lanes[own_task.lane].session.jobs() / 2);
         let is_busy = |task: &&Task| self.queue.progress(**task).running > 0;
-        let tasks = ahead.iter().chain([&own]);
+        let tasks = ahead.iter().chain([&own_task]);
         let work = tasks.map(|task| self.lanes[task.lane].cover_for(task.skill));
         ahead.iter().filter(is_busy).count() >= most_busy || !self.covers(work.sum())
     }
 
-    fn decide(&mut self, candidate: &Candidate) -> Result<Turn> {
+    fn decide(&mut self, candidate: &Candidate) -> Result<Choice> {
         let queued = candidate.queued;
-        let own = queued.task.lane;
+        let own_lane = queued.task.lane;
         let doer = self.doer_of(queued);
         let plan = Rc::clone(self.queue.plan(queued.task));
         let guess = self.lanes[doer].guess(&plan, queued.job)?;
-        // What is cached costs nothing, so it counts even after a limit is met.
         let mut earmark = None;
+        // A cached job has no guess. It costs nothing, so it starts even after a limit is met.
         if let Some(guess) = guess {
-            self.enforce_max_trials(queued, guess);
-            if self.lanes[own].stop.is_some() {
-                return Ok(Turn::Skip);
+            self.stop_lane_at_max_trials(queued, guess);
+            if self.lanes[own_lane].stop.is_some() {
+                return Ok(Choice::Skip);
             }
             if self.would_spread_thin(candidate) {
-                return Ok(Turn::Wait);
+                return Ok(Choice::Wait);
             }
-            let cost = self.lanes[doer].allow(&plan, queued, guess)?;
+            let cost = self.lanes[doer].allowance_for(&plan, queued, guess)?;
             match self.wallet.admit(cost) {
                 Admission::Start(granted) => earmark = Some(granted),
-                Admission::Wait => return Ok(Turn::Wait),
+                Admission::Wait => return Ok(Choice::Wait),
                 Admission::Unaffordable { left } => {
-                    self.lanes[own].stop_for(EarlyStop::Unaffordable {
+                    self.lanes[own_lane].stop_for(EarlyStop::Unaffordable {
                         skill: plan.id.clone(),
                         left,
                         likely: cost.likely,
                     });
-                    return Ok(Turn::Skip);
+                    return Ok(Choice::Skip);
                 }
             }
         }
         let left = self.wallet.left();
-        Ok(Turn::Start(StartedJob {
+        Ok(Choice::Start(StartedJob {
             queued,
             plan,
             doer,
@@ -286,19 +296,19 @@ impl<'a, 'b, L: TrialListener> Scheduler<'a, 'b, L> {
         }))
     }
 
-    /// The first model that still answers writes the cases for all.
+    /// The lane whose model does the job. The first model that still answers drafts the cases for all.
     fn doer_of(&self, queued: QueuedJob) -> usize {
-        let own = queued.task.lane;
+        let own_lane = queued.task.lane;
         match queued.job {
-            Job::Trial(_) => own,
+            Job::Trial(_) => own_lane,
             Job::Draft(_) => {
                 let answers = |lane: &Lane| !lane.has_failed();
-                self.lanes.iter().position(answers).unwrap_or(own)
+                self.lanes.iter().position(answers).unwrap_or(own_lane)
             }
         }
     }
 
-    fn enforce_max_trials(&mut self, queued: QueuedJob, guess: Amount) {
+    fn stop_lane_at_max_trials(&mut self, queued: QueuedJob, guess: Amount) {
         // Drafted cases would be of no use without trials.
         let needs_a_trial = guess.trials > 0.0 || matches!(queued.job, Job::Draft(_));
         if let Some(most) = self.max_trials
@@ -342,6 +352,7 @@ impl<'a, 'b, L: TrialListener> Scheduler<'a, 'b, L> {
             Some(TrialError::Budget) => self.ran_out_of_money(&started)?,
             Some(error @ (TrialError::Stop(_) | TrialError::Unavailable(_))) => {
                 doer.stop = Some(EarlyStop::Failed(error.clone()));
+                // Another model may yet write the draft.
                 if started.doer != queued.task.lane {
                     self.queue.put_back(queued);
                 }
@@ -364,7 +375,7 @@ impl<'a, 'b, L: TrialListener> Scheduler<'a, 'b, L> {
         if let Ok(scored) = &done
             && let Some(cost) = scored.answer.spent.cost_usd
         {
-            // A cached trial shows what its like costs too.
+            // Even a cached trial shows what others of its kind will cost.
             self.lanes[lane].learn_cost(&started.plan, queued, id, cost);
             if started.guess.trials > 0.0 {
                 self.counts.finished_usd += cost;
@@ -398,20 +409,20 @@ impl<'a, 'b, L: TrialListener> Scheduler<'a, 'b, L> {
         Ok(())
     }
 
-    /// Acts on a task whose rule wants no more.
+    /// Acts on a task whose verdict wants no more jobs.
     fn conclude(&mut self, task: Task) -> Result<()> {
-        let end = self.queue.assess(task);
+        let assessment = self.queue.assess(task);
         let plan = self.queue.plan(task);
         let lane = &self.lanes[task.lane];
-        if end.ruling.verdict == Verdict::Keep && decides_removal(plan) {
+        if assessment.ruling.verdict == Verdict::Keep && decides_removal(plan) {
             self.agenda.keep_unit_of(task);
         }
         self.wallet
-            .set_aside(lane.review_usd(task.skill, plan, &end)?);
+            .set_aside(lane.review_usd(task.skill, plan, &assessment)?);
 
         let paid_skills = &mut self.counts.paid_skills;
         let is_new = lane.outlook.has_paid_for(task.skill) && paid_skills.insert(task.skill);
-        if is_new && paid_skills.len() == TELLING_SKILLS && self.is_short() {
+        if is_new && paid_skills.len() == SKILLS_BEFORE_REVISING && self.may_run_short() {
             let revised = self.revised_plan();
             self.listener.revised(revised);
         }
@@ -438,15 +449,21 @@ impl<'a, 'b, L: TrialListener> Scheduler<'a, 'b, L> {
     /// The jobs that are still running may give money back, so the run goes on after them, one job at a time.
     fn ran_out_of_money(&mut self, started: &StartedJob) -> Result<()> {
         let running = self.running();
-        let sharers = *self.counts.running_when_starved.get_or_insert(running + 1);
+        let sharers = *self
+            .counts
+            .running_when_money_ran_out
+            .get_or_insert(running + 1);
         let lane = &mut self.lanes[started.queued.task.lane];
-        if let (Job::Trial(id), Some(funds)) = (started.queued.job, started.funds) {
+        if let Job::Trial(id) = started.queued.job
+            && let Some(funds) = started.funds
+        {
+            // Its share of the money proved too little, so its next start must expect at least that cost.
             let share = (funds - self.counts.finished_usd) / sharers as f64;
             let cache = lane.session.runner.cache;
             cache.keep_too_little(&started.plan, id, share)?;
         }
         if running > 0 {
-            self.goes_singly = true;
+            self.one_job_at_a_time = true;
             self.queue.put_back(started.queued);
         } else {
             let skill = started.plan.id.clone();
