@@ -160,6 +160,7 @@ fn quoted(message: &str) -> String {
     text::clip(&text::one_line(message), MESSAGE_CHARS)
 }
 
+/// Whether the check fails when its text is found.
 fn forbids(check: &Check) -> bool {
     matches!(
         check.test,
@@ -179,12 +180,12 @@ fn check_text(check: &Check, content: &str, file: Option<&str>) -> Result<CheckM
         };
         return Ok(CheckMark::new(fault.is_none(), fault));
     }
-    let exact = holds(&check.test, &content, file.is_some())?;
+    let exact = finds(&check.test, &content, file.is_some())?;
     if exact || forbids(check) {
         return Ok(CheckMark::new(exact != forbids(check), None));
     }
     let plain = plain_form(&content, &check.to_string());
-    if plain != content && holds(&check.test, &plain, file.is_some())? {
+    if plain != content && finds(&check.test, &plain, file.is_some())? {
         return Ok(passes_ignoring("invisible or typographic characters"));
     }
     // A PDF places glyphs, so its spaces and line ends are the reader's guess.
@@ -206,8 +207,8 @@ fn without_spaces(text: &str) -> String {
     text.split_whitespace().collect()
 }
 
-/// Whether `content` has what the test wants or forbids.
-fn holds(test: &CheckKind, content: &str, is_file: bool) -> Result<bool, String> {
+/// Whether `content` has what the test wants, or what it [`forbids`].
+fn finds(test: &CheckKind, content: &str, is_file: bool) -> Result<bool, String> {
     // Blank space around an answer is not part of it, and would defeat `^` and `$`.
     let trimmed = if is_file {
         content.strip_suffix('\n').unwrap_or(content)
@@ -220,7 +221,13 @@ fn holds(test: &CheckKind, content: &str, is_file: bool) -> Result<bool, String>
             Ok(pattern.is_match(content)? || pattern.is_match(trimmed)?)
         }
         CheckKind::Equals(words) => Ok(content.trim() == words.trim()),
-        _ => Err("it reads no text".to_owned()),
+        CheckKind::JsonSchema(..)
+        | CheckKind::FileExists(_)
+        | CheckKind::FileAbsent(_)
+        | CheckKind::ToolCalled(_)
+        | CheckKind::ToolNotCalled(_)
+        | CheckKind::Command(_)
+        | CheckKind::Judge(_) => Err("it reads no text".to_owned()),
     }
 }
 

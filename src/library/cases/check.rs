@@ -148,7 +148,8 @@ impl CheckKind {
 }
 
 impl Check {
-    /// Whether an agent that does and says nothing would pass.
+    /// Whether an agent that does and says nothing would pass. A check of text that silence passes
+    /// must hold for every message.
     pub fn passes_silence(&self) -> bool {
         match &self.test {
             CheckKind::NotContains(_)
@@ -157,7 +158,11 @@ impl Check {
             | CheckKind::ToolNotCalled(_) => true,
             CheckKind::Regex(pattern) => pattern.is_match("") != Ok(false),
             CheckKind::Equals(text) | CheckKind::Contains(text) => text.trim().is_empty(),
-            _ => false,
+            CheckKind::JsonSchema(..)
+            | CheckKind::FileExists(_)
+            | CheckKind::ToolCalled(_)
+            | CheckKind::Command(_)
+            | CheckKind::Judge(_) => false,
         }
     }
 }

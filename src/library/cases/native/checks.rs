@@ -101,6 +101,7 @@ fn kind(path: &Path, name: &str, value: &YamlNode) -> Result<CheckKind, Diagnost
         "tool_called" => CheckKind::ToolCalled(filled(path, value, &what)?),
         "tool_not_called" => CheckKind::ToolNotCalled(filled(path, value, &what)?),
         "command" => CheckKind::Command(filled(path, value, &what)?),
-        _ => CheckKind::Judge(filled(path, value, &what)?),
+        "judge" => CheckKind::Judge(filled(path, value, &what)?),
+        _ => unreachable!("{what} is listed as a check, but nothing reads it"),
     })
 }
