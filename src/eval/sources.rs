@@ -120,7 +120,9 @@ impl RunSources {
             return Err(broken.problem.clone().into());
         }
         // A snapshot of one skill is often kept under another name.
-        if let ([before], [after]) = (old.skills.as_mut_slice(), library.skills.as_slice()) {
+        if let [before] = old.skills.as_mut_slice()
+            && let [after] = library.skills.as_slice()
+        {
             before.id.clone_from(&after.id);
         }
         let shares_a_skill = old

@@ -59,9 +59,10 @@ impl CommandPattern {
     }
 
     pub fn matches(&self, argv: &[String]) -> bool {
-        let (Some((program, wanted)), Some((name, words))) =
-            (self.words.split_first(), argv.split_first())
-        else {
+        let Some((program, wanted)) = self.words.split_first() else {
+            return false;
+        };
+        let Some((name, words)) = argv.split_first() else {
             return false;
         };
         if !wildcard(program_name(program), program_name(name)) {

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use cap_std::fs::{Dir, Metadata, OpenOptions};
 
 use crate::base::paths::resolve;
@@ -46,9 +46,9 @@ pub struct OpenEntry {
 impl OpenEntry {
     /// Opens the folder of a resolved path, or gives `None` if there is none yet.
     pub fn find(path: &Path) -> Result<Option<Self>> {
-        let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else {
-            bail!("{} names no file", shown(path));
-        };
+        let names_no_file = || format!("{} names no file", shown(path));
+        let parent = path.parent().with_context(names_no_file)?;
+        let name = path.file_name().with_context(names_no_file)?;
         let top = parent.ancestors().last().unwrap_or(parent);
         let mut dir = Dir::open_ambient_dir(top, cap_std::ambient_authority())?;
         let mut reached = top.to_owned();

@@ -107,13 +107,15 @@ fn the_clis_give_the_built_in_agents_verdicts_and_see_only_the_profiles_skills()
                 .any(|seen| seen.json.to_string().contains("PLANTED")),
             "{agent:?}"
         );
-        for skill in SKILLS.into_iter().filter(|_| agent != Agent::Builtin) {
-            let opening = |seen: &&Seen| {
-                seen.calls.is_empty() && seen.mentions(&format!("TASK 1 of {skill}"))
-            };
-            let mut lists: Vec<_> = seen.iter().filter(opening).map(listed).collect();
-            lists.sort();
-            assert_eq!(lists, [vec![], vec![skill]], "{agent:?}");
+        if agent != Agent::Builtin {
+            for skill in SKILLS {
+                let opening = |seen: &&Seen| {
+                    seen.calls.is_empty() && seen.mentions(&format!("TASK 1 of {skill}"))
+                };
+                let mut lists: Vec<_> = seen.iter().filter(opening).map(listed).collect();
+                lists.sort();
+                assert_eq!(lists, [vec![], vec![skill]], "{agent:?}");
+            }
         }
         assert!(
             !files_under(&rig.scratch.tmp)

@@ -39,10 +39,11 @@ fn usual(agent: Agent, seen: &Seen, skill: &str, must_not: &str) -> Option<Say> 
     if seen.mentions(must_not) {
         return Some(Say::text("It depends."));
     }
+    if !seen.calls.is_empty() {
+        return None;
+    }
     let offered = [skill, "twin"].into_iter().find(|skill| lists(seen, skill));
-    offered
-        .filter(|_| seen.calls.is_empty())
-        .map(|skill| agent.load(seen, skill))
+    offered.map(|skill| agent.load(seen, skill))
 }
 
 fn assert_kept_and_twin_removed(found: &[String], skill: &str) {

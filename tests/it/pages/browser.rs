@@ -35,7 +35,10 @@ fn executable() -> Option<PathBuf> {
 impl Browser {
     /// `None` without Chromium, or off Unix.
     pub fn start() -> Option<Self> {
-        let executable = executable().filter(|_| cfg!(unix))?;
+        if !cfg!(unix) {
+            return None;
+        }
+        let executable = executable()?;
         let profile = TempDir::new().unwrap();
         // Chromium reads descriptor 3 and writes 4, and will not sandbox itself as root.
         let script = r#"[ "$(id -u)" = 0 ] && set -- "$@" --no-sandbox

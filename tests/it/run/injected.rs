@@ -173,11 +173,11 @@ fn run_with(seed: u64, kinds: Vec<Injected>) -> Vec<String> {
         let mut luck = luck.lock().unwrap();
         let is_spared = !seen.tools.is_empty()
             && spared_side == Some(seen.system.contains("Use for requests about"));
-        match luck
-            .choice(&kinds)
-            .copied()
-            .filter(|_| luck.f64() < rate && !is_spared)
-        {
+        let injected = match luck.choice(&kinds) {
+            Some(&kind) if luck.f64() < rate && !is_spared => Some(kind),
+            _ => None,
+        };
+        match injected {
             _ if seen.is_review() => {
                 let cause = if seen.mentions("the region first") {
                     "waiting"

@@ -147,10 +147,11 @@ impl Seen {
             .headers
             .get("authorization")
             .and_then(|value| value.strip_prefix("Bearer "));
-        let own = self
-            .headers
-            .get("x-api-key")
-            .filter(|_| self.api == Api::Messages);
+        let own = if self.api == Api::Messages {
+            self.headers.get("x-api-key")
+        } else {
+            None
+        };
         match own.map(String::as_str).or(bearer) {
             Some(KEY) => {}
             None if self.api == Api::Chat => {}
