@@ -16,10 +16,10 @@ use crate::report::table;
 )]
 pub struct CompareArgs {
     /// The earlier run's folder
-    #[arg(value_name = "RUN")]
+    #[arg(value_name = "EARLIER_RUN")]
     before: PathBuf,
     /// The later run's folder
-    #[arg(value_name = "RUN")]
+    #[arg(value_name = "LATER_RUN")]
     after: PathBuf,
     #[command(flatten)]
     results: ResultsFlag,

@@ -40,7 +40,7 @@ pub fn print_turns(turns: &[AgentTurn]) {
 pub fn print(listings: &[Listing]) {
     for list in listings.iter().filter(|list| !list.lines.is_empty()) {
         let mut sentences = vec![format!(
-            "With its own skills, the list of {} takes {} of {} characters.",
+            "The skill list that {} sends, built-in skills included, takes {} of {} characters.",
             list.agent, list.chars, list.budget
         )];
         if !list.crowded_out.is_empty() {

@@ -43,7 +43,10 @@ pub fn skills(run: &RunEstimate) -> Grid {
 /// The skills that get no trials, a line for each reason.
 pub fn left_out(run: &RunEstimate) -> Vec<String> {
     let reasons = [
-        (Reason::NoCases, "No cases, which --draft would write"),
+        (
+            Reason::NoCases,
+            "No cases; --draft writes them, except for archived skills",
+        ),
         (Reason::Invalid, "Invalid"),
         (Reason::CannotRun, "Cannot run"),
         (Reason::Unchanged, "Unchanged"),

@@ -314,7 +314,7 @@ pub fn missed_cautions(
     for id in left_out {
         if let Some(used) = usage.get(id) {
             cautions.push(format!(
-                "`{id}` is left out, though your logs show {} of it, the last on {}\n fix: pin it to keep it",
+                "`{id}` is left out, though your logs show {} of it, the last on {}\n fix: pin it to keep it, with `skillsift tidy pin {id} --apply`",
                 count(used.uses, "use"),
                 used.last_used.strftime("%Y-%m-%d")
             ));
