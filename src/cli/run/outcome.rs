@@ -129,8 +129,8 @@ impl Outcome<'_> {
         let ids = Vec::from_iter(self.proposals.0.iter().map(|entry| entry.id.to_string()));
         if !ids.is_empty() {
             out::say(format!(
-                "The drafted cases wait as proposals ({}). Read them with `skillsift pending ID`; approving them costs \
-                 no new trial.",
+                "The drafted cases wait for approval (ID {}). Read them with `skillsift pending ID`; approving them \
+                 costs no new trial.",
                 ids.join(", ")
             ));
         }
