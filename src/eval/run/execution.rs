@@ -42,7 +42,7 @@ pub struct FinishedRun {
 }
 
 /// What a summary does not tell of how a session ended.
-pub struct Ending {
+pub struct SessionEnding {
     mishaps: Mishaps,
     drafts: Vec<CaseDrafter>,
 }
@@ -86,7 +86,7 @@ impl<'a> Execution<'a> {
         done: &TrialsDone<'_>,
         own: usize,
         listener: &mut impl RunListener,
-    ) -> Result<(StoredRun, Ending)> {
+    ) -> Result<(StoredRun, SessionEnding)> {
         let spec = self.spec;
         let writer = &self.writer;
         let lane = &done.lanes[own];
@@ -145,11 +145,11 @@ impl<'a> Execution<'a> {
             summary,
         };
         let drafts = new_drafts(&done.skills, own);
-        Ok((stored, Ending { mishaps, drafts }))
+        Ok((stored, SessionEnding { mishaps, drafts }))
     }
 
     /// Stores the summary, once its rows have their actions.
-    pub fn finish(self, summary: RunSummary, ending: Ending) -> Result<FinishedRun> {
+    pub fn finish(self, summary: RunSummary, ending: SessionEnding) -> Result<FinishedRun> {
         let summary = self.spec.sources.snapshot.library.with_lists(summary);
         let kept = self.session.runner.kept.as_ref();
         Ok(FinishedRun {
