@@ -83,18 +83,8 @@ impl Document {
 
     /// A field that is a list, or one text with commas.
     pub fn list(&self, key: &str) -> Vec<String> {
-        let texts = self
-            .fields
-            .get(key)
-            .into_iter()
-            .flat_map(YamlNode::items)
-            .filter_map(YamlNode::text);
-        texts
-            .flat_map(|text| text.split(','))
-            .map(str::trim)
-            .filter(|word| !word.is_empty())
-            .map(str::to_owned)
-            .collect()
+        let field = self.fields.get(key);
+        field.map(YamlNode::names).unwrap_or_default()
     }
 
     /// The file's line of a field's key.

@@ -23,16 +23,8 @@ pub fn related_field(skill: &Skill) -> Option<&YamlNode> {
 }
 
 pub fn related_skills(skill: &Skill) -> Vec<String> {
-    let texts = related_field(skill)
-        .into_iter()
-        .flat_map(YamlNode::items)
-        .filter_map(YamlNode::text);
-    texts
-        .flat_map(|text| text.split(','))
-        .map(str::trim)
-        .filter(|name| !name.is_empty())
-        .map(str::to_owned)
-        .collect()
+    let field = related_field(skill);
+    field.map(YamlNode::names).unwrap_or_default()
 }
 
 /// The names in a list of tools, without their `(…)` arguments.

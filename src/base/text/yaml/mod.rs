@@ -60,6 +60,17 @@ impl YamlNode {
         }
     }
 
+    /// The names in a list, or in one text with commas.
+    pub fn names(&self) -> Vec<String> {
+        let texts = self.items().iter().filter_map(Self::text);
+        texts
+            .flat_map(|text| text.split(','))
+            .map(str::trim)
+            .filter(|name| !name.is_empty())
+            .map(str::to_owned)
+            .collect()
+    }
+
     /// The keys and values of a map; none for anything else.
     pub fn entries(&self) -> &[(YamlNode, YamlNode)] {
         if let YamlValue::Map(entries) = &self.value {
