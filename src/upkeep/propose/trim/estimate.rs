@@ -54,10 +54,14 @@ impl Trimming {
             longer: source.clone(),
             shorter: source.clone(),
         };
+        let yet_to_be_drafted = Case {
+            drafted: true,
+            ..Case::default()
+        };
         let first = self.cases.drafter.suite.should_trigger.first();
         let case = Case {
             checks: vec![judged(""); criteria],
-            ..first.cloned().unwrap_or_default()
+            ..first.cloned().unwrap_or(yet_to_be_drafted)
         };
         let suite = self.cases.suite_of(vec![case]);
         let rule = VerdictRule::default();
