@@ -21,6 +21,8 @@ pub enum BlockKind {
     Heading(usize),
     /// An item of an outermost list, with all that is nested in it.
     Item,
+    /// A horizontal rule, or a tag on a line of its own.
+    Divider,
     Other,
 }
 
@@ -100,7 +102,7 @@ impl BlockText {
         }
     }
 
-    /// Which blocks stay if only the `wanted` ones do. A heading stays as long as anything under it does.
+    /// Which blocks stay if only the `wanted` ones do. A heading stays as long as any text under it does.
     pub fn with_headings(&self, wanted: &[bool]) -> Vec<bool> {
         let mut stays = wanted.to_vec();
         for (place, heading) in self.blocks.iter().enumerate() {
@@ -109,10 +111,13 @@ impl BlockText {
             };
             let ends_section =
                 |block: &TextBlock| matches!(block.kind, BlockKind::Heading(it) if it <= level);
+            let holds_it = |block: &TextBlock| {
+                // One that was cut comes back only with something that was cut from under it.
+                block.kind != BlockKind::Divider && (block.was_cut || !heading.was_cut)
+            };
             let later = self.blocks.iter().zip(wanted).skip(place + 1);
             let mut section = later.take_while(|(block, _)| !ends_section(block));
-            // One that was cut comes back only with something that was cut from under it.
-            stays[place] |= section.any(|(block, &is)| is && (block.was_cut || !heading.was_cut));
+            stays[place] |= section.any(|(block, &is_wanted)| is_wanted && holds_it(block));
         }
         stays
     }
@@ -197,7 +202,7 @@ impl BlockSpan {
                     depth += 1;
                 }
                 Event::End(_) => depth -= 1,
-                Event::Rule if depth == 0 => outermost.push((BlockKind::Other, bytes)),
+                Event::Rule if depth == 0 => outermost.push((BlockKind::Divider, bytes)),
                 _ => {}
             }
         }
@@ -274,6 +279,12 @@ mod tests {
     fn a_heading_goes_only_with_all_that_is_under_it() {
         let source = "# X\n\n## X1\n\nX\n\n## X2\n\na\n";
         assert_eq!(trimmed(source), "# X\n\n## X2\n\na\n");
+    }
+
+    #[test]
+    fn a_rule_between_sections_holds_no_heading() {
+        let source = "a\n\n## X\n\nX\n\n---\n\n## b\n";
+        assert_eq!(trimmed(source), "a\n\n---\n\n## b\n");
     }
 
     proptest! {
