@@ -16,6 +16,8 @@ use crate::report::grid::Grid;
 
 /// With less than a whole week, one busy day or a weekend sets the figure.
 const TELLING_DAYS: i64 = 7;
+/// With fewer, the logs may span a month only by one stray session.
+const TELLING_ACTIVE_DAYS: usize = 4;
 
 /// The calls in `history`, at the built-in prices and those of the `price-file` setting.
 pub fn traffic(
@@ -75,6 +77,11 @@ pub fn basis(bill: &MonthlyBill) -> String {
     )];
     if bill.days < TELLING_DAYS {
         sentences.push("That is too short to know a month by, so take it as a hint.".to_owned());
+    } else if bill.active_days < TELLING_ACTIVE_DAYS {
+        let active = bill.active_days;
+        sentences.push(format!(
+            "Only {active} of them had calls, so take it as a hint."
+        ));
     } else if bill.days < MONTH_DAYS {
         sentences.push(format!("It is scaled to {MONTH_DAYS} days."));
     }

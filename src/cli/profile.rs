@@ -271,11 +271,9 @@ fn run_save(args: &SaveProfileArgs, settings: &Settings) -> Result<()> {
     let results = args.results.dir(settings)?;
     let library = args.skills.library(settings)?;
     let cases = proposing::cases(&args.evals, settings)?;
-    let finder = FactFinder::new(
-        &library,
-        &cases,
-        Pins::read(settings)?.ids(&library.skills)?,
-    );
+    let usage = UsageReport::of(&args.logs.read(settings, KeptText::Counts)?, &library);
+    let pinned = Pins::read(settings)?.ids(&library.skills)?;
+    let finder = FactFinder::new(&library, &cases, pinned, usage.busy_plugins(&library));
     let all_runs = VerdictIndex::read(&results, out::warn);
     let named = args.runs.iter().map(|name| StoredRun::open(&results, name));
     let named = VerdictIndex::chosen(named.collect::<Result<_>>()?);
@@ -306,10 +304,9 @@ fn run_save(args: &SaveProfileArgs, settings: &Settings) -> Result<()> {
     )?;
     proposals.extend(waiting.into_iter().map(|entry| entry.proposal));
 
-    let usage = UsageReport::of(&args.logs.read(settings, KeptText::Counts)?, &library);
     let leaving = profile.ids(|it| it.row.held.is_none() && !it.row.archived);
     let mut warnings = profile.cautions();
-    warnings.extend(profile.plugin_cautions(&library));
+    warnings.extend(profile.plugin_cautions(&library, &finder.busy_plugins));
     warnings.extend(missed_cautions(&leaving, &usage, &all_runs));
     for warning in &warnings {
         out::warn(warning);
@@ -362,14 +359,12 @@ fn run_use(args: &UseProfileArgs, settings: &Settings) -> Result<()> {
     library.require_any_or_archived()?;
     let profile = load(&args.name, &library, settings)?;
     let cases = proposing::cases(&args.evals, settings)?;
+    let usage = UsageReport::of(&args.logs.read(settings, KeptText::Counts)?, &library);
+    let pinned = Pins::read(settings)?.ids(&library.skills)?;
     let inputs = SwitchInputs {
-        finder: &FactFinder::new(
-            &library,
-            &cases,
-            Pins::read(settings)?.ids(&library.skills)?,
-        ),
+        finder: &FactFinder::new(&library, &cases, pinned, usage.busy_plugins(&library)),
         verdicts: &VerdictIndex::read(&ResultsFlag::default().dir(settings)?, out::warn),
-        usage: &UsageReport::of(&args.logs.read(settings, KeptText::Counts)?, &library),
+        usage: &usage,
         settings,
     };
     let (switch, proposal) = ProfileSwitch::to(&profile, &library, &inputs)?;

@@ -26,6 +26,8 @@ pub struct RunSpec {
     /// With `--unused`, the skills that the logs never show in use.
     pub unused: Option<Vec<String>>,
     pub monthly: MonthlyCosts,
+    /// The plugins that stay on for the sake of their other parts.
+    pub busy_plugins: Vec<String>,
     /// What the side without the change is called.
     pub baseline_name: String,
     pub options: RunOptions,

@@ -14,21 +14,6 @@ pub struct MonthlyCosts {
     pub by_skill: HashMap<String, MonthlyCost>,
 }
 
-impl MonthlyCosts {
-    /// `None` unless the logs know the cost of each.
-    pub fn total(&self, ids: &[&str]) -> Option<MonthlyCost> {
-        let costs = ids.iter().map(|id| self.by_skill.get(*id));
-        let costs: Vec<_> = costs.collect::<Option<_>>()?;
-        if costs.is_empty() {
-            return None;
-        }
-        Some(MonthlyCost {
-            tokens: costs.iter().map(|cost| cost.tokens).sum(),
-            cost_usd: costs.iter().map(|cost| cost.cost_usd).sum(),
-        })
-    }
-}
-
 /// The fields sort it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Stake {
@@ -97,13 +82,16 @@ pub fn sort(spec: &RunSpec, skills: &mut [&Skill]) {
 /// Those that would go if all of `tested` got `remove`. A plugin stays on while one of its skills does.
 pub fn removable<'a>(spec: &RunSpec, tested: &[&'a Skill]) -> Vec<&'a Skill> {
     let sources = &spec.sources;
+    let library = &sources.snapshot.library;
     let is_installed = |skill: &Skill| !sources.is_archived(&skill.id);
     let mut leaving = tested.to_vec();
-    leaving.retain(|skill| is_installed(skill) && !sources.pinned.contains(&skill.id));
+    leaving.retain(|skill| {
+        is_installed(skill) && !sources.pinned.contains(&skill.id) && !library.setup.need(skill)
+    });
 
     let ids: HashSet<_> = leaving.iter().map(|skill| skill.id.clone()).collect();
-    let mut staying_plugins = HashSet::new();
-    for skill in &sources.snapshot.library.skills {
+    let mut staying_plugins: HashSet<_> = spec.busy_plugins.iter().collect();
+    for skill in &library.skills {
         if is_installed(skill) && !ids.contains(&skill.id) {
             staying_plugins.extend(skill.plugin.as_ref());
         }

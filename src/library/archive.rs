@@ -35,8 +35,8 @@ pub struct ArchivedSkill {
 
 impl ArchivedSkill {
     /// The number of the proposal that archived it.
-    pub(super) fn proposal(&self) -> &str {
-        self.slot.split('-').next().unwrap_or_default()
+    pub(super) fn proposal(&self) -> Option<u64> {
+        self.slot.split('-').next()?.parse().ok()
     }
 }
 

@@ -195,6 +195,18 @@ impl Plugin {
         self.declares("mcpServers", ".mcp.json")
     }
 
+    /// What it declares of both, in its manifest or in the files for them.
+    pub fn hooks_and_servers(&self) -> Vec<Value> {
+        let mut declared = Vec::new();
+        for (field, usual_file) in [("hooks", "hooks/hooks.json"), ("mcpServers", ".mcp.json")] {
+            declared.push(self.manifest[field].clone());
+            declared.push(self.entry[field].clone());
+            declared.push(json(&self.dir.join(usual_file)));
+            declared.extend(self.named(field).iter().map(|file| json(file)));
+        }
+        declared
+    }
+
     /// Its parts that work without being called by name, so that no log shows whether they are of use.
     pub fn unlogged_parts(&self) -> Vec<&'static str> {
         let kinds = [

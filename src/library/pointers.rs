@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
-use super::switches::ClaudeSettings;
+use super::switches::{ClaudeSettings, claude_state_file, codex_config, json};
 use super::{
     BrokenSkill, LoadedDoc, MemoryDoc, Plugin, SKILL_FILE, Scope, Skill, SkillBundle, agent_dirs,
     agents, memory_docs,
@@ -56,14 +56,20 @@ impl PathInside {
 }
 
 impl Pointers {
-    /// Those in what stays whatever the verdicts are: the person's memory docs, subagents, commands
-    /// and Claude Code settings, and the skills that cannot be read.
-    pub fn around(settings: &Settings, broken: &[BrokenSkill]) -> Self {
+    /// Those in what stays whatever the verdicts are: the person's memory docs, subagents, commands,
+    /// hooks and MCP servers, and the skills that cannot be read.
+    pub fn around(settings: &Settings, plugins: &[Plugin], broken: &[BrokenSkill]) -> Self {
         let mut pointers = Self::default();
         pointers.read_memory(settings);
         pointers.read_agents(settings);
         pointers.read_commands(settings);
         pointers.read_claude_settings(settings);
+        pointers.read_servers(settings);
+        for plugin in plugins.iter().filter(|plugin| plugin.is_on) {
+            for launched in plugin.hooks_and_servers() {
+                pointers.add_paths_in_json(&launched);
+            }
+        }
         for skill in broken {
             pointers.read_file(&skill.dir.join(SKILL_FILE));
         }
@@ -203,6 +209,24 @@ impl Pointers {
             for file in all_under(&config.join("commands"), true, &[]) {
                 self.read_file(&file);
             }
+        }
+    }
+
+    fn read_servers(&mut self, settings: &Settings) {
+        let homes = &settings.homes;
+        self.add_paths_in_json(&json(&settings.workspace.join(".mcp.json")));
+        let claude = claude_state_file(settings).map(|file| json(&file));
+        let claude = claude.unwrap_or_default();
+        let projects = claude["projects"].as_object().into_iter().flatten();
+        for scope in projects.map(|(_, project)| project).chain([&claude]) {
+            self.add_paths_in_json(&scope["mcpServers"]);
+        }
+        if let Some(config) = homes.codex.as_deref().and_then(codex_config) {
+            self.add_paths_in_json(&config["mcp_servers"]);
+        }
+        let project = settings.workspace.join(".gemini");
+        for dir in homes.gemini.iter().chain([&project]) {
+            self.add_paths_in_json(&json(&dir.join("settings.json"))["mcpServers"]);
         }
     }
 

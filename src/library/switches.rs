@@ -20,6 +20,17 @@ pub fn json(file: &Path) -> Value {
         .unwrap_or_default()
 }
 
+/// Where Claude Code notes its MCP servers, and the uses of each skill.
+pub fn claude_state_file(settings: &Settings) -> Option<PathBuf> {
+    let moved = variable("CLAUDE_CONFIG_DIR").map(PathBuf::from);
+    Some(moved.or(settings.homes.user.clone())?.join(".claude.json"))
+}
+
+pub fn codex_config(home: &Path) -> Option<Value> {
+    let source = text::read(&home.join("config.toml"), SizeLimit::SETTINGS).ok()?;
+    basic_toml::from_str(&source).ok()
+}
+
 /// Claude Code's local, project and user settings. Of those that name a thing, the first decides.
 pub struct ClaudeSettings(Vec<SettingsFile>);
 

@@ -42,7 +42,7 @@ impl LibraryWithArchive {
         archived.sort_by(|a, b| a.id.cmp(&b.id));
         archived.dedup_by(|older, newer| older.id == newer.id);
         installed.weigh(&mut archived, settings);
-        installed.setup = Pointers::around(settings, &installed.broken);
+        installed.setup = Pointers::around(settings, &installed.plugins, &installed.broken);
         let roots: Vec<_> = installed
             .roots
             .iter()
@@ -127,6 +127,11 @@ impl LibraryWithArchive {
 }
 
 impl Library {
+    /// The number of the proposal that last moved the skill `id` to the archive.
+    pub fn archived_by(&self, id: &str) -> Option<u64> {
+        self.departed.iter().find(|gone| gone.id == id)?.proposal()
+    }
+
     /// Notes what has left for the archive, and gives the skills there that can be read.
     fn take_in_departed(&mut self, departed: Vec<ArchivedSkill>) -> Result<Vec<Skill>> {
         let mut skills = Vec::new();

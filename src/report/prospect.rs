@@ -59,7 +59,7 @@ fn saving(most: &MostSaved) -> String {
     }
     if most.skills == 0 {
         return "No verdict here could make your agent's requests smaller: each of these skills is pinned, \
-                unlisted, or part of a plugin that would stay on. The run can only show which do harm."
+                needed, unlisted, or part of a plugin that would stay on. The run can only show which do harm."
             .to_owned();
     }
     let monthly = match most.monthly {

@@ -4,7 +4,7 @@ use super::Findings;
 use crate::base::text::{count, some_of};
 use crate::cli::{listings, monthly, out};
 use crate::history::usage::{BillItem, ItemKind};
-use crate::library::Skill;
+use crate::library::{Skill, is_memory_doc};
 use crate::upkeep::propose::tidy::unused::Stay;
 
 const LARGEST: usize = 5;
@@ -33,7 +33,7 @@ pub fn findings(findings: &Findings) {
 
 fn next_step(item: &BillItem, findings: &Findings) -> String {
     if item.kind == ItemKind::Memory {
-        return "every call carries all of it, so cut what your agent can do without.".to_owned();
+        return memory_step(&item.name);
     }
     let Some(review) = &findings.unused else {
         return "whether it is in use is unknown.".to_owned();
@@ -54,6 +54,14 @@ fn next_step(item: &BillItem, findings: &Findings) -> String {
             "no log shows a use. `skillsift tidy --unused` says why it stays.".to_owned()
         }
     }
+}
+
+fn memory_step(file: &str) -> String {
+    if !is_memory_doc(file) {
+        return "every call carries all of it, so cut what your agent can do without.".to_owned();
+    }
+    let file = shlex::try_quote(file).unwrap_or_default();
+    format!("every call carries all of it. `skillsift trim {file}` finds what can go.")
 }
 
 /// The item itself or, for a plugin, its dearest skill.

@@ -84,7 +84,8 @@ pub fn page(sources: &ReportSources, results: &Path, settings: &Settings) -> Res
 
     let pins = Pins::read(settings)?;
     let cases = proposing::cases(&sources.evals, settings)?;
-    let finder = FactFinder::new(&library, &cases, pins.ids(&library.skills)?);
+    let pinned = pins.ids(&library.skills)?;
+    let finder = FactFinder::new(&library, &cases, pinned, usage.busy_plugins(&library));
     let mut standings = finder.whole_library(index.standings(exists));
     decide(&mut standings, &library.plugins, HoldPolicy::default());
     standings.retain(|standing| !standing.facts.is_untried);

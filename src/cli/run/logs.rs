@@ -8,36 +8,48 @@ use crate::cli::monthly;
 use crate::eval::verdict::question;
 use crate::eval::{MonthlyCosts, RunSources};
 use crate::history::logs::KeptText;
-use crate::history::usage::UsageReport;
+use crate::history::usage::{MonthlyBill, Traffic, UsageReport};
+use crate::library::{Library, MonthlyCost, Skill};
 
 #[derive(Default)]
 pub struct LoggedUse {
     /// With `--unused`, the skills that the logs never show in use.
     pub unused: Option<Vec<String>>,
-    pub monthly: MonthlyCosts,
+    pub busy_plugins: Vec<String>,
+    traffic: Option<Traffic>,
 }
 
 impl LoggedUse {
     pub fn read(args: &RunArgs, sources: &RunSources, settings: &Settings) -> Result<Self> {
         let library = &sources.snapshot.library;
-        let mut logged = Self::default();
         let history = if args.unused {
-            let history = args.logs.require(settings, KeptText::Counts)?;
-            logged.unused = Some(UsageReport::of(&history, library).never_used);
-            history
+            args.logs.require(settings, KeptText::Counts)?
         } else if question(sources.comparison()).decides_removal() {
             args.logs.read(settings, KeptText::Counts)?
         } else {
-            return Ok(logged);
+            return Ok(Self::default());
         };
-        if let Some(traffic) = monthly::traffic(&history, library, settings)? {
-            logged.monthly.days = traffic.days;
-            for skill in &library.skills {
-                if let Some(cost) = traffic.skill(skill) {
-                    logged.monthly.by_skill.insert(skill.id.clone(), cost);
-                }
-            }
+        let usage = UsageReport::of(&history, library);
+        Ok(Self {
+            busy_plugins: usage.busy_plugins(library),
+            unused: args.unused.then_some(usage.never_used),
+            traffic: monthly::traffic(&history, library, settings)?,
+        })
+    }
+
+    pub fn monthly_costs(&self, library: &Library) -> MonthlyCosts {
+        let Some(traffic) = &self.traffic else {
+            return MonthlyCosts::default();
+        };
+        let cost_of = |skill: &Skill| Some((skill.id.clone(), traffic.skill(skill)?));
+        MonthlyCosts {
+            days: traffic.days,
+            by_skill: library.skills.iter().filter_map(cost_of).collect(),
         }
-        Ok(logged)
+    }
+
+    pub fn monthly_saving(&self, leaving: &[&str], library: &Library) -> Option<MonthlyCost> {
+        let traffic = self.traffic.as_ref()?;
+        MonthlyBill::of(traffic, library, &[]).saving(leaving, traffic, library)
     }
 }

@@ -24,6 +24,7 @@ use crate::report::html::write_run;
 use crate::report::{self, PlaceFlags};
 use crate::upkeep::change::Pins;
 use crate::upkeep::propose::drafts;
+use crate::upkeep::propose::tidy::taken_out::TakenOut;
 use logs::LoggedUse;
 use outcome::Outcome;
 use progress::RunProgress;
@@ -70,10 +71,11 @@ pub fn run(args: RunArgs, settings: &Settings) -> Result<Exit> {
     let logged = LoggedUse::read(&args, &sources, settings)?;
     let places = place_flags(&args, &results_flag);
     let run = Run::prepare(RunSpec {
+        monthly: logged.monthly_costs(&sources.snapshot.library),
         sources,
         names: args.names,
-        unused: logged.unused,
-        monthly: logged.monthly,
+        unused: logged.unused.clone(),
+        busy_plugins: logged.busy_plugins.clone(),
         baseline_name,
         options,
         results,
@@ -85,7 +87,9 @@ pub fn run(args: RunArgs, settings: &Settings) -> Result<Exit> {
     }
     let estimate = run.estimate(&sessions)?;
     let total = &estimate.total;
-    let prospect = run.prospect(total, first.wallet.budget());
+    let prospect = run.prospect(total, first.wallet.budget(), |leaving| {
+        logged.monthly_saving(leaving, &run.spec.sources.snapshot.library)
+    });
     let mut notes = report::estimate::by_model(&estimate);
     notes.extend(report::estimate::notes(total, &prospect));
     if first.dry_run {
@@ -148,7 +152,7 @@ fn sources(args: &RunArgs, settings: &Settings) -> Result<RunSources> {
     let evals = args.evals.dir(settings)?;
     let LibraryWithArchive {
         installed: library,
-        archived,
+        mut archived,
         ..
     } = args.skills.library(settings)?;
     if let Some(id) = &args.proposal {
@@ -174,17 +178,14 @@ fn sources(args: &RunArgs, settings: &Settings) -> Result<RunSources> {
         library.require_any()?;
         return RunSources::against_copy(settings, library, copy, &evals);
     }
-    let mut sources = RunSources::library(
-        settings,
-        library,
-        if args.no_archived {
-            Vec::new()
-        } else {
-            archived
-        },
-        &evals,
-    );
-
+    if args.no_archived {
+        archived.clear();
+    } else if args.names.is_empty() && !args.unused {
+        // A skill that never loads needs no trial, and no verdict should bring it back.
+        let taken_out = TakenOut::read(&proposing::queue(settings)?)?;
+        archived.retain(|skill| !taken_out.has(skill, &library));
+    }
+    let mut sources = RunSources::library(settings, library, archived, &evals);
     sources.pinned = Pins::read(settings)?.among(&sources.snapshot.library.skills);
     Ok(sources)
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::{TidyArgs, print};
 use crate::base::config::Settings;
-use crate::base::text::some_of;
+use crate::base::text::{count, some_of};
 use crate::cli::proposing::{self, SubmittedProposals};
 use crate::cli::{Exit, monthly, out, usage};
 use crate::eval::results::VerdictIndex;
@@ -76,6 +76,12 @@ pub fn run(args: &TidyArgs, pins: &Pins, settings: &Settings) -> Result<Exit> {
     print_going(&review, cost);
     print_staying(&review);
     print::reach(&usage.reach.by_agent);
+    if usage.sessions > 0 {
+        out::say(format!(
+            "This rests on {}.",
+            count(usage.sessions, "session")
+        ));
+    }
     out::print("");
     print::outcome(&queued, args.paid.dry_run);
     Ok(Exit::Done)

@@ -32,6 +32,8 @@ pub struct SkillFacts {
     pub needs: Vec<String>,
     /// An agent, a hook, a memory doc or an unreadable skill cannot work without it.
     pub is_needed_by_setup: bool,
+    /// Its plugin does work beside its skills.
+    pub is_plugin_busy: bool,
     /// The skills that took its requests, in a run whose baseline had other skills. A `remove`
     /// then says only that it is not needed beside them.
     pub stand_ins: Vec<String>,
@@ -79,15 +81,23 @@ pub struct FactFinder<'a> {
     /// With the waiting drafts, as a run would read them.
     pub cases: &'a CaseIndex,
     pub pinned: Vec<String>,
+    /// The plugins that do work beside their skills.
+    pub busy_plugins: Vec<String>,
 }
 
 impl<'a> FactFinder<'a> {
-    pub fn new(library: &'a LibraryWithArchive, cases: &'a CaseIndex, pinned: Vec<String>) -> Self {
+    pub fn new(
+        library: &'a LibraryWithArchive,
+        cases: &'a CaseIndex,
+        pinned: Vec<String>,
+        busy_plugins: Vec<String>,
+    ) -> Self {
         Self {
             library,
             skills: library.all_skills().cloned().collect(),
             cases,
             pinned,
+            busy_plugins,
         }
     }
 
@@ -146,6 +156,8 @@ impl<'a> FactFinder<'a> {
         row.pinned = !row.archived && self.pinned.contains(&skill.id);
         row.plugin.clone_from(&skill.plugin);
         facts.is_weightless = skill.chars_per_turn() == 0;
+        let plugin = skill.plugin.as_ref();
+        facts.is_plugin_busy = plugin.is_some_and(|name| self.busy_plugins.contains(name));
 
         let suite = self.cases.load(skill.case_owner()).ok();
         facts.needs = self.needs_of(skill, suite.as_ref());

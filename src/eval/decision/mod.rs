@@ -14,7 +14,7 @@ pub use facts::{FactFinder, SkillFacts, Standing};
 /// What a person may change about the decision.
 #[derive(Clone, Copy, Default)]
 pub struct HoldPolicy {
-    /// Hold no skill for being unmeasured, in doubt, fixable or weightless.
+    /// Hold no skill for being unmeasured, in doubt, fixable or weightless, or for its plugin's other parts.
     pub strict: bool,
     /// Hold the fixable skills even so.
     pub fixable: bool,
@@ -31,7 +31,7 @@ pub fn decide(standings: &mut [Standing], plugins: &[Plugin], policy: HoldPolicy
     }
     // Each skill that is held may need others in turn.
     while hold_what_is_needed(standings)
-        || hold_with_their_plugins(standings, plugins)
+        || hold_with_their_plugins(standings, plugins, policy)
         || hold_one_uncovered(standings)
     {}
     for Standing { row, .. } in standings {
@@ -90,10 +90,16 @@ fn hold_what_is_needed(standings: &mut [Standing]) -> bool {
 
 /// A denied skill stays in Claude Code's list, and costs a turn whenever the model asks for it.
 /// So while a plugin is on, only a skill that does harm is worth denying.
-fn hold_with_their_plugins(standings: &mut [Standing], plugins: &[Plugin]) -> bool {
+fn hold_with_their_plugins(
+    standings: &mut [Standing],
+    plugins: &[Plugin],
+    policy: HoldPolicy,
+) -> bool {
     let plugin_of = |standing: &Standing| standing.row.plugin.clone();
     let with_skills: BTreeSet<_> = standings.iter().filter_map(plugin_of).collect();
-    let wanted: BTreeSet<_> = staying(standings).filter_map(plugin_of).collect();
+    let keeps_it_on = |it: &&Standing| it.row.stays() || it.facts.is_plugin_busy && !policy.strict;
+    let keepers = standings.iter().filter(keeps_it_on);
+    let wanted: BTreeSet<_> = keepers.filter_map(plugin_of).collect();
     let needed = Plugin::needed_by(plugins, |plugin| {
         wanted.contains(&plugin.name) || plugin.is_on && !with_skills.contains(&plugin.name)
     });

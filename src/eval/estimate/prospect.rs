@@ -43,6 +43,7 @@ impl Prospect {
         plan: &RunPlan,
         estimate: &RunEstimate,
         budget: Option<f64>,
+        monthly_saving: impl Fn(&[&str]) -> Option<MonthlyCost>,
     ) -> Self {
         let max_trials = spec.options.max_trials;
         let covered = &plan.skills[..estimate.covers(budget, max_trials)];
@@ -51,7 +52,7 @@ impl Prospect {
         let may_remove = question(spec.sources.comparison()).decides_removal()
             && spec.sources.tested_docs().is_empty();
         let most_saved = if may_remove {
-            Some(MostSaved::of(spec, &finishes))
+            Some(MostSaved::of(spec, &finishes, monthly_saving))
         } else {
             None
         };
@@ -65,7 +66,11 @@ impl Prospect {
 }
 
 impl MostSaved {
-    fn of(spec: &RunSpec, ids: &[String]) -> Self {
+    fn of(
+        spec: &RunSpec,
+        ids: &[String],
+        monthly_saving: impl Fn(&[&str]) -> Option<MonthlyCost>,
+    ) -> Self {
         let library = &spec.sources.snapshot.library;
         let skills: Vec<&Skill> = ids.iter().filter_map(|id| library.get(id)).collect();
         let mut leaving = stake::removable(spec, &skills);
@@ -82,7 +87,7 @@ impl MostSaved {
         Self {
             skills: leaving.len(),
             chars_per_turn: shrinkages.max().unwrap_or_else(own_chars),
-            monthly: spec.monthly.total(&leaving_ids),
+            monthly: monthly_saving(&leaving_ids),
             archived: ids.iter().filter(|id| library.is_archived(id)).count(),
             days: spec.monthly.days,
         }

@@ -55,6 +55,7 @@ fn decide_on_one_model(summary: &mut RunSummary, dir: &Path, spec: &RunSpec) {
         skills: library.skills.clone(),
         cases: &spec.sources.index,
         pinned: spec.sources.pinned.clone(),
+        busy_plugins: spec.busy_plugins.clone(),
     };
     let mut standings = finder.whole_library(judged);
     decide(&mut standings, &library.plugins, HoldPolicy::default());

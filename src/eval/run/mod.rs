@@ -26,6 +26,7 @@ use crate::eval::lineup::Lineup;
 use crate::eval::plan::RunPlan;
 use crate::eval::planner;
 use crate::eval::spec::RunSpec;
+use crate::library::MonthlyCost;
 
 pub use execution::FinishedRun;
 pub use listener::{RevisedPlan, RunListener, TrialListener};
@@ -81,9 +82,14 @@ impl Run {
         Ok(JointEstimate::of(each.collect::<Result<_>>()?))
     }
 
-    /// What the limits should buy.
-    pub fn prospect(&self, estimate: &RunEstimate, budget: Option<f64>) -> Prospect {
-        Prospect::new(&self.spec, &self.plan, estimate, budget)
+    /// What the limits should buy. `monthly_saving` prices the going of the skills with these ids.
+    pub fn prospect(
+        &self,
+        estimate: &RunEstimate,
+        budget: Option<f64>,
+        monthly_saving: impl Fn(&[&str]) -> Option<MonthlyCost>,
+    ) -> Prospect {
+        Prospect::new(&self.spec, &self.plan, estimate, budget, monthly_saving)
     }
 
     /// Gets consent, and goes on until every verdict is in, a limit is met, or Ctrl-C. Each model's price and key

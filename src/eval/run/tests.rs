@@ -135,6 +135,7 @@ fn spec(dir: &Path) -> Result<RunSpec> {
         names: Vec::new(),
         unused: None,
         monthly: Default::default(),
+        busy_plugins: Vec::new(),
         baseline_name: "no-skills".to_owned(),
         options: RunOptions {
             fail_on: Vec::new(),

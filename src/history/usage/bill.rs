@@ -48,6 +48,9 @@ pub struct MonthlyBill {
     /// Counted from 1970.
     #[serde(skip)]
     pub last_day: i64,
+    /// How many of the days had a call.
+    #[serde(skip)]
+    pub active_days: usize,
 }
 
 impl MonthlyBill {
@@ -80,11 +83,32 @@ impl MonthlyBill {
             items,
             unpriced: traffic.unpriced.clone(),
             last_day: traffic.last_day,
+            active_days: traffic.active_days,
         }
     }
 
     pub fn total(&self) -> MonthlyCost {
         self.items.iter().map(|item| item.cost).sum()
+    }
+
+    /// How much lower the total is once these skills have left. `None` if no logged call carried them.
+    pub fn saving(
+        &self,
+        leaving: &[&str],
+        traffic: &Traffic,
+        library: &Library,
+    ) -> Option<MonthlyCost> {
+        let mut skills = leaving.iter().filter_map(|id| library.get(id));
+        if !skills.any(|skill| traffic.skill(skill).is_some()) {
+            return None;
+        }
+        let before = self.total();
+        let after = self.total_without(leaving, traffic, library);
+        let costs = before.cost_usd.zip(after.cost_usd);
+        Some(MonthlyCost {
+            tokens: before.tokens - after.tokens,
+            cost_usd: costs.map(|(before, after)| (before - after).max(0.0)),
+        })
     }
 
     /// The total once these skills have left, and the plugins that go off with them.

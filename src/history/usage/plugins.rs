@@ -14,6 +14,22 @@ impl UsageReport {
         let loads = skills.filter_map(|skill| self.last_possible_use(skill));
         parts.map(|(_, time)| *time).chain(loads).max()
     }
+
+    /// The names of the plugins that do work beside their skills: they have hooks or the like, or
+    /// the logs show one of their commands, agents or MCP tools in use. No trial tests that work.
+    pub fn busy_plugins(&self, library: &Library) -> Vec<String> {
+        let is_a_skill = |name: &str| library.get(name).is_some() || library.is_archived(name);
+        let mut busy = Vec::new();
+        for plugin in library.plugins.iter().filter(|plugin| plugin.is_on) {
+            let names = PartNames::of(plugin, library);
+            let mut used = self.last_uses.keys();
+            let is_in_use = used.any(|name| names.has(name) && !is_a_skill(name));
+            if is_in_use || !plugin.unlogged_parts().is_empty() {
+                busy.push(plugin.name.clone());
+            }
+        }
+        busy
+    }
 }
 
 /// What Claude Code calls the parts of one plugin.

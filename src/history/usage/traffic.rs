@@ -1,6 +1,6 @@
 //! What a text costs a month, at the pace and the prices of the calls in the logs.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use jiff::Timestamp;
 
@@ -20,7 +20,9 @@ const MOST_UNPRICED: f64 = 0.05;
 pub struct Traffic {
     /// How many days the calls span, which is at most 30.
     pub days: i64,
-    /// How many there were in those days.
+    /// How many of those days had a call.
+    pub active_days: usize,
+    /// How many calls there were.
     pub calls: u64,
     /// Counted from 1970.
     pub last_day: i64,
@@ -81,8 +83,10 @@ impl Traffic {
         let recent = groups.iter().filter(|(group, _)| is_recent(group));
 
         let token_prices = token_prices(recent.clone(), prices);
+        let active_days: HashSet<_> = recent.clone().map(|(group, _)| group.day).collect();
         let mut traffic = Self {
             days: last_day + 1 - first_day,
+            active_days: active_days.len(),
             calls: 0,
             last_day,
             unpriced: BTreeMap::new(),

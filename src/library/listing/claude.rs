@@ -1,7 +1,7 @@
 //! Claude Code's skill list, as version 2.1.358 sends it on its default model.
 
 use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use jiff::Timestamp;
 use serde::Deserialize;
@@ -10,11 +10,11 @@ use unicode_width::UnicodeWidthStr;
 
 use super::entry::{ListEntry, Listing};
 use super::on_disk::{FoundSkill, SkillsOnDisk, up_to_git_root};
-use crate::base::config::{Settings, variable};
+use crate::base::config::Settings;
 use crate::base::paths::all_under;
 use crate::base::text::{self, SizeLimit, folder};
 use crate::library::plugins::Plugin;
-use crate::library::switches::ClaudeSettings;
+use crate::library::switches::{ClaudeSettings, claude_state_file};
 use crate::library::{SKILL_FILE, Skill, SkillRoot, misreadings};
 
 /// 1% of a window of a million tokens, at three characters each. A wide character counts twice.
@@ -314,9 +314,7 @@ fn recorded_uses(settings: &Settings) -> Option<HashMap<String, RecordedUse>> {
     struct ClaudeState {
         skill_usage: HashMap<String, RecordedUse>,
     }
-    let moved = variable("CLAUDE_CONFIG_DIR").map(PathBuf::from);
-    let dir = moved.or(settings.homes.user.clone())?;
-    let json = text::read(&dir.join(".claude.json"), SizeLimit::STORED).ok()?;
+    let json = text::read(&claude_state_file(settings)?, SizeLimit::STORED).ok()?;
     let state: ClaudeState = serde_json::from_str(&json).ok()?;
     Some(state.skill_usage)
 }

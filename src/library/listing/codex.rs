@@ -10,7 +10,7 @@ use super::on_disk::{SkillsOnDisk, up_to_git_root};
 use crate::base::config::Settings;
 use crate::base::paths::identity;
 use crate::base::text::{self, SizeLimit, folder, yaml};
-use crate::library::switches::items;
+use crate::library::switches::{codex_config, items};
 use crate::library::{SKILL_FILE, Skill, SkillRoot, misreadings};
 
 /// 2% of a window of 272,000 tokens.
@@ -48,7 +48,7 @@ impl CodexList {
         let Some(home) = &settings.homes.codex else {
             return list;
         };
-        let config = read_config(home).unwrap_or_default();
+        let config = codex_config(home).unwrap_or_default();
         if config["skills"]["include_instructions"] == false {
             return list;
         }
@@ -153,11 +153,6 @@ impl CodexList {
         }
         listing
     }
-}
-
-fn read_config(home: &Path) -> Option<Value> {
-    let source = text::read(&home.join("config.toml"), SizeLimit::SETTINGS).ok()?;
-    basic_toml::from_str(&source).ok()
 }
 
 /// An entry's line, with at most `cap` characters of its description.

@@ -199,13 +199,13 @@ impl ProposalQueue {
         })
     }
 
-    /// When skillsift last switched each plugin off or on, by the plugin's key.
-    pub fn plugin_switches(&self) -> Result<HashMap<String, Option<Timestamp>>> {
+    /// The last time that skillsift switched each plugin off or on, by the plugin's key.
+    pub fn plugin_switches(&self) -> Result<HashMap<String, LastSwitch>> {
         let plugins_in = |record: &FileBytes| {
             let off: SwitchedOff = serde_json::from_slice(record.bytes()).unwrap_or_default();
             off.plugins
         };
-        let mut times = HashMap::<_, Option<Timestamp>>::new();
+        let mut switches = HashMap::<_, LastSwitch>::new();
         for entry in self.history()? {
             if !matches!(
                 entry.status,
@@ -224,14 +224,23 @@ impl ProposalQueue {
                 {
                     let before = before.as_ref().map(plugins_in).unwrap_or_default();
                     for key in before.symmetric_difference(&plugins_in(after)) {
-                        let time = times.entry(key.clone()).or_default();
-                        *time = entry.settled.max(*time);
+                        let last = switches.entry(key.clone()).or_default();
+                        if entry.settled >= last.time {
+                            last.time = entry.settled;
+                            last.proposal = entry.id;
+                        }
                     }
                 }
             }
         }
-        Ok(times)
+        Ok(switches)
     }
+}
+
+#[derive(Default)]
+pub struct LastSwitch {
+    pub time: Option<Timestamp>,
+    pub proposal: u64,
 }
 
 /// Rolls back a change that a killed process left half done, and names its proposal.

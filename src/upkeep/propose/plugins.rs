@@ -35,12 +35,13 @@ pub struct PluginSwitch<'a> {
 }
 
 impl<'a> PluginSwitch<'a> {
-    /// One for each plugin of which something must change, to leave the `wanted` skills.
+    /// One for each plugin of which something must change, to leave the `wanted` skills and the plugins `kept_on`.
     ///
     /// In a plugin that stays on, an unwanted skill is denied only if `does_harm` says so. Where
     /// that has no answer the person's own list counts, unless another plugin depends on this one.
     pub fn all(
         library: &'a LibraryWithArchive,
+        kept_on: &[String],
         wanted: impl Fn(&Skill) -> bool,
         does_harm: impl Fn(&Skill) -> Option<bool>,
     ) -> Vec<Self> {
@@ -52,7 +53,8 @@ impl<'a> PluginSwitch<'a> {
         };
         let is_wanted = |plugin: &Plugin| {
             let skills = skills_of(plugin);
-            skills.iter().any(|skill| wanted(skill)) || plugin.is_on && skills.is_empty()
+            let is_left_alone = plugin.is_on && skills.is_empty() || kept_on.contains(&plugin.name);
+            is_left_alone || skills.iter().any(|skill| wanted(skill))
         };
         let needed = Plugin::needed_by(&library.plugins, is_wanted);
 

@@ -239,10 +239,11 @@ impl<'a> MeasuredProfile<'a> {
     }
 
     /// Names what no run has tested, and goes with each plugin that would be switched off.
-    pub fn plugin_cautions(&self, library: &LibraryWithArchive) -> Vec<String> {
+    pub fn plugin_cautions(&self, library: &LibraryWithArchive, busy: &[String]) -> Vec<String> {
+        let kept_on = if self.is_strict { &[] } else { busy };
         let staying = self.ids(|it| it.row.stays());
         let wanted = |skill: &Skill| staying.contains(&skill.id.as_str());
-        PluginSwitch::all(library, wanted, |_| None)
+        PluginSwitch::all(library, kept_on, wanted, |_| None)
             .iter()
             .filter(|switch| !switch.enabled && !switch.brings.is_empty())
             .map(|switch| {

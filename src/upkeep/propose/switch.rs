@@ -73,7 +73,14 @@ impl<'a> ProfileSwitch<'a> {
             is_in_profile(skill) || is_pinned || was_hidden || held.contains_key(&skill.id)
         };
         let mut proposal = switch.move_folders(library, wanted)?;
-        switch.plugins = PluginSwitch::all(library, wanted, |skill| does_harm(profile, skill));
+        // A list of what to keep is the person's own word on plugins too.
+        let kept_on = if profile.says_what_to_drop() {
+            inputs.finder.busy_plugins.as_slice()
+        } else {
+            &[]
+        };
+        switch.plugins =
+            PluginSwitch::all(library, kept_on, wanted, |skill| does_harm(profile, skill));
         match plugins::with_switches(&proposal, &switch.plugins, inputs.settings) {
             Ok(with_switches) => proposal = with_switches,
             Err(error) => {

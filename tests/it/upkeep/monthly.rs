@@ -322,3 +322,14 @@ fn a_denied_skill_counts_against_the_cap_on_all_descriptions() {
     output(&scratch, "profile use most --apply");
     scratch.run(&["lint"]).says("43 characters in all");
 }
+
+#[test]
+fn a_month_that_only_a_stray_session_spans_is_given_as_a_hint() {
+    let home = Household::empty();
+    skill_of_known_size(&home, "known");
+    home.session(0).calls(200).save();
+    home.session(200).calls(1).save();
+    home.scratch
+        .run(&["usage"])
+        .says("Only 1 of them had calls, so take it as a hint.");
+}

@@ -6,6 +6,7 @@ use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
+use super::household::Household;
 use super::{column, output};
 use crate::clis::installed;
 use crate::support::server::{KEY, Say, Seen, Server, Setup};
@@ -125,13 +126,41 @@ fn saving_a_profile_names_what_a_plugin_takes_along_and_holds_what_a_kept_skill_
         "r",
         &[("mixed:good", "keep", "improves", true), poor, spare],
     );
-    let saved = output(&scratch, "profile save opus");
+    let saved = output(&scratch, "profile save opus --strict");
     assert_eq!(saved["evidence"]["mixed:poor"]["held"], "required");
     assert!(
         saved["warnings"]
             .to_string()
             .contains("the plugin idle, and with it its 1 command, 1 agent, hooks")
     );
+}
+
+#[test]
+fn a_saved_profile_leaves_a_plugin_on_for_its_hooks_and_the_parts_in_use() {
+    let home = Household::empty();
+    let scratch = &home.scratch;
+    let names = ["hooked", "commanded", "harmful", "loaded"];
+    for (name, dir) in names.iter().zip(home.plugins(names, 100)) {
+        skill_in(scratch, dir.join("skills"), "part", "Use for parts.");
+        home.command_and_agent(&dir);
+        if ["hooked", "harmful"].contains(name) {
+            scratch.write(dir.join("hooks/hooks.json"), r#"{"hooks": {}}"#);
+        }
+    }
+    let mut session = home.session(1);
+    session.command("commanded:ship").load("loaded:part").save();
+    let needless = ["hooked:part", "commanded:part", "loaded:part"];
+    let mut verdicts = Vec::from(needless.map(|id| (id, "remove", "no-gain", true)));
+    verdicts.push(("harmful:part", "remove", "harmful", true));
+    super::run(scratch, "r", &verdicts);
+
+    let saved = output(scratch, "profile save opus --apply");
+    assert_eq!(saved["evidence"]["hooked:part"]["held"], "plugin-stays");
+    output(scratch, "profile use opus --apply");
+    let after = settings(scratch);
+    let is_on = names.map(|name| after["enabledPlugins"][format!("{name}@mk")] == true);
+    assert_eq!(is_on, [true, true, true, false]);
+    assert_eq!(after["permissions"]["deny"], json!(["Skill(harmful:part)"]));
 }
 
 #[test]

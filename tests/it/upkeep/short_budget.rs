@@ -155,3 +155,60 @@ fn a_run_that_could_take_nothing_off_the_requests_says_so() {
         .says("At most, removing 3 skills would save")
         .says("No log says what that comes to in a month");
 }
+
+#[test]
+fn a_skill_that_a_hook_needs_or_whose_plugin_has_hooks_is_not_promised_as_a_saving() {
+    let home = Household::empty();
+    let scratch = &home.scratch;
+    let [kit] = home.plugins(["kit"], 100);
+    skill_in(scratch, kit.join("skills"), "part", "Use for parts");
+    let script = home
+        .own_skill("helper", "Use for help", 100)
+        .with_file_name("run.sh");
+    scratch.write(&script, "true");
+    let hooks = json!({"hooks": {"Stop": [{"hooks": [{"command": script}]}]}});
+    scratch.write(kit.join("hooks/hooks.json"), hooks.to_string());
+    let quote = output(scratch, &format!("{RUN} --dry-run"));
+    assert_eq!(quote["finishes"].as_array().unwrap().len(), 2);
+    assert_eq!(quote["most_saved"]["skills"], 0);
+}
+
+#[test]
+fn in_a_full_list_the_monthly_saving_is_net_of_the_descriptions_that_come_back() {
+    let home = Household::empty();
+    for n in 0..90 {
+        home.own_skill(&format!("skill-{n}"), "many words ".repeat(40).trim(), 100);
+    }
+    home.quiet_days(30);
+    let quote = output(&home.scratch, &format!("{RUN} --dry-run --limit 10"));
+    let most = &quote["most_saved"];
+    let tokens_a_call = most["monthly"]["tokens"].as_f64().unwrap() / 300.0;
+    let chars = most["chars_per_turn"].as_f64().unwrap();
+    assert!(chars < 1000.0 && tokens_a_call <= chars / 2.0, "{most}");
+}
+
+#[test]
+fn what_the_free_move_took_out_is_tried_only_when_it_is_named() {
+    let home = Household::empty();
+    let scratch = &home.scratch;
+    let [kit] = home.plugins(["kit"], 100);
+    skill_in(scratch, kit.join("skills"), "part", "Use for parts");
+    let cases =
+        "should_trigger: [{request: Go, expect: [contains: gone]}]\nshould_not_trigger: [Stay]\n";
+    for name in ["busy", "dropped", "spare"] {
+        home.own_skill(name, "Use for things", 100);
+        scratch.write(format!("evals/{name}.yaml"), cases);
+    }
+    home.quiet_days(20);
+    home.session(1).load("busy").save();
+    scratch.write("profiles/lean.yaml", "drop: [dropped]\n");
+    output(scratch, "profile use lean --apply");
+    output(scratch, "tidy --unused --apply");
+
+    let tried = |names: &str| {
+        let quote = output(scratch, format!("{RUN} --dry-run {names}").trim());
+        column(&quote["skills"], "skill").join(" ")
+    };
+    assert_eq!(tried(""), "busy dropped");
+    assert_eq!(tried("spare"), "spare");
+}

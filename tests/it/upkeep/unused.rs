@@ -225,6 +225,55 @@ fn what_is_pointed_at_stays_though_no_log_shows_it() {
 }
 
 #[test]
+fn a_skill_stays_if_a_server_or_a_plugin_that_is_on_runs_its_files() {
+    let home = Household::empty();
+    let scratch = &home.scratch;
+    for name in ["codex", "hook", "own", "plugins-skill", "project", "spare"] {
+        home.own_skill(name, "Some words.", 100);
+    }
+    let runs = |name: &str| json!({"command": format!("~/.claude/skills/{name}/run.sh")});
+    let server = |name| json!({"mcpServers": {"db": runs(name)}}).to_string();
+    scratch.write(".mcp.json", server("project"));
+    scratch.write(scratch.home.join(".claude.json"), server("own"));
+    let codex = "[mcp_servers.db]\ncommand = '~/.claude/skills/codex/run.sh'\n";
+    scratch.write(scratch.home.join(".codex/config.toml"), codex);
+    let [kit] = home.plugins(["kit"], 100);
+    let hooks = json!({"hooks": {"Stop": [{"hooks": [runs("hook")]}]}});
+    scratch.write(kit.join("hooks/hooks.json"), hooks.to_string());
+    let description = "Runs ~/.claude/skills/plugins-skill/run.sh for you.";
+    skill_in(scratch, kit.join("skills"), "part", description);
+    home.quiet_days(20);
+    let expected = [
+        "codex pointed-at",
+        "hook pointed-at",
+        "kit unlogged-parts",
+        "own pointed-at",
+        "plugins-skill pointed-at",
+        "project pointed-at",
+        "spare goes",
+    ];
+    assert_eq!(fates(&home), expected);
+}
+
+#[test]
+fn a_plugin_is_in_use_if_a_session_ran_as_its_agent_or_started_its_workflow() {
+    let home = Household::empty();
+    for plugin in home.plugins(["flows", "persona", "spare"], 100) {
+        home.command_and_agent(&plugin);
+    }
+    home.quiet_days(20);
+    let mut session = home.session(1);
+    let log = session
+        .tool("Workflow", json!({"name": "flows:audit"}))
+        .save();
+    // Claude Code writes this record first, and with no time.
+    let setting = json!({"type": "agent-setting", "agentSetting": "persona:finder", "sessionId": "session-20"});
+    let records = home.scratch.read(&log);
+    home.scratch.write(log, format!("{setting}\n{records}"));
+    assert_eq!(fates(&home), ["spare goes"]);
+}
+
+#[test]
 fn one_agents_logs_do_not_speak_for_another_that_has_the_skill() {
     let home = Household::empty();
     for folder in ["../home/.claude/skills", "../home/.agents/skills"] {

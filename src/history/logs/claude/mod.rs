@@ -43,6 +43,7 @@ struct ClaudeRecord<'a> {
     entrypoint: LazyJson<'a>,
     cwd: LazyJson<'a>,
     operation: LazyJson<'a>,
+    agent_setting: LazyJson<'a>,
     content: LazyJson<'a>,
     timestamp: LazyJson<'a>,
     message: LazyJson<'a>,
@@ -123,6 +124,8 @@ pub struct ClaudeLogReader {
     asked_after: Option<u64>,
     /// The reason last given for refusing a tool call.
     refused: String,
+    /// The agent that the session runs as, until a reply gives that use a time.
+    runs_as: Option<String>,
     calls: Vec<LoadingCall>,
     model_calls: ClaudeCallReader,
 }
@@ -167,6 +170,10 @@ impl LineReader for ClaudeLogReader {
                 }
                 Ok(())
             }
+            "agent-setting" => {
+                self.runs_as = Some(json::text(record.agent_setting).into());
+                Ok(())
+            }
             "queue-operation" => {
                 self.queue.apply(
                     &json::text(record.operation),
@@ -198,6 +205,9 @@ impl ClaudeLogReader {
         self.settle(None, sink);
         self.take_queued(false, sink);
         self.unanswered &= self.origin.delegated;
+        if let Some(agent) = self.runs_as.take() {
+            sink.accept(&self.origin, LogEvent::Used(agent));
+        }
         let calls_tools = json::holds(record.message, "\"tool_use\"");
         let message: ClaudeContentPart = if calls_tools {
             json::need(record.message)?
@@ -440,11 +450,12 @@ fn blocks<'a>(record: &ClaudeRecord<'a>) -> serde_json::Result<Vec<ClaudeContent
     Ok(json::get(json::need::<ClaudeContentPart>(record.message)?.content).unwrap_or_default())
 }
 
-/// The subagent, command, or plugin's MCP tool or server that a call of `tool` names.
+/// The subagent, command, workflow, or plugin's MCP tool or server that a call of `tool` names.
 fn part_called(tool: &str, input: impl FnOnce() -> Value) -> Option<String> {
     let field = match tool {
         "Agent" | "Task" => "subagent_type",
         "SlashCommand" => "command",
+        "Workflow" => "name",
         "ReadMcpResourceTool" => "server",
         _ if tool.starts_with("mcp__plugin_") => return Some(tool.to_owned()),
         _ => return None,

@@ -26,7 +26,9 @@ pub fn holds_on(
             judged.push(verdicts.standing(latest));
         }
     }
-    let finder = FactFinder::new(library, inputs.cases, inputs.pins.ids(&library.skills)?);
+    let pinned = inputs.pins.ids(&library.skills)?;
+    // A plugin whose parts are in use is not idle, and one with hooks has been spared already.
+    let finder = FactFinder::new(library, inputs.cases, pinned, Vec::new());
     let mut standings = finder.whole_library(judged);
     for standing in &mut standings {
         standing.facts.is_idle = Some(idle.contains(standing.row.skill.as_str()));

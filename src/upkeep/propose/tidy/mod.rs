@@ -6,6 +6,7 @@ mod holds;
 mod merge;
 mod review;
 pub mod schedule;
+pub mod taken_out;
 pub mod unused;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -70,7 +71,7 @@ pub fn restore(
         let latest = verdicts.get(&skill.id);
         Some(latest.is_some_and(|latest| latest.row.reason.is_harm()))
     };
-    let switches = PluginSwitch::all(library, wanted, does_harm);
+    let switches = PluginSwitch::all(library, &[], wanted, does_harm);
     proposal.note = switches.first().map(PluginSwitch::explained);
     let proposal = plugins::with_switches(&proposal, &switches, settings)?;
     if proposal.is_empty() {

@@ -21,6 +21,8 @@ use crate::upkeep::propose::plugins::{self, PluginSwitch};
 
 /// Shorter logs prove too little. Much is needed only once in a sprint.
 pub const DAYS_NEEDED: i64 = 14;
+/// Starts the key of each of these proposals.
+pub(super) const KEY_PREFIX: &str = "unused:";
 
 /// A skill of the person's own, or a whole plugin, that no log shows in use.
 #[derive(Serialize)]
@@ -82,7 +84,7 @@ impl UnusedReview {
         }
         let switches = inputs.queue.plugin_switches()?;
         for plugin in library.plugins.iter().filter(|plugin| plugin.is_on) {
-            let switched = switches.get(&plugin.key).copied().flatten();
+            let switched = switches.get(&plugin.key).and_then(|last| last.time);
             unused.extend(finder.plugin(plugin, switched));
         }
         unused.sort_by_key(|item| std::cmp::Reverse(item.chars_per_turn));
@@ -189,9 +191,9 @@ impl UnusedReview {
         pointers: &mut Pointers,
         library: &LibraryWithArchive,
     ) -> bool {
-        let going = self.names_going(ItemKind::Skill);
+        let leaving = self.moves(library).leaving;
         for skill in &library.skills {
-            if skill.plugin.is_none() && !going.contains(skill.id.as_str()) {
+            if !leaving.contains(skill.id.as_str()) {
                 pointers.add_skill(skill);
             }
         }
@@ -244,7 +246,7 @@ impl UnusedReview {
         let mut going: Vec<_> = self.going().map(|item| item.name.as_str()).collect();
         going.sort_unstable();
         let key = format!(
-            "unused:{}:{}",
+            "{KEY_PREFIX}{}:{}",
             settings.workspace.display(),
             text::digest(going.join("\0"))
         );
