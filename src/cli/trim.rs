@@ -17,7 +17,7 @@ use crate::base::paths::{identity, resolve};
 use crate::base::record::Spent;
 use crate::base::state;
 use crate::base::text::terminal::BARS;
-use crate::base::text::{self, shown};
+use crate::base::text::{self, Diagnostic, shown};
 use crate::eval::draft::CaseDrafter;
 use crate::eval::results::RunWriter;
 use crate::eval::{DEFAULT_MAX_TURNS, RunSources, Session, TrialOptions, privacy_warning};
@@ -115,6 +115,9 @@ pub fn run(args: TrimArgs, settings: &Settings) -> Result<Exit> {
     let installed = args.skills.library(settings)?.installed;
     let sources = RunSources::library(settings, installed, Vec::new(), &args.evals.dir(settings)?);
     let trimming = prepare(&args, &sources, options, settings)?;
+    for warning in trimming.warnings(options.policy) {
+        out::warn(warning);
+    }
     let results = args.results.dir(settings)?;
 
     let judge = args.judge.as_deref().map(str::parse).transpose()?;
@@ -226,6 +229,15 @@ fn named(name: &str, library: &Library, settings: &Settings) -> Result<Skill> {
         .or_else(|| library.skills.iter().find(is_there))
     {
         Some(skill) => Ok(skill.clone()),
+        None if path.is_file() => {
+            let problem = Diagnostic::new(
+                Path::new(name),
+                "this is no memory doc, and no skill of the library",
+            );
+            Err(problem
+                .fix("name a doc such as CLAUDE.md, or give a skill's folder to --skills")
+                .into())
+        }
         None => Ok(library.require(name)?.clone()),
     }
 }

@@ -17,7 +17,7 @@ mod library_snapshot;
 mod lineup;
 mod machine;
 mod model_settings;
-mod needs;
+pub mod needs;
 mod old_commit;
 mod plan;
 mod planner;

@@ -36,7 +36,7 @@ pub use apps::{AgentApp, AgentFolders};
 pub use archive::{Archive, ArchiveLabel, ArchivedSkill};
 pub use memory::{
     CODEX_PROJECT_BYTES, DOC_NAMES, DocFinder, DocParts, LoadedDoc, MEMORY_PLACES, MemoryDoc,
-    SHARED_DOCS, doc_on_disk, is_memory_doc, memory_docs,
+    SHARED_DOCS, doc_on_disk, imports_a_path, is_memory_doc, memory_docs,
 };
 pub use places::{
     SKILL_FILE, Scope, SkillRoot, agent_homes, is_home, project_agents_dir, workspace_dirs,

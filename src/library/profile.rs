@@ -151,7 +151,7 @@ impl Profile {
         let has_drop = fields.get("drop").is_some();
         if fields.get("skills").is_none() && !has_drop && fields.get("memory").is_none() {
             return Err(fields
-                .problem(file, "a profile needs `skills` or `drop`")
+                .problem(file, "a profile needs `skills`, `drop` or `memory`")
                 .fix("list names or globs, or write `skills: []`"));
         }
         let list = |key| -> Result<Vec<SkillPattern>, Diagnostic> {

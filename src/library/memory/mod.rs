@@ -36,6 +36,8 @@ pub const MEMORY_PLACES: [&str; 6] = [
     HERMES[1],
 ];
 
+static COMMENT: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?s)<!--.*?-->").expect("a built-in pattern"));
 /// A space in the path is written after a backslash, and what follows `#` is a place in the file.
 static IMPORT: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?-u:^|\s)@((?:\\ |[^ \t\n#])+)").expect("a built-in pattern"));
@@ -138,6 +140,12 @@ fn imported(file: &Path, source: &str, home: Option<&Path>) -> Vec<PathBuf> {
     paths
 }
 
+/// Whether `source` has an `@` before a path, as opposed to a person's name. The file need not exist here.
+pub fn imports_a_path(source: &str) -> bool {
+    let is_a_path = |path: &PathBuf| path.extension().is_some() || path.iter().count() > 1;
+    imported(Path::new(""), source, None).iter().any(is_a_path)
+}
+
 /// Where `written`, which follows an `@` in `file`, leads.
 fn import_path(written: &str, file: &Path, home: Option<&Path>) -> Option<PathBuf> {
     let unescaped = written.replace("\\ ", " ");
@@ -151,7 +159,7 @@ fn import_path(written: &str, file: &Path, home: Option<&Path>) -> Option<PathBu
     }
 }
 
-/// Claude Code leaves out the HTML comments that stand on lines of their own.
+/// Claude Code leaves out the HTML comments that start a line.
 fn without_comments(source: &str) -> String {
     let mut kept = String::new();
     let mut from = 0;
@@ -159,8 +167,26 @@ fn without_comments(source: &str) -> String {
         let is_block = matches!(event, Event::Start(Tag::HtmlBlock));
         if is_block && source[range.clone()].starts_with("<!--") {
             kept += &source[from..range.start];
+            let rest = COMMENT.replace_all(&source[range.clone()], "");
+            if !rest.trim().is_empty() {
+                kept += &rest;
+            }
             from = range.end;
         }
     }
     kept + &source[from..]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_comment_is_left_out_of_a_line_that_it_starts() {
+        let source = "<!-- a\nb -->\n\n<!-- c --> Never push.\n\nSay <!-- d --> so.\n";
+        assert_eq!(
+            without_comments(source),
+            "\n Never push.\n\nSay <!-- d --> so.\n"
+        );
+    }
 }

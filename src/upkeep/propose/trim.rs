@@ -22,11 +22,13 @@ pub use subject::TrimSubject;
 pub use trials::TrimConfirmation;
 
 use crate::base::record::TrialError;
+use crate::base::sandbox::SandboxPolicy;
 use crate::base::text::Diagnostic;
-use crate::eval::OpenSession;
 use crate::eval::ask::Prompt;
 use crate::eval::draft::CaseDrafter;
+use crate::eval::needs::{self, ToolNeed};
 use crate::eval::verdict::{DRAFTS_AT_ONCE, PassageFinding, PassageOutcome};
+use crate::eval::{OpenSession, programs};
 use crate::library::cases::Case;
 use crate::upkeep::change::Proposal;
 use blocks::BlockText;
@@ -71,6 +73,14 @@ impl Trimming {
     /// Those that are known before any is drafted.
     pub fn known_cases(&self) -> Vec<&Case> {
         self.cases.drafter.suite.should_trigger.iter().collect()
+    }
+
+    /// Of the tools and programs that the trials would lack.
+    pub fn warnings(&self, policy: SandboxPolicy) -> Vec<String> {
+        let skill = self.subject.skill();
+        let tools = needs::warning(&skill.id, &self.needs());
+        let programs = programs::warning(skill, &self.cases.drafter.suite, policy);
+        tools.into_iter().chain(programs).collect()
     }
 
     pub fn outline_question(&self) -> Prompt {
@@ -134,11 +144,17 @@ impl Trimming {
     }
 
     fn outliner(&self) -> Outliner<'_> {
+        let mut beyond_trials = self.subject.companions();
+        beyond_trials.extend(needs::declared_and_unmet(&self.needs()));
         Outliner {
             skill: self.subject.skill(),
             text: &self.text,
-            companions: self.subject.companions(),
+            beyond_trials,
         }
+    }
+
+    fn needs(&self) -> Vec<ToolNeed> {
+        needs::of(self.subject.skill(), &self.cases.drafter.suite)
     }
 }
 

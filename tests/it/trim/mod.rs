@@ -141,6 +141,24 @@ fn a_passage_that_leads_to_another_file_is_never_a_candidate() {
 }
 
 #[test]
+fn a_comment_and_a_rule_that_needs_a_tool_which_the_trials_lack_are_no_candidates() {
+    let header = HEADER.replace("name:", "allowed-tools: mcp__jira__create\nname:");
+    let body = "<!-- Welcome -->\n\nFile it with mcp__jira__create (RULE-ignored).\n";
+    let scratch = workspace(&format!("{header}{body}"));
+    let ran = trim(&scratch, &strong_model()).exits(0);
+    let result = ran.says("tools that its trials lack").json();
+    assert_eq!(outcomes(&result), ["own", "own"]);
+}
+
+#[test]
+fn a_file_that_is_no_skill_and_no_memory_doc_is_refused_as_such() {
+    let scratch = workspace(&whole());
+    scratch.write("docs/rules.md", KNOWN);
+    let ran = paid(&scratch, &strong_model(), &["trim", "docs/rules.md"]);
+    ran.exits(2).says("this is no memory doc, and no skill");
+}
+
+#[test]
 fn a_later_model_gets_back_what_it_needs_where_it_stood() {
     let scratch = Scratch::new();
     scratch.write(SKILL, whole());

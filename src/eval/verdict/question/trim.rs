@@ -301,6 +301,8 @@ impl<'a> TrimTrials<'a> {
         }
         let broken_without = breaks(&without);
         let broken_with = breaks(&with);
+        // These cases were picked for a break, so luck alone would make the whole text look somewhat better.
+        let is_far_rarer_with = 2 * broken_with * without.len() < broken_without * with.len();
         let is_dearer = if passage.is_findable {
             self.is_dearer_without(passage)
         } else {
@@ -313,7 +315,7 @@ impl<'a> TrimTrials<'a> {
             PassageOutcome::Cut
         } else if with.is_empty() {
             PassageOutcome::Untested
-        } else if broken_with * without.len() < broken_without * with.len() {
+        } else if is_far_rarer_with {
             PassageOutcome::Needed
         } else {
             PassageOutcome::Ignored
@@ -391,6 +393,15 @@ mod tests {
     fn one_slip_is_enough_to_stay() {
         let play = |side, case, at| (Some(side == Side::Baseline || (case, at) != (2, 1)), 1.0);
         assert_eq!(played(3, false, play).outcome, PassageOutcome::Needed);
+    }
+
+    #[test]
+    fn a_rule_that_breaks_half_the_time_either_way_is_ignored() {
+        let play = |side, case: usize, _| match side {
+            Side::Baseline => (Some(case.is_multiple_of(2)), 1.0),
+            _ => (Some(case >= 4), 1.0),
+        };
+        assert_eq!(played(8, false, play).outcome, PassageOutcome::Ignored);
     }
 
     #[test]

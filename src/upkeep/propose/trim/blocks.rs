@@ -1,6 +1,7 @@
 //! A Markdown text as a row of blocks, any of which can be left out without touching the others.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::LazyLock;
@@ -10,9 +11,16 @@ use regex::{Captures, Regex};
 use serde::{Deserialize, Serialize};
 
 use crate::base::text::frontmatter::Document;
+use crate::library::imports_a_path;
 
 static LONE_TAG: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?m)^</?[A-Za-z][^<>\n]*> *$").expect("a built-in pattern"));
+
+static ANCHOR_LINK: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\](?:\(|: *)#([^)\s]+)").expect("a built-in pattern"));
+static HTML_LINK: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"<(?:a|img)\s[^<>]*\b(?:href|src)=["']([^"']+)"#).expect("a built-in pattern")
+});
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -34,7 +42,7 @@ pub struct TextBlock {
     /// Its first and last lines in the file, counted from 1. Both are 0 if the file lacks it.
     pub from: usize,
     pub to: usize,
-    /// It links to a local file, or defines a link that other blocks may use.
+    /// It links to a local file or imports one, or defines a link that other blocks may use.
     pub holds_a_link: bool,
     /// An earlier trim took it out of the file.
     pub was_cut: bool,
@@ -54,6 +62,24 @@ impl TextBlock {
             gap: String::new(),
         }
     }
+
+    /// Whether `next` would become part of it, with no blank line between them.
+    fn would_swallow(&self, next: &Self) -> bool {
+        let joined = format!("{}{}", self.text, next.text);
+        BlockSpan::all(&tags_as_rules(&joined)).len() < 2
+    }
+
+    /// The headings of this file that it links to, each as `anchor_key` gives it.
+    fn anchors(&self) -> impl Iterator<Item = String> {
+        let links = [&self.text, &self.gap].map(|text| ANCHOR_LINK.captures_iter(text));
+        links.into_iter().flatten().map(|link| anchor_key(&link[1]))
+    }
+}
+
+/// What a heading and a link to it have in common, whichever tool made the link.
+fn anchor_key(text: &str) -> String {
+    text.to_lowercase()
+        .replace(|c: char| !c.is_alphanumeric(), "")
 }
 
 #[derive(Clone)]
@@ -85,12 +111,13 @@ impl BlockText {
             let from = start_of(place);
             let last_before_next = start_of(place + 1) - 1;
             let to = line_at(span.bytes.end - 1).min(last_before_next);
+            let text = lines[from - 1..to].concat();
             blocks.push(TextBlock {
                 kind: span.kind,
-                text: lines[from - 1..to].concat(),
+                holds_a_link: span.holds_a_link || links_by_html(&text) || imports_a_path(&text),
+                text,
                 from,
                 to,
-                holds_a_link: span.holds_a_link,
                 was_cut: false,
                 gap: lines[to..last_before_next].concat(),
             });
@@ -102,9 +129,16 @@ impl BlockText {
         }
     }
 
-    /// Which blocks stay if only the `wanted` ones do. A heading stays as long as any text under it does.
+    /// Which blocks stay if only the `wanted` ones do. A heading stays as long as any text under it does,
+    /// or any link to it.
     pub fn with_headings(&self, wanted: &[bool]) -> Vec<bool> {
         let mut stays = wanted.to_vec();
+        let mut anchors = HashSet::new();
+        for (block, &is_wanted) in self.blocks.iter().zip(wanted) {
+            if is_wanted {
+                anchors.extend(block.anchors());
+            }
+        }
         for (place, heading) in self.blocks.iter().enumerate() {
             let BlockKind::Heading(level) = heading.kind else {
                 continue;
@@ -118,6 +152,7 @@ impl BlockText {
             let later = self.blocks.iter().zip(wanted).skip(place + 1);
             let mut section = later.take_while(|(block, _)| !ends_section(block));
             stays[place] |= section.any(|(block, &is_wanted)| is_wanted && holds_it(block));
+            stays[place] |= !heading.was_cut && anchors.contains(&anchor_key(&heading.text));
         }
         stays
     }
@@ -135,6 +170,8 @@ impl BlockText {
                     let is_one_list =
                         previous.kind == BlockKind::Item && block.kind == previous.kind;
                     end_with(&mut text, if is_one_list { "\n" } else { "\n\n" });
+                } else if ends_in_a_cut && previous.is_some_and(|it| it.would_swallow(block)) {
+                    end_with(&mut text, "\n\n");
                 }
                 text += &block.text;
                 text += &block.gap;
@@ -234,11 +271,17 @@ fn kind_of(tag: &Tag) -> BlockKind {
 
 fn is_a_local_link(tag: &Tag) -> bool {
     match tag {
-        Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. } => {
-            !dest_url.contains([':', '@']) && !dest_url.starts_with('#')
-        }
+        Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. } => is_local(dest_url),
         _ => false,
     }
+}
+
+fn links_by_html(text: &str) -> bool {
+    HTML_LINK.captures_iter(text).any(|link| is_local(&link[1]))
+}
+
+fn is_local(target: &str) -> bool {
+    !target.contains([':', '@']) && !target.starts_with('#')
 }
 
 #[cfg(test)]
@@ -265,6 +308,9 @@ mod tests {
             ),
             ("- a\n- X\n  - y\n\nb", "- a\n\nb"),
             ("a\n\n```\nX\n\ny\n```\n", "a\n"),
+            ("Steps:\n- X\n- b\n", "Steps:\n- b\n"),
+            ("Steps:\n1. X\n2. b\n", "Steps:\n\n2. b\n"),
+            ("|a|\n|-|\n```\nX\n```\nb\n", "|a|\n|-|\n\nb\n"),
             ("---\nk: X\n---\nX\n\na\n", "---\nk: X\n---\na\n"),
             (
                 "[a]\n\nX\n\n[a]: http://a.test\n",
@@ -285,6 +331,27 @@ mod tests {
     fn a_rule_between_sections_holds_no_heading() {
         let source = "a\n\n## X\n\nX\n\n---\n\n## b\n";
         assert_eq!(trimmed(source), "a\n\n---\n\n## b\n");
+    }
+
+    #[test]
+    fn a_heading_stays_while_a_link_to_it_does() {
+        let section = "\n\n## X, again\n\nX\n";
+        let kept = trimmed(&format!("[See](#x-again){section}"));
+        assert_eq!(kept, "[See](#x-again)\n\n## X, again\n");
+        assert_eq!(trimmed(&format!("a\n\n[X](#x-again){section}")), "a\n");
+    }
+
+    #[test]
+    fn a_block_holds_a_link_if_it_leads_to_a_file_in_any_way() {
+        let holds = |source| BlockText::parse(source).blocks[0].holds_a_link;
+        let leading = [
+            "<img src=\"flow.png\">",
+            r"@docs/house\ style.md",
+            "See @~/mine.md.",
+        ];
+        assert_eq!(leading.map(holds), [true; 3]);
+        let plain = ["<a href=\"https://a.test\">a</a>", "Ask @ops.", "`@a/b.md`"];
+        assert_eq!(plain.map(holds), [false; 3]);
     }
 
     proptest! {

@@ -44,6 +44,13 @@ impl KeptCuts {
         Ok(Self::default())
     }
 
+    /// How many blocks with the same text the trim left in the file.
+    pub fn copies_left(&self, block: &KeptBlock) -> usize {
+        let left = self.blocks.iter().filter(|it| it.cut_with.is_none());
+        left.filter(|it| it.text.trim_end() == block.text.trim_end())
+            .count()
+    }
+
     pub fn store(&self, proposal: u64, settings: &Settings) -> Result<()> {
         let folder = state::private_dir(folder(settings))?;
         state::write_json(&folder.join(name(proposal)), self)

@@ -56,8 +56,8 @@ struct RepliedPassage {
 pub struct Outliner<'a> {
     pub skill: &'a Skill,
     pub text: &'a BlockText,
-    /// The names of the files that the text can lead an agent to.
-    pub companions: Vec<String>,
+    /// The names of the files that the text can lead an agent to, and of the tools that its trials lack.
+    pub beyond_trials: Vec<String>,
 }
 
 impl Outliner<'_> {
@@ -178,7 +178,10 @@ impl Outliner<'_> {
     /// Whether more hangs on the passage than the model was shown, or than a trial of the body could show.
     fn must_stay(&self, passage: &TextPassage) -> bool {
         let leads_elsewhere = |block: &TextBlock| {
-            block.holds_a_link || self.companions.iter().any(|name| block.text.contains(name))
+            // A comment is for people or their tools.
+            let is_a_comment = block.text.starts_with("<!--");
+            let mut names = self.beyond_trials.iter();
+            block.holds_a_link || is_a_comment || names.any(|name| block.text.contains(name))
         };
         let blocks = &self.text.blocks;
         let lacks_a_description =

@@ -27,7 +27,8 @@ impl OutlinedText {
         for change in capture_diff_slices(Algorithm::Myers, &old_texts, &new_texts) {
             for old in &earlier.blocks[change.old_range()] {
                 let is_a_heading = matches!(old.kind, BlockKind::Heading(_));
-                let was_put_back = !is_a_heading && new_texts.contains(&old.text.trim_end());
+                let copies = new_texts.iter().filter(|it| **it == old.text.trim_end());
+                let was_put_back = !is_a_heading && copies.count() > earlier.copies_left(old);
                 if change.tag() == DiffTag::Equal || was_put_back {
                     continue;
                 }
@@ -86,5 +87,36 @@ impl OutlinedText {
     /// The places of a passage's blocks.
     pub fn blocks_of(&self, passage: usize) -> impl Iterator<Item = usize> {
         (0..self.owners.len()).filter(move |&block| self.owners[block] == Some(passage))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::kept::KeptBlock;
+    use super::*;
+
+    #[test]
+    fn a_cut_block_comes_back_though_its_twin_never_left() {
+        let whole = "# A\n\nBefore a commit:\n\nmake\n\n# B\n\nmake\n";
+        let blocks = BlockText::parse(whole).blocks.into_iter().enumerate();
+        let kept = |(place, block): (usize, TextBlock)| KeptBlock {
+            kind: block.kind,
+            text: block.text,
+            cut_with: [1, 2].contains(&place).then_some(0),
+        };
+        let passage = TextPassage {
+            from: 3,
+            to: 5,
+            label: PassageLabel::Filler,
+            criteria: Vec::new(),
+        };
+        let earlier = KeptCuts {
+            blocks: blocks.map(kept).collect(),
+            passages: vec![passage],
+            cases: Vec::new(),
+        };
+        let file = BlockText::parse("# A\n\n# B\n\nmake\n");
+        let outlined = OutlinedText::new(&file, Vec::new(), &earlier);
+        assert_eq!(outlined.without(|_| false), whole);
     }
 }
