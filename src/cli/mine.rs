@@ -92,7 +92,7 @@ struct Mining<'a> {
     args: &'a MineArgs,
     history: &'a History,
     places: MiningPlaces<'a>,
-    earlier: EarlierProposals,
+    earlier: EarlierProposals<'a>,
     repeats: RepeatThreshold,
 }
 
@@ -124,7 +124,7 @@ pub fn run(args: MineArgs, settings: &Settings) -> Result<Exit> {
             library: &library,
             target: &target,
         },
-        earlier: EarlierProposals::of(&ProposalQueue::open(settings)?)?,
+        earlier: EarlierProposals::of(&ProposalQueue::open(settings)?, &history)?,
         repeats,
     };
     let mined = match &model {

@@ -77,7 +77,7 @@ pub fn page(sources: &ReportSources, results: &Path, settings: &Settings) -> Res
 
     let repeats = repeat_threshold(settings)?;
     let mut candidates = OfflineMiner::of(&history).candidates(&library, repeats);
-    let earlier = EarlierProposals::of(&queue)?;
+    let earlier = EarlierProposals::of(&queue, &history)?;
     candidates.retain(|candidate| earlier.standing(candidate) != CandidateStanding::Settled);
     let mut proposals = queue.history()?;
     proposals.retain(|entry| entry.status == ProposalStatus::Pending && queue.is_here(entry));

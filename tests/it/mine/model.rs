@@ -47,6 +47,23 @@ fn says(needs: impl Into<Value>) -> Say {
     Say::text(format!("I read them all.\n```json\n{reply:#}\n```\nDone."))
 }
 
+/// Reads the history as `needs`, and drafts as `whole_way` does.
+fn finding(needs: impl Into<Value>) -> Server {
+    let needs = needs.into();
+    Server::start(move |seen| {
+        if is_reading(seen) {
+            says(needs.clone())
+        } else {
+            whole_way(seen)
+        }
+    })
+}
+
+fn counts(found: &Value) -> Value {
+    let rows = found["candidates"].as_array().unwrap().iter();
+    rows.map(|row| json!([row["name"], row["count"]])).collect()
+}
+
 fn is_reading(seen: &Seen) -> bool {
     seen.request().starts_with("<requests>")
 }
@@ -165,9 +182,7 @@ fn invented_numbers_count_for_nothing_and_a_request_counts_once() {
     });
     let log = log(&scratch, [PHONE, PHONE].concat());
     let found = mine(&scratch, &server, &log, &["--yes"]).exits(0).json();
-    let rows = found["candidates"].as_array().unwrap().iter();
-    let counts: Value = rows.map(|row| json!([row["name"], row["count"]])).collect();
-    assert_eq!(counts, json!([["first", 3], ["second", 3]]));
+    assert_eq!(counts(&found), json!([["first", 3], ["second", 3]]));
 }
 
 #[test]
@@ -334,4 +349,50 @@ fn a_model_in_the_settings_is_sent_no_logs() {
     scratch.write("served.jsonl", jsonl([served]));
     scratch.run(&["draft", "cases", "--logs", "served.jsonl"]);
     assert!(!server.seen()[0].mentions(PHONE[0]));
+}
+
+#[test]
+fn rejecting_a_need_hides_no_other_that_has_its_name_or_is_also_bare_links() {
+    let links: Vec<_> = (1..=6)
+        .map(|page| format!("https://example.com/{page}"))
+        .collect();
+    let links = Vec::from_iter(links.iter().map(String::as_str));
+    let worded = [super::NOTES, PHONE].concat();
+    for (requests, name, shown) in [(links, "triage", "triage"), (worded, "review", "review-2")] {
+        let scratch = Scratch::new();
+        let server = finding([
+            need("review", "skill", "x", [1, 2, 3]),
+            need(name, "skill", "x", [4, 5, 6]),
+        ]);
+        let log = log(&scratch, requests);
+        mine(
+            &scratch,
+            &server,
+            &log,
+            &["--yes", "--draft", "--limit", "1"],
+        )
+        .exits(0);
+        scratch.run(&["reject", "1"]).exits(0);
+        let found = mine(&scratch, &server, &log, &["--yes"]).exits(0).json();
+        assert_eq!(counts(&found), json!([[shown, 3]]));
+    }
+}
+
+#[test]
+fn a_rejected_need_is_known_by_its_name_once_its_logs_are_gone() {
+    let scratch = Scratch::new();
+    let server = finding([need("review", "skill", "x", [1, 2, 3])]);
+    mine(
+        &scratch,
+        &server,
+        &log(&scratch, PHONE),
+        &["--yes", "--draft"],
+    )
+    .exits(0);
+    scratch.run(&["reject", "1"]).exits(0);
+    let later = log(&scratch, super::NOTES);
+    assert_eq!(
+        mine(&scratch, &server, &later, &["--yes"]).json()["settled"],
+        1
+    );
 }

@@ -1,10 +1,12 @@
 //! Knows a candidate again, after newer logs have changed its requests and perhaps its name.
 
+use std::cell::OnceCell;
 use std::collections::HashSet;
 
 use anyhow::Result;
 
 use crate::base::{similar, text};
+use crate::history::logs::{History, LoggedRequest};
 use crate::history::mine::Candidate;
 use crate::upkeep::change::{ProposalQueue, ProposalStatus, QueuedProposal};
 
@@ -23,10 +25,15 @@ pub enum CandidateStanding {
 }
 
 /// The proposals that earlier candidates became.
-pub struct EarlierProposals(Vec<QueuedProposal>);
+pub struct EarlierProposals<'a> {
+    entries: Vec<QueuedProposal>,
+    history: &'a History,
+    /// The hashes of all its requests, which are seldom needed.
+    logged: OnceCell<HashSet<String>>,
+}
 
-impl EarlierProposals {
-    pub fn of(queue: &ProposalQueue) -> Result<Self> {
+impl<'a> EarlierProposals<'a> {
+    pub fn of(queue: &ProposalQueue, history: &'a History) -> Result<Self> {
         let mut entries = queue.history()?;
         entries.retain(|entry| {
             let holds = || {
@@ -35,7 +42,11 @@ impl EarlierProposals {
             };
             stored_hashes(entry).is_some() && queue.is_here(entry) && holds()
         });
-        Ok(Self(entries))
+        Ok(Self {
+            entries,
+            history,
+            logged: OnceCell::new(),
+        })
     }
 
     pub fn standing(&self, candidate: &Candidate) -> CandidateStanding {
@@ -61,25 +72,41 @@ impl EarlierProposals {
         entries.iter().map(|entry| entry.id).collect()
     }
 
-    /// Those with the candidate's topic, or with half of its requests. Oldest first.
+    /// Those with half of the candidate's requests, or failing that with its topic. Oldest first.
     fn made_for(&self, candidate: &Candidate) -> Vec<&QueuedProposal> {
-        if self.0.is_empty() {
+        if self.entries.is_empty() {
             return Vec::new();
         }
-        let topic = topic_hash(candidate);
         let requests: HashSet<String> = request_hashes(candidate).collect();
-        let is_same = |entry: &&QueuedProposal| {
-            let Some((its_topic, theirs)) = stored_hashes(entry) else {
-                return false;
-            };
-            let theirs: Vec<&str> = theirs.split(',').collect();
+        let shares_half = |entry: &&QueuedProposal| {
+            let theirs = stored_requests(entry);
             let shared = theirs
                 .iter()
                 .filter(|hash| requests.contains(**hash))
                 .count();
-            its_topic == topic || shared > 0 && 2 * shared >= theirs.len().min(requests.len())
+            shared > 0 && 2 * shared >= theirs.len().min(requests.len())
         };
-        self.0.iter().filter(is_same).collect()
+        let sharing: Vec<_> = self.entries.iter().filter(shares_half).collect();
+        if !sharing.is_empty() {
+            return sharing;
+        }
+        let topic = topic_hash(candidate);
+        let has_topic = |entry: &&QueuedProposal| {
+            stored_hashes(entry).is_some_and(|(its_topic, _)| its_topic == topic)
+                && !self.is_for_others(entry, &requests)
+        };
+        self.entries.iter().filter(has_topic).collect()
+    }
+
+    /// Whether the logs still have requests that `entry` was made for, and none is among `requests`.
+    fn is_for_others(&self, entry: &QueuedProposal, requests: &HashSet<String>) -> bool {
+        let theirs = stored_requests(entry);
+        if theirs.iter().any(|hash| requests.contains(*hash)) {
+            return false;
+        }
+        let hash_all = || self.history.requests.iter().map(request_hash).collect();
+        let logged = self.logged.get_or_init(hash_all);
+        theirs.iter().any(|hash| logged.contains(*hash))
     }
 }
 
@@ -112,6 +139,13 @@ fn stored_hashes(entry: &QueuedProposal) -> Option<(&str, &str)> {
         .split_once(',')
 }
 
+fn stored_requests(entry: &QueuedProposal) -> Vec<&str> {
+    let hashes = stored_hashes(entry).into_iter();
+    hashes
+        .flat_map(|(_, requests)| requests.split(','))
+        .collect()
+}
+
 fn topic_hash(candidate: &Candidate) -> String {
     let mut keywords = candidate.keywords.clone();
     keywords.sort();
@@ -127,7 +161,17 @@ fn request_hashes(candidate: &Candidate) -> impl Iterator<Item = String> {
     candidate
         .requests
         .iter()
-        .map(|request| hash(&similar::normalize(&request.text)))
+        .map(|request| request_hash(request))
+}
+
+fn request_hash(request: &LoggedRequest) -> String {
+    let own_words = similar::normalize(&request.text);
+    // A bare link or a paste has none.
+    if own_words.is_empty() {
+        hash(request.text.trim())
+    } else {
+        hash(&own_words)
+    }
 }
 
 fn hash(words: &str) -> String {
