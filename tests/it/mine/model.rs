@@ -396,3 +396,15 @@ fn a_rejected_need_is_known_by_its_name_once_its_logs_are_gone() {
         1
     );
 }
+
+#[test]
+fn a_request_in_two_needs_goes_to_the_smaller_and_the_models_order_stays() {
+    let scratch = Scratch::new();
+    let server = finding([
+        need("large", "skill", "x", [1, 2, 3, 4, 5, 6]),
+        need("small", "skill", "x", [5, 6, 7]),
+    ]);
+    let log = log(&scratch, PHONE.repeat(3));
+    let found = mine(&scratch, &server, &log, &["--yes"]).exits(0).json();
+    assert_eq!(counts(&found), json!([["large", 4], ["small", 3]]));
+}

@@ -114,21 +114,11 @@ impl<'a> HistoryReader<'a> {
         prompt::merge(shown, &self.asked, self.library, self.repeats)
     }
 
-    /// Those that are repeated enough. A request counts for the first of them that has it.
     fn candidates(&self, needs: Vec<Need>) -> Vec<Candidate<'a>> {
-        let mut taken = FxHashSet::default();
         let mut candidates = Vec::new();
-        for need in self.one_for_each_skill(needs) {
+        for need in self.repeated_enough(self.one_for_each_skill(needs)) {
             let skill = self.skill_of(&need);
-            let mut members = need.members;
-            members.retain(|at| !taken.contains(at));
-            members.sort_unstable_by(|a, b| b.cmp(a));
-            members.dedup();
-            if !self.repeats.met_by(&self.asked.logged(&members)) {
-                continue;
-            }
-            taken.extend(members.iter().copied());
-            let group = RequestGroup::new(members, &self.asked);
+            let group = RequestGroup::new(need.members, &self.asked);
             candidates.push(Candidate {
                 // Its requests may share no word, so its name is what tells it from other candidates.
                 keywords: similar::split(&need.name),
@@ -142,6 +132,26 @@ impl<'a> HistoryReader<'a> {
             });
         }
         with_distinct_names(candidates)
+    }
+
+    /// In the order given. A request counts for the smallest need that has it, which can least spare it.
+    fn repeated_enough(&self, mut needs: Vec<Need>) -> Vec<Need> {
+        for need in &mut needs {
+            need.members.sort_unstable_by(|a, b| b.cmp(a));
+            need.members.dedup();
+        }
+        let is_repeated = |need: &Need| self.repeats.met_by(&self.asked.logged(&need.members));
+        let mut smallest_first: Vec<&mut Need> = needs.iter_mut().collect();
+        smallest_first.sort_by_key(|need| need.members.len());
+        let mut taken = FxHashSet::default();
+        for need in smallest_first {
+            need.members.retain(|at| !taken.contains(at));
+            if is_repeated(need) {
+                taken.extend(need.members.iter().copied());
+            }
+        }
+        needs.retain(is_repeated);
+        needs
     }
 
     /// Joins the needs that one installed skill should have served, since they come to one proposal.
