@@ -50,7 +50,9 @@ pub fn of_part(reply: &str, positions: &[usize]) -> Result<Vec<Need>, String> {
     let written = WrittenReply::find(reply)?;
     let mut needs = Vec::new();
     for need in &written.needs {
-        let lines = lines_named(&need.requests, positions.len());
+        let Some(lines) = lines_named(&need.requests, positions.len()) else {
+            return Err(asks_for_numbers("requests", positions.len()));
+        };
         if !lines.is_empty() {
             needs.push(need.with_members(lines.iter().map(|&line| positions[line]).collect())?);
         }
@@ -67,8 +69,11 @@ pub fn of_merge(reply: &str, groups: &[Need]) -> Result<Vec<Need>, String> {
     let mut unused: BTreeSet<usize> = (0..groups.len()).collect();
     let mut needs = Vec::new();
     for need in &written.needs {
+        let Some(lines) = lines_named(&need.groups, groups.len()) else {
+            return Err(asks_for_numbers("groups", groups.len()));
+        };
         let mut members = Vec::new();
-        for line in lines_named(&need.groups, groups.len()) {
+        for line in lines {
             if unused.remove(&line) {
                 members.extend(&groups[line].members);
             }
@@ -80,7 +85,7 @@ pub fn of_merge(reply: &str, groups: &[Need]) -> Result<Vec<Need>, String> {
     if needs.is_empty() && !written.needs.is_empty() {
         return Err(asks_for_numbers("groups", groups.len()));
     }
-    let dropped = lines_named(&written.drop, groups.len());
+    let dropped = lines_named(&written.drop, groups.len()).unwrap_or_default();
     needs.extend(
         unused
             .difference(&dropped)
@@ -93,18 +98,20 @@ fn asks_for_numbers(key: &str, lines: usize) -> String {
     format!("give each need its `{key}`, as a list of numbers from 1 to {lines}")
 }
 
-/// The lines, counted from 0, that a list such as `[1, "2", "#3"]` names among so many.
-fn lines_named(list: &Value, lines: usize) -> BTreeSet<usize> {
-    let line = |item: &Value| {
-        let written = item.to_string();
-        let number: usize = written.trim_matches(['"', '#', ' ']).parse().ok()?;
-        (1..=lines).contains(&number).then(|| number - 1)
-    };
-    list.as_array()
-        .into_iter()
-        .flatten()
-        .filter_map(line)
-        .collect()
+/// The lines, counted from 0, that a list such as `[1, "2", "#3", 4.0]` names among so many.
+/// `None` if it is no list, or has no number.
+fn lines_named(list: &Value, lines: usize) -> Option<BTreeSet<usize>> {
+    let numbers: Vec<f64> = list.as_array()?.iter().filter_map(number).collect();
+    if numbers.is_empty() {
+        return None;
+    }
+    let is_a_line = |number: &f64| number.fract() == 0.0 && (1.0..=lines as f64).contains(number);
+    let named = numbers.into_iter().filter(is_a_line);
+    Some(named.map(|number| number as usize - 1).collect())
+}
+
+fn number(item: &Value) -> Option<f64> {
+    item.to_string().trim_matches(['"', '#', ' ']).parse().ok()
 }
 
 impl WrittenReply {
@@ -174,6 +181,23 @@ mod tests {
         for reply in [invented.as_str(), "{}", "I found [] of them."] {
             assert!(of_part(reply, &POSITIONS).is_err(), "{reply}");
         }
+    }
+
+    #[test]
+    fn a_need_without_a_list_of_numbers_is_asked_for_again() {
+        let beside_a_good_one = |key: &str, list: &str| {
+            let good = need(&format!("\"{key}\": [1]"));
+            format!("[{good}, {}]", need(&format!("\"{key}\": {list}")))
+        };
+        let groups = of_part(&beside_a_good_one("requests", "[2.0, 3.0]"), &POSITIONS);
+        assert_eq!(members(groups.clone()), [vec![10], vec![20, 30]]);
+        let groups = groups.unwrap();
+        for list in [r#""2, 3""#, r#"["2-4"]"#, "[]", "null"] {
+            assert!(of_part(&beside_a_good_one("requests", list), &POSITIONS).is_err());
+            assert!(of_merge(&beside_a_good_one("groups", list), &groups).is_err());
+        }
+        let invented = beside_a_good_one("requests", "[77]");
+        assert_eq!(members(of_part(&invented, &POSITIONS)), [[10]]);
     }
 
     #[test]
