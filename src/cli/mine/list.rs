@@ -17,6 +17,7 @@ const LISTED: usize = 20;
 /// With the other columns, this fits the screen, so that a row is one line.
 const NAME_CHARS: usize = 40;
 const EXAMPLE_COLUMNS: usize = 74;
+const SUMMARY_CHARS: usize = 300;
 
 #[derive(Serialize)]
 pub struct MineJson<'a> {
@@ -155,7 +156,8 @@ fn details_of(candidate: &Candidate) -> String {
     if let Some(summary) = summary(candidate) {
         // A model's requests are in no order of typicality, and the latest may be a bare link.
         examples = [candidate.cases(1), examples].concat();
-        for line in textwrap::wrap(summary, EXAMPLE_COLUMNS) {
+        let summary = text::clip(summary, SUMMARY_CHARS);
+        for line in textwrap::wrap(&summary, EXAMPLE_COLUMNS) {
             lines += &format!("  {line}\n");
         }
     }

@@ -408,3 +408,13 @@ fn a_request_in_two_needs_goes_to_the_smaller_and_the_models_order_stays() {
     let found = mine(&scratch, &server, &log, &["--yes"]).exits(0).json();
     assert_eq!(counts(&found), json!([["large", 4], ["small", 3]]));
 }
+
+#[test]
+fn a_long_line_of_memory_is_written_whole() {
+    let scratch = Scratch::new();
+    let line = "Look at each page. ".repeat(20) + "Never do this on production.";
+    let server = finding([need("pages", "memory", &line, [1, 2, 3])]);
+    let log = log(&scratch, PHONE);
+    mine(&scratch, &server, &log, &["--yes", "--draft", "--apply"]).exits(0);
+    assert!(scratch.read("CLAUDE.md").contains(&line));
+}

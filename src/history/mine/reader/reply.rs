@@ -9,8 +9,6 @@ use crate::base::text;
 use crate::eval::ask;
 use crate::history::mine::{CandidateKind, name};
 
-const SUMMARY_CHARS: usize = 300;
-
 /// A need as a model described it, whether or not it is repeated enough.
 #[derive(Clone)]
 pub struct Need {
@@ -141,7 +139,7 @@ impl WrittenNeed {
         Ok(Need {
             name: name::slug(std::slice::from_ref(&self.name)),
             kind,
-            summary: text::clip(&summary, SUMMARY_CHARS),
+            summary,
             skill: self.skill.as_str().map(str::to_owned),
             members,
         })
