@@ -12,6 +12,7 @@ use crate::base::config::Settings;
 use crate::base::record::Spent;
 use crate::base::text::{self, SizeLimit};
 use crate::history::logs::KeptText;
+use crate::library::LibraryWithArchive;
 use crate::upkeep::propose::lesson::{self, Lesson, LessonKind, LessonPlaces};
 use crate::upkeep::propose::skeleton::SkeletonTarget;
 
@@ -73,7 +74,7 @@ struct AddJson {
 
 pub fn run(args: AddArgs, settings: &Settings) -> Result<Exit> {
     let lesson = args.lesson(settings)?;
-    let library = args.skills.find(settings)?;
+    let library = LibraryWithArchive::new(args.skills.find(settings)?, settings)?;
     let target = SkeletonTarget::new(settings, &args.skills.dirs, args.evals.dir(settings)?)?;
     let skill = args
         .skill

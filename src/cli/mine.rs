@@ -165,12 +165,13 @@ impl<'a> Mining<'a> {
 
     /// Those that are to get a proposal.
     fn wanted<'c>(&self, candidates: &'c [Candidate<'a>]) -> Vec<&'c Candidate<'a>> {
-        let is_wanted = |candidate: &&Candidate| self.args.draft && self.is_new(candidate);
+        let is_wanted = |candidate: &&Candidate| self.args.draft && self.lacks_proposal(candidate);
         candidates.iter().filter(is_wanted).collect()
     }
 
-    fn is_new(&self, candidate: &Candidate) -> bool {
-        self.earlier.standing(candidate) == CandidateStanding::New
+    fn lacks_proposal(&self, candidate: &Candidate) -> bool {
+        mined::takes_a_proposal(candidate)
+            && self.earlier.standing(candidate) == CandidateStanding::New
     }
 
     /// Queues the proposals, and shows all.
@@ -225,7 +226,13 @@ impl<'a> Mining<'a> {
 
     fn print(&self, list: &Shortlist, queued: &SubmittedProposals) {
         let candidates = &list.candidates;
-        list::print(candidates, &self.earlier, self.repeats, self.history.typed);
+        list::print(
+            candidates,
+            &self.earlier,
+            self.repeats,
+            self.history.typed,
+            &self.args.skills,
+        );
         if list.settled > 0 {
             out::say(format!(
                 "Left out {} that you rejected or approved; see --all.",
@@ -233,7 +240,10 @@ impl<'a> Mining<'a> {
             ));
         }
         if !self.args.draft {
-            if candidates.iter().any(|candidate| self.is_new(candidate)) {
+            if candidates
+                .iter()
+                .any(|candidate| self.lacks_proposal(candidate))
+            {
                 out::say("\nAdd --draft to get a proposal for each.");
             }
             return;

@@ -173,7 +173,7 @@ impl Skill {
         self.model_may_load() && self.document.list("paths").is_empty()
     }
 
-    fn model_may_load(&self) -> bool {
+    pub fn model_may_load(&self) -> bool {
         self.document.flag("disable-model-invocation") != Some(true)
     }
 

@@ -16,4 +16,4 @@ pub mod table;
 pub mod trim;
 mod use_cost;
 
-pub use commands::PlaceFlags;
+pub use commands::{CommandLine, PlaceFlags};

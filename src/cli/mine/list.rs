@@ -5,11 +5,13 @@ use serde::Serialize;
 
 use crate::base::record::Spent;
 use crate::base::text::{self, count, secrets};
+use crate::cli::common::SkillsFlag;
 use crate::cli::out;
 use crate::cli::proposing::SubmittedProposals;
 use crate::history::logs::other_projects;
-use crate::history::mine::{Candidate, CandidateKind, ObservedStep};
+use crate::history::mine::{Candidate, CandidateKind, MatchedSkill, ObservedStep};
 use crate::history::usage::{RepeatThreshold, sessions_of};
+use crate::report::CommandLine;
 use crate::report::grid::Grid;
 use crate::upkeep::propose::mined::{self, CandidateStanding, EarlierProposals};
 
@@ -43,6 +45,9 @@ pub struct CandidateRow<'a> {
     steps: Vec<String>,
     /// The installed skill that should have loaded.
     skill: Option<&'a str>,
+    /// The skill for it that only the person can call.
+    manual_skill: Option<&'a str>,
+    archived_skill: Option<&'a str>,
     /// The proposal that was already waiting for it.
     pending: Option<String>,
     /// Where its requests were typed, if not in this project.
@@ -60,6 +65,15 @@ struct ExampleRequest<'a> {
 
 pub fn row<'a>(candidate: &'a Candidate, earlier: &EarlierProposals) -> CandidateRow<'a> {
     let requests = candidate.requests.iter();
+    let mut skill = None;
+    let mut manual_skill = None;
+    let mut archived_skill = None;
+    match mined::matched_skill(candidate) {
+        Some(MatchedSkill::Missed(it)) => skill = Some(it.id.as_str()),
+        Some(MatchedSkill::ManualOnly(it)) => manual_skill = Some(it.id.as_str()),
+        Some(MatchedSkill::Archived(it)) => archived_skill = Some(it.id.as_str()),
+        None => {}
+    }
     CandidateRow {
         name: &candidate.name,
         kind: mined::kind_of(candidate),
@@ -70,7 +84,9 @@ pub fn row<'a>(candidate: &'a Candidate, earlier: &EarlierProposals) -> Candidat
         typed_chars: candidate.typed_chars(),
         tool_calls: candidate.tool_calls(),
         steps: candidate.steps.iter().map(ObservedStep::label).collect(),
-        skill: candidate.skill.map(|skill| skill.id.as_str()),
+        skill,
+        manual_skill,
+        archived_skill,
         pending: match earlier.standing(candidate) {
             CandidateStanding::Pending(id) => Some(id.to_string()),
             _ => None,
@@ -91,6 +107,7 @@ pub fn print(
     earlier: &EarlierProposals,
     repeats: RepeatThreshold,
     requests: usize,
+    skills: &SkillsFlag,
 ) {
     if candidates.is_empty() {
         let requests = count(requests, "request");
@@ -110,7 +127,6 @@ pub fn print(
             count,
             sessions,
             last_asked,
-            skill,
             pending,
             ..
         } = row(candidate, earlier);
@@ -123,9 +139,7 @@ pub fn print(
             &sessions.to_string(),
             &day,
         ]);
-        notes.extend(skill.map(|skill| {
-            format!("{skill} is installed and should have loaded. Its requests make cases for it, not a new skill.")
-        }));
+        notes.extend(mined::matched_skill(candidate).map(|matched| note_on(matched, skills)));
         notes.extend(pending.map(|id| format!("{name} waits as proposal {id}.")));
     }
     let table = grid.to_string();
@@ -142,6 +156,27 @@ pub fn print(
     }
     if !notes.is_empty() {
         out::say(format!("\n{}", notes.join("\n")));
+    }
+}
+
+fn note_on(matched: MatchedSkill, skills: &SkillsFlag) -> String {
+    let id = matched.id();
+    match matched {
+        MatchedSkill::Missed(_) => format!(
+            "{id} is installed and should have loaded. Its requests make cases for it, not a new skill."
+        ),
+        MatchedSkill::ManualOnly(_) => {
+            format!("You have /{id} for this. It loads only when you call it, so it gets no draft.")
+        }
+        MatchedSkill::Archived(_) => {
+            let words = skills.words();
+            let flags = Vec::from_iter(words.iter().map(String::as_str));
+            let restore = CommandLine::new(&[&["tidy", "restore", id], &flags, &["--apply"]]);
+            format!(
+                "{id} is in the archive, so it gets no draft. To bring it back:\n{}",
+                restore.for_terminal()
+            )
+        }
     }
 }
 

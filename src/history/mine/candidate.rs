@@ -7,13 +7,13 @@ use serde::{Deserialize, Serialize};
 
 use super::asked::{AskedRequests, SharedAction};
 use super::groups::{BEYOND_CHANCE, RequestGroup};
+use super::matched::MatchedSkill;
 use super::steps::{self, ObservedStep, TakenStep};
 use super::subcommands::Subcommands;
 use super::task::TaskPhrase;
 use super::{cases, name};
 use crate::base::similar;
 use crate::history::logs::LoggedRequest;
-use crate::library::Skill;
 
 /// Enough of a group to tell its keywords, and how the agent went about it.
 const SAMPLED: usize = 12;
@@ -65,8 +65,7 @@ pub struct Candidate<'a> {
     pub steps: Vec<ObservedStep>,
     /// The first few of `requests`.
     pub samples: Vec<SampledTurn<'a>>,
-    /// The installed skill that should have loaded for them.
-    pub skill: Option<&'a Skill>,
+    pub skill: Option<MatchedSkill<'a>>,
     /// Whether it is a short follow-up that never opens a session and brings no procedure.
     pub is_reminder: bool,
     /// Present if a model found it.
@@ -174,7 +173,7 @@ pub(super) fn with_distinct_names(candidates: Vec<Candidate>) -> Vec<Candidate> 
     let mut named = Vec::new();
     for candidate in candidates {
         let name = match candidate.skill {
-            Some(skill) => skill.id.clone(),
+            Some(skill) => skill.id().to_owned(),
             None => name::first_free(&candidate.name, |name| taken.insert(name.to_owned())),
         };
         named.push(Candidate { name, ..candidate });

@@ -4,6 +4,7 @@ mod asked;
 mod candidate;
 mod cases;
 mod groups;
+mod matched;
 mod name;
 mod offline;
 mod rank;
@@ -13,6 +14,7 @@ mod subcommands;
 mod task;
 
 pub use candidate::{Candidate, CandidateKind};
+pub use matched::MatchedSkill;
 pub use name::{first_free, name_for};
 pub use offline::OfflineMiner;
 pub use reader::HistoryReader;

@@ -6,12 +6,13 @@ use super::asked::{AskedRequests, Chatter};
 use super::candidate::{Candidate, with_distinct_names};
 use super::cases;
 use super::groups::{self, RequestGroup};
+use super::matched::MatchedSkill;
 use super::rank;
 use super::subcommands::Subcommands;
 use crate::base::similar::Corpus;
 use crate::history::logs::History;
-use crate::history::usage::{self, RepeatThreshold};
-use crate::library::{Library, Skill};
+use crate::history::usage::RepeatThreshold;
+use crate::library::LibraryWithArchive;
 
 /// A skill should have loaded for all of a group if it did for one request in so many.
 const LOADED_FOR_ONE_IN: usize = 5;
@@ -22,10 +23,10 @@ pub struct OfflineMiner<'a> {
     corpus: Corpus,
 }
 
-/// A group, and the installed skill that should have loaded for it.
+/// A group, and the skill that the logs show loading for such requests.
 struct MissedGroup<'a> {
     group: RequestGroup,
-    skill: Option<&'a Skill>,
+    skill: Option<MatchedSkill<'a>>,
 }
 
 struct RankedCandidate<'a> {
@@ -46,16 +47,18 @@ impl<'a> OfflineMiner<'a> {
     }
 
     /// What is most worth writing down comes first.
-    pub fn candidates(&self, library: &'a Library, repeats: RepeatThreshold) -> Vec<Candidate<'a>> {
+    pub fn candidates(
+        &self,
+        library: &'a LibraryWithArchive,
+        repeats: RepeatThreshold,
+    ) -> Vec<Candidate<'a>> {
         let asked = &self.asked;
         let subcommands = Subcommands::of(self.history);
         let mut ranked = Vec::new();
         for MissedGroup { group, skill } in self.groups(library, repeats) {
             let worth = rank::worth(&group.members, asked);
-            let candidate = Candidate {
-                skill,
-                ..Candidate::of(group, asked, &subcommands)
-            };
+            let mut candidate = Candidate::of(group, asked, &subcommands);
+            candidate.skill = skill.or_else(|| MatchedSkill::archived_as(library, &candidate.name));
             ranked.push(RankedCandidate { worth, candidate });
         }
         ranked.sort_by(|a, b| {
@@ -66,13 +69,17 @@ impl<'a> OfflineMiner<'a> {
     }
 
     /// The groups that one skill missed are joined, since they come to one proposal.
-    fn groups(&self, library: &'a Library, repeats: RepeatThreshold) -> Vec<MissedGroup<'a>> {
+    fn groups(
+        &self,
+        library: &'a LibraryWithArchive,
+        repeats: RepeatThreshold,
+    ) -> Vec<MissedGroup<'a>> {
         let mut missed: Vec<MissedGroup> = Vec::new();
         for group in groups::find(&self.asked, &self.corpus, repeats) {
             let skill = self.skill_that_loads_for(&group, library);
-            let id = skill.map(|skill| &skill.id);
+            let id = skill.map(MatchedSkill::id);
             let is_of_same_skill =
-                |other: &&mut MissedGroup| id.is_some() && other.skill.map(|its| &its.id) == id;
+                |other: &&mut MissedGroup| id.is_some() && other.skill.map(MatchedSkill::id) == id;
             match missed.iter_mut().find(is_of_same_skill) {
                 Some(other) => other.group.absorb(group),
                 None => missed.push(MissedGroup { group, skill }),
@@ -84,8 +91,8 @@ impl<'a> OfflineMiner<'a> {
     fn skill_that_loads_for(
         &self,
         group: &RequestGroup,
-        library: &'a Library,
-    ) -> Option<&'a Skill> {
+        library: &'a LibraryWithArchive,
+    ) -> Option<MatchedSkill<'a>> {
         // "Don't deploy yet" is no request that the deploy skill missed.
         if group.forbids {
             return None;
@@ -98,15 +105,15 @@ impl<'a> OfflineMiner<'a> {
         }
         let size = group.positions().count();
         loads.retain(|name, count| {
-            LOADED_FOR_ONE_IN * *count >= size && usage::installed(library, name).is_some()
+            LOADED_FOR_ONE_IN * *count >= size && MatchedSkill::named(library, name).is_some()
         });
         let (name, _) = loads.into_iter().max_by_key(|&(_, count)| count)?;
-        usage::installed(library, name)
+        MatchedSkill::named(library, name)
     }
 
     /// A logged request that a skill for the candidate should not handle, masked.
     pub fn must_not(&self, candidate: &Candidate) -> Option<String> {
-        let skill = candidate.skill.map(|skill| skill.id.as_str());
+        let skill = candidate.skill.map(MatchedSkill::id);
         let at = cases::must_not(
             &candidate.group,
             &candidate.task.text,

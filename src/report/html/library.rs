@@ -14,7 +14,7 @@ use super::{MonthlyChange, SetupRuns, TestSpending, removals};
 use crate::base::record::{RunSummary, SkillVerdict, Trial, Verdict};
 use crate::base::text::{self, count, secrets};
 use crate::eval::results::{RoutingRuns, StoredRun};
-use crate::history::mine::Candidate;
+use crate::history::mine::{Candidate, MatchedSkill};
 use crate::history::usage::{self, UsageReport};
 use crate::library::{LibraryWithArchive, Skill};
 use crate::report::figures::{self, UNKNOWN, grouped};
@@ -297,6 +297,14 @@ impl LibraryPage<'_> {
 
 fn sessions(candidate: &Candidate) -> String {
     count(usage::sessions_of(&candidate.requests), "session")
+}
+
+fn skill_state(candidate: &Candidate) -> Option<&'static str> {
+    Some(match candidate.skill? {
+        MatchedSkill::Missed(_) => "installed, but did not load",
+        MatchedSkill::ManualOnly(_) => "installed, and loads only when you call it",
+        MatchedSkill::Archived(_) => "in the archive",
+    })
 }
 
 fn quotes(candidate: &Candidate) -> Vec<String> {

@@ -19,7 +19,7 @@ pub use session::from_session;
 use super::skeleton::SkeletonTarget;
 use crate::base::config::Settings;
 use crate::base::text::{self, secrets};
-use crate::library::{Library, Skill};
+use crate::library::{LibraryWithArchive, Skill};
 use crate::upkeep::change::Proposal;
 
 #[derive(Default)]
@@ -34,7 +34,7 @@ pub struct Lesson {
 /// Where a lesson may go, as far as a person has said.
 pub struct LessonPlaces<'a> {
     pub settings: &'a Settings,
-    pub library: &'a Library,
+    pub library: &'a LibraryWithArchive,
     pub target: &'a SkeletonTarget,
     pub skill: Option<&'a Skill>,
     pub memory: Option<&'a Path>,

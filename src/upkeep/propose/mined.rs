@@ -10,8 +10,8 @@ use super::lesson::{self, LessonKind};
 use super::skeleton::SkeletonTarget;
 use crate::base::config::Settings;
 use crate::base::{similar, text};
-use crate::history::mine::{Candidate, CandidateKind, OfflineMiner};
-use crate::library::Library;
+use crate::history::mine::{Candidate, CandidateKind, MatchedSkill, OfflineMiner};
+use crate::library::LibraryWithArchive;
 use crate::upkeep::change::Proposal;
 pub use drafted::ModelDrafter;
 pub use earlier::{CandidateStanding, EarlierProposals};
@@ -33,13 +33,29 @@ pub fn kind_of(candidate: &Candidate) -> CandidateKind {
     }
 }
 
+/// The skill that the person has for the candidate, if it is one that takes a skill.
+pub fn matched_skill<'a>(candidate: &Candidate<'a>) -> Option<MatchedSkill<'a>> {
+    match kind_of(candidate) {
+        CandidateKind::Skill => candidate.skill,
+        CandidateKind::Memory | CandidateKind::Rule => None,
+    }
+}
+
+/// No draft can make a skill load that the person has put out of the model's reach.
+pub fn takes_a_proposal(candidate: &Candidate) -> bool {
+    matches!(
+        matched_skill(candidate),
+        None | Some(MatchedSkill::Missed(_))
+    )
+}
+
 impl OneLiner {
     /// What a candidate comes to, unless it takes a skill.
     fn of(candidate: &Candidate) -> Option<Self> {
         let Some(description) = &candidate.description else {
             return Self::stated(candidate).or_else(|| Self::reminder(candidate));
         };
-        if candidate.skill.is_some() || description.kind == CandidateKind::Skill {
+        if description.kind == CandidateKind::Skill {
             return None;
         }
         let line = description.summary.clone();
@@ -93,7 +109,7 @@ impl OneLiner {
 #[derive(Clone, Copy)]
 pub struct MiningPlaces<'a> {
     pub settings: &'a Settings,
-    pub library: &'a Library,
+    pub library: &'a LibraryWithArchive,
     pub target: &'a SkeletonTarget,
 }
 
@@ -105,7 +121,7 @@ pub fn outline(
 ) -> Result<Proposal> {
     let proposal = if let Some(lesson) = OneLiner::of(candidate) {
         lesson.propose(candidate, places.settings)?
-    } else if let Some(skill) = candidate.skill {
+    } else if let Some(MatchedSkill::Missed(skill)) = candidate.skill {
         files::missed_cases(candidate, skill, miner.must_not(candidate), places.target)?
     } else {
         let near_miss = miner.must_not(candidate);

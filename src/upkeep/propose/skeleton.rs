@@ -10,7 +10,7 @@ use crate::base::config::Settings;
 use crate::base::text::{self, SizeLimit, yaml};
 use crate::history::mine;
 use crate::library::cases;
-use crate::library::{Library, SKILL_FILE, workspace_dirs};
+use crate::library::{Library, LibraryWithArchive, SKILL_FILE, workspace_dirs};
 use crate::upkeep::change::Proposal;
 
 pub const DESCRIPTION_CHARS: usize = 350;
@@ -79,15 +79,17 @@ impl SkeletonTarget {
         ))
     }
 
-    /// `name`, with a number if a skill, a folder or a case file has it already.
-    pub fn free_name(&self, name: &str, library: &Library) -> String {
+    /// `name`, with a number if a skill, an archived one, a folder or a case file has it already.
+    pub fn free_name(&self, name: &str, library: &LibraryWithArchive) -> String {
         mine::first_free(name, |name| {
             let paths = [
                 self.skills.join(name),
                 self.cases_of(name),
                 self.cases_of(name).with_extension("yml"),
             ];
-            library.get(name).is_none() && paths.iter().all(|path| path.symlink_metadata().is_err())
+            library.get(name).is_none()
+                && !library.is_archived(name)
+                && paths.iter().all(|path| path.symlink_metadata().is_err())
         })
     }
 

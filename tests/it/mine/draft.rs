@@ -214,3 +214,40 @@ fn a_first_skill_that_would_hide_the_users_own_comes_with_a_warning() {
     scratch.skill("coffee", "Brews coffee.", "Grind.");
     assert!(!scratch.run(&add).exits(0).stderr.contains("warning"));
 }
+
+#[test]
+fn an_archived_skill_is_not_drafted_again_and_keeps_its_name() {
+    let served = json!({"session": "a", "text": "Write the release notes", "skill": "changelog"});
+    for (name, loads) in [("write-release-notes", vec![]), ("changelog", vec![served])] {
+        let scratch = Scratch::new();
+        scratch.skill(name, "Use for release notes.", "The original.");
+        scratch
+            .run(&["profile", "use", "no-skills", "--apply"])
+            .exits(0);
+        let log = log(&scratch, NOTES);
+        scratch.write(&log, scratch.read(&log) + "\n" + &jsonl(loads));
+        scratch
+            .run(&["mine", "--draft", "--apply", "--logs", &log])
+            .exits(0)
+            .says(&format!("skillsift tidy restore {name} --apply"))
+            .says("Nothing to propose");
+        scratch
+            .run(&[
+                "add",
+                "Tag it, then publish.",
+                "--as",
+                "skill",
+                "--name",
+                name,
+                "--apply",
+            ])
+            .exits(0)
+            .says(&format!("New skill {name}-2"));
+        scratch.run(&["tidy", "restore", name, "--apply"]).exits(0);
+        assert!(
+            scratch
+                .read(format!("skills/{name}/SKILL.md"))
+                .contains("The original.")
+        );
+    }
+}

@@ -262,7 +262,7 @@ fn a_long_history_is_read_in_parts_and_a_need_that_is_rare_in_each_is_found() {
 }
 
 #[test]
-fn each_kind_goes_to_its_place_and_only_an_installed_skill_can_have_been_missed() {
+fn each_kind_goes_to_its_place_and_only_a_task_can_have_been_missed_by_a_skill() {
     let scratch = Scratch::new();
     scratch.skill("layouts", "Use for layouts.", "Shoot at 375 pixels.");
     let server = Server::start(|seen| {
@@ -281,7 +281,8 @@ fn each_kind_goes_to_its_place_and_only_an_installed_skill_can_have_been_missed(
             ),
         ];
         needs[0]["skill"] = "layouts".into();
-        needs[1]["skill"] = "invented".into();
+        needs[1]["skill"] = "layouts".into();
+        needs[2]["skill"] = "invented".into();
         says(needs)
     });
     let log = log(&scratch, PHONE.repeat(4));
@@ -417,4 +418,49 @@ fn a_long_line_of_memory_is_written_whole() {
     let log = log(&scratch, PHONE);
     mine(&scratch, &server, &log, &["--yes", "--draft", "--apply"]).exits(0);
     assert!(scratch.read("CLAUDE.md").contains(&line));
+}
+
+fn need_of_skill(skill: &str) -> Value {
+    let mut need = need("check-mobile", "skill", "x", [1, 2, 3]);
+    need["skill"] = skill.into();
+    need
+}
+
+#[test]
+fn a_need_that_an_archived_skill_served_is_not_drafted_and_an_invented_skill_is_passed_over() {
+    let scratch = Scratch::new();
+    scratch.skill("layouts", "Use for layouts.", "Shoot.");
+    scratch
+        .run(&["profile", "use", "no-skills", "--apply"])
+        .exits(0);
+    let log = log(&scratch, PHONE);
+    let server = finding([need_of_skill("layouts")]);
+    let found = mine(&scratch, &server, &log, &["--yes", "--draft"])
+        .exits(0)
+        .json();
+    assert_eq!(found["candidates"][0]["archived_skill"], "layouts");
+    assert_eq!(found["proposals"], json!([]));
+    assert!(server.seen()[0].mentions("Use for layouts."));
+    assert_eq!(server.bill().calls, 1);
+
+    let server = finding([need_of_skill("invented")]);
+    let found = mine(&scratch, &server, &log, &["--yes", "--draft", "--fresh"]).json();
+    assert_eq!(found["proposals"][0]["title"], "New skill check-mobile");
+}
+
+#[test]
+fn a_manual_only_skill_is_pointed_to_and_gets_no_cases() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "skills/shoot/SKILL.md",
+        "---\nname: shoot\ndescription: Checks layouts.\ndisable-model-invocation: true\n---\nShoot.\n",
+    );
+    let server = finding([need_of_skill("shoot")]);
+    let log = log(&scratch, PHONE);
+    let mut command = scratch.command(&["mine", "--draft", "--yes", "--logs", &log]);
+    Ran::of(command.args(server.args(Api::Chat)))
+        .exits(0)
+        .says("You have /shoot for this")
+        .says("Nothing to propose");
+    assert_eq!(server.bill().calls, 1);
 }

@@ -8,15 +8,16 @@ mod reply;
 use rustc_hash::FxHashSet;
 
 use super::asked::{AskedRequests, Chatter};
-use super::candidate::{Candidate, NeedDescription, with_distinct_names};
+use super::candidate::{Candidate, CandidateKind, NeedDescription, with_distinct_names};
 use super::groups::RequestGroup;
+use super::matched::MatchedSkill;
 use super::subcommands::Subcommands;
 use crate::base::record::TrialError;
 use crate::base::similar;
 use crate::eval::ask::{self, Asker, Prompt, ReplyCache};
 use crate::history::logs::History;
-use crate::history::usage::{self, RepeatThreshold};
-use crate::library::{Library, Skill};
+use crate::history::usage::RepeatThreshold;
+use crate::library::LibraryWithArchive;
 use prompt::HistoryPart;
 use reply::Need;
 
@@ -26,13 +27,17 @@ const MOST_MERGED: usize = 1_000;
 pub struct HistoryReader<'a> {
     asked: AskedRequests<'a>,
     subcommands: Subcommands<'a>,
-    library: &'a Library,
+    library: &'a LibraryWithArchive,
     repeats: RepeatThreshold,
     parts: Vec<HistoryPart>,
 }
 
 impl<'a> HistoryReader<'a> {
-    pub fn of(history: &'a History, library: &'a Library, repeats: RepeatThreshold) -> Self {
+    pub fn of(
+        history: &'a History,
+        library: &'a LibraryWithArchive,
+        repeats: RepeatThreshold,
+    ) -> Self {
         let asked = AskedRequests::of(history, Chatter::AsTyped);
         let subcommands = Subcommands::of(history);
         let parts = prompt::parts(&asked, &subcommands, library, repeats);
@@ -122,7 +127,7 @@ impl<'a> HistoryReader<'a> {
             candidates.push(Candidate {
                 // Its requests may share no word, so its name is what tells it from other candidates.
                 keywords: similar::split(&need.name),
-                name: skill.map_or(need.name, |skill| skill.id.clone()),
+                name: need.name,
                 skill,
                 description: Some(NeedDescription {
                     kind: need.kind,
@@ -154,9 +159,9 @@ impl<'a> HistoryReader<'a> {
         needs
     }
 
-    /// Joins the needs that one installed skill should have served, since they come to one proposal.
+    /// Joins the needs that one skill should have served, since they come to one proposal.
     fn one_for_each_skill(&self, needs: Vec<Need>) -> Vec<Need> {
-        let id_of = |need: &Need| self.skill_of(need).map(|skill| &skill.id);
+        let id_of = |need: &Need| self.skill_of(need).map(MatchedSkill::id);
         let mut joined: Vec<Need> = Vec::new();
         for need in needs {
             let id = id_of(&need);
@@ -169,8 +174,14 @@ impl<'a> HistoryReader<'a> {
         joined
     }
 
-    fn skill_of(&self, need: &Need) -> Option<&'a Skill> {
-        usage::installed(self.library, need.skill.as_deref()?)
+    fn skill_of(&self, need: &Need) -> Option<MatchedSkill<'a>> {
+        if need.kind != CandidateKind::Skill {
+            return None;
+        }
+        let named = need.skill.as_deref();
+        named
+            .and_then(|name| MatchedSkill::named(self.library, name))
+            .or_else(|| MatchedSkill::archived_as(self.library, &need.name))
     }
 }
 

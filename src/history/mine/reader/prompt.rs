@@ -11,7 +11,7 @@ use crate::history::mine::asked::AskedRequests;
 use crate::history::mine::steps::{self, TakenStep};
 use crate::history::mine::subcommands::Subcommands;
 use crate::history::usage::{RepeatThreshold, sessions_of};
-use crate::library::Library;
+use crate::library::LibraryWithArchive;
 
 const NEEDS: &str = include_str!("needs.txt");
 const PART_TASK: &str = include_str!("part.txt");
@@ -70,7 +70,7 @@ impl<'a> RequestListing<'a> {
 pub fn parts(
     asked: &AskedRequests,
     subcommands: &Subcommands,
-    library: &Library,
+    library: &LibraryWithArchive,
     repeats: RepeatThreshold,
 ) -> Vec<HistoryPart> {
     let mut listings = Vec::new();
@@ -123,7 +123,7 @@ fn uncovered_by_session(asked: &AskedRequests) -> Vec<usize> {
 pub fn merge(
     groups: &[Need],
     asked: &AskedRequests,
-    library: &Library,
+    library: &LibraryWithArchive,
     repeats: RepeatThreshold,
 ) -> Prompt {
     let mut lines = String::new();
@@ -148,10 +148,10 @@ pub fn merge(
 }
 
 /// About the size of the merge of so many parts. It is priced, and never sent.
-pub fn likely_merge(parts: usize, library: &Library) -> Prompt {
+pub fn likely_merge(parts: usize, library: &LibraryWithArchive) -> Prompt {
     let groups = (parts * LIKELY_GROUPS_A_PART).min(super::MOST_MERGED);
     let lines = " ".repeat(groups * LIKELY_GROUP_BYTES);
-    merge_of(&lines, groups, &installed(library))
+    merge_of(&lines, groups, &listed_skills(library))
 }
 
 fn merge_of(lines: &str, groups: usize, closing: &str) -> Prompt {
@@ -164,21 +164,24 @@ fn merge_of(lines: &str, groups: usize, closing: &str) -> Prompt {
 }
 
 /// What only the call that sees the whole history is told.
-fn last_word(library: &Library, repeats: RepeatThreshold) -> String {
+fn last_word(library: &LibraryWithArchive, repeats: RepeatThreshold) -> String {
     format!(
         "{}This is the whole history. List the needs that were asked for at least {} times, in at least {}.",
-        installed(library),
+        listed_skills(library),
         repeats.count,
         text::count(repeats.sessions, "session")
     )
 }
 
-fn installed(library: &Library) -> String {
-    if library.skills.is_empty() {
+/// The archived ones keep their places, so that archiving a skill costs no new reading.
+fn listed_skills(library: &LibraryWithArchive) -> String {
+    let mut skills: Vec<_> = library.all_skills().collect();
+    skills.sort_by_key(|skill| &skill.id);
+    if skills.is_empty() {
         return String::new();
     }
     let mut lines = String::new();
-    for skill in &library.skills {
+    for skill in skills {
         let description = secrets::mask_credentials(&skill.description);
         let description = Value::from(text::clip(&description, DESCRIPTION_CHARS));
         lines += &format!("{}: {description}\n", skill.id);

@@ -17,7 +17,7 @@ pub struct Need {
     pub kind: CandidateKind,
     /// On one line.
     pub summary: String,
-    /// The name of an installed skill, not yet looked up.
+    /// The name of a skill, not yet looked up.
     pub skill: Option<String>,
     /// Positions among the asked requests. Never empty.
     pub members: Vec<usize>,

@@ -8,7 +8,7 @@ use crate::base::sandbox::SandboxPolicy;
 use crate::base::text::{self, secrets};
 use crate::eval::ask::{Asker, Prompt, ReplyCache};
 use crate::eval::draft::{CaseCounts, CaseDraft, CaseDrafter, REQUEST_CHARS};
-use crate::history::mine::{Candidate, ObservedStep, TakenStep};
+use crate::history::mine::{Candidate, MatchedSkill, ObservedStep, TakenStep};
 use crate::library::cases::CaseIndex;
 use crate::library::{SKILL_FILE, Skill, SkillRoot};
 use crate::upkeep::change::{DraftSource, Proposal};
@@ -40,8 +40,8 @@ impl ModelDrafter<'_> {
         }
         let mut prompts = Vec::new();
         let skill = match candidate.skill {
-            Some(installed) => Ok(installed.clone()),
-            None => {
+            Some(MatchedSkill::Missed(installed)) => Ok(installed.clone()),
+            _ => {
                 let prompt = skill_prompt(candidate);
                 if !self.cache.has(&prompt) {
                     prompts.push(prompt);
@@ -59,7 +59,7 @@ impl ModelDrafter<'_> {
     pub async fn propose(&self, candidate: &Candidate<'_>, asker: &Asker) -> Result<Proposal> {
         let proposal = if let Some(lesson) = OneLiner::of(candidate) {
             lesson.propose(candidate, self.places.settings)?
-        } else if let Some(skill) = candidate.skill {
+        } else if let Some(MatchedSkill::Missed(skill)) = candidate.skill {
             self.missed_cases(candidate, skill, asker).await?
         } else {
             self.new_skill(candidate, asker).await?

@@ -8,7 +8,7 @@ use crate::history::logs::{ActionKind, other_projects};
 use crate::history::mine::{CASES, Candidate, ObservedStep};
 use crate::history::usage::sessions_of;
 use crate::library::cases::{self, CaseIndex};
-use crate::library::{Library, Skill};
+use crate::library::{LibraryWithArchive, Skill};
 use crate::upkeep::change::Proposal;
 use crate::upkeep::propose::skeleton::{Skeleton, SkeletonTarget, description, numbered};
 
@@ -32,7 +32,7 @@ TODO: drop what does not belong, and add what you would otherwise explain each t
 
 pub fn new_skill(
     candidate: &Candidate,
-    library: &Library,
+    library: &LibraryWithArchive,
     near_miss: Option<String>,
     target: &SkeletonTarget,
 ) -> Result<Proposal> {
@@ -148,9 +148,13 @@ pub fn missed_cases(
 }
 
 pub fn missed_note(candidate: &Candidate, skill: &Skill) -> String {
+    let evidence = evidence(candidate);
+    let can_be_tuned = skill.plugin.is_none() && skill.is_listed();
+    if !can_be_tuned {
+        return evidence;
+    }
     format!(
-        "{} Then look for a better description with `skillsift tune {}`.",
-        evidence(candidate),
+        "{evidence} Then look for a better description with `skillsift tune {}`.",
         skill.id
     )
 }
