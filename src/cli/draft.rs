@@ -12,7 +12,7 @@ use super::{Exit, out};
 use crate::base::config::Settings;
 use crate::base::record::Spent;
 use crate::base::sandbox::SandboxPolicy;
-use crate::base::text::count;
+use crate::base::text::{count, secrets};
 use crate::eval::draft::{CaseCounts, CaseDraft, CaseDrafter};
 use crate::eval::{ask, privacy_warning};
 use crate::history::logs::KeptText;
@@ -197,7 +197,10 @@ pub fn run(args: DraftArgs, settings: &Settings) -> Result<Exit> {
     }
     let real_for = |gap: &CaseGap| match &history {
         Some(history) if gap.lacks.should_trigger > 0 => {
-            real_requests(history, &library, &gap.drafter.skill)
+            let mut requests = real_requests(history, &library, &gap.drafter.skill);
+            // The model takes them word for word, and a case with a mask's mark is refused.
+            requests.retain(|request| !secrets::has_mark(request));
+            requests
         }
         _ => Vec::new(),
     };

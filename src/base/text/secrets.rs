@@ -14,6 +14,7 @@ use regex::Regex;
 pub use redact::{learn_from_file, redact, redact_html, redact_json, redacted};
 
 const HIDDEN: &str = "[secret]";
+const HIDDEN_EMAIL: &str = "[email]";
 /// Hiding a shorter key, such as the dummy "ollama" or "test", would mangle any text.
 const SHORTEST_KEY: usize = 8;
 const PLACEHOLDER_WORDS: [&str; 6] = [
@@ -240,6 +241,24 @@ pub fn mask(text: &str) -> String {
         masked = regex.replace_all(&masked, *with).into_owned();
     }
     masked
+}
+
+/// The marks in `text` that `mask` leaves where it hides something.
+pub fn marks(text: &str) -> impl Iterator<Item = &'static str> {
+    // An address is never masked from the middle of a word, so `user[email]` was typed so.
+    let continues_a_word =
+        |at: usize| text[..at].ends_with(|c: char| c.is_ascii_alphanumeric() || c == ']');
+    let hides_email = text
+        .match_indices(HIDDEN_EMAIL)
+        .any(|(at, _)| !continues_a_word(at));
+    let secret = text.contains(HIDDEN).then_some(HIDDEN);
+    secret
+        .into_iter()
+        .chain(hides_email.then_some(HIDDEN_EMAIL))
+}
+
+pub fn has_mark(text: &str) -> bool {
+    marks(text).next().is_some()
 }
 
 /// `text` without secrets and passwords: for a skill's text, in which an address may be the point.

@@ -3,6 +3,7 @@
 mod cache;
 mod interruption;
 mod reply;
+mod unfinished;
 
 use std::cell::OnceCell;
 use std::rc::Rc;
@@ -12,6 +13,7 @@ use futures_util::{StreamExt, stream};
 pub use cache::ReplyCache;
 pub use interruption::interruption;
 pub use reply::{json, objects, unfenced};
+pub use unfinished::{require_finished, require_unmasked};
 
 use crate::base::record::TrialError;
 use crate::base::text::{self, secrets};

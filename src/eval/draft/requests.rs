@@ -1,10 +1,11 @@
-//! Refuses a drafted request that names the skill, holds a secret or repeats another.
+//! Refuses a drafted request that names the skill, holds a secret or a mask's mark, or repeats another.
 
 use std::collections::HashSet;
 
 use serde_json::Value;
 
 use crate::base::text::{self, secrets};
+use crate::eval::ask;
 use crate::library::Skill;
 use crate::library::cases::Suite;
 
@@ -31,6 +32,7 @@ impl<'a> VettedRequests<'a> {
 
     /// Takes a request, or a case that has one.
     pub fn admit(&mut self, case: &Value) -> Result<String, String> {
+        ask::require_unmasked(case, &self.skill.source)?;
         let written = case.get("request").unwrap_or(case);
         let request = text::nfc(written.as_str().unwrap_or_default().trim());
         if request.chars().filter(|c| c.is_alphanumeric()).count() < FEWEST_LETTERS {

@@ -69,6 +69,11 @@ impl Lesson {
         }
     }
 
+    /// A typed lesson keeps its own words. Recorded steps are what a model can improve on.
+    fn takes_written_steps(&self, kind: LessonKind) -> bool {
+        kind != LessonKind::Reference && !self.requests.is_empty()
+    }
+
     /// Empty if the lesson is there already.
     pub fn propose(
         &self,

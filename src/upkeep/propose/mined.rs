@@ -4,12 +4,13 @@ mod drafted;
 mod earlier;
 mod files;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::lesson::{self, LessonKind};
 use super::skeleton::SkeletonTarget;
 use crate::base::config::Settings;
-use crate::base::{similar, text};
+use crate::base::similar;
+use crate::base::text::{self, secrets};
 use crate::history::mine::{Candidate, CandidateKind, MatchedSkill, OfflineMiner};
 use crate::library::LibraryWithArchive;
 use crate::upkeep::change::Proposal;
@@ -98,6 +99,11 @@ impl OneLiner {
     }
 
     fn propose(&self, candidate: &Candidate, settings: &Settings) -> Result<Proposal> {
+        ensure!(
+            !secrets::has_mark(&self.line),
+            "part of this line had to be masked: {}\n fix: put it in your own words, with `skillsift add`",
+            self.line
+        );
         let proposal = lesson::one_line(self.kind, &self.line, settings)?;
         let own_note = proposal.note.as_deref().unwrap_or_default();
         let note = format!("{} {own_note}", files::evidence(candidate));

@@ -31,10 +31,23 @@ struct WrittenChecks {
 impl WrittenSkill {
     /// Its description and steps. The error is a complaint to show the model.
     pub fn read(reply: &str) -> Result<Self, String> {
+        let skill = Self::parse(reply)?;
+        skill.require_finished_steps()?;
+        Ok(skill)
+    }
+
+    pub fn require_finished_steps(&self) -> Result<(), String> {
+        self.steps
+            .iter()
+            .try_for_each(|step| ask::require_finished(step))
+    }
+
+    fn parse(reply: &str) -> Result<Self, String> {
         let skill: Self = ask::json(reply)?;
         if !(1..=DESCRIPTION_CHARS).contains(&text::chars(skill.description.trim())) {
             return Err("write a description of under 300 characters".to_owned());
         }
+        ask::require_finished(&skill.description)?;
         if skill.steps.is_empty() || skill.steps.iter().any(|step| step.trim().is_empty()) {
             return Err("write at least one step, and no empty one".to_owned());
         }
@@ -46,9 +59,9 @@ impl WrittenSkill {
         Ok(skill)
     }
 
-    /// As `read`, with checks for so many requests.
+    /// As `read`, with checks for so many requests. The steps may be unfinished, since not every lesson uses them.
     pub fn read_with_checks(reply: &str, requests: usize) -> Result<Self, String> {
-        let skill = Self::read(reply)?;
+        let skill = Self::parse(reply)?;
         let WrittenChecks { checks } = ask::json(reply)?;
         if checks.len() < requests || checks.iter().any(Vec::is_empty) {
             return Err(

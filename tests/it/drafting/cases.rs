@@ -117,6 +117,8 @@ fn real_requests_are_offered_masked_unless_refused() {
     let lines = [
         ("text", "Close ticket 88 and mail kim@corp.io about it"),
         ("skill", "ticket-ids"),
+        ("text", "Close ticket 89 and note it in /home/kim/log"),
+        ("skill", "ticket-ids"),
         ("text", "Plan my holiday in Jeju"),
     ];
     let lines = lines.map(|(key, value)| {
@@ -138,10 +140,8 @@ fn real_requests_are_offered_masked_unless_refused() {
     )
     .exits(0);
     let seen = server.seen();
-    assert!(
-        seen[0].mentions("Close ticket 88 and mail [email] about it") && !seen[0].mentions("Jeju")
-    );
-    assert!(!seen[1].mentions("ticket 88"));
+    assert!(seen[0].mentions("Close ticket 89 and note it in ~/log") && !seen[0].mentions("Jeju"));
+    assert!(!seen[0].mentions("ticket 88") && !seen[1].mentions("ticket 89"));
 }
 
 #[test]

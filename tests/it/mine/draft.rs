@@ -251,3 +251,13 @@ fn an_archived_skill_is_not_drafted_again_and_keeps_its_name() {
         );
     }
 }
+
+#[test]
+fn a_fact_that_had_to_be_masked_is_not_written_to_memory() {
+    let scratch = Scratch::new();
+    let log = log(&scratch, ["Remember, we send reports to kim@corp.io"; 3]);
+    scratch
+        .run(&["mine", "--draft", "--apply", "--logs", &log])
+        .says("skillsift add");
+    assert!(files_under(&scratch.work).is_empty());
+}

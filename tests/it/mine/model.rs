@@ -464,3 +464,53 @@ fn a_manual_only_skill_is_pointed_to_and_gets_no_cases() {
         .says("Nothing to propose");
     assert_eq!(server.bill().calls, 1);
 }
+
+#[test]
+fn a_placeholder_or_a_mask_is_asked_about_again_and_never_written() {
+    let scratch = Scratch::new();
+    let server = Server::start(|seen| {
+        let is_again = seen.mentions("could not be used");
+        if is_reading(seen) {
+            let line = if is_again {
+                "Mail the lead."
+            } else {
+                "Mail [email]."
+            };
+            return says([
+                need("check-mobile", "skill", "x", [1, 2, 3, 4]),
+                need("mail", "memory", line, [5, 6, 7]),
+            ]);
+        }
+        if seen.system.contains("Write the agent skill") {
+            let step = if is_again {
+                "Remove TODO comments."
+            } else {
+                "TODO: fill in"
+            };
+            return Say::text(
+                json!({"description": "Use when checking.", "steps": [step]}).to_string(),
+            );
+        }
+        assert!(!seen.mentions("show [email]"));
+        let case = |request: &str| json!({"request": request, "expect": [{"contains": "375"}]});
+        let cases = ["Log in with [secret] and look", "See how the cart looks"];
+        Say::text(json!({"should_trigger": cases.map(case)}).to_string())
+    });
+    let log = log(
+        &scratch,
+        [&["show kim@corp.io the phone view"][..], &PHONE, &PHONE].concat(),
+    );
+    mine(&scratch, &server, &log, &["--yes", "--draft"]).exits(0);
+    scratch
+        .run(&["pending", "1"])
+        .says("short of 3 should-trigger cases and 2 should-not-trigger cases");
+    scratch.run(&["approve", "1", "2"]).exits(0);
+    let files = [
+        "CLAUDE.md",
+        "skills/check-mobile/SKILL.md",
+        "evals/check-mobile.yaml",
+    ];
+    let written = files.map(|file| scratch.read(file)).concat();
+    assert!(written.contains("Mail the lead.") && written.contains("Remove TODO comments."));
+    assert!(!written.contains("[secret]"), "{written}");
+}

@@ -136,6 +136,10 @@ impl WrittenNeed {
         if summary.is_empty() {
             return Err("give each need a `summary`".to_owned());
         }
+        if kind != CandidateKind::Skill {
+            ask::require_finished(&summary)
+                .map_err(|why| format!("in the `summary` of a memory or a rule, {why}"))?;
+        }
         Ok(Need {
             name: name::slug(std::slice::from_ref(&self.name)),
             kind,

@@ -82,6 +82,11 @@ pub fn read_reply(
         LessonKind::Skill | LessonKind::Reference => {
             let cases = ask::json::<DraftedSkill>(reply)?;
             let draft = WrittenSkill::read_with_checks(reply, mine::CASES)?;
+            if lesson.takes_written_steps(kind) {
+                draft.require_finished_steps()?;
+            }
+            let written = json!([cases.requests, cases.near_miss, draft.checks]);
+            ask::require_unmasked(&written, "")?;
             let has_blank = cases
                 .requests
                 .iter()

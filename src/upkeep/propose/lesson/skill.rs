@@ -40,8 +40,7 @@ pub fn create(
             "Its cases come from a template: put in real requests, and fill in each TODO.",
         ),
     };
-    // A typed lesson keeps its own words. Recorded steps are what a model can improve on.
-    if kind == LessonKind::Reference || lesson.requests.is_empty() || skeleton.body.is_empty() {
+    if !lesson.takes_written_steps(kind) || skeleton.body.is_empty() {
         skeleton.body = body;
     }
     let is_there = |skill: &Skill| {

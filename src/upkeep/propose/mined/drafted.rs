@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::{MiningPlaces, OneLiner, earlier, files};
 use crate::base::sandbox::SandboxPolicy;
-use crate::base::text::{self, secrets};
+use crate::base::text::{self, count, secrets};
 use crate::eval::ask::{Asker, Prompt, ReplyCache};
 use crate::eval::draft::{CaseCounts, CaseDraft, CaseDrafter, REQUEST_CHARS};
 use crate::history::mine::{Candidate, MatchedSkill, ObservedStep, TakenStep};
@@ -87,7 +87,8 @@ impl ModelDrafter<'_> {
                 drafter.add(*batch);
                 let file = drafter.extended("", &self.model)?;
                 proposal.create(&target.evals, format!("{name}.yaml"), file)?;
-                "Measure it first, with `skillsift run --proposal ID`.".to_owned()
+                let shortfall = shortfall(&drafter)?;
+                format!("Measure it first, with `skillsift run --proposal ID`.{shortfall}")
             }
             CaseDraft::Untestable(why) => format!("It has no cases, because: {why}"),
         };
@@ -111,7 +112,7 @@ impl ModelDrafter<'_> {
             }
         }
         let proposal = cases::proposal(&drafter, &self.model, DraftSource::Logs)?;
-        Ok(proposal.with_note(files::missed_note(candidate, skill)))
+        Ok(proposal.with_note(files::missed_note(candidate, skill) + &shortfall(&drafter)?))
     }
 
     /// The new skill as it would be once approved.
@@ -136,6 +137,25 @@ impl ModelDrafter<'_> {
         drafter.lacks(CASES)?;
         Ok(drafter)
     }
+}
+
+/// A sentence to end a note with, if the skill has fewer cases than were asked for.
+fn shortfall(drafter: &CaseDrafter) -> Result<String> {
+    let lacking = drafter.lacks(CASES)?;
+    let mut parts = Vec::new();
+    if lacking.should_trigger > 0 {
+        parts.push(count(lacking.should_trigger, "should-trigger case"));
+    }
+    if lacking.should_not_trigger > 0 {
+        parts.push(count(lacking.should_not_trigger, "should-not-trigger case"));
+    }
+    if parts.is_empty() {
+        return Ok(String::new());
+    }
+    Ok(format!(
+        " It is short of {}, since the model wrote too few that could be used.",
+        parts.join(" and ")
+    ))
 }
 
 fn skill_prompt(candidate: &Candidate) -> Prompt {
@@ -171,10 +191,10 @@ fn stand_in(candidate: &Candidate) -> WrittenSkill {
     }
 }
 
-/// Those that are short enough to be shown whole, masked.
+/// Those that are short enough to be shown whole, and in which nothing had to be hidden.
 fn real_requests(candidate: &Candidate) -> Vec<String> {
     let mut requests = candidate.wordings(4 * REAL_REQUESTS);
-    requests.retain(|request| text::chars(request) <= REQUEST_CHARS);
+    requests.retain(|request| text::chars(request) <= REQUEST_CHARS && !secrets::has_mark(request));
     requests.truncate(REAL_REQUESTS);
     requests
 }
