@@ -87,6 +87,14 @@ impl EvalsFlag {
         settings.dir(&settings.values.evals, self.evals.as_ref())
     }
 
+    /// This flag again, for a command that is suggested.
+    pub fn words(&self) -> Vec<String> {
+        let given = self.evals.iter();
+        given
+            .flat_map(|dir| ["--evals".to_owned(), shown(dir)])
+            .collect()
+    }
+
     pub fn index(&self, settings: &Settings) -> Result<CaseIndex> {
         Ok(CaseIndex::of(&self.dir(settings)?))
     }

@@ -220,6 +220,9 @@ impl<'a> Mining<'a> {
             })?;
         } else {
             self.print(&list, &queued);
+            if let Some(model) = model {
+                self.print_how_to_measure(&queued, model);
+            }
         }
         Ok(exit)
     }

@@ -81,12 +81,17 @@ impl Remedy {
     }
 }
 
-/// The run's own model and agent. A local model is too small to write cases or descriptions.
+/// The run's own model and agent.
 pub(super) fn model_flags(summary: &RunSummary) -> Vec<&str> {
-    match summary.agent.as_str() {
-        _ if summary.model.starts_with("local/") => vec!["--model", "PROVIDER/ID"],
-        "builtin" | "command" => vec!["--model", &summary.model],
-        agent => vec!["--model", &summary.model, "--agent", agent],
+    flags_for(&summary.model, &summary.agent)
+}
+
+/// A local model is too small to write cases or descriptions.
+fn flags_for<'a>(model: &'a str, agent: &'a str) -> Vec<&'a str> {
+    match agent {
+        _ if model.starts_with("local/") => vec!["--model", "PROVIDER/ID"],
+        "builtin" | "command" => vec!["--model", model],
+        agent => vec!["--model", model, "--agent", agent],
     }
 }
 
@@ -113,6 +118,15 @@ impl CommandLine {
             &places.words().concat(),
             &["--apply"],
         ]))
+    }
+
+    /// The command that measures a proposal.
+    pub fn run_proposal(id: u64, model: &str, agent: &str, places: &PlaceFlags) -> Self {
+        Self::new(&[
+            &["run", "--proposal", &id.to_string()],
+            &flags_for(model, agent),
+            &places.words().concat(),
+        ])
     }
 
     /// The command that follows `save_profile`.

@@ -5,11 +5,14 @@ use anyhow::Result;
 use super::{Mined, Mining};
 use crate::base::record::TrialError;
 use crate::base::text::count;
+use crate::cli::out;
 use crate::cli::paid::{self, ModelSettings};
-use crate::cli::{out, proposing};
+use crate::cli::proposing::{self, SubmittedProposals};
 use crate::eval::ask::{self, Prompt, ReplyCache};
 use crate::history::mine::{Candidate, HistoryReader, OfflineMiner};
-use crate::upkeep::change::Proposal;
+use crate::library::SKILL_FILE;
+use crate::report::{CommandLine, PlaceFlags};
+use crate::upkeep::change::{Proposal, ProposalStatus};
 use crate::upkeep::propose::mined::ModelDrafter;
 
 impl<'a> Mining<'a> {
@@ -109,6 +112,27 @@ impl<'a> Mining<'a> {
         proposals
     }
 
+    pub(super) fn print_how_to_measure(&self, queued: &SubmittedProposals, model: &ModelSettings) {
+        let name = model.model().map(ToString::to_string).unwrap_or_default();
+        let places = PlaceFlags {
+            skills: self.args.skills.words(),
+            evals: self.args.evals.words(),
+            ..PlaceFlags::default()
+        };
+        let mut commands = Vec::new();
+        for entry in &queued.0 {
+            if entry.status == ProposalStatus::Pending && is_skill_with_cases(&entry.proposal) {
+                let command =
+                    CommandLine::run_proposal(entry.id, &name, &model.agent.to_string(), &places);
+                commands.push(command.for_terminal());
+            }
+        }
+        if !commands.is_empty() {
+            out::say("Before you approve a new skill, measure it:");
+            out::print(commands.join("\n"));
+        }
+    }
+
     fn replace_outlines(&self, candidate: &Candidate) -> Result<()> {
         let outlines = self.earlier.outlines_of(candidate);
         if outlines.is_empty() {
@@ -116,6 +140,10 @@ impl<'a> Mining<'a> {
         }
         proposing::queue(self.places.settings)?.replace(|old| outlines.contains(&old.id))
     }
+}
+
+fn is_skill_with_cases(proposal: &Proposal) -> bool {
+    matches!(proposal.paths()[..], [skill, _cases] if skill.ends_with(SKILL_FILE))
 }
 
 fn draft_prompts(drafter: &ModelDrafter, candidates: &[&Candidate]) -> Vec<Prompt> {

@@ -198,7 +198,7 @@ fn place_flags(args: &RunArgs, results: &ResultsFlag) -> PlaceFlags {
     };
     PlaceFlags {
         skills: args.skills.words(),
-        evals: words("--evals", args.evals.evals.as_slice()),
+        evals: args.evals.words(),
         results: words("--results", results.results.as_slice()),
     }
 }

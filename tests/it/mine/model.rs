@@ -514,3 +514,18 @@ fn a_placeholder_or_a_mask_is_asked_about_again_and_never_written() {
     assert!(written.contains("Mail the lead.") && written.contains("Remove TODO comments."));
     assert!(!written.contains("[secret]"), "{written}");
 }
+
+#[test]
+fn a_drafted_skill_comes_with_the_command_that_measures_it() {
+    let scratch = Scratch::new();
+    let server = finding([
+        need("pnpm", "memory", "We use pnpm.", [1, 2, 3]),
+        need("check-mobile", "skill", "x", [4, 5, 6]),
+    ]);
+    let log = log(&scratch, [super::NOTES, PHONE].concat());
+    let mut command = scratch.command(&["mine", "--draft", "--yes", "--logs", &log]);
+    let ran = Ran::of(command.args(server.args(Api::Chat)))
+        .exits(0)
+        .says("skillsift run --proposal 2 --model compat/");
+    assert!(!ran.stdout.contains("--proposal 1"), "{ran:?}");
+}
