@@ -170,6 +170,9 @@ fn load(name: &str, library: &LibraryWithArchive, settings: &Settings) -> Result
             "the profile {name} names `{unknown}`, which is neither installed nor archived{near}"
         ));
     }
+    for warning in profile.mistyped_drops(&skills) {
+        out::warn(warning);
+    }
     Ok(profile)
 }
 

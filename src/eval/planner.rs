@@ -219,7 +219,9 @@ impl Planner<'_> {
     fn warn_of_unknown_names(&mut self) {
         let spec = self.spec;
         for profile in [&spec.options.baseline, &spec.options.profile] {
-            for name in profile.unknown_names(&spec.sources.snapshot.library.skills) {
+            let skills = &spec.sources.snapshot.library.skills;
+            self.warnings.extend(profile.mistyped_drops(skills));
+            for name in profile.unknown_names(skills) {
                 self.warnings.push(format!(
                     "the profile {} names `{name}`, which is not in the library",
                     profile.name

@@ -190,11 +190,10 @@ impl Profile {
 
     /// Only an id counts, since a skill that the profile never met may have that as its frontmatter name.
     pub fn drops(&self, skill: &Skill) -> bool {
-        self.drop.iter().flatten().any(|pattern| match pattern {
-            SkillPattern::UnderTest => false,
-            SkillPattern::Name(id) => text::nfc(id) == skill.id,
-            SkillPattern::Glob(glob) => glob.is_match(&skill.id),
-        })
+        self.drop
+            .iter()
+            .flatten()
+            .any(|pattern| pattern.has_id(&skill.id))
     }
 
     fn lists(&self, skill: &Skill, under_test: Option<&str>) -> bool {
@@ -243,6 +242,37 @@ impl Profile {
             .filter(|name| Skill::named(skills, name).is_none())
             .collect()
     }
+
+    /// A warning for each entry under `drop` that looks mistyped. Any other that matches nothing is a teammate's.
+    pub fn mistyped_drops(&self, skills: &[Skill]) -> Vec<String> {
+        let mut warnings = Vec::new();
+        for pattern in self.drop.iter().flatten() {
+            let written = match pattern {
+                SkillPattern::UnderTest => continue,
+                SkillPattern::Name(name) => name,
+                SkillPattern::Glob(glob) => glob.glob().glob(),
+            };
+            let was_saved = self.recorded(written, "verdict").is_some();
+            if was_saved || skills.iter().any(|skill| pattern.has_id(&skill.id)) {
+                continue;
+            }
+            let is_meant = |skill: &&Skill| {
+                !self.drops(skill) && !self.lists(skill, None) && nearly_names(written, skill)
+            };
+            let hint = if written.contains(',') && !written.contains('{') {
+                format!("\n fix: write a list, as in `drop: [{written}]`")
+            } else if let Some(meant) = skills.iter().find(is_meant) {
+                format!(" (did you mean `{}`?)", meant.id)
+            } else {
+                continue;
+            };
+            warnings.push(format!(
+                "the profile {} drops `{written}`, which is no skill's folder{hint}",
+                self.name
+            ));
+        }
+        warnings
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -270,6 +300,14 @@ impl SkillPattern {
         }
     }
 
+    fn has_id(&self, id: &str) -> bool {
+        match self {
+            Self::UnderTest => false,
+            Self::Name(name) => text::nfc(name) == id,
+            Self::Glob(glob) => glob.is_match(id),
+        }
+    }
+
     fn name(&self) -> Option<&str> {
         match self {
             Self::Name(name) => Some(name),
@@ -284,6 +322,12 @@ fn matches(patterns: &[SkillPattern], skill: &Skill, under_test: Option<&str>) -
         SkillPattern::Name(name) => skill.is_called(name),
         SkillPattern::Glob(glob) => glob.is_match(&skill.id),
     })
+}
+
+/// Stricter than a suggestion, since the names of one family, such as `python-lint` and `python-test`, are alike too.
+fn nearly_names(written: &str, skill: &Skill) -> bool {
+    let slips = strsim::damerau_levenshtein(&written.to_lowercase(), &skill.id.to_lowercase());
+    slips <= 1 || skill.is_called(written)
 }
 
 fn stem(file: &Path) -> String {

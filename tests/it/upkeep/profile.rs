@@ -243,3 +243,20 @@ fn a_skill_that_the_settings_name_by_its_own_folder_can_come_back_from_the_archi
         .exits(2)
         .says("no such skills folder");
 }
+
+#[test]
+fn a_mistyped_drop_is_warned_of_and_a_teammates_skill_is_not() {
+    let scratch = Scratch::new();
+    for name in ["alpha", "beta", "python-test"] {
+        skill(&scratch, name, 1);
+    }
+    let using = |drop: &str| {
+        scratch.write("profiles/p.yaml", format!("drop: {drop}\n"));
+        scratch.run(&["profile", "use", "p"]).exits(0)
+    };
+    using("alpha, beta").says("`drop: [alpha, beta]`");
+    using("[Alpha]").says("did you mean `alpha`?");
+    using("[alpah]").says("did you mean `alpha`?");
+    let quiet = using("[python-lint, gamma, '{x,y}', alpha, alpha2]");
+    assert!(!quiet.stderr.contains("warning"), "{quiet:?}");
+}
