@@ -38,6 +38,11 @@ impl Provider {
             Self::Local => "local",
         }
     }
+
+    fn named(name: &str) -> Option<Self> {
+        let mut all = Self::ALL.into_iter();
+        all.find(|provider| provider.name().eq_ignore_ascii_case(name))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -96,16 +101,18 @@ impl FromStr for ModelId {
     fn from_str(text: &str) -> anyhow::Result<Self> {
         let text = text.trim();
         let (name, id) = text.split_once('/').unwrap_or((text, ""));
-        let provider = Provider::ALL
-            .into_iter()
-            .find(|provider| provider.name().eq_ignore_ascii_case(name))
-            .ok_or_else(|| unknown_provider(text, name, id))?;
+        let provider = Provider::named(name).ok_or_else(|| unknown_provider(text, name, id))?;
         let id = id.trim();
         if id.is_empty() || id.contains(char::is_control) {
             bail!(
                 "`{}` needs a model id after the slash\n{}",
                 text.escape_debug(),
                 Self::CHOICES
+            );
+        }
+        if id.split(',').skip(1).any(starts_with_a_provider) {
+            bail!(
+                "`{text}` names more than one model\n fix: repeat --model for each, or give `model` a list in the settings"
             );
         }
         Ok(Self {
@@ -119,6 +126,11 @@ impl fmt::Display for ModelId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}/{}", self.provider.name(), self.id)
     }
+}
+
+fn starts_with_a_provider(text: &str) -> bool {
+    let parts = text.trim_start().split_once('/');
+    parts.is_some_and(|(name, _)| Provider::named(name).is_some())
 }
 
 fn unknown_provider(text: &str, name: &str, id: &str) -> anyhow::Error {

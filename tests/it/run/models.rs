@@ -276,3 +276,15 @@ fn the_settings_can_list_models_and_an_address_and_price_go_to_the_one_that_lack
     assert!(!format!("{:?}", own.seen()).contains(CLAUDE_KEY));
     assert_eq!(team.json("draft cases --dry-run")["model"], CLAUDE);
 }
+
+#[test]
+fn models_with_a_comma_between_are_refused_and_a_comma_in_an_id_is_not() {
+    let team = Team::new(provider(drafting), provider(drafting));
+    let line = format!("run --draft --yes --model {CLAUDE},{GPT}");
+    Ran::of(&mut team.command(&line))
+        .exits(2)
+        .says("repeat --model");
+    assert_eq!(team.calls(), 0);
+    let quote = team.json("run --draft --dry-run --model openai/own,v2/small");
+    assert_eq!(quote["model"], "openai/own,v2/small");
+}
