@@ -60,36 +60,35 @@ pub fn run(args: ReportArgs, settings: &Settings) -> Result<Exit> {
         };
         return save(&file, &page, settings);
     }
-    let mut run = match &args.run {
-        Some(name) => StoredRun::open(&results, name)?,
-        None => newest_run(&results)?,
+    let mut runs = match &args.run {
+        Some(name) => vec![StoredRun::open(&results, name)?],
+        None => newest_runs(&results)?,
     };
-    if is_routing(&run) && args.format == ReportFormat::Markdown {
+    if is_routing(&runs[0]) && args.format == ReportFormat::Markdown {
         bail!(
             Diagnostic::new(
-                &run.dir,
+                &runs[0].dir,
                 "this is a routing run, which has no Markdown report"
             )
             .fix("leave out --format to get its page")
         );
     }
     // An earlier version stored its runs with their secrets.
-    run.summary = redacted(&run.summary)?;
+    for run in &mut runs {
+        run.summary = redacted(&run.summary)?;
+    }
     if !args.sources.logs.paths.is_empty() {
         out::warn(
             "a run's report holds no usage, so --logs is ignored; plain `skillsift report` uses it",
         );
     }
-    // A run that was named by its path has its own neighbours.
-    let earlier = StoredRun::before(&run.dir.join(".."), &run.summary);
     if args.format == ReportFormat::Html {
-        let file = args.out.unwrap_or_else(|| run.dir.join(html::RUN_PAGE));
-        return save(&file, &html::run_page(&run, earlier.as_ref())?, settings);
+        let named = &runs[0];
+        let file = args.out.unwrap_or_else(|| named.dir.join(html::RUN_PAGE));
+        let page = html::run_page(named, run_before(named).as_ref())?;
+        return save(&file, &page, settings);
     }
-    let text = markdown::run(
-        &run.summary,
-        earlier.as_ref().map(|earlier| &earlier.summary),
-    );
+    let text = Vec::from_iter(runs.iter().map(markdown_section)).join("\n\n");
     match args.out {
         Some(file) => return save(&file, &safe(&redact(&(text + "\n"))), settings),
         None if settings.json => out::json_field("markdown", &text)?,
@@ -98,20 +97,40 @@ pub fn run(args: ReportArgs, settings: &Settings) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
+fn markdown_section(run: &StoredRun) -> String {
+    let earlier = run_before(run).map(|earlier| earlier.summary);
+    markdown::run(&run.summary, earlier.as_ref())
+}
+
+/// A run that was named by its path has its own neighbours.
+fn run_before(run: &StoredRun) -> Option<StoredRun> {
+    StoredRun::before(&run.dir.join(".."), &run.summary)
+}
+
 fn is_routing(run: &StoredRun) -> bool {
     run.summary.comparison == Comparison::Routing
 }
 
-/// The newest that has verdicts to give, which a routing run does not.
-fn newest_run(results: &Path) -> Result<StoredRun> {
-    let mut runs = StoredRun::all(results);
-    let Some(run) = runs.find(|run| !run.as_ref().is_ok_and(is_routing)) else {
+/// The newest that has verdicts to give, which a routing run does not. There is one for each of its models.
+fn newest_runs(results: &Path) -> Result<Vec<StoredRun>> {
+    let mut all = StoredRun::all(results);
+    let Some(newest) = all.find(|run| !run.as_ref().is_ok_and(is_routing)) else {
         bail!(
             Diagnostic::new(results, "there is no finished run")
                 .fix("make one with `skillsift run`")
         );
     };
-    run
+    let mut runs = vec![newest?];
+    let models = runs[0].summary.models.clone();
+    while runs.len() < models.len()
+        && let Some(run) = all.next().transpose()?
+    {
+        if run.summary.was_run_with(&runs[0].summary) {
+            runs.push(run);
+        }
+    }
+    runs.sort_by_key(|run| models.iter().position(|model| *model == run.summary.model));
+    Ok(runs)
 }
 
 /// `--out` replaces a file whole, so a slip of the hand must not reach one that a person wrote.

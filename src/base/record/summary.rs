@@ -249,6 +249,11 @@ impl RunSummary {
         }
     }
 
+    /// Whether both are parts of one run on several models.
+    pub fn was_run_with(&self, other: &Self) -> bool {
+        !self.models.is_empty() && self.started == other.started
+    }
+
     /// Whether each verdict speaks of one skill alone.
     pub fn is_against_no_skills(&self) -> bool {
         self.baseline == "no-skills"

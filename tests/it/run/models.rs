@@ -288,3 +288,21 @@ fn models_with_a_comma_between_are_refused_and_a_comma_in_an_id_is_not() {
     let quote = team.json("run --draft --dry-run --model openai/own,v2/small");
     assert_eq!(quote["model"], "openai/own,v2/small");
 }
+
+#[test]
+fn the_markdown_of_the_newest_run_has_a_section_for_each_model() {
+    let team = Team::new(provider(knowing), provider(drafting));
+    let output = team.run("vault --yes --json").exits(0).json();
+    let models_in = |line: &str| {
+        let report = team.json(line);
+        let lines = report["markdown"].as_str().unwrap().lines();
+        let headings = lines.filter(|line| line.starts_with("## "));
+        Vec::from_iter(headings.map(|line| line.rsplit(' ').next().unwrap().to_owned()))
+    };
+    assert_eq!(models_in("report --format markdown"), [CLAUDE, GPT]);
+    let named = output["runs"][0]["run"].as_str().unwrap();
+    assert_eq!(
+        models_in(&format!("report {named} --format markdown")),
+        [CLAUDE]
+    );
+}
