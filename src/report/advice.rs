@@ -318,7 +318,7 @@ fn next_step(row: &SkillVerdict, comparison: Comparison) -> Option<(&'static str
             "The skill that took its requests goes, and one of the two is needed, so the profile holds this one."
         }
         (Action::None, _) if row.held == Some(Hold::OtherModel) => {
-            "Another model of this run needs the skill, or has no sure verdict on it, so the profile holds it."
+            "A model that this one was run with needs the skill, or has no sure verdict on it, so the profile holds it."
         }
         (Action::None, _) if row.held == Some(Hold::PluginStays) => {
             "The skill is not needed, but its plugin stays on. Denying it would save nothing, so the profile holds it."

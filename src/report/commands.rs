@@ -52,7 +52,7 @@ impl Remedy {
             names.extend(rows.iter().map(|row| row.skill.as_str()));
         }
         let [skills, evals, results] = places.words();
-        let flags = [model_flags(summary), skills.clone(), evals].concat();
+        let flags = [model_flags(summary), skills.clone(), evals.clone()].concat();
         let one_a_skill = |words: &[&str], flags: &[&str]| {
             if names.is_empty() {
                 return vec![CommandLine::new(&[words, &["SKILL"], flags])];
@@ -69,7 +69,8 @@ impl Remedy {
             Self::FirstCases => one(&[&["draft", "cases"], &names, &flags]),
             // This finds the skills in doubt by itself, archived ones too.
             Self::MoreCases if names.is_empty() || rows.iter().any(|row| row.archived) => {
-                one(&[&["run", "--draft"], &names, &flags, &results])
+                let flags = [all_model_flags(summary), skills, evals, results].concat();
+                one(&[&["run", "--draft"], &names, &flags])
             }
             Self::MoreCases => {
                 let tried = rows.iter().map(|row| row.cases_tried).max().unwrap_or(0);
@@ -86,12 +87,27 @@ pub(super) fn model_flags(summary: &RunSummary) -> Vec<&str> {
     flags_for(&summary.model, &summary.agent)
 }
 
+/// For `run`, which alone takes several. Their order stays, since the first drafts and judges.
+fn all_model_flags(summary: &RunSummary) -> Vec<&str> {
+    if summary.models.is_empty() {
+        return model_flags(summary);
+    }
+    let models = summary.models.iter().flat_map(|model| ["--model", model]);
+    models.chain(agent_flag(&summary.agent)).collect()
+}
+
 /// A local model is too small to write cases or descriptions.
 fn flags_for<'a>(model: &'a str, agent: &'a str) -> Vec<&'a str> {
+    if model.starts_with("local/") {
+        return vec!["--model", "PROVIDER/ID"];
+    }
+    [vec!["--model", model], agent_flag(agent)].concat()
+}
+
+fn agent_flag(agent: &str) -> Vec<&str> {
     match agent {
-        _ if model.starts_with("local/") => vec!["--model", "PROVIDER/ID"],
-        "builtin" | "command" => vec!["--model", model],
-        agent => vec!["--model", model, "--agent", agent],
+        "builtin" | "command" => Vec::new(),
+        agent => vec!["--agent", agent],
     }
 }
 

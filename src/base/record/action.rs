@@ -38,7 +38,7 @@ named! {
         Uncovered = "uncovered",
         /// It is needless, and its plugin stays on, so that denying it would save nothing.
         PluginStays = "plugin-stays",
-        /// Another model of the same run needs it, or has no sure verdict on it.
+        /// A model that this one was run with needs it, or has no sure verdict on it.
         OtherModel = "other-model",
         /// It helps, and `tune` could mend how it loads.
         Fixable = "fixable",

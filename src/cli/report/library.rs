@@ -112,6 +112,7 @@ pub fn page(sources: &ReportSources, results: &Path, settings: &Settings) -> Res
         inventory: &inventory,
         budgets: inventory.budgets(&SizeCaps::load(settings)?, settings),
         current: index.current(),
+        last_joint_run: index.last_joint_run(),
         verdicts,
         older_verdicts,
         trials,

@@ -15,8 +15,18 @@ use crate::library::is_memory_doc;
 pub struct VerdictIndex {
     /// Newest first.
     runs: Vec<StoredRun>,
-    /// A person chose these runs, so each of their models has a say.
-    is_chosen: bool,
+    deciders: Deciders,
+}
+
+/// Which runs have a say in a verdict.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Deciders {
+    /// Those of the current setup, and of the models that it was last run with.
+    #[default]
+    Team,
+    CurrentSetup,
+    /// All of them, since a person named them.
+    Chosen,
 }
 
 #[derive(Clone, Copy)]
@@ -34,7 +44,7 @@ impl VerdictIndex {
                 .filter(|run| question(run.summary.comparison).decides_removal())
                 .filter_map(of_skills_alone)
                 .collect(),
-            is_chosen: false,
+            deciders: Deciders::Team,
         }
     }
 
@@ -43,7 +53,7 @@ impl VerdictIndex {
         runs.sort_by_key(|run| Reverse(run.summary.started));
         Self {
             runs: runs.into_iter().filter_map(of_skills_alone).collect(),
-            is_chosen: true,
+            deciders: Deciders::Chosen,
         }
     }
 
@@ -53,6 +63,14 @@ impl VerdictIndex {
             self.runs.insert(0, run);
         }
         self
+    }
+
+    /// With no say for the models that the current one was run with.
+    pub fn without_partners(self) -> Self {
+        Self {
+            deciders: Deciders::CurrentSetup,
+            ..self
+        }
     }
 
     /// Newest first.
@@ -69,22 +87,42 @@ impl VerdictIndex {
             .or(self.runs.first())
     }
 
+    /// The last run on several models that included the current setup. A later run on one of them does not show
+    /// that the others are no longer in use.
+    pub fn last_joint_run(&self) -> Option<&StoredRun> {
+        let current = self.current()?;
+        let mut own = self.runs.iter().filter(|run| setup(run) == setup(current));
+        own.find(|run| !run.summary.models.is_empty())
+    }
+
     /// The newest run of each setup that has a say: the current one, and those that were run or chosen with it.
     pub fn deciding(&self) -> Vec<&StoredRun> {
         let Some(current) = self.current() else {
             return Vec::new();
         };
-        let is_joint = !current.summary.models.is_empty();
+        let joint = self.last_joint_run();
+        let has_a_say = |run: &&StoredRun| match self.deciders {
+            Deciders::Team => joint.is_some_and(|joint| run.summary.was_run_with(&joint.summary)),
+            Deciders::CurrentSetup => false,
+            Deciders::Chosen => true,
+        };
         let mut deciding = vec![current];
-        for run in &self.runs {
-            let was_run_with_it = is_joint && run.summary.started == current.summary.started;
-            let is_new_setup = deciding.iter().all(|known| setup(known) != setup(run));
-            if (self.is_chosen || was_run_with_it) && is_new_setup {
-                deciding.push(run);
+        for run in self.runs.iter().filter(has_a_say) {
+            if deciding.iter().all(|known| setup(known) != setup(run)) {
+                deciding.push(self.newest_like(run));
             }
         }
         deciding.sort_by_key(|run| &run.summary.model);
         deciding
+    }
+
+    /// `run`, unless a newer one of its setup has reached a verdict.
+    fn newest_like<'a>(&'a self, run: &'a StoredRun) -> &'a StoredRun {
+        let is_newer = |other: &&StoredRun| other.summary.started > run.summary.started;
+        let mut newer = self.runs.iter().filter(is_newer);
+        newer
+            .find(|other| setup(other) == setup(run) && other.summary.has_verdicts())
+            .unwrap_or(run)
     }
 
     /// From the current setup, or for a skill that was never run on it, from the last that it was.

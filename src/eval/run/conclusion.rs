@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use crate::base::record::{Action, Hold, RunSummary, Verdict};
+use crate::base::record::{Action, Hold, RunSummary, SkillVerdict, Verdict};
 use crate::eval::decision::{FactFinder, HoldPolicy, decide, decide_alone};
 use crate::eval::results::{StoredRun, VerdictIndex};
 use crate::eval::spec::RunSpec;
@@ -39,16 +39,36 @@ fn decide_on_one_model(summary: &mut RunSummary, dir: &Path, spec: &RunSpec) {
         dir: dir.to_owned(),
         summary: summary.clone(),
     });
+    let candidates = summary
+        .skills
+        .iter()
+        .filter(|row| row.verdict == Verdict::Remove);
+    let candidates: HashSet<_> = candidates.map(|row| row.skill.clone()).collect();
+    let mut staying = HashSet::new();
+    if index.deciding().len() > 1 {
+        staying = ids_of_staying(decided(&index, &candidates, spec).values());
+    }
+    let mut own_rows = decided(&index.without_partners(), &candidates, spec);
+    for row in &mut summary.skills {
+        if candidates.contains(&row.skill)
+            && let Some(decided) = own_rows.remove(&row.skill)
+        {
+            *row = decided;
+            hold_if_staying_elsewhere(row, &staying);
+        }
+    }
+}
+
+/// The whole library's rows, by skill. The verdicts on the `fresh` skills have only just been reached.
+fn decided(
+    index: &VerdictIndex,
+    fresh: &HashSet<String>,
+    spec: &RunSpec,
+) -> HashMap<String, SkillVerdict> {
     let library = &spec.sources.snapshot.library;
     let mut judged = index.standings(|id| library.get(id).is_some());
-    let mut candidates: HashMap<_, _> = summary
-        .skills
-        .iter_mut()
-        .filter(|row| row.verdict == Verdict::Remove)
-        .map(|row| (row.skill.clone(), row))
-        .collect();
     for standing in &mut judged {
-        standing.facts.is_fresh = candidates.contains_key(&standing.row.skill);
+        standing.facts.is_fresh = fresh.contains(&standing.row.skill);
     }
     let finder = FactFinder {
         library,
@@ -59,22 +79,26 @@ fn decide_on_one_model(summary: &mut RunSummary, dir: &Path, spec: &RunSpec) {
     };
     let mut standings = finder.whole_library(judged);
     decide(&mut standings, &library.plugins, HoldPolicy::default());
-    for standing in standings {
-        if let Some(row) = candidates.remove(&standing.row.skill) {
-            *row = standing.row;
-        }
-    }
+    let rows = standings.into_iter().map(|standing| standing.row);
+    rows.map(|row| (row.skill.clone(), row)).collect()
 }
 
 fn hold_for_other_models(runs: &mut [StoredRun]) {
-    let rows = runs.iter().flat_map(|run| &run.summary.skills);
-    let staying = rows.filter(|row| row.stays());
-    let staying: HashSet<_> = staying.map(|row| row.skill.clone()).collect();
+    let staying = ids_of_staying(runs.iter().flat_map(|run| &run.summary.skills));
     for row in runs.iter_mut().flat_map(|run| &mut run.summary.skills) {
-        if row.held.is_none() && !row.archived && staying.contains(&row.skill) {
-            row.held = Some(Hold::OtherModel);
-            row.action = Action::None;
-        }
+        hold_if_staying_elsewhere(row, &staying);
+    }
+}
+
+fn ids_of_staying<'a>(rows: impl Iterator<Item = &'a SkillVerdict>) -> HashSet<String> {
+    let staying = rows.filter(|row| row.stays());
+    staying.map(|row| row.skill.clone()).collect()
+}
+
+fn hold_if_staying_elsewhere(row: &mut SkillVerdict, staying: &HashSet<String>) {
+    if row.held.is_none() && !row.archived && staying.contains(&row.skill) {
+        row.held = Some(Hold::OtherModel);
+        row.action = Action::None;
     }
 }
 

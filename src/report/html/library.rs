@@ -38,6 +38,8 @@ pub struct LibrarySurvey<'a> {
     pub budgets: Vec<CapUse>,
     /// The run that names the model, if there is one.
     pub current: Option<&'a StoredRun>,
+    /// Its models all have a say in `verdicts`.
+    pub last_joint_run: Option<&'a StoredRun>,
     /// Each skill's latest, decided on as the library is today.
     pub verdicts: Vec<SkillVerdict>,
     /// How many of them are from earlier runs than `current`.
@@ -75,6 +77,7 @@ pub fn library_page(survey: &LibrarySurvey) -> Result<String> {
     let summary = survey.current.map(|run| {
         survey.library.with_lists(RunSummary {
             skills: survey.verdicts.clone(),
+            models: survey.last_joint_run.unwrap_or(run).summary.models.clone(),
             ..run.summary.clone()
         })
     });

@@ -306,3 +306,39 @@ fn the_markdown_of_the_newest_run_has_a_section_for_each_model() {
         [CLAUDE]
     );
 }
+
+#[test]
+fn a_later_run_on_one_model_leaves_the_other_its_say() {
+    let team = Team::new(provider(knowing), provider(drafting));
+    team.run("vault spare --yes").exits(0);
+    let alone = team.json(&format!("run --draft --yes --model {CLAUDE}"));
+    assert_eq!(verdicts(&alone)[2], "vault remove not-needed");
+    let held = ["vault", "small", "spare"].map(|skill| &row(&alone, skill)["held"]);
+    assert_eq!(json!(held), json!(["other-model", "other-model", null]));
+
+    assert_eq!(team.left_out(&[]), ["spare"]);
+    assert_eq!(team.left_out(&[&alone]), ["small", "spare", "vault"]);
+    team.scratch.run(&["report", "--out", "team.html"]).exits(0);
+    let page = team.scratch.read("team.html");
+    assert!(page.contains("1 of 3 skills can go"));
+    assert!(page.contains("skillsift profile save team"));
+}
+
+#[test]
+fn an_advised_run_names_all_the_models_in_their_order() {
+    let team = Team::new(provider(model), provider(model));
+    for n in 0..5 {
+        let case = |m| json!({"request": format!("Task {m} of {n}"), "expect": [{"regex": "."}]});
+        let cases = json!({"should_trigger": [case(1), case(2)]});
+        team.scratch
+            .skill(&format!("s{n}"), "Use for nothing.", "Rest.");
+        team.scratch
+            .write(format!("evals/s{n}.yaml"), cases.to_string());
+    }
+    let output = team.json(&format!("run --yes --model {GPT} --model {CLAUDE}"));
+    let advice = format!("skillsift run --draft --model {GPT} --model {CLAUDE}");
+    for run in output["runs"].as_array().unwrap() {
+        let page = format!("{}/report.html", run["run"].as_str().unwrap());
+        assert!(team.scratch.read(page).contains(&advice), "{run:#}");
+    }
+}
