@@ -108,7 +108,7 @@ impl VerdictIndex {
         };
         let mut deciding = vec![current];
         for run in self.runs.iter().filter(has_a_say) {
-            if deciding.iter().all(|known| setup(known) != setup(run)) {
+            if !deciding.iter().any(|known| self.is_same_voice(known, run)) {
                 deciding.push(self.newest_like(run));
             }
         }
@@ -116,12 +116,18 @@ impl VerdictIndex {
         deciding
     }
 
+    /// Whether two runs speak for one setup. A newer effort or endpoint replaces an older, unless both were chosen.
+    fn is_same_voice(&self, a: &StoredRun, b: &StoredRun) -> bool {
+        let is_chosen = self.deciders == Deciders::Chosen;
+        setup(a) == setup(b) && (!is_chosen || a.summary.has_effort_and_endpoint_of(&b.summary))
+    }
+
     /// `run`, unless a newer one of its setup has reached a verdict.
     fn newest_like<'a>(&'a self, run: &'a StoredRun) -> &'a StoredRun {
         let is_newer = |other: &&StoredRun| other.summary.started > run.summary.started;
         let mut newer = self.runs.iter().filter(is_newer);
         newer
-            .find(|other| setup(other) == setup(run) && other.summary.has_verdicts())
+            .find(|other| self.is_same_voice(other, run) && other.summary.has_verdicts())
             .unwrap_or(run)
     }
 
@@ -158,12 +164,14 @@ impl VerdictIndex {
     /// One of this index's verdicts, with what any other deciding model has against acting on it.
     pub fn standing(&self, latest: LatestVerdict) -> Standing {
         let deciding = self.deciding();
-        let own = deciding.iter().find(|run| setup(run) == setup(latest.run));
+        let own = deciding
+            .iter()
+            .find(|run| self.is_same_voice(run, latest.run));
         let newest = own.copied().or(self.current()).unwrap_or(latest.run);
         let mut standing = Standing::latest(latest, &newest.summary);
         let row = latest.row;
         for run in deciding {
-            if setup(run) == setup(latest.run) || row.verdict != Verdict::Remove {
+            if self.is_same_voice(run, latest.run) || row.verdict != Verdict::Remove {
                 continue;
             }
             let Some(other) = self.on(run, &row.skill) else {
@@ -257,9 +265,10 @@ impl VerdictIndex {
     /// The skill's newest row on the setup of `like`, at its effort and endpoint if there is one.
     /// Errors and a spent budget say nothing of a skill,
     /// so they do not replace what an earlier run found on the same cases.
+    /// No chosen run replaces another, so of those it is the verdict that speaks most for the skill.
     fn on(&self, like: &StoredRun, skill: &str) -> Option<LatestVerdict<'_>> {
         let mut runs: Vec<_> = self.runs.iter().collect();
-        runs.retain(|run| setup(run) == setup(like));
+        runs.retain(|run| self.is_same_voice(run, like));
         runs.sort_by_key(|run| !run.summary.has_effort_and_endpoint_of(&like.summary));
         let mut rows = runs.into_iter().filter_map(|run| {
             Some(LatestVerdict {
@@ -267,6 +276,10 @@ impl VerdictIndex {
                 row: run.summary.skills.iter().find(|row| row.skill == skill)?,
             })
         });
+        if self.deciders == Deciders::Chosen {
+            let is_measured = |it: &LatestVerdict| it.row.verdict != Verdict::Unmeasured;
+            return rows.min_by_key(|it| (!is_measured(it), case_against(it.row)));
+        }
         let newest = rows.next()?;
         let is_finished =
             |latest: &LatestVerdict| !matches!(latest.row.reason, Reason::Errors | Reason::Budget);

@@ -154,7 +154,9 @@ impl<'a> MeasuredProfile<'a> {
     /// The model, or several with commas between.
     pub fn model(&self) -> String {
         let models = self.runs.iter().map(|run| run.summary.model.as_str());
-        Vec::from_iter(models).join(", ")
+        let mut models = Vec::from_iter(models);
+        models.dedup();
+        models.join(", ")
     }
 
     pub fn evidence(&self) -> BTreeMap<String, SkillEvidence> {

@@ -342,3 +342,16 @@ fn an_advised_run_names_all_the_models_in_their_order() {
         assert!(team.scratch.read(page).contains(&advice), "{run:#}");
     }
 }
+
+#[test]
+fn each_named_run_of_one_model_has_a_say() {
+    for later in ["--effort high", "--effort low --fresh"] {
+        let mut team = Team::new(provider(drafting), provider(drafting));
+        let line = format!("run vault spare --draft --yes --model {CLAUDE}");
+        let needy = team.json(&format!("{line} --effort low"));
+        team.claude = provider(knowing);
+        let able = team.json(&format!("{line} {later}"));
+        assert_eq!(team.left_out(&[]), ["spare", "vault"]);
+        assert_eq!(team.left_out(&[&needy, &able]), ["spare"]);
+    }
+}
