@@ -321,6 +321,33 @@ fn after_tune_the_victim_has_its_requests_back_and_its_rival_keeps_its_own() {
 }
 
 #[test]
+fn a_pair_that_any_model_of_a_run_shows_reaches_the_page_once_and_tune() {
+    const MODELS: [&str; 2] = ["anthropic/claude-sonnet-5-5", "openai/gpt-6.2-sol"];
+    for are_robbed in [[true, false], [false, true], [true, true]] {
+        let scratch = library();
+        let cases = json!({"should_trigger": requests_of("invoices", 0..5)});
+        scratch.write("evals/invoices.yaml", cases.to_string());
+        let robbed = model(&["For any #invoice"]);
+        let fair = Server::start(|_| Say::load("invoices"));
+        let [first, second] = are_robbed.map(|is_robbed| if is_robbed { &robbed } else { &fair });
+        let mut run = scratch.command(&["run", "invoices", "--routing", "--yes"]);
+        run.args(["--model", MODELS[0], "--model", MODELS[1]])
+            .envs(robbed.env())
+            .env("ANTHROPIC_BASE_URL", first.base_url(Api::Messages))
+            .env("OPENAI_BASE_URL", second.base_url(Api::Responses));
+        Ran::of(&mut run).exits(0);
+
+        scratch.run(&["report", "--out", "team.html"]).exits(0);
+        let page = scratch.read("team.html");
+        assert_eq!(page.matches("<b>pdf</b> took 3 of 5").count(), 1);
+        assert_eq!(
+            tuned(&scratch, &robbed, "invoices")["rivals"],
+            json!(["pdf"])
+        );
+    }
+}
+
+#[test]
 fn a_description_cannot_win_by_taking_one_of_the_rivals_requests() {
     let scratch = library();
     // It wins back every request of its own, and takes just this one.

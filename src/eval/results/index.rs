@@ -249,10 +249,15 @@ impl VerdictIndex {
         trials
     }
 
+    /// The skill's latest verdict on each of the `deciding` setups that has tried it.
+    pub fn on_each(&self, deciding: &[&StoredRun], skill: &str) -> Vec<LatestVerdict<'_>> {
+        Vec::from_iter(deciding.iter().filter_map(|run| self.on(run, skill)))
+    }
+
     /// Of the verdicts of the `deciding` setups, the one that speaks most for the skill. There is no `remove`
     /// unless each has tried it.
     fn decisive(&self, deciding: &[&StoredRun], skill: &str) -> Option<LatestVerdict<'_>> {
-        let verdicts = Vec::from_iter(deciding.iter().filter_map(|run| self.on(run, skill)));
+        let verdicts = self.on_each(deciding, skill);
         let is_complete = verdicts.len() == deciding.len();
         let best = verdicts.into_iter().min_by_key(|it| case_against(it.row))?;
         if is_complete || best.row.verdict != Verdict::Remove || best.row.helps {

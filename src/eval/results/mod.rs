@@ -18,7 +18,7 @@ use crate::eval::verdict::question;
 
 pub use cache::{Cache, CacheHit};
 pub use index::{LatestVerdict, VerdictIndex};
-pub use routing::RoutingRuns;
+pub use routing::{FoundPair, RoutingRuns};
 pub use writer::RunWriter;
 
 const SUMMARY: &str = "summary.json";

@@ -202,7 +202,7 @@ impl LibraryPage<'_> {
     /// No pair is known among skills that were never tried together.
     fn routing_reach(&self) -> Option<String> {
         let skills = &self.survey.library.skills;
-        let was_tried = |skill: &&Skill| self.survey.routing.latest_of(&skill.id).is_some();
+        let was_tried = |skill: &&Skill| !self.survey.routing.latest_of(&skill.id).is_empty();
         match skills.iter().filter(was_tried).count() {
             0 => None,
             tried => Some(format!("{tried} of {}", count(skills.len(), "skill"))),

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::base::record::{CompetingPair, RunSummary};
 use crate::base::text::{self, count};
-use crate::eval::results::RoutingRuns;
+use crate::eval::results::{FoundPair, RoutingRuns};
 use crate::library::Library;
 use crate::report::commands::{CommandLine, PlaceFlags};
 use crate::report::figures::day;
@@ -32,15 +32,12 @@ impl<'a> PairView<'a> {
 
     pub fn latest(runs: &'a RoutingRuns, library: &Library) -> Vec<Self> {
         let mut views = Vec::new();
-        for pair in runs.latest_pairs(library) {
-            let Some(run) = runs.latest_of(&pair.skill) else {
-                continue;
-            };
+        for FoundPair { run, pair } in runs.latest_pairs(library) {
             let run = &run.summary;
             let is_outdated =
                 was_edited(&pair.skill, run, library) || was_edited(&pair.rival, run, library);
             views.push(Self {
-                pair,
+                pair: pair.clone(),
                 run,
                 is_outdated,
             });

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use anyhow::Result;
 
 use crate::base::record::CaseKind;
-use crate::eval::results::{RoutingRuns, VerdictIndex};
+use crate::eval::results::{FoundPair, RoutingRuns, VerdictIndex};
 use crate::library::cases::{Case, CaseIndex, Suite};
 use crate::library::{Library, Skill, SkillBundle};
 
@@ -62,10 +62,10 @@ impl<'a> RivalFinder<'a> {
 
     fn routed(&self, skill: &Skill) -> Result<RoutedCases> {
         let mut suite = self.cases.load(skill.case_owner())?;
-        let mut trials = match self.routing.latest_of(&skill.id) {
-            Some(run) => run.trials()?,
-            None => Vec::new(),
-        };
+        let mut trials = Vec::new();
+        for run in self.routing.latest_of(&skill.id) {
+            trials.extend(run.trials()?);
+        }
         trials.retain(|trial| trial.skill == skill.id && trial.kind == CaseKind::ShouldTrigger);
         trials.sort_by_key(|trial| trial.case);
         for trial in &trials {
@@ -82,11 +82,11 @@ impl<'a> RivalFinder<'a> {
 
     fn routing_rivals(&self, skill: &str) -> Vec<String> {
         let mut names = Vec::new();
-        for pair in self.routing.latest_pairs(self.library) {
+        for FoundPair { pair, .. } in self.routing.latest_pairs(self.library) {
             if pair.skill == skill {
-                names.push(pair.rival);
+                names.push(pair.rival.clone());
             } else if pair.rival == skill {
-                names.push(pair.skill);
+                names.push(pair.skill.clone());
             }
         }
         names
@@ -96,7 +96,9 @@ impl<'a> RivalFinder<'a> {
     fn lift_rivals(&self, skill: &str) -> Vec<String> {
         let verdicts = VerdictIndex::read(self.results, drop);
         let mut met = Vec::new();
-        for latest in verdicts.current_verdicts(|id| self.library.get(id).is_some()) {
+        let deciding = verdicts.deciding();
+        let skills = self.library.skills.iter();
+        for latest in skills.flat_map(|skill| verdicts.on_each(&deciding, &skill.id)) {
             let row = latest.row;
             for (taker, &times) in &row.taken_by {
                 if row.skill == skill {
