@@ -23,20 +23,13 @@ pub struct RunSetup {
     pub cache: TrialCache,
     /// A local model is too small to say why a trial failed.
     pub reviews: bool,
-    /// The setup of the model that drafts the cases, if that is another.
-    pub drafter: Option<Rc<RunSetup>>,
     options: TrialOptions,
     wallet: Rc<Wallet>,
 }
 
 impl RunSetup {
     /// Needs no key.
-    pub fn new(
-        settings: &ModelSettings,
-        judge: ModelRole,
-        drafter: Option<Rc<RunSetup>>,
-        options: TrialOptions,
-    ) -> Result<Self> {
+    pub fn new(settings: &ModelSettings, judge: ModelRole, options: TrialOptions) -> Result<Self> {
         let worker = settings.worker()?;
         let policy = options.policy;
         let conditions = TrialConditions {
@@ -68,7 +61,6 @@ impl RunSetup {
             worker,
             judge,
             cache,
-            drafter,
             options,
             wallet: Rc::clone(&settings.wallet),
         })

@@ -10,8 +10,8 @@ use super::amount::{Amount, AmountRange};
 use super::calibration::Footing;
 use super::estimator::Estimator;
 use crate::base::record::{CaseKind, Side};
-use crate::eval::draft::CaseCounts;
 use crate::eval::draft::growth::{self, WantedWork};
+use crate::eval::draft::{CaseCounts, CaseDraft};
 use crate::eval::review::ReviewKey;
 use crate::eval::setup::RunSetup;
 use crate::eval::skill_plan::SkillPlan;
@@ -94,16 +94,24 @@ struct Player<'a> {
     estimator: &'a Estimator,
     /// Absent when no model is named, since a cache key needs one.
     setup: Option<&'a RunSetup>,
+    /// A draft that any of them has cached serves all. The first pays for a new one.
+    drafters: &'a [&'a RunSetup],
     plan: Cow<'a, SkillPlan>,
     cached: FxHashMap<TrialId, CacheState>,
     guesses: FxHashMap<CaseSide, Amount>,
 }
 
 impl Forecast {
-    pub fn new(estimator: &Estimator, plan: &SkillPlan, setup: Option<&RunSetup>) -> Result<Self> {
+    pub fn new(
+        estimator: &Estimator,
+        plan: &SkillPlan,
+        setup: Option<&RunSetup>,
+        drafters: &[&RunSetup],
+    ) -> Result<Self> {
         let mut player = Player {
             estimator,
             setup,
+            drafters,
             plan: Cow::Borrowed(plan),
             cached: FxHashMap::default(),
             guesses: FxHashMap::default(),
@@ -217,10 +225,6 @@ struct Played {
 impl Player<'_> {
     /// Follows a run with `--draft` as far as the cache goes, so that its drafts are not priced again.
     fn take_cached_drafts(&mut self) -> Result<()> {
-        let Some(setup) = self.setup else {
-            return Ok(());
-        };
-        let drafter = setup.drafter.as_deref().unwrap_or(setup);
         let mut evidence = Evidence::default();
         while self.plan.record.sampling.more_cases {
             let wanted = growth::wanted(&self.plan.record.sampling, &evidence);
@@ -231,7 +235,7 @@ impl Player<'_> {
                 }
             }
             if let Some(more) = wanted.cases
-                && let Some(draft) = growth::cached(&self.plan, &drafter.cache, more)?
+                && let Some(draft) = self.cached_draft(more)?
             {
                 self.plan = Cow::Owned(growth::grown(&self.plan, Ok(draft))?);
             } else if evidence.len() == known {
@@ -239,6 +243,20 @@ impl Player<'_> {
             }
         }
         Ok(())
+    }
+
+    fn cached_draft(&self, more: CaseCounts) -> Result<Option<CaseDraft>> {
+        for drafter in self.drafters {
+            if let Some(draft) = growth::cached(&self.plan, &drafter.cache, more)? {
+                return Ok(Some(draft));
+            }
+        }
+        Ok(None)
+    }
+
+    fn pays_for_drafts(&self) -> bool {
+        let is_first = |setup: &RunSetup| setup.worker.model == self.drafters[0].worker.model;
+        self.setup.is_none_or(is_first)
     }
 
     /// Plays the rule to its end. What is not cached passes with these chances.
@@ -255,8 +273,9 @@ impl Player<'_> {
             let wanted = growth::wanted(&sampling, &evidence);
             let mut longest = 0.0_f64;
             if let Some(more) = wanted.cases {
-                let pays_for_drafts = self.setup.is_none_or(|setup| setup.drafter.is_none());
-                if pays_for_drafts && let Some(prompt) = growth::prompt(&self.plan, more) {
+                if self.pays_for_drafts()
+                    && let Some(prompt) = growth::prompt(&self.plan, more)
+                {
                     let drafting = self.estimator.prompt(&prompt).expected;
                     played.work += drafting;
                     longest = drafting.seconds;

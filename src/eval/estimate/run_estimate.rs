@@ -67,18 +67,19 @@ struct Figures {
 }
 
 impl RunEstimate {
-    /// `setup` is absent when no model is named.
+    /// `setup` is absent when no model is named. `drafters` are the setups of all the run's models, in order.
     pub fn new(
         estimator: &Estimator,
         plan: &RunPlan,
         settings: &ModelSettings,
         setup: Option<&RunSetup>,
+        drafters: &[&RunSetup],
         jobs: usize,
     ) -> Result<Self> {
         let forecasts = plan
             .skills
             .iter()
-            .map(|skill| Forecast::new(estimator, skill, setup));
+            .map(|skill| Forecast::new(estimator, skill, setup, drafters));
         let forecasts = forecasts.collect::<Result<Vec<_>>>()?;
         let judge_is_called = plan.asks_a_judge() || setup.is_some_and(|setup| setup.reviews);
         let is_priced =

@@ -69,7 +69,7 @@ impl Run {
         let mut sessions = Vec::new();
         for model in lineup.models {
             let judge = lineup.judge.clone();
-            let session = Session::judged_by(model, judge, sessions.first(), options)?;
+            let session = Session::judged_by(model, judge, options)?;
             sessions.push(session);
         }
         Ok(sessions)
@@ -78,7 +78,9 @@ impl Run {
     /// Fails if no skill is left to measure.
     pub fn estimate(&self, sessions: &[Session]) -> Result<JointEstimate> {
         self.plan.require_work()?;
-        let each = sessions.iter().map(|session| session.estimate(&self.plan));
+        let each = sessions
+            .iter()
+            .map(|session| session.estimate(&self.plan, sessions));
         Ok(JointEstimate::of(each.collect::<Result<_>>()?))
     }
 

@@ -26,6 +26,7 @@ use super::outlook::RunStanding;
 use super::queue::{Job, JobQueue, QueuedJob, SkillProgress};
 use super::stop::EarlyStop;
 use crate::base::record::{Trial, TrialError, Verdict};
+use crate::eval::draft::growth;
 use crate::eval::estimate::Amount;
 use crate::eval::skill_plan::SkillPlan;
 use crate::eval::verdict::question;
@@ -257,7 +258,7 @@ impl<'a, 'b, L: TrialListener> Scheduler<'a, 'b, L> {
     fn decide(&mut self, candidate: &Candidate) -> Result<Choice> {
         let queued = candidate.queued;
         let own_lane = queued.task.lane;
-        let doer = self.doer_of(queued);
+        let doer = self.doer_of(queued)?;
         let plan = Rc::clone(self.queue.plan(queued.task));
         let guess = self.lanes[doer].guess(&plan, queued.job)?;
         let mut earmark = None;
@@ -296,16 +297,21 @@ impl<'a, 'b, L: TrialListener> Scheduler<'a, 'b, L> {
         }))
     }
 
-    /// The lane whose model does the job. The first model that still answers drafts the cases for all.
-    fn doer_of(&self, queued: QueuedJob) -> usize {
+    /// The lane whose model does the job. The first model that still answers drafts the cases for all, unless one
+    /// has a draft in the cache, whose trials may be paid for too.
+    fn doer_of(&self, queued: QueuedJob) -> Result<usize> {
         let own_lane = queued.task.lane;
-        match queued.job {
-            Job::Trial(_) => own_lane,
-            Job::Draft(_) => {
-                let answers = |lane: &Lane| !lane.has_failed();
-                self.lanes.iter().position(answers).unwrap_or(own_lane)
+        let Job::Draft(more) = queued.job else {
+            return Ok(own_lane);
+        };
+        let plan = self.queue.plan(queued.task);
+        for (at, lane) in self.lanes.iter().enumerate() {
+            if growth::cached(plan, lane.session.runner.cache, more)?.is_some() {
+                return Ok(at);
             }
         }
+        let answers = |lane: &Lane| !lane.has_failed();
+        Ok(self.lanes.iter().position(answers).unwrap_or(own_lane))
     }
 
     fn stop_lane_at_max_trials(&mut self, queued: QueuedJob, guess: Amount) {

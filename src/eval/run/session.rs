@@ -25,7 +25,7 @@ pub struct Session {
     pub estimator: Estimator,
     options: TrialOptions,
     /// Absent when no model is named, as a dry run allows.
-    setup: Option<Rc<RunSetup>>,
+    setup: Option<RunSetup>,
 }
 
 impl Session {
@@ -39,19 +39,17 @@ impl Session {
             Some(_) => Some(model.answerer(judge)?),
             None => None,
         };
-        Self::judged_by(model, judge, None, options)
+        Self::judged_by(model, judge, options)
     }
 
-    /// `judge` is absent only when no model is named. `drafter` writes the cases, if this model does not.
+    /// `judge` is absent only when no model is named.
     pub(super) fn judged_by(
         model: ModelSettings,
         judge: Option<ModelRole>,
-        drafter: Option<&Self>,
         options: TrialOptions,
     ) -> Result<Self> {
-        let drafter = drafter.and_then(|session| session.setup.clone());
         let setup = match judge {
-            Some(judge) => Some(Rc::new(RunSetup::new(&model, judge, drafter, options)?)),
+            Some(judge) => Some(RunSetup::new(&model, judge, options)?),
             None => None,
         };
         let judge_price = match &setup {
@@ -66,12 +64,15 @@ impl Session {
         })
     }
 
-    pub(super) fn estimate(&self, plan: &RunPlan) -> Result<RunEstimate> {
+    /// `sessions` are all those of the run, this one included.
+    pub(super) fn estimate(&self, plan: &RunPlan, sessions: &[Self]) -> Result<RunEstimate> {
+        let drafters = Vec::from_iter(sessions.iter().filter_map(|it| it.setup.as_ref()));
         RunEstimate::new(
             &self.estimator,
             plan,
             &self.model,
-            self.setup.as_deref(),
+            self.setup.as_ref(),
+            &drafters,
             self.options.jobs,
         )
     }
@@ -102,7 +103,7 @@ impl Session {
         self.model.model()?;
         Ok(self
             .setup
-            .as_deref()
+            .as_ref()
             .expect("a session with a model has a setup"))
     }
 }

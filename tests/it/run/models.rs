@@ -355,3 +355,27 @@ fn each_named_run_of_one_model_has_a_say() {
         assert_eq!(team.left_out(&[&needy, &able]), ["spare"]);
     }
 }
+
+#[test]
+fn what_the_second_model_drafted_in_an_outage_is_not_paid_for_again() {
+    let requests = |seen: &Seen| {
+        if !is_a_draft(seen) {
+            return Say::load("vault");
+        }
+        let asks = Vec::from_iter((0..5).map(|n| format!("Open safe number {n}")));
+        Say::text(
+            json!({"should_trigger": asks, "should_not_trigger": ["Hello there"]}).to_string(),
+        )
+    };
+    let down = provider(|_| Say::Fault(Fault::Status(503)));
+    let mut team = Team::new(down, provider(requests));
+    team.run("vault --routing --yes --patience 0").exits(3);
+    let paid = team.gpt.bill().calls;
+
+    team.claude = provider(requests);
+    let quote = team.run("vault --routing --dry-run --json").exits(0).json();
+    assert_eq!(quote["runs"][1]["expected_trials"], 0);
+    team.run("vault --routing --yes").exits(0);
+    assert!(!team.claude.seen().iter().any(is_a_draft));
+    assert_eq!(team.gpt.bill().calls, paid);
+}
