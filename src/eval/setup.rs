@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use anyhow::Result;
 
-use super::agent::AgentKind;
+use super::agent::{Agent, AgentKind, OtherJudge};
 use super::checks::{self, judge};
 use super::model_settings::{ModelRole, ModelSettings};
 use super::provisions::Provisions;
@@ -93,10 +93,10 @@ impl RunSetup {
         let judge = if self.judge.model == self.worker.model {
             Some(Rc::clone(&agent))
         } else if needs_judge {
-            Some(self.judge.open(&self.wallet, policy, None)?)
+            Some(self.open_other_judge()?)
         } else if self.reviews {
             // A judge that only reviews is not needed for a verdict, so its missing key stops no run.
-            self.judge.open(&self.wallet, policy, None).ok()
+            self.open_other_judge().ok()
         } else {
             None
         };
@@ -115,5 +115,12 @@ impl RunSetup {
                 None
             },
         })
+    }
+
+    fn open_other_judge(&self) -> Result<Rc<dyn Agent>> {
+        Ok(Rc::new(OtherJudge {
+            model: self.judge.model.clone(),
+            agent: self.judge.open(&self.wallet, self.options.policy, None)?,
+        }))
     }
 }

@@ -5,6 +5,7 @@ mod external;
 mod install_paths;
 mod kind;
 mod memory;
+mod other_judge;
 mod routing;
 mod skill_text;
 mod trial_dirs;
@@ -19,6 +20,7 @@ use crate::model::{Image, Message, ModelReply, ModelRequest};
 
 pub use external::serve_tools;
 pub use kind::AgentKind;
+pub use other_judge::OtherJudge;
 pub use trial_dirs::TrialDirs;
 pub use user::{TrialUser, exchanges};
 

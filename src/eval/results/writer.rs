@@ -68,7 +68,7 @@ impl RunWriter {
         Ok(())
     }
 
-    /// Replaces `run.json`, for a run whose cases have grown.
+    /// Replaces `run.json`, for a run whose cases have grown or whose model failed.
     pub fn revise(&self, settings: &impl serde::Serialize) -> Result<()> {
         self.store(RECORD, settings)
     }

@@ -91,8 +91,9 @@ impl<'a> Execution<'a> {
         let writer = &self.writer;
         let lane = &done.lanes[own];
         let plans = Vec::from_iter(done.skills.iter().map(|skill| Rc::clone(&skill.plan)));
-        let record = RunRecord::new(spec, self.plan, &plans, self.session);
-        if self.plan.drafts() {
+        let mut record = RunRecord::new(spec, self.plan, &plans, self.session);
+        record.has_failed = lane.has_failed();
+        if self.plan.drafts() || record.has_failed {
             writer.revise(&record)?;
         }
         if let Err(error) = self.calibrate(&record, &plans, lane) {

@@ -35,6 +35,9 @@ pub struct RunRecord {
     tried: Vec<SkillRecord>,
     /// The verdicts that needed no trial.
     settled: Vec<SkillVerdict>,
+    /// A failure, such as an outage or a refused key, ended the trials.
+    #[serde(default)]
+    pub has_failed: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -89,6 +92,7 @@ impl RunRecord {
             hashes: hashes.collect(),
             tried: tried.iter().map(|skill| skill.record.clone()).collect(),
             settled,
+            has_failed: false,
         }
     }
 
@@ -122,6 +126,12 @@ impl RunRecord {
             rows.push(verdict::row(skill.facts, skill.measurements, decision));
         }
         rows.extend_from_slice(&self.settled);
+        // The rule sees only that trials are missing, and not why.
+        for row in &mut rows {
+            if self.has_failed && row.reason == Reason::Budget {
+                row.reason = Reason::Errors;
+            }
+        }
         rows.sort_by(|a, b| a.skill.cmp(&b.skill));
         rows
     }

@@ -224,6 +224,7 @@ fn one_providers_outage_stops_only_its_own_model_and_prunes_nothing() {
             ]
         );
         assert!(served["stopped"].is_null() && failed["stopped"].is_string());
+        assert_eq!(verdicts(failed)[2], "vault unmeasured errors");
         assert_eq!(team.left_out(&[]), [""; 0]);
     }
 }
@@ -378,4 +379,26 @@ fn what_the_second_model_drafted_in_an_outage_is_not_paid_for_again() {
     team.run("vault --routing --yes").exits(0);
     assert!(!team.claude.seen().iter().any(is_a_draft));
     assert_eq!(team.gpt.bill().calls, paid);
+}
+
+#[test]
+fn a_judge_that_stops_another_models_run_is_named() {
+    for status in [503, 401] {
+        let down = provider(move |_| Say::Fault(Fault::Status(status)));
+        let team = Team::new(down, provider(model));
+        essential(&team.scratch);
+        let cases = team.scratch.read("evals/essential.yaml");
+        let judged = cases.replace("contains: good", "judge: It is good.");
+        team.scratch.write("evals/essential.yaml", judged);
+        let line =
+            format!("run essential --yes --patience 0 --json --model {CLAUDE} --model {GPT}");
+        let output = Ran::of(&mut team.command(&line)).json();
+        let gpt = &output["runs"][1];
+        assert_eq!(verdicts(gpt), ["essential unmeasured errors"]);
+        let why = gpt["stopped"].as_str().unwrap();
+        assert!(
+            why.starts_with(&format!("the judge, {CLAUDE}, failed")),
+            "{why}"
+        );
+    }
 }
