@@ -34,7 +34,7 @@ fn main() {
         .filter_map(|argument| argument.parse().ok())
         .collect();
     if sizes.is_empty() {
-        sizes = vec![200, 1000];
+        sizes = vec![200, 2000];
     }
     for megabytes in sizes {
         let scratch = tempfile::tempdir().unwrap();
