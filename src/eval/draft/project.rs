@@ -69,9 +69,10 @@ impl DraftProject {
 
     /// The project's files that the case's checks name, in the form of a case's own `files`.
     pub fn checked_files(&self, case: &Case) -> Value {
+        let checks = Vec::from_iter(case.checks.iter().map(ToString::to_string));
         let mut files = Map::new();
         for file in &self.files {
-            if case.checks.iter().any(|it| it.to_string().contains(file)) {
+            if checks.iter().any(|check| check.contains(file)) {
                 let text =
                     text::read(&self.top.join(file), SizeLimit::MARKDOWN).unwrap_or_default();
                 files.insert(file.clone(), text.into());

@@ -11,7 +11,7 @@ use crate::eval::verdict::question;
 use crate::library::is_memory_doc;
 
 /// The runs that asked keep or remove, as opposed to comparing two versions.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct VerdictIndex {
     /// Newest first.
     runs: Vec<StoredRun>,

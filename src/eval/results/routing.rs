@@ -18,7 +18,11 @@ pub struct FoundPair<'a> {
 impl RoutingRuns {
     /// A run that cannot be read is left out. `VerdictIndex` is what reports it.
     pub fn read(results: &Path) -> Self {
-        let runs = StoredRun::all(results).flatten();
+        Self::among(StoredRun::all(results).flatten())
+    }
+
+    /// `runs` has the newest first.
+    pub fn among(runs: impl Iterator<Item = StoredRun>) -> Self {
         let is_routing = |run: &StoredRun| run.summary.comparison == Comparison::Routing;
         Self(runs.filter(is_routing).collect())
     }

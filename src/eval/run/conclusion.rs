@@ -1,5 +1,6 @@
 //! Decides on a run's rows as `profile save` will, which is with the rest of the library in view.
 
+use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
@@ -11,16 +12,27 @@ use crate::eval::verdict::question;
 
 /// Gives each row its action. There is a run for each model.
 pub fn conclude(runs: &mut [StoredRun], spec: &RunSpec) {
+    let stored = OnceCell::new();
+    let earlier = || {
+        // `profile save` reports a run that cannot be read.
+        let index = stored.get_or_init(|| VerdictIndex::read(&spec.results, drop));
+        index.clone()
+    };
     for run in runs.iter_mut() {
-        decide_on_one_model(&mut run.summary, &run.dir, spec);
+        decide_on_one_model(&mut run.summary, &run.dir, spec, earlier);
     }
     if question(spec.sources.comparison()).decides_removal() {
         hold_for_other_models(runs);
-        warn_of_earlier_keeps(runs, spec);
+        warn_of_earlier_keeps(runs, earlier);
     }
 }
 
-fn decide_on_one_model(summary: &mut RunSummary, dir: &Path, spec: &RunSpec) {
+fn decide_on_one_model(
+    summary: &mut RunSummary,
+    dir: &Path,
+    spec: &RunSpec,
+    earlier: impl Fn() -> VerdictIndex,
+) {
     let policy = HoldPolicy {
         min_confidence: spec.options.min_confidence,
         ..HoldPolicy::default()
@@ -34,8 +46,7 @@ fn decide_on_one_model(summary: &mut RunSummary, dir: &Path, spec: &RunSpec) {
         return;
     }
 
-    // `profile save` reports a run that cannot be read.
-    let index = VerdictIndex::read(&spec.results, drop).with_newest(StoredRun {
+    let index = earlier().with_newest(StoredRun {
         dir: dir.to_owned(),
         summary: summary.clone(),
     });
@@ -103,15 +114,14 @@ fn hold_if_staying_elsewhere(row: &mut SkillVerdict, staying: &HashSet<String>) 
 }
 
 /// The same skills go on every model, so the first one's summary has the warnings for all.
-fn warn_of_earlier_keeps(runs: &mut [StoredRun], spec: &RunSpec) {
+fn warn_of_earlier_keeps(runs: &mut [StoredRun], earlier: impl Fn() -> VerdictIndex) {
     if runs[0].summary.removable().next().is_none() {
         return;
     }
-    let earlier = VerdictIndex::read(&spec.results, drop);
     let index = runs
         .iter()
         .cloned()
-        .fold(earlier, VerdictIndex::with_newest);
+        .fold(earlier(), VerdictIndex::with_newest);
     let summary = &mut runs[0].summary;
     for row in summary.skills.iter().filter(|row| row.is_told_to_go()) {
         summary.warnings.extend(index.kept_warning(&row.skill));

@@ -200,13 +200,13 @@ impl ProposalQueue {
     }
 
     /// The last time that skillsift switched each plugin off or on, by the plugin's key.
-    pub fn plugin_switches(&self) -> Result<HashMap<String, LastSwitch>> {
+    pub fn plugin_switches(history: &[QueuedProposal]) -> HashMap<String, LastSwitch> {
         let plugins_in = |record: &FileBytes| {
             let off: SwitchedOff = serde_json::from_slice(record.bytes()).unwrap_or_default();
             off.plugins
         };
         let mut switches = HashMap::<_, LastSwitch>::new();
-        for entry in self.history()? {
+        for entry in history {
             if !matches!(
                 entry.status,
                 ProposalStatus::Applied | ProposalStatus::Undone
@@ -233,7 +233,7 @@ impl ProposalQueue {
                 }
             }
         }
-        Ok(switches)
+        switches
     }
 }
 

@@ -16,14 +16,15 @@ pub struct TakenOut {
 
 impl TakenOut {
     pub fn read(queue: &ProposalQueue) -> Result<Self> {
+        let history = queue.history()?;
         let mut proposals = HashSet::new();
-        for entry in queue.history()? {
-            let key = entry.proposal.key.unwrap_or_default();
+        for entry in &history {
+            let key = entry.proposal.key.as_deref().unwrap_or_default();
             if key.starts_with(KEY_PREFIX) {
                 proposals.insert(entry.id);
             }
         }
-        let mut switches = queue.plugin_switches()?;
+        let mut switches = ProposalQueue::plugin_switches(&history);
         switches.retain(|_, last| proposals.contains(&last.proposal));
         Ok(Self {
             proposals,

@@ -16,7 +16,7 @@ use crate::history::logs::History;
 use crate::history::usage::{ItemKind, WorkSpans};
 use crate::library::listing::ListMoves;
 use crate::library::{AgentApp, LibraryWithArchive, Plugin, Pointers, Skill, Weight};
-use crate::upkeep::change::Proposal;
+use crate::upkeep::change::{Proposal, ProposalQueue};
 use crate::upkeep::propose::plugins::{self, PluginSwitch};
 
 /// Shorter logs prove too little. Much is needed only once in a sprint.
@@ -82,7 +82,7 @@ impl UnusedReview {
         for skill in library.skills.iter().filter(|skill| skill.plugin.is_none()) {
             unused.extend(finder.skill(skill, returned(&skill.dir))?);
         }
-        let switches = inputs.queue.plugin_switches()?;
+        let switches = ProposalQueue::plugin_switches(&inputs.queue.history()?);
         for plugin in library.plugins.iter().filter(|plugin| plugin.is_on) {
             let switched = switches.get(&plugin.key).and_then(|last| last.time);
             unused.extend(finder.plugin(plugin, switched));
@@ -93,7 +93,10 @@ impl UnusedReview {
             unused,
             lists: Vec::new(),
         };
-        let mut pointers = library.setup.clone();
+        let mut pointers = StayingPointers {
+            all: library.setup.clone(),
+            skills_read: HashSet::new(),
+        };
         // This says more than the hold `required` would, so it comes first.
         review.spare_those_pointed_at(&mut pointers, library);
         // Each thing that is spared may need others in turn.
@@ -188,7 +191,7 @@ impl UnusedReview {
     /// Adds the pointers in the skills that stay. Gives whether anything more was spared.
     fn spare_those_pointed_at(
         &mut self,
-        pointers: &mut Pointers,
+        pointers: &mut StayingPointers,
         library: &LibraryWithArchive,
     ) -> bool {
         let leaving = self.moves(library).leaving;
@@ -199,12 +202,12 @@ impl UnusedReview {
         }
         let mut needed = HashSet::new();
         for skill in &library.skills {
-            if pointers.lead_to_skill(skill) {
+            if pointers.all.lead_to_skill(skill) {
                 needed.insert((ItemKind::Skill, skill.id.clone()));
             }
         }
         for plugin in &library.plugins {
-            if pointers.lead_to_plugin(plugin) {
+            if pointers.all.lead_to_plugin(plugin) {
                 needed.insert((ItemKind::Plugin, plugin.name.clone()));
             }
         }
@@ -252,6 +255,20 @@ impl UnusedReview {
         );
         let proposal = proposal.with_key(key).with_note(notes.join("\n"));
         plugins::with_switches(&proposal, &switches, settings)
+    }
+}
+
+/// The pointers in what is known to stay so far.
+struct StayingPointers {
+    all: Pointers,
+    skills_read: HashSet<String>,
+}
+
+impl StayingPointers {
+    fn add_skill(&mut self, skill: &Skill) {
+        if self.skills_read.insert(skill.id.clone()) {
+            self.all.add_skill(skill);
+        }
     }
 }
 
