@@ -47,6 +47,11 @@ pub fn identity(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 
+/// Where `path` leads, though it may have been deleted.
+pub fn real(path: &Path) -> PathBuf {
+    resolve(path).unwrap_or_else(|_| path.to_owned())
+}
+
 /// Everything under `dir` but what is named in `skipped`, links that lead nowhere yet included.
 pub fn all_under(
     dir: &Path,

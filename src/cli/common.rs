@@ -1,6 +1,6 @@
 //! Flags that mean the same in every command.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
@@ -89,10 +89,7 @@ impl EvalsFlag {
 
     /// This flag again, for a command that is suggested.
     pub fn words(&self) -> Vec<String> {
-        let given = self.evals.iter();
-        given
-            .flat_map(|dir| ["--evals".to_owned(), shown(dir)])
-            .collect()
+        flag_words("--evals", self.evals.as_deref())
     }
 
     pub fn index(&self, settings: &Settings) -> Result<CaseIndex> {
@@ -110,6 +107,18 @@ pub struct ResultsFlag {
 impl ResultsFlag {
     pub fn dir(&self, settings: &Settings) -> Result<PathBuf> {
         settings.dir(&settings.values.results, self.results.as_ref())
+    }
+
+    /// This flag again, for a command that is suggested.
+    pub fn words(&self) -> Vec<String> {
+        flag_words("--results", self.results.as_deref())
+    }
+}
+
+fn flag_words(flag: &str, dir: Option<&Path>) -> Vec<String> {
+    match dir {
+        Some(dir) => vec![flag.to_owned(), shown(dir)],
+        None => Vec::new(),
     }
 }
 

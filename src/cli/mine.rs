@@ -66,12 +66,7 @@ pub struct MineArgs {
 
 impl MineArgs {
     fn repeats(&self, settings: &Settings) -> Result<RepeatThreshold> {
-        let count = settings.values.min_count.get(self.min_count)?;
-        let sessions = settings.values.min_sessions.get(self.min_sessions)?;
-        let repeats = RepeatThreshold {
-            count: count.unwrap_or(RepeatThreshold::USUAL.count),
-            sessions: sessions.unwrap_or(RepeatThreshold::USUAL.sessions),
-        };
+        let repeats = RepeatThreshold::load(settings, self.min_count, self.min_sessions)?;
         ensure!(
             repeats.count >= 2,
             "--min-count must be 2 or more: a request made once is not repeated"

@@ -327,10 +327,12 @@ fn run_save(args: &SaveProfileArgs, settings: &Settings) -> Result<()> {
     out::print(format!("{}\n", decisions(&profile)));
     queued.print();
     let when = if queued.waits() { "After that" } else { "Next" };
-    let mut words = [vec![args.name.clone()], args.skills.words()].concat();
-    if let Some(dir) = &args.evals.evals {
-        words.extend(["--evals".to_owned(), shown(dir)]);
-    }
+    let words = [
+        vec![args.name.clone()],
+        args.skills.words(),
+        args.evals.words(),
+    ]
+    .concat();
     let words = shlex::try_join(words.iter().map(String::as_str))?;
     out::say(format!(
         "{when}, `skillsift profile use {words}` makes the library match."

@@ -12,7 +12,7 @@ use super::LibrarySnapshot;
 use super::git_ref::GitRef;
 use super::library_snapshot::AgentRoot;
 use crate::base::config::Settings;
-use crate::base::paths::{identity, resolve, resolve_parent};
+use crate::base::paths::{identity, real, resolve_parent};
 use crate::base::text::Diagnostic;
 use crate::base::text::file_set::HeldFile;
 use crate::library::{self, Library, PluginFiles, Skill, SkillBundle, SkillRoot};
@@ -313,9 +313,4 @@ fn plugin_around(path: &Path) -> Option<PathBuf> {
         .ancestors()
         .find(|dir| dir.join(".claude-plugin").exists())?;
     Some(identity(top))
-}
-
-/// Where `path` leads, though it may have been deleted.
-fn real(path: &Path) -> PathBuf {
-    resolve(path).unwrap_or_else(|_| path.to_owned())
 }

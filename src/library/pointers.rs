@@ -155,14 +155,8 @@ impl Pointers {
     }
 
     fn add_paths_in_json(&mut self, json: &Value) {
-        let mut pending = vec![json];
-        while let Some(value) = pending.pop() {
-            match value {
-                Value::String(source) => self.add_paths_in(source, WrittenIn::Other),
-                Value::Array(items) => pending.extend(items),
-                Value::Object(fields) => pending.extend(fields.values()),
-                _ => {}
-            }
+        for source in text::strings_in(json) {
+            self.add_paths_in(source, WrittenIn::Other);
         }
     }
 

@@ -1,11 +1,23 @@
 //! Numbers and dates as the pages and the Markdown write them.
 
+use crate::library::MonthlyCost;
+use crate::model::dollars;
+
 pub const UNKNOWN: &str = "–";
 
 pub fn percent(rate: Option<f64>) -> String {
     match rate {
         Some(rate) => format!("{}%", (rate * 100.0).round()),
         None => UNKNOWN.to_owned(),
+    }
+}
+
+/// Such as "420,000 tokens ($0.16) a month".
+pub fn monthly(cost: MonthlyCost) -> String {
+    let tokens = grouped(cost.tokens);
+    match cost.cost_usd {
+        Some(usd) => format!("{tokens} tokens ({}) a month", dollars(usd)),
+        None => format!("{tokens} tokens a month"),
     }
 }
 

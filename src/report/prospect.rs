@@ -1,6 +1,6 @@
 //! What a run's money can buy, in words.
 
-use super::figures::grouped;
+use super::figures::{self, grouped};
 use crate::base::text::{count, some_of};
 use crate::eval::estimate::{MostSaved, Prospect, RunEstimate};
 use crate::model::dollars;
@@ -64,13 +64,8 @@ fn saving(most: &MostSaved) -> String {
     }
     let monthly = match most.monthly {
         Some(cost) => {
-            let usd = cost.cost_usd.map(|usd| format!(" ({})", dollars(usd)));
-            format!(
-                ", and {} tokens{} a month, going by {} of logs.",
-                grouped(cost.tokens),
-                usd.unwrap_or_default(),
-                count(most.days as usize, "day")
-            )
+            let days = count(most.days as usize, "day");
+            format!(", and {}, going by {days} of logs.", figures::monthly(cost))
         }
         None => ". No log says what that comes to in a month.".to_owned(),
     };

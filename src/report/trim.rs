@@ -1,13 +1,12 @@
 //! A trim in words, for the terminal, its page and its proposal.
 
 use super::commands::{PlaceFlags, Remedy};
-use super::figures::{grouped, percent};
+use super::figures::{grouped, monthly, percent};
 use super::grid::Grid;
 use crate::base::record::{Action, RunSummary, SkillVerdict, Verdict};
 use crate::base::text::{self, count};
 use crate::eval::verdict::{PassageOutcome, question};
 use crate::library::{MonthlyCost, Skill};
-use crate::model::dollars;
 use crate::upkeep::propose::trim::{PassageLabel, PassageReport, TrimConfirmation, TrimResult};
 
 /// A shorter body would hardly repay a trim.
@@ -177,18 +176,12 @@ fn confirmation(found: &TrimConfirmation) -> String {
     }
 }
 
-/// Such as "That saves 420000 tokens ($0.16) a month."
 pub fn monthly_saving(saved: Option<MonthlyCost>) -> String {
     let Some(saved) = saved else {
         return "What that saves a month is unknown, since no logged call carried this text."
             .to_owned();
     };
-    let usd = saved.cost_usd.map(|usd| format!(" ({})", dollars(usd)));
-    format!(
-        "At the pace of your logs, that saves {} tokens{} a month.",
-        grouped(saved.tokens),
-        usd.unwrap_or_default()
-    )
+    format!("At the pace of your logs, that saves {}.", monthly(saved))
 }
 
 /// Points a run's reader to `trim`, if it keeps a long text that they can change.

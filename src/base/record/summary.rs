@@ -259,6 +259,11 @@ impl RunSummary {
         self.baseline == "no-skills"
     }
 
+    /// What two runs must share for the verdicts of one to replace the other's.
+    pub fn setup(&self) -> [&str; 4] {
+        [&self.model, &self.agent, &self.profile, &self.baseline]
+    }
+
     /// An endpoint that was not recorded may have been any.
     pub fn has_effort_and_endpoint_of(&self, other: &Self) -> bool {
         let is_known = self.endpoint.is_some() && other.endpoint.is_some();

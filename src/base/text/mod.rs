@@ -7,6 +7,7 @@ mod file;
 pub mod file_set;
 pub mod folder;
 pub mod frontmatter;
+mod json_strings;
 pub mod language;
 pub mod secrets;
 pub mod stdin;
@@ -20,6 +21,7 @@ use unicode_normalization::{UnicodeNormalization, is_nfc};
 pub use diagnostic::{Diagnostic, shown};
 pub use encoding::{decode, decode_lossy};
 pub use file::{SizeLimit, read, read_bytes};
+pub use json_strings::strings_in;
 pub use surrogates::mend_surrogates;
 
 /// The composed form, in which macOS's decomposed Korean equals everyone else's.

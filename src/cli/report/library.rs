@@ -75,7 +75,7 @@ pub fn page(sources: &ReportSources, results: &Path, settings: &Settings) -> Res
         faults.push(broken.problem.clone().into());
     }
 
-    let repeats = repeat_threshold(settings)?;
+    let repeats = RepeatThreshold::load(settings, None, None)?;
     let mut candidates = OfflineMiner::of(&history).candidates(&library, repeats);
     let earlier = EarlierProposals::of(&queue, &history)?;
     candidates.retain(|candidate| earlier.standing(candidate) != CandidateStanding::Settled);
@@ -178,13 +178,4 @@ fn read_refs(
         faults.push(problem.fix("run `skillsift refs check`").into());
     }
     Ok(Some(refs))
-}
-
-fn repeat_threshold(settings: &Settings) -> Result<RepeatThreshold> {
-    let count = settings.values.min_count.get(None)?;
-    let sessions = settings.values.min_sessions.get(None)?;
-    Ok(RepeatThreshold {
-        count: count.unwrap_or(RepeatThreshold::USUAL.count),
-        sessions: sessions.unwrap_or(RepeatThreshold::USUAL.sessions),
-    })
 }

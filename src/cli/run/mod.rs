@@ -6,8 +6,6 @@ mod outcome;
 mod progress;
 mod routing;
 
-use std::path::PathBuf;
-
 use anyhow::Result;
 use serde::Serialize;
 
@@ -15,7 +13,6 @@ use super::common::ResultsFlag;
 use super::proposing::SubmittedProposals;
 use super::{Exit, out, paid, proposing};
 use crate::base::config::Settings;
-use crate::base::text::shown;
 use crate::eval::estimate::{JointEstimate, Prospect, RunEstimate};
 use crate::eval::results::StoredRun;
 use crate::eval::{FinishedRun, Run, RunSources, RunSpec, RunStatus};
@@ -191,15 +188,10 @@ fn sources(args: &RunArgs, settings: &Settings) -> Result<RunSources> {
 }
 
 fn place_flags(args: &RunArgs, results: &ResultsFlag) -> PlaceFlags {
-    let words = |flag: &str, dirs: &[PathBuf]| {
-        dirs.iter()
-            .flat_map(|dir| [flag.to_owned(), shown(dir)])
-            .collect()
-    };
     PlaceFlags {
         skills: args.skills.words(),
         evals: args.evals.words(),
-        results: words("--results", results.results.as_slice()),
+        results: results.words(),
     }
 }
 

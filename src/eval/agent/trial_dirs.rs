@@ -78,27 +78,29 @@ impl TrialDirs {
     fn stage(&self, bundle: &SkillBundle) -> io::Result<()> {
         let skill = &bundle.skill;
         let dir = self.skill_dir(&bundle.skill);
-        let write = |dir: &Path| {
-            std::fs::create_dir_all(dir)?;
-            std::fs::write(dir.join(SKILL_FILE), self.with_paths(skill, &skill.source))?;
-            bundle.contents.write_to(dir)
-        };
         let Some((within, top)) = bundle.plugin.as_ref().zip(self.plugin_dir(skill)) else {
-            return write(&dir);
+            return self.write_skill(bundle, &dir);
         };
         if !top.exists() {
             std::fs::create_dir_all(&top)?;
             std::fs::create_dir_all(self.plugin_data())?;
             within.plugin.contents.write_to(&top)?;
         }
-        write(&dir)?;
+        self.write_skill(bundle, &dir)?;
         cfg_select! {
             unix => {
                 let target = Path::new("..").join(dir.strip_prefix(&self.config).unwrap_or(&dir));
                 std::os::unix::fs::symlink(target, self.listed_dir(skill))
             }
-            _ => write(&self.listed_dir(skill)),
+            _ => self.write_skill(bundle, &self.listed_dir(skill)),
         }
+    }
+
+    fn write_skill(&self, bundle: &SkillBundle, dir: &Path) -> io::Result<()> {
+        let skill = &bundle.skill;
+        std::fs::create_dir_all(dir)?;
+        std::fs::write(dir.join(SKILL_FILE), self.with_paths(skill, &skill.source))?;
+        bundle.contents.write_to(dir)
     }
 
     /// Lets `../other` lead from a skill that lies in its plugin to one that is staged elsewhere.
@@ -108,10 +110,7 @@ impl TrialDirs {
         for other in &self.skills {
             let beside = dir.with_file_name(other.skill.folder());
             if pointers.lead_to_skill(&other.skill) && !beside.exists() {
-                std::fs::create_dir(&beside)?;
-                let source = self.with_paths(&other.skill, &other.skill.source);
-                std::fs::write(beside.join(SKILL_FILE), source)?;
-                other.contents.write_to(&beside)?;
+                self.write_skill(other, &beside)?;
             }
         }
         Ok(())

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
-use crate::base::text::secrets;
+use crate::base::text::{secrets, strings_in};
 
 static CODE_SPAN: LazyLock<Regex> =
     LazyLock::new(|| Regex::new("`[^`]*`").expect("a built-in pattern"));
@@ -31,15 +31,10 @@ pub fn require_finished(line: &str) -> Result<(), String> {
 
 /// For a case or its checks. A mark that `subject` itself holds is what they are about.
 pub fn require_unmasked(written: &Value, subject: &str) -> Result<(), String> {
-    let check = |inner| require_unmasked(inner, subject);
-    match written {
-        Value::Array(items) => items.iter().try_for_each(check),
-        Value::Object(fields) => fields.values().try_for_each(check),
-        Value::String(text) => match secrets::marks(text).find(|mark| !subject.contains(mark)) {
-            Some(mark) => Err(asks_to_do_without(mark)),
-            None => Ok(()),
-        },
-        _ => Ok(()),
+    let mut marks = strings_in(written).into_iter().flat_map(secrets::marks);
+    match marks.find(|mark| !subject.contains(mark)) {
+        Some(mark) => Err(asks_to_do_without(mark)),
+        None => Ok(()),
     }
 }
 

@@ -112,10 +112,6 @@ impl Estimator {
     }
 
     fn learnt_of(&self, plan: &SkillPlan) -> Option<SizeFactor> {
-        // Nothing is learnt from routing trials, and others say nothing of them.
-        if plan.is_for_routing() {
-            return None;
-        }
         Some(self.correction.as_ref()?.for_cases(&TriedCases::of(plan)))
     }
 

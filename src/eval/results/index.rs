@@ -91,7 +91,10 @@ impl VerdictIndex {
     /// that the others are no longer in use.
     pub fn last_joint_run(&self) -> Option<&StoredRun> {
         let current = self.current()?;
-        let mut own = self.runs.iter().filter(|run| setup(run) == setup(current));
+        let mut own = self
+            .runs
+            .iter()
+            .filter(|run| run.summary.setup() == current.summary.setup());
         own.find(|run| !run.summary.models.is_empty())
     }
 
@@ -119,7 +122,8 @@ impl VerdictIndex {
     /// Whether two runs speak for one setup. A newer effort or endpoint replaces an older, unless both were chosen.
     fn is_same_voice(&self, a: &StoredRun, b: &StoredRun) -> bool {
         let is_chosen = self.deciders == Deciders::Chosen;
-        setup(a) == setup(b) && (!is_chosen || a.summary.has_effort_and_endpoint_of(&b.summary))
+        a.summary.setup() == b.summary.setup()
+            && (!is_chosen || a.summary.has_effort_and_endpoint_of(&b.summary))
     }
 
     /// `run`, unless a newer one of its setup has reached a verdict.
@@ -196,7 +200,10 @@ impl VerdictIndex {
     pub fn to_save_from(&self) -> Option<&StoredRun> {
         let last = self.runs.first()?;
         let current = self.current()?;
-        let has_a_say = self.deciding().iter().any(|run| setup(run) == setup(last));
+        let has_a_say = self
+            .deciding()
+            .iter()
+            .any(|run| run.summary.setup() == last.summary.setup());
         Some(if has_a_say { current } else { last })
     }
 
@@ -324,15 +331,4 @@ fn case_against(row: &SkillVerdict) -> CaseAgainst {
         is_firm: row.firm,
         confidence_per_mille: (1000.0 * row.confidence.unwrap_or(1.0)) as u32,
     }
-}
-
-fn setup(run: &StoredRun) -> [&str; 4] {
-    let RunSummary {
-        model,
-        agent,
-        profile,
-        baseline,
-        ..
-    } = &run.summary;
-    [model, agent, profile, baseline]
 }

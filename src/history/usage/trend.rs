@@ -2,9 +2,11 @@
 
 use std::collections::HashSet;
 
+use anyhow::Result;
 use rayon::prelude::*;
 use serde::Serialize;
 
+use crate::base::config::Settings;
 use crate::base::similar::{self, Corpus};
 use crate::history::logs::{History, LoggedRequest, RequestSender, command_name};
 
@@ -20,6 +22,20 @@ impl RepeatThreshold {
         count: 3,
         sessions: 2,
     };
+
+    /// From these flags, or else the settings.
+    pub fn load(
+        settings: &Settings,
+        count: Option<usize>,
+        sessions: Option<usize>,
+    ) -> Result<Self> {
+        let count = settings.values.min_count.get(count)?;
+        let sessions = settings.values.min_sessions.get(sessions)?;
+        Ok(Self {
+            count: count.unwrap_or(Self::USUAL.count),
+            sessions: sessions.unwrap_or(Self::USUAL.sessions),
+        })
+    }
 
     pub fn met_by(self, requests: &[&LoggedRequest]) -> bool {
         requests.len() >= self.count && sessions_of(requests) >= self.sessions

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::entry::ListEntry;
-use crate::base::paths::{identity, resolve};
+use crate::base::paths::{identity, real};
 use crate::library::{Library, Skill, SkillRoot};
 
 pub struct SkillsOnDisk<'a> {
@@ -77,7 +77,7 @@ impl<'a> SkillsOnDisk<'a> {
                 found.push(FoundSkill::new(dir, skill, owner, root));
             }
         }
-        let real_root = resolve(&root.dir).unwrap_or_else(|_| root.dir.clone());
+        let real_root = real(&root.dir);
         for (from, skill) in &self.archived {
             if let Ok(inside) = from.strip_prefix(&real_root)
                 && inside.iter().count() <= depth

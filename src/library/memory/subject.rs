@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::names::LOCAL;
 use super::{MAX_HOPS, imported, without_comments};
 use crate::base::config::Settings;
-use crate::base::paths::{identity, resolve, resolve_parent};
+use crate::base::paths::{identity, real, resolve_parent};
 use crate::base::text::folder::slashed;
 use crate::base::text::frontmatter::Document;
 use crate::base::text::{self, Diagnostic, SizeLimit};
@@ -304,8 +304,4 @@ fn stands_alone(file: &Path) -> bool {
     let name = file.file_name().unwrap_or_default().to_string_lossy();
     let name = name.to_lowercase();
     !name.ends_with(".md") || name.starts_with("readme")
-}
-
-fn real(file: &Path) -> PathBuf {
-    resolve(file).unwrap_or_else(|_| file.to_owned())
 }

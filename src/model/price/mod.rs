@@ -96,8 +96,7 @@ impl Price {
 
     /// The cost of `calls` like calls that use `tokens` between them.
     pub fn cost_of_many(&self, calls: u64, tokens: &Tokens) -> f64 {
-        let prompt_tokens = tokens.input + tokens.cache_read + tokens.cache_write;
-        let rates = self.rates(prompt_tokens / calls.max(1));
+        let rates = self.rates_of_many(calls, tokens);
         let input = tokens.input as f64 * rates.input;
         let cache_read = tokens.cache_read as f64 * rates.cache_read;
         let cache_write = tokens.cache_write as f64 * rates.cache_write;
@@ -107,10 +106,15 @@ impl Price {
 
     /// What those calls cost on top, if `hour_writes` of the tokens that they cache are kept for an hour.
     pub fn hour_surcharge(&self, calls: u64, tokens: &Tokens, hour_writes: u64) -> f64 {
-        let prompt_tokens = tokens.input + tokens.cache_read + tokens.cache_write;
-        let rates = self.rates(prompt_tokens / calls.max(1));
+        let rates = self.rates_of_many(calls, tokens);
         let extra = rates.input * HOUR_WRITE_PREMIUM - rates.cache_write;
         hour_writes as f64 * extra.max(0.0) / MILLION
+    }
+
+    /// Those of their average prompt.
+    fn rates_of_many(&self, calls: u64, tokens: &Tokens) -> Rates {
+        let prompt_tokens = tokens.input + tokens.cache_read + tokens.cache_write;
+        self.rates(prompt_tokens / calls.max(1))
     }
 
     /// The most that one call can cost. No tokenizer makes more than a token of

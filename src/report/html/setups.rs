@@ -68,11 +68,7 @@ impl SetupRuns {
 }
 
 fn is_same_setup(a: &RunSummary, b: &RunSummary) -> bool {
-    a.model == b.model
-        && a.agent == b.agent
-        && a.profile == b.profile
-        && a.baseline == b.baseline
-        && a.has_effort_and_endpoint_of(b)
+    a.setup() == b.setup() && a.has_effort_and_endpoint_of(b)
 }
 
 pub struct ModelTable<'a> {

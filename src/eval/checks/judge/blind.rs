@@ -7,6 +7,7 @@ use regex::{Captures, Regex};
 use serde_json::Value;
 
 use crate::base::record::TranscriptStep;
+use crate::base::text::strings_in;
 
 /// A pattern that matches no text.
 const NOTHING: &str = r"[^\s\S]";
@@ -156,12 +157,8 @@ impl Blindfold {
     }
 
     fn holds_a_staged_path(&self, argument: &Value) -> bool {
-        match argument {
-            Value::String(text) => self.staged.is_match(text),
-            Value::Array(items) => items.iter().any(|item| self.holds_a_staged_path(item)),
-            Value::Object(fields) => fields.values().any(|field| self.holds_a_staged_path(field)),
-            _ => false,
-        }
+        let texts = strings_in(argument);
+        texts.iter().any(|text| self.staged.is_match(text))
     }
 }
 

@@ -3,6 +3,7 @@
 use fastrand::Rng;
 
 use super::super::{Assessment, Evidence, Observation, ROUTED_MUST_NOTS, SamplingPlan, TrialId};
+use super::Play;
 use crate::base::record::{CaseKind, Comparison};
 
 const SKILLS: usize = 90;
@@ -77,18 +78,10 @@ pub fn routing_plan(requests: usize) -> SamplingPlan {
 /// Gives the rule the trials that it wants, until it wants no more.
 pub fn play_routing(
     plan: &SamplingPlan,
-    mut trial: impl FnMut(TrialId) -> Option<Observation>,
+    trial: impl FnMut(TrialId) -> Option<Observation>,
 ) -> (Assessment, Evidence) {
-    let mut evidence = Evidence::default();
-    loop {
-        let assessment = plan.assess(&evidence);
-        if assessment.wanted.is_empty() {
-            return (assessment, evidence);
-        }
-        for id in assessment.wanted {
-            evidence.insert(id, trial(id));
-        }
-    }
+    let play = Play::of(plan.clone(), &[], trial);
+    (plan.assess(&play.evidence), play.evidence)
 }
 
 /// For each request, the chance that the thief takes a try of it.
