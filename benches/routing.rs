@@ -1,23 +1,8 @@
 //! How often the real routing rule finds five thieves among 90 skills, and how many calls it takes.
 
-// The rule is a pure function of records, so it is compiled in rather than made public.
-#[expect(
-    dead_code,
-    unused_imports,
-    reason = "only the rule's own types are needed"
-)]
-#[path = "../src/base"]
-mod base {
-    pub mod record;
-}
-#[expect(
-    dead_code,
-    unused_imports,
-    reason = "only one rule is measured, and the unit tests are not run"
-)]
-#[path = "../src/eval/verdict/mod.rs"]
-mod verdict;
+mod rule;
 
+use rule::{base, verdict};
 use verdict::ROUTED_REQUESTS;
 use verdict::simulation::percent;
 use verdict::simulation::thieves::{Theft, ThiefHunt};

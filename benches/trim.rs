@@ -1,26 +1,11 @@
 //! How often `trim`'s rule cuts a passage that is needed, or one that is not, on invented texts.
 
-// The rule is a pure function of records, so it is compiled in rather than made public.
-#[expect(
-    dead_code,
-    unused_imports,
-    reason = "only the rule's own types are needed"
-)]
-#[path = "../src/base"]
-mod base {
-    pub mod record;
-}
-#[expect(
-    dead_code,
-    unused_imports,
-    reason = "only one rule is measured, and the unit tests are not run"
-)]
-#[path = "../src/eval/verdict/mod.rs"]
-mod verdict;
+mod rule;
 
 use fastrand::Rng;
 
 use base::record::{Comparison, Side};
+use rule::{base, verdict};
 use verdict::{Evidence, Observation, PassageOutcome, SamplingPlan, TrimCandidate, TrimFindings};
 
 const PLAYS: u64 = 2000;

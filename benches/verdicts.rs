@@ -1,26 +1,11 @@
 //! How often the real rule is wrong, and how many trials it spends, on published and invented skills.
 
-// The rule is a pure function of records, so it is compiled in rather than made public.
-#[expect(
-    dead_code,
-    unused_imports,
-    reason = "only the rule's own types are needed"
-)]
-#[path = "../src/base"]
-mod base {
-    pub mod record;
-}
-#[expect(
-    dead_code,
-    unused_imports,
-    reason = "scheduling is not measured, and the unit tests are not run"
-)]
-#[path = "../src/eval/verdict/mod.rs"]
-mod verdict;
+mod rule;
 
 use std::collections::BTreeSet;
 
 use base::record::{Comparison, Doubt, Reason, Verdict};
+use rule::{base, verdict};
 use verdict::simulation::scenarios::{self, Scenario};
 use verdict::simulation::{Accuracy, SimulatedSkill, mean, share};
 

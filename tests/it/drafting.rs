@@ -20,7 +20,7 @@ fn workspace() -> Scratch {
 }
 
 /// Runs a command against `server`, with consent to spend.
-fn paid(scratch: &Scratch, server: &Server, args: &[&str]) -> Ran {
+pub fn paid(scratch: &Scratch, server: &Server, args: &[&str]) -> Ran {
     Ran::of(
         scratch
             .command(args)

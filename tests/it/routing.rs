@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
+use crate::drafting::paid;
 use crate::support::server::{Api, Say, Seen, Server};
 use crate::support::{Ran, Scratch, files_under};
 
@@ -78,12 +79,6 @@ fn library() -> Scratch {
         scratch.skill(name, description, &format!("{body}{padding}"));
     }
     scratch
-}
-
-fn paid(scratch: &Scratch, server: &Server, args: &[&str]) -> Ran {
-    let mut command = scratch.command(args);
-    command.arg("--yes").args(server.args(Api::Messages));
-    Ran::of(command.envs(server.env()))
 }
 
 fn routed(scratch: &Scratch, server: &Server) -> Value {

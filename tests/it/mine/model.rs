@@ -99,7 +99,7 @@ fn whole_way(seen: &Seen) -> Say {
         return Say::text("Shot at 375.");
     }
     if seen.mentions("Use when checking a layout") && !seen.request().contains("phone") {
-        return Say::Calls(vec![("Skill".to_owned(), json!({"skill": "check-mobile"}))]);
+        return Say::load("check-mobile");
     }
     Say::text("Looks fine.")
 }

@@ -1,9 +1,9 @@
 //! What the reports tell a person to do, and that `profile save` does the same.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::runs::{self, Skill};
-use super::{browser, page_of};
+use super::{browser, change_summary, page_of};
 use crate::support::server::{Api, Say, Server, Setup};
 use crate::support::{Ran, Scratch};
 
@@ -87,28 +87,27 @@ fn run_of_every_action() -> Scratch {
         chars: 100,
         text: "Done.",
     });
-    let file = runs::write(
+    let run = runs::write(
         &scratch.work.join("results"),
         1,
         "compat/new:8b",
         &Vec::from_iter(skills),
-    )
-    .join("summary.json");
-    let mut summary: Value = serde_json::from_str(&scratch.read(&file)).unwrap();
-    for (row, (name, _, more)) in summary["skills"]
-        .as_array_mut()
-        .unwrap()
-        .iter_mut()
-        .zip(rows)
-    {
-        row.as_object_mut()
+    );
+    change_summary(&scratch, &run, |summary| {
+        for (row, (name, _, more)) in summary["skills"]
+            .as_array_mut()
             .unwrap()
-            .extend(more.as_object().unwrap().clone());
-        if !name.contains(':') {
-            scratch.skill(name, "Use when needed.", "Text.");
+            .iter_mut()
+            .zip(rows)
+        {
+            row.as_object_mut()
+                .unwrap()
+                .extend(more.as_object().unwrap().clone());
+            if !name.contains(':') {
+                scratch.skill(name, "Use when needed.", "Text.");
+            }
         }
-    }
-    scratch.write(file, summary.to_string());
+    });
     scratch
 }
 

@@ -160,9 +160,7 @@ fn the_judge_that_is_named_grades_the_work_of_both() {
     };
     let team = Team::new(provider(model), provider(grading));
     essential(&team.scratch);
-    let cases = team.scratch.read("evals/essential.yaml");
-    let judged = cases.replace("contains: good", "judge: It is good.");
-    team.scratch.write("evals/essential.yaml", judged);
+    super::blame::with_check(&team.scratch, "essential", "- judge: It is good.");
     let output = team.json(&format!(
         "run essential --yes --model {CLAUDE} --model {GPT} --judge {GPT}"
     ));
@@ -387,9 +385,7 @@ fn a_judge_that_stops_another_models_run_is_named() {
         let down = provider(move |_| Say::Fault(Fault::Status(status)));
         let team = Team::new(down, provider(model));
         essential(&team.scratch);
-        let cases = team.scratch.read("evals/essential.yaml");
-        let judged = cases.replace("contains: good", "judge: It is good.");
-        team.scratch.write("evals/essential.yaml", judged);
+        super::blame::with_check(&team.scratch, "essential", "- judge: It is good.");
         let line =
             format!("run essential --yes --patience 0 --json --model {CLAUDE} --model {GPT}");
         let output = Ran::of(&mut team.command(&line)).json();

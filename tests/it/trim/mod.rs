@@ -6,8 +6,10 @@ mod model;
 
 use serde_json::{Value, json};
 
+use crate::drafting::paid;
 use crate::support::server::{Api, Say, Server};
 use crate::support::{Ran, Scratch};
+use crate::upkeep::plugins::install;
 
 const SKILL: &str = "skills/coding/SKILL.md";
 const HEADER: &str = "---\nname: coding\ndescription: Use for any change to code.\n---\n";
@@ -42,12 +44,6 @@ fn cases() -> String {
 
 fn strong_model() -> Server {
     Server::start(|seen| model::reply(seen, &["RULE-known"]))
-}
-
-fn paid(scratch: &Scratch, server: &Server, args: &[&str]) -> Ran {
-    let mut command = scratch.command(args);
-    command.arg("--yes").args(server.args(Api::Messages));
-    Ran::of(command.envs(server.env()))
 }
 
 fn trim(scratch: &Scratch, server: &Server) -> Ran {
@@ -194,19 +190,8 @@ fn a_cut_that_was_undone_is_not_offered_back() {
 #[test]
 fn a_plugins_skill_gets_the_report_and_no_proposal() {
     let scratch = Scratch::new();
-    let plugin = scratch.home.join(".claude/plugins/cache/shop/kit/1.0");
+    let [plugin] = install(&scratch, ["kit"]);
     let file = scratch.write(plugin.join(SKILL), whole());
-    let installed =
-        json!({"version": 2, "plugins": {"kit@shop": [{"scope": "user", "installPath": plugin}]}});
-    scratch.write(
-        scratch.home.join(".claude/plugins/installed_plugins.json"),
-        installed.to_string(),
-    );
-    let enabled = json!({"enabledPlugins": {"kit@shop": true}});
-    scratch.write(
-        scratch.home.join(".claude/settings.json"),
-        enabled.to_string(),
-    );
 
     paid(
         &scratch,

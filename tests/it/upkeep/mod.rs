@@ -9,7 +9,7 @@ mod init;
 mod latest;
 mod monthly;
 mod overlap;
-mod plugins;
+pub mod plugins;
 mod profile;
 mod random_order;
 pub mod release_day;
